@@ -1,0 +1,58 @@
+export type FailureCode =
+  | "invalid_argument"
+  | "too_large"
+  | "unauthenticated"
+  | "permission_denied"
+  | "not_found"
+  | "conflict"
+  | "stale"
+  | "confirmation_required"
+  | "not_supported"
+  | "configuration_error"
+  | "execution_failed"
+  | "upstream_failed"
+  | "network_error"
+  | "rate_limited"
+  | "timeout"
+  | "cancelled"
+  | "server_error";
+
+export interface FailureDetails {
+  /** What the user can do about it. */
+  instructions?: string;
+  /** A word that scripts match on, such as `ConflictingInput`. */
+  reason?: string;
+  /** A command to run next, its values shell-quoted. */
+  nextCommand?: string;
+  /** Messages by field, keyed by the field's dotted path in the payload. */
+  fields?: Record<string, string[]>;
+  /** Facts for scripts, such as the candidates of an ambiguous name. */
+  data?: unknown;
+  /** The HTTP reply that reported the failure. */
+  http?: { status: number; errorCode?: string; traceId?: string };
+  cause?: unknown;
+}
+
+/**
+ * An expected failure, worded for the user and free of secrets. Each edge translates it once: the command line into
+ * an envelope and exit code, the REST API into a problem document, the gateway into a JSON-RPC error.
+ */
+export class Failure extends Error {
+  override readonly name = "Failure";
+
+  constructor(
+    readonly code: FailureCode,
+    message: string,
+    readonly details: FailureDetails = {},
+  ) {
+    super(message, { cause: details.cause });
+  }
+}
+
+export function invalidField(field: string, problem: string, instructions?: string): Failure {
+  return new Failure("invalid_argument", `${field}: ${problem}`, { fields: { [field]: [problem] }, instructions });
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

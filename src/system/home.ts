@@ -1,0 +1,14 @@
+import { mkdirSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+
+/** Where all state lives. */
+export function uipHome(): string {
+  return resolve(process.env.UIP_HOME || join(homedir(), ".uip"));
+}
+
+/** Creates a directory, and its missing parents, that only its owner can enter. */
+export function privateDirectory(path: string): string {
+  mkdirSync(path, { recursive: true, mode: 0o700 });
+  return path;
+}
