@@ -1,0 +1,80 @@
+import { dereference, type OutputUnit, type Schema, validate } from "@cfworker/json-schema";
+import { messageOf } from "../system/failure.ts";
+import { didYouMean } from "../system/spelling.ts";
+
+const maxProblems = 10;
+const maxProblemLength = 400;
+/** The validator compares every pair of items, so longer lists are not checked for repeats. */
+const maxUniqueItems = 1000;
+
+/** Keywords whose error only announces the errors that follow it. */
+const headings = new Set([
+  ...["$ref", "$recursiveRef", "allOf", "if", "dependentSchemas", "items", "prefixItems", "additionalItems"],
+  ...["properties", "patternProperties", "additionalProperties", "unevaluatedProperties", "unevaluatedItems"],
+]);
+
+/**
+ * What is wrong with a tool's arguments, worded so that a model can correct itself; empty when they fit the schema.
+ * As in JSON Schema 2020-12, `format` is a hint and is not checked. Nothing is fetched for a `$ref`.
+ */
+export function checkArguments(schema: Record<string, unknown>, args: Record<string, unknown>): string[] {
+  let errors: OutputUnit[];
+  try {
+    errors = errorsOf(structuredClone(schema), args);
+  } catch (error) {
+    return [`The arguments cannot be checked against the tool's schema: ${messageOf(error).split("\n")[0]}`];
+  }
+  const known = Object.keys(schema.properties ?? {});
+  const specific = errors.filter(({ keyword }) => !headings.has(keyword));
+  const problems = new Set(specific.slice(0, maxProblems).map((error) => describe(error, known)));
+  return specific.length > maxProblems ? [...problems, `…and ${specific.length - maxProblems} more.`] : [...problems];
+}
+
+function errorsOf(schema: Schema, args: Record<string, unknown>): OutputUnit[] {
+  let values = 0;
+  let longestList = 0;
+  // The round trip turns JSON.rawJSON values into numbers, which is what the validator can judge.
+  const instance: unknown = JSON.parse(JSON.stringify(args), (_, value: unknown) => {
+    values++;
+    if (Array.isArray(value)) longestList = Math.max(longestList, value.length);
+    return value;
+  });
+
+  let steps = 100_000 + 50 * values;
+  const lookup = dereference(schema);
+  for (const part of new Set(Object.values(lookup))) {
+    if (typeof part === "boolean") continue;
+    if (typeof part.format === "string") delete part.format;
+    if (longestList > maxUniqueItems && part.uniqueItems === true) delete part.uniqueItems;
+    // The validator reads `type` once for each step, and has no other hook. References can make steps exponential.
+    const { type } = part;
+    Object.defineProperty(part, "type", {
+      get: () => {
+        if (steps-- < 0) throw new Error("it takes too many steps.");
+        return type;
+      },
+    });
+  }
+  return validate(instance, schema, "2020-12", lookup, false).errors;
+}
+
+function describe({ keyword, instanceLocation, error }: OutputUnit, known: string[]): string {
+  const path = instanceLocation
+    .split("/")
+    .slice(1)
+    .map((step) => decodeURIComponent(step).replaceAll("~1", "/").replaceAll("~0", "~"));
+  const missing = keyword === "required" ? /"(.*)"/s.exec(error)?.[1] : undefined;
+  const place = (missing === undefined ? path : [...path, missing]).join(".") || "arguments";
+
+  let problem = error
+    .replace(/^Instance type "(\w+)" is invalid\. Expected (.*)\.$/, "must be of type $2, not $1.")
+    .replace(/^Instance does not match any of/, "must be one of")
+    .replace(/^Instance does not match any subschemas/, "fits none of its allowed forms")
+    .replace(/^Instance /, "");
+  if (missing !== undefined) problem = "is required.";
+  if (keyword === "false") {
+    problem =
+      path.length === 1 ? `is not an argument of this tool.${didYouMean(place, known)}` : "is not allowed here.";
+  }
+  return `${place}: ${problem}`.slice(0, maxProblemLength);
+}
