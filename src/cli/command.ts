@@ -10,6 +10,9 @@ export interface Command<Declared extends Flags = Flags> {
   description: string;
   /** More help, in paragraphs. */
   details?: string;
+  aliases?: string[];
+  /** Started by the program itself, so left out of help, completion and the catalogue. */
+  hidden?: boolean;
   effect: Effect;
   /** The envelope's `Code`. */
   code: string;
@@ -20,13 +23,14 @@ export interface Command<Declared extends Flags = Flags> {
   blocks?(args: FlagValues<Declared>): boolean;
   /** Stdout carries the command's own text or protocol, so a failure's envelope goes to stderr. */
   ownsStdout?: boolean;
-  /** Returns nothing only if it owns stdout or has already called `report`. */
+  /** Returns nothing only if it owns stdout, and has flushed it, or has already called `report`. */
   run(invocation: Invocation<FlagValues<Declared>>): Promise<Outcome | undefined>;
 }
 
 export interface Group {
   description: string;
   aliases?: string[];
+  hidden?: boolean;
   subCommands: Record<string, () => Promise<{ default: Node }>>;
   /** Words that are not commands here, each with the way to do what it asks. */
   elsewhere?: Record<string, string>;
@@ -40,7 +44,7 @@ export interface Invocation<Args = unknown> {
   /** `--profile`, or "default". */
   profile: string;
   log: Log;
-  /** Aborted by SIGINT and SIGTERM. */
+  /** Aborted by SIGINT and SIGTERM. A command that blocks or has reported is left to wind down; others are cut short. */
   signal: AbortSignal;
   /** The root of the command tree. */
   tree: Group;

@@ -1,0 +1,6 @@
+import { defineGroup } from "../../cli/command.ts";
+
+export default defineGroup({
+  description: "Offer this command line to agents as an MCP server",
+  subCommands: {},
+});

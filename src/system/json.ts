@@ -1,0 +1,15 @@
+// TypeScript's libraries do not declare these two yet.
+const { rawJSON, isRawJSON } = JSON as unknown as {
+  rawJSON(text: string): unknown;
+  isRawJSON(value: unknown): value is { rawJSON: string };
+};
+
+/** A number that a double cannot hold, kept as written: `JSON.stringify` prints its digits unchanged. */
+export const rawNumber = rawJSON;
+
+export const isRawNumber = isRawJSON;
+
+/** Whether a value is a JSON object. */
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value) && !isRawNumber(value);
+}

@@ -1,0 +1,50 @@
+import { Failure, messageOf } from "./failure.ts";
+
+const reasons: Record<string, string> = {
+  ENOENT: "there is no such file",
+  EISDIR: "it is a directory",
+  EACCES: "permission was denied",
+};
+
+/** The text of a file that a user names, or of stdin for `-`: UTF-8, or UTF-16 as PowerShell's `>` writes it. */
+export async function readTextFile(path: string, maxBytes: number): Promise<string> {
+  const bytes = await readBytes(path, maxBytes);
+  const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)] ?? "utf-8";
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch {
+    throw new Failure("invalid_argument", `${sourceName(path)} is not ${encoding.toUpperCase()} text.`, {
+      instructions: "Save it as UTF-8.",
+    });
+  }
+}
+
+export function sourceName(path: string): string {
+  return path === "-" ? "stdin" : path;
+}
+
+/** Counts as it reads, since a pipe has no size to check first. */
+async function readBytes(path: string, maxBytes: number): Promise<Buffer> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of (path === "-" ? Bun.stdin : Bun.file(path)).stream()) {
+      size += chunk.length;
+      if (size > maxBytes) break;
+      chunks.push(chunk);
+    }
+  } catch (error) {
+    const reason = reasons[(error as NodeJS.ErrnoException).code ?? ""] ?? messageOf(error);
+    throw new Failure("invalid_argument", `Cannot read ${sourceName(path)}: ${reason}.`, {
+      instructions: `Check the path. A relative one starts at ${process.cwd()}.`,
+      cause: error,
+    });
+  }
+  if (size > maxBytes) {
+    const limit = maxBytes >= 2 ** 20 ? `${maxBytes / 2 ** 20} MiB` : `${maxBytes} bytes`;
+    throw new Failure("too_large", `${sourceName(path)} is larger than the limit of ${limit}.`, {
+      instructions: "Check that it is the right file, or make it smaller.",
+    });
+  }
+  return Buffer.concat(chunks);
+}
