@@ -17,6 +17,8 @@ export interface Route<Path extends string = string, Body = unknown, Query = unk
   access: Access;
   /** What the path's first parameter identifies, where that decides the folder. */
   about?: "folder" | "asset" | "process" | "job" | "connection";
+  /** With no folder header, the route covers every folder where the caller has the role. */
+  anyFolder?: true;
   body?: v.GenericSchema<Body, unknown>;
   query?: v.GenericSchema<Query, unknown>;
   /** The status of a success with a body, if not 200. */
@@ -39,6 +41,13 @@ export type RouteParams<R extends Route> = Record<ParameterNames<R["path"]>, str
 export type RouteReply<R extends Route> = R extends { reply: infer Reply } ? Reply : undefined;
 
 type ParameterNames<Path> = Path extends `${string}{${infer Name}}${infer Rest}` ? Name | ParameterNames<Rest> : never;
+
+export const agentHub = "/agenthub_";
+export const orchestrator = "/orchestrator_";
+/** The routes that only a hub has. */
+export const hubApi = "/hub_/api";
+/** The namespace of Orchestrator's OData functions. */
+export const OData = "UiPath.Server.Configuration.OData";
 
 export const folderKeyHeader = "x-uipath-folderkey";
 

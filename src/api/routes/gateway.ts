@@ -1,0 +1,86 @@
+import * as v from "valibot";
+import { defineRoutes, hubApi, replyOf } from "../route.ts";
+import { count } from "../schema.ts";
+
+/** `tool_error` is the tool's own `isError`; `failed` is a protocol error or a fault on the way. */
+export const callOutcomes = ["ok", "tool_error", "failed", "cancelled"] as const;
+
+export type CallOutcome = (typeof callOutcomes)[number];
+
+export interface Call {
+  at: string;
+  user: string;
+  folderKey: string;
+  server: string;
+  tool: string;
+  durationMs: number;
+  outcome: CallOutcome;
+}
+
+export interface CallBucket {
+  start: string;
+  calls: number;
+  errors: number;
+  meanMs: number;
+  maxMs: number;
+}
+
+export interface ToolDifference {
+  name: string;
+  change: "added" | "removed" | "changed";
+  stored?: Record<string, unknown>;
+  live?: Record<string, unknown>;
+}
+
+export interface HubStatus {
+  version: string;
+  url: string;
+  isServing: boolean;
+  sessions: number;
+  children: number;
+  callsInFlight: number;
+}
+
+const callFilter = {
+  server: v.optional(v.string()),
+  tool: v.optional(v.string()),
+  user: v.optional(v.string()),
+  outcome: v.optional(v.picklist(callOutcomes)),
+  /** ISO times. */
+  since: v.optional(v.string()),
+  until: v.optional(v.string()),
+};
+
+const evidence = "hub";
+
+export const gatewayRoutes = defineRoutes({
+  diff: {
+    method: "GET",
+    path: `${hubApi}/servers/{slug}/diff`,
+    evidence,
+    access: "editor",
+    reply: replyOf<ToolDifference[]>(),
+  },
+  restart: { method: "POST", path: `${hubApi}/servers/{slug}/restart`, evidence, access: "editor" },
+  status: { method: "GET", path: `${hubApi}/status`, evidence, access: "admin", reply: replyOf<HubStatus>() },
+  /** Newest first. A user sees their own calls; an editor, everyone's in the folder. */
+  calls: {
+    method: "GET",
+    path: `${hubApi}/calls`,
+    evidence,
+    access: "user",
+    anyFolder: true,
+    query: v.object({ ...callFilter, limit: v.optional(count), offset: v.optional(count) }),
+    reply: replyOf<{ items: Call[]; hasMore: boolean }>(),
+  },
+  /** Oldest first; a bucket with no calls is left out. */
+  callSummary: {
+    method: "GET",
+    path: `${hubApi}/calls/summary`,
+    evidence,
+    access: "user",
+    anyFolder: true,
+    query: v.object({ ...callFilter, bucket: v.optional(v.picklist(["minute", "hour", "day"])) }),
+    reply: replyOf<CallBucket[]>(),
+  },
+});

@@ -1,0 +1,42 @@
+import { agentHub, defineRoutes, replyOf } from "../route.ts";
+import type { Server } from "../server.ts";
+import type { Tool } from "../tool.ts";
+
+/** A job's key, where the refresh is a job; else the tools. */
+export interface Refresh {
+  runtimeId?: string;
+  tools?: Tool[];
+  warnings?: string[];
+}
+
+const servers = `${agentHub}/api/servers` as const;
+
+/** Each server type brings its own create and update routes. */
+export const serverRoutes = defineRoutes({
+  list: {
+    method: "GET",
+    path: servers,
+    evidence: "confirmed",
+    access: "user",
+    anyFolder: true,
+    reply: replyOf<Server[]>(),
+  },
+  /** Also finds a server by its display name, as UiPath's SDK expects. */
+  get: {
+    method: "GET",
+    path: `${servers}/{slug}`,
+    evidence: "confirmed",
+    access: "user",
+    anyFolder: true,
+    reply: replyOf<Server>(),
+  },
+  delete: { method: "DELETE", path: `${servers}/{slug}`, evidence: "inferred", access: "editor" },
+  refreshTools: {
+    method: "POST",
+    path: `${agentHub}/mcp/{folderKey}/{slug}/refresh-tools`,
+    evidence: "confirmed",
+    access: "editor",
+    about: "folder",
+    reply: replyOf<Refresh | undefined>(),
+  },
+});

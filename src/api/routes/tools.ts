@@ -1,0 +1,27 @@
+import { agentHub, defineRoutes, replyOf } from "../route.ts";
+import { newTool, type Tool, toolChange } from "../tool.ts";
+
+const tools = `${agentHub}/api/servers/{slug}/tools` as const;
+
+export const toolRoutes = defineRoutes({
+  list: { method: "GET", path: tools, evidence: "inferred", access: "user", reply: replyOf<Tool[]>() },
+  get: { method: "GET", path: `${tools}/{id}`, evidence: "inferred", access: "user", reply: replyOf<Tool>() },
+  create: {
+    method: "POST",
+    path: tools,
+    evidence: "inferred",
+    access: "editor",
+    status: 201,
+    body: newTool,
+    reply: replyOf<Tool>(),
+  },
+  update: {
+    method: "PUT",
+    path: `${tools}/{id}`,
+    evidence: "inferred",
+    access: "editor",
+    body: toolChange,
+    reply: replyOf<Tool>(),
+  },
+  delete: { method: "DELETE", path: `${tools}/{id}`, evidence: "inferred", access: "editor" },
+});

@@ -1,0 +1,88 @@
+import * as v from "valibot";
+import { defineRoutes, hubApi, replyOf } from "../route.ts";
+import { fields, text } from "../schema.ts";
+
+export const folderRoles = ["user", "editor"] as const;
+
+export type Role = (typeof folderRoles)[number];
+
+export interface User {
+  id: string;
+  name: string;
+  isAdmin: boolean;
+  roles: { folderKey: string; folderPath: string; role: Role }[];
+  createdAt: string;
+}
+
+export interface Token {
+  name: string;
+  user: string;
+  createdAt: string;
+  expiresAt?: string;
+}
+
+const name = v.pipe(
+  text(1, 100),
+  v.regex(
+    /^[\p{L}\p{N}][\p{L}\p{N}_.@+ -]*$/u,
+    "must start with a letter or digit, and hold only those, spaces and _.@+-",
+  ),
+);
+
+const users = `${hubApi}/users` as const;
+const tokens = `${hubApi}/tokens` as const;
+const evidence = "hub";
+
+export const userRoutes = defineRoutes({
+  list: { method: "GET", path: users, evidence, access: "admin", reply: replyOf<User[]>() },
+  create: {
+    method: "POST",
+    path: users,
+    evidence,
+    access: "admin",
+    status: 201,
+    body: fields({ name, isAdmin: v.optional(v.boolean()) }),
+    reply: replyOf<User>(),
+  },
+  delete: { method: "DELETE", path: `${users}/{name}`, evidence, access: "admin" },
+  /** `admin` holds the whole hub; the other roles are given in the request's folder. */
+  grant: { method: "PUT", path: `${users}/{name}/roles/{role}`, evidence, access: "admin", reply: replyOf<User>() },
+  revoke: { method: "DELETE", path: `${users}/{name}/roles/{role}`, evidence, access: "admin", reply: replyOf<User>() },
+});
+
+const whose = { user: v.optional(v.string()) };
+
+/** Everyone manages their own tokens; an admin also names another `user`, and lists everyone's. */
+export const tokenRoutes = defineRoutes({
+  list: {
+    method: "GET",
+    path: tokens,
+    evidence,
+    access: "signed-in",
+    query: v.object(whose),
+    reply: replyOf<Token[]>(),
+  },
+  create: {
+    method: "POST",
+    path: tokens,
+    evidence,
+    access: "signed-in",
+    status: 201,
+    body: fields({
+      name,
+      ...whose,
+      expiresIn: v.optional(
+        v.pipe(v.string(), v.regex(/^(?:[1-9]\d{0,4}[smhd]|never)$/, "must be like 90d, 12h, 30m or never.")),
+      ),
+    }),
+    reply: replyOf<Token & { token: string }>(),
+  },
+  revoke: {
+    method: "DELETE",
+    path: `${tokens}/{name}`,
+    evidence,
+    access: "signed-in",
+    query: v.object(whose),
+    reply: replyOf<Token>(),
+  },
+});

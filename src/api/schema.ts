@@ -1,0 +1,112 @@
+import * as v from "valibot";
+import { Failure } from "../system/failure.ts";
+import { didYouMean } from "../system/spelling.ts";
+
+/** An object in which an unknown field is an error that names the nearest known one. */
+export function fields<const Entries extends v.ObjectEntries>(
+  entries: Entries,
+): v.StrictObjectSchema<Entries, v.ErrorMessage<v.StrictObjectIssue>> {
+  return v.strictObject(entries, ({ expected, input, received }) => {
+    if (expected === "never") return `unknown field.${didYouMean(String(input), Object.keys(entries))}`;
+    return received === "undefined" ? "is required." : "must be an object.";
+  });
+}
+
+export function text(min: number, max: number): v.GenericSchema<string> {
+  const problem = min === 0 ? `must have at most ${max} characters.` : `must have ${min} to ${max} characters.`;
+  return v.pipe(
+    v.string(),
+    v.minLength(min, problem),
+    v.maxLength(max, problem),
+    v.check((value) => !value.includes("\0"), "must not hold a NUL character."),
+  );
+}
+
+export const guidPattern = /^[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$/;
+
+export const guid = v.pipe(v.string(), v.regex(guidPattern, "must be a GUID."), v.toLowerCase());
+
+export const slug = v.pipe(
+  v.string(),
+  v.minLength(3, "must have 3 to 50 characters."),
+  v.maxLength(50, "must have 3 to 50 characters."),
+  v.regex(/^[a-zA-Z0-9]+(?:-+[a-zA-Z0-9]+)*$/, "must be letters and digits, with hyphens only between them."),
+);
+
+export function slugify(name: string): string {
+  return name
+    .normalize("NFKD")
+    .replace(/\p{Mark}/gu, "")
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, "-")
+    .replace(/^-/, "")
+    .slice(0, 50)
+    .replace(/-$/, "");
+}
+
+export const httpUrl = v.pipe(
+  v.string(),
+  v.maxLength(2000, "must have at most 2000 characters."),
+  v.trim(),
+  v.check((value) => /^https?:\/\//i.test(value) && URL.canParse(value), "must be an http or https URL."),
+);
+
+/** A whole number in a query, where it arrives as text. */
+export const count = v.pipe(
+  v.union([v.string(), v.number()]),
+  v.transform(Number),
+  v.safeInteger("must be a whole number."),
+  v.minValue(0, "must not be negative."),
+);
+
+/** A JSON object, which the wire holds in a string and people write as an object. The output is the string. */
+export const jsonText = v.pipe(
+  v.union([v.string(), v.record(v.string(), v.unknown())], "must be a JSON object, or one in a string."),
+  v.transform((value) => (typeof value === "string" ? value : JSON.stringify(value))),
+  v.check(holdsJsonObject, "must be a JSON object."),
+);
+
+/** Checks a payload, and throws one failure that names every bad field. A field that is null counts as left out. */
+export function validate<Schema extends v.GenericSchema>(schema: Schema, input: unknown): v.InferOutput<Schema> {
+  const result = v.safeParse(schema, withoutNulls(input), { abortPipeEarly: true, message: describeIssue });
+  if (result.success) return result.output;
+  const problems = result.issues.slice(0, 20).map((issue) => [v.getDotPath(issue) ?? "", issue.message] as const);
+  const message = problems.map(([field, problem]) => (field ? `${field}: ${problem}` : `The payload ${problem}`));
+  throw new Failure("invalid_argument", message.join(" "), {
+    fields: Object.fromEntries(problems.map(([field, problem]) => [field, [problem]])),
+  });
+}
+
+/** Valibot's own messages quote the value, which may be a secret. */
+function describeIssue({ expected, received }: v.BaseIssue<unknown>): string {
+  if (received === "undefined") return "is required.";
+  return expected
+    ? `must be ${expected.toLowerCase() in typeNames ? typeNames[expected.toLowerCase()] : expected}.`
+    : "is not valid.";
+}
+
+const typeNames: Record<string, string> = {
+  string: "a string",
+  number: "a number",
+  boolean: "true or false",
+  array: "an array",
+  object: "an object",
+};
+
+function withoutNulls(input: unknown): unknown {
+  if (!isObject(input)) return input;
+  const given = Object.entries(input).filter(([, value]) => value !== null);
+  return Object.fromEntries(given.map(([name, value]) => [name, name === "server" ? withoutNulls(value) : value]));
+}
+
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+function holdsJsonObject(json: string): boolean {
+  try {
+    return isObject(JSON.parse(json));
+  } catch {
+    return false;
+  }
+}

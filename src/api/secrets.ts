@@ -1,0 +1,138 @@
+import { invalidField } from "../system/failure.ts";
+import { type Referring, referencedAsset } from "./asset-references.ts";
+
+export const mask = "****";
+
+/** The settings of a server, process or agent, as far as they can hold secrets. */
+export interface SecretBearing extends Referring {
+  uri?: string;
+  swaggerUrl?: string;
+  baseUrl?: string;
+  agentCardUrl?: string;
+}
+
+export interface Secret {
+  /** The payload field that holds it. */
+  field: string;
+  /** Says where in that field it is, and so identifies it from one version of the settings to the next. */
+  place: string;
+  value: string;
+}
+
+export function isSecretName(name: string): boolean {
+  const words = name.replace(/([a-z])([A-Z])/g, "$1 $2");
+  return (
+    /secret|token|key|pass|pwd|auth|credential|cookie|session|dsn/i.test(name) || /(^|[^a-z])pat($|[^a-z])/i.test(words)
+  );
+}
+
+export function maskSecrets<Settings extends SecretBearing>(settings: Settings): Settings {
+  return mapSecrets(settings, () => mask);
+}
+
+export function secretsIn(settings: SecretBearing): Secret[] {
+  const secrets: Secret[] = [];
+  mapSecrets(settings, (secret) => {
+    secrets.push(secret);
+    return secret.value;
+  });
+  return secrets;
+}
+
+/** Puts the stored secret in the place of each `****`, and refuses a mask that has none behind it. */
+export function restoreSecrets<Settings extends SecretBearing>(
+  given: Settings,
+  stored: SecretBearing | undefined,
+): Settings {
+  const kept = secretsIn(stored ?? {});
+  return mapSecrets(given, ({ field, place, value }) => {
+    if (value !== mask) return value;
+    const secret = kept.find((candidate) => candidate.field === field && candidate.place === place);
+    if (secret) return secret.value;
+    throw invalidField(
+      field,
+      `${place} is ${mask}, but there is no stored secret that it can keep.`,
+      "Give the real value.",
+    );
+  });
+}
+
+/** The secrets of `before` that `after` neither keeps nor replaces. Either may be masked. */
+export function droppedSecrets(before: SecretBearing, after: SecretBearing): Secret[] {
+  const remaining = new Set<string>();
+  walk(after, ({ field, place, value }) => {
+    remaining.add(`${field} ${place}`.toLowerCase());
+    return value;
+  });
+  return secretsIn(before).filter(({ field, place }) => !remaining.has(`${field} ${place}`.toLowerCase()));
+}
+
+/** Replaces each secret. An asset reference is not one: it is shown as written. */
+export function mapSecrets<Settings extends SecretBearing>(
+  settings: Settings,
+  map: (secret: Secret) => string,
+): Settings {
+  return walk(settings, (secret) =>
+    secret.value === "" || referencedAsset(secret.value) ? secret.value : map(secret),
+  );
+}
+
+type Visit = (place: string, value: string) => string;
+
+function walk<Settings extends SecretBearing>(settings: Settings, map: (secret: Secret) => string): Settings {
+  const mapped = { ...settings };
+  const visitor = (field: string): Visit => {
+    const seen = new Map<string, number>();
+    return (place, value) => {
+      const nth = (seen.get(place) ?? 0) + 1;
+      seen.set(place, nth);
+      return map({ field, place: nth === 1 ? place : `${place} (${nth})`, value });
+    };
+  };
+  for (const field of ["uri", "swaggerUrl", "baseUrl", "agentCardUrl"] as const) {
+    const url = settings[field];
+    if (url) mapped[field] = walkUrl(url, visitor(field));
+  }
+  for (const field of ["headers", "environmentVariables"] as const) {
+    const visit = visitor(field);
+    const entries = Object.entries(settings[field] ?? {}).map(([name, value]) => [name, walkNamed(name, value, visit)]);
+    if (settings[field]) mapped[field] = Object.fromEntries(entries);
+  }
+  if (settings.arguments) mapped.arguments = walkArguments(settings.arguments, visitor("arguments"));
+  return mapped;
+}
+
+function walkNamed(name: string, value: string, visit: Visit): string {
+  return isSecretName(name) || value === mask ? visit(name, value) : walkUrl(value, visit);
+}
+
+/** Besides `--name=value` and `--name value`, finds Docker's `-e NAME=value` and curl's `-H 'Name: value'`. */
+function walkArguments(args: string[], visit: Visit): string[] {
+  const walkText = (argument: string): string => {
+    const [prefix, name] = /^([\w.-]+)(?:=|:(?!\/\/) *)/.exec(argument) ?? [];
+    if (!prefix || !name) return walkUrl(argument, visit);
+    const value = argument.slice(prefix.length);
+    const isHeader = !prefix.endsWith("=");
+    // `token-server:latest` is an image, not a header.
+    if (isHeader && !/^[A-Z]|^x-|^authorization$/.test(name) && !prefix.endsWith(" ")) return walkUrl(argument, visit);
+    if (isSecretName(name) || value === mask) return prefix + visit(name, value);
+    return prefix + (name.startsWith("-") ? walkText(value) : walkUrl(value, visit));
+  };
+  return args.map((argument, index) => {
+    const flag = args[index - 1] ?? "";
+    const followsSecretFlag = /^--?[\w.-]+$/.test(flag) && isSecretName(flag) && !argument.startsWith("--");
+    return followsSecretFlag || argument === mask ? visit(flag || "the first argument", argument) : walkText(argument);
+  });
+}
+
+/** Works on the text, since a URL parser would normalise the rest. The host is part of each place: a secret stays with it. */
+function walkUrl(url: string, visit: Visit): string {
+  const [, scheme, user, password, host, rest] =
+    /^([a-z][\w+.:-]*:\/\/)(?:([^/:]*):([^/]*)@)?([^/?#]*)(.*)$/is.exec(url) ?? [];
+  if (!scheme || host === undefined || rest === undefined) return url;
+  const login = password === undefined ? "" : `${user}:${visit(`the password for ${scheme}${host}`, password)}@`;
+  const query = rest.replace(/([?&;])([^=&;#?]+)=([^&#]*)/g, (whole, before: string, name: string, value: string) =>
+    isSecretName(name) ? `${before}${name}=${visit(`${name} for ${scheme}${host}`, value)}` : whole,
+  );
+  return scheme + login + host + query;
+}

@@ -1,0 +1,20 @@
+import * as v from "valibot";
+import { guid } from "../schema.ts";
+import { defineServerType } from "./server-type.ts";
+
+export const coded = defineServerType({
+  name: "coded",
+  wireValue: 2,
+  summary: "Runs a process of category mcp-server",
+  route: { path: "/coded", evidence: "inferred" },
+  refresh: "job",
+  fields: {
+    processKey: v.pipe(guid, v.description("The process's key")),
+    folderKey: v.optional(v.pipe(guid, v.description("The key of the server's folder"))),
+  },
+  template: { processKey: "00000000-0000-0000-0000-000000000000" },
+  flags: { "process-key": { type: "string", valueHint: "key", description: "The key of the process to run" } },
+  fromFlags: (flags) => ({ processKey: flags["process-key"] }),
+  fromServer: ({ processKey }) => ({ processKey }),
+  toServer: ({ processKey }) => ({ processKey }),
+});

@@ -1,0 +1,43 @@
+import * as v from "valibot";
+import { argumentsSchema, joinArguments } from "../arguments.ts";
+import { variablesSchema } from "../pairs.ts";
+import { text } from "../schema.ts";
+import { launchFlags, variablesFromFlags } from "../shared-flags.ts";
+import { defineServerType } from "./server-type.ts";
+
+export const command = defineServerType({
+  name: "command",
+  wireValue: 1,
+  summary: "Runs a stdio server as a supervised child",
+  route: { path: "/command", evidence: "inferred" },
+  executes: true,
+  refresh: "job",
+  fields: {
+    command: v.pipe(text(1, 4000), v.description("The program to run")),
+    arguments: v.optional(argumentsSchema),
+    environmentVariables: v.optional(variablesSchema),
+    cwd: v.optional(v.pipe(text(0, 4000), v.description("The working directory (hub only)"))),
+  },
+  kept: ["cwd"],
+  hubOnly: ["cwd"],
+  template: { command: "npx", arguments: "-y @modelcontextprotocol/server-everything", environmentVariables: "{}" },
+  flags: launchFlags,
+  fromFlags: (flags) => ({
+    command: flags.command,
+    arguments: flags.arg?.length ? joinArguments(flags.arg) : undefined,
+    environmentVariables: variablesFromFlags(flags.env),
+    cwd: flags.cwd,
+  }),
+  fromServer: (server) => ({
+    command: server.command,
+    arguments: server.arguments,
+    environmentVariables: server.environmentVariables,
+    cwd: server.cwd,
+  }),
+  toServer: (settings) => ({
+    command: settings.command,
+    arguments: joinArguments(settings.arguments ?? []),
+    environmentVariables: JSON.stringify(settings.environmentVariables ?? {}),
+    cwd: settings.cwd,
+  }),
+});

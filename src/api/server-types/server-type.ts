@@ -1,0 +1,91 @@
+import * as v from "valibot";
+import type { Flags, FlagValues } from "../flags.ts";
+import { agentHub, type Evidence, type Route, replyOf } from "../route.ts";
+import { fields } from "../schema.ts";
+import { commonFields, type Server } from "../server.ts";
+
+/** A payload, or part of one, as a person or a client writes it. */
+export type Payload = Record<string, unknown>;
+
+/** What a payload's own fields become once they are checked. */
+export type FieldsOf<Type extends { fields: v.ObjectEntries }> = v.InferOutput<
+  v.ObjectSchema<Type["fields"], undefined>
+>;
+
+export interface ServerTypeDeclaration<Entries extends v.ObjectEntries, Declared extends Flags> {
+  name: string;
+  wireValue: number;
+  /** One line, for help and the console. */
+  summary: string;
+  /** Its create route, below `/api/servers`; the update route adds the slug. */
+  route: { path: string; evidence: Evidence };
+  /** For a type that `create` does not make: the way to make one. */
+  madeBy?: string;
+  /** Its settings say what the hub executes, which only an admin decides. */
+  executes?: true;
+  /** `job`: a refresh is a job that outlives the command. `authored`: the tools are written, not derived. */
+  refresh: "now" | "job" | "authored";
+  /** The payload's own fields, beside the common ones. */
+  fields: Entries;
+  /** For a payload that has the common fields under `server`: which of its own go there too. */
+  underServer?: string[];
+  /** Fields that an update keeps when its payload leaves them out. */
+  kept?: string[];
+  /** Fields that a UiPath tenant does not know. */
+  hubOnly?: string[];
+  /** The payload's own fields, ready to edit. */
+  template: Payload;
+  flags: Declared;
+  /** The fields that the given flags set; the others are undefined. */
+  fromFlags(flags: FlagValues<Declared>): Payload;
+  /** Reading and writing use different names. This is the payload that would leave a server as it is. */
+  fromServer(server: Server): Payload;
+  toServer(settings: FieldsOf<{ fields: Entries }>): Partial<Server>;
+}
+
+export interface ServerType<Entries extends v.ObjectEntries = v.ObjectEntries, Declared extends Flags = Flags>
+  extends ServerTypeDeclaration<Entries, Declared> {
+  create: Route<string, Payload, unknown, Server> & { body: v.GenericSchema<Payload>; reply: Server };
+  update: Route<`${string}/{slug}`, Payload, unknown, Server> & { body: v.GenericSchema<Payload>; reply: Server };
+}
+
+export function defineServerType<const Entries extends v.ObjectEntries, const Declared extends Flags>(
+  type: ServerTypeDeclaration<Entries, Declared>,
+): ServerType<Entries, Declared> {
+  const path = `${agentHub}/api/servers${type.route.path}`;
+  const shared = {
+    access: type.executes ? "admin" : "editor",
+    evidence: type.route.evidence,
+    reply: replyOf<Server>(),
+  } as const;
+  const schema = (common: v.ObjectEntries): v.GenericSchema<Payload> => {
+    const { server, ...rest } = nest(type, { ...common, ...type.fields });
+    const entries = server ? { server: fields(server as v.ObjectEntries), ...rest } : rest;
+    return fields(entries as v.ObjectEntries);
+  };
+  return {
+    ...type,
+    create: { ...shared, method: "POST", path, status: 201, body: schema(commonFields) },
+    update: {
+      ...shared,
+      method: "PUT",
+      path: `${path}/{slug}`,
+      body: schema({ ...commonFields, name: v.optional(commonFields.name) }),
+    },
+  };
+}
+
+/** Gives flat fields the shape that the type's payload has. */
+export function nest({ underServer }: Pick<ServerType, "underServer">, flat: Payload): Payload {
+  if (!underServer) return flat;
+  const isInner = (name: string): boolean => Object.hasOwn(commonFields, name) || underServer.includes(name);
+  const entries = Object.entries(flat);
+  return {
+    server: Object.fromEntries(entries.filter(([name]) => isInner(name))),
+    ...Object.fromEntries(entries.filter(([name]) => !isInner(name))),
+  };
+}
+
+export function flatten({ server, ...rest }: Payload): Payload {
+  return { ...(server as Payload | undefined), ...rest };
+}

@@ -1,0 +1,56 @@
+import * as v from "valibot";
+import { headersSchema } from "../pairs.ts";
+import { httpUrl, text } from "../schema.ts";
+import { headersFromFlags, httpFlags } from "../shared-flags.ts";
+import { defineServerType } from "./server-type.ts";
+
+export const swagger = defineServerType({
+  name: "swagger",
+  wireValue: 7,
+  summary: "Serves each operation of an OpenAPI document as a tool",
+  route: { path: "/swagger-mcp", evidence: "inferred" },
+  refresh: "now",
+  fields: {
+    swaggerUrl: v.optional(v.pipe(httpUrl, v.description("Where the OpenAPI document is"))),
+    swaggerContent: v.optional(v.pipe(v.string(), v.description("The document itself, in place of a URL"))),
+    baseUrl: v.optional(v.pipe(httpUrl, v.description("The API's URL, in place of the document's servers (hub only)"))),
+    filters: v.optional(v.pipe(v.array(text(1, 200)), v.description("Which operations become tools (hub only)"))),
+    headers: v.optional(headersSchema),
+    useRelay: v.optional(v.boolean()),
+  },
+  kept: ["baseUrl", "filters", "headers"],
+  hubOnly: ["baseUrl", "filters"],
+  template: { swaggerUrl: "https://example.com/openapi.json", headers: "{}", useRelay: false },
+  flags: {
+    "spec-url": { type: "string", valueHint: "url", description: "Where the OpenAPI document is" },
+    "base-url": { type: "string", valueHint: "url", description: "The API's URL, in place of the document's servers" },
+    filter: {
+      type: "string",
+      multiple: true,
+      valueHint: "expr",
+      description: "tag:, path:, method: or operation: and a glob; ! in front excludes",
+    },
+    ...httpFlags,
+  },
+  fromFlags: (flags) => ({
+    swaggerUrl: flags["spec-url"],
+    baseUrl: flags["base-url"],
+    filters: flags.filter?.length ? flags.filter : undefined,
+    headers: headersFromFlags(flags.header),
+    useRelay: flags["use-relay"],
+  }),
+  fromServer: (server) => ({
+    swaggerUrl: server.swaggerUrl,
+    baseUrl: server.baseUrl,
+    filters: server.filters,
+    headers: server.environmentVariables,
+    useRelay: server.useRelay,
+  }),
+  toServer: (settings) => ({
+    swaggerUrl: settings.swaggerUrl,
+    baseUrl: settings.baseUrl,
+    filters: settings.filters,
+    environmentVariables: JSON.stringify(settings.headers ?? {}),
+    useRelay: settings.useRelay ?? false,
+  }),
+});

@@ -1,0 +1,55 @@
+import { Failure } from "../system/failure.ts";
+import type { Flags } from "./flags.ts";
+import { headerSyntax, type PairSyntax, problemWithPairs, splitPair, variableSyntax } from "./pairs.ts";
+
+export const launchFlags = {
+  command: { type: "string", valueHint: "cmd", description: "The program to run" },
+  arg: { type: "string", multiple: true, description: "An argument, passed exactly as typed" },
+  env: {
+    type: "string",
+    multiple: true,
+    valueHint: "key=value",
+    description: "A variable; the value may be %ASSETS/Name%",
+  },
+  cwd: { type: "string", valueHint: "dir", description: "The working directory (hub only)" },
+} as const satisfies Flags;
+
+export const httpFlags = {
+  header: {
+    type: "string",
+    multiple: true,
+    valueHint: "key=value",
+    description: "A header; the value may be %ASSETS/Name%",
+  },
+  "use-relay": { type: "boolean", negatable: true, description: "Send requests from a connected relay" },
+} as const satisfies Flags;
+
+export const connectionFlags = {
+  "connection-id": { type: "string", valueHint: "guid", description: "The default OAuth connection" },
+  "clear-connection": { type: "boolean", description: "Remove the default connection" },
+} as const satisfies Flags;
+
+/** Repeated `--header` flags, as the JSON object in a string that the wire holds. */
+export function headersFromFlags(flags: string[] | undefined): string | undefined {
+  return fromFlags("--header", flags, headerSyntax);
+}
+
+export function variablesFromFlags(flags: string[] | undefined): string | undefined {
+  return fromFlags("--env", flags, variableSyntax);
+}
+
+function fromFlags(flag: string, given: string[] | undefined, syntax: PairSyntax): string | undefined {
+  if (!given?.length) return undefined;
+  const refusal = (problem: string): Failure =>
+    new Failure("invalid_argument", `${flag}: ${problem}`, {
+      instructions: `Write ${flag} NAME=VALUE, once for each name.`,
+    });
+  const entries = given.map((pair, index) => {
+    const entry = splitPair(pair, syntax);
+    if (!entry) throw refusal(`${syntax.noun} ${index + 1} has no '='.`);
+    return entry;
+  });
+  const problem = problemWithPairs(entries, syntax);
+  if (problem) throw refusal(problem);
+  return JSON.stringify(Object.fromEntries(entries));
+}
