@@ -1,0 +1,38 @@
+import type { Tree } from "./watcher.ts";
+
+const extendedLimitInformation = { id: 9, bytes: 144, flagsOffset: 16 };
+const killOnJobClose = 0x2000;
+const setQuotaAndTerminate = 0x0101;
+
+let kernel: ReturnType<typeof openKernel> | undefined;
+
+/** Puts a process, and whatever it starts, in a job object. Windows ends them all when our handle to it closes. */
+export function watchJob(pid: number): Tree {
+  kernel ??= openKernel();
+  const { CreateJobObjectW, SetInformationJobObject, OpenProcess, AssignProcessToJobObject, CloseHandle } = kernel;
+  const { id, bytes, flagsOffset } = extendedLimitInformation;
+  const limits = Buffer.alloc(bytes);
+  limits.writeUInt32LE(killOnJobClose, flagsOffset);
+
+  const job = CreateJobObjectW(null, null);
+  SetInformationJobObject(job, id, limits, bytes);
+  const child = OpenProcess(setQuotaAndTerminate, 0, pid);
+  AssignProcessToJobObject(job, child);
+  CloseHandle(child);
+  return {
+    async end() {
+      CloseHandle(job);
+    },
+  };
+}
+
+function openKernel() {
+  const { dlopen } = process.getBuiltinModule("bun:ffi") as typeof import("bun:ffi");
+  return dlopen("kernel32.dll", {
+    CreateJobObjectW: { args: ["ptr", "ptr"], returns: "u64" },
+    SetInformationJobObject: { args: ["u64", "i32", "ptr", "u32"], returns: "i32" },
+    OpenProcess: { args: ["u32", "i32", "u32"], returns: "u64" },
+    AssignProcessToJobObject: { args: ["u64", "u64"], returns: "i32" },
+    CloseHandle: { args: ["u64"], returns: "i32" },
+  }).symbols;
+}
