@@ -38,7 +38,7 @@ export function exchange({ url, method, headers, body, signal }: Outgoing, route
       port: url.port,
       path: url.pathname + url.search,
       method,
-      headers: headers.toJSON(),
+      headers: { ...headers.toJSON(), ...framingOf(body) },
     });
 
     let sent = false;
@@ -61,6 +61,10 @@ export function exchange({ url, method, headers, body, signal }: Outgoing, route
       else if (!socket.destroyed) connected();
     });
     request.on("error", fail);
+    request.on("upgrade", (_, socket: Socket) => {
+      socket.destroy();
+      fail(new Error("it switched to another protocol"));
+    });
     request.on("close", () => signal?.removeEventListener("abort", abort));
     request.on("response", (reply) => {
       try {
@@ -75,6 +79,14 @@ export function exchange({ url, method, headers, body, signal }: Outgoing, route
       pipeline(Readable.from(body, { objectMode: false }), request, (error) => error && fail(error));
     } else request.end(body);
   });
+}
+
+/** Left to itself, `node:http` sends the body of a DELETE or GET with nothing to say where it ends. */
+function framingOf(body: Outgoing["body"]): http.OutgoingHttpHeaders {
+  if (body === undefined) return {};
+  return body instanceof ReadableStream
+    ? { "transfer-encoding": "chunked" }
+    : { "content-length": Buffer.byteLength(body) };
 }
 
 function toResponse(reply: http.IncomingMessage, method: string, explain: (error: unknown) => unknown): Response {
