@@ -3,6 +3,9 @@ import { defineGroup } from "../cli/command.ts";
 export default defineGroup({
   description: "Register MCP servers, run them, and serve each at an authenticated URL",
   subCommands: {
+    login: () => import("./login/index.ts"),
+    logout: () => import("./logout.ts"),
+    user: () => import("./user.ts"),
     mcp: () => import("./mcp/index.ts"),
   },
 });

@@ -1,0 +1,65 @@
+import { hubDiscoveryPath } from "../api/routes/hub.ts";
+import { Failure } from "../system/failure.ts";
+import { exchange, type Surroundings } from "./exchange.ts";
+import type { RemoteLogin } from "./logins.ts";
+import { isLoopback, overNetwork } from "./network.ts";
+import { failureOf } from "./replies.ts";
+
+export interface Names {
+  organization?: string;
+  tenant?: string;
+}
+
+export interface Authority extends Names {
+  origin: string;
+}
+
+export interface Place extends Authority {
+  target: RemoteLogin["target"];
+}
+
+/**
+ * Reads a server's address as users have it at hand: a host, an origin, the identity server's URL, or any URL inside a
+ * tenant, which also names the organization and the tenant.
+ */
+export function parseAuthority(typed: string, source: string): Authority {
+  const text = typed.trim();
+  const hasScheme = /^[a-z][a-z\d+.-]*:\/\//i.test(text);
+  const plain = URL.parse(hasScheme ? text : `http://${text}`);
+  const url = hasScheme || (plain && isLoopback(plain)) ? plain : URL.parse(`https://${text}`);
+  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
+    throw new Failure("invalid_argument", `${source} must be an http or https URL, with no user name or password.`, {
+      instructions: "Give the server's address, such as https://cloud.uipath.com or http://127.0.0.1:8700.",
+    });
+  }
+  const [, organization, tenant] = /^(?:\/([\w-]*[^\W_])(?:\/([\w-]*[^\W_]))?(?=\/|$))?/.exec(url.pathname) ?? [];
+  return { origin: url.origin, organization, tenant };
+}
+
+/** Asks a server, with no credential, whether it is a hub. `named` is what the user spelled out apart from the URL. */
+export async function locate(authority: Authority, named: Names, surroundings: Surroundings): Promise<Place> {
+  const { origin } = authority;
+  const request = { method: "GET", url: origin + hubDiscoveryPath, headers: { accept: "application/json" } };
+  const reply = await exchange(overNetwork, request, { ...surroundings, timeoutMs: 20_000 });
+  // A hub that is down behind its proxy must not be taken for a UiPath tenant.
+  if (reply.status >= 500 || reply.status === 429 || reply.status === 407) throw failureOf(reply);
+  const { organization, tenant } = (reply.json ?? {}) as Names;
+  if (reply.status !== 200 || typeof organization !== "string" || typeof tenant !== "string") {
+    return {
+      target: "uipath",
+      origin,
+      organization: named.organization ?? authority.organization,
+      tenant: named.tenant ?? authority.tenant,
+    };
+  }
+  if ((named.organization ?? organization) !== organization || (named.tenant ?? tenant) !== tenant) {
+    throw new Failure(
+      "invalid_argument",
+      `The hub at ${origin} has only '${organization}' and its tenant '${tenant}'.`,
+      {
+        instructions: "Leave out the organization and the tenant: a hub supplies them.",
+      },
+    );
+  }
+  return { target: "hub", origin, organization, tenant };
+}

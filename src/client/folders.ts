@@ -1,0 +1,106 @@
+import { type Folder, type FolderPage, folderRoutes } from "../api/routes/folders.ts";
+import { guidPattern } from "../api/schema.ts";
+import { Failure } from "../system/failure.ts";
+import { didYouMean, similarNames } from "../system/spelling.ts";
+import type { Client } from "./client.ts";
+import { type Page, readAllOData, readAllPages } from "./paging.ts";
+
+export function isGuid(text: string): boolean {
+  return guidPattern.test(text);
+}
+
+export function findFolder(client: Client, keyOrPath: string): Promise<Folder> {
+  if (!isGuid(keyOrPath)) return findFolderByPath(client, keyOrPath);
+  return client.send(folderRoutes.get, { params: { key: keyOrPath.toLowerCase() } });
+}
+
+/** An exact full path wins; then a full path in any case; then a name, if only one folder has it. */
+export async function findFolderByPath(client: Client, typed: string): Promise<Folder> {
+  const path = typed.trim().replace(/^\/|\/$/g, "");
+  if (path === "") {
+    throw new Failure("invalid_argument", "The folder's path is empty.", {
+      reason: "MissingInput",
+      instructions: seeFolders,
+    });
+  }
+  const folders = (await listFolders(client, path.split("/").at(-1))).filter(isShared);
+  const wanted = path.toLowerCase();
+  const tiers = [
+    folders.filter((folder) => folder.FullyQualifiedName === path),
+    folders.filter((folder) => folder.FullyQualifiedName.toLowerCase() === wanted),
+    folders.filter((folder) => folder.DisplayName.toLowerCase() === wanted),
+  ];
+  const matches = tiers.find((tier) => tier.length > 0) ?? [];
+  if (matches.length > 1) throw ambiguous(path, matches);
+  if (matches[0]) return matches[0];
+  throw unknown(path, await listFolders(client));
+}
+
+/** Every folder that the login can see. `searchText` lets the server narrow them by name, which it may not do. */
+export async function listFolders(client: Client, searchText?: string): Promise<Folder[]> {
+  const pageSize = client.target === "hub" ? 1000 : 100;
+  const navigate = (): Promise<Folder[]> =>
+    readAllPages(
+      (skip, take) => client.send(folderRoutes.navigate, { query: { searchText, skip, take } }).then(toPage),
+      pageSize,
+    );
+  if (client.target === "hub") return navigate();
+
+  // A tenant refuses navigation to applications, and each of the other two to some scopes and roles.
+  const ways = [
+    ...(client.login.method === "application" ? [] : [navigate]),
+    () =>
+      readAllPages((skip, take) =>
+        client.send(folderRoutes.listForCurrentUser, { query: { skip, take } }).then(toPage),
+      ),
+    () => readAllOData((query) => client.send(folderRoutes.list, { query })),
+  ];
+  for (const way of ways) {
+    try {
+      return await way();
+    } catch (error) {
+      if (!(error instanceof Failure) || error.code !== "permission_denied") throw error;
+    }
+  }
+  throw new Failure("permission_denied", "Forbidden (403). This login may not list folders.", {
+    instructions: "Name the folder with --folder-key, or log in with the scope OR.Folders.Read.",
+    http: { status: 403 },
+  });
+}
+
+const seeFolders = "'uip or folders list' shows the folders that you can see.";
+
+function toPage({ PageItems, Count }: FolderPage): Page<Folder> {
+  return { items: PageItems, total: Count };
+}
+
+/** A personal workspace is found only by its key. */
+function isShared({ FolderType, IsPersonal }: Folder): boolean {
+  return FolderType !== "Personal" && !IsPersonal;
+}
+
+function ambiguous(path: string, matches: Folder[]): Failure {
+  const paths = matches.slice(0, 10).map((folder) => `'${folder.FullyQualifiedName}'`);
+  return new Failure("invalid_argument", `${matches.length} folders are named '${path}'.`, {
+    instructions: `Give the full path or the key of one, such as ${paths.join(", ")}.`,
+    data: { candidates: matches.map(({ Key, FullyQualifiedName }) => ({ key: Key, path: FullyQualifiedName })) },
+  });
+}
+
+function unknown(path: string, folders: Folder[]): Failure {
+  const workspace = folders.find((folder) => !isShared(folder) && folder.FullyQualifiedName === path);
+  if (workspace) {
+    return new Failure("not_found", `'${path}' is a personal workspace, which is found only by its key.`, {
+      instructions: `Use the key ${workspace.Key}.`,
+    });
+  }
+  const shared = folders.filter(isShared);
+  const paths = shared.map((folder) => folder.FullyQualifiedName);
+  const [nearestName] = similarNames(
+    path.split("/").at(-1) ?? "",
+    shared.map((folder) => folder.DisplayName),
+  );
+  const byName = shared.find((folder) => folder.DisplayName === nearestName);
+  const suggestion = didYouMean(path, paths) || (byName ? ` Did you mean '${byName.FullyQualifiedName}'?` : "");
+  return new Failure("not_found", `No folder '${path}' was found.${suggestion}`, { instructions: seeFolders });
+}

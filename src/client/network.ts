@@ -1,0 +1,33 @@
+import { codeOf, networkFailure } from "../net/failures.ts";
+import type { Fetch } from "../net/fetch.ts";
+import type { Failure } from "../system/failure.ts";
+import { version } from "../system/self.ts";
+import { mayHaveHappened, type Outgoing } from "./exchange.ts";
+
+export function isLoopback({ hostname }: URL): boolean {
+  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
+}
+
+/** Straight to the host that the user named. It follows no redirect and has no deadline of its own. */
+export const overNetwork: Fetch = (url, options) => {
+  const headers = new Headers(options?.headers);
+  if (!headers.has("user-agent")) headers.set("user-agent", `uip/${version}`);
+  return fetch(url, {
+    ...options,
+    headers,
+    redirect: "manual",
+    timeout: false,
+    // Bun would send even this machine's traffic, token and all, to HTTP_PROXY.
+    ...(isLoopback(new URL(url)) && { proxy: false }),
+  });
+};
+
+export function wasCutOff(error: unknown): boolean {
+  return codeOf(error) === "ECONNRESET" || codeOf(error) === "EPIPE";
+}
+
+export function connectionFailure(error: unknown, { method, url }: Outgoing): Failure {
+  const failure = networkFailure(new URL(url), error, wasCutOff(error));
+  if (method !== "GET" && wasCutOff(error)) failure.details.instructions = mayHaveHappened;
+  return failure;
+}

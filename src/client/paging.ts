@@ -1,0 +1,31 @@
+export interface Page<Item> {
+  items: Item[];
+  /** How many there are in all, if the reply says. */
+  total?: number;
+}
+
+/**
+ * Reads a list to its end. `read` asks for one page, whether the route says `skip` and `take` or `$skip` and `$top`.
+ * A server may send fewer than it was asked for, so a short page ends the list only if no total says otherwise.
+ */
+export async function readAllPages<Item>(
+  read: (skip: number, take: number) => Promise<Page<Item>>,
+  pageSize = 100,
+): Promise<Item[]> {
+  const all: Item[] = [];
+  for (let previous: Item[] = []; ; ) {
+    const { items, total } = await read(all.length, pageSize);
+    // A server that ignores `skip` would otherwise be read for ever.
+    if (items.length === 0 || Bun.deepEquals(items, previous)) return all;
+    for (const item of items) all.push(item);
+    if (total === undefined ? items.length < pageSize : all.length >= total) return all;
+    previous = items;
+  }
+}
+
+/** `readAllPages` for an OData list: `read` gets the query options that select a page. */
+export function readAllOData<Item>(
+  read: (page: { $skip: number; $top: number }) => Promise<{ value: Item[] }>,
+): Promise<Item[]> {
+  return readAllPages(async ($skip, $top) => ({ items: (await read({ $skip, $top })).value }));
+}

@@ -1,0 +1,112 @@
+import { folderRoutes } from "../api/routes/folders.ts";
+import { hubRoutes } from "../api/routes/hub.ts";
+import { Failure } from "../system/failure.ts";
+import type { Place } from "./authority.ts";
+import { type BrowserSignIn, signInWithBrowser } from "./browser-sign-in.ts";
+import { identityIn } from "./claims.ts";
+import type { Surroundings } from "./exchange.ts";
+import { organizationOf, pickTenant, portalRefused, requestToken } from "./identity.ts";
+import type { AccessToken, RemoteLogin } from "./logins.ts";
+import { remoteClient } from "./remote.ts";
+
+export type Credentials =
+  | { method: "token"; token: AccessToken }
+  | { method: "application"; clientId: string; scope: string; secret?: string; assertion?: string }
+  | ({ method: "browser" } & Omit<BrowserSignIn, "origin">);
+
+type Context = Surroundings & { profile: string };
+type Proof = Pick<RemoteLogin, "token" | "renewal">;
+type Tenancy = Pick<RemoteLogin, "organization" | "organizationId" | "tenant" | "tenantId">;
+
+/** A login that has been shown to work. Nothing is saved, so a failed attempt leaves the old login as it was. */
+export async function signIn(place: Place, credentials: Credentials, context: Context): Promise<RemoteLogin> {
+  const { target, origin, organization = "", tenant } = place;
+  const { method } = credentials;
+  if (target === "hub" && method !== "token") {
+    throw new Failure("not_supported", `${origin} is a hub, which takes a token and has no applications.`, {
+      instructions: "Get a token from the hub's admin ('uip hub token create'), and pass it with --token env.NAME.",
+    });
+  }
+  // Only a user's token is sure to be told its organization by the portal.
+  if (method !== "browser" && !(organization && tenant)) throw unnamed(origin);
+
+  const proof = await prove(origin, credentials, context);
+  const login = { method, target, origin, organization, tenant, identity: identityIn(proof.token.value), ...proof };
+  if (target === "hub") return withHubIdentity(login, context);
+  const named = method === "browser" ? { ...login, ...(await chooseTenancy(login, context)) } : login;
+  if (named.tenant !== undefined) await checkTenant(named, context);
+  return named;
+}
+
+async function prove(origin: string, credentials: Credentials, context: Context): Promise<Proof> {
+  if (credentials.method === "token") return { token: credentials.token };
+  const client_id = credentials.clientId;
+  if (credentials.method === "browser") {
+    const { token, refreshToken } = await signInWithBrowser({ ...credentials, origin }, context);
+    if (!refreshToken) return { token };
+    return { token, renewal: { grant_type: "refresh_token", client_id, refresh_token: refreshToken } };
+  }
+  const { scope, secret, assertion = "" } = credentials;
+  const grant = { grant_type: "client_credentials", client_id, scope };
+  const renewal = secret === undefined ? undefined : { ...grant, client_secret: secret };
+  // An assertion lasts minutes and may work only once, so it is not kept for renewal.
+  const asserted = {
+    ...grant,
+    client_assertion: assertion,
+    client_assertion_type: "urn:ietf:params:oauth:client-assertion-type:jwt-bearer",
+  };
+  const { token } = await requestToken(origin, renewal ?? asserted, context);
+  return { token, renewal };
+}
+
+async function withHubIdentity(login: RemoteLogin, context: Context): Promise<RemoteLogin> {
+  const { name, organizationId, tenantId, expiresAt } = await remoteClient(login, context).send(hubRoutes.me, {});
+  const token = { ...login.token, expiresAt: expiresAt ? Date.parse(expiresAt) : undefined };
+  return { ...login, identity: name, organizationId, tenantId, token };
+}
+
+async function chooseTenancy(login: RemoteLogin, context: Context): Promise<Tenancy> {
+  const { origin, organization: wanted, tenant: wantedTenant } = login;
+  const found = await organizationOf(login, context).catch((error: unknown) => {
+    if (!portalRefused(error)) throw error;
+    if (!(wanted && wantedTenant)) throw unnamed(origin);
+  });
+  if (!found) return login;
+  const { organization, tenants } = found;
+  if (wanted && wanted !== organization.id && wanted.toLowerCase() !== organization.name.toLowerCase()) {
+    throw new Failure("unauthenticated", `You signed in to '${organization.name}', not to '${wanted}'.`, {
+      instructions: `Sign in to '${wanted}' in the browser first, or leave out --organization.`,
+    });
+  }
+  const onlyTenant = tenants.length === 1 ? tenants[0] : undefined;
+  const tenant = wantedTenant === undefined ? onlyTenant : pickTenant(found, wantedTenant);
+  return {
+    organization: organization.name,
+    organizationId: organization.id,
+    tenant: tenant?.name,
+    tenantId: tenant?.id,
+  };
+}
+
+/** Any answer from Orchestrator but 401 and 404 shows that the token and the names are right, a 403 included. */
+export async function checkTenant(login: RemoteLogin, context: Context): Promise<void> {
+  try {
+    await remoteClient(login, context).send(folderRoutes.listForCurrentUser, { query: { skip: 0, take: 1 } });
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    if (error.code === "permission_denied") return;
+    if (error.code !== "not_found" && error.code !== "configuration_error") throw error;
+    throw new Failure("not_found", `${login.origin} has no tenant '${login.organization}/${login.tenant}'.`, {
+      instructions:
+        "Check the organization and the tenant: they are the first two parts of the path in Orchestrator's URL.",
+      http: error.details.http,
+    });
+  }
+}
+
+function unnamed(origin: string): Failure {
+  return new Failure("invalid_argument", `${origin} is not a hub, so the login needs --organization and --tenant.`, {
+    reason: "MissingInput",
+    instructions: "Pass both, or put them in --authority: https://cloud.uipath.com/<organization>/<tenant>.",
+  });
+}

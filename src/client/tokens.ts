@@ -1,0 +1,101 @@
+import { Failure } from "../system/failure.ts";
+import type { Log } from "../system/log.ts";
+import { requestToken } from "./identity.ts";
+import { type AccessToken, changeLogin, type RemoteLogin, sameOrganization, uipFor } from "./logins.ts";
+
+const minute = 60_000;
+const usualValidityMs = 10 * minute;
+
+/** Keeps the access token of a saved login fresh, for as long as a command runs. */
+export class Tokens {
+  #login: RemoteLogin;
+  #renewing: Promise<void> | undefined;
+  /** An early renewal that failed is not tried again before this time, while the token still works. */
+  #pausedUntil = 0;
+
+  constructor(
+    login: RemoteLogin,
+    private readonly context: { profile: string; log: Log },
+  ) {
+    this.#login = login;
+  }
+
+  get login(): RemoteLogin {
+    return this.#login;
+  }
+
+  /** A token with time left on it. */
+  async current(): Promise<string> {
+    const { token, renewal } = this.#login;
+    if (remainingMs(token) <= 0) await this.#renew();
+    else if (renewal && remainingMs(token) < marginMs(token) && Date.now() > this.#pausedUntil)
+      await this.#renewEarly();
+    return this.#login.token.value;
+  }
+
+  /** Renews now unless more minutes than these remain. A token with no way to renew it fails only once it has expired. */
+  async ensureValidFor(minutes: number): Promise<void> {
+    const { token, renewal } = this.#login;
+    if (remainingMs(token) <= (renewal ? minutes * minute : 0)) await this.#renew();
+  }
+
+  /** Another token in place of one that was refused, if there is a way to get one. */
+  async replace(refused: string): Promise<string | undefined> {
+    if (this.#login.renewal && this.#login.token.value === refused) await this.#renew();
+    return this.#login.token.value === refused ? undefined : this.#login.token.value;
+  }
+
+  #renew(): Promise<void> {
+    this.#renewing ??= this.#renewAlone().finally(() => {
+      this.#renewing = undefined;
+    });
+    return this.#renewing;
+  }
+
+  async #renewEarly(): Promise<void> {
+    try {
+      await this.#renew();
+    } catch (error) {
+      if (!(error instanceof Failure)) throw error;
+      this.#pausedUntil = Date.now() + minute;
+      this.context.log.warn(`${error.message} The token in use expires soon.`);
+    }
+  }
+
+  /** A refresh token works once, and a second use revokes the grant: so one process renews, and the rest read. */
+  async #renewAlone(): Promise<void> {
+    const { profile, log } = this.context;
+    const seen = this.#login;
+    const logInAgain = { instructions: `Log in again with '${uipFor(profile, "login")}'.` };
+    const { token, renewal } = await changeLogin(profile, async (saved) => {
+      if (saved.method === "local" || !sameOrganization(saved, seen)) {
+        throw new Failure("unauthenticated", "The login was replaced while this command ran.", {
+          instructions: "Run the command again.",
+        });
+      }
+      if (saved.token.value !== seen.token.value && remainingMs(saved.token) > 0) return saved;
+      if (!saved.renewal) throw new Failure("unauthenticated", "The login has expired.", logInAgain);
+      // Not cancellable: a request abandoned halfway could use up the refresh token and lose its successor.
+      const surroundings = { log, signal: new AbortController().signal };
+      const { token, refreshToken } = await requestToken(saved.origin, saved.renewal, surroundings).catch((error) => {
+        if (!(error instanceof Failure) || error.code !== "unauthenticated") throw error;
+        throw new Failure(error.code, `The login cannot be renewed. ${error.message}`, {
+          ...error.details,
+          ...logInAgain,
+        });
+      });
+      const rotates = refreshToken && saved.renewal.refresh_token;
+      return { ...saved, token, renewal: rotates ? { ...saved.renewal, refresh_token: refreshToken } : saved.renewal };
+    });
+    this.#login = { ...seen, token, renewal };
+  }
+}
+
+function remainingMs({ expiresAt = Number.POSITIVE_INFINITY }: AccessToken): number {
+  return expiresAt - Date.now();
+}
+
+/** Capped at half the token's life, or a short-lived one would be renewed for every request. */
+function marginMs({ issuedAt = 0, expiresAt = 0 }: AccessToken): number {
+  return Math.min(usualValidityMs, (expiresAt - issuedAt) / 2);
+}

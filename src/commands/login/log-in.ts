@@ -1,0 +1,105 @@
+import type { Invocation, Outcome } from "../../cli/command.ts";
+import { locate, parseAuthority } from "../../client/authority.ts";
+import { pastedToken } from "../../client/claims.ts";
+import {
+  type Login,
+  loginPath,
+  saveLocalLogin,
+  saveLogin,
+  uipFor,
+  usesEnvironment,
+  waysToLogIn,
+} from "../../client/logins.ts";
+import { isLoopback } from "../../client/network.ts";
+import { type Credentials, signIn } from "../../client/sign-in.ts";
+import { openBrowser } from "../../system/browser.ts";
+import { Failure } from "../../system/failure.ts";
+import { openLocalHub } from "../parts/connect.ts";
+import { describeLogin } from "../parts/login-status.ts";
+import { secretValue } from "../parts/secret-value.ts";
+import type { LoginArgs } from "./index.ts";
+
+type FlagName = keyof LoginArgs;
+
+const place: FlagName[] = ["authority", "organization", "tenant"];
+
+/** The flag that picks each way of logging in, with the others that go with it. The first one given decides. */
+const ways: [FlagName, FlagName[]][] = [
+  ["local", []],
+  ["token", place],
+  ["client-secret", [...place, "client-id", "scope"]],
+  ["client-assertion", [...place, "client-id", "scope"]],
+  ["client-id", [...place, "scope", "browser", "redirect-uri"]],
+];
+
+export async function logIn(invocation: Invocation<LoginArgs>): Promise<Outcome> {
+  const { args, profile, log } = invocation;
+  checkCombination(args, profile);
+  // A bad profile name is refused before anyone goes to the trouble of signing in.
+  loginPath(profile);
+  if (usesEnvironment(profile)) log.warn("Commands ignore this login while UIPATH_CLI_ENABLE_ENV_AUTH is true.");
+  if (args.local) {
+    const { directory, created } = await openLocalHub(invocation, { create: true });
+    return outcomeOf(await saveLocalLogin(profile), profile, { Directory: directory, Created: created });
+  }
+  const authority = parseAuthority(
+    args.authority ?? (process.env.UIPATH_URL || "https://cloud.uipath.com"),
+    args.authority === undefined ? "UIPATH_URL" : "--authority",
+  );
+  const credentials = await credentialsIn(args, profile);
+  const url = new URL(authority.origin);
+  if (url.protocol === "http:" && !isLoopback(url))
+    log.warn(`Credentials travel to ${url.host} unencrypted: prefer https.`);
+  const login = await signIn(await locate(authority, args, invocation), credentials, invocation);
+  return outcomeOf(await saveLogin(profile, login), profile);
+}
+
+function checkCombination(args: LoginArgs, profile: string): void {
+  const given = (Object.keys(args) as FlagName[]).filter((name) => args[name] !== undefined);
+  const [way, companions = []] = ways.find(([name]) => given.includes(name) && args[name] !== false) ?? [];
+  const stray = way && given.find((name) => name !== way && !companions.includes(name));
+  if (!stray) return;
+  const spelled = args[stray] === false ? `no-${stray}` : stray;
+  throw new Failure("invalid_argument", `--${way} cannot be combined with --${spelled}.`, {
+    reason: "ConflictingInput",
+    instructions: waysToLogIn(profile),
+  });
+}
+
+async function credentialsIn(args: LoginArgs, profile: string): Promise<Credentials> {
+  const read = async (
+    name: "token" | "client-id" | "client-secret" | "client-assertion",
+  ): Promise<string | undefined> =>
+    args[name] === undefined ? undefined : (await secretValue(args[name], `--${name}`)).trim();
+  const token = await read("token");
+  if (token !== undefined) return { method: "token", token: pastedToken(token, "--token") };
+  const clientId = await read("client-id");
+  if (clientId === undefined) {
+    throw new Failure("invalid_argument", "Say how to log in, with --local, --token or --client-id.", {
+      reason: "MissingInput",
+      instructions: waysToLogIn(profile),
+    });
+  }
+  const { scope = "OR.Default", "redirect-uri": redirectUri = "http://localhost:8104/oidc/login" } = args;
+  const [secret, assertion] = [await read("client-secret"), await read("client-assertion")];
+  if ((secret ?? assertion) !== undefined) return { method: "application", clientId, scope, secret, assertion };
+  const show = (url: URL): void => {
+    // Not a log line: the user must see it, whatever the log level and file.
+    console.warn(`Sign in at this address, in a browser on this machine:\n${url}`);
+    if (args.browser !== false) openBrowser(url);
+  };
+  const scopes = new Set([...scope.trim().split(/\s+/), "offline_access"]);
+  return { method: "browser", clientId, scope: [...scopes].join(" "), redirectUri, show };
+}
+
+function outcomeOf(login: Login, profile: string, more?: object): Outcome {
+  return { data: { ...describeLogin(login, profile), ...more }, instructions: nextStep(login, profile) };
+}
+
+function nextStep({ tenant, folder, method }: Login, profile: string): string | undefined {
+  if (tenant === undefined) {
+    return `Choose a tenant from '${uipFor(profile, "login tenant list")}' with '${uipFor(profile, "login tenant set <name>")}'.`;
+  }
+  if (folder !== undefined) return undefined;
+  return `To leave out --folder-path from now on, run '${uipFor(profile, `config set folder ${method === "local" ? "Shared" : "<path>"}`)}'.`;
+}

@@ -1,0 +1,41 @@
+import { defineCommand } from "../../../cli/command.ts";
+import { listProfiles, removeLogin } from "../../../client/logins.ts";
+import { Failure } from "../../../system/failure.ts";
+import { didYouMean } from "../../../system/spelling.ts";
+
+export default defineCommand({
+  description: "Remove a saved login, or all of them",
+  effect: "writes",
+  code: "ProfileDelete",
+  args: {
+    name: { type: "positional", description: "The profile" },
+    all: { type: "boolean", description: "Remove every saved login" },
+    yes: { type: "boolean", alias: "y", description: "Confirm the removal" },
+  },
+  examples: ["uip login profiles delete staging --yes"],
+  async run({ args: { name, all = false, yes } }) {
+    if (all === (name !== undefined)) {
+      throw new Failure("invalid_argument", "Give either the name of a profile or --all.", {
+        reason: all ? "ConflictingInput" : "MissingInput",
+        instructions: seeProfiles,
+      });
+    }
+    const saved = listProfiles();
+    if (name !== undefined && !saved.includes(name)) {
+      throw new Failure("not_found", `There is no profile '${name}'.${didYouMean(name, saved)}`, {
+        instructions: seeProfiles,
+      });
+    }
+    if (!yes) {
+      throw new Failure(
+        "confirmation_required",
+        `Confirmation required: this removes ${all ? "every saved login" : `the login '${name}'`}.`,
+      );
+    }
+    const profiles = name === undefined ? saved : [name];
+    for (const profile of profiles) await removeLogin(profile);
+    return { data: { Deleted: profiles } };
+  },
+});
+
+const seeProfiles = "'uip login profiles list' shows the profiles.";

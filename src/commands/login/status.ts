@@ -1,0 +1,22 @@
+import { defineCommand } from "../../cli/command.ts";
+import { currentLogin, readLogin, uipFor, usesEnvironment, waysToLogIn } from "../../client/logins.ts";
+import { describeLogin } from "../parts/login-status.ts";
+
+export default defineCommand({
+  description: "Show what you are logged in to",
+  details: "It renews nothing and does not try the token; 'uip user' asks a hub who you are.",
+  effect: "reads",
+  code: "LoginStatus",
+  examples: ["uip login status"],
+  async run(invocation) {
+    const { profile } = invocation;
+    if (!usesEnvironment(profile) && !readLogin(profile)) {
+      return { data: { Status: "Not logged in", Profile: profile }, instructions: waysToLogIn(profile) };
+    }
+    const data = describeLogin(await currentLogin(invocation), profile);
+    return {
+      data,
+      instructions: data.Status === "Expired" ? `Log in again with '${uipFor(profile, "login")}'.` : undefined,
+    };
+  },
+});

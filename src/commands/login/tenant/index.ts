@@ -1,0 +1,9 @@
+import { defineGroup } from "../../../cli/command.ts";
+
+export default defineGroup({
+  description: "See and choose the tenant",
+  subCommands: {
+    list: () => import("./list.ts"),
+    set: () => import("./set.ts"),
+  },
+});

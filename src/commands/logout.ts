@@ -1,0 +1,19 @@
+import { defineCommand } from "../cli/command.ts";
+import { loginPath, removeLogin, usesEnvironment } from "../client/logins.ts";
+
+export default defineCommand({
+  description: "Remove the saved login",
+  details: "A hub's data stays, and so does a token: revoke it where it was made.",
+  effect: "writes",
+  code: "Message",
+  examples: ["uip logout", "uip logout --profile staging"],
+  async run({ profile }) {
+    const removed = await removeLogin(profile);
+    return {
+      data: { Message: removed ? `Logged out. Removed ${loginPath(profile)}.` : "Already logged out." },
+      instructions: usesEnvironment(profile)
+        ? "The environment still supplies a login: unset UIPATH_CLI_ENABLE_ENV_AUTH."
+        : undefined,
+    };
+  },
+});

@@ -1,0 +1,52 @@
+import type { Flags } from "../../api/flags.ts";
+import type { Invocation } from "../../cli/command.ts";
+import { type Client, createClient } from "../../client/client.ts";
+import { currentLogin, type Login } from "../../client/logins.ts";
+import type { Fetch } from "../../net/fetch.ts";
+
+type EmbeddedHub = { fetch: Fetch; baseUrl: string; directory: string; created: boolean };
+
+export const loginFlags = {
+  "login-validity": {
+    type: "integer",
+    description: "Renew the login first if fewer minutes than this remain (default: 10)",
+    valueHint: "minutes",
+    min: 0,
+  },
+} as const satisfies Flags;
+
+/** A client of whatever the profile is logged in to. It lasts as long as the command. */
+export async function connect(invocation: Invocation): Promise<Client> {
+  const login = await currentLogin(invocation);
+  if (login.method === "local") {
+    const { baseUrl, fetch } = await openLocalHub(invocation, { create: false });
+    return createClient(login, { baseUrl, fetch, authorization: async () => undefined }, invocation);
+  }
+  const { remoteClient } = await import("../../client/remote.ts");
+  if (login.method === "environment") return remoteClient(login, invocation);
+  const { Tokens } = await import("../../client/tokens.ts");
+  const tokens = new Tokens(login, invocation);
+  const client = remoteClient(login, invocation, tokens);
+  const { "login-validity": minutes } = invocation.args as { "login-validity"?: number };
+  if (minutes !== undefined) await tokens.ensureValidFor(minutes);
+  return client;
+}
+
+/** The login itself, renewed first if its token has fewer minutes left than these. */
+export async function freshLogin(invocation: Invocation, minutes = 0): Promise<Login> {
+  const login = await currentLogin(invocation);
+  if (login.method === "local" || login.method === "environment") return login;
+  const { Tokens } = await import("../../client/tokens.ts");
+  const tokens = new Tokens(login, invocation);
+  await tokens.ensureValidFor(minutes);
+  return tokens.login;
+}
+
+export async function openLocalHub({ log, defer }: Invocation, { create }: { create: boolean }): Promise<EmbeddedHub> {
+  // biome-ignore lint/suspicious/noTsIgnore: the embedded hub is not there yet
+  // @ts-ignore
+  const { openEmbeddedHub } = await import("../../hub/embedded.ts").catch((error) => Promise.reject(error));
+  const hub = await openEmbeddedHub({ create, log });
+  defer(() => hub.close());
+  return hub;
+}

@@ -1,0 +1,19 @@
+import { Failure } from "../../system/failure.ts";
+
+/**
+ * A value that should stay out of the shell's history and the process list: `env.NAME` reads that variable, and `-`
+ * reads stdin, less its last line break. Anything else stands for itself. `source` names the flag or argument.
+ */
+export async function secretValue(given: string, source: string): Promise<string> {
+  const variable = /^env\.(\w+)$/.exec(given)?.[1];
+  const value =
+    given === "-" ? (await Bun.stdin.text()).replace(/\r?\n$/, "") : variable ? process.env[variable] : given;
+  if (value) return value;
+  const cause = variable ? `names the variable ${variable}, which is not set` : "is empty";
+  throw new Failure("invalid_argument", `${source} ${cause}.`, {
+    reason: "MissingInput",
+    instructions: variable
+      ? `Export ${variable}, then try again.`
+      : "Give the value, env.NAME for a variable, or - for stdin.",
+  });
+}
