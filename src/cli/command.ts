@@ -29,6 +29,8 @@ export interface Command<Declared extends Flags = Flags> {
 
 export interface Group {
   description: string;
+  details?: string;
+  examples?: string[];
   aliases?: string[];
   hidden?: boolean;
   subCommands: Record<string, () => Promise<{ default: Node }>>;
@@ -44,12 +46,14 @@ export interface Invocation<Args = unknown> {
   /** `--profile`, or "default". */
   profile: string;
   log: Log;
-  /** Aborted by SIGINT and SIGTERM. A command that blocks or has reported is left to wind down; others are cut short. */
+  /** Aborted by SIGINT and SIGTERM. A command that owns stdout or has reported winds down; others are cut short. */
   signal: AbortSignal;
   /** The root of the command tree. */
   tree: Group;
   /** Says on stderr what is taking time, on a terminal only. */
   progress(activity: string): void;
+  /** Tells the person at the keyboard something on stderr, whatever the log level: a link to open, for example. */
+  tell(message: string): void;
   /** Prints the envelope now, for a command that keeps running afterwards. */
   report(outcome: Outcome): Promise<void>;
   /** Runs once the command has ended, however it ended; last in, first out. */
@@ -58,6 +62,8 @@ export interface Invocation<Args = unknown> {
 
 export interface Outcome {
   data: unknown;
+  /** Printed in place of the envelope, unless there is `data` and the command line asks for it as JSON or YAML. */
+  text?: string;
   /** In place of the command's own code, such as `DryRun`. */
   code?: string;
   instructions?: string;

@@ -68,6 +68,12 @@ export function successEnvelope(code: string, outcome: Outcome): SuccessEnvelope
   };
 }
 
+/** What a success says beside its data, for the formats that show only the data. */
+export function notesOf({ Pagination: page, Instructions: instructions }: SuccessEnvelope): string[] {
+  const more = page?.HasMore ? `There are more: add --offset ${page.Offset + page.Returned}.` : undefined;
+  return [more, instructions].filter((note) => note !== undefined);
+}
+
 /** `code` is that of the command that failed; a mistake in the command line has none. */
 export function failureEnvelope(error: unknown, code?: string): FailureEnvelope {
   const errorCode = error instanceof Failure ? error.code : "unknown_error";

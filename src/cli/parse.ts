@@ -1,7 +1,7 @@
 import { parseArgs } from "node:util";
 import type { Flag, Flags, FlagValues } from "../api/flags.ts";
 import { Failure } from "../system/failure.ts";
-import type { Group } from "./command.ts";
+import type { Command, Group } from "./command.ts";
 import { type Globals, globalFlags } from "./globals.ts";
 import { childOf, isCommand, isGroup, type Place } from "./tree.ts";
 import { misuse, unknownCommand, unknownOption } from "./usage-errors.ts";
@@ -49,6 +49,11 @@ export async function parseCommandLine(tree: Group, argv: string[]): Promise<Com
     attempt(() => complete(line.args, [...positionals.values()], declared, place));
   }
   return line;
+}
+
+/** Undefined for a line that only shows help or the version, or reports a mistake. */
+export function commandToRun({ node, globals, mistake }: CommandLine): Command | undefined {
+  return isCommand(node) && !mistake && !globals.help && !globals.version ? node : undefined;
 }
 
 /** Follows the leading words down the tree. Only global options may stand between them. */

@@ -1,38 +1,95 @@
-import { Failure } from "../system/failure.ts";
-import type { Group, Outcome } from "./command.ts";
-import { exitCodeOf, failureEnvelope, successEnvelope } from "./envelope.ts";
-import { parseCommandLine } from "./parse.ts";
-import { isCommand, spell } from "./tree.ts";
+import { Failure, messageOf } from "../system/failure.ts";
+import { version } from "../system/self.ts";
+import type { Command, Group, Outcome } from "./command.ts";
+import { exitCodeOf, failureEnvelope } from "./envelope.ts";
+import { Interruption } from "./interruption.ts";
+import { createLogger } from "./logger.ts";
+import { type CommandLine, commandToRun, parseCommandLine } from "./parse.ts";
+import { Printer } from "./printer.ts";
+import { Progress } from "./progress.ts";
+import { resolveSettings, type Settings } from "./settings.ts";
+import { write } from "./terminal.ts";
+import { isCommand } from "./tree.ts";
 
 /** Runs one command line, and returns its exit code. */
 export async function run(tree: Group, argv: string[]): Promise<number> {
-  const line = await parseCommandLine(tree, argv);
-  const { node, args, globals } = line;
-  const cleanUps: (() => unknown)[] = [];
-  const interruption = new AbortController();
-  const print = (envelope: object): void => console.log(JSON.stringify(envelope, null, 2));
+  let printer = new Printer({});
   try {
+    const line = await parseCommandLine(tree, argv);
+    printer = new Printer(line.globals);
+    if (isCommand(line.node) && line.node.ownsStdout) printer.leaveStdout();
+    const settings = resolveSettings(line.globals);
+    await printer.configure(settings.output, settings.keyCase);
     if (line.mistake) throw line.mistake;
-    if (!isCommand(node)) throw new Failure("invalid_argument", `'${spell(line)}' needs a command.`);
-    const report = async (outcome: Outcome): Promise<void> => print(successEnvelope(node.code, outcome));
-    for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => interruption.abort());
-    const outcome = await node.run({
-      args,
-      profile: globals.profile ?? "default",
-      log: { debug() {}, info() {}, warn: console.error, error: console.error },
-      signal: interruption.signal,
-      tree,
-      progress() {},
-      report,
-      defer: (cleanUp) => cleanUps.unshift(cleanUp),
-    });
-    if (outcome) await report(outcome);
+
+    const command = commandToRun(line);
+    if (command) return await execute(command, { tree, line, settings, printer });
+    if (line.globals.version) await write("stdout", `${version}\n`);
+    else await printer.success(await (await import("./help.ts")).helpFor(line), { code: "Help", effect: "reads" });
     return 0;
   } catch (error) {
-    const envelope = failureEnvelope(error, isCommand(node) && !line.mistake ? node.code : undefined);
-    print(envelope);
-    return exitCodeOf(envelope);
-  } finally {
-    for (const cleanUp of cleanUps) await cleanUp();
+    return fail(printer, error);
   }
+}
+
+interface Context {
+  tree: Group;
+  line: CommandLine;
+  settings: Settings;
+  printer: Printer;
+}
+
+async function execute(command: Command, { tree, line, settings, printer }: Context): Promise<number> {
+  const { args, globals } = line;
+  const progress = new Progress();
+  const log = createLogger(settings.logLevel, globals["log-file"], progress);
+  const interruption = new Interruption();
+  const cleanUps: (() => unknown)[] = [];
+  const serve = (): void => interruption.serve((error) => log.error(messageOf(error)));
+  const print = async (outcome: Outcome): Promise<void> => {
+    progress.stop();
+    await printer.success(outcome, command);
+  };
+
+  if (command.ownsStdout) serve();
+  // A spinner would overwrite what a person is reading, or typing on stdin.
+  else if (!command.blocks?.(args) && !Object.values(args).includes("-")) progress.show("Working", 1000);
+
+  try {
+    const outcome = await interruption.race(
+      command.run({
+        args,
+        profile: globals.profile ?? "default",
+        log,
+        signal: interruption.signal,
+        tree,
+        progress: (activity) => progress.show(activity),
+        tell: (message) => void progress.tell(message),
+        report(outcome) {
+          serve();
+          return print(outcome);
+        },
+        defer: (cleanUp) => cleanUps.push(cleanUp),
+      }),
+    );
+    if (outcome) await interruption.race(print(outcome));
+    return interruption.exitCode;
+  } catch (error) {
+    progress.stop();
+    if (error instanceof Error && !(error instanceof Failure)) log.debug(error.stack ?? error.message);
+    const { aborted, reason } = interruption.signal;
+    return await fail(printer, aborted ? reason : error, command.code);
+  } finally {
+    progress.stop();
+    for (let cleanUp = cleanUps.pop(); cleanUp; cleanUp = cleanUps.pop()) {
+      await Promise.try(cleanUp).catch((error) => log.warn(`While ending: ${messageOf(error)}`));
+    }
+    await log.flush();
+  }
+}
+
+async function fail(printer: Printer, error: unknown, code?: string): Promise<number> {
+  const envelope = failureEnvelope(error, code);
+  await printer.failure(envelope);
+  return exitCodeOf(envelope);
 }

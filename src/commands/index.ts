@@ -7,5 +7,6 @@ export default defineGroup({
     logout: () => import("./logout.ts"),
     user: () => import("./user.ts"),
     mcp: () => import("./mcp/index.ts"),
+    help: () => import("./help.ts"),
   },
 });

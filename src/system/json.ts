@@ -13,3 +13,10 @@ export const isRawNumber = isRawJSON;
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value) && !isRawNumber(value);
 }
+
+/** What a reader of the value's JSON would get: dates are text, undefined members are gone, and no number is rounded. */
+export function asJson(value: unknown): unknown {
+  return JSON.parse(JSON.stringify(value ?? null), (_key, item, context?: { source: string }) =>
+    typeof item === "number" && context && context.source !== String(item) ? rawNumber(context.source) : item,
+  );
+}

@@ -1,0 +1,74 @@
+import { Failure } from "../system/failure.ts";
+import { asJson } from "../system/json.ts";
+import type { Command, Outcome } from "./command.ts";
+import { type Envelope, type FailureEnvelope, notesOf, successEnvelope } from "./envelope.ts";
+import type { Filter } from "./filter.ts";
+import type { Format, Globals, KeyCase } from "./globals.ts";
+import { pascalCase, pascalKeys } from "./key-case.ts";
+import { defuse, type Stream, screenOf, write } from "./terminal.ts";
+
+/** Turns what a command returns into what the user asked to see. */
+export class Printer {
+  #format: Format;
+  #keyCase: KeyCase = "camel";
+  #filter: Filter | undefined;
+  #failureStream: Stream = "stdout";
+
+  /** Usable at once, so that a failure to read the settings can be printed too. */
+  constructor(readonly globals: Globals) {
+    this.#format = globals.output ?? "json";
+  }
+
+  async configure(format: Format, keyCase: KeyCase): Promise<void> {
+    this.#format = format;
+    this.#keyCase = keyCase;
+    const source = this.globals["output-filter"];
+    if (source !== undefined) this.#filter = (await import("./filter.ts")).compileFilter(source, keyCase);
+  }
+
+  async success(outcome: Outcome, { code, effect }: Pick<Command, "code" | "effect">): Promise<void> {
+    const { text, verbatim } = outcome;
+    const wantsData = this.#filter || this.globals.output === "json" || this.globals.output === "yaml";
+    if (text !== undefined && (outcome.data === undefined || !wantsData)) return write("stdout", text);
+
+    let { data, columns } = outcome;
+    if (this.#keyCase === "pascal" && verbatim !== true) {
+      data = pascalKeys(asJson(data), verbatim);
+      columns = columns?.map(pascalCase);
+    }
+    if (this.#filter) {
+      data = filtered(asJson(data), this.#filter, effect !== "reads" && outcome.code !== "DryRun");
+      columns = undefined;
+    }
+    const envelope = successEnvelope(code, { ...outcome, data });
+    this.leaveStdout();
+    await this.#print(envelope, "stdout", columns);
+    if (this.#format === "plain") for (const note of notesOf(envelope)) await write("stderr", `${defuse(note)}\n`);
+  }
+
+  failure(envelope: FailureEnvelope): Promise<void> {
+    return this.#print(envelope, this.#failureStream).catch(() => this.#print(envelope, "stderr"));
+  }
+
+  /** Sends any failure to stderr, because stdout has had its one envelope or carries something else. */
+  leaveStdout(): void {
+    this.#failureStream = "stderr";
+  }
+
+  async #print(envelope: Envelope, stream: Stream, columns?: string[]): Promise<void> {
+    if (this.#format === "json") return write(stream, `${defuse(JSON.stringify(envelope, null, 2))}\n`);
+    const { render } = await import("./formats/index.ts");
+    await write(stream, render(envelope, this.#format, { screen: screenOf(stream), columns }));
+  }
+}
+
+/** A result that cannot be had again, such as a new token, is kept when the filter fails on it. */
+function filtered(data: unknown, filter: Filter, tookEffect: boolean): unknown {
+  try {
+    return filter(data);
+  } catch (error) {
+    if (!(error instanceof Failure && tookEffect)) throw error;
+    const message = `${error.message} The command itself succeeded: its whole result is in Data.`;
+    throw new Failure(error.code, message, { ...error.details, data });
+  }
+}
