@@ -4,7 +4,7 @@ import type * as v from "valibot";
  * Who may use a route. `user` and `editor` are roles in the folder that the request concerns: the one that holds
  * what `about` names, else the one in the folder header.
  */
-export type Access = "public" | "signed-in" | "user" | "editor" | "admin";
+export type Access = "signed-in" | "user" | "editor" | "admin";
 
 /** `confirmed`: public material shows UiPath serving it. `inferred`: our best guess. `hub`: only a hub has it. */
 export type Evidence = "confirmed" | "inferred" | "hub";

@@ -11,6 +11,8 @@ export interface SecretBearing extends Referring {
   agentCardUrl?: string;
 }
 
+const urlFields = ["uri", "swaggerUrl", "baseUrl", "agentCardUrl"] as const;
+
 export interface Secret {
   /** The payload field that holds it. */
   field: string;
@@ -89,7 +91,7 @@ function walk<Settings extends SecretBearing>(settings: Settings, map: (secret: 
       return map({ field, place: nth === 1 ? place : `${place} (${nth})`, value });
     };
   };
-  for (const field of ["uri", "swaggerUrl", "baseUrl", "agentCardUrl"] as const) {
+  for (const field of urlFields) {
     const url = settings[field];
     if (url) mapped[field] = walkUrl(url, visitor(field));
   }
@@ -135,4 +137,12 @@ function walkUrl(url: string, visit: Visit): string {
     isSecretName(name) ? `${before}${name}=${visit(`${name} for ${scheme}${host}`, value)}` : whole,
   );
   return scheme + login + host + query;
+}
+
+/** Whether `after` points at a scheme, host or port that `before` did not. */
+export function movesOrigin(before: SecretBearing, after: SecretBearing): boolean {
+  const originsOf = (settings: SecretBearing): string[] =>
+    urlFields.flatMap((field) => URL.parse(settings[field] ?? "")?.origin ?? []);
+  const known = originsOf(before);
+  return originsOf(after).some((origin) => !known.includes(origin));
 }

@@ -1,0 +1,87 @@
+import { toProblem } from "../api/problem.ts";
+import { type HubDiscovery, hubDiscoveryPath } from "../api/routes/hub.ts";
+import { Failure, messageOf } from "../system/failure.ts";
+import { version } from "../system/self.ts";
+import { type Hub, organization, tenant } from "./hub.ts";
+import { authenticate, type Caller, callerFor } from "./registry/access.ts";
+import { shellOf } from "./shell.ts";
+import { screen } from "./web-guard.ts";
+
+/** Answers a request from the network. */
+export async function handlePublic(hub: Hub, request: Request): Promise<Response> {
+  const path = pathOf(request);
+  // Balancers probe by whatever name they like.
+  if (path === "/healthz") return health(hub);
+  try {
+    return await screen(hub, request, () =>
+      dispatch(hub, request, path, () => authenticate(hub, request)).catch((error) => failureResponse(hub, error)),
+    );
+  } catch (error) {
+    return failureResponse(hub, error);
+  }
+}
+
+/** Answers a request from this process or the hub's socket, which only the hub's owner can make. */
+export function handleLocal(hub: Hub, request: Request): Promise<Response> {
+  const owner = async (): Promise<Caller> => ({
+    ...(await callerFor(hub, hub.identity.ownerId)),
+    shell: shellOf(request),
+  });
+  return dispatch(hub, request, pathOf(request), owner).catch((error) => failureResponse(hub, error));
+}
+
+async function dispatch(hub: Hub, request: Request, path: string, identify: () => Promise<Caller>): Promise<Response> {
+  if (path === hubDiscoveryPath) return Response.json({ organization, tenant, version } satisfies HubDiscovery);
+  const below = belowTenant(hub, path);
+  if (below === undefined) {
+    throw new Failure("not_found", "Nothing is served at this path.", {
+      instructions: `This hub's API and servers are under /${organization}/${tenant}.`,
+    });
+  }
+  const caller = await identify();
+  const { serveRoute } = await import("./routes/router.ts");
+  return serveRoute(hub, request, below, caller);
+}
+
+/** The rest of a path that starts with this hub's organization and tenant, by name or by id. */
+function belowTenant({ identity }: Hub, path: string): string | undefined {
+  const [, first = "", second = "", rest] = /^\/([^/]+)\/([^/]+)(\/.*)$/.exec(path) ?? [];
+  const isOurs =
+    [organization, identity.organizationId].includes(first.toLowerCase()) &&
+    [tenant, identity.tenantId].includes(second.toLowerCase());
+  return isOurs ? rest : undefined;
+}
+
+function pathOf({ url }: Request): string {
+  const query = url.indexOf("?");
+  return url.slice(url.indexOf("/", "https://".length), query < 0 ? undefined : query);
+}
+
+async function health(hub: Hub): Promise<Response> {
+  try {
+    await hub.store.db.selectFrom("hub").select("revision").execute();
+    return Response.json({ status: "ok" });
+  } catch {
+    return Response.json({ status: "database unavailable" }, { status: 503 });
+  }
+}
+
+export function failureResponse(hub: Hub, error: unknown): Response {
+  const problem = toProblem(asFailure(hub, error));
+  return Response.json(problem, {
+    status: problem.status,
+    headers: {
+      "content-type": "application/problem+json",
+      ...(problem.status === 401 && { "www-authenticate": 'Bearer realm="uip"' }),
+    },
+  });
+}
+
+/** What to tell a caller about an error. An unexpected one may hold anything, so only the log gets it. */
+export function asFailure(hub: Hub, error: unknown): Failure {
+  const known = error instanceof Failure ? error : hub.store.driver.explain(error);
+  if (known) return known;
+  hub.log.error(`Unexpected fault: ${messageOf(error)}`);
+  hub.log.debug(String((error as Error | undefined)?.stack));
+  return new Failure("server_error", "The hub met an unexpected fault.", { instructions: "Its log has the cause." });
+}

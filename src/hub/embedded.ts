@@ -1,0 +1,77 @@
+import { existsSync } from "node:fs";
+import type { Fetch, FetchOptions } from "../net/fetch.ts";
+import { Failure } from "../system/failure.ts";
+import type { Log } from "../system/log.ts";
+import { organization, tenant } from "./hub.ts";
+import { hubPaths } from "./paths.ts";
+import { describeShell, shellHeader } from "./shell.ts";
+
+export interface EmbeddedHub {
+  /** Acts as the hub's admin, and reads only the path and query of a URL. */
+  fetch: Fetch;
+  baseUrl: string;
+  directory: string;
+  created: boolean;
+  /** The serving hub's socket, if requests go there. */
+  socket?: string;
+  close(): Promise<void>;
+}
+
+const origin = "http://localhost";
+
+/** The hub in `$UIP_HOME`: the one that is serving, through its socket, or else one run in this process. */
+export async function openEmbeddedHub({ create, log }: { create: boolean; log: Log }): Promise<EmbeddedHub> {
+  const paths = hubPaths();
+  const place = { baseUrl: `${origin}/${organization}/${tenant}`, directory: paths.directory };
+  if (await answers(paths.socket)) {
+    const throughSocket: Fetch = (url, options) => overSocket(paths.socket, toRequest(url, options));
+    return { ...place, fetch: throughSocket, created: false, socket: paths.socket, close: async () => undefined };
+  }
+  if (!create && !existsSync(paths.database)) {
+    throw new Failure("configuration_error", `There is no hub in ${paths.directory} any more.`, {
+      instructions: "Restore it from a backup, or run 'uip login --local' to start an empty one.",
+    });
+  }
+  const [{ openHub }, { handleLocal }] = await Promise.all([import("./open.ts"), import("./app.ts")]);
+  const { hub, created } = await openHub({ log, paths });
+  return {
+    ...place,
+    fetch: (url, options) => handleLocal(hub, toRequest(url, options)),
+    created,
+    close: () => hub.close(),
+  };
+}
+
+function toRequest(url: string | URL, options: FetchOptions = {}): Request {
+  const { pathname, search } = new URL(url);
+  const headers = new Headers(options.headers);
+  headers.set(shellHeader, describeShell());
+  return new Request(origin + pathname + search, { ...options, headers });
+}
+
+async function overSocket(socket: string, request: Request): Promise<Response> {
+  try {
+    return await fetch(request, {
+      unix: socket,
+      timeout: false,
+      proxy: false,
+      redirect: "manual",
+    } as BunFetchRequestInit);
+  } catch (cause) {
+    if (request.signal.aborted) throw cause;
+    throw new Failure("network_error", "The serving hub went away before it answered.", {
+      instructions: "Check whether the change was made, then run the command again.",
+      cause,
+    });
+  }
+}
+
+/** A hub that was killed leaves its socket behind. */
+async function answers(socket: string): Promise<boolean> {
+  try {
+    (await Bun.connect({ unix: socket, socket: { data: () => undefined } })).end();
+    return true;
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,79 @@
+import { Failure } from "../system/failure.ts";
+import { privateDirectory } from "../system/home.ts";
+import type { Log } from "../system/log.ts";
+import { Hub } from "./hub.ts";
+import { type HubPaths, hubPaths } from "./paths.ts";
+import type { Driver } from "./store/driver.ts";
+import { Keyring } from "./store/keyring.ts";
+import { migrate } from "./store/migrate.ts";
+import { SqliteDriver } from "./store/sqlite.ts";
+import { Store } from "./store/store.ts";
+import { foldName, newIds, now, type Tables } from "./store/tables.ts";
+
+export const defaultPort = 8700;
+
+export interface OpenOptions {
+  log: Log;
+  paths?: HubPaths;
+  /** By default, the SQLite file in `paths`. */
+  driver?: Driver;
+}
+
+/** Opens a hub in this process, migrating it, or founding it if the database is empty. */
+export async function openHub({
+  log,
+  paths = hubPaths(),
+  ...options
+}: OpenOptions): Promise<{ hub: Hub; created: boolean }> {
+  privateDirectory(paths.directory);
+  const driver = options.driver ?? new SqliteDriver(paths.database);
+  try {
+    const keyring = new Keyring(paths.key);
+    await migrate(driver);
+    const existing = await driver.db.selectFrom("hub").selectAll().executeTakeFirst();
+    const { row, created } = existing ? { row: existing, created: false } : await found(driver, keyring);
+    // With a wrong key, stop now rather than at the first secret.
+    keyring.textOf(row.key_id);
+    const identity = { organizationId: row.organization_id, tenantId: row.tenant_id, ownerId: row.owner_id };
+    return { hub: new Hub(new Store(driver, keyring), identity, paths, log), created };
+  } catch (error) {
+    await driver.close().catch(() => undefined);
+    throw driver.explain(error) ?? error;
+  }
+}
+
+function found(driver: Driver, keyring: Keyring): Promise<{ row: Tables["hub"]; created: boolean }> {
+  return driver.db.transaction().execute(async (db) => {
+    await driver.lockSchema(db);
+    const raced = await db.selectFrom("hub").selectAll().executeTakeFirst();
+    if (raced) return { row: raced, created: false };
+    if (driver.isShared && keyring.isInFile) {
+      throw new Failure("configuration_error", "A hub on PostgreSQL needs UIP_HUB_KEY.", {
+        instructions:
+          "Set it to the same random value on every replica, such as the output of 'openssl rand -base64 32'.",
+      });
+    }
+    const row: Tables["hub"] = {
+      revision: 0,
+      key_id: keyring.newest ?? keyring.add(),
+      organization_id: crypto.randomUUID(),
+      tenant_id: crypto.randomUUID(),
+      owner_id: crypto.randomUUID(),
+      public_url: `http://127.0.0.1:${defaultPort}`,
+      settings: "{}",
+    };
+    const admin = { id: row.owner_id, name: "admin", name_key: foldName("admin"), is_admin: 1, created_at: now() };
+    const shared = {
+      ...newIds(),
+      parent_id: null,
+      name: "Shared",
+      path: "Shared",
+      path_key: foldName("Shared"),
+      description: "",
+    };
+    await db.insertInto("hub").values(row).execute();
+    await db.insertInto("users").values(admin).execute();
+    await db.insertInto("folders").values(shared).execute();
+    return { row, created: true };
+  });
+}

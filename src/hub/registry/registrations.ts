@@ -1,0 +1,73 @@
+import * as v from "valibot";
+import { referencedAssets, refuseEmbeddedReferences } from "../../api/asset-references.ts";
+import { slugify, slug as slugSchema } from "../../api/schema.ts";
+import { mask, maskSecrets, movesOrigin, restoreSecrets, type SecretBearing, secretsIn } from "../../api/secrets.ts";
+import { Failure, invalidField } from "../../system/failure.ts";
+import type { Db } from "../store/store.ts";
+import { foldName } from "../store/tables.ts";
+
+// The rules that servers and A2A agents share.
+
+export function slugFor(name: string, slug: string | undefined): string {
+  const chosen = slug ?? slugify(name);
+  if (v.is(slugSchema, chosen)) return chosen;
+  throw invalidField("slug", "is required, since the name has fewer than 3 letters or digits to make one from.");
+}
+
+/** The settings to save: those given, the `kept` ones that were left out, and the stored secret behind each `****`. */
+export function carryOver<Settings extends SecretBearing>(
+  given: Settings,
+  stored: SecretBearing | undefined,
+  kept: string[] = [],
+): Settings {
+  const carried = Object.fromEntries(
+    Object.entries(stored ?? {}).filter(
+      ([field]) => kept.includes(field) && given[field as keyof Settings] === undefined,
+    ),
+  );
+  const merged = { ...given, ...maskSecrets(carried) };
+  if (stored && movesOrigin(stored, merged)) {
+    const stale = secretsIn({ headers: merged.headers }).filter(({ value }) => value === mask);
+    const names = [...stale.map(({ place }) => place), ...referencedAssets(carried)];
+    if (names.length > 0) throw movedWith("headers", `its secrets (${names.join(", ")})`);
+  }
+  refuseEmbeddedReferences(merged);
+  return restoreSecrets(merged, stored);
+}
+
+export function movedWith(field: string, what: string): Failure {
+  return invalidField(
+    field,
+    `a move to another origin does not take ${what} along.`,
+    "Give them again for the new origin, or remove them.",
+  );
+}
+
+export async function refuseTakenSlug(
+  db: Db,
+  table: "servers" | "agents",
+  folderKey: string,
+  slug: string,
+): Promise<void> {
+  const other = await db
+    .selectFrom(table)
+    .select("slug")
+    .where("folder_key", "=", folderKey)
+    .where("slug_key", "=", foldName(slug))
+    .executeTakeFirst();
+  if (!other) return;
+  throw new Failure(
+    "conflict",
+    `This folder already has ${table === "servers" ? "a server" : "an agent"} '${other.slug}'.`,
+    {
+      instructions: "Choose another --slug, or change that one with 'update'.",
+      fields: { slug: ["is taken in this folder."] },
+    },
+  );
+}
+
+export function changedMeanwhile(slug: string): Failure {
+  return new Failure("stale", `'${slug}' was changed by someone else in the meantime.`, {
+    instructions: "Read it again, and repeat the change.",
+  });
+}

@@ -1,0 +1,113 @@
+import type { CommonFields } from "../../api/server.ts";
+import type { ServerTypeName } from "../../api/server-types/index.ts";
+import { flatten, type Payload, type ServerType } from "../../api/server-types/server-type.ts";
+import { Failure, invalidField } from "../../system/failure.ts";
+import type { Hub } from "../hub.ts";
+import type { Transaction } from "../store/store.ts";
+import { foldName, now } from "../store/tables.ts";
+import { upstreamOf } from "../upstreams/index.ts";
+import type { Settled } from "../upstreams/upstream.ts";
+import type { Caller } from "./access.ts";
+import { type ConnectionChoice, chooseConnection } from "./default-connection.ts";
+import { carryOver, changedMeanwhile, refuseTakenSlug, slugFor } from "./registrations.ts";
+import { findServer, type StoredServer } from "./servers.ts";
+import { replaceTools } from "./tools.ts";
+
+export interface ServerWrite {
+  caller: Caller;
+  folderKey: string;
+  type: ServerType;
+  /** Already checked against the type's schema. */
+  payload: Payload;
+  /** For an update. It fails as stale if the server has changed since this was read. */
+  stored?: StoredServer;
+}
+
+export async function saveServer(hub: Hub, write: ServerWrite): Promise<{ server: StoredServer; warnings?: string[] }> {
+  const { caller, folderKey, type, stored } = write;
+  const { name, slug, description, version, isActive, pinTools, isolation, connectionId, clearConnectionId, ...own } =
+    flatten(write.payload) as Partial<CommonFields> & ConnectionChoice & Payload;
+  if (stored) refuseOtherIdentity(stored, type, slug);
+  const named = { id: stored?.id ?? crypto.randomUUID(), name: name ?? stored?.name ?? "" };
+  const chosenSlug = stored?.slug ?? slugFor(named.name, slug);
+  // Checked again in the transaction; this one spares a slow import that could only end in a conflict.
+  if (!stored) await refuseTakenSlug(hub.store.db, "servers", folderKey, chosenSlug);
+
+  const fields = carryOver(own, stored?.settings, type.kept);
+  const upstream = await upstreamOf(type.name as ServerTypeName);
+  const settled = (await upstream.settle?.({ hub, caller, folderKey, fields, stored })) ?? { settings: fields };
+  const url = settled.settings.uri as string | undefined;
+  const connection = await chooseConnection(hub, caller, { connectionId, clearConnectionId }, url, stored);
+
+  await hub.store.change(async (transaction) => {
+    const { db, seal } = transaction;
+    const row = {
+      ...named,
+      description: description ?? "",
+      version: version ?? stored?.version ?? "1.0.0",
+      is_active: Number(isActive ?? stored?.isActive ?? true),
+      pin_tools: Number(pinTools ?? stored?.pinTools ?? false),
+      isolation: isolation ?? stored?.isolation ?? "user",
+      connection_id: connection ?? null,
+      sealed: seal(named.id, settled.settings),
+      etag: crypto.randomUUID(),
+      updated_at: now(),
+    };
+    if (stored) {
+      const updated = await db
+        .updateTable("servers")
+        .set(row)
+        .where("id", "=", stored.id)
+        .where("etag", "=", stored.etag)
+        .returning("id")
+        .execute();
+      if (updated.length === 0) throw changedMeanwhile(stored.slug);
+    } else {
+      await refuseTakenSlug(db, "servers", folderKey, chosenSlug);
+      const place = { folder_key: folderKey, slug: chosenSlug, slug_key: foldName(chosenSlug), type: type.name };
+      const history = {
+        status: 0,
+        last_failure: null,
+        tool_count: 0,
+        created_at: row.updated_at,
+        created_by: caller.userId,
+      };
+      await db
+        .insertInto("servers")
+        .values({ ...row, ...place, ...history })
+        .execute();
+    }
+    await storeDerived(transaction, named.id, settled);
+  });
+  return { server: await findServer(hub, folderKey, chosenSlug), warnings: settled.warnings };
+}
+
+/** Stores the tools and the attachment that settling or refreshing gave, if it gave any. */
+export async function storeDerived(
+  { db, seal }: Transaction,
+  id: string,
+  { tools, attachment }: Partial<Settled>,
+): Promise<void> {
+  if (tools) await replaceTools(db, id, tools);
+  if (attachment === undefined) return;
+  const sealed = seal(id, attachment);
+  await db
+    .insertInto("attachments")
+    .values({ id, sealed })
+    .onConflict((conflict) => conflict.column("id").doUpdateSet({ sealed }))
+    .execute();
+}
+
+function refuseOtherIdentity(stored: StoredServer, type: ServerType, slug: string | undefined): void {
+  if (stored.type !== type.name) {
+    throw new Failure(
+      "invalid_argument",
+      `'${stored.slug}' is a ${stored.type} server, and a server's type cannot change.`,
+      {
+        instructions: "Delete it, and create it again.",
+      },
+    );
+  }
+  if (slug !== undefined && foldName(slug) !== foldName(stored.slug))
+    throw invalidField("slug", "cannot change.", "Leave it out.");
+}

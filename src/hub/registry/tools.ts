@@ -1,0 +1,79 @@
+import type { Tool } from "../../api/tool.ts";
+import type { ToolDefinition } from "../../mcp/tool-set.ts";
+import type { Hub } from "../hub.ts";
+import { batches, type Db } from "../store/store.ts";
+import { now } from "../store/tables.ts";
+
+/** What a hand-picked process adds to its tool's definition. */
+export type ToolResource = Pick<Tool, "name" | "processType" | "metadata"> & {
+  targetIdentifier: string;
+  targetFolderKey: string;
+};
+
+export interface ToolDraft {
+  definition: ToolDefinition;
+  resource?: ToolResource;
+}
+
+export interface StoredTool extends ToolDraft {
+  id: string;
+  createdAt: string;
+  updatedAt: string;
+}
+
+export async function readTools(db: Db, serverId: string): Promise<StoredTool[]> {
+  const rows = await db.selectFrom("tools").selectAll().where("server_id", "=", serverId).orderBy("position").execute();
+  return rows.map((row) => ({
+    id: row.id,
+    definition: JSON.parse(row.definition),
+    resource: row.resource ? JSON.parse(row.resource) : undefined,
+    createdAt: row.created_at,
+    updatedAt: row.updated_at,
+  }));
+}
+
+export function storedTools(hub: Hub, { id }: { id: string }): Promise<StoredTool[]> {
+  return hub.store.cached(`tools ${id}`, () => readTools(hub.store.db, id));
+}
+
+/** A tool that keeps its name keeps its id. Of two with one name, the first counts, as it does for clients. */
+export async function replaceTools(db: Db, serverId: string, drafts: ToolDraft[]): Promise<void> {
+  const previous = await db.deleteFrom("tools").where("server_id", "=", serverId).returningAll().execute();
+  const previousByName = new Map(previous.map((row) => [row.name, row]));
+  const time = now();
+  const rows = [...Map.groupBy(drafts, ({ definition }) => definition.name)].map(([name, [draft]], position) => {
+    const before = previousByName.get(name);
+    const definition = JSON.stringify(draft?.definition);
+    const resource = draft?.resource ? JSON.stringify(draft.resource) : null;
+    const isSame = before?.definition === definition && before.resource === resource;
+    return {
+      id: before?.id ?? crypto.randomUUID(),
+      server_id: serverId,
+      position,
+      name,
+      definition,
+      resource,
+      created_at: before?.created_at ?? time,
+      updated_at: isSame ? before.updated_at : time,
+    };
+  });
+  for (const batch of batches(rows)) await db.insertInto("tools").values(batch).execute();
+  await db.updateTable("servers").set({ tool_count: rows.length }).where("id", "=", serverId).execute();
+}
+
+export function toTool(serverId: string, { id, definition, resource, createdAt, updatedAt }: StoredTool): Tool {
+  return {
+    id,
+    serverId,
+    type: 0,
+    name: definition.name,
+    mcpName: definition.name,
+    processType: "Tool",
+    description: definition.description ?? "",
+    ...resource,
+    inputSchema: JSON.stringify(definition.inputSchema),
+    outputSchema: JSON.stringify(definition.outputSchema),
+    createdAt,
+    updatedAt,
+  };
+}

@@ -1,0 +1,38 @@
+import type { Server } from "../../api/server.ts";
+import { serverTypes } from "../../api/server-types/index.ts";
+import type { Payload, ServerType } from "../../api/server-types/server-type.ts";
+import { changedMeanwhile } from "../registry/registrations.ts";
+import { saveServer } from "../registry/save-server.ts";
+import { findServer, type StoredServer } from "../registry/servers.ts";
+import { configuration } from "../registry/settings.ts";
+import type { RouteCall } from "./handler.ts";
+import { toServer } from "./servers.ts";
+
+export const serverCreation = forEachType((type) => (call: RouteCall<ServerType["create"]>) => save(call, type));
+
+export const serverUpdates = forEachType((type) => async (call: RouteCall<ServerType["update"]>) => {
+  const stored = await findServer(call.hub, call.folder().id, call.params.slug);
+  const expected = call.request.headers.get("if-match")?.replaceAll('"', "");
+  if (expected && expected !== stored.etag) throw changedMeanwhile(stored.slug);
+  return save(call, type, stored);
+});
+
+async function save(
+  { hub, caller, folder, body }: RouteCall<ServerType["create"]>,
+  type: ServerType,
+  stored?: StoredServer,
+): Promise<Server> {
+  const { server, warnings } = await saveServer(hub, {
+    caller,
+    folderKey: folder().id,
+    type,
+    payload: body as Payload,
+    stored,
+  });
+  const { baseUrl } = await configuration(hub);
+  return { ...toServer(baseUrl, caller, server), warnings: warnings?.length ? warnings : undefined };
+}
+
+function forEachType<Handler>(handlerFor: (type: ServerType) => Handler): Record<string, Handler> {
+  return Object.fromEntries(Object.values(serverTypes).map((type) => [type.name, handlerFor(type)]));
+}

@@ -1,0 +1,110 @@
+import { Database } from "bun:sqlite";
+import { chmodSync, rmSync } from "node:fs";
+import { Failure, messageOf } from "../system/failure.ts";
+import { privateDirectory } from "../system/home.ts";
+import type { Log } from "../system/log.ts";
+import { handleLocal, handlePublic } from "./app.ts";
+import type { Hub } from "./hub.ts";
+import { openHub } from "./open.ts";
+import { type HubPaths, hubPaths } from "./paths.ts";
+import { rememberPublicUrl } from "./registry/settings.ts";
+
+export interface ServeOptions {
+  host: string;
+  port: number;
+  publicUrl?: string;
+  /** PEM text. */
+  tls?: { cert: string; key: string };
+  log: Log;
+}
+
+export interface ServingHub {
+  hub: Hub;
+  url: string;
+  /** Lets calls finish. */
+  stop(): Promise<void>;
+}
+
+// Streams stay open through long silence, and the routes hold the limits on size.
+const unlimited = { idleTimeout: 0, maxRequestBodySize: Number.MAX_SAFE_INTEGER, development: false };
+
+export async function serveHub(options: ServeOptions): Promise<ServingHub> {
+  refuseCleartext(options);
+  const paths = hubPaths();
+  await using undo = new AsyncDisposableStack();
+  undo.use(lockForServing(paths));
+  const { hub } = await openHub({ log: options.log, paths });
+  undo.defer(() => hub.close());
+  hub.isServing = true;
+
+  const network = listen(hub, options);
+  undo.defer(() => network.stop(true));
+  const url = options.publicUrl?.replace(/\/+$/, "") ?? ownUrl(options, network.port);
+  await rememberPublicUrl(hub, url);
+
+  rmSync(paths.socket, { force: true });
+  const local = Bun.serve({
+    ...(unlimited as object),
+    unix: paths.socket,
+    fetch: (request) => handleLocal(hub, request),
+  });
+  undo.defer(() => local.stop(true));
+  if (process.platform !== "win32") chmodSync(paths.socket, 0o600);
+
+  const opened = undo.move();
+  const stop = async (): Promise<void> => {
+    const drained = Promise.all([network.stop(), local.stop()]);
+    await hub.stopServices();
+    await Promise.race([drained, new Promise((resolve) => setTimeout(resolve, 10_000).unref())]);
+    await opened.disposeAsync();
+  };
+  return { hub, url, stop };
+}
+
+function listen(hub: Hub, { host, port, tls }: ServeOptions): Bun.Server<undefined> {
+  try {
+    return Bun.serve({ ...unlimited, hostname: host, port, tls, fetch: (request) => handlePublic(hub, request) });
+  } catch (cause) {
+    const isTaken = (cause as { code?: string }).code === "EADDRINUSE";
+    throw new Failure(
+      "configuration_error",
+      `Cannot listen on ${host}:${port}: ${isTaken ? "it is in use, or not this machine's" : messageOf(cause)}.`,
+      {
+        instructions:
+          isTaken || !tls
+            ? "Choose another --host or --port; --port 0 picks a free one."
+            : "Check --tls-cert and --tls-key.",
+        cause,
+      },
+    );
+  }
+}
+
+function refuseCleartext({ host, tls, publicUrl }: ServeOptions): void {
+  if (/^(?:localhost|127(?:\.\d+){3}|::1)$/i.test(host) || tls || publicUrl?.startsWith("https://")) return;
+  throw new Failure("invalid_argument", `Listening on ${host} would send tokens over the network in the clear.`, {
+    instructions: "Give --tls-cert and --tls-key, or an https --public-url if a proxy in front ends TLS.",
+  });
+}
+
+function ownUrl({ host, tls }: ServeOptions, port: number | undefined): string {
+  const name = host === "0.0.0.0" || host === "::" ? "localhost" : host.includes(":") ? `[${host}]` : host;
+  return `${tls ? "https" : "http"}://${name}:${port}`;
+}
+
+/** SQLite's lock is the one file lock that works on every platform, and it ends with the process. */
+function lockForServing(paths: HubPaths): Disposable {
+  privateDirectory(paths.directory);
+  const lock = new Database(paths.lock);
+  chmodSync(paths.lock, 0o600);
+  try {
+    lock.run("pragma journal_mode = off; begin exclusive");
+    return lock;
+  } catch (cause) {
+    lock.close();
+    throw new Failure("conflict", `A hub is already serving from ${paths.directory}.`, {
+      instructions: "Use that one ('uip hub status' shows its URL), stop it, or set another UIP_HOME.",
+      cause,
+    });
+  }
+}

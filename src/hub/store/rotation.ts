@@ -1,0 +1,41 @@
+import { Failure } from "../../system/failure.ts";
+import type { Store } from "./store.ts";
+import { sealedTables } from "./tables.ts";
+
+/**
+ * Seals every value again under a new key. The new key is saved first and the old one dropped last, so a crash at
+ * any point leaves a key file that opens the database.
+ */
+export async function rotateKey(store: Store): Promise<{ keyId: string; values: number }> {
+  const { keyring } = store;
+  const rotation = await store.change(async ({ db }) => {
+    const { key_id: oldKeyId } = await db.selectFrom("hub").select("key_id").executeTakeFirstOrThrow();
+    const keyId = keyring.isInFile ? keyring.add() : keyring.newest;
+    if (keyId === undefined || keyId === oldKeyId) {
+      throw new Failure("configuration_error", "The hub's key comes from UIP_HUB_KEY, which holds no new one.", {
+        instructions: 'Restart the hub with UIP_HUB_KEY="<new key>,<old key>", rotate, and then drop the old key.',
+      });
+    }
+    let values = 0;
+    for (const table of sealedTables) {
+      for (const { id } of await db.selectFrom(table).select("id").execute()) {
+        const row = await db.selectFrom(table).select(["id", "sealed"]).where("id", "=", id).executeTakeFirstOrThrow();
+        await db
+          .updateTable(table)
+          .set({ sealed: keyring.seal(keyId, id, store.open(row)) })
+          .where("id", "=", id)
+          .execute();
+        values++;
+      }
+    }
+    await db.updateTable("hub").set({ key_id: keyId }).execute();
+    return { keyId, values };
+  });
+  if (keyring.isInFile) {
+    // Under the lock again, and for whichever key is current by now: another rotation may have come between.
+    await store.write(async ({ db }) => {
+      keyring.keepOnly((await db.selectFrom("hub").select("key_id").executeTakeFirstOrThrow()).key_id);
+    });
+  }
+  return rotation;
+}

@@ -1,0 +1,149 @@
+// Rows as both SQLite and PostgreSQL hold them: times are ISO text, booleans 0 or 1, JSON is text.
+// A `*_key` column is the name beside it folded for comparison. A `number` is the numeric id that Orchestrator's
+// routes want, as text. A `sealed` column is JSON, encrypted and bound to the row's `id`.
+
+export interface Tables {
+  schema_version: { version: number };
+  hub: {
+    /** Rises with every change of configuration. */
+    revision: number;
+    /** The key that everything is sealed with. */
+    key_id: string;
+    organization_id: string;
+    tenant_id: string;
+    /** The admin that commands on the hub's own machine act as. */
+    owner_id: string;
+    public_url: string;
+    settings: string;
+  };
+  users: { id: string; name: string; name_key: string; is_admin: number; created_at: string };
+  grants: { user_id: string; folder_key: string; role: "user" | "editor" };
+  tokens: {
+    id: string;
+    user_id: string;
+    /** A `link` signs in to the console once, and becomes a `session`. */
+    kind: "api" | "link" | "session";
+    name: string;
+    hash: string;
+    /** The token that this one was made with; revoking it revokes this one. */
+    parent_id: string | null;
+    created_at: string;
+    expires_at: string | null;
+  };
+  folders: {
+    id: string;
+    number: string;
+    parent_id: string | null;
+    name: string;
+    path: string;
+    path_key: string;
+    description: string;
+  };
+  assets: InFolder & { number: string; name: string; name_key: string; type: string; description: string };
+  servers: Registration & {
+    type: string;
+    version: string;
+    pin_tools: number;
+    isolation: string;
+    status: number;
+    last_failure: string | null;
+    tool_count: number;
+  };
+  /** What a server keeps that is too large to read with its settings. Its id is the server's. */
+  attachments: { id: string; sealed: string };
+  tools: {
+    id: string;
+    server_id: string;
+    position: number;
+    name: string;
+    /** As `tools/list` shows it. */
+    definition: string;
+    /** For a hand-picked process: which one, and how it was described. */
+    resource: string | null;
+    created_at: string;
+    updated_at: string;
+  };
+  agents: Registration & { updated_by: string };
+  processes: InFolder & {
+    number: string;
+    name: string;
+    name_key: string;
+    category: string;
+    description: string;
+    input_schema: string | null;
+    output_schema: string | null;
+    timeout_seconds: number;
+  };
+  jobs: InFolder & {
+    number: string;
+    /** A `process` job runs a process; a `refresh` job reads a server's tools. */
+    kind: "process" | "refresh";
+    target_id: string;
+    name: string;
+    state: string;
+    started_by: string;
+    /** While it is unfinished, its runner keeps this in the future. */
+    lease_until: string;
+    created_at: string;
+    started_at: string | null;
+    ended_at: string | null;
+  };
+  connections: InFolder & {
+    name: string;
+    connector: string;
+    state: string;
+    owner_id: string;
+    is_personal: number;
+    /** Whoever is refreshing its tokens holds this in the future. */
+    lease_until: string | null;
+    created_at: string;
+    updated_at: string;
+  };
+  /** `target_id` is a server's or an agent's. */
+  user_connections: { target_id: string; user_id: string; connection_id: string };
+  calls: {
+    at: string;
+    user_id: string;
+    user_name: string;
+    folder_key: string;
+    server: string;
+    tool: string;
+    duration_ms: number;
+    outcome: string;
+  };
+}
+
+interface InFolder {
+  id: string;
+  folder_key: string;
+  sealed: string;
+}
+
+interface Registration extends InFolder {
+  slug: string;
+  slug_key: string;
+  name: string;
+  description: string;
+  is_active: number;
+  connection_id: string | null;
+  etag: string;
+  created_at: string;
+  created_by: string;
+  updated_at: string;
+}
+
+/** The tables that have a `sealed` column. */
+export const sealedTables = ["assets", "servers", "attachments", "agents", "processes", "jobs", "connections"] as const;
+
+export function foldName(name: string): string {
+  return name.normalize().toLowerCase();
+}
+
+export function newIds(): { id: string; number: string } {
+  const id = crypto.randomUUID();
+  return { id, number: String(Number.parseInt(id.slice(-12), 16)) };
+}
+
+export function now(offsetMs = 0): string {
+  return new Date(Date.now() + offsetMs).toISOString();
+}
