@@ -1,0 +1,104 @@
+import { Failure, type FailureCode } from "../system/failure.ts";
+import { documentTooLarge, maxDocumentBytes, maxFiles } from "./limits.ts";
+import { uniqueName } from "./names.ts";
+import { parseDocument, parseTree } from "./parse.ts";
+import { nameOf, unresolvedField, valueAt } from "./references.ts";
+import type { Node } from "./tree.ts";
+
+/** Reads a file that a document refers to. It decides which files may be read, and throws a Failure for the rest. */
+export type Loader = (location: URL) => Promise<string>;
+
+export interface Source {
+  text: string;
+  /** What messages call it. */
+  name: string;
+  location: URL;
+}
+
+const bundledField = "x-bundled";
+const filesAtOnce = 8;
+
+/** These cost only the operations that need the file. Any other failure may pass, so it must not remove tools. */
+const lasting: FailureCode[] = ["invalid_argument", "not_found", "permission_denied"];
+
+/** A document made self-contained: what it refers to in other files, and only that, is copied in. */
+export async function bundle({ text, name, location }: Source, load: Loader): Promise<Node> {
+  const document = await parseDocument(text, name);
+  const home = withoutFragment(location);
+  const read = treeReader(load, maxDocumentBytes - Buffer.byteLength(text), name);
+  const bundled: Node = Object.assign(Object.create(null), document[bundledField]);
+  const taken = new Set(Object.keys(bundled));
+  const keys = new Map<string, string>();
+  const pending: { target: URL; key: string; written: string }[] = [];
+
+  const localReference = (written: string, base: string): string => {
+    if (base === home && written.startsWith("#")) return written;
+    const target = URL.parse(written, base);
+    if (!target) return written;
+    if (withoutFragment(target) === home) return target.hash || "#";
+    let key = keys.get(target.href);
+    if (key === undefined) {
+      key = uniqueName(nameOf(target.hash || target.pathname.replace(/\.\w+$/, "")).replace(/[^\w.-]/g, "_"), taken);
+      keys.set(target.href, key);
+      pending.push({ target, key, written });
+    }
+    return `#/${bundledField}/${key}`;
+  };
+
+  const copyIn = async ({ target, key, written }: (typeof pending)[number]): Promise<void> => {
+    const file = withoutFragment(target);
+    try {
+      const value = valueAt(await read(file), target.hash);
+      if (value === undefined) throw new Failure("not_found", "The file has no such part.");
+      // A part may lie inside another one that is copied too, and each is rewritten once.
+      bundled[key] = structuredClone(value);
+      rewriteReferences(bundled[key], (reference) => localReference(reference, file));
+    } catch (error) {
+      if (!(error instanceof Failure && lasting.includes(error.code))) throw error;
+      bundled[key] = { [unresolvedField]: `it refers to '${written}': ${error.message.replace(/\.$/, "")}` };
+    }
+    copied += JSON.stringify(bundled[key]).length;
+    if (copied > maxDocumentBytes) throw documentTooLarge(`${name}, with the files that it refers to,`);
+  };
+
+  let copied = 0;
+  rewriteReferences(document, (reference) => localReference(reference, home));
+  while (pending.length > 0) await Promise.all(pending.splice(0, filesAtOnce).map(copyIn));
+  return keys.size === 0 ? document : { ...document, [bundledField]: bundled };
+}
+
+/** Reads each file once, within what is left of the limits. */
+function treeReader(load: Loader, bytesLeft: number, name: string): (file: string) => Promise<unknown> {
+  const trees = new Map<string, Promise<unknown>>();
+  const read = async (location: URL): Promise<unknown> => {
+    if (trees.size >= maxFiles) {
+      throw new Failure("too_large", `${name} refers to more than the limit of ${maxFiles} files.`, {
+        instructions: "Bundle it into one file.",
+      });
+    }
+    const text = await load(location);
+    bytesLeft -= Buffer.byteLength(text);
+    if (bytesLeft < 0) throw documentTooLarge(`${name}, with the files that it refers to,`);
+    return parseTree(text, nameOf(location.pathname));
+  };
+  return (file) => {
+    const tree = trees.get(file) ?? read(new URL(file));
+    trees.set(file, tree);
+    return tree;
+  };
+}
+
+/** `rewritten` keeps a node that YAML aliases share from being changed twice. */
+function rewriteReferences(value: unknown, rewrite: (reference: string) => string, rewritten = new Set<Node>()): void {
+  if (typeof value !== "object" || value === null) return;
+  const node = value as Node;
+  if (typeof node.$ref === "string" && !rewritten.has(node)) {
+    const reference = rewrite(node.$ref);
+    if (reference !== node.$ref) rewritten.add(Object.assign(node, { $ref: reference }));
+  }
+  for (const child of Object.values(node)) rewriteReferences(child, rewrite, rewritten);
+}
+
+function withoutFragment(url: URL): string {
+  return url.href.replace(/#.*/, "");
+}

@@ -1,0 +1,62 @@
+import { checkArguments } from "../mcp/arguments.ts";
+import type { ToolCall, ToolResult } from "../mcp/tool-set.ts";
+import type { Fetch } from "../net/fetch.ts";
+import { Failure } from "../system/failure.ts";
+import { rawNumber } from "../system/json.ts";
+import { allowsText, type Schema } from "./keywords.ts";
+import { type ApiRequest, buildRequest } from "./request.ts";
+import { errorResult, toResult } from "./result.ts";
+import type { ApiTool } from "./tools.ts";
+
+export interface Api {
+  /** Adds the server's headers. */
+  fetch: Fetch;
+  /** Values to scrub from errors. */
+  secrets: string[];
+}
+
+/** Checks the arguments, and only then sends the operation's request. */
+export async function callTool(tool: ApiTool, { args, signal }: Omit<ToolCall, "name">, api: Api): Promise<ToolResult> {
+  const meant = asMeant(tool, args);
+  const problems = checkArguments(tool.definition.inputSchema, meant);
+  if (problems.length > 0) return refusal(problems);
+  let request: ApiRequest;
+  try {
+    request = buildRequest(tool.plan, meant);
+  } catch (error) {
+    if (error instanceof Failure) return refusal([error.message]);
+    throw error;
+  }
+  const { url, ...options } = request;
+  return toResult(await api.fetch(url, { ...options, signal }), url, api.secrets);
+}
+
+function refusal(problems: string[]): ToolResult {
+  return errorResult(["Nothing was sent. Correct the arguments:", ...problems].join("\n"));
+}
+
+/** Clients send null for a parameter that they mean to leave out, and JSON text in place of an object or number. */
+function asMeant({ definition, plan }: ApiTool, args: Record<string, unknown>): Record<string, unknown> {
+  const schemas = new Map(Object.entries((definition.inputSchema as Schema).properties ?? {}));
+  const given = Object.entries(args).filter(
+    ([name, value]) => value !== null || !plan.parameters.some(({ argument }) => argument === name),
+  );
+  return Object.fromEntries(
+    given.map(([name, value]) => {
+      const misfit = typeof value === "string" && !allowsText(schemas.get(name) ?? {});
+      return [name, misfit ? (parsed(value) ?? value) : value];
+    }),
+  );
+}
+
+function parsed(text: string): unknown {
+  const keepDigits = (_: string, value: unknown, context?: { source?: string }): unknown =>
+    typeof value === "number" && context?.source && context.source !== String(value)
+      ? rawNumber(context.source)
+      : value;
+  try {
+    return JSON.parse(text, keepDigits);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,73 @@
+import { encodingOf } from "./media-types.ts";
+import { type Place, type Spelling, styles } from "./plan.ts";
+import { type Node, nodeOf, textOf, Unusable, wordOf } from "./tree.ts";
+
+/** A parameter, the same whichever version declared it. */
+export interface Parameter extends Spelling {
+  name: string;
+  in: Place;
+  required: boolean;
+  allowReserved: boolean;
+  description?: string;
+  /** As the document has it. */
+  schema: unknown;
+}
+
+const defaultStyles = { path: "simple", header: "simple", query: "form", cookie: "form" } as const;
+
+const collectionStyles: Record<string, Spelling["style"]> = {
+  ssv: "spaceDelimited",
+  tsv: "tabDelimited",
+  pipes: "pipeDelimited",
+};
+
+/** Headers that the request's framing or the server's settings decide, never a caller. */
+const reservedHeaders =
+  /^(accept|accept-encoding|authorization|connection|content-(type|length)|cookie|expect|host|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade)$/;
+
+export const placeholder = /\{([^{}]+)\}/g;
+
+/** The parameters that a caller may give, which leaves out the headers that the server's settings supply. */
+export function parametersOf(declared: Node[], path: string, fixedHeaders: Set<string>): Parameter[] {
+  // The path has the last word: documents leave its parameters undeclared, and declare ones that it lacks.
+  const inPath = [...new Set(Array.from(path.matchAll(placeholder), ([, name]) => name))].map(
+    (name) =>
+      declared.find((node) => node.in === "path" && wordOf(node.name) === name) ?? { name, in: "path", type: "string" },
+  );
+  return [...inPath, ...declared.filter((node) => ["query", "header", "cookie"].includes(wordOf(node.in)))]
+    .map(toParameter)
+    .filter(({ name, in: place }) => {
+      if (place !== "header") return true;
+      if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) throw new Unusable(`'${name}' is not a valid header name`);
+      return !reservedHeaders.test(name.toLowerCase()) && !fixedHeaders.has(name.toLowerCase());
+    });
+}
+
+/** For a parameter, a 2.0 form field, or the `encoding` of a 3.x one. */
+export function spellingOf(node: Node, fallback: "simple" | "form"): Spelling {
+  // Only 2.0 puts `type` on the parameter itself.
+  if (node.type !== undefined) {
+    const format = wordOf(node.collectionFormat);
+    const style = Object.hasOwn(collectionStyles, format) ? collectionStyles[format] : undefined;
+    return { style: style ?? fallback, explode: format === "multi" };
+  }
+  const style = styles.find((known) => known === node.style) ?? fallback;
+  return { style, explode: typeof node.explode === "boolean" ? node.explode : style === "form" };
+}
+
+function toParameter(node: Node): Parameter {
+  const place = node.in as Place;
+  const name = wordOf(node.name);
+  if (name === "") throw new Unusable(`one of its ${place} parameters has no name`);
+  const [mediaType = "", media] = Object.entries(nodeOf(node.content))[0] ?? [];
+  return {
+    name,
+    in: place,
+    ...spellingOf(node, defaultStyles[place]),
+    ...(encodingOf(mediaType) === "json" && { style: "json" }),
+    required: place === "path" || node.required === true,
+    allowReserved: place === "query" && node.allowReserved === true,
+    description: textOf(node.description),
+    schema: node.schema ?? nodeOf(media).schema ?? node,
+  };
+}

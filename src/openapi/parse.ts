@@ -1,0 +1,106 @@
+import { Failure, messageOf } from "../system/failure.ts";
+import { isRecord } from "../system/json.ts";
+import { documentTooLarge, maxDocumentBytes, maxNesting } from "./limits.ts";
+import { type Node, wordOf } from "./tree.ts";
+
+/** The parsers that know line numbers are twenty times slower than Bun's. */
+const maxDiagnosedLength = 2 ** 21;
+
+/** Reads an OpenAPI document. `name` is what messages call it. */
+export async function parseDocument(text: string, name: string): Promise<Node> {
+  const tree = await parseTree(text, name);
+  if (!isRecord(tree) || (tree.openapi ?? tree.swagger) === undefined) {
+    throw new Failure("invalid_argument", `${name} is not an OpenAPI document: ${whatItIs(tree)}.`, {
+      instructions: "Give the API's openapi.json, openapi.yaml or swagger.json.",
+    });
+  }
+  // YAML reads an unquoted 2.0 as the number 2.
+  const version = wordOf(tree.openapi ?? tree.swagger).trim();
+  if (!(tree.openapi === undefined ? /^2(\.0)?$/ : /^3(\.[01](\..*)?)?$/).test(version)) {
+    throw new Failure("invalid_argument", `${name} is OpenAPI ${version.slice(0, 20)}, which is not supported.`, {
+      instructions: "Convert it to OpenAPI 2.0, 3.0 or 3.1.",
+    });
+  }
+  return tree;
+}
+
+/** Reads JSON, which may have comments and trailing commas, or YAML. */
+export async function parseTree(source: string, name: string): Promise<unknown> {
+  if (Buffer.byteLength(source) > maxDocumentBytes) throw documentTooLarge(name);
+  const text = source.replace(/^\uFEFF/, "");
+  if (/^\s*</.test(text)) {
+    throw new Failure("invalid_argument", `${name} is HTML or XML, not JSON or YAML.`, {
+      instructions: "Give the document itself, not a page that shows it. Swagger UI links to it under the API's title.",
+    });
+  }
+  const isJson = /^\s*(\{|\/[/*])/.test(text);
+  let tree: unknown;
+  try {
+    tree = isJson ? Bun.JSONC.parse(text) : onlyDocument(Bun.YAML.parse(text));
+  } catch (error) {
+    if (error instanceof RangeError && /stack/.test(error.message)) throw tooDeep(name);
+    if (/aliasing|memory/.test(messageOf(error))) throw documentTooLarge(`${name}, with its YAML aliases expanded,`);
+    const located = text.length <= maxDiagnosedLength && (await (isJson ? locateInJson(text) : locateInYaml(text)));
+    const problem = located || messageOf(error).replace(/^\w+ Parse error: /, "");
+    throw new Failure("invalid_argument", `${name} is not valid ${isJson ? "JSON" : "YAML"}: ${problem}.`, {
+      instructions: "Correct the document and try again.",
+      cause: error,
+    });
+  }
+  checkExtent(tree, name);
+  return tree;
+}
+
+/** A closing `---` starts a second, empty document. */
+function onlyDocument(parsed: unknown): unknown {
+  const documents = Array.isArray(parsed) ? parsed.filter((document) => document !== null) : [];
+  return documents.length === 1 && Array.isArray(parsed) && parsed.length > 1 ? documents[0] : parsed;
+}
+
+function whatItIs(tree: unknown): string {
+  if (tree === null || tree === undefined) return "it is empty";
+  if (Array.isArray(tree)) return "it holds a list, or several YAML documents";
+  return "it has no 'openapi' or 'swagger' field at the top";
+}
+
+async function locateInJson(text: string): Promise<string | undefined> {
+  const { visit, printParseErrorCode } = await import("jsonc-parser");
+  let first: string | undefined;
+  const onError: Parameters<typeof visit>[1]["onError"] = (code, _offset, _length, line, column) => {
+    const cause = printParseErrorCode(code).replace(/\B[A-Z]/g, " $&");
+    first ??= `${cause.toLowerCase()} at line ${line + 1}, column ${column + 1}`;
+  };
+  visit(text, { onError }, { allowTrailingComma: true });
+  return first;
+}
+
+async function locateInYaml(text: string): Promise<string | undefined> {
+  const yaml = await import("yaml");
+  // The rest of the message quotes the line, which may hold a secret.
+  return yaml.parseDocument(text, { uniqueKeys: false }).errors[0]?.message.split(":\n")[0];
+}
+
+/** Aliases let a small file describe a huge or endless tree, so the limits apply to the tree too. */
+function checkExtent(tree: unknown, name: string): void {
+  let size = 0;
+  const measure = (value: unknown, depth: number): void => {
+    size += typeof value === "string" ? value.length + 1 : 2;
+    if (size > maxDocumentBytes) throw documentTooLarge(`${name}, with its YAML aliases expanded,`);
+    if (typeof value !== "object" || value === null) return;
+    if (depth > maxNesting) throw tooDeep(name);
+    if (Array.isArray(value)) for (const item of value) measure(item, depth + 1);
+    else {
+      for (const key in value) {
+        size += key.length;
+        measure((value as Node)[key], depth + 1);
+      }
+    }
+  };
+  measure(tree, 1);
+}
+
+function tooDeep(name: string): Failure {
+  return new Failure("too_large", `${name} is nested deeper than the limit of ${maxNesting} levels.`, {
+    instructions: "Write a schema that contains itself with $ref, not with a YAML alias.",
+  });
+}

@@ -1,0 +1,62 @@
+/** How a tool's arguments become an HTTP request. It is plain JSON, so a call never needs the document. */
+export interface Plan {
+  method: string;
+  /** Absolute; the path is appended to it. */
+  baseUrl: string;
+  /** With parameters in braces. */
+  path: string;
+  parameters: ParameterPlan[];
+  body?: BodyPlan;
+  accept?: string;
+}
+
+export type Place = "path" | "query" | "header" | "cookie";
+
+/** OpenAPI 3's styles, with `tabDelimited` for 2.0's `tsv` and `json` for a parameter that has JSON `content`. */
+export const styles = [
+  "simple",
+  "label",
+  "matrix",
+  "form",
+  "spaceDelimited",
+  "pipeDelimited",
+  "tabDelimited",
+  "deepObject",
+  "json",
+] as const;
+
+export interface Spelling {
+  style: (typeof styles)[number];
+  explode: boolean;
+}
+
+export interface ParameterPlan extends Spelling {
+  argument: string;
+  /** On the wire. */
+  name: string;
+  in: Place;
+  allowReserved?: true;
+}
+
+export interface BodyPlan {
+  encoding: "json" | "form" | "multipart" | "text" | "binary";
+  mediaType: string;
+  required: boolean;
+  /** The one argument that is the body, or the arguments that are its fields. */
+  from: string | FieldPlan[];
+  /** Of a form or multipart body, by name on the wire. */
+  parts?: Record<string, PartPlan>;
+}
+
+export interface FieldPlan {
+  argument: string;
+  name: string;
+  /** Whenever there is a body. */
+  required?: true;
+}
+
+export interface PartPlan {
+  spelling?: Spelling;
+  file?: true;
+  mediaType?: string;
+}

@@ -1,0 +1,47 @@
+import { realpath, stat } from "node:fs/promises";
+import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { Failure } from "../system/failure.ts";
+import { readTextFile, sourceName } from "../system/text-file.ts";
+import { bundle, type Loader } from "./bundle.ts";
+import { maxDocumentBytes } from "./limits.ts";
+import type { Node } from "./tree.ts";
+
+/**
+ * A document on this machine, with the files that it refers to. Those must lie under `root`, by default the
+ * document's own folder: a downloaded document must not be able to send the user's other files to a hub.
+ */
+export async function readSpecFile(path: string, root?: string): Promise<Node> {
+  const text = await readTextFile(path, maxDocumentBytes);
+  const location = pathToFileURL(path === "-" ? resolve(root ?? "", path) : path);
+  // Stdin has no folder of its own.
+  const folder = root ?? (path === "-" ? undefined : dirname(path));
+  return bundle({ text, name: sourceName(path), location }, filesUnder(folder));
+}
+
+function filesUnder(folder: string | undefined): Loader {
+  return async (location) => {
+    if (location.protocol !== "file:" || location.host !== "" || /%2f|%5c/i.test(location.pathname)) {
+      throw new Failure("permission_denied", "A file may refer only to files beside it.");
+    }
+    const path = fileURLToPath(location);
+    if (folder === undefined) throw outside();
+    refuseUnlessUnder(resolve(folder), path);
+    const real = await realpath(path).catch(() => undefined);
+    if (real === undefined || !(await stat(real)).isFile()) throw new Failure("not_found", "There is no such file.");
+    refuseUnlessUnder(await realpath(folder), real);
+    return readTextFile(real, maxDocumentBytes);
+  };
+}
+
+function refuseUnlessUnder(folder: string, path: string): void {
+  const way = relative(folder, path);
+  const steps = way.split(sep);
+  if (isAbsolute(way) || steps[0] === "..") throw outside();
+  // Credentials live in hidden folders, which are beside a document that was saved in the home folder.
+  if (steps.some((step) => step.startsWith("."))) throw new Failure("permission_denied", "Hidden files are not read.");
+}
+
+function outside(): Failure {
+  return new Failure("permission_denied", "It is outside the document's folder; --spec-root allows a wider one.");
+}
