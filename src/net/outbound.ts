@@ -22,10 +22,15 @@ let transport: ReturnType<typeof loadTransport> | undefined;
 
 /** The one way out for HTTP. It rejects with a `Failure`, or with the reason of the signal that aborted it. */
 export function outboundFetch(rules: AddressRules): Fetch {
+  return fetchThrough((request) => sendDirectly(request, rules));
+}
+
+/** Makes a `Fetch` of a way to send one request. Each redirect goes that way again, and so meets the same rules. */
+export function fetchThrough(send: (request: Outgoing) => Promise<Response>): Fetch {
   return async (target, options = {}) => {
     let request = await prepare(target, options);
     for (let redirects = 0; ; redirects++) {
-      const response = await send(request, rules).catch((error) => {
+      const response = await send(request).catch((error) => {
         throw redirects > 0 ? markSent(error, true) : error;
       });
       const location = redirectStatuses.includes(response.status) ? response.headers.get("location") : null;
@@ -53,7 +58,7 @@ async function loadTransport() {
   return { routeTo, exchange };
 }
 
-async function send(request: Outgoing, rules: AddressRules): Promise<Response> {
+async function sendDirectly(request: Outgoing, rules: AddressRules): Promise<Response> {
   transport ??= loadTransport();
   const { routeTo, exchange } = await transport;
   const route = await (async () => {

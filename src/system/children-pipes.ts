@@ -1,7 +1,7 @@
 import { scrub } from "./scrub.ts";
 
 /** Room for two messages of the largest default size. */
-const maxQueuedBytes = 64 * 1024 * 1024;
+export const maxQueuedBytes = 64 * 1024 * 1024;
 
 const shownLines = 20;
 const shownCharacters = 4000;

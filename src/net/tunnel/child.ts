@@ -1,0 +1,47 @@
+import * as v from "valibot";
+import { spawnChild } from "../../system/children.ts";
+import { maxQueuedBytes } from "../../system/children-pipes.ts";
+import type { Duplex, Ending } from "../../system/duplex.ts";
+import type { Launch } from "../../system/launch.ts";
+import { pour, readableOf, type Stream } from "./stream.ts";
+
+const ending = v.object({ exitCode: v.nullable(v.number()), summary: v.string(), stderr: v.string() });
+
+/** How long the last of a dead child's output may take; a process that it left behind can hold the pipe open. */
+const outputGraceMs = 5000;
+
+/** The host's end: a stream is one run of its own command. Nothing that the hub sends has a say in what that is. */
+export async function serveChild(stream: Stream, launch: Launch): Promise<Ending> {
+  const child = spawnChild(launch);
+  const feed = async (): Promise<void> => {
+    for (let chunk = await stream.read(); chunk; chunk = await stream.read()) child.write(chunk);
+    await child.stop();
+  };
+  const [fed, poured] = [feed(), pour(child.output, stream).catch(() => {})];
+  const ended = await child.ended;
+  const deadline = setTimeout(() => stream.close(ended), outputGraceMs);
+  await poured;
+  clearTimeout(deadline);
+  stream.close(ended);
+  await fed;
+  return ended;
+}
+
+/** The hub's end. */
+export function childOver(stream: Stream): Duplex {
+  const closeAs = (summary: string): void => stream.close({ exitCode: null, summary, stderr: "" } satisfies Ending);
+  let queuedBytes = 0;
+  return {
+    output: readableOf(stream),
+    write(data) {
+      if (queuedBytes > maxQueuedBytes) return closeAs("stopped reading its input");
+      const bytes = typeof data === "string" ? Buffer.from(data) : data;
+      queuedBytes += bytes.length;
+      void stream.write(bytes).then(() => (queuedBytes -= bytes.length));
+    },
+    ended: stream.closed.then((reason) =>
+      v.is(ending, reason) ? reason : { exitCode: null, summary: "lost the connection to its host", stderr: "" },
+    ),
+    stop: async () => closeAs("was stopped"),
+  };
+}

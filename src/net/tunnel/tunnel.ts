@@ -1,0 +1,103 @@
+import { messageOf } from "../../system/failure.ts";
+import { decodeFrame, encodeFrame, fromPayload, kinds, toPayload } from "./frames.ts";
+import { type Stream, TunnelStream } from "./stream.ts";
+
+/** The WebSocket under a tunnel. */
+export interface Link {
+  send(frame: Uint8Array): void;
+  /** Drops the connection without waiting for the other end. */
+  terminate(): void;
+}
+
+/** Serves a stream that the other end opened. */
+export type Accept = (stream: Stream, request: unknown) => Promise<void>;
+
+export interface TunnelOptions {
+  /** Only the end that dialled out has this: the hub opens every stream. */
+  accept?: Accept;
+  beatMs?: number;
+}
+
+/** Often enough for proxies that drop a connection after a minute of silence. */
+const defaultBeatMs = 15_000;
+const beatsMissedAtMost = 2;
+
+/** Many streams over one WebSocket. */
+export class Tunnel {
+  readonly #lost = Promise.withResolvers<string>();
+  /** Resolves with the cause, once the tunnel carries nothing more. */
+  readonly lost = this.#lost.promise;
+  readonly #streams = new Map<number, TunnelStream>();
+  readonly #heart: Timer;
+  #lastId = 0;
+  #beatsMissed = 0;
+  #isLost = false;
+
+  constructor(
+    private readonly link: Link,
+    private readonly options: TunnelOptions = {},
+  ) {
+    this.#heart = setInterval(() => this.#beat(), options.beatMs ?? defaultBeatMs);
+  }
+
+  get streams(): number {
+    return this.#streams.size;
+  }
+
+  open(request: unknown): Stream {
+    this.#lastId = (this.#lastId + 1) % 2 ** 32;
+    const id = this.#lastId;
+    const stream = this.#track(id);
+    if (this.#isLost) stream.drop();
+    else this.#send(kinds.open, id, toPayload(request));
+    return stream;
+  }
+
+  /** Takes a message from the WebSocket. */
+  receive(message: Buffer): void {
+    if (this.#isLost) return;
+    this.#beatsMissed = 0;
+    try {
+      const { kind, id, payload } = decodeFrame(message);
+      if (kind === kinds.open) this.#accept(id, fromPayload(payload));
+      else this.#streams.get(id)?.receive(kind, payload);
+    } catch (error) {
+      this.#fail(`the other end broke the protocol: ${messageOf(error)}`);
+    }
+  }
+
+  /** Says that the WebSocket has closed. */
+  drop(cause: string): void {
+    this.#isLost = true;
+    clearInterval(this.#heart);
+    for (const stream of this.#streams.values()) stream.drop();
+    this.#lost.resolve(cause);
+  }
+
+  #accept(id: number, request: unknown): void {
+    if (!this.options.accept || this.#streams.has(id)) throw new Error("it opened a stream");
+    const stream = this.#track(id);
+    this.options.accept(stream, request).catch(() => stream.close());
+  }
+
+  #track(id: number): TunnelStream {
+    const stream = new TunnelStream((kind, payload) => this.#send(kind, id, payload));
+    this.#streams.set(id, stream);
+    void stream.closed.then(() => this.#streams.delete(id));
+    return stream;
+  }
+
+  #send(kind: number, id: number, payload: Uint8Array): void {
+    this.link.send(encodeFrame({ kind, id, payload }));
+  }
+
+  #beat(): void {
+    if (this.#beatsMissed++ > beatsMissedAtMost) this.#fail("the other end went silent");
+    else this.#send(kinds.beat, 0, toPayload());
+  }
+
+  #fail(cause: string): void {
+    this.drop(cause);
+    this.link.terminate();
+  }
+}
