@@ -17,7 +17,12 @@ const requestHead = v.object({
   body: v.picklist(["none", "whole", "stream"]),
 });
 
-const responseHead = v.object({ status: v.number(), statusText: v.string(), headers: headerList, hasBody: v.boolean() });
+const responseHead = v.object({
+  status: v.number(),
+  statusText: v.string(),
+  headers: headerList,
+  hasBody: v.boolean(),
+});
 
 const relayedFailure = v.object({
   code: v.fallback(v.picklist(["permission_denied", "invalid_argument", "network_error"]), "network_error"),
@@ -49,7 +54,12 @@ export async function serveRequest(stream: Stream, head: unknown, fetch: Fetch):
     stream.close();
   } catch (error) {
     const { code, details } = error instanceof Failure ? error : { code: "network_error", details: undefined };
-    stream.close({ code, message: messageOf(error), instructions: details?.instructions, neverSent: wasNeverSent(error) });
+    stream.close({
+      code,
+      message: messageOf(error),
+      instructions: details?.instructions,
+      neverSent: wasNeverSent(error),
+    });
   }
 }
 

@@ -100,7 +100,8 @@ export class TunnelStream implements Stream {
     } else if (kind === kinds.credit) {
       const credit = Number(fromPayload(payload));
       this.#maySend += credit;
-      if (!Number.isInteger(credit) || credit < 1 || this.#maySend > windowBytes) throw new Error("it gave false credit");
+      if (!Number.isInteger(credit) || credit < 1 || this.#maySend > windowBytes)
+        throw new Error("it gave false credit");
       this.#wakeWriter?.();
     } else if (kind === kinds.answer) this.#answered.resolve(fromPayload(payload));
     else if (kind === kinds.close) this.drop(fromPayload(payload));

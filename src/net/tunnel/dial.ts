@@ -1,0 +1,70 @@
+import { Agent, type IncomingMessage } from "node:http";
+// Bun puts its own client in the place of `ws`. That one hides a refusal's body, takes no agent, and cannot reach a
+// socket whose path has a space.
+import WebSocket from "node-ws";
+import { networkFailure } from "../failures.ts";
+import { routeTo } from "../route.ts";
+import { maxFrameBytes } from "./frames.ts";
+import { type Accept, Tunnel } from "./tunnel.ts";
+
+export interface Destination {
+  url: URL;
+  headers: Record<string, string>;
+  /** Connects to this socket, whatever the URL's host. */
+  socketPath?: string;
+}
+
+export interface Refusal {
+  status: number;
+  /** The start of the reply. */
+  body: string;
+}
+
+/** The close code with which a hub says that dialling again would be wrong. */
+export const dismissedCode = 4000;
+
+export interface Dialled {
+  /** Resolves when the connection has ended. */
+  lost: Promise<{ cause: string; dismissed: boolean }>;
+}
+
+const handshakeTimeoutMs = 10_000;
+const refusalCharacters = 16 * 1024;
+
+/** Opens a tunnel and serves its streams until it is lost, or `signal` ends it. */
+export async function dial(to: Destination, accept: Accept, signal: AbortSignal): Promise<Dialled | Refusal> {
+  const { url, headers, socketPath } = to;
+  const route = socketPath
+    ? { agent: new Agent({ socketPath } as object) }
+    : await routeTo(url, { allowPrivate: () => true });
+  signal.throwIfAborted();
+  const options = { ...route, headers, handshakeTimeout: handshakeTimeoutMs, maxPayload: maxFrameBytes };
+  const socket = new WebSocket(url, { ...options, perMessageDeflate: false });
+  const hangUp = (): void => socket.terminate();
+  signal.addEventListener("abort", hangUp);
+  socket.on("close", () => signal.removeEventListener("abort", hangUp));
+
+  return new Promise((resolve, reject) => {
+    socket.on("error", (error) => reject(networkFailure(url, error, false)));
+    socket.on("unexpected-response", (_, reply) => void refusalIn(reply).then(resolve, reject).finally(hangUp));
+    socket.on("open", () => {
+      const tunnel = new Tunnel({ send: (frame) => socket.send(frame), terminate: hangUp }, { accept });
+      let dismissed = false;
+      socket.on("message", (message: Buffer) => tunnel.receive(message));
+      socket.on("close", (code, reason) => {
+        dismissed = code === dismissedCode;
+        tunnel.drop(String(reason) || "the connection closed");
+      });
+      resolve({ lost: tunnel.lost.then((cause) => ({ cause, dismissed })) });
+    });
+  });
+}
+
+async function refusalIn(reply: IncomingMessage): Promise<Refusal> {
+  let body = "";
+  for await (const text of reply.setEncoding("utf8")) {
+    body += text;
+    if (body.length > refusalCharacters) break;
+  }
+  return { status: reply.statusCode ?? 0, body };
+}
