@@ -43,7 +43,8 @@ export function createClient(login: Login, transport: Transport, surroundings: S
       if (route.evidence === "hub") requireHub(client, "This command");
       const { path, ...request } = toWireRequest(route, input);
       const url = transport.baseUrl + path;
-      const reply = await exchange(transport.fetch, { url, ...request }, { ...surroundings, ...options });
+      const secrets = [await transport.authorization()];
+      const reply = await exchange(transport.fetch, { url, ...request }, { ...surroundings, ...options, secrets });
       return readReply(reply, route) as RouteReply<R>;
     },
   };

@@ -2,6 +2,7 @@ import { isProblem } from "../api/problem.ts";
 import type { Fetch } from "../net/fetch.ts";
 import { Failure } from "../system/failure.ts";
 import type { Log } from "../system/log.ts";
+import { scrub } from "../system/scrub.ts";
 
 export interface Surroundings {
   log: Log;
@@ -26,7 +27,11 @@ export interface Reply {
   json: unknown;
 }
 
-type Options = Surroundings & { timeoutMs?: number };
+interface Options extends Surroundings {
+  timeoutMs?: number;
+  /** What the request carries that an error page must not be allowed to quote. */
+  secrets?: (string | undefined)[];
+}
 
 const defaultTimeoutMs = 60_000;
 const attempts = 4;
@@ -69,14 +74,20 @@ function worthRepeating({ method }: Outgoing, { status, json }: Reply): boolean 
 }
 
 async function attemptOnce(fetch: Fetch, { url, ...request }: Outgoing, options: Options): Promise<Reply> {
-  const { log, signal, timeoutMs = defaultTimeoutMs } = options;
+  const { log, signal, timeoutMs = defaultTimeoutMs, secrets = [] } = options;
   signal.throwIfAborted();
   const { host, pathname } = new URL(url);
   const deadline = Number.isFinite(timeoutMs) ? AbortSignal.timeout(timeoutMs) : undefined;
   const started = performance.now();
   try {
     const response = await fetch(url, { ...request, signal: deadline ? AbortSignal.any([signal, deadline]) : signal });
-    const text = await response.text();
+    const body = await response.text();
+    const text = response.ok
+      ? body
+      : scrub(
+          body,
+          secrets.filter((secret) => secret !== undefined),
+        );
     log.debug(`${request.method} ${pathname}: ${response.status} in ${Math.round(performance.now() - started)} ms`);
     return { host, status: response.status, headers: response.headers, text, json: parseJson(text) };
   } catch (error) {

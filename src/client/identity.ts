@@ -48,7 +48,8 @@ export async function requestToken(
     headers: { accept: "application/json", "content-type": "application/x-www-form-urlencoded" },
     body: String(new URLSearchParams(form)),
   };
-  const reply = await exchange(overNetwork, request, { ...surroundings, timeoutMs: 30_000 });
+  const secrets = [form.client_secret, form.client_assertion, form.refresh_token];
+  const reply = await exchange(overNetwork, request, { ...surroundings, timeoutMs: 30_000, secrets });
   const { access_token, expires_in, refresh_token, error, error_description } = (reply.json ?? {}) as TokenReply;
   if (typeof error === "string" && (reply.status === 400 || reply.status === 401)) {
     throw refusal(error, error_description, reply.status);
@@ -88,7 +89,7 @@ export async function organizationOf(login: Login, surroundings: Surroundings): 
     url: `${origin}/${organization}/portal_/api/filtering/leftnav/tenantsAndOrganizationInfo`,
     headers: { accept: "application/json", authorization: `Bearer ${token.value}` },
   };
-  const reply = await exchange(overNetwork, request, surroundings);
+  const reply = await exchange(overNetwork, request, { ...surroundings, secrets: [token.value] });
   return readReply(reply, { method: "GET", evidence: "confirmed" }) as Organization;
 }
 

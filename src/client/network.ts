@@ -28,6 +28,10 @@ export function wasCutOff(error: unknown): boolean {
 
 export function connectionFailure(error: unknown, { method, url }: Outgoing): Failure {
   const failure = networkFailure(new URL(url), error, wasCutOff(error));
+  const proxies = Object.keys(process.env).filter((name) => /^(https?|all)_proxy$/i.test(name) && process.env[name]);
   if (method !== "GET" && wasCutOff(error)) failure.details.instructions = mayHaveHappened;
+  else if (proxies.length > 0 && !isLoopback(new URL(url))) {
+    failure.details.instructions += ` Also check the proxy in ${proxies.join(" and ")}, and NO_PROXY.`;
+  }
   return failure;
 }

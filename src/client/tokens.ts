@@ -1,10 +1,9 @@
-import { Failure } from "../system/failure.ts";
+import { Failure, messageOf } from "../system/failure.ts";
 import type { Log } from "../system/log.ts";
 import { requestToken } from "./identity.ts";
 import { type AccessToken, changeLogin, type RemoteLogin, sameOrganization, uipFor } from "./logins.ts";
 
 const minute = 60_000;
-const usualValidityMs = 10 * minute;
 
 /** Keeps the access token of a saved login fresh, for as long as a command runs. */
 export class Tokens {
@@ -12,6 +11,7 @@ export class Tokens {
   #renewing: Promise<void> | undefined;
   /** An early renewal that failed is not tried again before this time, while the token still works. */
   #pausedUntil = 0;
+  #marginMs = 10 * minute;
 
   constructor(
     login: RemoteLogin,
@@ -26,16 +26,15 @@ export class Tokens {
 
   /** A token with time left on it. */
   async current(): Promise<string> {
-    const { token, renewal } = this.#login;
-    if (remainingMs(token) <= 0) await this.#renew();
-    else if (renewal && remainingMs(token) < marginMs(token) && Date.now() > this.#pausedUntil)
-      await this.#renewEarly();
+    if (remainingMs(this.#login.token) <= 0) await this.#renew();
+    else if (this.#isDue()) await this.#renew().catch((error) => this.#pause(error));
     return this.#login.token.value;
   }
 
   /** Renews now unless more minutes than these remain. A token with no way to renew it fails only once it has expired. */
   async ensureValidFor(minutes: number): Promise<void> {
     const { token, renewal } = this.#login;
+    this.#marginMs = Math.min(this.#marginMs, minutes * minute);
     if (remainingMs(token) <= (renewal ? minutes * minute : 0)) await this.#renew();
   }
 
@@ -45,6 +44,11 @@ export class Tokens {
     return this.#login.token.value === refused ? undefined : this.#login.token.value;
   }
 
+  /** Waits for a renewal under way, which a command that is ending must not abandon. */
+  async settle(): Promise<void> {
+    await this.#renewing?.catch(() => {});
+  }
+
   #renew(): Promise<void> {
     this.#renewing ??= this.#renewAlone().finally(() => {
       this.#renewing = undefined;
@@ -52,14 +56,17 @@ export class Tokens {
     return this.#renewing;
   }
 
-  async #renewEarly(): Promise<void> {
-    try {
-      await this.#renew();
-    } catch (error) {
-      if (!(error instanceof Failure)) throw error;
-      this.#pausedUntil = Date.now() + minute;
-      this.context.log.warn(`${error.message} The token in use expires soon.`);
-    }
+  #isDue(): boolean {
+    const { token, renewal } = this.#login;
+    // Capped at half the token's life, or a short-lived one would be renewed for every request.
+    const marginMs = Math.min(this.#marginMs, ((token.expiresAt ?? 0) - (token.issuedAt ?? 0)) / 2);
+    return renewal !== undefined && remainingMs(token) < marginMs && Date.now() > this.#pausedUntil;
+  }
+
+  #pause(error: unknown): void {
+    if (Date.now() > this.#pausedUntil)
+      this.context.log.warn(`The login expires soon, and could not be renewed: ${messageOf(error)}`);
+    this.#pausedUntil = Date.now() + minute;
   }
 
   /** A refresh token works once, and a second use revokes the grant: so one process renews, and the rest read. */
@@ -93,9 +100,4 @@ export class Tokens {
 
 function remainingMs({ expiresAt = Number.POSITIVE_INFINITY }: AccessToken): number {
   return expiresAt - Date.now();
-}
-
-/** Capped at half the token's life, or a short-lived one would be renewed for every request. */
-function marginMs({ issuedAt = 0, expiresAt = 0 }: AccessToken): number {
-  return Math.min(usualValidityMs, (expiresAt - issuedAt) / 2);
 }

@@ -46,7 +46,7 @@ export async function logIn(invocation: Invocation<LoginArgs>): Promise<Outcome>
     args.authority ?? (process.env.UIPATH_URL || "https://cloud.uipath.com"),
     args.authority === undefined ? "UIPATH_URL" : "--authority",
   );
-  const credentials = await credentialsIn(args, profile);
+  const credentials = await credentialsIn(invocation);
   const url = new URL(authority.origin);
   if (url.protocol === "http:" && !isLoopback(url))
     log.warn(`Credentials travel to ${url.host} unencrypted: prefer https.`);
@@ -66,7 +66,7 @@ function checkCombination(args: LoginArgs, profile: string): void {
   });
 }
 
-async function credentialsIn(args: LoginArgs, profile: string): Promise<Credentials> {
+async function credentialsIn({ args, profile, tell }: Invocation<LoginArgs>): Promise<Credentials> {
   const read = async (
     name: "token" | "client-id" | "client-secret" | "client-assertion",
   ): Promise<string | undefined> =>
@@ -84,8 +84,7 @@ async function credentialsIn(args: LoginArgs, profile: string): Promise<Credenti
   const [secret, assertion] = [await read("client-secret"), await read("client-assertion")];
   if ((secret ?? assertion) !== undefined) return { method: "application", clientId, scope, secret, assertion };
   const show = (url: URL): void => {
-    // Not a log line: the user must see it, whatever the log level and file.
-    console.warn(`Sign in at this address, in a browser on this machine:\n${url}`);
+    tell(`Sign in at this address, in a browser on this machine:\n${url}`);
     if (args.browser !== false) openBrowser(url);
   };
   const scopes = new Set([...scope.trim().split(/\s+/), "offline_access"]);

@@ -1,10 +1,9 @@
 import type { Flags } from "../../api/flags.ts";
 import type { Invocation } from "../../cli/command.ts";
 import { type Client, createClient } from "../../client/client.ts";
-import { currentLogin, type Login } from "../../client/logins.ts";
-import type { Fetch } from "../../net/fetch.ts";
-
-type EmbeddedHub = { fetch: Fetch; baseUrl: string; directory: string; created: boolean };
+import { currentLogin, type Login, type RemoteLogin } from "../../client/logins.ts";
+import type { Tokens } from "../../client/tokens.ts";
+import type { EmbeddedHub } from "../../hub/embedded.ts";
 
 export const loginFlags = {
   "login-validity": {
@@ -24,8 +23,7 @@ export async function connect(invocation: Invocation): Promise<Client> {
   }
   const { remoteClient } = await import("../../client/remote.ts");
   if (login.method === "environment") return remoteClient(login, invocation);
-  const { Tokens } = await import("../../client/tokens.ts");
-  const tokens = new Tokens(login, invocation);
+  const tokens = await tokensOf(login, invocation);
   const client = remoteClient(login, invocation, tokens);
   const { "login-validity": minutes } = invocation.args as { "login-validity"?: number };
   if (minutes !== undefined) await tokens.ensureValidFor(minutes);
@@ -36,17 +34,21 @@ export async function connect(invocation: Invocation): Promise<Client> {
 export async function freshLogin(invocation: Invocation, minutes = 0): Promise<Login> {
   const login = await currentLogin(invocation);
   if (login.method === "local" || login.method === "environment") return login;
-  const { Tokens } = await import("../../client/tokens.ts");
-  const tokens = new Tokens(login, invocation);
+  const tokens = await tokensOf(login, invocation);
   await tokens.ensureValidFor(minutes);
   return tokens.login;
 }
 
 export async function openLocalHub({ log, defer }: Invocation, { create }: { create: boolean }): Promise<EmbeddedHub> {
-  // biome-ignore lint/suspicious/noTsIgnore: the embedded hub is not there yet
-  // @ts-ignore
-  const { openEmbeddedHub } = await import("../../hub/embedded.ts").catch((error) => Promise.reject(error));
+  const { openEmbeddedHub } = await import("../../hub/embedded.ts");
   const hub = await openEmbeddedHub({ create, log });
   defer(() => hub.close());
   return hub;
+}
+
+async function tokensOf(login: RemoteLogin, invocation: Invocation): Promise<Tokens> {
+  const { Tokens } = await import("../../client/tokens.ts");
+  const tokens = new Tokens(login, invocation);
+  invocation.defer(() => tokens.settle());
+  return tokens;
 }
