@@ -1,0 +1,97 @@
+import { assetReference } from "../../api/asset-references.ts";
+import { type Asset, assetRoutes } from "../../api/routes/assets.ts";
+import { isSecretName, maskSecrets } from "../../api/secrets.ts";
+import type { Client } from "../client.ts";
+import type { Settings, Translation } from "./translate.ts";
+
+/** A secret on its way into an asset. */
+export interface OwnAsset {
+  name: string;
+  value: string;
+  /** Left by an import of this server that did not finish, or by a server of this slug that was deleted. */
+  leftOver?: Asset;
+}
+
+/** Swaps each value that holds a secret for a reference to an asset named `<slug>.<variable, header or flag>`. */
+export function extractSecrets(
+  slug: string,
+  { settings, secrets }: Translation,
+  existing: Asset[],
+): { settings: Settings; assets: OwnAsset[] } {
+  const assets: OwnAsset[] = [];
+  const refer = (label: string, value: string): string => {
+    for (let nth = 1; ; nth++) {
+      const name = `${slug}.${label.replace(/[^\w.-]/g, "_").slice(0, 100)}${nth === 1 ? "" : `.${nth}`}`;
+      const leftOver = existing.find(({ Name }) => sameName(Name, name));
+      const isOthers = leftOver && leftOver.Description !== descriptionFor(slug);
+      if (isOthers || assets.some((asset) => sameName(asset.name, name))) continue;
+      assets.push({ name, value, leftOver });
+      return assetReference(name);
+    }
+  };
+
+  const masked = maskSecrets(settings);
+  const holdsSecret = (value: string, shown: string | undefined): boolean =>
+    value !== shown || secrets.some((secret) => value.includes(secret)) || hasSecretJsonKey(value);
+
+  const extracted = { ...settings };
+  for (const field of ["headers", "environmentVariables"] as const) {
+    if (!settings[field]) continue;
+    const entries = Object.entries(settings[field]);
+    extracted[field] = Object.fromEntries(
+      entries.map(([name, value]) => [name, holdsSecret(value, masked[field]?.[name]) ? refer(name, value) : value]),
+    );
+  }
+  extracted.arguments &&= extracted.arguments.map((argument, index, all) => {
+    // As in `Authorization: Bearer ${TOKEN}`, whose secret is in a variable that the child reads.
+    if (/^([\w.-]+[:=] ?)?(\w+ )?\$\{\w+\}$/.test(argument)) return argument;
+    if (!holdsSecret(argument, masked.arguments?.[index])) return argument;
+    const [flag = "", name] = /^--?([\w.-]+)=/.exec(argument) ?? [];
+    const label = name ?? /^--?([\w.-]+)$/.exec(all[index - 1] ?? "")?.[1] ?? "argument";
+    return flag + refer(label, argument.slice(flag.length));
+  });
+  return { settings: extracted, assets };
+}
+
+/** Stores the assets, then does `use`. If anything fails, those that it created are removed again. */
+export async function withAssets<Result>(
+  { client, folderKey }: { client: Client; folderKey: string },
+  slug: string,
+  assets: OwnAsset[],
+  use: () => Promise<Result>,
+): Promise<Result> {
+  const created: Asset[] = [];
+  try {
+    for (const { name, value, leftOver } of assets) {
+      const body = {
+        Name: name,
+        ValueType: "Secret",
+        ValueScope: "Global",
+        Description: descriptionFor(slug),
+        SecretValue: value,
+      } as const;
+      if (leftOver) await client.send(assetRoutes.update, { folderKey, params: { id: `${leftOver.Id}` }, body });
+      else created.push(await client.send(assetRoutes.create, { folderKey, body }));
+    }
+    return await use();
+  } catch (error) {
+    await Promise.allSettled(
+      created.map(async ({ Id }) => client.send(assetRoutes.delete, { folderKey, params: { id: `${Id}` } })),
+    );
+    throw error;
+  }
+}
+
+/** Also marks the asset as that server's own, which no other asset of the same name is. */
+function descriptionFor(slug: string): string {
+  return `Imported with the MCP server '${slug}'`;
+}
+
+/** Some servers take their headers or settings as JSON in one variable or argument. */
+function hasSecretJsonKey(value: string): boolean {
+  return [...value.matchAll(/"([\w.-]+)"\s*:\s*"[^"]/g)].some(([, key = ""]) => isSecretName(key));
+}
+
+function sameName(a: string, b: string): boolean {
+  return a.toLowerCase() === b.toLowerCase();
+}

@@ -1,0 +1,136 @@
+import { homedir } from "node:os";
+import { resolve } from "node:path";
+import { parseEnv } from "node:util";
+import * as v from "valibot";
+import { splitArguments } from "../../api/arguments.ts";
+import type { Pairs } from "../../api/pairs.ts";
+import { validate } from "../../api/schema.ts";
+import type { SecretBearing } from "../../api/secrets.ts";
+import { command } from "../../api/server-types/command.ts";
+import { remote } from "../../api/server-types/remote.ts";
+import type { ServerType } from "../../api/server-types/server-type.ts";
+import { Failure } from "../../system/failure.ts";
+import { isRecord } from "../../system/json.ts";
+import { readTextFile } from "../../system/text-file.ts";
+import type { Entry } from "./entries.ts";
+import { type GivenValues, Placeholders } from "./placeholders.ts";
+
+export interface Settings extends SecretBearing {
+  command?: string;
+  cwd?: string;
+}
+
+/** An entry in a hub's terms. Its secrets are still in place. */
+export interface Translation {
+  type: ServerType;
+  settings: Settings;
+  /** Values that are secrets whatever holds them. */
+  secrets: string[];
+  /** The entry's fields that a hub has no use for. */
+  leftOut: string[];
+}
+
+export interface TranslateOptions {
+  given: GivenValues;
+  /** Whether the server will run on this machine, where the entry's workspace is. */
+  runsHere: boolean;
+}
+
+const maxEnvFileBytes = 1024 * 1024;
+
+const scalar = v.pipe(v.union([v.string(), v.number(), v.boolean()], "must be text."), v.transform(String));
+const pairs = v.optional(v.record(v.string(), v.nullable(scalar)), {});
+const entrySchema = v.object({
+  type: v.optional(v.string()),
+  command: v.optional(v.string()),
+  args: v.optional(v.array(scalar), []),
+  env: pairs,
+  envFile: v.optional(v.string()),
+  cwd: v.optional(v.string()),
+  url: v.optional(v.string()),
+  headers: pairs,
+  disabled: v.optional(v.boolean()),
+  sandboxEnabled: v.optional(v.boolean()),
+  headersHelper: v.optional(v.string()),
+});
+
+type Written = v.InferOutput<typeof entrySchema>;
+
+/** Throws a Failure that says why, for an entry that should not or cannot be imported. */
+export async function translate(entry: Entry, { given, runsHere }: TranslateOptions): Promise<Translation> {
+  if (!isRecord(entry.written)) throw refusal("It is not an object.");
+  const written = validate(entrySchema, entry.written);
+  if (isUip(written)) throw refusal("It is uip itself.");
+  if (written.disabled || entry.turnedOff) throw refusal("It is disabled in the config.");
+  if (written.sandboxEnabled) throw refusal("It runs in VS Code's sandbox, and a hub would run it without one.");
+  if (written.headersHelper) throw refusal("Its headers come from a program (headersHelper), which a hub cannot run.");
+  if (!written.command && !written.url) throw refusal("It has neither a command nor a url.");
+
+  const placeholders = new Placeholders(entry, given);
+  const isRemote = written.url !== undefined && (!written.command || (written.type ?? "stdio") !== "stdio");
+  const settings = isRemote
+    ? { uri: placeholders.fill(written.url ?? ""), headers: fillPairs(written.headers, placeholders) }
+    : await launchSettings(written, placeholders, entry.folder, runsHere);
+  placeholders.refuseUnknown();
+
+  const used = ["type", "disabled", ...(isRemote ? ["url", "headers"] : ["command", "args", "env", "envFile", "cwd"])];
+  const type: ServerType = isRemote ? remote : command;
+  return {
+    type,
+    settings: checked(type, settings),
+    secrets: placeholders.secrets,
+    leftOut: Object.keys(entry.written).filter((field) => !used.includes(field)),
+  };
+}
+
+/** A type's own fields, in the one form in which they can be compared. */
+export function checked(type: ServerType, fields: object): Settings {
+  return validate(v.object(type.fields), fields);
+}
+
+async function launchSettings(
+  written: Written,
+  placeholders: Placeholders,
+  configFolder: string,
+  runsHere: boolean,
+): Promise<Settings> {
+  const fillPath = (path: string): string => placeholders.fill(path).replace(/^~(?=[\\/]|$)/, homedir);
+  const locate = (path: string): string => resolve(placeholders.workspace ?? configFolder, fillPath(path));
+  const env = fillPairs(written.env, placeholders);
+  const envFile = written.envFile && locate(written.envFile);
+  const cwd = written.cwd ? locate(written.cwd) : runsHere ? placeholders.workspace : undefined;
+  const [program = "", ...args] = commandWords(written);
+  // A child such as mcp-remote or a shell fills in the variables that its entry defines, as opposed to passes on.
+  const defined = Object.keys(env).filter((name) => !written.env[name]?.includes(`\${${name}`));
+  const settings = {
+    command: fillPath(program),
+    arguments: args.map((argument) => placeholders.fill(argument, defined)),
+    ...(cwd && { cwd }),
+  };
+  placeholders.refuseUnknown();
+  const fromFile = envFile ? (parseEnv(await readTextFile(envFile, maxEnvFileBytes)) as Pairs) : {};
+  return { ...settings, environmentVariables: { ...fromFile, ...env } };
+}
+
+/** Cursor takes a whole command line as the command. A path with spaces in it is not one. */
+function commandWords({ command = "", args }: Written): string[] {
+  const isLine = args.length === 0 && /^[\w.-]+\s/.test(command);
+  return (isLine && splitArguments(command)) || [command, ...args];
+}
+
+function fillPairs(written: Written["env"], placeholders: Placeholders): Pairs {
+  return Object.fromEntries(
+    Object.entries(written).flatMap(([name, value]) => (value === null ? [] : [[name, placeholders.fill(value)]])),
+  );
+}
+
+/** The executable may have been installed under another name, but `install` always sets UIP_HOME. */
+function isUip(written: Written): boolean {
+  const [program = "", ...args] = commandWords(written);
+  if (program === process.execPath || /(^|[\\/])uip(\.exe|\.cmd)?$/i.test(program)) return true;
+  return "UIP_HOME" in written.env && /^(mcp serve|agenthub mcp connect)\b/.test(args.join(" "));
+}
+
+export function refusal(why: string, instructions?: string): Failure {
+  return new Failure("invalid_argument", why, { instructions });
+}

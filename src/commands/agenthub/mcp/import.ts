@@ -1,0 +1,83 @@
+import { defineCommand } from "../../../cli/command.ts";
+import type { Entry } from "../../../client/desktop/entries.ts";
+import type { Imported } from "../../../client/desktop/import.ts";
+import type { GivenValues } from "../../../client/desktop/placeholders.ts";
+import { Failure } from "../../../system/failure.ts";
+import { didYouMean } from "../../../system/spelling.ts";
+import { connectToFolder, folderFlags } from "../../parts/folder.ts";
+import { secretValue } from "../../parts/secret-value.ts";
+
+export default defineCommand({
+  description: "Register the servers of a Claude Desktop, Claude Code, Cursor or VS Code config",
+  details:
+    "Each secret becomes an asset of that server's own. The result says what became of each server and why. " +
+    "Neither the config nor a server that is already registered is changed, so it is safe to run again.",
+  effect: "writes",
+  code: "AgentHubMcpImport",
+  args: {
+    file: { type: "positional", required: true, description: "The client's config file, or - for stdin" },
+    only: { type: "string", multiple: true, valueHint: "name", description: "Import just the server of this name" },
+    set: {
+      type: "string",
+      multiple: true,
+      valueHint: "placeholder=value",
+      description: "Fill in a placeholder, such as input:token or workspaceFolder; the value may be env.NAME",
+    },
+    "dry-run": { type: "boolean", description: "Show what would be imported, and change nothing" },
+    ...folderFlags,
+  },
+  examples: [
+    "uip agenthub mcp import ~/.cursor/mcp.json --folder-path Shared --dry-run",
+    "uip agenthub mcp import .vscode/mcp.json --set input:github-token=env.GITHUB_TOKEN --folder-path Shared",
+  ],
+  async run(invocation) {
+    const { args, profile, progress } = invocation;
+    const { readEntries } = await import("../../../client/desktop/entries.ts");
+    const { importEntries } = await import("../../../client/desktop/import.ts");
+    const given = await givenValues(args.set ?? []);
+    const entries = await readEntries(args.file);
+    const wanted = chosen(entries, args.only);
+
+    const dryRun = args["dry-run"] ?? false;
+    progress("Importing servers");
+    const { items, ops } = await importEntries(wanted, {
+      ...(await connectToFolder(invocation)),
+      profile,
+      given,
+      dryRun,
+    });
+    const instructions = nextSteps(items);
+    if (dryRun) return { code: "DryRun", data: { plan: { ops, resolved: { items } } }, instructions };
+    return { data: { items }, instructions, columns: ["name", "status", "slug", "reason"] };
+  },
+});
+
+async function givenValues(settings: string[]): Promise<GivenValues> {
+  const given: GivenValues = new Map();
+  for (const setting of settings) {
+    const [, name, value] = /^(?:\$\{)?([^={}]+)\}?=(.*)$/s.exec(setting) ?? [];
+    if (name === undefined || value === undefined) {
+      throw new Failure("invalid_argument", "--set takes placeholder=value.", {
+        instructions: "For example: --set input:github-token=env.GITHUB_TOKEN",
+      });
+    }
+    given.set(name, value && (await secretValue(value, `--set ${name}`)));
+  }
+  return given;
+}
+
+function chosen(entries: Entry[], only: string[] = []): Entry[] {
+  const names = entries.map(({ name }) => name);
+  const missing = only.find((name) => !names.includes(name));
+  if (missing === undefined) return entries.filter(({ name }) => only.length === 0 || only.includes(name));
+  throw new Failure("invalid_argument", `The config has no server named '${missing}'.${didYouMean(missing, names)}`, {
+    instructions: `It has: ${[...new Set(names)].join(", ")}.`,
+  });
+}
+
+function nextSteps(items: Imported[]): string | undefined {
+  const skipped = items.filter(({ status }) => status === "skipped").map(({ name }) => name);
+  const steps = items.flatMap(({ name, nextCommand }) => (nextCommand ? `Sign in to ${name}: ${nextCommand}` : []));
+  if (skipped.length > 0) steps.unshift(`Skipped, each for the reason given: ${skipped.join(", ")}.`);
+  return steps.join("\n") || undefined;
+}

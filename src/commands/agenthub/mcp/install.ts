@@ -1,0 +1,43 @@
+import { serverRoutes } from "../../../api/routes/servers.ts";
+import { defineCommand } from "../../../cli/command.ts";
+import { usesEnvironment } from "../../../client/logins.ts";
+import { Failure } from "../../../system/failure.ts";
+import { connectToFolder, folderFlags } from "../../parts/folder.ts";
+import { install, installFlags } from "../../parts/install.ts";
+
+export default defineCommand({
+  description: "Add a server to an MCP client's config",
+  details:
+    "The entry runs 'uip agenthub mcp connect' and is named after the slug unless --name says otherwise. It fixes " +
+    "this executable's path, the profile, UIP_HOME and the folder, and holds no secret. The rest of the file stays as it is.",
+  effect: "writes",
+  code: "AgentHubMcpInstall",
+  args: {
+    slug: { type: "positional", required: true, description: "The server's slug" },
+    ...installFlags,
+    ...folderFlags,
+  },
+  examples: [
+    "uip agenthub mcp install github --client claude-desktop --folder-path Shared",
+    "uip agenthub mcp install github --client claude-code --config-file .mcp.json --folder-path Shared",
+  ],
+  async run(invocation) {
+    const { args, profile } = invocation;
+    if (usesEnvironment(profile)) {
+      throw new Failure(
+        "configuration_error",
+        "The login is in environment variables, which the client will not have.",
+        {
+          instructions: "Save one with 'uip login … --profile <name>', and pass that --profile here.",
+        },
+      );
+    }
+    const { client, folderKey } = await connectToFolder(invocation);
+    const { slug } = await client.send(serverRoutes.get, { folderKey, params: { slug: args.slug } });
+    return install(args, {
+      defaultName: slug,
+      words: ["agenthub", "mcp", "connect", slug, "--folder-key", folderKey],
+      profile,
+    });
+  },
+});
