@@ -1,6 +1,6 @@
 import type { Flag, Flags } from "../api/flags.ts";
 import { globalFlags } from "./globals.ts";
-import { aliasesOf, childrenOf, isCommand, isGroup, type Place, spell } from "./tree.ts";
+import { childrenOf, flagsOf, isCommand, isGroup, type Place, spell } from "./tree.ts";
 
 /** All that can be said about one place in the tree, with the keys that `--help --output json` prints. */
 export interface Manual {
@@ -26,11 +26,11 @@ export interface Option {
 export async function manualOf(place: Place): Promise<Manual> {
   const { words, node } = place;
   const command = isCommand(node) ? node : undefined;
-  const flags = command?.args ?? {};
+  const flags = flagsOf(node);
   const positionals = visible(flags).filter(([, flag]) => flag.type === "positional");
   return {
     Command: words.at(-1) ?? "uip",
-    Aliases: aliasesOf(node),
+    Aliases: node.aliases ?? [],
     Description: node.description,
     Details: node.details,
     Usage: usageOf(place),
@@ -53,10 +53,10 @@ export async function manualOf(place: Place): Promise<Manual> {
 
 function usageOf(place: Place): string {
   if (!isCommand(place.node)) return `${spell(place)} <command> [options]`;
-  const flags = visible(place.node.args ?? {});
+  const flags = visible(flagsOf(place.node));
   const positionals = flags
     .filter(([, flag]) => flag.type === "positional")
-    .map(([name, { required, multiple }]) => `${name}${multiple ? "…" : ""}`.replace(/.+/, required ? "<$&>" : "[$&]"));
+    .map(([name, { required, multiple }]) => (required ? `<${name}>` : `[${name}]`) + (multiple ? "..." : ""));
   const required = flags
     .filter(([, flag]) => flag.type !== "positional" && flag.required)
     .map(([name, flag]) => `--${name}${placeholder(flag)}`);

@@ -1,9 +1,9 @@
 import { parseArgs } from "node:util";
 import type { Flag, Flags, FlagValues } from "../api/flags.ts";
 import { Failure } from "../system/failure.ts";
-import type { Command, Group } from "./command.ts";
+import type { Command, Group, Node } from "./command.ts";
 import { type Globals, globalFlags } from "./globals.ts";
-import { childOf, isCommand, isGroup, type Place } from "./tree.ts";
+import { childOf, flagsOf, isCommand, isGroup, type Place } from "./tree.ts";
 import { misuse, unknownCommand, unknownOption } from "./usage-errors.ts";
 import { complete, convert } from "./values.ts";
 
@@ -26,8 +26,7 @@ type Spellings = Map<string, Spelling>;
 
 export async function parseCommandLine(tree: Group, argv: string[]): Promise<CommandLine> {
   const { place, rest, stray } = await route(tree, argv);
-  const declared = (isCommand(place.node) && place.node.args) || {};
-  const spellings = new Map([...spellingsOf(globalFlags, true), ...spellingsOf(declared, false)]);
+  const spellings = spellingsAt(place.node);
   const line: CommandLine = { ...place, globals: {}, args: {} };
   const attempt = (step: () => void): void => {
     try {
@@ -46,7 +45,7 @@ export async function parseCommandLine(tree: Group, argv: string[]): Promise<Com
     else if (token.kind === "option") attempt(() => readOption(line, token, spellings));
   }
   if (!line.globals.help && !line.globals.version) {
-    attempt(() => complete(line.args, [...positionals.values()], declared, place));
+    attempt(() => complete(line.args, [...positionals.values()], flagsOf(place.node), place));
   }
   return line;
 }
@@ -76,6 +75,15 @@ async function route(tree: Group, argv: string[]): Promise<{ place: Place; rest:
   return { place, rest: argv.filter((_, index) => !taken.has(index)), stray };
 }
 
+/** The spellings that are worth suggesting. */
+export function advertised(spellings: Spellings): Spellings {
+  return new Map([...spellings].filter(([written, { flag }]) => written.startsWith("--") && !flag.hidden));
+}
+
+export function spellingsAt(node: Node): Spellings {
+  return new Map([...spellingsOf(globalFlags, true), ...spellingsOf(flagsOf(node), false)]);
+}
+
 function spellingsOf(flags: Flags, global: boolean): Spellings {
   const spellings: Spellings = new Map();
   for (const [name, flag] of Object.entries(flags)) {
@@ -102,10 +110,7 @@ function tokenize(args: string[], spellings: Spellings): Token[] {
 function readOption(line: CommandLine, token: Extract<Token, { kind: "option" }>, spellings: Spellings): void {
   const { rawName: written, value: text } = token;
   const spelling = spellings.get(written);
-  if (!spelling) {
-    const visible = [...spellings].filter(([known, { flag }]) => known.startsWith("--") && !flag.hidden);
-    throw unknownOption(line, written, new Map(visible).keys());
-  }
+  if (!spelling) throw unknownOption(line, written, [...advertised(spellings).keys()]);
 
   const { name, flag, global, negated } = spelling;
   // A repeatable flag passes words on to another program, as `--arg --help` does, so there any word is a value.

@@ -1,3 +1,4 @@
+import type { Flags } from "../api/flags.ts";
 import type { Command, Group, Node } from "./command.ts";
 
 /** A node, and the words after `uip` that lead to it. */
@@ -25,7 +26,7 @@ export async function childOf(place: Place, word: string): Promise<Place | undef
   if (!isGroup(node)) return undefined;
   const load = Object.hasOwn(node.subCommands, word) ? node.subCommands[word] : undefined;
   if (load) return { words: [...words, word], node: (await load()).default };
-  return (await childrenOf(place)).find((child) => aliasesOf(child.node).includes(word));
+  return (await childrenOf(place)).find((child) => child.node.aliases?.includes(word));
 }
 
 export async function childrenOf({ words, node }: Place): Promise<Place[]> {
@@ -47,6 +48,6 @@ export async function commandsOf(tree: Group): Promise<Place<Command>[]> {
   return places.filter((place): place is Place<Command> => isCommand(place.node));
 }
 
-export function aliasesOf(node: Node): string[] {
-  return node.aliases ?? [];
+export function flagsOf(node: Node): Flags {
+  return (isCommand(node) && node.args) || {};
 }

@@ -4,13 +4,17 @@ import type { Group } from "./command.ts";
 import { childrenOf, isCommand, isGroup, type Place, spell, walk } from "./tree.ts";
 
 /** A mistake in the command line. The `error:` prefix is what scripts written for UiPath's CLI match on. */
-export function misuse(place: Place, problem: string, advice: { hint?: string; reason?: string } = {}): Failure {
+export function misuse(
+  place: Pick<Place, "words">,
+  problem: string,
+  advice: { hint?: string; reason?: string } = {},
+): Failure {
   const instructions = `${advice.hint ?? ""} Run '${spell(place)} --help' for usage.`.trim();
   return new Failure("invalid_argument", `error: ${problem}`, { instructions, reason: advice.reason });
 }
 
-export function unknownOption(place: Place, written: string, known: Iterable<string>): Failure {
-  const names = [...known].map((option) => option.slice(2));
+export function unknownOption(place: Place, written: string, known: string[]): Failure {
+  const names = known.map((option) => option.slice(2));
   const typed = written.replace(/^-+/, "");
   const suggestion = didYouMean(typed === "format" ? "output" : typed, names).replace("'", "'--");
   const hint = suggestion || (isCommand(place.node) ? "" : "A command's own options go after its name.");

@@ -4,7 +4,12 @@ import type { Place } from "./tree.ts";
 import { misuse } from "./usage-errors.ts";
 
 /** Checks a word against its declaration. `label` is what messages call it. */
-export function convert(text: string, flag: Flag, label: string, place: Place): string | number | boolean {
+export function convert(
+  text: string,
+  flag: Omit<Flag, "description">,
+  label: string,
+  place: Pick<Place, "words">,
+): string | number | boolean {
   const options = flag.type === "boolean" ? ["true", "false"] : flag.options;
   if (options && !options.includes(text)) {
     const problem = `${label} must be one of ${options.join(", ")}, not '${text}'`;

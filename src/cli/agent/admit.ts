@@ -1,0 +1,42 @@
+import { Failure } from "../../system/failure.ts";
+import type { Group } from "../command.ts";
+import { commandToRun, parseCommandLine } from "../parse.ts";
+import { spell } from "../tree.ts";
+import { splitWords } from "./split.ts";
+
+export interface Policy {
+  tree: Group;
+  profile: string;
+  readOnly: boolean;
+}
+
+/** The arguments for the child. They are judged by the parser that the child will use, so the two cannot disagree. */
+export async function admit(command: unknown, { tree, profile, readOnly }: Policy): Promise<string[]> {
+  if (typeof command !== "string" || command.includes("\0")) {
+    throw new Failure("invalid_argument", "'command' must be a string of text.", {
+      instructions: 'Pass one command line, such as {"command": "login status"}.',
+    });
+  }
+  const words = splitWords(command);
+  const argv = [`--profile=${profile}`, ...words.slice(words[0] === "uip" ? 1 : 0)];
+  const line = await parseCommandLine(tree, argv);
+  const chosen = commandToRun(line);
+
+  if (readOnly) {
+    if (chosen && chosen.effect !== "reads") throw notReadOnly(`'${spell(line)}' does more than read`);
+    if (line.globals["log-file"] !== undefined) throw notReadOnly("--log-file writes a file");
+    if (line.globals.profile !== profile) throw notReadOnly("--profile would read with another login");
+  }
+  if (chosen?.blocks?.(line.args)) {
+    throw new Failure("not_supported", `'${spell(line)}' would wait for a person, or run until it is stopped.`, {
+      instructions: "Ask the user to run it in a terminal. Its --help shows any way to run it without waiting.",
+    });
+  }
+  return argv;
+}
+
+function notReadOnly(reason: string): Failure {
+  return new Failure("not_supported", `This server is read-only, and ${reason}.`, {
+    instructions: "Use the commands in the tool's description, or ask the user to run this one in a terminal.",
+  });
+}

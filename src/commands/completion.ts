@@ -1,0 +1,32 @@
+import { basename } from "node:path";
+import { defineCommand } from "../cli/command.ts";
+
+export default defineCommand({
+  description: "Print the script that gives a shell tab completion",
+  details: [
+    "Add the line for your shell to its start-up file:",
+    'bash:  eval "$(uip completion bash)"\nzsh:   source <(uip completion zsh), after compinit\nfish:  uip completion fish | source\npwsh:  uip completion pwsh | Out-String | Invoke-Expression',
+  ].join("\n\n"),
+  effect: "reads",
+  code: "Completion",
+  ownsStdout: true,
+  args: {
+    shell: {
+      type: "positional",
+      required: true,
+      options: ["bash", "zsh", "fish", "pwsh", "powershell"],
+      description: "The shell",
+    },
+  },
+  examples: ["uip completion bash", "uip completion fish"],
+  async run({ args: { shell } }) {
+    const { scripts } = await import("../cli/completion/scripts.ts");
+    return { data: undefined, text: scripts[shell === "powershell" ? "pwsh" : shell](installedName()) };
+  },
+});
+
+/** The installer can give the executable another name, to live beside another `uip`. */
+function installedName(): string {
+  const name = basename(process.argv0).replace(/\.exe$/i, "");
+  return Bun.isStandaloneExecutable && /^\w[\w.-]*$/.test(name) ? name : "uip";
+}

@@ -1,0 +1,14 @@
+import { defineCommand } from "../../cli/command.ts";
+import { keyArgument, overrideNote, readConfig, writeConfig } from "../parts/config.ts";
+
+export default defineCommand({
+  description: "Remove a saved default",
+  effect: "writes",
+  code: "ConfigClear",
+  args: { key: { ...keyArgument, required: true } },
+  examples: ["uip config clear output"],
+  async run({ args: { key }, profile }) {
+    await writeConfig(key, undefined, profile);
+    return { data: { [key]: readConfig(key, profile) }, instructions: overrideNote([key]) };
+  },
+});

@@ -1,0 +1,15 @@
+import { defineCommand } from "../../cli/command.ts";
+import { configKeys, keyArgument, overrideNote, readConfig } from "../parts/config.ts";
+
+export default defineCommand({
+  description: "Show one default, or all of them",
+  effect: "reads",
+  code: "ConfigGet",
+  args: { key: keyArgument },
+  examples: ["uip config get", "uip config get folder --profile production"],
+  async run({ args, profile }) {
+    const keys = args.key ? [args.key] : configKeys;
+    const data = Object.fromEntries(keys.map((key) => [key, readConfig(key, profile)]));
+    return { data, instructions: overrideNote(keys) };
+  },
+});

@@ -1,0 +1,10 @@
+import { defineGroup } from "../../cli/command.ts";
+
+export default defineGroup({
+  description: "Keep defaults for the output, the log level, key case and the folder",
+  subCommands: {
+    get: () => import("./get.ts"),
+    set: () => import("./set.ts"),
+    clear: () => import("./clear.ts"),
+  },
+});

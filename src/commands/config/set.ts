@@ -1,0 +1,25 @@
+import { defineCommand } from "../../cli/command.ts";
+import { optionsOf } from "../../cli/settings.ts";
+import { misuse } from "../../cli/usage-errors.ts";
+import { convert } from "../../cli/values.ts";
+import { keyArgument, overrideNote, writeConfig } from "../parts/config.ts";
+
+export default defineCommand({
+  description: "Save a default",
+  details:
+    "output, logLevel and keyCase take the values of their global options. folder takes a folder's path or key, and is kept with the login. A flag or an environment variable outranks what is saved.",
+  effect: "writes",
+  code: "ConfigSet",
+  args: {
+    key: { ...keyArgument, required: true },
+    value: { type: "positional", required: true, description: "Its new value" },
+  },
+  examples: ["uip config set output table", "uip config set folder Shared"],
+  async run({ args: { key, value }, profile }) {
+    const place = { words: ["config", "set"] };
+    if (value.trim() === "") throw misuse(place, `${key} needs a value`, { hint: "'uip config clear' removes one." });
+    if (key !== "folder") convert(value, { type: "enum", options: optionsOf(key) }, key, place);
+    await writeConfig(key, value, profile);
+    return { data: { [key]: value }, instructions: overrideNote([key]) };
+  },
+});

@@ -1,0 +1,24 @@
+import { defineCommand } from "../../cli/command.ts";
+import { commandsOf } from "../../cli/tree.ts";
+
+const uncatalogued = ["mcp", "help"];
+
+export default defineCommand({
+  description: "Serve this command line on stdio as one MCP tool, run_command",
+  details:
+    "An MCP client starts this for you. Each call runs in a child process with this profile's login, so the agent can do whatever you can.",
+  effect: "runs",
+  code: "McpServe",
+  ownsStdout: true,
+  args: { "read-only": { type: "boolean", default: false, description: "Offer and run only the commands that read" } },
+  examples: ["uip mcp serve", "uip mcp serve --read-only --profile production"],
+  async run(invocation) {
+    const readOnly = invocation.args["read-only"];
+    const commands = (await commandsOf(invocation.tree)).filter(
+      ({ words: [first = ""], node }) => !uncatalogued.includes(first) && (!readOnly || node.effect === "reads"),
+    );
+    const { serveToAgent } = await import("../../cli/agent/server.ts");
+    await serveToAgent(invocation, { commands, readOnly, timeLimitMs: 10 * 60_000 });
+    return undefined;
+  },
+});
