@@ -7,6 +7,9 @@ export default defineGroup({
     logout: () => import("./logout.ts"),
     user: () => import("./user.ts"),
     mcp: () => import("./mcp/index.ts"),
+    config: () => import("./config/index.ts"),
+    completion: () => import("./completion.ts"),
     help: () => import("./help.ts"),
+    __complete: () => import("./__complete.ts"),
   },
 });

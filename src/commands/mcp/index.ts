@@ -2,5 +2,7 @@ import { defineGroup } from "../../cli/command.ts";
 
 export default defineGroup({
   description: "Offer this command line to agents as an MCP server",
-  subCommands: {},
+  subCommands: {
+    serve: () => import("./serve.ts"),
+  },
 });
