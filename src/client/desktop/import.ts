@@ -1,4 +1,4 @@
-import { basename, isAbsolute } from "node:path";
+import { basename } from "node:path";
 import { refuseEmbeddedReferences } from "../../api/asset-references.ts";
 import { type Asset, assetRoutes } from "../../api/routes/assets.ts";
 import { serverRoutes } from "../../api/routes/servers.ts";
@@ -68,7 +68,7 @@ class Import {
   readonly #slugs = new Set<string>();
   readonly #earlier: { name: string; settings: Settings }[] = [];
   /** Remote servers that may want a sign-in, which only asking them shows. */
-  readonly #toProbe = new Set<Imported>();
+  readonly #toProbe: [Imported, Settings][] = [];
 
   constructor(
     private readonly options: ImportOptions,
@@ -79,7 +79,7 @@ class Import {
   async run(entries: Entry[]): Promise<ImportReport> {
     const items: Imported[] = [];
     for (const entry of entries) items.push(await this.#import(entry).catch((error) => skipped(entry, error)));
-    if (!this.options.dryRun) await Promise.all([...this.#toProbe].map((item) => this.#probe(item)));
+    if (!this.options.dryRun) await Promise.all(this.#toProbe.map((remote) => this.#probe(...remote)));
     return { items, ops: this.#ops };
   }
 
@@ -124,7 +124,7 @@ class Import {
     };
     // A refresh would accept a pinned server's changed tools.
     const isSettled = existing && (existing.status === 1 || existing.pinTools || existing.connectionId);
-    if (settings.uri && !isSettled) this.#toProbe.add(item);
+    if (settings.uri && !isSettled) this.#toProbe.push([item, settings]);
     return item;
   }
 
@@ -155,7 +155,7 @@ class Import {
     ];
   }
 
-  async #probe(item: Imported): Promise<void> {
+  async #probe(item: Imported, { headers = {} }: Settings): Promise<void> {
     const { client, folderKey, profile } = this.options;
     const { slug = "" } = item;
     try {
@@ -163,7 +163,8 @@ class Import {
       await client.send(serverRoutes.refreshTools, input, { timeoutMs: probeTimeoutMs });
     } catch (error) {
       if (!(error instanceof Failure) || error.code === "cancelled") throw error;
-      if (error.details.reason === "SignInRequired") {
+      const hasCredentials = Object.keys(headers).some((name) => name.toLowerCase() === "authorization");
+      if (error.details.reason === "SignInRequired" && !hasCredentials) {
         item.status = "needs-sign-in";
         item.reason += " The server asks for a sign-in.";
         item.nextCommand = uipFor(
@@ -178,14 +179,14 @@ class Import {
 }
 
 function matches(server: Server, type: ServerType, settings: Settings): boolean {
-  if (server.type !== type.wireValue) return false;
-  const stored = checked(type, type.fromServer(server));
-  // The embedded hub stores the path at which it found a command.
-  const comparable = ({ command = "", ...rest }: Settings): unknown[] => [
-    isAbsolute(settings.command ?? "") ? command : basename(command).replace(/\.(exe|cmd|bat)$/i, ""),
-    [rest.uri, rest.headers ?? {}, rest.environmentVariables ?? {}, rest.arguments ?? [], rest.cwd],
+  const comparable = ({ command, cwd, uri, ...lists }: Settings): unknown[] => [
+    [command, cwd, uri],
+    [lists.arguments ?? [], lists.environmentVariables ?? {}, lists.headers ?? {}],
   ];
-  return Bun.deepEquals(comparable(stored), comparable(maskSecrets(settings)));
+  return (
+    server.type === type.wireValue &&
+    Bun.deepEquals(comparable(checked(type, type.fromServer(server))), comparable(maskSecrets(settings)))
+  );
 }
 
 function skipped({ name, project }: Entry, error: unknown): Imported {

@@ -4,5 +4,6 @@ export default defineGroup({
   description: "Offer this command line to agents as an MCP server",
   subCommands: {
     serve: () => import("./serve.ts"),
+    install: () => import("./install.ts"),
   },
 });
