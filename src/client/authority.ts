@@ -43,6 +43,12 @@ export async function locate(authority: Authority, named: Names, surroundings: S
   const reply = await exchange(overNetwork, request, { ...surroundings, timeoutMs: 20_000 });
   // A hub that is down behind its proxy must not be taken for a UiPath tenant.
   if (reply.status >= 500 || reply.status === 429 || reply.status === 407) throw failureOf(reply);
+  const movedTo = reply.headers.get("location");
+  if (movedTo?.endsWith(hubDiscoveryPath)) {
+    throw new Failure("configuration_error", `${origin} redirects to ${movedTo.slice(0, -hubDiscoveryPath.length)}.`, {
+      instructions: "If that is the server you meant, log in with that address.",
+    });
+  }
   const { organization, tenant } = (reply.json ?? {}) as Names;
   if (reply.status !== 200 || typeof organization !== "string" || typeof tenant !== "string") {
     return {

@@ -16,7 +16,10 @@ export function findFolder(client: Client, keyOrPath: string): Promise<Folder> {
 
 /** An exact full path wins; then a full path in any case; then a name, if only one folder has it. */
 export async function findFolderByPath(client: Client, typed: string): Promise<Folder> {
-  const path = typed.trim().replace(/^\/|\/$/g, "");
+  const path = typed
+    .normalize()
+    .trim()
+    .replace(/^\/|\/$/g, "");
   if (path === "") {
     throw new Failure("invalid_argument", "The folder's path is empty.", {
       reason: "MissingInput",
@@ -24,11 +27,11 @@ export async function findFolderByPath(client: Client, typed: string): Promise<F
     });
   }
   const folders = (await listFolders(client, path.split("/").at(-1))).filter(isShared);
-  const wanted = path.toLowerCase();
+  const same = (name: string): boolean => name.normalize().toLowerCase() === path.toLowerCase();
   const tiers = [
     folders.filter((folder) => folder.FullyQualifiedName === path),
-    folders.filter((folder) => folder.FullyQualifiedName.toLowerCase() === wanted),
-    folders.filter((folder) => folder.DisplayName.toLowerCase() === wanted),
+    folders.filter((folder) => same(folder.FullyQualifiedName)),
+    folders.filter((folder) => same(folder.DisplayName)),
   ];
   const matches = tiers.find((tier) => tier.length > 0) ?? [];
   if (matches.length > 1) throw ambiguous(path, matches);

@@ -52,7 +52,8 @@ export function listenForRedirect(redirectUri: string): RedirectListener {
 function serveOn(url: URL, fetch: (request: Request) => Response): Bun.Server<undefined> {
   const hostname = url.hostname === "localhost" ? "127.0.0.1" : url.hostname.replace(/[[\]]/g, "");
   try {
-    return Bun.serve({ hostname, port: Number(url.port || 80), development: false, fetch });
+    // Outside development Bun shares a port by default, and another sign-in could then be handed this one's code.
+    return Bun.serve({ hostname, port: Number(url.port || 80), development: false, reusePort: false, fetch });
   } catch (cause) {
     throw new Failure("configuration_error", `Cannot listen on ${url.host} for the end of the sign-in.`, {
       instructions: "End the program that uses this port, perhaps another sign-in, or pass another --redirect-uri.",

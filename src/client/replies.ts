@@ -60,8 +60,8 @@ export function failureOf(reply: Reply, asked?: Asked): Failure {
   const { host, status, headers, text, json } = reply;
   if (isProblem(json)) return fromProblem({ instructions: advice[json.errorCode], ...json });
   if (status < 400) {
-    const location = URL.parse(headers.get("location") ?? "", `https://${host}`);
-    const message = `HTTP ${status}: ${host} redirects to ${location?.host}${location?.pathname}, and credentials do not follow redirects.`;
+    const location = headers.get("location")?.replace(/[?#].*/, "") ?? "nowhere";
+    const message = `HTTP ${status}: ${host} redirects to ${location}, and credentials do not follow redirects.`;
     return new Failure("configuration_error", message, { instructions: checkAddress, http: { status } });
   }
   const outer = (json ?? {}) as ErrorBody;

@@ -102,7 +102,8 @@ describe("a personal access token", () => {
     await using tenant = new Tenant();
     await using machine = new Machine();
     const command = `login --authority ${tenant.baseUrl}/orchestrator_/?tid=1 --token -`;
-    const data = await machine.data(command, { stdin: `\uFEFFBearer ${tenant.personalToken}\n` });
+    const savedByPowerShell = Buffer.from(`\uFEFFBearer ${tenant.personalToken}\r\n`, "utf16le");
+    const data = await machine.data(command, { stdin: savedByPowerShell });
     expect(data).toMatchObject({ BaseUrl: tenant.origin, Organization: "acme", Tenant: "DefaultTenant" });
   });
 
@@ -182,6 +183,17 @@ describe("a browser sign-in", () => {
     });
     expect(await machine.data("user")).toMatchObject({ UserId: "ada", Name: "Ada Lovelace", Email: "ada@acme.test" });
     expect(readFileSync(join(machine.directory, "opened"), "utf8")).toBe(`${url}\n`);
+  });
+
+  test("does not share its port with another sign-in", async () => {
+    await using tenant = new Tenant();
+    await using machine = new Machine();
+    const { url } = await startSignIn(machine, browserLogin(tenant));
+    const taken = new URL(url).searchParams.get("redirect_uri");
+    const { envelope } = await machine.run(
+      `login --authority ${tenant.origin} --client-id app --redirect-uri ${taken}`,
+    );
+    expect(envelope.Message).toStartWith("Cannot listen on 127.0.0.1:");
   });
 
   test("leaves the choice among several tenants to the user", async () => {

@@ -50,7 +50,7 @@ describe("the token", () => {
     await using other = new Tenant();
     answerWith(Response.redirect(`${other.baseUrl}/moved?secret=1`, 307));
     const { message } = await failureOf(client.send(read, input));
-    expect(message).toContain(`redirects to ${new URL(other.origin).host}/acme/DefaultTenant/moved,`);
+    expect(message).toContain(`redirects to ${other.baseUrl}/moved,`);
     expect(other.requests).toEqual([]);
   });
 

@@ -4,7 +4,7 @@ import { describeLogin } from "../parts/login-status.ts";
 
 export default defineCommand({
   description: "Renew the login's access token",
-  details: "Other commands renew it as they need to. A login that holds only a token has nothing to renew.",
+  details: "Other commands renew it as they need to.",
   effect: "writes",
   code: "LoginRefresh",
   args: {
@@ -15,7 +15,18 @@ export default defineCommand({
   async run(invocation) {
     const { args, profile } = invocation;
     const login = await freshLogin(invocation, args["login-validity"] ?? Number.POSITIVE_INFINITY);
-    const AccessToken = args["include-token"] && login.method !== "local" ? login.token.value : undefined;
-    return { data: { ...describeLogin(login, profile), AccessToken } };
+    const status = describeLogin(login, profile);
+    if (login.method === "local") {
+      return {
+        data: status,
+        instructions: "This login has no token. 'uip hub token create <name>' makes one for other programs.",
+      };
+    }
+    return {
+      data: { ...status, AccessToken: args["include-token"] ? login.token.value : undefined },
+      instructions: login.renewal
+        ? undefined
+        : "This login cannot be renewed. When its token expires, log in with another.",
+    };
   },
 });

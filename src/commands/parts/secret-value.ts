@@ -1,4 +1,5 @@
 import { Failure } from "../../system/failure.ts";
+import { readTextFile } from "../../system/text-file.ts";
 
 /**
  * A value that should stay out of the shell's history and the process list: `env.NAME` reads that variable, and `-`
@@ -6,8 +7,7 @@ import { Failure } from "../../system/failure.ts";
  */
 export async function secretValue(given: string, source: string): Promise<string> {
   const variable = /^env\.(\w+)$/.exec(given)?.[1];
-  const value =
-    given === "-" ? (await Bun.stdin.text()).replace(/\r?\n$/, "") : variable ? process.env[variable] : given;
+  const value = given === "-" ? await piped() : variable ? process.env[variable] : given;
   if (value) return value;
   const cause = variable ? `names the variable ${variable}, which is not set` : "is empty";
   throw new Failure("invalid_argument", `${source} ${cause}.`, {
@@ -16,4 +16,8 @@ export async function secretValue(given: string, source: string): Promise<string
       ? `Export ${variable}, then try again.`
       : "Give the value, env.NAME for a variable, or - for stdin.",
   });
+}
+
+async function piped(): Promise<string> {
+  return (await readTextFile("-", 2 ** 20)).replace(/\r?\n$/, "");
 }

@@ -61,7 +61,7 @@ describe("finding by path", () => {
     );
     expect(await keyOf("Shared")).toBe(tenant.shared.Key);
     expect(await keyOf("/sales/prod/")).toBe(sales.Key);
-    expect(await keyOf("übersee & co")).toBe(lone.Key);
+    expect(await keyOf("übersee & co".normalize("NFD"))).toBe(lone.Key);
     expect((await failureOf(keyOf("Prod"))).data.candidates).toEqual([
       { key: sales.Key, path: "Sales/Prod" },
       { key: support.Key, path: "Support/Prod" },
