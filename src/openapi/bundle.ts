@@ -1,5 +1,5 @@
 import { Failure, type FailureCode } from "../system/failure.ts";
-import { documentTooLarge, maxDocumentBytes, maxFiles } from "./limits.ts";
+import { defaultLimits, documentTooLarge, type Limits } from "./limits.ts";
 import { uniqueName } from "./names.ts";
 import { parseDocument, parseTree } from "./parse.ts";
 import { nameOf, unresolvedField, valueAt } from "./references.ts";
@@ -16,20 +16,23 @@ export interface Source {
 }
 
 const bundledField = "x-bundled";
+const maxFiles = 5000;
 const filesAtOnce = 8;
 
 /** These cost only the operations that need the file. Any other failure may pass, so it must not remove tools. */
 const lasting: FailureCode[] = ["invalid_argument", "not_found", "permission_denied"];
 
 /** A document made self-contained: what it refers to in other files, and only that, is copied in. */
-export async function bundle({ text, name, location }: Source, load: Loader): Promise<Node> {
-  const document = await parseDocument(text, name);
+export async function bundle(source: Source, load: Loader, limits = defaultLimits): Promise<Node> {
+  const { text, name, location } = source;
+  const document = await parseDocument(text, name, limits);
   const home = withoutFragment(location);
-  const read = treeReader(load, maxDocumentBytes - Buffer.byteLength(text), name);
+  const read = treeReader(source, load, limits);
   const bundled: Node = Object.assign(Object.create(null), document[bundledField]);
   const taken = new Set(Object.keys(bundled));
   const keys = new Map<string, string>();
   const pending: { target: URL; key: string; written: string }[] = [];
+  let copied = 0;
 
   const localReference = (written: string, base: string): string => {
     if (base === home && written.startsWith("#")) return written;
@@ -58,17 +61,17 @@ export async function bundle({ text, name, location }: Source, load: Loader): Pr
       bundled[key] = { [unresolvedField]: `it refers to '${written}': ${error.message.replace(/\.$/, "")}` };
     }
     copied += JSON.stringify(bundled[key]).length;
-    if (copied > maxDocumentBytes) throw documentTooLarge(`${name}, with the files that it refers to,`);
+    if (copied > limits.maxDocumentBytes) throw documentTooLarge(`${name}, with the files that it refers to,`, limits);
   };
 
-  let copied = 0;
   rewriteReferences(document, (reference) => localReference(reference, home));
   while (pending.length > 0) await Promise.all(pending.splice(0, filesAtOnce).map(copyIn));
   return keys.size === 0 ? document : { ...document, [bundledField]: bundled };
 }
 
 /** Reads each file once, within what is left of the limits. */
-function treeReader(load: Loader, bytesLeft: number, name: string): (file: string) => Promise<unknown> {
+function treeReader({ name, text }: Source, load: Loader, limits: Limits): (file: string) => Promise<unknown> {
+  let bytesLeft = limits.maxDocumentBytes - Buffer.byteLength(text);
   const trees = new Map<string, Promise<unknown>>();
   const read = async (location: URL): Promise<unknown> => {
     if (trees.size >= maxFiles) {
@@ -76,10 +79,10 @@ function treeReader(load: Loader, bytesLeft: number, name: string): (file: strin
         instructions: "Bundle it into one file.",
       });
     }
-    const text = await load(location);
-    bytesLeft -= Buffer.byteLength(text);
-    if (bytesLeft < 0) throw documentTooLarge(`${name}, with the files that it refers to,`);
-    return parseTree(text, nameOf(location.pathname));
+    const content = await load(location);
+    bytesLeft -= Buffer.byteLength(content);
+    if (bytesLeft < 0) throw documentTooLarge(`${name}, with the files that it refers to,`, limits);
+    return parseTree(content, nameOf(location.pathname), limits);
   };
   return (file) => {
     const tree = trees.get(file) ?? read(new URL(file));

@@ -5,14 +5,12 @@ import { Failure } from "../system/failure.ts";
 import { rawNumber } from "../system/json.ts";
 import { allowsText, type Schema } from "./keywords.ts";
 import { type ApiRequest, buildRequest } from "./request.ts";
-import { errorResult, toResult } from "./result.ts";
+import { errorResult, type ReplyRules, toResult } from "./result.ts";
 import type { ApiTool } from "./tools.ts";
 
-export interface Api {
+export interface Api extends ReplyRules {
   /** Adds the server's headers. */
   fetch: Fetch;
-  /** Values to scrub from errors. */
-  secrets: string[];
 }
 
 /** Checks the arguments, and only then sends the operation's request. */
@@ -28,7 +26,7 @@ export async function callTool(tool: ApiTool, { args, signal }: Omit<ToolCall, "
     throw error;
   }
   const { url, ...options } = request;
-  return toResult(await api.fetch(url, { ...options, signal }), url, api.secrets);
+  return toResult(await api.fetch(url, { ...options, signal }), url, api);
 }
 
 function refusal(problems: string[]): ToolResult {

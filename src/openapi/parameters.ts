@@ -27,8 +27,8 @@ const reservedHeaders =
 
 export const placeholder = /\{([^{}]+)\}/g;
 
-/** The parameters that a caller may give, which leaves out the headers that the server's settings supply. */
-export function parametersOf(declared: Node[], path: string, fixedHeaders: Set<string>): Parameter[] {
+/** The parameters outside the body. */
+export function parametersOf(declared: Node[], path: string): Parameter[] {
   // The path has the last word: documents leave its parameters undeclared, and declare ones that it lacks.
   const inPath = [...new Set(Array.from(path.matchAll(placeholder), ([, name]) => name))].map(
     (name) =>
@@ -39,7 +39,7 @@ export function parametersOf(declared: Node[], path: string, fixedHeaders: Set<s
     .filter(({ name, in: place }) => {
       if (place !== "header") return true;
       if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) throw new Unusable(`'${name}' is not a valid header name`);
-      return !reservedHeaders.test(name.toLowerCase()) && !fixedHeaders.has(name.toLowerCase());
+      return !reservedHeaders.test(name.toLowerCase());
     });
 }
 

@@ -1,14 +1,14 @@
 import { Failure, messageOf } from "../system/failure.ts";
 import { isRecord } from "../system/json.ts";
-import { documentTooLarge, maxDocumentBytes, maxNesting } from "./limits.ts";
+import { defaultLimits, documentTooLarge, type Limits } from "./limits.ts";
 import { type Node, wordOf } from "./tree.ts";
 
 /** The parsers that know line numbers are twenty times slower than Bun's. */
 const maxDiagnosedLength = 2 ** 21;
 
 /** Reads an OpenAPI document. `name` is what messages call it. */
-export async function parseDocument(text: string, name: string): Promise<Node> {
-  const tree = await parseTree(text, name);
+export async function parseDocument(text: string, name: string, limits = defaultLimits): Promise<Node> {
+  const tree = await parseTree(text, name, limits);
   if (!isRecord(tree) || (tree.openapi ?? tree.swagger) === undefined) {
     throw new Failure("invalid_argument", `${name} is not an OpenAPI document: ${whatItIs(tree)}.`, {
       instructions: "Give the API's openapi.json, openapi.yaml or swagger.json.",
@@ -25,8 +25,8 @@ export async function parseDocument(text: string, name: string): Promise<Node> {
 }
 
 /** Reads JSON, which may have comments and trailing commas, or YAML. */
-export async function parseTree(source: string, name: string): Promise<unknown> {
-  if (Buffer.byteLength(source) > maxDocumentBytes) throw documentTooLarge(name);
+export async function parseTree(source: string, name: string, limits: Limits): Promise<unknown> {
+  if (Buffer.byteLength(source) > limits.maxDocumentBytes) throw documentTooLarge(name, limits);
   const text = source.replace(/^\uFEFF/, "");
   if (/^\s*</.test(text)) {
     throw new Failure("invalid_argument", `${name} is HTML or XML, not JSON or YAML.`, {
@@ -38,8 +38,9 @@ export async function parseTree(source: string, name: string): Promise<unknown> 
   try {
     tree = isJson ? Bun.JSONC.parse(text) : onlyDocument(Bun.YAML.parse(text));
   } catch (error) {
-    if (error instanceof RangeError && /stack/.test(error.message)) throw tooDeep(name);
-    if (/aliasing|memory/.test(messageOf(error))) throw documentTooLarge(`${name}, with its YAML aliases expanded,`);
+    if (error instanceof RangeError && /stack/.test(error.message)) throw tooDeep(name, limits);
+    if (/aliasing|memory/.test(messageOf(error)))
+      throw documentTooLarge(`${name}, with its YAML aliases expanded,`, limits);
     const located = text.length <= maxDiagnosedLength && (await (isJson ? locateInJson(text) : locateInYaml(text)));
     const problem = located || messageOf(error).replace(/^\w+ Parse error: /, "");
     throw new Failure("invalid_argument", `${name} is not valid ${isJson ? "JSON" : "YAML"}: ${problem}.`, {
@@ -47,7 +48,7 @@ export async function parseTree(source: string, name: string): Promise<unknown> 
       cause: error,
     });
   }
-  checkExtent(tree, name);
+  checkExtent(tree, name, limits);
   return tree;
 }
 
@@ -81,13 +82,13 @@ async function locateInYaml(text: string): Promise<string | undefined> {
 }
 
 /** Aliases let a small file describe a huge or endless tree, so the limits apply to the tree too. */
-function checkExtent(tree: unknown, name: string): void {
+function checkExtent(tree: unknown, name: string, limits: Limits): void {
   let size = 0;
   const measure = (value: unknown, depth: number): void => {
     size += typeof value === "string" ? value.length + 1 : 2;
-    if (size > maxDocumentBytes) throw documentTooLarge(`${name}, with its YAML aliases expanded,`);
+    if (size > limits.maxDocumentBytes) throw documentTooLarge(`${name}, with its YAML aliases expanded,`, limits);
     if (typeof value !== "object" || value === null) return;
-    if (depth > maxNesting) throw tooDeep(name);
+    if (depth > limits.maxNesting) throw tooDeep(name, limits);
     if (Array.isArray(value)) for (const item of value) measure(item, depth + 1);
     else {
       for (const key in value) {
@@ -99,7 +100,7 @@ function checkExtent(tree: unknown, name: string): void {
   measure(tree, 1);
 }
 
-function tooDeep(name: string): Failure {
+function tooDeep(name: string, { maxNesting }: Limits): Failure {
   return new Failure("too_large", `${name} is nested deeper than the limit of ${maxNesting} levels.`, {
     instructions: "Write a schema that contains itself with $ref, not with a YAML alias.",
   });

@@ -2,18 +2,27 @@ import { isUtf8 } from "node:buffer";
 import type { ToolResult } from "../mcp/tool-set.ts";
 import { readCapped } from "../net/capped.ts";
 import { scrub } from "../system/scrub.ts";
-import { maxResponseBytes } from "./limits.ts";
 import { encodingOf, essenceOf } from "./media-types.ts";
 import { shorten } from "./tree.ts";
+
+export interface ReplyRules {
+  /** Values to scrub from errors. */
+  secrets: string[];
+  maxReplyBytes: number;
+}
 
 const maxErrorLength = 20_000;
 
 /** An API's reply as a tool result. JSON stays the text that the API wrote, so no number is rounded. */
-export async function toResult(response: Response, url: URL, secrets: string[]): Promise<ToolResult> {
+export async function toResult(
+  response: Response,
+  url: URL,
+  { secrets, maxReplyBytes }: ReplyRules,
+): Promise<ToolResult> {
   const status = `HTTP ${response.status} ${response.statusText}`.trim();
   const contentType = response.headers.get("content-type") ?? "";
   // The reply to a HEAD states a length, but has no body.
-  const read = response.body && (await readCapped(response, maxResponseBytes, `The API's reply (${status})`));
+  const read = response.body && (await readCapped(response, maxReplyBytes, `The API's reply (${status})`));
   const bytes = Buffer.from(read ?? []);
   const text = asText(bytes, contentType);
 

@@ -1,7 +1,6 @@
 import { Failure } from "../system/failure.ts";
 import { isRecord } from "../system/json.ts";
 import { orNull, plainKeywords, type Schema, typesOf } from "./keywords.ts";
-import { maxNesting } from "./limits.ts";
 import { nameOf, targetOf } from "./references.ts";
 import { listOf, type Node, nodeOf, textOf, wordOf } from "./tree.ts";
 
@@ -19,6 +18,7 @@ const details: Detail[] = [
   { depth: 0, notes: false, size: 48_000 },
 ];
 
+const maxNesting = 256;
 const maxWork = 200_000_000;
 
 class TooLarge extends Error {}

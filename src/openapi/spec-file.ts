@@ -4,7 +4,7 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import { Failure } from "../system/failure.ts";
 import { readTextFile, sourceName } from "../system/text-file.ts";
 import { bundle, type Loader } from "./bundle.ts";
-import { maxDocumentBytes } from "./limits.ts";
+import { defaultLimits } from "./limits.ts";
 import type { Node } from "./tree.ts";
 
 /**
@@ -12,7 +12,7 @@ import type { Node } from "./tree.ts";
  * document's own folder: a downloaded document must not be able to send the user's other files to a hub.
  */
 export async function readSpecFile(path: string, root?: string): Promise<Node> {
-  const text = await readTextFile(path, maxDocumentBytes);
+  const text = await readTextFile(path, defaultLimits.maxDocumentBytes);
   const location = pathToFileURL(path === "-" ? resolve(root ?? "", path) : path);
   // Stdin has no folder of its own.
   const folder = root ?? (path === "-" ? undefined : dirname(path));
@@ -30,7 +30,7 @@ function filesUnder(folder: string | undefined): Loader {
     const real = await realpath(path).catch(() => undefined);
     if (real === undefined || !(await stat(real)).isFile()) throw new Failure("not_found", "There is no such file.");
     refuseUnlessUnder(await realpath(folder), real);
-    return readTextFile(real, maxDocumentBytes);
+    return readTextFile(real, defaultLimits.maxDocumentBytes);
   };
 }
 

@@ -4,11 +4,10 @@ import { bodyOf } from "./bodies.ts";
 import { compileFilters } from "./filters.ts";
 import { inputsOf } from "./inputs.ts";
 import type { Schema } from "./keywords.ts";
-import { maxDocumentBytes, maxTools } from "./limits.ts";
 import { encodingOf, isConcrete } from "./media-types.ts";
 import { toolNamer } from "./names.ts";
 import { declaredParameters, isVersion2, type Operation, operationsOf, type Skipped } from "./operations.ts";
-import { parametersOf } from "./parameters.ts";
+import { type Parameter, parametersOf } from "./parameters.ts";
 import type { Plan } from "./plan.ts";
 import { valueAt } from "./references.ts";
 import { schemaConverter } from "./schemas.ts";
@@ -30,6 +29,9 @@ export interface ToolOptions {
   fixedHeaders?: string[];
 }
 
+const maxTools = 10_000;
+/** One MCP message has to carry the list. */
+const maxListLength = 32 * 2 ** 20;
 /** Claude Code cuts a description here. */
 const maxDescription = 2048;
 
@@ -62,7 +64,7 @@ export function toolsOf(document: Node, options: ToolOptions = {}): { tools: Api
       if (!(error instanceof Unusable)) throw error;
       skipped.push({ operation: `${operation.method} ${operation.path}`, reason: error.message });
     }
-    if (tools.length > maxTools || size > maxDocumentBytes) {
+    if (tools.length > maxTools || size > maxListLength) {
       throw new Failure("too_large", `The document gives more than the limit of ${maxTools} tools or 32 MiB of them.`, {
         instructions: "Choose fewer operations with --filter.",
       });
@@ -87,13 +89,13 @@ function toolOf(
   document: Node,
   operation: Operation & { name: string },
   convert: (source: unknown) => Schema,
-  { baseUrl, documentUrl, fixedHeaders = [] }: ToolOptions,
+  options: ToolOptions,
 ): ApiTool {
   const { name, method, node } = operation;
   // Some documents tell operations on one path apart with a fragment.
   const path = operation.path.replace(/#.*/s, "").replace(/^\/?/, "/");
   const declared = declaredParameters(document, operation);
-  const parameters = parametersOf(declared, path, new Set(fixedHeaders.map((header) => header.toLowerCase())));
+  const parameters = parametersOf(declared, path).filter((parameter) => !isSupplied(parameter, options));
   const { inputSchema, ...inputs } = inputsOf(
     parameters.map((parameter) => ({ ...parameter, schema: convert(parameter.schema) })),
     bodyOf(document, operation, declared, convert),
@@ -107,12 +109,19 @@ function toolOf(
     },
     plan: {
       method,
-      baseUrl: baseUrl ?? absoluteServer(declaredServer(document, operation), documentUrl),
+      baseUrl: options.baseUrl ?? absoluteServer(declaredServer(document, operation), options.documentUrl),
       path,
       ...inputs,
       accept: acceptOf(document, node),
     },
   };
+}
+
+/** Whether the server's settings give a parameter its value, which a caller must then not override. */
+function isSupplied({ name, in: place }: Parameter, { baseUrl, fixedHeaders = [] }: ToolOptions): boolean {
+  if (place === "query") return baseUrl !== undefined && new URL(baseUrl).searchParams.has(name);
+  const header = place === "cookie" ? "cookie" : name.toLowerCase();
+  return place !== "path" && fixedHeaders.some((fixed) => fixed.toLowerCase() === header);
 }
 
 function describe({ method, path, node, item }: Operation): string {

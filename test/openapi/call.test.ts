@@ -223,6 +223,6 @@ describe("replies", () => {
   });
 
   test("one past the limit is refused", async () => {
-    await expect(answered(Buffer.alloc(2 ** 24 + 1), "text/plain")).rejects.toThrow("limit of 16 MiB");
+    await expect(answered(Buffer.alloc(2 ** 20 + 1), "text/plain")).rejects.toThrow("limit of 1 MiB");
   });
 });

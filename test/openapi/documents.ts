@@ -44,7 +44,7 @@ export async function call(document: any, args: any = {}, reply?: () => Response
   const result: any = await callTool(
     tool,
     { args, signal: new AbortController().signal },
-    { fetch, secrets: ["s3cret"] },
+    { fetch, secrets: ["s3cret"], maxReplyBytes: 2 ** 20 },
   );
   return { result, text: result.content[0].text as string, sent: api.requests[0]! };
 }

@@ -118,6 +118,12 @@ test("headers that the server or the transport sets are no arguments", () => {
   expect(Object.keys(input.properties)).toEqual(["X-Trace"]);
 });
 
+test("a query parameter that the base URL holds is no argument", () => {
+  const parameters = ["key", "q"].map((name) => ({ name, in: "query", schema: string }));
+  const input = inputOf(v3({ "/a": { get: { parameters } } }), { baseUrl: "https://api.invalid/?key=1" });
+  expect(Object.keys(input.properties)).toEqual(["q"]);
+});
+
 test("a body that cannot be sent is reported", () => {
   const document: any = posting(string, {}, "multipart/mixed");
   document.paths["/search"] = { get: (posting(string).paths as any)["/things"].post };

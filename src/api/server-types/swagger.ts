@@ -1,8 +1,11 @@
 import * as v from "valibot";
+import { filterPattern, filterSyntax } from "../../openapi/filters.ts";
 import { headersSchema } from "../pairs.ts";
 import { httpUrl, text } from "../schema.ts";
 import { headersFromFlags, httpFlags } from "../shared-flags.ts";
 import { defineServerType } from "./server-type.ts";
+
+const filter = v.pipe(text(1, 200), v.trim(), v.regex(filterPattern, `${filterSyntax}.`));
 
 export const swagger = defineServerType({
   name: "swagger",
@@ -13,8 +16,19 @@ export const swagger = defineServerType({
   fields: {
     swaggerUrl: v.optional(v.pipe(httpUrl, v.description("Where the OpenAPI document is"))),
     swaggerContent: v.optional(v.pipe(v.string(), v.description("The document itself, in place of a URL"))),
-    baseUrl: v.optional(v.pipe(httpUrl, v.description("The API's URL, in place of the document's servers (hub only)"))),
-    filters: v.optional(v.pipe(v.array(text(1, 200)), v.description("Which operations become tools (hub only)"))),
+    baseUrl: v.optional(
+      v.pipe(
+        v.union([httpUrl, v.literal("")], "must be an http or https URL."),
+        v.description("The API's URL, in place of the document's servers; empty for none (hub only)"),
+      ),
+    ),
+    filters: v.optional(
+      v.pipe(
+        v.array(filter),
+        v.maxLength(500, "must be at most 500."),
+        v.description("Which operations become tools (hub only)"),
+      ),
+    ),
     headers: v.optional(headersSchema),
     useRelay: v.optional(v.boolean()),
   },
@@ -23,6 +37,12 @@ export const swagger = defineServerType({
   template: { swaggerUrl: "https://example.com/openapi.json", headers: "{}", useRelay: false },
   flags: {
     "spec-url": { type: "string", valueHint: "url", description: "Where the OpenAPI document is" },
+    "spec-file": { type: "string", valueHint: "path", description: "The document as a JSON or YAML file; - is stdin" },
+    "spec-root": {
+      type: "string",
+      valueHint: "dir",
+      description: "The folder whose files --spec-file may refer to (default: its own)",
+    },
     "base-url": { type: "string", valueHint: "url", description: "The API's URL, in place of the document's servers" },
     filter: {
       type: "string",
@@ -32,6 +52,7 @@ export const swagger = defineServerType({
     },
     ...httpFlags,
   },
+  // The command line reads --spec-file into swaggerContent: the console, which shares this file, has no files.
   fromFlags: (flags) => ({
     swaggerUrl: flags["spec-url"],
     baseUrl: flags["base-url"],

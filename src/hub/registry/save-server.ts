@@ -35,7 +35,9 @@ export async function saveServer(hub: Hub, write: ServerWrite): Promise<{ server
 
   const fields = carryOver(own, stored?.settings, type.kept);
   const upstream = await upstreamOf(type.name as ServerTypeName);
-  const settled = (await upstream.settle?.({ hub, caller, folderKey, fields, stored })) ?? { settings: fields };
+  const settled = (await upstream.settle?.({ hub, caller, folderKey, given: own, fields, stored })) ?? {
+    settings: fields,
+  };
   const url = settled.settings.uri as string | undefined;
   const connection = await chooseConnection(hub, caller, { connectionId, clearConnectionId }, url, stored);
 

@@ -10,6 +10,8 @@ const upstreams: Partial<Record<ServerTypeName, () => Promise<{ default: object 
   command: () => import("./command.ts"),
 
   remote: () => import("./remote.ts"),
+
+  swagger: () => import("./swagger.ts"),
 };
 
 export async function upstreamOf(type: ServerTypeName): Promise<Upstream> {

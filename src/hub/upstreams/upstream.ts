@@ -20,6 +20,8 @@ export interface Saving<Fields, Settings> {
   hub: Hub;
   caller: Caller;
   folderKey: string;
+  /** As the payload has them. */
+  given: Fields;
   /** With the kept fields added, and the stored secret behind each `****`. */
   fields: Fields;
   /** For an update. */

@@ -1,0 +1,42 @@
+import type { ToolCall, ToolDefinition, ToolResult } from "../../mcp/tool-set.ts";
+import { callTool } from "../../openapi/call.ts";
+import type { Plan } from "../../openapi/plan.ts";
+import { Failure } from "../../system/failure.ts";
+import { credentialedFetch } from "../outgoing.ts";
+import { attachmentOf } from "../registry/servers.ts";
+import { settings } from "../registry/settings.ts";
+import { storedTools } from "../registry/tools.ts";
+import type { Attachment, SwaggerFields, SwaggerSettings } from "./swagger-import.ts";
+import type { Upstream, Using } from "./upstream.ts";
+
+export default {
+  settle: async (saving) => (await import("./swagger-import.ts")).settle(saving),
+
+  refresh: async (using) => (await import("./swagger-import.ts")).refresh(using),
+
+  async reach(using) {
+    const list = async (): Promise<ToolDefinition[]> =>
+      (await storedTools(using.hub, using.server)).map(({ definition }) => definition);
+    return { via: "tools", tools: { list, call: (call) => callOperation(using, call) } };
+  },
+} satisfies Upstream<SwaggerFields, SwaggerSettings>;
+
+async function callOperation(using: Using<SwaggerSettings>, call: ToolCall): Promise<ToolResult> {
+  const { hub, server, caller } = using;
+  const [tools, plans] = await Promise.all([storedTools(hub, server), plansOf(using)]);
+  const definition = tools.find((tool) => tool.definition.name === call.name)?.definition;
+  const plan = plans.get(call.name);
+  if (!definition || !plan) throw new Failure("not_found", `The tool '${call.name}' has just been removed.`);
+
+  const api = await credentialedFetch(hub, caller, server, server.settings, server.settings.apiOrigins);
+  // Half a message leaves room for base64 and escapes.
+  const maxReplyBytes = Math.floor((await settings(hub)).maxMessageBytes / 2);
+  return callTool({ definition, plan }, call, { ...api, maxReplyBytes });
+}
+
+function plansOf({ hub, server }: Using<SwaggerSettings>): Promise<Map<string, Plan>> {
+  return hub.store.cached(
+    `plans ${server.id}`,
+    async () => new Map((await attachmentOf<Attachment>(hub, server))?.plans),
+  );
+}
