@@ -9,7 +9,8 @@ let kernel: ReturnType<typeof openKernel> | undefined;
 /** Puts a process, and whatever it starts, in a job object. Windows ends them all when our handle to it closes. */
 export function watchJob(pid: number): Tree {
   kernel ??= openKernel();
-  const { CreateJobObjectW, SetInformationJobObject, OpenProcess, AssignProcessToJobObject, CloseHandle } = kernel;
+  const { CreateJobObjectW, SetInformationJobObject, OpenProcess, AssignProcessToJobObject } = kernel;
+  const { TerminateJobObject, CloseHandle } = kernel;
   const { id, bytes, flagsOffset } = extendedLimitInformation;
   const limits = Buffer.alloc(bytes);
   limits.writeUInt32LE(killOnJobClose, flagsOffset);
@@ -21,6 +22,8 @@ export function watchJob(pid: number): Tree {
   CloseHandle(child);
   return {
     async end() {
+      // Closing the handle alone would report exit code 0.
+      TerminateJobObject(job, 1);
       CloseHandle(job);
     },
   };
@@ -33,6 +36,7 @@ function openKernel() {
     SetInformationJobObject: { args: ["u64", "i32", "ptr", "u32"], returns: "i32" },
     OpenProcess: { args: ["u32", "i32", "u32"], returns: "u64" },
     AssignProcessToJobObject: { args: ["u64", "u64"], returns: "i32" },
+    TerminateJobObject: { args: ["u64", "u32"], returns: "i32" },
     CloseHandle: { args: ["u64"], returns: "i32" },
   }).symbols;
 }
