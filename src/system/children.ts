@@ -46,6 +46,15 @@ export function spawnChild(launch: Launch): Child {
   }
 }
 
+/** What would keep a program from starting, as far as that shows without starting it. */
+export function whyUnstartable(launch: Launch): string | undefined {
+  try {
+    return void locate(launch);
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
 /** Runs this program again, with this process's environment and `env`. It does not outlive this process. */
 export function spawnSelf(args: string[], env: Record<string, string> = {}): SelfRun {
   const child = Bun.spawn([...selfCommand(), ...args], {
@@ -75,14 +84,19 @@ export function spawnDetached(args: string[], env: Record<string, string> = {}):
 
 type Piped = Bun.Subprocess<"pipe", "pipe", "pipe">;
 
-function start({ command, args, env: own, cwd = process.cwd() }: Launch): Piped {
+function locate({ command, args, env: own, cwd = process.cwd() }: Launch): Required<Omit<Launch, "secrets">> {
   if (!existsSync(cwd)) throw new Error(`its working directory ${cwd} does not exist`);
   const env = baseEnvironment(own);
   const path = env.PATH ?? "";
   const executable = resolveExecutable(command, path, cwd);
   if (!executable) throw new Error(whyNotFound(command, path, cwd));
+  return { command: executable, args, env, cwd };
+}
+
+function start(launch: Launch): Piped {
+  const { command, args, env, cwd } = locate(launch);
   return Bun.spawn({
-    ...commandLineFor(executable, args),
+    ...commandLineFor(command, args),
     stdio: ["pipe", "pipe", "pipe"],
     env,
     cwd,

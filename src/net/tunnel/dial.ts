@@ -4,7 +4,7 @@ import { Agent, type IncomingMessage } from "node:http";
 import WebSocket from "node-ws";
 import { networkFailure } from "../failures.ts";
 import { routeTo } from "../route.ts";
-import { maxFrameBytes } from "./frames.ts";
+import { dismissedCode, maxFrameBytes } from "./frames.ts";
 import { type Accept, Tunnel } from "./tunnel.ts";
 
 export interface Destination {
@@ -19,9 +19,6 @@ export interface Refusal {
   /** The start of the reply. */
   body: string;
 }
-
-/** The close code with which a hub says that dialling again would be wrong. */
-export const dismissedCode = 4000;
 
 export interface Dialled {
   /** Resolves when the connection has ended. */

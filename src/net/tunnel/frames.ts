@@ -23,6 +23,9 @@ export interface Frame {
 
 export const maxFrameBytes = 1024 * 1024;
 
+/** The close code with which a hub says that dialling again would be wrong. */
+export const dismissedCode = 4000;
+
 const headerBytes = 5;
 
 export function encodeFrame({ kind, id, payload }: Frame): Buffer {

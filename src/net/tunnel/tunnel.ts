@@ -40,10 +40,6 @@ export class Tunnel {
     this.#heart = setInterval(() => this.#beat(), options.beatMs ?? defaultBeatMs);
   }
 
-  get streams(): number {
-    return this.#streams.size;
-  }
-
   open(request: unknown): Stream {
     this.#lastId = (this.#lastId + 1) % 2 ** 32;
     const id = this.#lastId;

@@ -1,0 +1,99 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { fromProblem, isProblem } from "../../api/problem.ts";
+import type { WireRequest } from "../../api/route.ts";
+import { hubRoutes } from "../../api/routes/hub.ts";
+import type { Invocation } from "../../cli/command.ts";
+import { type Client, requireHub } from "../../client/client.ts";
+import { hubPaths } from "../../hub/paths.ts";
+import { type Dialled, dial, type Refusal } from "../../net/tunnel/dial.ts";
+import type { Accept } from "../../net/tunnel/tunnel.ts";
+import { Failure, type FailureCode, messageOf } from "../../system/failure.ts";
+
+export interface TunnelPlan {
+  request: WireRequest;
+  accept: Accept;
+  /** Runs after each connection. A failure of the first ends the command; a later one is a warning. */
+  connected(isFirst: boolean): Promise<void>;
+}
+
+const shortestWaitMs = 250;
+const longestWaitMs = 15_000;
+/** Refusals that trying again cannot change. */
+const final: FailureCode[] = ["unauthenticated", "permission_denied", "not_found", "conflict"];
+
+export async function requireServingHub(client: Client, feature: string): Promise<void> {
+  requireHub(client, feature);
+  if (!client.embedded || (await client.send(hubRoutes.me, {})).isServing) return;
+  throw new Failure("configuration_error", `${feature} needs a hub that is serving, and this one is not.`, {
+    instructions: "Start 'uip hub serve' in another terminal, or log in to a hub with 'uip login --authority'.",
+  });
+}
+
+/** Keeps a tunnel to the hub until the command is interrupted or the hub refuses it for good. */
+export async function keepTunnel(invocation: Invocation, client: Client, plan: TunnelPlan): Promise<void> {
+  const { log } = invocation;
+  const leaving = new AbortController();
+  const signal = AbortSignal.any([invocation.signal, leaving.signal]);
+  const serving = new Set<Promise<void>>();
+  invocation.defer(() => {
+    leaving.abort();
+    return Promise.allSettled(serving);
+  });
+  const accept: Accept = (stream, request) => {
+    const work = plan.accept(stream, request).finally(() => serving.delete(work));
+    serving.add(work);
+    return work;
+  };
+
+  let dialled = await dialHub(client, plan.request, accept, signal);
+  await plan.connected(true);
+  for (;;) {
+    const { cause, dismissed } = await dialled.lost;
+    if (signal.aborted) return;
+    if (dismissed) throw new Failure("conflict", `Disconnected: ${cause}.`, { instructions: "Run only one of them." });
+    log.warn(`Disconnected from the hub: ${cause}. Reconnecting.`);
+    const again = await retry(() => dialHub(client, plan.request, accept, signal), { log, signal });
+    if (!again) return;
+    dialled = again;
+    log.warn("Connected to the hub again.");
+    await plan.connected(false).catch((error) => log.warn(messageOf(error)));
+  }
+}
+
+/** Undefined once the signal aborts. The waits are spread, so that a restarted hub is not met by everyone at once. */
+async function retry(
+  attempt: () => Promise<Dialled>,
+  { log, signal }: Pick<Invocation, "log" | "signal">,
+): Promise<Dialled | undefined> {
+  for (let waitMs = shortestWaitMs; !signal.aborted; waitMs = Math.min(2 * waitMs, longestWaitMs)) {
+    try {
+      await sleep(waitMs * (0.5 + Math.random() / 2), undefined, { signal });
+      return await attempt();
+    } catch (error) {
+      if (error instanceof Failure && final.includes(error.code)) throw error;
+      log.info(messageOf(error));
+    }
+  }
+  return undefined;
+}
+
+async function dialHub(client: Client, request: WireRequest, accept: Accept, signal: AbortSignal): Promise<Dialled> {
+  const authorization = await client.authorization();
+  const url = new URL(client.baseUrl + request.path);
+  const headers = { ...request.headers, ...(authorization && { authorization }) };
+  const outcome = await dial(
+    { url, headers, socketPath: client.embedded ? hubPaths().socket : undefined },
+    accept,
+    signal,
+  );
+  if ("lost" in outcome) return outcome;
+  throw await failureIn(outcome, url);
+}
+
+async function failureIn({ status, body }: Refusal, { host }: URL): Promise<Failure> {
+  const problem: unknown = await new Response(body).json().catch(() => undefined);
+  if (isProblem(problem)) return fromProblem(problem);
+  return new Failure("network_error", `${host} answered ${status} in place of opening a WebSocket.`, {
+    instructions: "If a proxy stands in front of the hub, have it pass WebSockets on.",
+  });
+}

@@ -1,0 +1,68 @@
+import { childOver } from "../../net/tunnel/child.ts";
+import type { Duplex } from "../../system/duplex.ts";
+import { Failure } from "../../system/failure.ts";
+import type { Hub } from "../hub.ts";
+import { type Caller, hasRole } from "../registry/access.ts";
+import { recordReachability, type StoredServer, serverById } from "../registry/servers.ts";
+import { now } from "../store/tables.ts";
+import type { Admission } from "./local.ts";
+import { tunnelsOf } from "./tunnels.ts";
+
+/** What is stored for a selfhosted server. Both are missing until it is first hosted. */
+export interface Hosting {
+  owner?: { id: string; name: string };
+  /** New with each connection, since the host may have come back with another command. */
+  connection?: string;
+}
+
+type Hosted = Pick<StoredServer, "id" | "slug">;
+
+const tunnelName = ({ id }: Hosted): string => `server ${id}`;
+
+export async function admitHost(hub: Hub, caller: Caller, server: StoredServer): Promise<Admission> {
+  const { id, slug, folderKey, type } = server;
+  if (type !== "selfhosted") {
+    throw new Failure("conflict", `This folder already has a ${type} server '${slug}'.`, {
+      instructions: "Host under another slug.",
+    });
+  }
+  await claim(hub, caller, server);
+  await recordReachability(hub, server);
+  return {
+    name: tunnelName(server),
+    status: { kind: "host", folderKey, slug, user: caller.userName, connectedAt: now() },
+    caller,
+    holds: async (current) =>
+      hasRole(current, "editor", folderKey) && !!(await hub.store.cached(`hosted ${id}`, () => serverById(hub, id))),
+    onLost: () => recordReachability(hub, server, notConnected(server)),
+  };
+}
+
+/** Starts a child on the host's machine. */
+export async function openHostedChild(hub: Hub, server: Hosted): Promise<Duplex> {
+  const stream = await tunnelsOf(hub).open(tunnelName(server), null);
+  if (!stream) throw notConnected(server);
+  return childOver(stream);
+}
+
+/** Whoever hosts a server sees its calls, so nobody takes over another's: not even an admin, without deleting it. */
+function claim(hub: Hub, caller: Caller, { id, slug }: Hosted): Promise<void> {
+  return hub.store.change(async ({ db, seal }) => {
+    const row = await db.selectFrom("servers").select(["id", "sealed"]).where("id", "=", id).executeTakeFirst();
+    if (!row) throw new Failure("not_found", `The server '${slug}' has been deleted.`);
+    const { owner = { id: caller.userId, name: caller.userName } } = hub.store.open<Hosting>(row);
+    if (owner.id !== caller.userId) {
+      throw new Failure("permission_denied", `'${slug}' belongs to ${owner.name}, who hosted it first.`, {
+        instructions: `Host under another slug, or free this one with 'uip agenthub mcp delete ${slug}'.`,
+      });
+    }
+    const sealed = seal(id, { owner, connection: crypto.randomUUID() } satisfies Hosting);
+    await db.updateTable("servers").set({ sealed, etag: crypto.randomUUID() }).where("id", "=", id).execute();
+  });
+}
+
+function notConnected({ slug }: Hosted): Failure {
+  return new Failure("upstream_failed", `No host of '${slug}' is connected.`, {
+    instructions: `Run 'uip agenthub mcp host ${slug} -- <command…>' on the machine where it lives.`,
+  });
+}
