@@ -13,6 +13,8 @@ export interface HubIdentity {
 
 /** A long-lived part of a hub that has something to end. */
 export interface Service {
+  /** Stays open until the others have closed. */
+  readonly closesLast?: boolean;
   close(): Promise<void>;
 }
 
@@ -40,9 +42,12 @@ export class Hub {
 
   /** Ends the services in the order in which they started, since an early one may still be using a later one. */
   async stopServices(): Promise<void> {
-    for (const [Kind, service] of this.#services) {
-      await service.close();
-      this.#services.delete(Kind);
+    for (const isLastRound of [false, true]) {
+      for (const [Kind, service] of this.#services) {
+        if (service.closesLast && !isLastRound) continue;
+        await service.close();
+        this.#services.delete(Kind);
+      }
     }
   }
 

@@ -42,7 +42,7 @@ export async function approveUrls(
 }
 
 export async function fetchFor(hub: Hub, { useRelay, trustedHosts }: Destination): Promise<Fetch> {
-  if (useRelay) throw new Failure("upstream_failed", "No relay is connected.");
+  if (useRelay) return (await import("./tunnels/relays.ts")).relayedFetch(hub);
   return outboundFetch(await rulesFor(hub, trustedHosts));
 }
 

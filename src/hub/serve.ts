@@ -8,6 +8,7 @@ import type { Hub } from "./hub.ts";
 import { openHub } from "./open.ts";
 import { type HubPaths, hubPaths } from "./paths.ts";
 import { rememberPublicUrl } from "./registry/settings.ts";
+import { type SocketEvents, withWebSockets } from "./tunnels/sockets.ts";
 
 export interface ServeOptions {
   host: string;
@@ -46,7 +47,7 @@ export async function serveHub(options: ServeOptions): Promise<ServingHub> {
   const local = Bun.serve({
     ...(unlimited as object),
     unix: paths.socket,
-    fetch: (request) => handleLocal(hub, request),
+    ...withWebSockets((request) => handleLocal(hub, request)),
   });
   undo.defer(() => local.stop(true));
   if (process.platform !== "win32") chmodSync(paths.socket, 0o600);
@@ -61,9 +62,15 @@ export async function serveHub(options: ServeOptions): Promise<ServingHub> {
   return { hub, url, stop };
 }
 
-function listen(hub: Hub, { host, port, tls }: ServeOptions): Bun.Server<undefined> {
+function listen(hub: Hub, { host, port, tls }: ServeOptions): Bun.Server<SocketEvents> {
   try {
-    return Bun.serve({ ...unlimited, hostname: host, port, tls, fetch: (request) => handlePublic(hub, request) });
+    return Bun.serve({
+      ...unlimited,
+      hostname: host,
+      port,
+      tls,
+      ...withWebSockets((request) => handlePublic(hub, request)),
+    });
   } catch (cause) {
     const isTaken = (cause as { code?: string }).code === "EADDRINUSE";
     throw new Failure(

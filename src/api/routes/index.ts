@@ -11,6 +11,7 @@ import { platformRoutes } from "./platform.ts";
 import { processRoutes } from "./processes.ts";
 import { serverRoutes } from "./servers.ts";
 import { toolRoutes } from "./tools.ts";
+import { tunnelRoutes } from "./tunnels.ts";
 import { tokenRoutes, userRoutes } from "./users.ts";
 
 const types = Object.values(serverTypes);
@@ -33,6 +34,7 @@ export const routeTable = {
   users: userRoutes,
   tokens: tokenRoutes,
   gateway: gatewayRoutes,
+  tunnels: tunnelRoutes,
   hub: hubRoutes,
 } satisfies Record<string, Record<string, Route>>;
 

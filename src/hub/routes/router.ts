@@ -19,6 +19,8 @@ const handlers: Partial<Record<Resource, () => Promise<object>>> = {
   folders: async () => (await import("./folders.ts")).folders,
   assets: async () => (await import("./assets.ts")).assets,
 
+  tunnels: async () => (await import("./tunnels.ts")).tunnels,
+
   users: async () => (await import("./users.ts")).users,
   tokens: async () => (await import("./users.ts")).tokens,
 

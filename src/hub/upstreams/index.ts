@@ -9,6 +9,7 @@ import type { Upstream } from "./upstream.ts";
 const upstreams: Partial<Record<ServerTypeName, () => Promise<{ default: object }>>> = {
   command: () => import("./command.ts"),
 
+  selfhosted: () => import("./selfhosted.ts"),
   remote: () => import("./remote.ts"),
 
   swagger: () => import("./swagger.ts"),
