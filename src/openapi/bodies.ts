@@ -4,7 +4,7 @@ import { isVersion2, type Operation } from "./operations.ts";
 import { spellingOf } from "./parameters.ts";
 import type { BodyPlan, PartPlan } from "./plan.ts";
 import { resolve } from "./references.ts";
-import { type Node, nodeOf, textOf, textsOf, Unusable, wordOf } from "./tree.ts";
+import { isTrue, type Node, nodeOf, textOf, textsOf, Unusable, wordOf } from "./tree.ts";
 
 /** A request body in the one media type that decides both its schema and its encoding. */
 export interface Body extends Omit<BodyPlan, "from"> {
@@ -34,7 +34,7 @@ export function bodyOf(
     ? version2Body(declared, textsOf(operation.node.consumes ?? document.consumes))
     : resolve(document, operation.node.requestBody);
   const content = nodeOf(source.content);
-  const required = source.required === true;
+  const required = isTrue(source.required);
   if (Object.keys(content).length === 0) return undefined;
   if (operation.method === "GET" || operation.method === "HEAD") {
     if (required) throw new Unusable(`it needs a body, which a ${operation.method} request cannot carry`);
@@ -70,7 +70,7 @@ function version2Body(declared: Node[], consumes: string[]): Node {
   const offered = consumes.map(encodingOf);
   const hasFile = fields.some((field) => field.type === "file" || nodeOf(field.items).type === "file");
   const multipart = hasFile || (offered.includes("multipart") && !offered.includes("form"));
-  const required = fields.filter((field) => field.required === true).map(({ name }) => name);
+  const required = fields.filter((field) => isTrue(field.required)).map(({ name }) => name);
   const media = {
     schema: { properties: Object.fromEntries(fields.map((field) => [wordOf(field.name), field])), required },
     encoding: Object.fromEntries(fields.map((field) => [wordOf(field.name), spellingOf(field, "form")])),

@@ -1,4 +1,4 @@
-import { listOf, type Node, shorten, textOf, textsOf, wordOf } from "./tree.ts";
+import { isTrue, listOf, type Node, numberOf, shorten, textOf, textsOf, wordOf } from "./tree.ts";
 
 /** JSON Schema 2020-12, in the subset that every client takes. */
 export interface Schema {
@@ -38,9 +38,9 @@ export function plainKeywords(node: Node, withNotes: boolean): Schema {
   else if (textOf(node.format)) schema.format = node.format;
   if (textOf(node.contentEncoding)) schema.contentEncoding = node.contentEncoding;
   if (isPattern(node.pattern)) schema.pattern = node.pattern;
-  if (node.uniqueItems === true) schema.uniqueItems = true;
-  if (node.deprecated === true) schema.deprecated = true;
-  if (node.readOnly === true) schema.readOnly = true;
+  if (isTrue(node.uniqueItems)) schema.uniqueItems = true;
+  if (isTrue(node.deprecated)) schema.deprecated = true;
+  if (isTrue(node.readOnly)) schema.readOnly = true;
   if (textsOf(node.required).length > 0) schema.required = [...new Set(textsOf(node.required))];
 
   const example = node.example ?? listOf(node.examples)[0];
@@ -84,14 +84,17 @@ function boundsOf(node: Node): Schema {
     ["maximum", "exclusiveMaximum"],
   ] as const) {
     // Before 3.1 the exclusive keyword is a switch on the inclusive one.
-    if (Number.isFinite(node[inclusive])) bounds[node[exclusive] === true ? exclusive : inclusive] = node[inclusive];
-    if (Number.isFinite(node[exclusive])) bounds[exclusive] = node[exclusive];
+    const isSwitched = isTrue(node[exclusive]);
+    bounds[inclusive] = isSwitched ? undefined : numberOf(node[inclusive]);
+    bounds[exclusive] = numberOf(node[isSwitched ? inclusive : exclusive]);
   }
-  for (const count of counts) {
-    if (Number.isSafeInteger(node[count]) && Number(node[count]) >= 0) bounds[count] = node[count];
+  for (const keyword of counts) {
+    const count = numberOf(node[keyword]) ?? -1;
+    if (Number.isSafeInteger(count) && count >= 0) bounds[keyword] = count;
   }
-  if (Number.isFinite(node.multipleOf) && Number(node.multipleOf) > 0) bounds.multipleOf = node.multipleOf;
-  return bounds;
+  const step = numberOf(node.multipleOf) ?? 0;
+  if (step > 0) bounds.multipleOf = step;
+  return Object.fromEntries(Object.entries(bounds).filter(([, bound]) => bound !== undefined));
 }
 
 /** Parsing has rounded an integer beyond 2^53, and a model would send the rounded one. */

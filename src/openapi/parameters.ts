@@ -1,6 +1,6 @@
 import { encodingOf } from "./media-types.ts";
 import { type Place, type Spelling, styles } from "./plan.ts";
-import { type Node, nodeOf, textOf, Unusable, wordOf } from "./tree.ts";
+import { isTrue, type Node, nodeOf, textOf, Unusable, wordOf } from "./tree.ts";
 
 /** A parameter, the same whichever version declared it. */
 export interface Parameter extends Spelling {
@@ -52,7 +52,7 @@ export function spellingOf(node: Node, fallback: "simple" | "form"): Spelling {
     return { style: style ?? fallback, explode: format === "multi" };
   }
   const style = styles.find((known) => known === node.style) ?? fallback;
-  return { style, explode: typeof node.explode === "boolean" ? node.explode : style === "form" };
+  return { style, explode: isTrue(node.explode ?? style === "form") };
 }
 
 function toParameter(node: Node): Parameter {
@@ -65,8 +65,8 @@ function toParameter(node: Node): Parameter {
     in: place,
     ...spellingOf(node, defaultStyles[place]),
     ...(encodingOf(mediaType) === "json" && { style: "json" }),
-    required: place === "path" || node.required === true,
-    allowReserved: place === "query" && node.allowReserved === true,
+    required: place === "path" || isTrue(node.required),
+    allowReserved: place === "query" && isTrue(node.allowReserved),
     description: textOf(node.description),
     schema: node.schema ?? nodeOf(media).schema ?? node,
   };

@@ -1,10 +1,8 @@
 import { Failure, messageOf } from "../system/failure.ts";
 import { isRecord } from "../system/json.ts";
 import { defaultLimits, documentTooLarge, type Limits } from "./limits.ts";
-import { type Node, wordOf } from "./tree.ts";
-
-/** The parsers that know line numbers are twenty times slower than Bun's. */
-const maxDiagnosedLength = 2 ** 21;
+import { locateMistake, repeatedPath } from "./mistakes.ts";
+import { type Node, nodeOf, wordOf } from "./tree.ts";
 
 /** Reads an OpenAPI document. `name` is what messages call it. */
 export async function parseDocument(text: string, name: string, limits = defaultLimits): Promise<Node> {
@@ -19,6 +17,12 @@ export async function parseDocument(text: string, name: string, limits = default
   if (!(tree.openapi === undefined ? /^2(\.0)?$/ : /^3(\.[01](\..*)?)?$/).test(version)) {
     throw new Failure("invalid_argument", `${name} is OpenAPI ${version.slice(0, 20)}, which is not supported.`, {
       instructions: "Convert it to OpenAPI 2.0, 3.0 or 3.1.",
+    });
+  }
+  const repeated = repeatedPath(text, nodeOf(tree.paths));
+  if (repeated) {
+    throw new Failure("invalid_argument", `${name} has ${repeated}.`, {
+      instructions: "Put all of a path's operations under one entry.",
     });
   }
   return tree;
@@ -41,8 +45,7 @@ export async function parseTree(source: string, name: string, limits: Limits): P
     if (error instanceof RangeError && /stack/.test(error.message)) throw tooDeep(name, limits);
     if (/aliasing|memory/.test(messageOf(error)))
       throw documentTooLarge(`${name}, with its YAML aliases expanded,`, limits);
-    const located = text.length <= maxDiagnosedLength && (await (isJson ? locateInJson(text) : locateInYaml(text)));
-    const problem = located || messageOf(error).replace(/^\w+ Parse error: /, "");
+    const problem = (await locateMistake(text, isJson)) ?? messageOf(error).replace(/^\w+ Parse error: /, "");
     throw new Failure("invalid_argument", `${name} is not valid ${isJson ? "JSON" : "YAML"}: ${problem}.`, {
       instructions: "Correct the document and try again.",
       cause: error,
@@ -62,23 +65,6 @@ function whatItIs(tree: unknown): string {
   if (tree === null || tree === undefined) return "it is empty";
   if (Array.isArray(tree)) return "it holds a list, or several YAML documents";
   return "it has no 'openapi' or 'swagger' field at the top";
-}
-
-async function locateInJson(text: string): Promise<string | undefined> {
-  const { visit, printParseErrorCode } = await import("jsonc-parser");
-  let first: string | undefined;
-  const onError: Parameters<typeof visit>[1]["onError"] = (code, _offset, _length, line, column) => {
-    const cause = printParseErrorCode(code).replace(/\B[A-Z]/g, " $&");
-    first ??= `${cause.toLowerCase()} at line ${line + 1}, column ${column + 1}`;
-  };
-  visit(text, { onError }, { allowTrailingComma: true });
-  return first;
-}
-
-async function locateInYaml(text: string): Promise<string | undefined> {
-  const yaml = await import("yaml");
-  // The rest of the message quotes the line, which may hold a secret.
-  return yaml.parseDocument(text, { uniqueKeys: false }).errors[0]?.message.split(":\n")[0];
 }
 
 /** Aliases let a small file describe a huge or endless tree, so the limits apply to the tree too. */

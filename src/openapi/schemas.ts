@@ -2,7 +2,7 @@ import { Failure } from "../system/failure.ts";
 import { isRecord } from "../system/json.ts";
 import { orNull, plainKeywords, type Schema, typesOf } from "./keywords.ts";
 import { nameOf, targetOf } from "./references.ts";
-import { listOf, type Node, nodeOf, textOf, wordOf } from "./tree.ts";
+import { isTrue, listOf, type Node, nodeOf, textOf, wordOf } from "./tree.ts";
 
 /** How much of a schema to write out: levels of nested objects, notes, and about how many characters. */
 interface Detail {
@@ -78,7 +78,7 @@ class Inliner {
     const node = nodeOf(source);
     const own = plainKeywords(node, this.detail.notes);
     this.#spend(JSON.stringify(own).length);
-    const nullable = node.nullable === true || node["x-nullable"] === true;
+    const nullable = isTrue(node.nullable) || isTrue(node["x-nullable"]);
     if (this.#enclosing.has(node)) {
       const type = own.type ?? (node.allOf ? "object" : undefined);
       const cut = { ...(type && { type }), description: "The same shape as above." };

@@ -9,7 +9,7 @@ export function declaredServer(document: Node, { node, item }: Operation): strin
   const server = nodeOf([node, item, document].map(({ servers }) => listOf(servers)[0]).find(Boolean));
   return (textOf(server.url) ?? "/").trim().replace(placeholder, (written, name: string) => {
     const variable = nodeOf(nodeOf(server.variables)[name]);
-    return wordOf(variable.default ?? listOf(variable.enum)[0] ?? written);
+    return wordOf(variable.default ?? listOf(variable.enum)[0] ?? written).trim();
   });
 }
 

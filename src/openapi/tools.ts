@@ -12,7 +12,7 @@ import type { Plan } from "./plan.ts";
 import { valueAt } from "./references.ts";
 import { schemaConverter } from "./schemas.ts";
 import { absoluteServer, declaredServer } from "./servers.ts";
-import { type Node, nodeOf, shorten, textOf, textsOf, Unusable, wordOf } from "./tree.ts";
+import { isTrue, type Node, nodeOf, shorten, textOf, textsOf, Unusable, wordOf } from "./tree.ts";
 
 export interface ApiTool {
   definition: ToolDefinition;
@@ -126,7 +126,7 @@ function isSupplied({ name, in: place }: Parameter, { baseUrl, fixedHeaders = []
 
 function describe({ method, path, node, item }: Operation): string {
   const prose = [node.summary ?? item.summary, node.description ?? item.description].map((one) => textOf(one)?.trim());
-  const paragraphs = new Set([node.deprecated === true && "Deprecated.", ...prose].filter(Boolean));
+  const paragraphs = new Set([isTrue(node.deprecated) && "Deprecated.", ...prose].filter(Boolean));
   const route = shorten(`${method} ${path}`, 300);
   return `${shorten([...paragraphs].join("\n\n"), maxDescription - route.length - 2)}\n\n${route}`.trim();
 }

@@ -20,6 +20,17 @@ export function wordOf(value: unknown): string {
   return typeof value === "object" || value === undefined ? "" : String(value);
 }
 
+/** A finite number, quoted or not. */
+export function numberOf(value: unknown): number | undefined {
+  const number = textOf(value) ? Number(value) : value;
+  return typeof number === "number" && Number.isFinite(number) ? number : undefined;
+}
+
+/** True, quoted or not. */
+export function isTrue(value: unknown): boolean {
+  return value === true || value === "true";
+}
+
 export function textsOf(value: unknown): string[] {
   return listOf(value).filter((item) => typeof item === "string");
 }

@@ -91,14 +91,21 @@ test("an array always has items, and what a validator would choke on is dropped"
     posting(
       object({
         list: { type: "array" },
-        code: { type: "string", pattern: "(?i)\\p{Alnum}++", required: true, maxLength: "9", enum: [1, 2] },
+        code: {
+          type: "string",
+          pattern: "(?i)\\p{Alnum}++",
+          required: true,
+          maxLength: "9",
+          minLength: "some",
+          enum: [1, 2],
+        },
         id: { type: "long", enum: [2 ** 60], default: 2 ** 60 },
       }),
     ),
   );
   expect(input.properties).toEqual({
     list: { type: "array", items: {} },
-    code: { ...string, enum: ["1", "2"] },
+    code: { ...string, maxLength: 9, enum: ["1", "2"] },
     id: {},
   });
 });
