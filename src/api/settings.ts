@@ -1,8 +1,21 @@
 import * as v from "valibot";
-import { fields, text } from "./schema.ts";
+import { fields } from "./schema.ts";
 
 const limit = (max: number): v.GenericSchema<number> =>
   v.pipe(v.number(), v.integer("must be a whole number."), v.minValue(1), v.maxValue(max));
+
+const host = v.pipe(
+  v.string(),
+  v.regex(
+    /^(?:[\w.-]{1,255}|\[?[\da-f]*:[\da-f]*:[\da-f:.]*\]?)$/i,
+    "must be a host name or address, with no scheme or port.",
+  ),
+);
+
+const origin = v.pipe(
+  v.string(),
+  v.check((value) => URL.parse(value)?.origin === value, "must be an origin, such as https://app.example.com."),
+);
 
 const settings = fields({
   maxMessageBytes: limit(2 ** 28),
@@ -12,8 +25,8 @@ const settings = fields({
   maxChildren: limit(100_000),
   idleChildSeconds: limit(604_800),
   silentCallSeconds: limit(604_800),
-  editorHosts: v.array(text(1, 255)),
-  allowedOrigins: v.array(text(1, 255)),
+  editorHosts: v.array(host),
+  allowedOrigins: v.array(origin),
 });
 
 export type HubSettings = v.InferOutput<typeof settings>;
@@ -43,3 +56,5 @@ export const settingDescriptions: Record<keyof HubSettings, string> = {
   editorHosts: "Loopback or private hosts that editors may point the hub at",
   allowedOrigins: "Web origins, besides the hub's own, whose pages may call it",
 };
+
+export const settingNames = Object.keys(defaultSettings) as (keyof HubSettings)[];

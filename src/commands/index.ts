@@ -3,6 +3,9 @@ import { defineGroup } from "../cli/command.ts";
 export default defineGroup({
   description: "Register MCP servers, run them, and serve each at an authenticated URL",
   subCommands: {
+    agenthub: () => import("./agenthub/index.ts"),
+    hub: () => import("./hub/index.ts"),
+    or: () => import("./or/index.ts"),
     login: () => import("./login/index.ts"),
     logout: () => import("./logout.ts"),
     user: () => import("./user.ts"),

@@ -1,0 +1,8 @@
+import { defineGroup } from "../../cli/command.ts";
+
+export default defineGroup({
+  description: "Manage MCP servers, their tools, and remote A2A agents",
+  subCommands: {
+    mcp: () => import("./mcp/index.ts"),
+  },
+});

@@ -1,0 +1,17 @@
+import { hubRoutes } from "../../../api/routes/hub.ts";
+import { settingNames } from "../../../api/settings.ts";
+import { defineCommand } from "../../../cli/command.ts";
+import { connect } from "../../parts/connect.ts";
+
+export default defineCommand({
+  description: "Show the hub's settings, or one of them",
+  effect: "reads",
+  code: "HubConfigGet",
+  args: { key: { type: "positional", options: settingNames, description: "The setting" } },
+  examples: ["uip hub config get", "uip hub config get maxChildren"],
+  async run(invocation) {
+    const { key } = invocation.args;
+    const settings = await (await connect(invocation)).send(hubRoutes.settings, {});
+    return { data: key ? { [key]: settings[key] } : settings };
+  },
+});

@@ -1,0 +1,13 @@
+import { defineGroup } from "../../cli/command.ts";
+
+export default defineGroup({
+  description: "Serve and administer a hub",
+  subCommands: {
+    serve: () => import("./serve.ts"),
+    token: () => import("./token/index.ts"),
+    user: () => import("./user/index.ts"),
+    config: () => import("./config/index.ts"),
+    backup: () => import("./backup.ts"),
+    key: () => import("./key/index.ts"),
+  },
+});

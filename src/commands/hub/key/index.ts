@@ -1,0 +1,8 @@
+import { defineGroup } from "../../../cli/command.ts";
+
+export default defineGroup({
+  description: "Manage the key that encrypts secrets",
+  subCommands: {
+    rotate: () => import("./rotate.ts"),
+  },
+});

@@ -1,0 +1,18 @@
+import { hubRoutes } from "../../../api/routes/hub.ts";
+import { defineCommand } from "../../../cli/command.ts";
+import { connect } from "../../parts/connect.ts";
+
+export default defineCommand({
+  description: "Encrypt every secret again under a new key, also while the hub serves",
+  details: 'A hub whose key is in UIP_HUB_KEY must first be started with UIP_HUB_KEY="<new key>,<old key>".',
+  effect: "writes",
+  code: "HubKeyRotate",
+  examples: ["uip hub key rotate"],
+  async run(invocation) {
+    const client = await connect(invocation);
+    return {
+      data: await client.send(hubRoutes.rotateKey, {}, { timeoutMs: Infinity }),
+      instructions: "Earlier backups still need the key that they were made with.",
+    };
+  },
+});

@@ -1,0 +1,10 @@
+import { defineGroup } from "../../../cli/command.ts";
+
+export default defineGroup({
+  description: "Manage the tokens that open a hub",
+  subCommands: {
+    create: () => import("./create.ts"),
+    list: () => import("./list.ts"),
+    revoke: () => import("./revoke.ts"),
+  },
+});

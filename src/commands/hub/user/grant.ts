@@ -1,0 +1,11 @@
+import { defineCommand } from "../../../cli/command.ts";
+import { changeRole, roleFlags } from "./role-change.ts";
+
+export default defineCommand({
+  description: "Give a user a role in a folder, in place of any that they have there",
+  effect: "writes",
+  code: "HubUserGrant",
+  args: roleFlags,
+  examples: ["uip hub user grant ana --role editor --folder-path Shared", "uip hub user grant ana --role admin"],
+  run: (invocation) => changeRole("grant", invocation),
+});

@@ -1,0 +1,16 @@
+import { userRoutes } from "../../../api/routes/users.ts";
+import { defineCommand } from "../../../cli/command.ts";
+import { connect } from "../../parts/connect.ts";
+import { itemsPage, pageFlags } from "../../parts/listing.ts";
+
+export default defineCommand({
+  description: "List users and their roles",
+  effect: "reads",
+  code: "HubUserList",
+  args: pageFlags,
+  examples: ["uip hub user list"],
+  async run(invocation) {
+    const users = await (await connect(invocation)).send(userRoutes.list, {});
+    return { data: itemsPage(users, invocation.args), columns: ["name", "isAdmin", "roles"] };
+  },
+});

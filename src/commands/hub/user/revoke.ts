@@ -1,0 +1,11 @@
+import { defineCommand } from "../../../cli/command.ts";
+import { changeRole, roleFlags } from "./role-change.ts";
+
+export default defineCommand({
+  description: "Take a role from a user",
+  effect: "writes",
+  code: "HubUserRevoke",
+  args: roleFlags,
+  examples: ["uip hub user revoke ana --role editor --folder-path Shared"],
+  run: (invocation) => changeRole("revoke", invocation),
+});

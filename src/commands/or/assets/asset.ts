@@ -1,0 +1,44 @@
+import type { Flags } from "../../../api/flags.ts";
+import { type Asset, type AssetBody, type AssetType, assetRoutes } from "../../../api/routes/assets.ts";
+import { invalidField } from "../../../system/failure.ts";
+import type { NamedKind } from "../../parts/named.ts";
+import { secretValue } from "../../parts/secret-value.ts";
+
+export const assets: NamedKind<Asset> = {
+  noun: "asset",
+  listCommand: "uip or assets list --all-folders",
+  list: (client, folderKey, query) => client.send(assetRoutes.list, { folderKey, query }),
+};
+
+export const assetArgument = {
+  asset: { type: "positional", required: true, description: "The asset's key, or its name in the folder" },
+} as const satisfies Flags;
+
+export const valueHelp = "The value, env.NAME for a variable's, or - for stdin. A Credential's is user:password";
+
+export function assetRow({ Key, Name, ValueType, ValueScope, Description, FolderKey }: Asset): Record<string, unknown> {
+  return { Key, Name, ValueType, ValueScope, Description: Description ?? "", FolderKey };
+}
+
+/** A typed value, in the fields that its type uses. */
+export async function valueFields(type: AssetType, typed: string): Promise<Partial<AssetBody>> {
+  const value = await secretValue(typed, "The value");
+  switch (type) {
+    case "Text":
+      return { StringValue: value };
+    case "Secret":
+      return { SecretValue: value };
+    case "Bool":
+      if (!/^(?:true|false)$/i.test(value)) throw invalidField("value", "a Bool is true or false.");
+      return { BoolValue: value.toLowerCase() === "true" };
+    case "Integer":
+      if (!/^-?\d{1,15}$/.test(value))
+        throw invalidField("value", "an Integer is a whole number of at most 15 digits.");
+      return { IntValue: Number(value) };
+    case "Credential": {
+      const colon = value.indexOf(":");
+      if (colon < 1) throw invalidField("value", "a Credential is user:password.");
+      return { CredentialUsername: value.slice(0, colon), CredentialPassword: value.slice(colon + 1) };
+    }
+  }
+}

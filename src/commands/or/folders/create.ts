@@ -1,0 +1,31 @@
+import { folderRoutes } from "../../../api/routes/folders.ts";
+import { defineCommand } from "../../../cli/command.ts";
+import { findFolder } from "../../../client/folders.ts";
+import { connect, loginFlags } from "../../parts/connect.ts";
+import { folderDetails } from "./row.ts";
+
+export default defineCommand({
+  description: "Create a folder",
+  effect: "writes",
+  code: "FolderCreated",
+  args: {
+    name: { type: "positional", required: true, description: "The folder's name" },
+    parent: { type: "string", valueHint: "key-or-path", description: "The folder to put it in" },
+    description: { type: "string", alias: "d", description: "What it is for" },
+    ...loginFlags,
+  },
+  examples: ["uip or folders create Finance", "uip or folders create Invoices --parent Finance"],
+  async run(invocation) {
+    const { name, parent, description } = invocation.args;
+    const client = await connect(invocation);
+    const ParentId = parent === undefined ? undefined : (await findFolder(client, parent)).Id;
+    const body = {
+      DisplayName: name,
+      Description: description,
+      ParentId,
+      ProvisionType: "Automatic",
+      PermissionModel: "FineGrained",
+    };
+    return { data: folderDetails(await client.send(folderRoutes.create, { body })) };
+  },
+});

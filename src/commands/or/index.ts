@@ -1,0 +1,10 @@
+import { defineGroup } from "../../cli/command.ts";
+
+export default defineGroup({
+  description: "Manage what servers draw on: folders, assets, processes and jobs",
+  aliases: ["orchestrator"],
+  subCommands: {
+    folders: () => import("./folders/index.ts"),
+    assets: () => import("./assets/index.ts"),
+  },
+});

@@ -1,0 +1,35 @@
+import type { Flags } from "../../api/flags.ts";
+import type { Outcome } from "../../cli/command.ts";
+
+export const pageFlags = {
+  limit: { type: "integer", default: 50, min: 1, description: "How many rows to show" },
+  offset: { type: "integer", default: 0, min: 0, description: "How many rows to skip" },
+} as const satisfies Flags;
+
+export interface PageArgs {
+  limit: number;
+  offset: number;
+}
+
+/** A page as `agenthub` lists print it. */
+export function itemsPage<Row>(
+  rows: Row[],
+  { limit, offset }: PageArgs,
+): { items: Row[]; total: number; count: number } {
+  const items = rows.slice(offset, offset + limit);
+  return { items, total: rows.length, count: items.length };
+}
+
+/** A page as `or` lists print it: a bare array beside `Pagination`. */
+export function arrayPage(rows: unknown[], { limit, offset }: PageArgs): Outcome {
+  const data = rows.slice(offset, offset + limit);
+  return {
+    data,
+    pagination: { Returned: data.length, Limit: limit, Offset: offset, HasMore: rows.length > offset + limit },
+  };
+}
+
+/** Whether `text` holds `part`, in any case. No part matches everything. */
+export function mentions(text: string, part: string | undefined): boolean {
+  return text.toLowerCase().includes(part?.toLowerCase() ?? "");
+}
