@@ -1,0 +1,77 @@
+import { afterAll, expect, test } from "bun:test";
+import fc from "fast-check";
+import { Failure, invalidField } from "../../src/system/failure.ts";
+import { openPayload, parsePayload, readPayloadFile } from "../../src/system/payload.ts";
+import { Machine } from "../support/uip.ts";
+
+const machine = new Machine();
+afterAll(() => machine[Symbol.asyncDispose]());
+const read = async (content) => readPayloadFile(await machine.write("payload.json", content));
+
+const value = { name: "Café 😀", args: ["//x", 1] };
+const text = JSON.stringify(value, null, 2);
+
+test.each([
+  ["a BOM and CRLF", `\ufeff${text.replaceAll("\n", "\r\n")}`],
+  ["UTF-16LE", Buffer.from(`\ufeff${text}`, "utf16le")],
+  ["UTF-16BE", Buffer.from(`\ufeff${text}`, "utf16le").swap16()],
+  ["comments and trailing commas", '// mine\n{"name": "Café 😀", /* two */ "args": ["//x", 1,],}'],
+  ["a saved envelope", JSON.stringify({ Result: "Success", Code: "Template", Data: value })],
+])("a file with %s reads as the clean one", async (_, content) => {
+  expect(await read(content)).toEqual(value);
+});
+
+test("any JSON reads as JSON.parse reads it", () => {
+  fc.assert(
+    fc.property(fc.json(), (json) => {
+      expect(JSON.stringify(parsePayload(json, "--body"))).toBe(JSON.stringify(JSON.parse(json)));
+    }),
+    { seed: 4, numRuns: 300 },
+  );
+});
+
+test("numbers that a double cannot hold, and __proto__, survive", () => {
+  const json = '{"id":9007199254740993,"huge":1e999,"__proto__":{"admin":true}}';
+  expect(JSON.stringify(parsePayload(json, "--body"))).toBe(json);
+});
+
+test.each([
+  ['{\n  "a": 1,\n  "a": 2\n}', ", line 3, column 3: the key 'a' appears twice."],
+  ['{\r\n  "a": 1\r\n  "b": 2}', ", line 3, column 3: not valid JSON: comma expected."],
+  ['{"a": hunter2}', ", line 1, column 7: not valid JSON: unexpected text."],
+  ["{“a”: 1}", ", line 1, column 2: not valid JSON: the wrong kind of quote."],
+  ['{"a": "C:\\Users"}', ", line 1, column 7: not valid JSON: a backslash that starts no escape."],
+  ['{"a": [1', ", line 1, column 9: not valid JSON: it ends too early."],
+  ["{} {}", ", line 1, column 4: not valid JSON: more follows the first value."],
+  ["[".repeat(100_000), ", line 1, column 257: nested deeper than 256 levels."],
+  [" \n", " is empty."],
+  ['{"Result":"Failure","ErrorCode":"x","Message":"y"}', " holds the output of a command that failed."],
+])("mistake %#", (json, message) => {
+  expect(() => parsePayload(json, "--body")).toThrow(new Error(`--body${message}`));
+});
+
+test("a file that cannot be used says why", async () => {
+  await expect(read(Buffer.from('"café"', "latin1"))).rejects.toThrow("is not UTF-8 text");
+  await expect(readPayloadFile("/dev/zero")).rejects.toThrow("larger than the limit of 8 MiB");
+  await expect(readPayloadFile(machine.directory)).rejects.toThrow("it is a directory");
+  await expect(readPayloadFile(`${machine.directory}/none`)).rejects.toThrow("there is no such file");
+});
+
+test.each([
+  ["name", ", line 2, column 3"],
+  ["env.a.b", ", line 3, column 11"],
+  ["tools.1.missing", ", line 4, column 17"],
+  ["absent", ""],
+])("a failure about %s gets its place", (field, place) => {
+  const json = '{\n  "name": "x",\n  "env": {"a.b": 1},\n  "tools": [{}, {"name": 1}]\n}';
+  const located = openPayload(json, "a.json").locate(invalidField(field, "is wrong."));
+  expect(located.message).toBe(`a.json${place}: ${field}: is wrong.`);
+  expect(located.details.fields).toEqual({ [field]: ["is wrong."] });
+});
+
+test("places count from the saved envelope, and other failures pass untouched", () => {
+  const payload = openPayload('{"Result": "Success", "Code": "T", "Data": {\n"name": 1}}', "a.json");
+  expect(payload.locate(invalidField("name", "is wrong.")).message).toStartWith("a.json, line 2, column 1:");
+  const other = new Failure("not_found", "Gone.");
+  expect(payload.locate(other)).toBe(other);
+});
