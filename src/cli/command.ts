@@ -46,7 +46,7 @@ export interface Invocation<Args = unknown> {
   /** `--profile`, or "default". */
   profile: string;
   log: Log;
-  /** Aborted by SIGINT and SIGTERM. A command that owns stdout or has reported winds down; others are cut short. */
+  /** Aborted by SIGINT and SIGTERM. Unless it owns stdout or has reported, the command then has 3 seconds to end. */
   signal: AbortSignal;
   /** The root of the command tree. */
   tree: Group;

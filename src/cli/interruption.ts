@@ -2,6 +2,9 @@ import { Failure } from "../system/failure.ts";
 import { interruptedExitCode } from "./envelope.ts";
 import { isBrokenPipe } from "./terminal.ts";
 
+/** Time to finish a step that must not be left half done, such as saving a renewed token. */
+const graceMs = 3000;
+
 /** What can end a command from outside its own flow: a signal, or an error that nothing was waiting for. */
 export class Interruption {
   readonly #controller = new AbortController();
@@ -31,7 +34,7 @@ export class Interruption {
     if (this.signal.aborted) process.exit(interruptedExitCode);
     if (name === "SIGINT") this.exitCode = interruptedExitCode;
     const cancelled = new Failure("cancelled", `Cancelled by ${name}.`);
-    if (!this.#onStrayError) this.#cutShort.reject(cancelled);
+    if (!this.#onStrayError) setTimeout(() => this.#cutShort.reject(cancelled), graceMs);
     this.#controller.abort(cancelled);
   }
 

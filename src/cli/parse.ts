@@ -114,7 +114,7 @@ function readOption(line: CommandLine, token: Extract<Token, { kind: "option" }>
 
   const { name, flag, global, negated } = spelling;
   // A repeatable flag passes words on to another program, as `--arg --help` does, so there any word is a value.
-  const swallowedFlag = !token.inlineValue && !flag.multiple && text?.startsWith("--") && spellings.has(text);
+  const swallowedFlag = !token.inlineValue && !flag.multiple && spellings.has(text?.split("=")[0] ?? "");
   if (flag.type !== "boolean" && (text === undefined || swallowedFlag)) {
     throw misuse(line, `option '${written}' needs a value`, { reason: "MissingInput" });
   }

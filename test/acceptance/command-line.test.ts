@@ -82,7 +82,12 @@ test("a flag outranks a variable, which outranks a saved default", async () => {
   expect(await shown("", { UIP_DEFAULT_OUTPUT: "table", UIP_KEY_CASE: "camel" })).toBe("logLevel  warn\n");
   expect(await shown("--output plain", { UIP_DEFAULT_OUTPUT: "table" })).toBe("LogLevel=warn\n");
   await machine.run("config clear output");
-  expect(await machine.data("config get")).toEqual({ Output: "json", LogLevel: "warn", KeyCase: "pascal", Folder: null });
+  expect(await machine.data("config get")).toEqual({
+    Output: "json",
+    LogLevel: "warn",
+    KeyCase: "pascal",
+    Folder: null,
+  });
 });
 
 test("a bad setting is named, and can be mended", async () => {

@@ -46,5 +46,7 @@ test.each(cases)("fish completes %s", async (typed, completed) => {
 test("the script is for the name that the executable goes by", async () => {
   const renamed = join(machine.env.PATH, "uipx");
   symlinkSync(executable, renamed);
-  expect(await Bun.spawn([renamed, "completion", "powershell"], { env }).stdout.text()).toContain("-CommandName 'uipx'");
+  expect(await Bun.spawn([renamed, "completion", "powershell"], { env }).stdout.text()).toContain(
+    "-CommandName 'uipx'",
+  );
 });

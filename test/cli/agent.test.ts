@@ -35,7 +35,10 @@ async function hang(caller, name, signal) {
 test.each([
   [`a "b c" 'd "e"' ""`, ["a", "b c", 'd "e"', ""]],
   [String.raw`--args "{\"a\":\"x\\ny\"}"`, ["--args", String.raw`{"a":"x\ny"}`]],
-  [String.raw`C:\new\x.json \\host\share "C:\Program Files\x"`, ["C:\\new\\x.json", "\\\\host\\share", "C:\\Program Files\\x"]],
+  [
+    String.raw`C:\new\x.json \\host\share "C:\Program Files\x"`,
+    ["C:\\new\\x.json", "\\\\host\\share", "C:\\Program Files\\x"],
+  ],
   [String.raw`a\ b 'it'\''s' k="v w"`, ["a b", "it's", "k=v w"]],
   ["a \\\n  b \\\r\n c\n", ["a", "b", "c"]],
 ])("splits %s", (line, words) => {
@@ -57,11 +60,14 @@ test("there is no shell, a leading uip is dropped, and the profile is the server
   expect(envelope.Data).toEqual({ words: ["$(id)", ";", "|", "*", "~", ">", "a b"], profile: "work" });
 });
 
-test.each([["words 'open"], [42], [undefined], ["words \0"], ["load -"], ["nonsense"]])("%p is exit 3", async (line) => {
-  const { isError, text, envelope } = await agent.run(line);
-  expect([isError, envelope.Result]).toEqual([true, "ValidationError"]);
-  expect(text).toStartWith("Error (exit code 3):\n");
-});
+test.each([["words 'open"], [42], [undefined], ["words \0"], ["load -"], ["nonsense"]])(
+  "%p is exit 3",
+  async (line) => {
+    const { isError, text, envelope } = await agent.run(line);
+    expect([isError, envelope.Result]).toEqual([true, "ValidationError"]);
+    expect(text).toStartWith("Error (exit code 3):\n");
+  },
+);
 
 test("a command that would block fails at once, but not its help or its quick form", async () => {
   expect((await agent.run("daemon")).envelope.Instructions).toContain("in a terminal");

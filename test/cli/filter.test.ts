@@ -36,9 +36,9 @@ test.each([
   "length(Items)",
   "items[].{slug: slug, kind: Type}",
   "length(items[?Type=='remote'])",
-])("%s fails only by key case, and is told so", (source) => {
+])("%s fails only by key case, and is told so", async (source) => {
   const failure = { code: "invalid_argument", details: { instructions: expect.stringContaining("--key-case pascal") } };
-  expect(Promise.try(compileFilter(source, "camel"), data)).rejects.toMatchObject(failure);
+  await expect(Promise.try(compileFilter(source, "camel"), data)).rejects.toMatchObject(failure);
 });
 
 test("in Pascal case, keys match as printed and new keys follow suit", () => {

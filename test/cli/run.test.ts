@@ -78,9 +78,15 @@ async function interrupt(command, signal) {
 test("Ctrl-C is exit 130, and every clean-up runs, last first", async () => {
   const { exitCode, stderr, envelope } = await interrupt("wait", "SIGINT");
   expect([exitCode, envelope.ErrorCode]).toEqual([130, "cancelled"]);
-  expect(stderr).toMatch(/first.*second/s);
+  expect(stderr).toMatch(/saved.*first.*second/s);
   expect(stderr).toContain("stuck");
   expect(stderr).not.toContain("Waiting for the server");
+});
+
+test("a command that ignores the signal is cut short", async () => {
+  const { exitCode, stderr } = await interrupt("wait --deaf", "SIGINT");
+  expect(exitCode).toBe(130);
+  expect(stderr).toMatch(/^ready\nfirst/);
 });
 
 test.each([
@@ -97,7 +103,7 @@ test("a terminal shows progress, erased before the result", async () => {
   await using terminal = onTerminal([...testCli, "wait", "--output=table"], machine.env);
   await terminal.shows("Waiting for the server");
   terminal.child.kill("SIGINT");
-  expect(await terminal.shows("Cancelled")).toContain("server\r\x1b[K\x1b[31mX\x1b[0m Cancelled");
+  expect(await terminal.shows("Cancelled")).toMatch(/\[Ksaved\r\n(?:.*\[K)?.\[31mX.\[0m Cancelled/s);
 });
 
 test("NO_COLOR is honoured", async () => {

@@ -30,6 +30,8 @@ export class Machine {
   };
   readonly #started: Bun.Subprocess[] = [];
 
+  constructor(readonly program = [executable]) {}
+
   /** A machine that is logged in to its embedded hub, with Shared as the default folder. */
   static async withHub() {
     const machine = new Machine();
@@ -40,7 +42,7 @@ export class Machine {
 
   /** Starts `uip`; it is ended with the machine. A string is split as a shell would. */
   spawn(command: string | string[], { env, cwd }: RunOptions = {}) {
-    const child = Bun.spawn([executable, ...(typeof command === "string" ? split(command) : command)], {
+    const child = Bun.spawn([...this.program, ...(typeof command === "string" ? split(command) : command)], {
       env: { ...this.env, ...env },
       cwd: cwd ?? this.directory,
       stdin: "pipe",

@@ -52,7 +52,7 @@ test.each([
 
 test("a file that cannot be used says why", async () => {
   await expect(read(Buffer.from('"café"', "latin1"))).rejects.toThrow("is not UTF-8 text");
-  await expect(readPayloadFile("/dev/zero")).rejects.toThrow("larger than the limit of 8 MiB");
+  await expect(read(" ".repeat(8 * 2 ** 20 + 1))).rejects.toThrow("larger than the limit of 8 MiB");
   await expect(readPayloadFile(machine.directory)).rejects.toThrow("it is a directory");
   await expect(readPayloadFile(`${machine.directory}/none`)).rejects.toThrow("there is no such file");
 });
