@@ -48,6 +48,7 @@ async function execute(command: Command, { tree, line, settings, printer }: Cont
   const serve = (): void => interruption.serve((error) => log.error(messageOf(error)));
   const print = async (outcome: Outcome): Promise<void> => {
     progress.stop();
+    await log.flush();
     await printer.success(outcome, command);
   };
 
@@ -77,6 +78,7 @@ async function execute(command: Command, { tree, line, settings, printer }: Cont
   } catch (error) {
     progress.stop();
     if (error instanceof Error && !(error instanceof Failure)) log.debug(error.stack ?? error.message);
+    await log.flush();
     const { aborted, reason } = interruption.signal;
     return await fail(printer, aborted ? reason : error, command.code);
   } finally {

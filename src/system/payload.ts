@@ -99,7 +99,7 @@ function parse(text: string, source: string): unknown {
       onLiteralValue: (value, offset, length) =>
         add(typeof value === "number" ? exactNumber(value, text.slice(offset, offset + length)) : value),
       onError(code, offset, _length, line, column) {
-        const [problem, instructions] = explain(code, text[offset]);
+        const [problem, instructions] = explain(code, text.slice(offset));
         refuse(`not valid JSON: ${problem}.`, instructions, line, column);
       },
     },
@@ -109,16 +109,18 @@ function parse(text: string, source: string): unknown {
 }
 
 function exactNumber(value: number, written: string): unknown {
-  const wouldChange = /^-?\d+$/.test(written) ? !Number.isSafeInteger(value) : !Number.isFinite(value);
+  const wouldChange = /e/i.test(written) ? !Number.isFinite(value) : Math.abs(value) > Number.MAX_SAFE_INTEGER;
   return wouldChange ? rawNumber(written) : value;
 }
 
 /** Never quotes the text, which may hold a secret. */
-function explain(code: ParseErrorCode, found: string | undefined): [problem: string, instructions: string] {
+function explain(code: ParseErrorCode, rest: string): [problem: string, instructions: string] {
   const name = printParseErrorCode(code);
-  if (found === undefined) return ["it ends too early", "Close every bracket, and check that it was not cut off."];
-  if (/['‘’“”„«]/.test(found)) return ["the wrong kind of quote", 'Put keys and text in straight double quotes (").'];
-  if (/\s/.test(found)) return ["an invisible character, such as a no-break space", "Replace it with a plain space."];
+  if (rest === "") return ["it ends too early", "Close every bracket, and check that it was not cut off."];
+  if (/^['‘’“”„«]/.test(rest)) return ["the wrong kind of quote", 'Put keys and text in straight double quotes (").'];
+  if (/^\s/.test(rest)) return ["an invisible character, such as a no-break space", "Replace it with a plain space."];
+  if (rest.startsWith("```")) return ["a Markdown code fence", "Remove the lines that start with ```."];
+  if (/^-?(?:NaN|Infinity)\b/.test(rest)) return ["NaN and Infinity are not JSON numbers", "Write a number, or null."];
   switch (name) {
     case "InvalidSymbol":
     case "PropertyNameExpected":

@@ -31,7 +31,7 @@ test("any JSON reads as JSON.parse reads it", () => {
 });
 
 test("numbers that a double cannot hold, and __proto__, survive", () => {
-  const json = '{"id":9007199254740993,"huge":1e999,"__proto__":{"admin":true}}';
+  const json = '{"id":9007199254740993,"float":9007199254740993.0,"huge":1e999,"__proto__":{"admin":true}}';
   expect(JSON.stringify(parsePayload(json, "--body"))).toBe(json);
 });
 
@@ -42,6 +42,8 @@ test.each([
   ["{“a”: 1}", ", line 1, column 2: not valid JSON: the wrong kind of quote."],
   ['{"a": "C:\\Users"}', ", line 1, column 7: not valid JSON: a backslash that starts no escape."],
   ['{"a": [1', ", line 1, column 9: not valid JSON: it ends too early."],
+  ["```json\n{}\n```", ", line 1, column 1: not valid JSON: a Markdown code fence."],
+  ["[-Infinity]", ", line 1, column 2: not valid JSON: NaN and Infinity are not JSON numbers."],
   ["{} {}", ", line 1, column 4: not valid JSON: more follows the first value."],
   ["[".repeat(100_000), ", line 1, column 257: nested deeper than 256 levels."],
   [" \n", " is empty."],
