@@ -16,6 +16,8 @@ export interface Flag {
   negatable?: boolean;
   min?: number;
   max?: number;
+  /** The payload field that it sets, where that is not its own name in camel case. Messages then name the flag. */
+  field?: string;
   /** Accepted, but left out of help. */
   hidden?: boolean;
 }

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { Failure } from "../system/failure.ts";
+import { Failure, invalidField } from "../system/failure.ts";
 import { didYouMean } from "../system/spelling.ts";
 
 /** An object in which an unknown field is an error that names the nearest known one. */
@@ -44,6 +44,12 @@ export function slugify(name: string): string {
     .replace(/-$/, "");
 }
 
+export function slugFor(name: string, given: string | undefined): string {
+  const chosen = given ?? slugify(name);
+  if (v.is(slug, chosen)) return chosen;
+  throw invalidField("slug", "is required, since the name has fewer than 3 letters or digits to make one from.");
+}
+
 export const httpUrl = v.pipe(
   v.string(),
   v.maxLength(2000, "must have at most 2000 characters."),
@@ -68,9 +74,15 @@ export const jsonText = v.pipe(
 
 /** Checks a payload, and throws one failure that names every bad field. A field that is null counts as left out. */
 export function validate<Schema extends v.GenericSchema>(schema: Schema, input: unknown): v.InferOutput<Schema> {
+  // To valibot, an array is an object that has none of the fields.
+  if (Array.isArray(input) && schema.type.endsWith("object")) {
+    throw new Failure("invalid_argument", "The payload must be an object, not an array.");
+  }
   const result = v.safeParse(schema, withoutNulls(input), { abortPipeEarly: true, message: describeIssue });
   if (result.success) return result.output;
-  const problems = result.issues.slice(0, 20).map((issue) => [v.getDotPath(issue) ?? "", issue.message] as const);
+  // A misspelt field is the cause of a missing one, so it comes first.
+  const issues = result.issues.toSorted((a, b) => Number(b.expected === "never") - Number(a.expected === "never"));
+  const problems = issues.slice(0, 20).map((issue) => [v.getDotPath(issue) ?? "", issue.message] as const);
   const message = problems.map(([field, problem]) => (field ? `${field}: ${problem}` : `The payload ${problem}`));
   throw new Failure("invalid_argument", message.join(" "), {
     fields: Object.fromEntries(problems.map(([field, problem]) => [field, [problem]])),

@@ -62,11 +62,13 @@ export function restoreSecrets<Settings extends SecretBearing>(
 /** The secrets of `before` that `after` neither keeps nor replaces. Either may be masked. */
 export function droppedSecrets(before: SecretBearing, after: SecretBearing): Secret[] {
   const remaining = new Set<string>();
-  walk(after, ({ field, place, value }) => {
-    remaining.add(`${field} ${place}`.toLowerCase());
-    return value;
+  // A password for another host replaces the old one too.
+  const slot = ({ field, place }: Secret): string => `${field} ${place.replace(/ for \S+/, "")}`.toLowerCase();
+  walk(after, (secret) => {
+    remaining.add(slot(secret));
+    return secret.value;
   });
-  return secretsIn(before).filter(({ field, place }) => !remaining.has(`${field} ${place}`.toLowerCase()));
+  return secretsIn(before).filter((secret) => !remaining.has(slot(secret)));
 }
 
 /** Replaces each secret. An asset reference is not one: it is shown as written. */

@@ -62,6 +62,11 @@ export const commonFields = {
   ),
 };
 
+export const hubOnlyFields = ["pinTools", "isolation"];
+
+/** What a new server has unless it is given something else. */
+export const newServerFields = { description: "", version: "1.0.0" };
+
 export type CommonFields = v.InferOutput<v.ObjectSchema<typeof commonFields, undefined>>;
 
 /** The fields of whatever can take its `Authorization` header from an OAuth connection. */

@@ -4,11 +4,12 @@ import { headerSyntax, type PairSyntax, problemWithPairs, splitPair, variableSyn
 
 export const launchFlags = {
   command: { type: "string", valueHint: "cmd", description: "The program to run" },
-  arg: { type: "string", multiple: true, description: "An argument, passed exactly as typed" },
+  arg: { type: "string", multiple: true, field: "arguments", description: "An argument, passed exactly as typed" },
   env: {
     type: "string",
     multiple: true,
     valueHint: "key=value",
+    field: "environmentVariables",
     description: "A variable; the value may be %ASSETS/Name%",
   },
   cwd: { type: "string", valueHint: "dir", description: "The working directory (hub only)" },
@@ -19,6 +20,7 @@ export const httpFlags = {
     type: "string",
     multiple: true,
     valueHint: "key=value",
+    field: "headers",
     description: "A header; the value may be %ASSETS/Name%",
   },
   "use-relay": { type: "boolean", negatable: true, description: "Send requests from a connected relay" },

@@ -14,6 +14,7 @@ export const coded = defineServerType({
   },
   template: { processKey: "00000000-0000-0000-0000-000000000000" },
   flags: { "process-key": { type: "string", valueHint: "key", description: "The key of the process to run" } },
+  example: "--name Reports --process-key 0b1c2d3e-0000-4000-8000-000000000001",
   fromFlags: (flags) => ({ processKey: flags["process-key"] }),
   fromServer: ({ processKey }) => ({ processKey }),
   toServer: ({ processKey }) => ({ processKey }),

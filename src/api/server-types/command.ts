@@ -22,6 +22,7 @@ export const command = defineServerType({
   hubOnly: ["cwd"],
   template: { command: "npx", arguments: "-y @modelcontextprotocol/server-everything", environmentVariables: "{}" },
   flags: launchFlags,
+  example: "--name Everything --command npx --arg -y --arg @modelcontextprotocol/server-everything",
   fromFlags: (flags) => ({
     command: flags.command,
     arguments: flags.arg?.length ? joinArguments(flags.arg) : undefined,

@@ -23,6 +23,7 @@ export const remote = defineServerType({
     ...httpFlags,
     ...connectionFlags,
   },
+  example: "--name Docs --uri https://example.com/mcp --header Authorization=%ASSETS/DocsToken%",
   fromFlags: (flags) => ({
     uri: flags.uri,
     headers: headersFromFlags(flags.header),

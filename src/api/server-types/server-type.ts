@@ -25,6 +25,8 @@ export interface ServerTypeDeclaration<Entries extends v.ObjectEntries, Declared
   executes?: true;
   /** `job`: a refresh is a job that outlives the command. `authored`: the tools are written, not derived. */
   refresh: "now" | "job" | "authored";
+  /** Tools that the user chooses: `picked` processes, or a few `selected` from those of a service. */
+  tools?: "picked" | "selected";
   /** The payload's own fields, beside the common ones. */
   fields: Entries;
   /** For a payload that has the common fields under `server`: which of its own go there too. */
@@ -36,6 +38,12 @@ export interface ServerTypeDeclaration<Entries extends v.ObjectEntries, Declared
   /** The payload's own fields, ready to edit. */
   template: Payload;
   flags: Declared;
+  /** Flags that make one, for help. */
+  example?: string;
+  /** What a server that is made with flags starts from. */
+  initial?: Payload;
+  /** Lays the fields that flags set over the stored ones, where one affects another. */
+  merge?(stored: Payload, given: Payload): Payload;
   /** The fields that the given flags set; the others are undefined. */
   fromFlags(flags: FlagValues<Declared>): Payload;
   /** Reading and writing use different names. This is the payload that would leave a server as it is. */
@@ -45,6 +53,7 @@ export interface ServerTypeDeclaration<Entries extends v.ObjectEntries, Declared
 
 export interface ServerType<Entries extends v.ObjectEntries = v.ObjectEntries, Declared extends Flags = Flags>
   extends ServerTypeDeclaration<Entries, Declared> {
+  merge(stored: Payload, given: Payload): Payload;
   create: Route<string, Payload, unknown, Server> & { body: v.GenericSchema<Payload>; reply: Server };
   update: Route<`${string}/{slug}`, Payload, unknown, Server> & { body: v.GenericSchema<Payload>; reply: Server };
 }
@@ -58,19 +67,22 @@ export function defineServerType<const Entries extends v.ObjectEntries, const De
     evidence: type.route.evidence,
     reply: replyOf<Server>(),
   } as const;
-  const schema = (common: v.ObjectEntries): v.GenericSchema<Payload> => {
-    const { server, ...rest } = nest(type, { ...common, ...type.fields });
+  const schema = (optional: string[]): v.GenericSchema<Payload> => {
+    const all: v.ObjectEntries = { ...commonFields, ...type.fields };
+    for (const name of optional) if (all[name] && all[name].type !== "optional") all[name] = v.optional(all[name]);
+    const { server, ...rest } = nest(type, all);
     const entries = server ? { server: fields(server as v.ObjectEntries), ...rest } : rest;
     return fields(entries as v.ObjectEntries);
   };
   return {
+    merge: (stored, given) => ({ ...stored, ...given }),
     ...type,
-    create: { ...shared, method: "POST", path, status: 201, body: schema(commonFields) },
+    create: { ...shared, method: "POST", path, status: 201, body: schema([]) },
     update: {
       ...shared,
       method: "PUT",
       path: `${path}/{slug}`,
-      body: schema({ ...commonFields, name: v.optional(commonFields.name) }),
+      body: schema(["name", ...(type.kept ?? [])]),
     },
   };
 }

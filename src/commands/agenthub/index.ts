@@ -4,5 +4,6 @@ export default defineGroup({
   description: "Manage MCP servers, their tools, and remote A2A agents",
   subCommands: {
     mcp: () => import("./mcp/index.ts"),
+    "mcp-tools": () => import("./mcp-tools/index.ts"),
   },
 });

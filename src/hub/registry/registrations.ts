@@ -1,18 +1,10 @@
-import * as v from "valibot";
 import { referencedAssets, refuseEmbeddedReferences } from "../../api/asset-references.ts";
-import { slugify, slug as slugSchema } from "../../api/schema.ts";
 import { mask, maskSecrets, movesOrigin, restoreSecrets, type SecretBearing, secretsIn } from "../../api/secrets.ts";
 import { Failure, invalidField } from "../../system/failure.ts";
 import type { Db } from "../store/store.ts";
 import { foldName } from "../store/tables.ts";
 
 // The rules that servers and A2A agents share.
-
-export function slugFor(name: string, slug: string | undefined): string {
-  const chosen = slug ?? slugify(name);
-  if (v.is(slugSchema, chosen)) return chosen;
-  throw invalidField("slug", "is required, since the name has fewer than 3 letters or digits to make one from.");
-}
 
 /** The settings to save: those given, the `kept` ones that were left out, and the stored secret behind each `****`. */
 export function carryOver<Settings extends SecretBearing>(

@@ -1,3 +1,4 @@
+import { slugFor } from "../../api/schema.ts";
 import type { CommonFields } from "../../api/server.ts";
 import type { ServerTypeName } from "../../api/server-types/index.ts";
 import { flatten, type Payload, type ServerType } from "../../api/server-types/server-type.ts";
@@ -9,7 +10,7 @@ import { upstreamOf } from "../upstreams/index.ts";
 import type { Settled } from "../upstreams/upstream.ts";
 import type { Caller } from "./access.ts";
 import { type ConnectionChoice, chooseConnection } from "./default-connection.ts";
-import { carryOver, changedMeanwhile, refuseTakenSlug, slugFor } from "./registrations.ts";
+import { carryOver, changedMeanwhile, refuseTakenSlug } from "./registrations.ts";
 import { findServer, type StoredServer } from "./servers.ts";
 import { replaceTools } from "./tools.ts";
 

@@ -2,5 +2,15 @@ import { defineGroup } from "../../../cli/command.ts";
 
 export default defineGroup({
   description: "Register, inspect and call MCP servers",
-  subCommands: {},
+  subCommands: {
+    list: () => import("./list.ts"),
+    get: () => import("./get.ts"),
+    create: () => import("./create.ts"),
+    update: () => import("./update.ts"),
+    template: () => import("./template.ts"),
+    delete: () => import("./delete.ts"),
+    "refresh-tools": () => import("./refresh-tools.ts"),
+    import: () => import("./import.ts"),
+    install: () => import("./install.ts"),
+  },
 });

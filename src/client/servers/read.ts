@@ -1,0 +1,40 @@
+import { serverRoutes } from "../../api/routes/servers.ts";
+import { toolRoutes } from "../../api/routes/tools.ts";
+import type { Server } from "../../api/server.ts";
+import type { Tool } from "../../api/tool.ts";
+import { Failure } from "../../system/failure.ts";
+import type { Client } from "../client.ts";
+
+/** Where a command works. */
+export interface InFolder {
+  client: Client;
+  folderKey: string;
+}
+
+export async function listServers({ client, folderKey }: InFolder): Promise<Server[]> {
+  return (await client.send(serverRoutes.list, { folderKey })).map(withoutNulls);
+}
+
+/** By slug alone. The service also answers to display names, and UiPath's tries those first. */
+export async function readServer(folder: InFolder, slug: string): Promise<Server> {
+  const answer = await folder.client.send(serverRoutes.get, { folderKey: folder.folderKey, params: { slug } });
+  const hasSlug = (server: Server): boolean => sameSlug(server.slug, slug);
+  const server = hasSlug(answer) ? withoutNulls(answer) : (await listServers(folder)).find(hasSlug);
+  if (server) return server;
+  throw new Failure("not_found", `There is no MCP server with the slug '${slug}' in this folder.`, {
+    instructions: `That is the name of the server whose slug is '${answer.slug}'. Pass the slug.`,
+  });
+}
+
+export async function listTools({ client, folderKey }: InFolder, slug: string): Promise<Tool[]> {
+  return (await client.send(toolRoutes.list, { folderKey, params: { slug } })).map(withoutNulls);
+}
+
+export function sameSlug(one: string, other: string): boolean {
+  return one.toLowerCase() === other.toLowerCase();
+}
+
+/** A UiPath tenant sends null for what a record lacks, and a flag that was not given is undefined. */
+export function withoutNulls<Row extends object>(row: Row): Row {
+  return Object.fromEntries(Object.entries(row).filter(([, value]) => value !== null && value !== undefined)) as Row;
+}

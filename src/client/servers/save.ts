@@ -1,0 +1,107 @@
+import * as v from "valibot";
+import { serverUserConnectionRoutes } from "../../api/routes/connections.ts";
+import { slugFor, validate } from "../../api/schema.ts";
+import { maskSecrets, movesOrigin } from "../../api/secrets.ts";
+import { hubOnlyFields, type Server } from "../../api/server.ts";
+import { typeOf } from "../../api/server-types/index.ts";
+import { nest, type Payload, type ServerType } from "../../api/server-types/server-type.ts";
+import { Failure, invalidField } from "../../system/failure.ts";
+import { fromWire, refuseUnsayable, type Settings, toWire } from "./dialect.ts";
+import { type Change, refuseCarriedCredentials, secretsLostBy, sendable } from "./guards.ts";
+import { type InFolder, listTools, readServer, sameSlug, withoutNulls } from "./read.ts";
+import { prepare, thenRead, type Write } from "./write.ts";
+
+export interface Update extends Write<Server> {
+  /** The secrets that it drops, which the user must confirm. */
+  lostSecrets: string[];
+}
+
+export function prepareCreate(folder: InFolder, type: ServerType, given: Settings): Write<Server> {
+  const { client, folderKey } = folder;
+  refuseUnsayable(client, given, hubOnlyOf(type));
+  const slug = slugFor(String(given.name), given.slug as string | undefined);
+  const { body, shown } = bodyOf(folder, type, sendable({ name: given.name, slug, ...given }));
+  return thenRead(prepare(client, type.create, { folderKey, body }, shown), savedServer(folder, slug));
+}
+
+/** `merge` changes only what is given. `replace` also clears what is not, but for the fields that the type keeps. */
+export async function prepareUpdate(
+  folder: InFolder,
+  server: Server,
+  mode: "merge" | "replace",
+  { slug: givenSlug, ...given }: Settings,
+): Promise<Update> {
+  const { client, folderKey } = folder;
+  const { slug, etag, name, description, version, isActive } = server;
+  const type = typeOf(server);
+  if (typeof givenSlug === "string" && !sameSlug(givenSlug, slug)) {
+    throw invalidField("slug", "cannot change.", "Leave it out.");
+  }
+  refuseUnsayable(client, given, hubOnlyOf(type));
+
+  const before = await settingsOf(folder, server);
+  const kept = withoutNulls(Object.fromEntries((type.kept ?? []).map((field) => [field, before[field]])));
+  const after: Settings =
+    mode === "merge"
+      ? { ...withoutNulls({ name, description, version, isActive }), ...type.merge(before, given) }
+      : { ...kept, ...given };
+  // A document that is given whole replaces the one at the stored URL.
+  if (given.swaggerContent !== undefined) delete after.swaggerUrl;
+  const change = { before, given, after };
+  await refuseUnsafeMove(folder, server, change);
+
+  // Leaving out what is kept anyway lets a hub tell it from what was given again.
+  const needed = Object.entries(after).filter(([field]) => field in given || !(field in kept));
+  const { body, shown } = bodyOf(folder, type, sendable(Object.fromEntries(needed), before));
+  const write = prepare(client, type.update, { folderKey, params: { slug }, body, ifMatch: etag }, shown);
+  return { ...thenRead(write, savedServer(folder, slug)), lostSecrets: secretsLostBy(change) };
+}
+
+/** The type's own fields, as a payload would give them to leave the server as it is. */
+export async function settingsOf(folder: InFolder, server: Server): Promise<Settings> {
+  const type = typeOf(server);
+  const read = withoutNulls(fromWire(folder.client, type.fromServer(server)));
+  const settings: Settings = validate(v.partial(v.object(type.fields)), read);
+  if (type.tools !== "selected" || (settings.selectedToolNames && !settings.useAllTools)) return settings;
+  // A tenant's record lacks the selection, and a server that has every tool has no use for one.
+  return { ...settings, selectedToolNames: (await listTools(folder, server.slug)).map(({ name }) => name) };
+}
+
+async function refuseUnsafeMove({ client, folderKey }: InFolder, server: Server, change: Change): Promise<void> {
+  const isTenant = client.target !== "hub";
+  // A hub reads a new document to see where it leads; a tenant sends the headers wherever it says.
+  const mayMove = isTenant && change.given.swaggerContent !== undefined;
+  if (!mayMove && !movesOrigin(change.before, change.after)) return;
+  refuseCarriedCredentials(change, server.connectionId);
+
+  // A hub never sends a connection's token to another URL than its own.
+  if (!isTenant || !Object.hasOwn(typeOf(server).fields, "connectionId")) return;
+  const users = await client
+    .send(serverUserConnectionRoutes.list, { folderKey, params: { slug: server.slug } })
+    .catch((error) => (error instanceof Failure && error.code === "not_found" ? [] : Promise.reject(error)));
+  if (users.length === 0) return;
+  throw new Failure("invalid_argument", "A move to another origin does not take users' own connections along.", {
+    instructions: "Remove them first with 'uip agenthub mcp-user-connections delete'.",
+  });
+}
+
+function bodyOf(
+  { client, folderKey }: InFolder,
+  type: ServerType,
+  settings: Settings,
+): { body: Payload; shown: Payload } {
+  const placed = Object.hasOwn(type.fields, "folderKey") ? { folderKey, ...settings } : settings;
+  const shown = maskSecrets(placed);
+  if (typeof shown.swaggerContent === "string")
+    shown.swaggerContent = `<${Buffer.byteLength(shown.swaggerContent)} bytes>`;
+  return { body: nest(type, toWire(client, placed)), shown: nest(type, toWire(client, shown)) };
+}
+
+/** A tenant may answer a write with nothing. */
+function savedServer(folder: InFolder, slug: string): (reply: Server | undefined) => Promise<Server> {
+  return async (reply) => (reply?.slug ? withoutNulls(reply) : readServer(folder, slug));
+}
+
+function hubOnlyOf(type: ServerType): string[] {
+  return [...hubOnlyFields, ...(type.hubOnly ?? [])];
+}

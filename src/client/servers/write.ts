@@ -1,0 +1,35 @@
+import { agentHub, type Route, type RouteInput, type RouteReply, toWireRequest } from "../../api/route.ts";
+import type { Client } from "../client.ts";
+
+/** A request that changes something, checked and ready, so that a dry run can show it in place of sending it. */
+export interface Write<Reply = unknown> {
+  op: { verb: string; target: string };
+  /** Its payload, with secrets masked. */
+  resolved?: unknown;
+  send(): Promise<Reply>;
+}
+
+/** Saving a server may download and convert an OpenAPI document, and a refresh may start a slow one. */
+const timeoutMs = 600_000;
+
+export function prepare<R extends Route>(
+  client: Client,
+  route: R,
+  input: RouteInput<R>,
+  resolved?: unknown,
+): Write<RouteReply<R>> {
+  const { method, path } = toWireRequest(route, { ...input, body: undefined });
+  return {
+    op: { verb: method, target: path.startsWith(agentHub) ? path.slice(agentHub.length) : path },
+    resolved,
+    send: () => client.send(route, input, { timeoutMs }),
+  };
+}
+
+/** The same write, with something done to its reply. */
+export function thenRead<Reply, Result>(
+  write: Write<Reply>,
+  read: (reply: Reply | undefined) => Result | Promise<Result>,
+): Write<Result> {
+  return { ...write, send: async () => read(await write.send()) };
+}

@@ -1,0 +1,57 @@
+import type { Flags, FlagValues } from "../../../api/flags.ts";
+import { fields, validate } from "../../../api/schema.ts";
+import { commonFields, newServerFields } from "../../../api/server.ts";
+import { serverTypes } from "../../../api/server-types/index.ts";
+import type { ServerType } from "../../../api/server-types/server-type.ts";
+import { type Command, defineCommand, defineGroup } from "../../../cli/command.ts";
+import type { Settings } from "../../../client/servers/dialect.ts";
+import { prepareCreate } from "../../../client/servers/save.ts";
+import { dryRunFlag, perform } from "../../parts/dry-run.ts";
+import { connectToFolder, folderFlags } from "../../parts/folder.ts";
+import { payloadFlags, withInput } from "../../parts/input.ts";
+import { printSchema, printSchemaFlag } from "../../parts/print-schema.ts";
+import { commonFlags, fieldsFromFlags, settingsFromPayload } from "./server-input.ts";
+
+const types = Object.values(serverTypes);
+
+export default defineGroup({
+  description: "Register an MCP server",
+  subCommands: Object.fromEntries(
+    types.filter(({ madeBy }) => !madeBy).map((type) => [type.name, async () => ({ default: creation(type) })]),
+  ),
+  elsewhere: Object.fromEntries(types.flatMap(({ name, madeBy }) => (madeBy ? [[name, madeBy]] : []))),
+});
+
+function creation(type: ServerType): Command {
+  const { name, ...otherFlags } = commonFlags;
+  const { "clear-connection": _onlyForUpdates, ...own } = type.flags;
+  const slug = { type: "string", description: "The last part of its URL (default: the name, slugified)" } as const;
+  const scalars = { name, slug, ...own, ...otherFlags };
+  const words = `uip agenthub mcp create ${type.name}`;
+  return defineCommand({
+    description: type.summary,
+    details: `Give exactly one of flags, --file and --body. 'uip agenthub mcp template ${type.name}' prints a payload to edit.`,
+    effect: "writes",
+    code: "AgentHubMcpCreate",
+    args: { ...scalars, ...payloadFlags, ...printSchemaFlag, ...dryRunFlag, ...folderFlags },
+    examples: [
+      `${words} ${type.example ?? "--name Invoices"} --folder-path Shared`,
+      `${words} --file server.json --folder-path Shared --dry-run`,
+    ],
+    async run(invocation) {
+      const { args, progress } = invocation;
+      if (args["print-schema"]) return printSchema(type.create.body, "AgentHubMcpTemplate");
+      return withInput(args, scalars, async (payload) => {
+        const given = payload ? settingsFromPayload(type.create.body, payload.value) : await fromFlags(type, args);
+        const write = prepareCreate(await connectToFolder(invocation), type, given);
+        progress("Saving the server");
+        return perform(invocation, write);
+      });
+    },
+  });
+}
+
+async function fromFlags(type: ServerType, args: FlagValues<Flags>): Promise<Settings> {
+  const given = type.merge({ ...newServerFields, ...type.initial }, await fieldsFromFlags(type, args));
+  return validate(fields({ ...commonFields, ...type.fields }), given);
+}

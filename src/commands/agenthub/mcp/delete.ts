@@ -1,0 +1,31 @@
+import { serverRoutes } from "../../../api/routes/servers.ts";
+import { defineCommand } from "../../../cli/command.ts";
+import { readServer } from "../../../client/servers/read.ts";
+import { prepare, thenRead } from "../../../client/servers/write.ts";
+import { requireYes, yesFlag } from "../../parts/confirm.ts";
+import { dryRunFlag, perform } from "../../parts/dry-run.ts";
+import { connectToFolder, folderFlags } from "../../parts/folder.ts";
+
+export default defineCommand({
+  description: "Delete a server and its tools",
+  effect: "writes",
+  code: "AgentHubMcpDelete",
+  args: {
+    slug: { type: "positional", required: true, description: "The server's slug" },
+    ...yesFlag,
+    ...dryRunFlag,
+    ...folderFlags,
+  },
+  examples: ["uip agenthub mcp delete invoice-mcp --yes --folder-path Shared"],
+  async run(invocation) {
+    const { args } = invocation;
+    requireYes(args, `deletes the server '${args.slug}'`);
+    const { client, folderKey } = await connectToFolder(invocation);
+    const { slug } = await readServer({ client, folderKey }, args.slug);
+    const write = prepare(client, serverRoutes.delete, { folderKey, params: { slug } }, { slug, folderKey });
+    return perform(
+      invocation,
+      thenRead(write, () => ({ slug, deleted: true })),
+    );
+  },
+});

@@ -1,0 +1,45 @@
+import type { Server } from "../../../api/server.ts";
+import { serverTypeNames, serverTypes } from "../../../api/server-types/index.ts";
+import { defineCommand } from "../../../cli/command.ts";
+import { listServers } from "../../../client/servers/read.ts";
+import { acrossFolders, allFoldersFlag, folderFlags } from "../../parts/folder.ts";
+import { itemsPage, mentions, pageFlags } from "../../parts/listing.ts";
+
+export default defineCommand({
+  description: "List a folder's servers",
+  effect: "reads",
+  code: "AgentHubMcpList",
+  args: {
+    type: { type: "enum", options: serverTypeNames, description: "Only servers of this type" },
+    status: { type: "string", valueHint: "0|1", description: "Only disconnected (0) or connected (1) servers" },
+    name: { type: "string", valueHint: "text", description: "Only servers whose name holds this, in any case" },
+    ...pageFlags,
+    ...folderFlags,
+    ...allFoldersFlag,
+  },
+  examples: [
+    "uip agenthub mcp list --folder-path Shared --type uipath --name invoice",
+    "uip agenthub mcp list --all-folders --output table",
+  ],
+  async run(invocation) {
+    const { args } = invocation;
+    const everywhere = args["all-folders"];
+    const found = await acrossFolders(invocation, async (client, { key, path }) => {
+      const servers = await listServers({ client, folderKey: key });
+      return servers.map((server) => ({
+        ...server,
+        folderKey: server.folderKey ?? key,
+        folderPath: (everywhere && path) || undefined,
+      }));
+    });
+    const matches = (server: Server): boolean =>
+      (args.type === undefined || server.type === serverTypes[args.type].wireValue) &&
+      (args.status === undefined || String(server.status) === args.status) &&
+      mentions(server.name, args.name);
+    const distinct = new Map(found.filter(matches).map((server) => [`${server.folderKey} ${server.slug}`, server]));
+    return {
+      data: itemsPage([...distinct.values()], args),
+      columns: ["slug", "name", "type", "status", "toolCount", ...(everywhere ? ["folderPath"] : []), "description"],
+    };
+  },
+});

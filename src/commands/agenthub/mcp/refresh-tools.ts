@@ -1,0 +1,83 @@
+import { hasEnded, jobRoutes } from "../../../api/routes/jobs.ts";
+import { type Refresh, serverRoutes } from "../../../api/routes/servers.ts";
+import { typeOf } from "../../../api/server-types/index.ts";
+import { defineCommand } from "../../../cli/command.ts";
+import { uipFor } from "../../../client/logins.ts";
+import { type InFolder, listTools, readServer } from "../../../client/servers/read.ts";
+import { prepare, thenRead } from "../../../client/servers/write.ts";
+import { Failure } from "../../../system/failure.ts";
+import { dryRunFlag, perform } from "../../parts/dry-run.ts";
+import { connectToFolder, folderFlags } from "../../parts/folder.ts";
+
+const waitMinutes = 15;
+
+export default defineCommand({
+  description: "Read a server's tools again from where they come from",
+  details:
+    "For a command or coded server this starts a job that outlives the command; runtimeId is its key for " +
+    "'uip or jobs get'. A refresh that fails keeps the old tools.",
+  effect: "runs",
+  code: "AgentHubMcpRefreshTools",
+  args: {
+    slug: { type: "positional", required: true, description: "The server's slug" },
+    wait: { type: "boolean", description: "Wait for the job, and count the tools" },
+    ...dryRunFlag,
+    ...folderFlags,
+  },
+  examples: ["uip agenthub mcp refresh-tools local-mcp --wait --folder-path Shared"],
+  async run(invocation) {
+    const { args, profile, progress } = invocation;
+    const folder = await connectToFolder(invocation);
+    const { client, folderKey } = folder;
+    const server = await readServer(folder, args.slug);
+    const { slug } = server;
+    const type = typeOf(server);
+    if (type.refresh === "authored") {
+      throw new Failure(
+        "invalid_argument",
+        `'${slug}' is a ${type.name} server, whose tools are authored, not derived.`,
+        {
+          instructions: `There is nothing to refresh. ${type.madeBy ?? "Add tools with 'uip agenthub mcp-tools create-resource'."}`,
+          nextCommand: uipFor(profile, `agenthub mcp-tools create-resource --mcp ${slug} --folder-key ${folderKey}`),
+        },
+      );
+    }
+
+    const report = async (reply?: Refresh): Promise<object> => {
+      const { runtimeId, tools, warnings } = reply ?? {};
+      if (runtimeId && !args.wait) return { runtimeId, status: "Started", warnings };
+      if (runtimeId) await jobToEnd(folder, runtimeId);
+      return { runtimeId, status: "Refreshed", toolCount: (tools ?? (await listTools(folder, slug))).length, warnings };
+    };
+    progress(`Refreshing the tools of ${slug}`);
+    const write = prepare(
+      client,
+      serverRoutes.refreshTools,
+      { folderKey, params: { folderKey, slug } },
+      { slug, folderKey },
+    );
+    return perform(
+      invocation,
+      thenRead(write, (reply) => report(reply)),
+    );
+  },
+});
+
+async function jobToEnd({ client, folderKey }: InFolder, key: string): Promise<void> {
+  const deadline = Date.now() + waitMinutes * 60_000;
+  const data = { runtimeId: key };
+  for (let pauseMs = 25; Date.now() < deadline; pauseMs = Math.min(pauseMs * 1.3, 2000)) {
+    await Bun.sleep(pauseMs);
+    const { State, Info } = await client.send(jobRoutes.get, { folderKey, params: { key } });
+    if (State === "Successful") return;
+    if (!hasEnded(State)) continue;
+    throw new Failure("execution_failed", `The refresh failed: ${Info || `its job is ${State}.`}`, {
+      instructions: "The old tools were kept. 'uip agenthub mcp get' shows the server's settings and its last failure.",
+      data,
+    });
+  }
+  throw new Failure("timeout", `The refresh is still running after ${waitMinutes} minutes.`, {
+    instructions: `Follow it with 'uip or jobs get ${key}'.`,
+    data,
+  });
+}

@@ -1,0 +1,42 @@
+import type { GenericSchema } from "valibot";
+import type { Flags, FlagValues } from "../../../api/flags.ts";
+import { isObject, validate } from "../../../api/schema.ts";
+import { isolations } from "../../../api/server.ts";
+import { flatten, type Payload, type ServerType } from "../../../api/server-types/server-type.ts";
+import type { Settings } from "../../../client/servers/dialect.ts";
+import { withoutNulls } from "../../../client/servers/read.ts";
+import { invalidField } from "../../../system/failure.ts";
+import { specFileFields } from "../../parts/spec-file.ts";
+
+export const commonFlags = {
+  name: { type: "string", description: "The display name" },
+  description: { type: "string", valueHint: "text", description: "What the server is for" },
+  version: { type: "string", description: "The server's version" },
+  "pin-tools": {
+    type: "boolean",
+    negatable: true,
+    description: "Hide tools that differ from the stored ones (hub only)",
+  },
+  isolation: { type: "enum", options: isolations, description: "Who shares a child or upstream session (hub only)" },
+} as const satisfies Flags;
+
+/** The fields that the command line's flags set, not yet checked. */
+export async function fieldsFromFlags(type: ServerType, args: FlagValues<Flags>): Promise<Payload> {
+  const { name, slug, description, version, isolation, "pin-tools": pinTools, "is-active": active } = args;
+  const isActive = active === undefined ? undefined : active === "true";
+  const own = { ...type.fromFlags(args), ...("spec-file" in type.flags && (await specFileFields(args))) };
+  return withoutNulls({ name, slug, description, version, isActive, pinTools, isolation, ...own });
+}
+
+export function settingsFromPayload(schema: GenericSchema<Payload>, payload: unknown): Settings {
+  const holders = isObject(payload) ? { type: payload, "server.type": payload.server } : {};
+  const [field] = Object.entries(holders).find(([, holder]) => isObject(holder) && "type" in holder) ?? [];
+  if (field) {
+    throw invalidField(
+      field,
+      "is immutable, and no part of a payload.",
+      "Leave it out: 'create <type>' sets it for good.",
+    );
+  }
+  return flatten(validate(schema, payload) as Payload);
+}

@@ -1,0 +1,78 @@
+import * as v from "valibot";
+import type { Flags, FlagValues } from "../../../api/flags.ts";
+import { fields, validate } from "../../../api/schema.ts";
+import { commonFields, type Server } from "../../../api/server.ts";
+import { serverTypes, typeOf } from "../../../api/server-types/index.ts";
+import { defineCommand } from "../../../cli/command.ts";
+import type { Settings } from "../../../client/servers/dialect.ts";
+import { untilFresh } from "../../../client/servers/guards.ts";
+import { readServer } from "../../../client/servers/read.ts";
+import { prepareUpdate } from "../../../client/servers/save.ts";
+import type { Log } from "../../../system/log.ts";
+import { requireYes } from "../../parts/confirm.ts";
+import { dryRunFlag, perform } from "../../parts/dry-run.ts";
+import { connectToFolder, folderFlags } from "../../parts/folder.ts";
+import { givenFlags, payloadFlags, withInput } from "../../parts/input.ts";
+import { printSchema, printSchemaFlag } from "../../parts/print-schema.ts";
+import { commonFlags, fieldsFromFlags, settingsFromPayload } from "./server-input.ts";
+
+const flagsOfAllTypes: Flags = Object.assign({}, ...Object.values(serverTypes).map((type) => type.flags));
+
+const scalars = {
+  ...commonFlags,
+  "is-active": { type: "enum", options: ["true", "false"], description: "An inactive server cannot be called" },
+  ...flagsOfAllTypes,
+} as const satisfies Flags;
+
+export default defineCommand({
+  description: "Change a server",
+  details:
+    "Flags change only what they name; a repeated flag, such as --header, replaces the whole set. A payload in --file " +
+    "or --body replaces the type's fields. In both, **** keeps a stored secret, and dropping one needs --yes.",
+  effect: "writes",
+  code: "AgentHubMcpUpdate",
+  args: {
+    slug: { type: "positional", required: true, description: "The server's slug" },
+    ...scalars,
+    ...payloadFlags,
+    yes: { type: "boolean", alias: "y", description: "Confirm that stored secrets are dropped" },
+    ...printSchemaFlag,
+    ...dryRunFlag,
+    ...folderFlags,
+  },
+  examples: [
+    "uip agenthub mcp update invoice-mcp --name InvoiceMcp --folder-path Shared",
+    "uip agenthub mcp update github --header 'Authorization=****' --header X-Team=docs --folder-path Shared",
+    "uip agenthub mcp update github --file server.json --folder-path Shared --dry-run",
+  ],
+  async run(invocation) {
+    const { args, log, progress } = invocation;
+    if (args["print-schema"]) {
+      const server = await readServer(await connectToFolder(invocation), args.slug);
+      return printSchema(typeOf(server).update.body, "AgentHubMcpTemplate");
+    }
+    return withInput(args, scalars, async (payload) => {
+      const folder = await connectToFolder(invocation);
+      let given: Settings | undefined;
+      return untilFresh(async () => {
+        const server = await readServer(folder, args.slug);
+        given ??= payload
+          ? settingsFromPayload(typeOf(server).update.body, payload.value)
+          : await fromFlags(server, args, log);
+        const update = await prepareUpdate(folder, server, payload ? "replace" : "merge", given);
+        const lost = update.lostSecrets.join(", ");
+        if (lost) requireYes(args, `drops stored secrets (${lost}); write **** as a value to keep it`);
+        progress("Saving the server");
+        return perform(invocation, update);
+      });
+    });
+  },
+});
+
+async function fromFlags(server: Server, args: FlagValues<Flags>, log: Log): Promise<Settings> {
+  const type = typeOf(server);
+  const used = givenFlags(args, type.flags);
+  const ignored = givenFlags(args, flagsOfAllTypes).filter((flag) => !used.includes(flag));
+  if (ignored.length > 0) log.warn(`Ignored ${ignored.join(", ")}: '${server.slug}' is a ${type.name} server.`);
+  return validate(v.partial(fields({ ...commonFields, ...type.fields })), await fieldsFromFlags(type, args));
+}

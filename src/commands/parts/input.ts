@@ -1,0 +1,75 @@
+import type { Flags } from "../../api/flags.ts";
+import { Failure } from "../../system/failure.ts";
+
+export const payloadFlags = {
+  file: { type: "string", valueHint: "path", description: "A JSON payload in place of the flags; - reads stdin" },
+  body: { type: "string", valueHint: "json", description: "The same, inline" },
+} as const satisfies Flags;
+
+export interface PayloadArgs {
+  file?: string;
+  body?: string;
+}
+
+/** What `--file` or `--body` holds. Undefined when the input is flags. */
+export type GivenPayload = { value: unknown } | undefined;
+
+/**
+ * Runs a command whose input is exactly one of `--file`, `--body` and the `scalars` flags. A failure about a field is
+ * reworded to name where the user wrote it: the file, line and column, or the flag.
+ */
+export async function withInput<Result>(
+  args: PayloadArgs,
+  scalars: Flags,
+  run: (payload: GivenPayload) => Promise<Result>,
+): Promise<Result> {
+  requireOneSource(args, scalars);
+  if (args.file === undefined && args.body === undefined) {
+    return run(undefined).catch((error) => Promise.reject(nameFlags(error, scalars)));
+  }
+  const { openPayload, openPayloadFile } = await import("../../system/payload.ts");
+  const payload = args.file === undefined ? openPayload(args.body ?? "", "--body") : await openPayloadFile(args.file);
+  return run(payload).catch((error) => Promise.reject(payload.locate(error)));
+}
+
+/** Which of these flags the command line has, as they are written. */
+export function givenFlags(args: object, flags: Flags): string[] {
+  return Object.keys(flags)
+    .filter((name) => (args as Record<string, unknown>)[name] !== undefined)
+    .map((name) => `--${name}`);
+}
+
+export function conflictingInput(one: string, other: string): Failure {
+  return new Failure("invalid_argument", `${one} cannot be combined with ${other}.`, {
+    reason: "ConflictingInput",
+    instructions: "Pass only one of them.",
+  });
+}
+
+export function missingInput(message: string, instructions: string): Failure {
+  return new Failure("invalid_argument", message, { reason: "MissingInput", instructions });
+}
+
+function requireOneSource(args: PayloadArgs, scalars: Flags): void {
+  const [first, second] = [...givenFlags(args, payloadFlags), ...givenFlags(args, scalars).slice(0, 1)];
+  if (first && second) throw conflictingInput(first, second);
+  if (first) return;
+  const [example] = Object.keys(scalars);
+  throw missingInput(
+    "No input was given.",
+    `Pass ${example ? `flags such as --${example}, or ` : ""}--file or --body.`,
+  );
+}
+
+function nameFlags(error: unknown, flags: Flags): unknown {
+  if (!(error instanceof Failure && error.details.fields)) return error;
+  const camelCase = (name: string): string => name.replace(/-(\w)/g, (_, letter: string) => letter.toUpperCase());
+  let { message } = error;
+  for (const path of Object.keys(error.details.fields)) {
+    const [name] =
+      Object.entries(flags).find(([name, { field }]) => (field ?? camelCase(name)) === path.split(".")[0]) ?? [];
+    if (name) message = message.replace(`${path}: `, `--${name}: `);
+  }
+  const isMissing = Object.values(error.details.fields).some(([problem]) => problem?.startsWith("is required"));
+  return new Failure(error.code, message, { ...(isMissing && { reason: "MissingInput" }), ...error.details });
+}
