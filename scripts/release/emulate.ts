@@ -1,11 +1,11 @@
 // npm run release:emulate -- [linux-arm64] [windows-x64]
 // Runs the main job with released builds for other platforms, on Linux x64. It installs nothing.
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { $ } from "bun";
-import { runMainJob } from "./main-job.ts";
-import { archiveName, platformNamed } from "./platforms.ts";
+import { type Build, runMainJob } from "./main-job.ts";
+import { archiveName, platformNamed, runtimeFor } from "./platforms.ts";
 
 interface Emulator {
   /** Each program or file, with the Debian package that has it. */
@@ -83,8 +83,16 @@ async function underWine(archive: string, scratch: string): Promise<void> {
     writeFileSync(join(scratch, "random.def"), definition);
     await shell`ld -m i386pep --shared -e 0 -o ${folder}/bcryptprimitives.dll random.def`;
 
+    // Wine cannot hand a Windows program a Unix pipe, so the MCP client is a Windows program too, and prints to a file.
+    copyFileSync(await runtimeFor("windows-x64"), join(folder, "bun.exe"));
     const path = "C:\\Program Files\\uip\\uip.exe";
-    await runMainJob({ command: ["wine", path], path, env: { ...env, UIP_HOME: "C:\\uip home" } });
+    const build: Build = { command: [path], path, env: { UIP_HOME: "C:\\uip home" } };
+    await Bun.build({ entrypoints: [join(import.meta.dir, "main-job.ts")], target: "bun", outdir: scratch });
+    const client = `import { runMainJob } from "./main-job.js"; await runMainJob(${JSON.stringify(build)});`;
+    writeFileSync(join(scratch, "client.js"), client);
+    const { exitCode } =
+      await shell`sh -c ${'wine "$0" client.js < /dev/null > client.log 2>&1'} ${folder}/bun.exe`.nothrow();
+    if (exitCode !== 0) throw new Error(readFileSync(join(scratch, "client.log"), "utf8"));
   } finally {
     // Ends what runs in this prefix, and in no other.
     await shell`wineserver --kill; wineserver --wait`.nothrow().quiet();
