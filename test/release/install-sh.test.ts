@@ -64,7 +64,10 @@ test("a build that does not start leaves the old executable", async () => {
 });
 
 test("a release without this platform says so", async () => {
-  await expectRefusal(["--from", await smallRelease(machine, ["windows-x64"])], `does not list uip-${host}.tar.gz`);
+  await expectRefusal(
+    ["--from", await smallRelease(machine, ["linux-arm64-musl"])],
+    `does not list uip-${host}.tar.gz`,
+  );
 });
 
 test.each([
