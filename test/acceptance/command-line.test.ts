@@ -103,3 +103,19 @@ test("a bad setting is named, and can be mended", async () => {
   await machine.write(".uip/config.json", "{oops");
   expect((await machine.run("user")).envelope.Instructions).toContain("delete it");
 });
+
+test("the default folder belongs to one login", async () => {
+  await using machine = new Machine();
+  await machine.data("login --local");
+  await machine.data("login --local --profile other");
+  await machine.data("config set folder Shared");
+
+  await machine.data("or assets create Region north");
+  expect(await machine.data("config get folder")).toEqual({ folder: "Shared" });
+  expect(await machine.data("config get folder --profile other")).toEqual({ folder: null });
+  const overridden = await machine.run("config get folder", { env: { UIPATH_FOLDER_PATH: "Finance" } });
+  expect(overridden.envelope.Instructions).toBe("UIPATH_FOLDER_PATH is set, and outranks the saved folder.");
+
+  await machine.data("config clear folder");
+  expect((await machine.run("or assets create Zone east")).envelope.Reason).toBe("MissingInput");
+});

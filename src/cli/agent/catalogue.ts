@@ -7,7 +7,7 @@ export function describeTool(commands: Place<Command>[], readOnly: boolean): str
     "Run one command of uip, the CLI that registers, runs and calls MCP servers. " +
       "Add --help to any command for its flags and examples. " +
       "There is no shell or stdin; quote values that hold spaces. " +
-      "Results are JSON: narrow Data with --output-filter <JMESPath>, and on failure follow Instructions.",
+      "Results are JSON by default: narrow Data with --output-filter <JMESPath>, and on failure follow Instructions.",
     `${readOnly ? "This server is read-only. " : ""}Commands (a|b: one of, [a]: optional):`,
     ...catalogue(commands.map(({ words }) => words)),
   ].join("\n");
