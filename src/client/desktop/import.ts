@@ -1,19 +1,22 @@
 import { basename } from "node:path";
-import { refuseEmbeddedReferences } from "../../api/asset-references.ts";
+import { referencedAssets, refuseEmbeddedReferences } from "../../api/asset-references.ts";
 import { type Asset, assetRoutes } from "../../api/routes/assets.ts";
 import { serverRoutes } from "../../api/routes/servers.ts";
 import { slugify } from "../../api/schema.ts";
 import { maskSecrets } from "../../api/secrets.ts";
-import type { Server } from "../../api/server.ts";
+import { newServerFields, type Server } from "../../api/server.ts";
 import type { ServerType } from "../../api/server-types/server-type.ts";
 import { Failure, type FailureCode } from "../../system/failure.ts";
-import type { Client } from "../client.ts";
 import { uipFor } from "../logins.ts";
 import { readAllOData } from "../paging.ts";
+import type { Settings } from "../servers/dialect.ts";
+import { type InFolder, listServers, sameSlug } from "../servers/read.ts";
+import { prepareCreate, settingsOf } from "../servers/save.ts";
+import type { Write } from "../servers/write.ts";
 import type { Entry } from "./entries.ts";
-import { extractSecrets, withAssets } from "./own-assets.ts";
+import { extractSecrets, type OwnAsset, prepareAsset, sendWithAssets } from "./own-assets.ts";
 import type { GivenValues } from "./placeholders.ts";
-import { checked, refusal, type Settings, type Translation, translate } from "./translate.ts";
+import { refusal, type Translation, translate } from "./translate.ts";
 
 /** What became of one entry. */
 export interface Imported {
@@ -29,9 +32,7 @@ export interface Imported {
   nextCommand?: string;
 }
 
-export interface ImportOptions {
-  client: Client;
-  folderKey: string;
+export interface ImportOptions extends InFolder {
   profile: string;
   given: GivenValues;
   dryRun: boolean;
@@ -40,8 +41,11 @@ export interface ImportOptions {
 export interface ImportReport {
   items: Imported[];
   /** The writes that were made or, in a dry run, would be. */
-  ops: { verb: string; target: string }[];
+  writes: Write[];
 }
+
+/** A sentence of a reason, where it applies. */
+type Note = string | false;
 
 /** Failures that concern one entry. Any other, such as a lost connection, ends the import. */
 const entryFailures: FailureCode[] = [
@@ -57,14 +61,14 @@ const probeTimeoutMs = 15_000;
 export async function importEntries(entries: Entry[], options: ImportOptions): Promise<ImportReport> {
   const { client, folderKey } = options;
   const [servers, assets] = await Promise.all([
-    client.send(serverRoutes.list, { folderKey }),
+    listServers(options),
     readAllOData((query) => client.send(assetRoutes.list, { folderKey, query })),
   ]);
   return new Import(options, servers, assets).run(entries);
 }
 
 class Import {
-  readonly #ops: ImportReport["ops"] = [];
+  readonly #writes: Write[] = [];
   readonly #slugs = new Set<string>();
   readonly #earlier: { name: string; settings: Settings }[] = [];
   /** Remote servers that may want a sign-in, which only asking them shows. */
@@ -80,11 +84,11 @@ class Import {
     const items: Imported[] = [];
     for (const entry of entries) items.push(await this.#import(entry).catch((error) => skipped(entry, error)));
     if (!this.options.dryRun) await Promise.all(this.#toProbe.map((remote) => this.#probe(...remote)));
-    return { items, ops: this.#ops };
+    return { items, writes: this.#writes };
   }
 
   async #import(entry: Entry): Promise<Imported> {
-    const { client, folderKey, given, dryRun } = this.options;
+    const { client, given } = this.options;
     // Taken before anything can fail, so that an entry has the same slug whichever others are skipped.
     const slug = this.#takeSlug(entry);
     const translation = await translate(entry, { given, runsHere: client.embedded });
@@ -92,27 +96,10 @@ class Import {
 
     const { type } = translation;
     const { settings, assets } = extractSecrets(slug, translation, this.assets);
-    refuseEmbeddedReferences(settings);
-    const existing = this.servers.find((server) => server.slug.toLowerCase() === slug);
-    if (existing && !matches(existing, type, settings)) {
-      throw refusal(
-        `The folder already has a server '${existing.slug}' with other settings.`,
-        "To import this one, delete that server or rename this entry.",
-      );
-    }
-    if (!existing) {
-      const body = { name: entry.name.length < 3 ? slug : entry.name.slice(0, 100), slug, ...settings };
-      const create = (): Promise<Server> => client.send(type.create, { folderKey, body });
-      if (!dryRun) await withAssets(this.options, slug, assets, create);
-      this.#ops.push(
-        ...assets.map(({ name, leftOver }) => ({ verb: leftOver ? "PUT" : "POST", target: `asset ${name}` })),
-        { verb: "POST", target: `server ${slug}` },
-      );
-    }
-
+    const existing = this.servers.find((server) => sameSlug(server.slug, slug));
     const notes = existing
-      ? ["It is registered with these settings.", assets.length > 0 && "Its assets keep the values that they have."]
-      : [`${dryRun ? "It would be" : "It is now"} a ${type.name} server.`, ...this.#caveats(translation)];
+      ? await this.#compare(existing, type, settings)
+      : [...(await this.#create(entry.name, slug, type, settings, assets)), ...this.#caveats(translation)];
     const item: Imported = {
       name: entry.name,
       project: entry.project,
@@ -126,6 +113,31 @@ class Import {
     const isSettled = existing && (existing.status === 1 || existing.pinTools || existing.connectionId);
     if (settings.uri && !isSettled) this.#toProbe.push([item, settings]);
     return item;
+  }
+
+  async #compare(server: Server, type: ServerType, settings: Settings): Promise<Note[]> {
+    if (server.type !== type.wireValue || !alike(await settingsOf(this.options, server), maskSecrets(settings))) {
+      throw refusal(
+        `The folder already has a server '${server.slug}' with other settings.`,
+        "To import this one, delete that server or rename this entry.",
+      );
+    }
+    const hasAssets = referencedAssets(settings).length > 0;
+    return ["It is registered with these settings.", hasAssets && "Its assets keep the values that they have."];
+  }
+
+  async #create(name: string, slug: string, type: ServerType, settings: Settings, assets: OwnAsset[]): Promise<Note[]> {
+    const { client, dryRun } = this.options;
+    refuseEmbeddedReferences(settings);
+    if (client.target !== "hub" && referencedAssets({ arguments: settings.arguments }).length > 0) {
+      throw refusal("An argument holds a secret, and a UiPath tenant takes assets only in variables and headers.");
+    }
+    const given = { ...newServerFields, name: name.length < 3 ? slug : name.slice(0, 100), slug, ...settings };
+    const write = prepareCreate(this.options, type, given);
+    const assetWrites = assets.map((asset) => prepareAsset(this.options, slug, asset));
+    const saved = dryRun ? undefined : await sendWithAssets(this.options, assetWrites, write);
+    this.#writes.push(...assetWrites, write);
+    return [`${dryRun ? "It would be" : "It is now"} a ${type.name} server.`, ...(saved?.warnings ?? [])];
   }
 
   #takeSlug({ name, project }: Entry): string {
@@ -146,7 +158,7 @@ class Import {
     this.#earlier.push({ name, settings });
   }
 
-  #caveats({ settings: { command, uri }, secrets, leftOut }: Translation): (string | false | undefined)[] {
+  #caveats({ settings: { command, uri }, secrets, leftOut }: Translation): Note[] {
     const shownUrl = maskSecrets({ uri }).uri;
     return [
       !!command && !this.options.client.embedded && "Its command and paths must exist where the hub runs.",
@@ -178,15 +190,12 @@ class Import {
   }
 }
 
-function matches(server: Server, type: ServerType, settings: Settings): boolean {
+function alike(a: Settings, b: Settings): boolean {
   const comparable = ({ command, cwd, uri, ...lists }: Settings): unknown[] => [
     [command, cwd, uri],
     [lists.arguments ?? [], lists.environmentVariables ?? {}, lists.headers ?? {}],
   ];
-  return (
-    server.type === type.wireValue &&
-    Bun.deepEquals(comparable(checked(type, type.fromServer(server))), comparable(maskSecrets(settings)))
-  );
+  return Bun.deepEquals(comparable(a), comparable(b));
 }
 
 function skipped({ name, project }: Entry, error: unknown): Imported {

@@ -1,8 +1,12 @@
 import { assetReference } from "../../api/asset-references.ts";
 import { type Asset, assetRoutes } from "../../api/routes/assets.ts";
 import { isSecretName, maskSecrets } from "../../api/secrets.ts";
-import type { Client } from "../client.ts";
-import type { Settings, Translation } from "./translate.ts";
+import type { Server } from "../../api/server.ts";
+import { Failure } from "../../system/failure.ts";
+import type { Settings } from "../servers/dialect.ts";
+import type { InFolder } from "../servers/read.ts";
+import { prepare, type Write } from "../servers/write.ts";
+import type { Translation } from "./translate.ts";
 
 /** A secret on its way into an asset. */
 export interface OwnAsset {
@@ -53,31 +57,39 @@ export function extractSecrets(
   return { settings: extracted, assets };
 }
 
-/** Stores the assets, then does `use`. If anything fails, those that it created are removed again. */
-export async function withAssets<Result>(
-  { client, folderKey }: { client: Client; folderKey: string },
+/** Its reply is the asset, if it creates one. */
+export function prepareAsset(
+  { client, folderKey }: InFolder,
   slug: string,
-  assets: OwnAsset[],
-  use: () => Promise<Result>,
-): Promise<Result> {
+  { name, value, leftOver }: OwnAsset,
+): Write<Asset | undefined> {
+  const shown = { Name: name, ValueType: "Secret", ValueScope: "Global", Description: descriptionFor(slug) } as const;
+  const input = { folderKey, body: { ...shown, SecretValue: value } };
+  return leftOver
+    ? prepare(client, assetRoutes.update, { ...input, params: { id: `${leftOver.Id}` } }, shown)
+    : prepare(client, assetRoutes.create, input, shown);
+}
+
+/** Stores the assets, then the server. If either is refused, the assets that were created are removed again. */
+export async function sendWithAssets(
+  { client, folderKey }: InFolder,
+  assets: Write<Asset | undefined>[],
+  server: Write<Server>,
+): Promise<Server> {
   const created: Asset[] = [];
   try {
-    for (const { name, value, leftOver } of assets) {
-      const body = {
-        Name: name,
-        ValueType: "Secret",
-        ValueScope: "Global",
-        Description: descriptionFor(slug),
-        SecretValue: value,
-      } as const;
-      if (leftOver) await client.send(assetRoutes.update, { folderKey, params: { id: `${leftOver.Id}` }, body });
-      else created.push(await client.send(assetRoutes.create, { folderKey, body }));
+    for (const write of assets) {
+      const asset = await write.send();
+      if (asset) created.push(asset);
     }
-    return await use();
+    return await server.send();
   } catch (error) {
-    await Promise.allSettled(
-      created.map(async ({ Id }) => client.send(assetRoutes.delete, { folderKey, params: { id: `${Id}` } })),
-    );
+    // After a lost reply the server may exist, and need them.
+    if (error instanceof Failure && error.details.http && error.details.http.status < 500) {
+      await Promise.allSettled(
+        created.map(({ Id }) => client.send(assetRoutes.delete, { folderKey, params: { id: `${Id}` } })),
+      );
+    }
     throw error;
   }
 }

@@ -5,20 +5,15 @@ import * as v from "valibot";
 import { splitArguments } from "../../api/arguments.ts";
 import type { Pairs } from "../../api/pairs.ts";
 import { validate } from "../../api/schema.ts";
-import type { SecretBearing } from "../../api/secrets.ts";
 import { command } from "../../api/server-types/command.ts";
 import { remote } from "../../api/server-types/remote.ts";
 import type { ServerType } from "../../api/server-types/server-type.ts";
 import { Failure } from "../../system/failure.ts";
 import { isRecord } from "../../system/json.ts";
 import { readTextFile } from "../../system/text-file.ts";
+import type { Settings } from "../servers/dialect.ts";
 import type { Entry } from "./entries.ts";
 import { type GivenValues, Placeholders } from "./placeholders.ts";
-
-export interface Settings extends SecretBearing {
-  command?: string;
-  cwd?: string;
-}
 
 /** An entry in a hub's terms. Its secrets are still in place. */
 export interface Translation {
@@ -77,15 +72,10 @@ export async function translate(entry: Entry, { given, runsHere }: TranslateOpti
   const type: ServerType = isRemote ? remote : command;
   return {
     type,
-    settings: checked(type, settings),
+    settings: validate(v.object(type.fields), settings),
     secrets: placeholders.secrets,
     leftOut: Object.keys(entry.written).filter((field) => !used.includes(field)),
   };
-}
-
-/** A type's own fields, in the one form in which they can be compared. */
-export function checked(type: ServerType, fields: object): Settings {
-  return validate(v.object(type.fields), fields);
 }
 
 async function launchSettings(

@@ -4,6 +4,7 @@ import type { Imported } from "../../../client/desktop/import.ts";
 import type { GivenValues } from "../../../client/desktop/placeholders.ts";
 import { Failure } from "../../../system/failure.ts";
 import { didYouMean } from "../../../system/spelling.ts";
+import { dryRunFlag, plan } from "../../parts/dry-run.ts";
 import { connectToFolder, folderFlags } from "../../parts/folder.ts";
 import { secretValue } from "../../parts/secret-value.ts";
 
@@ -23,7 +24,7 @@ export default defineCommand({
       valueHint: "placeholder=value",
       description: "Fill in a placeholder, such as input:token or workspaceFolder; the value may be env.NAME",
     },
-    "dry-run": { type: "boolean", description: "Show what would be imported, and change nothing" },
+    ...dryRunFlag,
     ...folderFlags,
   },
   examples: [
@@ -40,14 +41,14 @@ export default defineCommand({
 
     const dryRun = args["dry-run"] ?? false;
     progress("Importing servers");
-    const { items, ops } = await importEntries(wanted, {
+    const { items, writes } = await importEntries(wanted, {
       ...(await connectToFolder(invocation)),
       profile,
       given,
       dryRun,
     });
     const instructions = nextSteps(items);
-    if (dryRun) return { code: "DryRun", data: { plan: { ops, resolved: { items } } }, instructions };
+    if (dryRun) return { ...plan(writes, { items }), instructions };
     return { data: { items }, instructions, columns: ["name", "status", "slug", "reason"] };
   },
 });
