@@ -35,8 +35,9 @@ export const swagger = defineServerType({
   kept: ["baseUrl", "filters", "headers"],
   hubOnly: ["baseUrl", "filters"],
   template: { swaggerUrl: "https://example.com/openapi.json", headers: "{}", useRelay: false },
+  example: "--name Pets --spec-url https://example.com/openapi.json --filter tag:pets",
   flags: {
-    "spec-url": { type: "string", valueHint: "url", description: "Where the OpenAPI document is" },
+    "spec-url": { type: "string", field: "swaggerUrl", valueHint: "url", description: "Where the OpenAPI document is" },
     "spec-file": { type: "string", valueHint: "path", description: "The document as a JSON or YAML file; - is stdin" },
     "spec-root": {
       type: "string",
@@ -47,6 +48,7 @@ export const swagger = defineServerType({
     filter: {
       type: "string",
       multiple: true,
+      field: "filters",
       valueHint: "expr",
       description: "tag:, path:, method: or operation: and a glob; ! in front excludes",
     },
