@@ -40,17 +40,19 @@ function errorsOf(schema: Schema, args: Record<string, unknown>): OutputUnit[] {
     return value;
   });
 
+  // References can make the steps exponential, and a pattern can make each one slow.
   let steps = 100_000 + 50 * values;
+  const deadline = performance.now() + 2000 + values / 100;
   const lookup = dereference(schema);
   for (const part of new Set(Object.values(lookup))) {
     if (typeof part === "boolean") continue;
     if (typeof part.format === "string") delete part.format;
     if (longestList > maxUniqueItems && part.uniqueItems === true) delete part.uniqueItems;
-    // The validator reads `type` once for each step, and has no other hook. References can make steps exponential.
+    // The validator reads `type` once for each step, and has no other hook.
     const { type } = part;
     Object.defineProperty(part, "type", {
       get: () => {
-        if (steps-- < 0) throw new Error("it takes too many steps.");
+        if (steps-- < 0 || performance.now() > deadline) throw new Error("it takes too long.");
         return type;
       },
     });

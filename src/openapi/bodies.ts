@@ -41,7 +41,13 @@ export function bodyOf(
     return undefined;
   }
 
-  const chosen = chooseMediaType(Object.keys(content));
+  // Generators offer JSON beside multipart even for a body with a file, which only multipart can carry.
+  const uploads = Object.keys(content).filter(
+    (type) =>
+      encodingOf(type) === "multipart" &&
+      Object.values(convert(nodeOf(content[type]).schema).properties ?? {}).some(fileIn),
+  );
+  const chosen = chooseMediaType(uploads.length > 0 ? uploads : Object.keys(content));
   const media = nodeOf(content[chosen.mediaType]);
   const schema = convert(media.schema);
   // A range says nothing of the encoding, and generators call a raw upload JSON by default.
@@ -100,10 +106,12 @@ function partOf(encoding: Node): PartPlan {
 /** Rewrites the fields that are files, and notes them in `parts`. */
 function withFiles(form: Schema, parts: Map<string, PartPlan>): Schema {
   const fields = Object.entries(form.properties ?? {}).map(([name, field]): [string, Schema] => {
-    // FastAPI and others write an optional file as a union with null.
-    const file = [field, ...(field.anyOf ?? [])].find((one) => (one.items ?? one).format === "binary");
+    // 3.1 leaves a file's schema without a type, and says what it is in the encoding.
+    const mediaType = parts.get(name)?.mediaType;
+    const isUntypedFile = !(field.items ?? field).type && mediaType && encodingOf(mediaType) === "binary";
+    const file = isUntypedFile ? field : fileIn(field);
     if (!file) return [name, field];
-    parts.set(name, { mediaType: parts.get(name)?.mediaType, file: true });
+    parts.set(name, { mediaType, file: true });
     return [name, file.items ? { ...file, items: asFile({}) } : asFile(field)];
   });
   return {
@@ -111,6 +119,11 @@ function withFiles(form: Schema, parts: Map<string, PartPlan>): Schema {
     ...(form.properties && { properties: Object.fromEntries(fields) }),
     ...(form.anyOf && { anyOf: form.anyOf.map((variant) => withFiles(variant, parts)) }),
   };
+}
+
+/** The schema of a field's file or list of files. FastAPI and others put an optional one in a union with null. */
+function fileIn(field: Schema): Schema | undefined {
+  return [field, ...(field.anyOf ?? [])].find((one) => (one.items ?? one).format === "binary");
 }
 
 function asFile({ description = "" }: Schema): Schema {

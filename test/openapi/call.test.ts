@@ -166,6 +166,13 @@ describe("bodies", () => {
     expect(sent.text).toContain('name="files"; filename="a %22b%22.png"\r\nContent-Type: image/png\r\n');
   });
 
+  test("a file makes multipart the choice over JSON, and in 3.1 may have no type", async () => {
+    const media = { schema: object({ scan: binary, photo: {} }), encoding: { photo: { contentType: "image/png" } } };
+    const content = { "application/json": media, "multipart/form-data": media };
+    const { sent } = await call(v3({ "/r": { post: { requestBody: { content } } } }), { photo: "aGk=" });
+    expect(sent.text).toContain('filename="photo"\r\nContent-Type: image/png\r\n\r\nhi\r\n');
+  });
+
   test("2.0's form fields are multipart only with a file", async () => {
     const fields = (type: string) => v2({ "/r": { post: { parameters: [{ name: "f", in: "formData", type }] } } });
     expect((await call(fields("string"), { f: "aGk=" })).sent.text).toBe("f=aGk%3D");
