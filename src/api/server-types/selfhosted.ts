@@ -6,6 +6,7 @@ export const selfhosted = defineServerType({
   summary: "Runs on another machine, which dials out to the hub",
   route: { path: "/selfhosted", evidence: "hub" },
   madeBy: "A selfhosted server registers itself: run 'uip agenthub mcp host <slug> -- <command…>' where it lives.",
+  registersItself: true,
   refresh: "now",
   fields: {},
   template: {},

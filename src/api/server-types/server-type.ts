@@ -21,6 +21,8 @@ export interface ServerTypeDeclaration<Entries extends v.ObjectEntries, Declared
   route: { path: string; evidence: Evidence };
   /** For a type that `create` does not make: the way to make one. */
   madeBy?: string;
+  /** It comes into being, and lists its tools, when it connects; no file can describe it. */
+  registersItself?: true;
   /** Its settings say what the hub executes, which only an admin decides. */
   executes?: true;
   /** `job`: a refresh is a job that outlives the command. `authored`: the tools are written, not derived. */

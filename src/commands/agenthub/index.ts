@@ -5,5 +5,7 @@ export default defineGroup({
   subCommands: {
     mcp: () => import("./mcp/index.ts"),
     "mcp-tools": () => import("./mcp-tools/index.ts"),
+    "platform-services": () => import("./platform-services/index.ts"),
+    "platform-tools": () => import("./platform-tools/index.ts"),
   },
 });

@@ -4,5 +4,15 @@ export default defineGroup({
   description: "Manage the tools of an MCP server",
   subCommands: {
     list: () => import("./list.ts"),
+    get: () => import("./get.ts"),
+    candidates: () => import("./candidates.ts"),
+    "create-resource": () => import("./create-resource.ts"),
+    "create-raw": () => import("./create-raw.ts"),
+    update: () => import("./update.ts"),
+    delete: () => import("./delete.ts"),
+    template: () => import("./template.ts"),
+    enable: () => import("./enable.ts"),
+    disable: () => import("./disable.ts"),
   },
+  elsewhere: { create: "Use 'create-resource', or 'create-raw' with a payload." },
 });

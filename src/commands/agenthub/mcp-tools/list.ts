@@ -2,13 +2,14 @@ import { defineCommand } from "../../../cli/command.ts";
 import { listTools } from "../../../client/servers/read.ts";
 import { connectToFolder, folderFlags } from "../../parts/folder.ts";
 import { itemsPage, mentions, pageFlags } from "../../parts/listing.ts";
+import { mcpFlag } from "./choose.ts";
 
 export default defineCommand({
   description: "List a server's stored tools",
   effect: "reads",
   code: "AgentHubMcpToolsList",
   args: {
-    mcp: { type: "string", required: true, valueHint: "slug", description: "The server's slug" },
+    ...mcpFlag,
     name: { type: "string", valueHint: "text", description: "Only tools whose name holds this, in any case" },
     ...pageFlags,
     ...folderFlags,

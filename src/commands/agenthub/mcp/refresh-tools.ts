@@ -32,7 +32,8 @@ export default defineCommand({
     const server = await readServer(folder, args.slug);
     const { slug } = server;
     const type = typeOf(server);
-    if (type.refresh === "authored") {
+    // Pinned tools wait for a person to accept them, even where the server announces its own.
+    if (type.refresh === "authored" || (type.registersItself && !server.pinTools)) {
       throw new Failure(
         "invalid_argument",
         `'${slug}' is a ${type.name} server, whose tools are authored, not derived.`,

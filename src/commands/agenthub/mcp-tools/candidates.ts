@@ -1,0 +1,28 @@
+import { defineCommand } from "../../../cli/command.ts";
+import { connect } from "../../parts/connect.ts";
+import { folderChoiceIn, folderFlags, resolveFolder } from "../../parts/folder.ts";
+import { itemsPage, pageFlags } from "../../parts/listing.ts";
+import { searchCandidates } from "./catalog.ts";
+import { categoryFlag } from "./tool-input.ts";
+
+export default defineCommand({
+  description: "Find processes that could be tools",
+  details: "It looks in every folder, unless a flag names one.",
+  effect: "reads",
+  code: "AgentHubMcpToolsCandidates",
+  args: {
+    ...categoryFlag,
+    name: { type: "string", valueHint: "text", description: "Only processes whose name holds this" },
+    ...pageFlags,
+    ...folderFlags,
+  },
+  examples: ["uip agenthub mcp-tools candidates --category automation --name invoice"],
+  async run(invocation) {
+    const { args } = invocation;
+    const choice = folderChoiceIn(args["folder-key"], args["folder-path"]);
+    const client = await connect(invocation);
+    const folderKey = choice && (await resolveFolder(client, choice)).key;
+    const candidates = await searchCandidates(client, { category: args.category, name: args.name, folderKey });
+    return { data: itemsPage(candidates, args), columns: ["id", "name", "entitySubType", "description"] };
+  },
+});

@@ -1,0 +1,16 @@
+import { platformRoutes } from "../../../api/routes/platform.ts";
+import { defineCommand } from "../../../cli/command.ts";
+import { connect, loginFlags } from "../../parts/connect.ts";
+import { itemsPage, pageFlags } from "../../parts/listing.ts";
+
+export default defineCommand({
+  description: "List the platform's services",
+  effect: "reads",
+  code: "AgentHubPlatformServicesList",
+  args: { ...pageFlags, ...loginFlags },
+  examples: ["uip agenthub platform-services list"],
+  async run(invocation) {
+    const client = await connect(invocation);
+    return { data: itemsPage(await client.send(platformRoutes.services, {}), invocation.args) };
+  },
+});

@@ -1,0 +1,24 @@
+import { platformRoutes } from "../../../api/routes/platform.ts";
+import { defineCommand } from "../../../cli/command.ts";
+import { connect, loginFlags } from "../../parts/connect.ts";
+import { itemsPage, mentions, pageFlags } from "../../parts/listing.ts";
+
+export default defineCommand({
+  description: "List a platform service's tools",
+  effect: "reads",
+  code: "AgentHubPlatformToolsList",
+  args: {
+    service: { type: "string", required: true, valueHint: "name", description: "As 'platform-services list' names it" },
+    name: { type: "string", valueHint: "text", description: "Only tools whose name holds this, in any case" },
+    ...pageFlags,
+    ...loginFlags,
+  },
+  examples: ["uip agenthub platform-tools list --service orchestrator --name jobs"],
+  async run(invocation) {
+    const { args } = invocation;
+    const client = await connect(invocation);
+    const tools = await client.send(platformRoutes.tools, { params: { service: args.service } });
+    const matching = tools.filter(({ name }) => mentions(name, args.name));
+    return { data: itemsPage(matching, args), columns: ["name", "description"] };
+  },
+});
