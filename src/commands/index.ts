@@ -13,6 +13,7 @@ export default defineGroup({
     config: () => import("./config/index.ts"),
     completion: () => import("./completion.ts"),
     help: () => import("./help.ts"),
+    __job: () => import("./__job.ts"),
     __complete: () => import("./__complete.ts"),
   },
 });

@@ -16,7 +16,12 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
 
 /** What a reader of the value's JSON would get: dates are text, undefined members are gone, and no number is rounded. */
 export function asJson(value: unknown): unknown {
-  return JSON.parse(JSON.stringify(value ?? null), (_key, item, context?: { source: string }) =>
+  return parseExactly(JSON.stringify(value ?? null));
+}
+
+/** `JSON.parse`, but a number that would not print as it was written stays raw. */
+export function parseExactly(json: string): unknown {
+  return JSON.parse(json, (_key, item, context?: { source: string }) =>
     typeof item === "number" && context && context.source !== String(item) ? rawNumber(context.source) : item,
   );
 }

@@ -33,6 +33,8 @@ export interface Process {
   Arguments?: { Input?: string; Output?: string };
   /** On a hub, for editors: the payload that would leave the process as it is, with secrets masked. */
   Definition?: v.InferInput<typeof processBody>;
+  /** In a hub's reply to a write. */
+  Warnings?: string[];
 }
 
 export const processBody = fields({

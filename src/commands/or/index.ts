@@ -6,5 +6,7 @@ export default defineGroup({
   subCommands: {
     folders: () => import("./folders/index.ts"),
     assets: () => import("./assets/index.ts"),
+    processes: () => import("./processes/index.ts"),
+    jobs: () => import("./jobs/index.ts"),
   },
 });

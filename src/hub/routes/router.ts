@@ -15,6 +15,9 @@ const handlers: Partial<Record<Resource, () => Promise<object>>> = {
   serverCreation: async () => (await import("./server-writes.ts")).serverCreation,
   serverUpdates: async () => (await import("./server-writes.ts")).serverUpdates,
   tools: async () => (await import("./tools.ts")).tools,
+  platform: async () => (await import("./platform.ts")).platform,
+  processes: async () => (await import("./processes.ts")).processes,
+  jobs: async () => (await import("./jobs.ts")).jobs,
 
   folders: async () => (await import("./folders.ts")).folders,
   assets: async () => (await import("./assets.ts")).assets,

@@ -16,7 +16,7 @@ import { configuration } from "../registry/settings.ts";
 import { foldName } from "../store/tables.ts";
 import type { Handlers } from "./handler.ts";
 
-export const servers: Omit<Handlers<typeof serverRoutes>, "refreshTools"> = {
+export const servers: Handlers<typeof serverRoutes> = {
   async list({ hub, caller, folders }) {
     const { baseUrl } = await configuration(hub);
     return (await listServers(hub, await folders())).map((server) => toServer(baseUrl, caller, server));
@@ -36,6 +36,8 @@ export const servers: Omit<Handlers<typeof serverRoutes>, "refreshTools"> = {
   },
 
   delete: async ({ hub, folder, params }) => deleteServer(hub, await findServer(hub, folder().id, params.slug)),
+
+  refreshTools: async (call) => (await import("./refresh.ts")).refresh(call),
 };
 
 export function toServer(baseUrl: string, caller: Caller, server: StoredServer): Server {

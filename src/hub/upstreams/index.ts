@@ -7,7 +7,11 @@ import type { Reach } from "./reach.ts";
 import type { Upstream } from "./upstream.ts";
 
 const upstreams: Partial<Record<ServerTypeName, () => Promise<{ default: object }>>> = {
+  uipath: () => import("./uipath.ts"),
   command: () => import("./command.ts"),
+  coded: () => import("./coded.ts"),
+  "process-assistant": () => import("./process-assistant.ts"),
+  platform: () => import("./platform.ts"),
 
   selfhosted: () => import("./selfhosted.ts"),
   remote: () => import("./remote.ts"),

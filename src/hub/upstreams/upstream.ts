@@ -12,8 +12,6 @@ export interface Upstream<Fields = Payload, Settings = Fields> {
   reach(using: Using<Settings>): Promise<Reach>;
   /** Derives the tools again. By default they are what the server lists. */
   refresh?(using: Using<Settings>): Promise<Partial<Settled<Settings>>>;
-  /** Its tools follow the hub's own state, so a listing asks for them afresh. */
-  listsLive?: true;
 }
 
 export interface Saving<Fields, Settings> {

@@ -1,0 +1,20 @@
+import { processRoutes } from "../../../api/routes/processes.ts";
+import { defineCommand } from "../../../cli/command.ts";
+import { requireYes, yesFlag } from "../../parts/confirm.ts";
+import { folderFlags } from "../../parts/folder.ts";
+import { findNamed } from "../../parts/named.ts";
+import { processArgument, processes } from "./process.ts";
+
+export default defineCommand({
+  description: "Delete a hub's process",
+  effect: "writes",
+  code: "ProcessDeleted",
+  args: { ...processArgument, ...yesFlag, ...folderFlags },
+  examples: ["uip or processes delete word-count --yes --folder-path Shared"],
+  async run(invocation) {
+    const { client, row } = await findNamed(invocation, processes, invocation.args.process);
+    requireYes(invocation.args, `deletes the process '${row.Name}', and tools that run it will fail`);
+    await client.send(processRoutes.delete, { params: { key: row.Key } });
+    return { data: { Key: row.Key, Name: row.Name, Deleted: true } };
+  },
+});

@@ -1,0 +1,45 @@
+import { processRoutes } from "../../../api/routes/processes.ts";
+import { droppedSecrets, type SecretBearing } from "../../../api/secrets.ts";
+import { defineCommand } from "../../../cli/command.ts";
+import { Failure } from "../../../system/failure.ts";
+import { requireYes, yesFlag } from "../../parts/confirm.ts";
+import { folderFlags } from "../../parts/folder.ts";
+import { findNamed } from "../../parts/named.ts";
+import { processArgument, processDetails, processes, processFields, processFlags } from "./process.ts";
+
+export default defineCommand({
+  description: "Change a hub's process; what is not named stays",
+  details: "--arg and --env each replace the whole set. NAME=**** keeps a stored secret, and dropping one needs --yes.",
+  effect: "writes",
+  code: "ProcessUpdated",
+  args: {
+    ...processArgument,
+    name: { type: "string", description: "A new name" },
+    ...processFlags,
+    ...yesFlag,
+    ...folderFlags,
+  },
+  examples: ["uip or processes update word-count --timeout 30 --folder-path Shared"],
+  async run(invocation) {
+    const { args, log } = invocation;
+    const body = { ...processFields(args), name: args.name };
+    if (Object.values(body).every((value) => value === undefined)) {
+      throw new Failure("invalid_argument", "There is nothing to change.", {
+        reason: "MissingInput",
+        instructions: "See 'uip or processes update --help'.",
+      });
+    }
+    const { client, row } = await findNamed(invocation, processes, args.process);
+    const before = (row.Definition ?? {}) as SecretBearing;
+    const environmentVariables = body.environmentVariables
+      ? JSON.parse(body.environmentVariables as string)
+      : before.environmentVariables;
+    const dropped = droppedSecrets(before, {
+      environmentVariables,
+      arguments: args.arg?.length ? args.arg : before.arguments,
+    });
+    if (dropped.length > 0)
+      requireYes(args, `drops the stored secret of ${dropped.map(({ place }) => place).join(", ")}`);
+    return processDetails(await client.send(processRoutes.update, { params: { key: row.Key }, body }), log);
+  },
+});

@@ -1,0 +1,73 @@
+import { checkArguments } from "../../mcp/arguments.ts";
+import type { ToolResult, ToolSet } from "../../mcp/tool-set.ts";
+import { Failure, invalidField } from "../../system/failure.ts";
+import { isRecord, parseExactly } from "../../system/json.ts";
+import type { Hub } from "../hub.ts";
+import { type Caller, hasRole } from "../registry/access.ts";
+import { findProcess, type StoredProcess } from "../registry/processes.ts";
+import type { ToolDraft } from "../registry/tools.ts";
+import type { JobData, JobRow } from "./records.ts";
+import { Jobs } from "./runner.ts";
+
+const maxInputBytes = 2 ** 20;
+
+/** `input` is a JSON object's text, which reaches the program as it is. */
+export function startProcess(hub: Hub, caller: Caller, process: StoredProcess, input: string): Promise<JobRow> {
+  if (process.category === "mcp-server") {
+    throw new Failure("invalid_argument", `'${process.name}' is an MCP server, not a job.`, {
+      instructions: "Serve it with 'uip agenthub mcp create coded'.",
+    });
+  }
+  if (Buffer.byteLength(input) > maxInputBytes)
+    throw new Failure("too_large", "A job's input is limited to 1 MiB.", {
+      instructions: "Pass a path or a URL instead.",
+    });
+  refuseMisfit(process.input_schema ? JSON.parse(process.input_schema) : {}, JSON.parse(input));
+  const job = {
+    kind: "process",
+    target_id: process.id,
+    name: process.name,
+    folder_key: process.folder_key,
+    started_by: caller.userId,
+  } as const;
+  return hub.service(Jobs).start(job, input);
+}
+
+/** How a job ended, as far as this caller may know. */
+export function infoFor(caller: Caller, job: JobRow, { info, detail }: JobData): string | undefined {
+  return detail && hasRole(caller, "editor", job.folder_key) ? `${info}\n${detail}` : info;
+}
+
+/** Tools whose every call is a job. */
+export function jobTools(hub: Hub, caller: Caller, read: () => Promise<ToolDraft[]>): ToolSet {
+  return {
+    list: async () => (await read()).map(({ definition }) => definition),
+    async call({ name, args, signal }) {
+      const tool = (await read()).find(({ definition }) => definition.name === name);
+      if (!tool?.resource) throw new Failure("not_found", `The tool '${name}' has just been removed.`);
+      refuseMisfit(tool.definition.inputSchema, args);
+      const process = await findProcess(hub.store.db, tool.resource.targetIdentifier);
+      const { id } = await startProcess(hub, caller, process, JSON.stringify(args));
+      const job = await hub.service(Jobs).ended(id, signal);
+      const data = hub.store.open<JobData>(job);
+      if (job.state === "Successful") return toResult(data.output ?? "{}");
+      return {
+        isError: true,
+        content: [{ type: "text", text: `Job ${job.id} ended as ${job.state}. ${infoFor(caller, job, data) ?? ""}` }],
+      };
+    },
+  };
+}
+
+function refuseMisfit(schema: Record<string, unknown>, args: Record<string, unknown>): void {
+  const problems = checkArguments(schema, args);
+  if (problems.length > 0) throw invalidField("arguments", problems.join(" "), "They must fit the input schema.");
+}
+
+function toResult(output: string): ToolResult {
+  const value = parseExactly(output);
+  return {
+    content: [{ type: "text", text: typeof value === "string" ? value : output }],
+    ...(isRecord(value) && { structuredContent: value }),
+  };
+}

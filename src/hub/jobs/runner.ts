@@ -1,0 +1,102 @@
+import { spawnDetached } from "../../system/children.ts";
+import { Failure, messageOf } from "../../system/failure.ts";
+import { asFailure } from "../app.ts";
+import type { Hub, Service } from "../hub.ts";
+import { callerFor } from "../registry/access.ts";
+import { refreshTools, stderrIn } from "../registry/refresh.ts";
+import { serverById } from "../registry/servers.ts";
+import { claimJob, endJob, type JobEnd, type JobRow, markStopping, readJob, recordJob, renewLease } from "./records.ts";
+import { runProcess } from "./run-process.ts";
+
+const checkEveryMs = 400;
+const shutdownGraceMs = 30_000;
+
+/** Starts jobs, and runs those that are this process's to run. */
+export class Jobs implements Service {
+  readonly #running = new Map<string, { stop: AbortController; done: Promise<void> }>();
+
+  constructor(readonly hub: Hub) {}
+
+  /** A serving hub runs the job itself. A command ends too soon for that, so it leaves the job to a detached copy of itself. */
+  async start(job: Parameters<typeof recordJob>[1], input?: string): Promise<JobRow> {
+    const row = await recordJob(this.hub, job, input);
+    if (this.hub.isServing) void this.run(row.id);
+    else spawnDetached(["__job", row.id]);
+    return row;
+  }
+
+  /** Never rejects: what goes wrong becomes the job's end. */
+  run(id: string): Promise<void> {
+    const stop = new AbortController();
+    const report = (error: unknown): void => this.hub.log.error(`Job ${id}: ${messageOf(error)}`);
+    const heartbeat = setInterval(() => {
+      renewLease(this.hub, id).then((goesOn) => goesOn || stop.abort(stoppedOnRequest), report);
+    }, checkEveryMs);
+    const done = this.#perform(id, stop.signal)
+      .catch(report)
+      .finally(() => {
+        clearInterval(heartbeat);
+        this.#running.delete(id);
+      });
+    this.#running.set(id, { stop, done });
+    return done;
+  }
+
+  async stop(id: string): Promise<void> {
+    await markStopping(this.hub, id);
+    this.#running.get(id)?.stop.abort(stoppedOnRequest);
+  }
+
+  /** Waits for a job's end, wherever it runs. If `signal` aborts first, the job is stopped. */
+  async ended(id: string, signal: AbortSignal): Promise<JobRow> {
+    const stop = (): void => void this.stop(id).catch((error) => this.hub.log.error(messageOf(error)));
+    if (signal.aborted) stop();
+    signal.addEventListener("abort", stop);
+    try {
+      await this.#running.get(id)?.done;
+      for (let pause = 10; ; pause = Math.min(pause * 1.5, checkEveryMs)) {
+        const job = await readJob(this.hub, id);
+        if (job.ended_at !== null) return job;
+        await Bun.sleep(pause);
+      }
+    } finally {
+      signal.removeEventListener("abort", stop);
+    }
+  }
+
+  async close(): Promise<void> {
+    const running = [...this.#running.values()];
+    const timer = setTimeout(() => {
+      for (const { stop } of running)
+        stop.abort({ state: "Faulted", info: "The hub was stopped before it ended." } satisfies JobEnd);
+    }, shutdownGraceMs);
+    await Promise.all(running.map(({ done }) => done));
+    clearTimeout(timer);
+  }
+
+  async #perform(id: string, signal: AbortSignal): Promise<void> {
+    const { hub } = this;
+    const job = await claimJob(hub, id);
+    if (!job) return;
+    const work = async (): Promise<JobEnd> => {
+      const caller = await callerFor(hub, job.started_by);
+      if (job.kind === "process") return runProcess(hub, caller, job, signal);
+      const server = await serverById(hub, job.target_id);
+      if (!server) throw new Failure("not_found", "The server has been deleted.");
+      const { tools } = await refreshTools(hub, caller, server);
+      return { state: "Successful", output: JSON.stringify({ toolCount: tools.length }) };
+    };
+    const end = await work().catch((error: unknown): JobEnd => {
+      const failure = asFailure(hub, error);
+      const stderr = stderrIn(failure);
+      return {
+        state: "Faulted",
+        info: failure.message,
+        detail: stderr && !failure.message.includes(stderr) ? stderr : undefined,
+      };
+    });
+    await endJob(hub, id, end);
+  }
+}
+
+const stoppedOnRequest: JobEnd = { state: "Stopped", info: "It was stopped." };

@@ -1,0 +1,113 @@
+import type { ProcessBody, ProcessCategory } from "../../api/routes/processes.ts";
+import { Failure, invalidField } from "../../system/failure.ts";
+import type { Hub } from "../hub.ts";
+import { type Program, settleProgram } from "../programs.ts";
+import type { Db } from "../store/store.ts";
+import { foldName, newIds, type Tables } from "../store/tables.ts";
+import type { Caller } from "./access.ts";
+import { rowsIn, type StoredFolder } from "./folders.ts";
+import { followProcess } from "./process-tools.ts";
+import { carryOver } from "./registrations.ts";
+
+export type StoredProcess = Tables["processes"] & { category: ProcessCategory };
+
+const defaultTimeoutSeconds = 600;
+
+export async function listProcesses(hub: Hub, folders: StoredFolder[]): Promise<StoredProcess[]> {
+  const rows = (await rowsIn(hub.store.db, "processes", folders)) as StoredProcess[];
+  return rows.sort((a, b) => (a.name_key < b.name_key ? -1 : 1));
+}
+
+export async function processByKey(db: Db, key: string): Promise<StoredProcess | undefined> {
+  const row = await db.selectFrom("processes").selectAll().where("id", "=", key.toLowerCase()).executeTakeFirst();
+  return row as StoredProcess | undefined;
+}
+
+export async function findProcess(db: Db, key: string): Promise<StoredProcess> {
+  const process = await processByKey(db, key);
+  if (process) return process;
+  throw new Failure("not_found", `The process ${key} does not exist any more.`, {
+    instructions: "See 'uip or processes list --all-folders'.",
+  });
+}
+
+export function programOf(hub: Hub, process: StoredProcess): Program {
+  return hub.store.open(process);
+}
+
+/** Creates a process in a folder, or changes the given fields of the one with that key. */
+export function saveProcess(
+  hub: Hub,
+  caller: Caller,
+  place: { folderKey: string; key?: string },
+  body: Partial<ProcessBody>,
+): Promise<{ process: StoredProcess; warnings: string[] }> {
+  return hub.store.change(async ({ db, seal }) => {
+    const stored = place.key === undefined ? undefined : await findProcess(db, place.key);
+    const before = stored && programOf(hub, stored);
+    const {
+      name = stored?.name ?? "",
+      category,
+      description,
+      inputSchema,
+      outputSchema,
+      timeoutSeconds,
+      ...given
+    } = body;
+    const fields = carryOver(given as Program, before, ["command", "arguments", "environmentVariables", "cwd"]);
+    const { program, warnings } = settleProgram(hub, caller, fields, before);
+    const { id, number } = stored ?? newIds();
+    const process: StoredProcess = {
+      id,
+      number,
+      folder_key: place.folderKey,
+      name,
+      name_key: foldName(name),
+      category: category ?? stored?.category ?? "automation",
+      description: description ?? stored?.description ?? "",
+      input_schema: objectSchema("inputSchema", inputSchema) ?? stored?.input_schema ?? null,
+      output_schema: objectSchema("outputSchema", outputSchema) ?? stored?.output_schema ?? null,
+      timeout_seconds: timeoutSeconds ?? stored?.timeout_seconds ?? defaultTimeoutSeconds,
+      sealed: seal(id, program),
+    };
+    await refuseTakenName(db, process);
+    await db
+      .insertInto("processes")
+      .values(process)
+      .onConflict((conflict) => conflict.column("id").doUpdateSet(process))
+      .execute();
+    await followProcess(db, stored, process);
+    return { process, warnings };
+  });
+}
+
+export function deleteProcess(hub: Hub, key: string): Promise<void> {
+  return hub.store.change(async ({ db }) => {
+    const process = await findProcess(db, key);
+    await db.deleteFrom("processes").where("id", "=", process.id).execute();
+    await followProcess(db, process, undefined);
+  });
+}
+
+/** MCP clients take only object schemas, and refuse a whole server over one tool that has another. */
+export function objectSchema(field: string, json: string | undefined): string | undefined {
+  if (json === undefined) return undefined;
+  const schema = JSON.parse(json);
+  if (schema.type === "object") return json;
+  if (schema.type === undefined) return JSON.stringify({ type: "object", ...schema });
+  throw invalidField(field, 'must describe an object: {"type": "object", "properties": {…}}.');
+}
+
+async function refuseTakenName(db: Db, { id, folder_key, name, name_key }: StoredProcess): Promise<void> {
+  const other = await db
+    .selectFrom("processes")
+    .select("id")
+    .where("folder_key", "=", folder_key)
+    .where("name_key", "=", name_key)
+    .executeTakeFirst();
+  if (!other || other.id === id) return;
+  throw new Failure("conflict", `This folder already has a process '${name}'.`, {
+    instructions: `Change it with: uip or processes update ${other.id}`,
+    fields: { name: ["is taken."] },
+  });
+}

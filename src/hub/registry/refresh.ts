@@ -1,0 +1,43 @@
+import { Failure } from "../../system/failure.ts";
+import type { Hub } from "../hub.ts";
+import { upstreamOf } from "../upstreams/index.ts";
+import type { Settled } from "../upstreams/upstream.ts";
+import type { Caller } from "./access.ts";
+import { changedMeanwhile } from "./registrations.ts";
+import { storeDerived } from "./save-server.ts";
+import { recordReachability, type StoredServer } from "./servers.ts";
+import { readTools, type StoredTool } from "./tools.ts";
+
+/** Derives a server's tools again. If that fails, the old ones stay and the cause is recorded. */
+export async function refreshTools(
+  hub: Hub,
+  caller: Caller,
+  server: StoredServer,
+): Promise<{ tools: StoredTool[]; warnings?: string[] }> {
+  const derived = await derive(hub, caller, server).catch(async (error: unknown) => {
+    if (error instanceof Failure)
+      await recordReachability(hub, server, { message: error.message, stderr: stderrIn(error) });
+    throw error;
+  });
+  const tools = await hub.store.change(async (transaction) => {
+    const { db, seal } = transaction;
+    const sealed = derived.settings && seal(server.id, derived.settings);
+    // What was derived from earlier settings must not overwrite what an update has stored since.
+    const unchanged = db.updateTable("servers").where("id", "=", server.id).where("etag", "=", server.etag);
+    const updated = await unchanged.set({ status: 1, last_failure: null, sealed }).returning("id").execute();
+    if (updated.length === 0) throw changedMeanwhile(server.slug);
+    await storeDerived(transaction, server.id, derived);
+    return readTools(db, server.id);
+  });
+  return { tools, warnings: derived.warnings?.length ? derived.warnings : undefined };
+}
+
+export function stderrIn({ details }: Failure): string | undefined {
+  return (details.data as { stderr?: string } | undefined)?.stderr;
+}
+
+async function derive(hub: Hub, caller: Caller, server: StoredServer): Promise<Partial<Settled>> {
+  const upstream = await upstreamOf(server.type);
+  if (upstream.refresh) return upstream.refresh({ hub, server, caller });
+  throw new Failure("not_supported", `This hub cannot yet list the tools of a ${server.type} server.`);
+}

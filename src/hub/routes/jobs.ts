@@ -1,0 +1,99 @@
+import type { Job, jobRoutes } from "../../api/routes/jobs.ts";
+import { Failure } from "../../system/failure.ts";
+import { infoFor, startProcess } from "../jobs/process-jobs.ts";
+import { faultAbandonedJobs, type JobData, type JobRow, readJob } from "../jobs/records.ts";
+import { Jobs } from "../jobs/runner.ts";
+import { isSelfOrAdmin, requireRole } from "../registry/access.ts";
+import { listProcesses } from "../registry/processes.ts";
+import { foldName } from "../store/tables.ts";
+import type { Handlers } from "./handler.ts";
+import { applyQuery } from "./odata.ts";
+
+const unsealedColumns = [
+  "id",
+  "number",
+  "folder_key",
+  "kind",
+  "target_id",
+  "name",
+  "state",
+  "created_at",
+  "started_at",
+  "ended_at",
+] as const;
+
+export const jobs: Handlers<typeof jobRoutes> = {
+  async list({ hub, folders, query }) {
+    await faultAbandonedJobs(hub);
+    const keys = (await folders()).map(({ id }) => id);
+    if (keys.length === 0) return applyQuery([], query);
+    const rows = await hub.store.db
+      .selectFrom("jobs")
+      .select(unsealedColumns)
+      .where("folder_key", "in", keys)
+      .orderBy("created_at", "desc")
+      .execute();
+    return applyQuery((rows as JobRow[]).map(toJob), query);
+  },
+
+  async get({ hub, caller, params }) {
+    const job = await readJob(hub, params.key);
+    if (!isSelfOrAdmin(caller, job.started_by)) return toJob(job);
+    const data = hub.store.open<JobData>(job);
+    return {
+      ...toJob(job),
+      Info: infoFor(caller, job, data),
+      InputArguments: data.input,
+      OutputArguments: data.output,
+    };
+  },
+
+  async start({ hub, caller, folder, body }) {
+    const { ReleaseKey, ReleaseName, InputArguments } = body.startInfo;
+    const wanted = foldName(ReleaseKey ?? ReleaseName ?? "");
+    const process = (await listProcesses(hub, [folder()])).find(
+      ({ id, name_key }) => (ReleaseKey ? id : name_key) === wanted,
+    );
+    if (!process) {
+      throw new Failure("not_found", `There is no process '${ReleaseKey ?? ReleaseName ?? ""}' in this folder.`, {
+        instructions: "See 'uip or processes list'.",
+      });
+    }
+    return { value: [toJob(await startProcess(hub, caller, process, InputArguments ?? "{}"))] };
+  },
+
+  async stop({ hub, caller, folder, body }) {
+    const ids: string[] = [];
+    for (const number of body.jobIds) {
+      const job = await hub.store.db
+        .selectFrom("jobs")
+        .select(["id", "started_by"])
+        .where("folder_key", "=", folder().id)
+        .where("number", "=", String(number))
+        .executeTakeFirst();
+      if (!job)
+        throw new Failure("not_found", `There is no job ${number} in this folder.`, {
+          instructions: "See 'uip or jobs list'.",
+        });
+      if (!isSelfOrAdmin(caller, job.started_by)) requireRole(caller, "editor", folder().id);
+      ids.push(job.id);
+    }
+    for (const id of ids) await hub.service(Jobs).stop(id);
+  },
+};
+
+function toJob(job: JobRow): Job {
+  return {
+    Key: job.id,
+    Id: Number(job.number),
+    State: job.state,
+    ReleaseName: job.name,
+    ReleaseKey: job.kind === "process" ? job.target_id : undefined,
+    FolderKey: job.folder_key,
+    Source: job.kind === "process" ? "Manual" : "RefreshTools",
+    Type: "Unattended",
+    CreationTime: job.created_at,
+    StartTime: job.started_at ?? undefined,
+    EndTime: job.ended_at ?? undefined,
+  };
+}
