@@ -1,7 +1,7 @@
-import { Database } from "bun:sqlite";
 import { chmodSync, rmSync } from "node:fs";
 import { Failure, messageOf } from "../system/failure.ts";
 import { privateDirectory } from "../system/home.ts";
+import { tryLock } from "../system/lock.ts";
 import type { Log } from "../system/log.ts";
 import { handleLocal, handlePublic } from "./app.ts";
 import type { Hub } from "./hub.ts";
@@ -68,6 +68,8 @@ function listen(hub: Hub, { host, port, tls }: ServeOptions): Bun.Server<SocketE
       ...unlimited,
       hostname: host,
       port,
+      // Outside development Bun shares a port by default, and two hubs would silently split its traffic.
+      reusePort: false,
       tls,
       ...withWebSockets((request) => handlePublic(hub, request)),
     });
@@ -99,19 +101,11 @@ function ownUrl({ host, tls }: ServeOptions, port: number | undefined): string {
   return `${tls ? "https" : "http"}://${name}:${port}`;
 }
 
-/** SQLite's lock is the one file lock that works on every platform, and it ends with the process. */
 function lockForServing(paths: HubPaths): Disposable {
   privateDirectory(paths.directory);
-  const lock = new Database(paths.lock);
-  chmodSync(paths.lock, 0o600);
-  try {
-    lock.run("pragma journal_mode = off; begin exclusive");
-    return lock;
-  } catch (cause) {
-    lock.close();
-    throw new Failure("conflict", `A hub is already serving from ${paths.directory}.`, {
-      instructions: "Use that one ('uip hub status' shows its URL), stop it, or set another UIP_HOME.",
-      cause,
-    });
-  }
+  const lock = tryLock(paths.lock);
+  if (lock) return lock;
+  throw new Failure("conflict", `A hub is already serving from ${paths.directory}.`, {
+    instructions: "Use that one ('uip hub status' shows its URL), stop it, or set another UIP_HOME.",
+  });
 }
