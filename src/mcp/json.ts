@@ -1,0 +1,104 @@
+import { eachItem, eachMember } from "./json-scan.ts";
+
+/** Source text access, which TypeScript's library does not describe yet. */
+const exactJson = JSON as unknown as {
+  parse(text: string, reviver: (key: string, value: unknown, context: { source: string }) => unknown): unknown;
+  rawJSON(text: string): unknown;
+};
+
+/**
+ * A JSON value kept as the text it arrived in. Reading a member splits one level, and changing one rejoins that
+ * level, so whatever is not touched leaves as it came: unknown fields, 64-bit integers, `1.0`, escapes.
+ */
+export class Json {
+  static readonly empty = new Json("{}");
+
+  #members?: Map<string, Json>;
+
+  /** `text` must be valid JSON on one line, with no space around it. */
+  constructor(readonly text: string) {}
+
+  /** Throws a SyntaxError. */
+  static parse(text: string): Json {
+    JSON.parse(text);
+    // In valid JSON a line break can only be white space, and both stdio and SSE need it gone.
+    const oneLine = text.includes("\n") || text.includes("\r") ? text.replace(/[\r\n]+/g, " ") : text;
+    return new Json(oneLine.trim());
+  }
+
+  /** Plain data, in which any `Json` stands for its text. */
+  static of(value: unknown): Json {
+    if (value instanceof Json) return value;
+    if (Array.isArray(value)) return new Json(`[${value.map((item) => Json.of(item).text).join(",")}]`);
+    if (typeof value === "object" && value !== null) return Json.empty.with(value as Record<string, unknown>);
+    return new Json(JSON.stringify(value));
+  }
+
+  get isObject(): boolean {
+    return this.text[0] === "{";
+  }
+
+  get isArray(): boolean {
+    return this.text[0] === "[";
+  }
+
+  get isTrue(): boolean {
+    return this.text === "true";
+  }
+
+  get string(): string | undefined {
+    return this.text[0] === '"' ? JSON.parse(this.text) : undefined;
+  }
+
+  get number(): number | undefined {
+    const number = Number(this.text);
+    return Number.isNaN(number) ? undefined : number;
+  }
+
+  /** Empty for anything but an object. Of two members with one name the last counts, as in `JSON.parse`. */
+  get members(): ReadonlyMap<string, Json> {
+    if (this.#members) return this.#members;
+    const members = new Map<string, Json>();
+    if (this.isObject) eachMember(this.text, (key, value) => members.set(key, new Json(value)));
+    this.#members = members;
+    return members;
+  }
+
+  /** Empty for anything but an array. */
+  get items(): Json[] {
+    const items: Json[] = [];
+    if (this.isArray) eachItem(this.text, (item) => items.push(new Json(item)));
+    return items;
+  }
+
+  get(key: string): Json | undefined {
+    return this.members.get(key);
+  }
+
+  /** This object with some members replaced or added, and those given as `undefined` removed. */
+  with(changes: Record<string, unknown>): Json {
+    const members = new Map(this.members);
+    for (const key of Object.keys(changes)) {
+      if (changes[key] === undefined) members.delete(key);
+      else members.set(key, Json.of(changes[key]));
+    }
+    let text = "";
+    for (const [key, value] of members) text += `${text && ","}${JSON.stringify(key)}:${value.text}`;
+    const changed = new Json(`{${text}}`);
+    changed.#members = members;
+    return changed;
+  }
+
+  /** As plain data. A number that a double would change becomes a `JSON.rawJSON` value. */
+  toData(): unknown {
+    return exactJson.parse(this.text, (_key, value, { source }) =>
+      typeof value === "number" && !survives(source, value) ? exactJson.rawJSON(source) : value,
+    );
+  }
+}
+
+function survives(literal: string, value: number): boolean {
+  const digits = (number: string): string => number.replace(/e.*|\D/gi, "").replace(/^0+|0+$/g, "");
+  if (!Number.isFinite(value)) return false;
+  return /^-?\d+$/.test(literal) ? Number.isSafeInteger(value) : digits(literal) === digits(String(value));
+}

@@ -1,0 +1,104 @@
+import { Failure } from "../system/failure.ts";
+import { Json } from "./json.ts";
+import { nestsDeeperThan } from "./json-scan.ts";
+
+export type Reply = { result: Json; error?: undefined } | { error: Json; result?: undefined };
+
+export interface RequestMessage {
+  kind: "request";
+  id: Json;
+  method: string;
+  params: Json;
+}
+
+export type Message =
+  | RequestMessage
+  | { kind: "notification"; method: string; params: Json }
+  | { kind: "response"; id: Json; reply: Reply };
+
+export interface Limits {
+  messageBytes: number;
+  nesting: number;
+  /** How long a call may go without a sign of life from its server. */
+  silenceMs: number;
+}
+
+export const errorCodes = {
+  parseError: -32700,
+  invalidRequest: -32600,
+  methodNotFound: -32601,
+  invalidParams: -32602,
+  internalError: -32603,
+  legacyResourceNotFound: -32002,
+  legacyUrlElicitationRequired: -32042,
+  headerMismatch: -32020,
+  missingCapability: -32021,
+  unsupportedVersion: -32022,
+} as const;
+
+export const noId = new Json("null");
+
+export const emptyResult: Reply = { result: Json.empty };
+
+export function errorReply(code: number, message: string, data?: unknown): Reply {
+  return { error: Json.of({ code, message, data }) };
+}
+
+export function codeOf({ error }: Reply): number | undefined {
+  return error?.get("code")?.number;
+}
+
+/** Throws a Failure if the text is not JSON or nests too deeply. */
+export function parseJson(text: string, { nesting }: Limits): Json {
+  if (nestsDeeperThan(text, nesting)) {
+    throw new Failure("too_large", `The message is nested deeper than the limit of ${nesting} levels.`);
+  }
+  try {
+    return Json.parse(text);
+  } catch {
+    throw new Failure("invalid_argument", "The message is not valid JSON.");
+  }
+}
+
+export function tooLarge({ messageBytes }: Limits): Failure {
+  return new Failure("too_large", `The message is larger than the MCP message limit of ${messageBytes} bytes.`);
+}
+
+/** Reads the envelope and leaves the rest as text. Undefined if it is not JSON-RPC. */
+export function readMessage(json: Json): Message | undefined {
+  const id = json.get("id");
+  const method = json.get("method")?.string;
+  if (method === undefined) {
+    const [result, error] = [json.get("result"), json.get("error")];
+    if (error?.isObject) return { kind: "response", id: id ?? noId, reply: { error } };
+    return id && result && { kind: "response", id, reply: { result } };
+  }
+  const given = json.get("params");
+  const params = given === undefined || given.text === "null" ? Json.empty : given;
+  if (!params.isObject) return undefined;
+  if (!id) return { kind: "notification", method, params };
+  return id.text[0] === '"' || id.number !== undefined ? { kind: "request", id, method, params } : undefined;
+}
+
+export function requestText(id: number, method: string, params: Json): string {
+  return `{"jsonrpc":"2.0","id":${id},"method":${JSON.stringify(method)},"params":${params.text}}`;
+}
+
+export function notificationText(method: string, params: Json): string {
+  const rest = params === Json.empty ? "" : `,"params":${params.text}`;
+  return `{"jsonrpc":"2.0","method":${JSON.stringify(method)}${rest}}`;
+}
+
+export function responseText(id: Json, { result, error }: Reply): string {
+  return `{"jsonrpc":"2.0","id":${id.text},${result ? `"result":${result.text}` : `"error":${error.text}`}}`;
+}
+
+export function cancellationText(requestId: number, reason: string): string {
+  return notificationText("notifications/cancelled", Json.of({ requestId, reason }));
+}
+
+/** Changes members of `_meta`, which goes if nothing is left in it. */
+export function withMeta(body: Json, changes: Record<string, unknown>): Json {
+  const meta = (body.get("_meta") ?? Json.empty).with(changes);
+  return body.with({ _meta: meta.members.size > 0 ? meta : undefined });
+}

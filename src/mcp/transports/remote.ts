@@ -1,0 +1,48 @@
+import { isProblem } from "../../api/problem.ts";
+import type { Fetch } from "../../net/fetch.ts";
+import { Failure, messageOf } from "../../system/failure.ts";
+import { scrub } from "../../system/scrub.ts";
+import { Undelivered, UpstreamFailure } from "../failures.ts";
+
+/** A server that is reached over HTTP. */
+export interface Remote {
+  url: string;
+  fetch: Fetch;
+  /** Values to scrub from errors. */
+  secrets: string[];
+  /** Words a refusal that the caller understands better than we do, such as a hub's. */
+  explain?(response: Response, body: string): Failure | undefined;
+}
+
+/** The statuses with which a server says that it does not know this session, revision or transport. */
+const misunderstood = new Set([400, 404, 405, 406, 415, 422]);
+
+export function refusal(remote: Remote, response: Response, body: string): Failure {
+  const { status } = response;
+  const explained = remote.explain?.(response, body);
+  if (explained) return explained;
+  const evidence = scrub(gistOf(body), remote.secrets).replace(/\s+/g, " ").trim().slice(0, 300);
+  if (status === 401 || status === 403) {
+    return new UpstreamFailure(`The server refused the credentials that it was given (HTTP ${status}).`, evidence);
+  }
+  const Kind = misunderstood.has(status) ? Undelivered : UpstreamFailure;
+  return new Kind(`The server answered HTTP ${status}.`, evidence);
+}
+
+/** Sorts out what `fetch` or a broken body throws. Failures of the network may name an address; others pass. */
+export function unreachable(remote: Remote, error: unknown, summary = "The server could not be reached."): Failure {
+  if (error instanceof UpstreamFailure) return error;
+  const ofTheNetwork = ["network_error", "timeout", "permission_denied", "upstream_failed"];
+  if (error instanceof Failure && !ofTheNetwork.includes(error.code)) return error;
+  const instructions = error instanceof Failure ? error.details.instructions : undefined;
+  return new UpstreamFailure(summary, scrub([messageOf(error), instructions].join(" ").trim(), remote.secrets));
+}
+
+function gistOf(body: string): string {
+  try {
+    const parsed = JSON.parse(body);
+    return isProblem(parsed) ? parsed.title : String(parsed.error?.message ?? body);
+  } catch {
+    return body;
+  }
+}

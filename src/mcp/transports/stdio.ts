@@ -1,0 +1,41 @@
+import type { Duplex, Ending } from "../../system/duplex.ts";
+import { UpstreamFailure } from "../failures.ts";
+import { readLines } from "../lines.ts";
+import type { Receiver, Transport } from "./transport.ts";
+
+/** How long the end of a program's output and the end of the program may lie apart. */
+const lagMs = 1000;
+
+export function stdioTransport(duplex: Duplex, receiver: Receiver): Transport {
+  const write = (text: string): void => duplex.write(`${text}\n`);
+  void relayOutput(duplex, receiver);
+  return {
+    request: (_id, text) => write(text),
+    send: async (text) => write(text),
+    cancel: (_id, notice) => write(notice),
+    close: () => duplex.stop(),
+  };
+}
+
+async function relayOutput(duplex: Duplex, receiver: Receiver): Promise<void> {
+  const read = readLines(duplex.output, {
+    maxBytes: () => receiver.limits.messageBytes,
+    line: (text) => receiver.receive(text),
+    oversized: (ends) => receiver.oversized(ends),
+  }).catch(() => {});
+  // A last reply may still be in the pipe after the exit, and a program may close its output and linger.
+  await Promise.race([read, duplex.ended]);
+  const lag = Promise.withResolvers<undefined>();
+  const timer = setTimeout(lag.resolve, lagMs);
+  await Promise.race([Promise.all([read, duplex.ended]), lag.promise]);
+  clearTimeout(timer);
+  const ending = await Promise.race([duplex.ended, undefined]);
+  receiver.lost(ending ? failureOf(ending) : new UpstreamFailure("The server closed its output."));
+}
+
+function failureOf({ exitCode, summary, stderr }: Ending): UpstreamFailure {
+  const lastWords = stderr && `Its last lines on stderr:\n${stderr}`;
+  // Without an exit code the summary may name the command and the PATH.
+  if (exitCode === null) return new UpstreamFailure("The server is not running.", `It ${summary}. ${lastWords}`.trim());
+  return new UpstreamFailure(`The server ${summary}.`, lastWords);
+}

@@ -1,0 +1,159 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { readBody } from "../body.ts";
+import { UpstreamFailure } from "../failures.ts";
+import { errorCodes } from "../message.ts";
+import { carriesMessage, isEventStream, type Position, readEvents } from "./events.ts";
+import { type Remote, refusal, unreachable } from "./remote.ts";
+import type { Receiver, Transport } from "./transport.ts";
+
+const defaultRetryMs = 1000;
+const longestRetryMs = 30_000;
+const farewellMs = 2000;
+
+/** Streamable HTTP, of either era: each message is a POST, and a request's reply comes on its own response. */
+export class StreamableTransport implements Transport {
+  readonly takesHeaders = true;
+  /** The headers of a legacy session. */
+  readonly #session: Record<string, string> = {};
+  readonly #requests = new Map<number, AbortController>();
+  readonly #closed = new AbortController();
+
+  constructor(
+    private readonly remote: Remote,
+    private readonly receiver: Receiver,
+  ) {}
+
+  request(id: number, text: string, headers?: Record<string, string>): void {
+    const controller = new AbortController();
+    this.#requests.set(id, controller);
+    this.#exchange(id, text, headers, controller.signal)
+      .catch((error) => this.receiver.fail(id, unreachable(this.remote, error)))
+      .finally(() => this.#requests.delete(id));
+  }
+
+  async send(text: string): Promise<void> {
+    const response = await this.#post(text, undefined, this.#closed.signal);
+    await response.body?.cancel();
+  }
+
+  cancel(id: number, notice: string): void {
+    this.#requests.get(id)?.abort();
+    // To a modern server the closed stream says it all.
+    if (this.#session["mcp-protocol-version"]) this.send(notice).catch(() => {});
+  }
+
+  useVersion(version: string): void {
+    this.#session["mcp-protocol-version"] = version;
+  }
+
+  /** Resolves once the server has answered the first GET, whatever it said. */
+  listen(): Promise<void> {
+    return new Promise((answered) => void this.#keepListening(answered).catch(() => {}));
+  }
+
+  async close(): Promise<void> {
+    this.#closed.abort();
+    for (const controller of this.#requests.values()) controller.abort();
+    if (!this.#session["mcp-session-id"]) return;
+    await this.remote
+      .fetch(this.remote.url, { method: "DELETE", headers: this.#session, signal: AbortSignal.timeout(farewellMs) })
+      .then((response) => response.body?.cancel())
+      .catch(() => {});
+  }
+
+  async #exchange(id: number, text: string, headers: object | undefined, signal: AbortSignal): Promise<void> {
+    let response = await this.#post(text, headers, signal);
+    const sessionId = response.headers.get("mcp-session-id");
+    if (sessionId && !headers && response.ok) this.#session["mcp-session-id"] ??= sessionId;
+
+    if (!response.ok || !isEventStream(response)) {
+      const body = await readBody(response, this.receiver.limits);
+      if (!response.ok && !this.#isAnswer(id, response.status, body)) throw refusal(this.remote, response, body);
+      if (body) this.receiver.receive(body, id);
+      if (!this.receiver.isWaitingFor(id)) return;
+      throw new UpstreamFailure(`The server answered HTTP ${response.status} without an MCP reply.`);
+    }
+
+    // A legacy server may close the stream in mid-call and expect to be asked for the rest.
+    for (const position: Position = {}; isEventStream(response); response = await this.#get(position, signal)) {
+      await this.#read(response, position, id).catch((error) => {
+        if (!position.lastEventId || error?.code === "too_large") {
+          throw unreachable(this.remote, error, "The connection to the server broke during the call.");
+        }
+      });
+      if (!this.receiver.isWaitingFor(id)) return;
+      if (headers || !position.lastEventId) break;
+      await sleep(position.retryMs ?? defaultRetryMs, undefined, { signal });
+    }
+    if (!response.bodyUsed) await response.body?.cancel();
+    throw new UpstreamFailure("The server ended its stream without a reply.");
+  }
+
+  /** Whether the body of an HTTP error is a reply to the request, rather than a complaint about the session. */
+  #isAnswer(id: number, status: number, body: string): boolean {
+    if (status === 401 || status === 403) return false;
+    if (this.#session["mcp-session-id"] && (status === 404 || /session|not initialized/i.test(body))) return false;
+    try {
+      const { id: answered, error } = JSON.parse(body);
+      return answered === id && typeof error.code === "number" && error.code !== errorCodes.unsupportedVersion;
+    } catch {
+      return false;
+    }
+  }
+
+  async #keepListening(answered: () => void): Promise<void> {
+    const { signal } = this.#closed;
+    const position: Position = {};
+    for (let failures = 0, wasOpen = false; !signal.aborted; failures++) {
+      const response = await this.#get(position, signal).catch(() => undefined);
+      answered();
+      if (response?.ok && isEventStream(response)) {
+        wasOpen = true;
+        failures = 0;
+        await this.#read(response, position).catch(() => {});
+      } else if (response) {
+        await response.body?.cancel();
+        if (wasOpen && [400, 404].includes(response.status)) this.receiver.spent();
+        // 409: the server has not noticed yet that the last stream is gone.
+        if (response.status < 500 && response.status !== 409) return;
+      }
+      const delay = Math.min((position.retryMs ?? defaultRetryMs) * 2 ** failures, longestRetryMs);
+      await sleep(Math.max(delay, 100), undefined, { signal });
+    }
+  }
+
+  #read(response: Response, position: Position, during?: number): Promise<void> {
+    return readEvents(
+      response,
+      this.receiver.limits,
+      (event) => {
+        if (carriesMessage(event)) this.receiver.receive(event.data, during);
+        if (during !== undefined && !this.receiver.isWaitingFor(during)) this.#release(during);
+      },
+      position,
+    );
+  }
+
+  /** A server should end the stream after the reply, which keeps the socket reusable. One that does not is cut off. */
+  #release(id: number): void {
+    setTimeout(() => this.#requests.get(id)?.abort(), farewellMs).unref();
+  }
+
+  #post(body: string, headers: object | undefined, signal: AbortSignal): Promise<Response> {
+    const accept = "application/json, text/event-stream";
+    return this.remote.fetch(this.remote.url, {
+      method: "POST",
+      headers: { "content-type": "application/json", accept, ...this.#session, ...headers },
+      body,
+      signal,
+    });
+  }
+
+  #get({ lastEventId }: Position, signal: AbortSignal): Promise<Response> {
+    const resume = lastEventId ? { "last-event-id": lastEventId } : undefined;
+    return this.remote.fetch(this.remote.url, {
+      headers: { accept: "text/event-stream", ...this.#session, ...resume },
+      signal,
+    });
+  }
+}

@@ -1,0 +1,35 @@
+import type { Failure } from "../../system/failure.ts";
+import type { Limits } from "../message.ts";
+
+/** Carries the text of messages to one server and back. */
+export interface Transport {
+  /** Whether requests travel with the modern routing headers. */
+  readonly takesHeaders?: boolean;
+  /** Whatever goes wrong with the request is reported to `Receiver.fail`. */
+  request(id: number, text: string, headers?: Record<string, string>): void;
+  /** Sends a notification or a response. */
+  send(text: string): Promise<void>;
+  /** Gives up on a request. `notice` is the notification that says so, for transports that need one. */
+  cancel(id: number, notice: string): void;
+  /** A legacy session has been agreed. */
+  useVersion?(version: string): void;
+  /** Opens the way for messages that belong to no request. */
+  listen?(): Promise<void>;
+  close(): Promise<void>;
+}
+
+export interface Receiver {
+  readonly limits: Limits;
+  /** `during` is the request on whose own stream the text came. */
+  receive(text: string, during?: number): void;
+  /** A message too large to read, of which only the ends are given. */
+  oversized(ends: string): void;
+  isWaitingFor(id: number): boolean;
+  fail(id: number, failure: Failure): void;
+  /** The server has forgotten this session. Requests under way may still be answered. */
+  spent(): void;
+  /** Nothing more can be sent or will arrive. */
+  lost(failure: Failure): void;
+}
+
+export type Dial = (receiver: Receiver) => Promise<Transport>;

@@ -1,0 +1,72 @@
+import { type Call, type Client, type Description, ownCall, ownInfo } from "../exchange.ts";
+import { resultOf } from "../failures.ts";
+import { Json } from "../json.ts";
+import { notificationText, type Reply } from "../message.ts";
+import { latestLegacyVersion } from "../revisions.ts";
+import { Catalogue } from "./catalogue.ts";
+import type { Connection } from "./connection.ts";
+import type { Owner, Upstream } from "./upstream.ts";
+import { briefly, startingMs } from "./waiting.ts";
+
+/** Opens the session. It is opened once, in the name of `client`, however many callers then share it. */
+export async function initialize(connection: Connection, client: Omit<Client, "user">): Promise<Description> {
+  const params = Json.of({
+    protocolVersion: latestLegacyVersion,
+    capabilities: client.capabilities,
+    clientInfo: client.info ?? ownInfo,
+  });
+  const reply = await connection.request(ownCall("initialize", params), { silenceMs: startingMs(connection.limits) });
+  const result = resultOf(reply, "initialize");
+  connection.transport.useVersion?.(result.get("protocolVersion")?.string ?? latestLegacyVersion);
+  return {
+    era: "legacy",
+    info: result.get("serverInfo") ?? ownInfo,
+    capabilities: result.get("capabilities") ?? Json.empty,
+    rest: result.with({ protocolVersion: undefined, serverInfo: undefined, capabilities: undefined }),
+  };
+}
+
+/** A server of 2025-11-25 or before. */
+export class LegacyUpstream implements Upstream {
+  readonly tools = new Catalogue((call) => this.call(call));
+  #logging?: Promise<unknown>;
+
+  private constructor(
+    private readonly connection: Connection,
+    readonly description: Description,
+  ) {}
+
+  static async start(connection: Connection, description: Description, owner: Owner): Promise<LegacyUpstream> {
+    const { transport } = connection;
+    // A server that cannot take this will say so at the first call, where the failure has someone to go to.
+    const sent = transport.send(notificationText("notifications/initialized", Json.empty)).catch(() => {});
+    await briefly(sent, startingMs(connection.limits));
+    // Servers may ask their questions on the standing stream, so it should be there before the first call.
+    if (transport.listen) await briefly(transport.listen());
+    connection.events = owner;
+    return new LegacyUpstream(connection, description);
+  }
+
+  call(call: Call): Promise<Reply> {
+    if (!call.client.logLevel || !this.description.capabilities.get("logging")) return this.connection.request(call);
+    // The session has one level and its callers have many, so it logs everything and each caller's edge filters.
+    this.#logging ??= briefly(this.#request("logging/setLevel", { level: "debug" }), 2000).catch(() => {});
+    return this.#logging.then(() => this.connection.request(call));
+  }
+
+  subscribe(uri: string): Promise<Reply> {
+    return this.#request("resources/subscribe", { uri });
+  }
+
+  unsubscribe(uri: string): void {
+    this.#request("resources/unsubscribe", { uri }).catch(() => {});
+  }
+
+  close(): Promise<void> {
+    return this.connection.close();
+  }
+
+  #request(method: string, params: object): Promise<Reply> {
+    return this.connection.request(ownCall(method, Json.of(params)));
+  }
+}

@@ -1,0 +1,81 @@
+// Finds out what a server speaks, and opens it.
+
+import type { Duplex } from "../../system/duplex.ts";
+import type { Client, Description } from "../exchange.ts";
+import { Undelivered, UpstreamFailure } from "../failures.ts";
+import type { Remote } from "../transports/remote.ts";
+import { sseTransport } from "../transports/sse.ts";
+import { stdioTransport } from "../transports/stdio.ts";
+import { StreamableTransport } from "../transports/streamable.ts";
+import type { Dial } from "../transports/transport.ts";
+import { Connection } from "./connection.ts";
+import { initialize, LegacyUpstream } from "./legacy.ts";
+import { discover, ModernUpstream } from "./modern.ts";
+import type { Owner, Upstream } from "./upstream.ts";
+import { briefly } from "./waiting.ts";
+
+export interface Opening {
+  owner: Owner;
+  /** In whose name a legacy session is opened. */
+  client: Omit<Client, "user">;
+  /** Skips the probe. */
+  isLegacy?: boolean;
+}
+
+/** Some legacy servers ignore what they do not know. After this long they are tried with `initialize` as well. */
+const probeMs = 3000;
+
+export function openProgram(start: () => Promise<Duplex>, opening: Opening): Promise<Upstream> {
+  return open(async (receiver) => stdioTransport(await start(), receiver), opening);
+}
+
+export async function openRemote(remote: Remote, opening: Opening): Promise<Upstream> {
+  try {
+    return await open(async (receiver) => new StreamableTransport(remote, receiver), opening);
+  } catch (refusal) {
+    if (!(refusal instanceof Undelivered)) throw refusal;
+    // If this is no HTTP+SSE server either, the first refusal is the one that tells most.
+    return open(async (receiver) => sseTransport(remote, receiver), { ...opening, isLegacy: true }).catch(() => {
+      throw new UpstreamFailure(refusal.summary, refusal.evidence);
+    });
+  }
+}
+
+async function open(dial: Dial, opening: Opening, patience = probeMs): Promise<Upstream> {
+  const { owner, isLegacy } = opening;
+  const connection = await Connection.open(dial, owner);
+  let outcome: Description | "is modern";
+  try {
+    outcome = isLegacy ? await initialize(connection, opening.client) : await negotiate(connection, opening, patience);
+  } catch (error) {
+    const diedOfProbe = !isLegacy && !connection.isOpen;
+    await connection.close();
+    if (diedOfProbe && !owner.signal.aborted) return open(dial, { ...opening, isLegacy: true });
+    throw error;
+  }
+  if (outcome === "is modern") {
+    // It was only slow to start. Having been greeted in both ways, it is in no state to rely on.
+    await connection.close();
+    return open(dial, opening, 2 ** 31 - 1);
+  }
+  return (outcome.era === "modern" ? ModernUpstream : LegacyUpstream).start(connection, outcome, owner);
+}
+
+async function negotiate(
+  connection: Connection,
+  { client }: Opening,
+  patience: number,
+): Promise<Description | "is modern"> {
+  // Anything but a modern answer means legacy. If the trouble is the network or the credentials, `initialize` says so.
+  const probe = discover(connection).then(
+    (description) => description ?? ("legacy" as const),
+    () => "legacy" as const,
+  );
+  const answer = await briefly(probe, patience);
+  if (answer === "legacy") return initialize(connection, client);
+  if (answer) return answer;
+
+  const session = initialize(connection, client);
+  const lateAnswer = probe.then((late) => (late === "legacy" ? session : ("is modern" as const)));
+  return Promise.race([lateAnswer, session.catch(async () => (await briefly(lateAnswer, probeMs)) ?? session)]);
+}

@@ -1,0 +1,70 @@
+import { Failure } from "../../system/failure.ts";
+import { type Call, type Description, ownInfo } from "../exchange.ts";
+import { Json } from "../json.ts";
+import { errorCodes, errorReply, type Reply } from "../message.ts";
+import type { ToolResult, ToolSet } from "../tool-set.ts";
+import { Catalogue } from "./catalogue.ts";
+import type { Owner, Upstream } from "./upstream.ts";
+
+/** Serves tools that are made in this process as if they were a server's. */
+export class ToolSetUpstream implements Upstream {
+  readonly tools = new Catalogue((call) => this.call(call));
+  readonly description: Description;
+  /** The list as it was last given out. */
+  #listed?: string;
+
+  constructor(
+    name: string,
+    private set: ToolSet,
+    private readonly owner: Owner,
+  ) {
+    const capabilities = Json.of({ tools: { listChanged: true } });
+    this.description = { era: "modern", info: ownInfo.with({ name }), capabilities, rest: Json.empty };
+  }
+
+  /** Takes the tools as a new configuration makes them, and tells callers if they differ. */
+  async use(set: ToolSet): Promise<void> {
+    this.set = set;
+    this.tools.forget();
+    const before = this.#listed;
+    if (before === undefined || before === (await this.#list().catch(() => undefined))) return;
+    this.owner.announce("notifications/tools/list_changed", Json.empty);
+  }
+
+  async call(call: Call): Promise<Reply> {
+    if (call.method === "tools/list") return { result: new Json(await this.#list()) };
+    if (call.method !== "tools/call") return errorReply(errorCodes.methodNotFound, `Unknown method: ${call.method}`);
+    const name = call.params.get("name")?.string ?? "";
+    const args = call.params.get("arguments") ?? Json.empty;
+    if (!(await this.tools.known()).has(name)) return errorReply(errorCodes.invalidParams, `Unknown tool: ${name}`);
+    if (!args.isObject) return errorReply(errorCodes.invalidParams, "A tool's arguments must be an object.");
+    return { result: new Json(JSON.stringify(await this.#run(name, args, call.signal))) };
+  }
+
+  async subscribe(): Promise<Reply> {
+    return errorReply(errorCodes.methodNotFound, "The server has no resources.");
+  }
+
+  unsubscribe(): void {}
+
+  async close(): Promise<void> {}
+
+  async #list(): Promise<string> {
+    this.#listed = JSON.stringify({ tools: await this.set.list() });
+    return this.#listed;
+  }
+
+  async #run(name: string, args: Json, signal: AbortSignal): Promise<ToolResult> {
+    try {
+      signal.throwIfAborted();
+      const result = await this.set.call({ name, args: args.toData() as Record<string, unknown>, signal });
+      signal.throwIfAborted();
+      return result;
+    } catch (error) {
+      signal.throwIfAborted();
+      if (!(error instanceof Failure)) throw error;
+      const text = [error.message, error.details.instructions].filter(Boolean).join(" ");
+      return { content: [{ type: "text", text }], isError: true };
+    }
+  }
+}

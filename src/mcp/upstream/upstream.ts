@@ -1,0 +1,26 @@
+import type { Log } from "../../system/log.ts";
+import type { Call, Description, Notify } from "../exchange.ts";
+import type { Limits, Reply } from "../message.ts";
+import type { Catalogue } from "./catalogue.ts";
+
+/** One process of a server, or one session with it, whatever it speaks. Methods throw Failures. */
+export interface Upstream {
+  readonly description: Description;
+  readonly tools: Catalogue;
+  call(call: Call): Promise<Reply>;
+  subscribe(uri: string): Promise<Reply>;
+  unsubscribe(uri: string): void;
+  close(): Promise<void>;
+}
+
+/** What an upstream needs from whoever opens it. */
+export interface Owner {
+  readonly limits: Limits;
+  readonly log: Log;
+  /** Aborted when the upstream is no longer wanted, even if it is still starting. */
+  readonly signal: AbortSignal;
+  /** Takes the notifications that belong to no call. */
+  announce: Notify;
+  /** The upstream can take no more calls; with a failure, because it broke. */
+  ended(failure?: Error): void;
+}

@@ -1,0 +1,17 @@
+import type { Limits } from "../message.ts";
+
+/** How long a server may take to answer its first request. `npx` and `docker run` may be downloading it. */
+export function startingMs({ silenceMs }: Limits): number {
+  return Math.min(silenceMs, 120_000);
+}
+
+/** The promise's value, or undefined if that takes too long. The work itself goes on. */
+export async function briefly<Value>(promise: Promise<Value>, ms = 250): Promise<Value | undefined> {
+  const late = Promise.withResolvers<undefined>();
+  const timer = setTimeout(late.resolve, ms);
+  try {
+    return await Promise.race([promise, late.promise]);
+  } finally {
+    clearTimeout(timer);
+  }
+}
