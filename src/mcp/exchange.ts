@@ -1,7 +1,7 @@
 // The one form of exchange between the two edges: downstream/ turns what callers of any revision send into it, and
 // upstream/ turns it into what each server speaks.
 
-import { version } from "../../package.json";
+import { version } from "../system/self.ts";
 import { Json } from "./json.ts";
 import { errorCodes, errorReply, type Reply } from "./message.ts";
 import type { Era } from "./revisions.ts";

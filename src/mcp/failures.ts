@@ -3,14 +3,22 @@ import { Failure, type FailureCode } from "../system/failure.ts";
 import { Json } from "./json.ts";
 import { errorCodes, errorReply, type Reply } from "./message.ts";
 
-/** Something went wrong with a server. The message adds evidence (stderr, an address) that not everyone may see. */
+export interface Circumstances {
+  /** What not everyone may see: an address, a command, the server's own words. */
+  evidence?: string;
+  stderr?: string;
+  code?: FailureCode;
+  reason?: string;
+}
+
+/** Something went wrong with a server. Its `summary` is fit for any caller. */
 export class UpstreamFailure extends Failure {
   constructor(
     readonly summary: string,
-    readonly evidence = "",
-    code: FailureCode = "upstream_failed",
+    readonly circumstances: Circumstances = {},
   ) {
-    super(code, evidence ? `${summary} ${evidence}` : summary);
+    const { evidence, stderr, code = "upstream_failed", reason } = circumstances;
+    super(code, evidence ? `${summary} ${evidence}` : summary, { reason, data: stderr ? { stderr } : undefined });
   }
 }
 
@@ -24,7 +32,9 @@ export function cancellation(reason = "The caller cancelled the request."): Fail
 /** Clients show only the message, so it holds the instructions too. `data` lets our own client rebuild the Failure. */
 export function failureReply(failure: Failure): Reply {
   const { instructions, nextCommand } = failure.details;
-  const message = [failure.message, instructions, nextCommand].filter(Boolean).join(" ");
+  const stderr = failure instanceof UpstreamFailure && failure.circumstances.stderr;
+  const lastWords = stderr && `Its last lines on stderr:\n${stderr}`;
+  const message = [failure.message, instructions, nextCommand, lastWords].filter(Boolean).join(" ");
   return errorReply(errorCodes.internalError, message, new Json(JSON.stringify({ problem: toProblem(failure) })));
 }
 
@@ -33,6 +43,6 @@ export function resultOf({ result, error }: Reply, method: string): Json {
   if (result) return result;
   const problem = error.get("data")?.get("problem")?.toData();
   if (isProblem(problem)) throw fromProblem(problem);
-  const message = error.get("message")?.string ?? "";
-  throw new UpstreamFailure(`The server answered ${method} with error ${error.get("code")?.text}.`, message);
+  const evidence = error.get("message")?.string;
+  throw new UpstreamFailure(`The server answered ${method} with error ${error.get("code")?.text}.`, { evidence });
 }

@@ -1,10 +1,5 @@
+import { rawNumber } from "../system/json.ts";
 import { eachItem, eachMember } from "./json-scan.ts";
-
-/** Source text access, which TypeScript's library does not describe yet. */
-const exactJson = JSON as unknown as {
-  parse(text: string, reviver: (key: string, value: unknown, context: { source: string }) => unknown): unknown;
-  rawJSON(text: string): unknown;
-};
 
 /**
  * A JSON value kept as the text it arrived in. Reading a member splits one level, and changing one rejoins that
@@ -91,8 +86,8 @@ export class Json {
 
   /** As plain data. A number that a double would change becomes a `JSON.rawJSON` value. */
   toData(): unknown {
-    return exactJson.parse(this.text, (_key, value, { source }) =>
-      typeof value === "number" && !survives(source, value) ? exactJson.rawJSON(source) : value,
+    return JSON.parse(this.text, (_key, value, context?: { source: string }) =>
+      typeof value === "number" && context && !survives(context.source, value) ? rawNumber(context.source) : value,
     );
   }
 }

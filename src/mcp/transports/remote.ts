@@ -23,10 +23,11 @@ export function refusal(remote: Remote, response: Response, body: string): Failu
   if (explained) return explained;
   const evidence = scrub(gistOf(body), remote.secrets).replace(/\s+/g, " ").trim().slice(0, 300);
   if (status === 401 || status === 403) {
-    return new UpstreamFailure(`The server refused the credentials that it was given (HTTP ${status}).`, evidence);
+    const reason = status === 401 ? "SignInRequired" : undefined;
+    return new UpstreamFailure(`The server wants other credentials (HTTP ${status}).`, { evidence, reason });
   }
   const Kind = misunderstood.has(status) ? Undelivered : UpstreamFailure;
-  return new Kind(`The server answered HTTP ${status}.`, evidence);
+  return new Kind(`The server answered HTTP ${status}.`, { evidence });
 }
 
 /** Sorts out what `fetch` or a broken body throws. Failures of the network may name an address; others pass. */
@@ -35,7 +36,8 @@ export function unreachable(remote: Remote, error: unknown, summary = "The serve
   const ofTheNetwork = ["network_error", "timeout", "permission_denied", "upstream_failed"];
   if (error instanceof Failure && !ofTheNetwork.includes(error.code)) return error;
   const instructions = error instanceof Failure ? error.details.instructions : undefined;
-  return new UpstreamFailure(summary, scrub([messageOf(error), instructions].join(" ").trim(), remote.secrets));
+  const evidence = scrub([messageOf(error), instructions].join(" ").trim(), remote.secrets);
+  return new UpstreamFailure(summary, { evidence });
 }
 
 function gistOf(body: string): string {

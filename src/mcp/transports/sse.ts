@@ -41,5 +41,7 @@ function endpointOf(reference: string, streamUrl: string): URL {
   const endpoint = new URL(reference, streamUrl);
   // The server's headers and credentials go with every POST.
   if (endpoint.origin === new URL(streamUrl).origin) return endpoint;
-  throw new UpstreamFailure("The server asked for messages to be sent to another origin.", endpoint.origin);
+  throw new UpstreamFailure("The server asked for messages to be sent to another origin.", {
+    evidence: endpoint.origin,
+  });
 }

@@ -34,8 +34,8 @@ async function relayOutput(duplex: Duplex, receiver: Receiver): Promise<void> {
 }
 
 function failureOf({ exitCode, summary, stderr }: Ending): UpstreamFailure {
-  const lastWords = stderr && `Its last lines on stderr:\n${stderr}`;
   // Without an exit code the summary may name the command and the PATH.
-  if (exitCode === null) return new UpstreamFailure("The server is not running.", `It ${summary}. ${lastWords}`.trim());
-  return new UpstreamFailure(`The server ${summary}.`, lastWords);
+  return exitCode === null
+    ? new UpstreamFailure("The server is not running.", { evidence: `It ${summary.replace(/\.$/, "")}.`, stderr })
+    : new UpstreamFailure(`The server ${summary}.`, { stderr });
 }

@@ -17,6 +17,10 @@ export class Backoff {
     this.#until = Date.now() + Math.min(firstDelayMs * 2 ** (this.#failures - freeFailures - 1), longestDelayMs);
   }
 
+  get isOver(): boolean {
+    return Date.now() >= this.#until;
+  }
+
   reset(): void {
     this.#failures = this.#until = 0;
   }
@@ -25,8 +29,8 @@ export class Backoff {
   check(): void {
     const seconds = Math.ceil((this.#until - Date.now()) / 1000);
     if (!this.#last || seconds <= 0) return;
-    const { summary, evidence, code } = this.#last;
+    const { summary, circumstances } = this.#last;
     const pause = `After ${this.#failures} failures in a row, the next attempt can be made in ${seconds} s.`;
-    throw new UpstreamFailure(`${pause} ${summary}`, evidence, code);
+    throw new UpstreamFailure(`${pause} ${summary}`, circumstances);
   }
 }

@@ -122,7 +122,8 @@ export class Connection implements Receiver {
 
   lost(failure: Failure): void {
     // Requests that were under way may have run, whatever became of the last attempt to reach the server.
-    this.#failure ??= failure instanceof Undelivered ? new UpstreamFailure(failure.summary, failure.evidence) : failure;
+    this.#failure ??=
+      failure instanceof Undelivered ? new UpstreamFailure(failure.summary, failure.circumstances) : failure;
     this.events?.ended(failure);
     void this.close();
   }
@@ -216,7 +217,7 @@ const unattributed = {
 };
 
 function undelivered(failure: Failure): Failure {
-  return failure instanceof UpstreamFailure ? new Undelivered(failure.summary, failure.evidence) : failure;
+  return failure instanceof UpstreamFailure ? new Undelivered(failure.summary, failure.circumstances) : failure;
 }
 
 /** Libraries put the id first or last, so the ends of a reply give it away even if the rest is unreadable. */

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import type { Log } from "../../system/log.ts";
 import { Undelivered, UpstreamFailure } from "../failures.ts";
 import { Json } from "../json.ts";
@@ -78,18 +79,20 @@ export class Link {
   }
 
   /** The next call gets a new upstream. This one ends once its calls have finished. */
-  retire(): void {
+  async retire(): Promise<void> {
     const run = this.#current;
     this.#current = undefined;
     if (run?.calls === 0) this.#stop(run);
+    await this.#stopped;
   }
 
-  /** Ends everything now, calls included. */
-  async close(): Promise<void> {
+  async close({ callsMayFinish = false } = {}): Promise<void> {
     this.#isClosed = true;
     this.#current = undefined;
     this.audience.dismiss();
-    for (const run of this.#runs) this.#stop(run);
+    const runs = [...this.#runs];
+    for (const run of runs) if (run.calls === 0 || !callsMayFinish) this.#stop(run);
+    await Promise.all(runs.map(({ unwanted: { signal } }) => signal.aborted || once(signal, "abort")));
     await this.#stopped;
   }
 
@@ -138,7 +141,7 @@ export class Link {
   #ended(run: Run, failure?: Error): void {
     if (this.#current !== run) return;
     if (failure instanceof UpstreamFailure) this.backoff.failed(failure);
-    this.retire();
+    void this.retire();
   }
 
   /** The new upstream knows nothing of the subscriptions, and may offer other things than the last. */

@@ -39,7 +39,9 @@ export class ModernUpstream implements Upstream {
 
   static async start(connection: Connection, description: Description, owner: Owner): Promise<ModernUpstream> {
     const upstream = new ModernUpstream(connection, description, owner);
-    const lists = changingLists.filter((list) => description.capabilities.get(list.capability)?.get("listChanged")?.isTrue);
+    const lists = changingLists.filter(
+      (list) => description.capabilities.get(list.capability)?.get("listChanged")?.isTrue,
+    );
     const filter = Object.fromEntries(lists.map((list) => [list.filter, true]));
     if (lists.length > 0) await briefly(upstream.#listen("", filter).catch(() => {}));
     connection.events = owner;

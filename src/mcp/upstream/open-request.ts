@@ -46,5 +46,5 @@ export class OpenRequest {
 
 function silence(method: string, ms: number): Failure {
   const summary = `The server was silent about ${method} for ${ms / 1000} s, which is the limit for a silent call.`;
-  return new UpstreamFailure(summary, "", "timeout");
+  return new UpstreamFailure(summary, { code: "timeout" });
 }

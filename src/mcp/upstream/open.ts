@@ -36,7 +36,7 @@ export async function openRemote(remote: Remote, opening: Opening): Promise<Upst
     if (!(refusal instanceof Undelivered)) throw refusal;
     // If this is no HTTP+SSE server either, the first refusal is the one that tells most.
     return open(async (receiver) => sseTransport(remote, receiver), { ...opening, isLegacy: true }).catch(() => {
-      throw new UpstreamFailure(refusal.summary, refusal.evidence);
+      throw new UpstreamFailure(refusal.summary, refusal.circumstances);
     });
   }
 }

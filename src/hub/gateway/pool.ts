@@ -1,0 +1,140 @@
+import { defaultSettings, type HubSettings } from "../../api/settings.ts";
+import type { SessionIdentity } from "../../mcp/downstream/host.ts";
+import type { Limits } from "../../mcp/message.ts";
+import { Failure } from "../../system/failure.ts";
+import type { Hub } from "../hub.ts";
+import { Reachability } from "./reachability.ts";
+import type { Route } from "./route.ts";
+import { Slot, type Target } from "./slot.ts";
+
+/** Decides who shares an upstream, and how long it lives. */
+export class Pool {
+  readonly reachability: Reachability;
+  readonly #slots = new Map<string, Slot>();
+  readonly #closing = new Set<Promise<void>>();
+  #refusal?: Failure;
+  settings: HubSettings = defaultSettings;
+
+  constructor(readonly hub: Hub) {
+    this.reachability = new Reachability(hub);
+  }
+
+  get limits(): Limits {
+    const { maxMessageBytes, maxNesting, silentCallSeconds } = this.settings;
+    return { messageBytes: maxMessageBytes, nesting: maxNesting, silenceMs: silentCallSeconds * 1000 };
+  }
+
+  get children(): number {
+    return this.#slots.values().reduce((sum, slot) => sum + (slot.isChild ? slot.link.running : 0), 0);
+  }
+
+  get calls(): number {
+    return this.#slots.values().reduce((sum, slot) => sum + slot.link.calls, 0);
+  }
+
+  slotFor(route: Route, target: Target, session?: SessionIdentity): Slot {
+    if (this.#refusal) throw this.#refusal;
+    const key = keyOf(route, target, session);
+    let slot = this.#slots.get(key);
+    if (!slot) {
+      const isolation = target.reach.via === "tools" ? "user" : route.server.isolation;
+      slot = new Slot(this, route, target, isolation === "shared", isolation === "session" ? session : undefined);
+      this.#slots.set(key, slot);
+    }
+    slot.adopt(route, target);
+    return slot;
+  }
+
+  /** For a child that is about to start, and is already counted. The longest idle ones give way. */
+  async makeRoom(newcomer: Slot): Promise<void> {
+    const { maxChildren } = this.settings;
+    const excess = this.children - maxChildren;
+    if (excess <= 0) return;
+    const idle = [...this.#slots.values()]
+      .filter((slot) => slot !== newcomer && slot.isChild && slot.link.upstream && slot.link.calls === 0)
+      .sort((a, b) => a.link.lastUsed - b.link.lastUsed)
+      .slice(0, excess);
+    if (idle.length === 0) {
+      throw new Failure(
+        "rate_limited",
+        `The hub already runs its limit of ${maxChildren} children, and all are busy.`,
+        {
+          instructions: "Try again, or have an admin raise it: uip hub config set maxChildren <number>",
+        },
+      );
+    }
+    await Promise.all(idle.map((slot) => slot.link.retire()));
+  }
+
+  sessionEnded(sessionId: string): void {
+    this.#drop(sessionId);
+  }
+
+  restart(serverId: string): void {
+    for (const slot of this.#slots.values()) if (slot.serverId === serverId) slot.restart();
+  }
+
+  /** Ends what has been idle too long, and brings back a server whose resources someone is following. */
+  tidy(): void {
+    const cutoff = Date.now() - this.settings.idleChildSeconds * 1000;
+    for (const [key, slot] of this.#slots) {
+      const { link } = slot;
+      if (link.calls > 0) continue;
+      if (link.audience.uris.size > 0) {
+        if (link.running === 0 && link.backoff.isOver && !this.#refusal) slot.describe().catch(() => {});
+      } else if (link.lastUsed < cutoff) {
+        if (link.audience.isEmpty) this.#drop(key);
+        else if (slot.isChild) void link.retire();
+      }
+    }
+  }
+
+  /** Ends the upstreams that nobody may use any more, and replaces those whose settings have changed. */
+  async review(settingsMayDiffer: boolean): Promise<void> {
+    for (const [key, slot] of this.#slots) {
+      let isWanted = false;
+      for (const [token, old] of [...slot.routes]) {
+        const route = await old.renewed();
+        if (!route) slot.routes.delete(token);
+        else if (!settingsMayDiffer) isWanted = true;
+        else {
+          const target = await route.target().catch(() => undefined);
+          if (!target || keyOf(route, target, slot.session) !== key) continue;
+          slot.adopt(route, target);
+          isWanted = true;
+        }
+      }
+      if (isWanted) continue;
+      // Calls of those who are still allowed may finish. The others' have been cancelled already.
+      this.#drop(key, { callsMayFinish: true });
+    }
+  }
+
+  /** Turns away every later call. */
+  refuseWith(reason: Failure): void {
+    this.#refusal = reason;
+  }
+
+  async close(): Promise<void> {
+    for (const key of this.#slots.keys()) this.#drop(key);
+    await Promise.all(this.#closing);
+    await this.reachability.written();
+  }
+
+  #drop(key: string, { callsMayFinish = false } = {}): void {
+    const link = this.#slots.get(key)?.link;
+    if (!link) return;
+    this.#slots.delete(key);
+    const closing = link.close({ callsMayFinish }).finally(() => this.#closing.delete(closing));
+    this.#closing.add(closing);
+  }
+}
+
+function keyOf({ server, caller, owner }: Route, { reach, fingerprint }: Target, session?: SessionIdentity): string {
+  // Tools that the hub makes act with the caller's own rights.
+  if (reach.via === "tools") return `${owner} ${caller.tokenId}`;
+  // Callers whose credentials differ cannot share, whatever the setting says.
+  if (server.isolation === "shared") return reach.via === "http" ? `${server.id} ${fingerprint}` : server.id;
+  // A modern caller has no session, and its token is the nearest thing to one.
+  return server.isolation === "session" ? (session?.id ?? `${owner} ${caller.tokenId}`) : owner;
+}

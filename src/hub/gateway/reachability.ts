@@ -1,0 +1,37 @@
+import type { UpstreamFailure } from "../../mcp/failures.ts";
+import { messageOf } from "../../system/failure.ts";
+import type { Hub } from "../hub.ts";
+import { recordReachability } from "../registry/servers.ts";
+
+/** Keeps each server's `status` and last failure. It writes only what is news, in order, and makes no call wait. */
+export class Reachability {
+  /** By server: the failure last written, or "" for success. */
+  readonly #recorded = new Map<string, string>();
+  #writing = Promise.resolve();
+
+  constructor(private readonly hub: Hub) {}
+
+  reached(serverId: string): void {
+    if (this.#recorded.get(serverId) !== "") this.#record(serverId);
+  }
+
+  failed(serverId: string, { message, circumstances }: UpstreamFailure): void {
+    if (this.#recorded.get(serverId) !== message) this.#record(serverId, { message, stderr: circumstances.stderr });
+  }
+
+  /** Another process may have written something else since. */
+  forget(serverId: string): void {
+    this.#recorded.delete(serverId);
+  }
+
+  written(): Promise<void> {
+    return this.#writing;
+  }
+
+  #record(id: string, failure?: { message: string; stderr?: string }): void {
+    this.#recorded.set(id, failure?.message ?? "");
+    this.#writing = this.#writing
+      .then(() => recordReachability(this.hub, { id }, failure))
+      .catch((error) => this.hub.log.warn(`Could not record a server's status: ${messageOf(error)}`));
+  }
+}

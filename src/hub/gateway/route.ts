@@ -1,0 +1,110 @@
+import type { CallOutcome } from "../../api/routes/gateway.ts";
+import type { Backend, Host, SessionIdentity } from "../../mcp/downstream/host.ts";
+import { type Call, needsInput } from "../../mcp/exchange.ts";
+import { failureReply, UpstreamFailure } from "../../mcp/failures.ts";
+import type { Limits, Reply } from "../../mcp/message.ts";
+import type { ToolDefinition } from "../../mcp/tool-set.ts";
+import type { Tools } from "../../mcp/upstream/catalogue.ts";
+import { Failure } from "../../system/failure.ts";
+import type { Log } from "../../system/log.ts";
+import { asFailure } from "../app.ts";
+import { type Caller, currentCaller, hasRole } from "../registry/access.ts";
+import { type StoredServer, serverById } from "../registry/servers.ts";
+import { reachOf } from "../upstreams/index.ts";
+import type { Gateway } from "./gateway.ts";
+import { callPinned } from "./pinning.ts";
+import { type Slot, type Target, targetOf } from "./slot.ts";
+
+/** One caller's way to one server, as the configuration stood when it was made. */
+export class Route implements Host {
+  readonly user: string;
+  readonly owner: string;
+  #target?: Promise<Target>;
+
+  constructor(
+    private readonly gateway: Gateway,
+    readonly server: StoredServer,
+    readonly caller: Caller,
+    /** Orders routes by the age of what they know. */
+    readonly revision = gateway.hub.store.revision(),
+  ) {
+    this.user = caller.userId;
+    this.owner = `${server.id} ${caller.userId}`;
+  }
+
+  get limits(): Limits {
+    return this.gateway.pool.limits;
+  }
+
+  target(): Promise<Target> {
+    this.#target ??= reachOf(this.gateway.hub, this.server, this.caller).then(targetOf, (error) => {
+      this.#target = undefined;
+      throw error;
+    });
+    return this.#target;
+  }
+
+  async slot(session?: SessionIdentity): Promise<Slot> {
+    return this.gateway.pool.slotFor(this, await this.target(), session);
+  }
+
+  async backend(session?: SessionIdentity): Promise<Backend> {
+    const slot = await this.slot(session);
+    return {
+      audience: slot.link.audience,
+      spansUsers: slot.spansUsers,
+      describe: () => slot.describe(),
+      catalogue: () => slot.use((upstream) => upstream.tools),
+      call: (call) => (call.method === "tools/call" ? this.#logged(slot, call) : this.#call(slot, call)),
+    };
+  }
+
+  explain(error: unknown): Reply {
+    const failure = asFailure(this.gateway.hub, error);
+    const isDiscreet = failure instanceof UpstreamFailure && !hasRole(this.caller, "editor", this.server.folderKey);
+    if (!isDiscreet) return failureReply(failure);
+    return failureReply(new Failure(failure.code, failure.summary, { instructions: "An editor can see more." }));
+  }
+
+  /** This route as things stand now. Undefined if the caller or the server is gone, or no longer allowed. */
+  async renewed(): Promise<Route | undefined> {
+    const { hub } = this.gateway;
+    const { id } = this.server;
+    const revision = hub.store.revision();
+    const caller = await currentCaller(hub, this.caller);
+    const server = await hub.store.cached(`server ${id}`, () => serverById(hub, id));
+    // A refresh may be reading the tools of a server that is inactive.
+    const isServed = server && (server.isActive || !this.server.isActive);
+    if (!caller || !isServed || !hasRole(caller, "user", server.folderKey)) return undefined;
+    return new Route(this.gateway, server, caller, revision);
+  }
+
+  #call(slot: Slot, call: Call): Promise<Reply> {
+    return this.server.pinTools ? callPinned(this.gateway.hub, this.server, slot, call) : slot.call(call);
+  }
+
+  async #logged(slot: Slot, call: Call): Promise<Reply> {
+    const started = performance.now();
+    let outcome: CallOutcome | undefined = "failed";
+    try {
+      const reply = await this.#call(slot, call);
+      // A round that only asks for input is not yet a call's end.
+      if (reply.result)
+        outcome = needsInput(reply) ? undefined : reply.result.get("isError")?.isTrue ? "tool_error" : "ok";
+      return reply;
+    } finally {
+      if (outcome === "failed" && call.signal.aborted) outcome = "cancelled";
+      const tool = call.params.get("name")?.string ?? "";
+      if (outcome) this.gateway.callLog.add(this, tool, performance.now() - started, outcome);
+    }
+  }
+}
+
+/** One tool that no client could use is no reason to refuse the others. */
+export function usableTools(tools: Tools, server: StoredServer, log: Log): ToolDefinition[] {
+  return [...tools].flatMap(([name, tool]) => {
+    if (name && tool.get("inputSchema")?.isObject) return [tool.toData() as ToolDefinition];
+    log.warn(`Skipped a tool of '${server.slug}' that has ${name ? `no input schema: ${name}` : "no name"}.`);
+    return [];
+  });
+}

@@ -1,0 +1,150 @@
+import type { SessionIdentity } from "../../mcp/downstream/host.ts";
+import type { Call, Description } from "../../mcp/exchange.ts";
+import { UpstreamFailure } from "../../mcp/failures.ts";
+import { Json } from "../../mcp/json.ts";
+import { errorCodes, errorReply, type Reply } from "../../mcp/message.ts";
+import { Link } from "../../mcp/upstream/link.ts";
+import { openProgram, openRemote } from "../../mcp/upstream/open.ts";
+import { ToolSetUpstream } from "../../mcp/upstream/tool-set.ts";
+import type { Owner, Upstream } from "../../mcp/upstream/upstream.ts";
+import { spawnChild } from "../../system/children.ts";
+import { scrub } from "../../system/scrub.ts";
+import type { Reach } from "../upstreams/reach.ts";
+import type { Pool } from "./pool.ts";
+import type { Route } from "./route.ts";
+
+export interface Target {
+  reach: Reach;
+  /** An upstream is replaced when this changes. */
+  fingerprint: string;
+  secrets: string[];
+}
+
+export function targetOf(reach: Reach): Target {
+  if (reach.via === "tools") return { reach, fingerprint: "tools", secrets: [] };
+  const identity = reach.via === "child" ? JSON.stringify(reach.launch) : reach.identity;
+  const secrets = reach.via === "child" ? reach.launch.secrets : reach.via === "http" ? reach.secrets : [];
+  return { reach, fingerprint: Bun.CryptoHasher.hash("sha256", identity, "base64"), secrets: secrets ?? [] };
+}
+
+/** A session that callers share is offered all that the gateway can relay. Each question is checked against its caller. */
+const relayable = Json.of({ sampling: {}, elicitation: { form: {}, url: {} } });
+
+/** One place in the pool: a server, for those callers who share one process or upstream session of it. */
+export class Slot {
+  readonly link: Link;
+  /** Those who have used it, by token. It lasts as long as any of them may. */
+  readonly routes = new Map<string, Route>();
+  /** Spares a program that is known to be legacy the probe, which may kill it. */
+  #isLegacy = false;
+
+  constructor(
+    private readonly pool: Pool,
+    private route: Route,
+    private target: Target,
+    readonly spansUsers: boolean,
+    /** The one legacy session that it serves, under `--isolation session`. */
+    readonly session?: SessionIdentity,
+  ) {
+    const { log } = pool.hub;
+    this.link = new Link({
+      open: (owner) => this.#open(owner),
+      limits: () => pool.limits,
+      log: { ...log, debug: (text) => log.debug(`${this.route.server.slug}: ${scrub(text, this.target.secrets)}`) },
+      spansUsers,
+      broke: (error) => this.#noted(error),
+    });
+  }
+
+  get serverId(): string {
+    return this.route.server.id;
+  }
+
+  get isChild(): boolean {
+    return this.target.reach.via === "child";
+  }
+
+  /** Takes on the settings of a route, unless it already has newer ones. */
+  adopt(route: Route, target: Target): void {
+    if (route === this.route && this.routes.size > 0) return;
+    this.routes.set(route.caller.tokenId ?? route.user, route);
+    if (route.revision < this.route.revision) return;
+    const { upstream } = this.link;
+    if (target.fingerprint !== this.target.fingerprint) this.restart();
+    else if (upstream instanceof ToolSetUpstream && target.reach.via === "tools") void upstream.use(target.reach.tools);
+    this.route = route;
+    this.target = target;
+  }
+
+  restart(): void {
+    this.#isLegacy = false;
+    this.link.backoff.reset();
+    void this.link.retire();
+  }
+
+  async describe(): Promise<Description> {
+    return this.link.upstream?.description ?? this.use((upstream) => upstream.description);
+  }
+
+  call(call: Call): Promise<Reply> {
+    if (this.spansUsers && call.method.startsWith("tasks/")) {
+      return Promise.resolve(errorReply(errorCodes.methodNotFound, "A server that users share offers no tasks."));
+    }
+    const isProgram = this.target.reach.via === "child" || this.target.reach.via === "duplex";
+    return this.use(async (upstream) => {
+      const reply = await upstream.call(isProgram && upstream.description.era === "modern" ? withoutRoots(call) : call);
+      this.link.backoff.reset();
+      return reply;
+    });
+  }
+
+  async use<Result>(work: (upstream: Upstream) => Result | Promise<Result>): Promise<Result> {
+    try {
+      const result = await this.link.use(work);
+      this.pool.reachability.reached(this.serverId);
+      return result;
+    } catch (error) {
+      throw this.#noted(error);
+    }
+  }
+
+  async #open(owner: Owner): Promise<Upstream> {
+    const { reach } = this.target;
+    if (reach.via === "tools") return new ToolSetUpstream(this.route.server.name, reach.tools, owner);
+    const own = this.session?.client;
+    const client = own
+      ? { ...own, capabilities: reach.via === "http" ? own.capabilities : own.capabilities.with({ roots: undefined }) }
+      : { capabilities: relayable };
+    const opening = { owner, client, isLegacy: this.#isLegacy };
+    this.#isLegacy = false;
+    if (reach.via === "child") await this.pool.makeRoom(this);
+    const upstream = await (reach.via === "http"
+      ? openRemote(reach, { ...opening, isLegacy: false })
+      : openProgram(async () => (reach.via === "child" ? spawnChild(reach.launch) : reach.open()), opening));
+    this.#isLegacy = upstream.description.era === "legacy";
+    this.pool.reachability.forget(this.serverId);
+    return upstream;
+  }
+
+  /** Records a failure of the server, and returns it without the secrets that the server's words may hold. */
+  #noted(error: unknown): unknown {
+    if (!(error instanceof UpstreamFailure)) return error;
+    const evidence = scrub(error.circumstances.evidence ?? "", this.target.secrets);
+    const failure = new UpstreamFailure(error.summary, { ...error.circumstances, evidence });
+    this.pool.reachability.failed(this.serverId, failure);
+    return failure;
+  }
+}
+
+/** Roots would widen what a program may touch. It is not told that the caller has any, and is given none if it asks. */
+function withoutRoots(call: Call): Call {
+  const { client, params } = call;
+  const answers = [...(params.get("inputResponses")?.members ?? [])];
+  const emptied = answers.flatMap(([key, answer]) => (answer.get("roots") ? [[key, { roots: [] }]] : []));
+  if (emptied.length === 0 && !client.capabilities.get("roots")) return call;
+  return {
+    ...call,
+    client: { ...client, capabilities: client.capabilities.with({ roots: undefined }) },
+    params: params.with({ inputResponses: params.get("inputResponses")?.with(Object.fromEntries(emptied)) }),
+  };
+}

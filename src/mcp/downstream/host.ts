@@ -1,0 +1,31 @@
+import type { Call, Client, Description } from "../exchange.ts";
+import type { Limits, Reply } from "../message.ts";
+import type { Audience } from "../upstream/audience.ts";
+import type { Catalogue } from "../upstream/catalogue.ts";
+
+/** One server, as one caller may use it: all that the downstream edge knows of whoever runs it. */
+export interface Host {
+  readonly user: string;
+  /** Sessions and held calls answer only to requests with the same owner. */
+  readonly owner: string;
+  readonly limits: Limits;
+  /** With the legacy session that it is for, if any. Throws a Failure. */
+  backend(session?: SessionIdentity): Promise<Backend>;
+  /** Words an error for this caller. */
+  explain(error: unknown): Reply;
+}
+
+export interface SessionIdentity {
+  readonly id: string;
+  readonly client: Client;
+}
+
+/** Methods throw Failures. */
+export interface Backend {
+  readonly audience: Audience;
+  /** Whether other users' calls go to the same upstream. */
+  readonly spansUsers: boolean;
+  describe(): Promise<Description>;
+  catalogue(): Promise<Catalogue>;
+  call(call: Call): Promise<Reply>;
+}

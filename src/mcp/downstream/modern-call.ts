@@ -1,0 +1,148 @@
+import { type Call, type Client, canAnswer, type Description, type Question, unsupported } from "../exchange.ts";
+import { cancellation } from "../failures.ts";
+import { subjectOf } from "../headers.ts";
+import { Json } from "../json.ts";
+import {
+  codeOf,
+  errorCodes,
+  errorReply,
+  notificationText,
+  type Reply,
+  type RequestMessage,
+  responseText,
+} from "../message.ts";
+import { interactiveMethods } from "../revisions.ts";
+import type { Backend, Host } from "./host.ts";
+import type { Outlet } from "./outlet.ts";
+import { forModernCaller, wantsLog } from "./translate.ts";
+
+/** One request of a modern caller, with the `_meta` keys of its revision taken out. */
+export interface Round extends RequestMessage {
+  client: Client;
+  outlet: Outlet;
+}
+
+const statuses = new Map<number | undefined, number>([
+  [errorCodes.methodNotFound, 404],
+  [errorCodes.headerMismatch, 400],
+  [errorCodes.missingCapability, 400],
+  [errorCodes.unsupportedVersion, 400],
+]);
+
+export function answer({ id, method, outlet }: Round, reply: Reply, server?: Description): void {
+  outlet.finish(responseText(id, forModernCaller(method, reply, server)), statuses.get(codeOf(reply)));
+}
+
+/**
+ * A modern caller's call. If a legacy server asks a question, the caller is sent `input_required`, and the call is
+ * held until the caller repeats it with the answer.
+ */
+export class ModernCall {
+  readonly #controller = new AbortController();
+  #questions?: Map<string, { question: Question; resolve(reply: Reply): void }>;
+  #questionCount = 0;
+  /** Undefined while the call is held. */
+  #round?: Round;
+  #reply?: Reply;
+  #server?: Description;
+
+  constructor(
+    private readonly first: Round,
+    readonly host: Host,
+    /** Keeps the call, and returns the state with which to get it back. */
+    private readonly hold: (call: ModernCall) => string,
+  ) {
+    this.#attend(first);
+  }
+
+  get signal(): AbortSignal {
+    return this.#controller.signal;
+  }
+
+  async run(backend: Backend, server: Description): Promise<void> {
+    const { method, params, client } = this.first;
+    const call: Call = {
+      method,
+      params,
+      client,
+      signal: this.signal,
+      notify: (name, body) => this.#relay(name, body),
+      ask: (question) => this.#ask(question),
+    };
+    this.#server = server;
+    this.#reply = await backend.call(call).catch((error) => this.host.explain(error));
+    this.#respond();
+  }
+
+  isRepeatedBy({ method, params }: Round, host: Host): boolean {
+    const isSame = method === this.first.method && subjectOf(method, params) === subjectOf(method, this.first.params);
+    return isSame && host.owner === this.host.owner;
+  }
+
+  resume(round: Round): void {
+    this.#attend(round);
+    for (const [key, result] of round.params.get("inputResponses")?.members ?? []) {
+      if (!result.isObject) continue;
+      this.#questions?.get(key)?.resolve({ result });
+      this.#questions?.delete(key);
+    }
+    this.#respond();
+  }
+
+  abandon(reason = cancellation()): void {
+    this.#controller.abort(reason);
+  }
+
+  #attend(round: Round): void {
+    this.#round = round;
+    round.outlet.onInterrupt = (reason) => {
+      if (!reason) {
+        this.#round = undefined;
+        round.outlet.finish();
+      }
+      this.abandon(reason);
+    };
+  }
+
+  #respond(): void {
+    const round = this.#round;
+    if (!round || !(this.#reply || this.#questions?.size)) return;
+    this.#round = undefined;
+    answer(round, this.#reply ?? this.#inputRequired(), this.#server);
+  }
+
+  #inputRequired(): Reply {
+    const requests = [...(this.#questions ?? [])].map(([key, { question }]) => [
+      key,
+      { method: question.method, params: question.params },
+    ]);
+    const inputRequests = Object.fromEntries(requests);
+    return { result: Json.of({ resultType: "input_required", inputRequests, requestState: this.hold(this) }) };
+  }
+
+  #relay(method: string, params: Json): void {
+    if (!this.#round) return;
+    const { client, outlet } = this.#round;
+    if (method === "notifications/message" && !(client.logLevel && wantsLog(client, params))) return;
+    if (method !== "notifications/progress") return void outlet.send(notificationText(method, params));
+    // Each repetition of the call brings its own token.
+    const progressToken = this.#round.params.get("_meta")?.get("progressToken");
+    if (progressToken) outlet.send(notificationText(method, params.with({ progressToken })));
+  }
+
+  async #ask(question: Question): Promise<Reply> {
+    if (!interactiveMethods.has(this.first.method) || !canAnswer(this.first.client, question)) {
+      return unsupported(question.method);
+    }
+    const key = `input-${++this.#questionCount}`;
+    const { promise, resolve } = Promise.withResolvers<Reply>();
+    this.#questions = (this.#questions ?? new Map()).set(key, { question, resolve });
+    question.signal.addEventListener("abort", () => {
+      this.#questions?.delete(key);
+      resolve(errorReply(errorCodes.internalError, "The call ended before the client answered."));
+    });
+    // Questions that arrive together go out together.
+    queueMicrotask(() => this.#respond());
+    return promise;
+  }
+}

@@ -1,0 +1,140 @@
+import type { Failure } from "../../system/failure.ts";
+import type { Description } from "../exchange.ts";
+import { cancellation } from "../failures.ts";
+import { argumentHeaders, mismatchedHeader, routingHeaders } from "../headers.ts";
+import type { Json } from "../json.ts";
+import { errorCodes, errorReply, type Reply, type RequestMessage, responseText, withMeta } from "../message.ts";
+import { legacyVersions, metaKeys, modernVersion } from "../revisions.ts";
+import type { Tools } from "../upstream/catalogue.ts";
+import type { Backend, Host } from "./host.ts";
+import { listen } from "./listen.ts";
+import { answer, ModernCall, type Round } from "./modern-call.ts";
+import type { Outlet } from "./outlet.ts";
+import { discoverResult } from "./translate.ts";
+
+const removedMethods = /^(initialize|ping|logging\/setLevel|resources\/(un)?subscribe)$/;
+
+const revisionKeys = {
+  [metaKeys.version]: undefined,
+  [metaKeys.capabilities]: undefined,
+  [metaKeys.clientInfo]: undefined,
+  [metaKeys.logLevel]: undefined,
+};
+
+export function describesItself(params: Json): boolean {
+  return params.get("_meta")?.get(metaKeys.version) !== undefined;
+}
+
+/** Serves modern callers, who have no sessions. All that it keeps is the calls that wait for their answers. */
+export class ModernEdge {
+  readonly #held = new Map<string, { call: ModernCall; expiry: NodeJS.Timeout }>();
+
+  /** `prefix` is what the state of a held call starts with. */
+  constructor(private readonly prefix: string) {}
+
+  /** `headers` are those of an HTTP request. */
+  async request(message: RequestMessage, host: Host, outlet: Outlet, headers?: Headers): Promise<void> {
+    const refusal = refusalOf(message, headers);
+    if (refusal) return outlet.finish(responseText(message.id, refusal), 400);
+    const round = roundOf(message, host, outlet);
+    if (removedMethods.test(round.method)) {
+      return answer(round, errorReply(errorCodes.methodNotFound, `${modernVersion} has no method ${round.method}.`));
+    }
+    const state = round.params.get("requestState")?.string ?? "";
+    const held = this.#held.get(state)?.call;
+    if (held?.isRepeatedBy(round, host)) {
+      this.#release(state);
+      return held.resume(round);
+    }
+
+    // Made before anything is awaited, so that it hears of a caller who leaves while the server starts.
+    const call = new ModernCall(round, host, this.#hold);
+    try {
+      const backend = await host.backend();
+      const server = await backend.describe();
+      const own = await ownReply(round, backend, server, headers);
+      call.signal.throwIfAborted();
+      if (own) answer(round, own, server);
+      else if (round.method === "subscriptions/listen") await listen(round, backend.audience, server);
+      else await call.run(backend, server);
+    } catch (error) {
+      answer(round, host.explain(error));
+    }
+  }
+
+  /** The hosts of the held calls. */
+  hosts(): Host[] {
+    return Array.from(this.#held.values(), ({ call }) => call.host);
+  }
+
+  expel(host: Host, reason: Failure): void {
+    for (const [state, { call }] of this.#held) if (call.host === host) this.#release(state)?.abandon(reason);
+  }
+
+  readonly #hold = (call: ModernCall): string => {
+    const state = this.prefix + crypto.randomUUID();
+    const expire = (): void => this.#release(state)?.abandon(cancellation("The caller did not answer."));
+    this.#held.set(state, { call, expiry: setTimeout(expire, call.host.limits.silenceMs).unref() });
+    return state;
+  };
+
+  #release(state: string): ModernCall | undefined {
+    const held = this.#held.get(state);
+    clearTimeout(held?.expiry);
+    this.#held.delete(state);
+    return held?.call;
+  }
+}
+
+function refusalOf({ method, params }: RequestMessage, headers?: Headers): Reply | undefined {
+  const meta = params.get("_meta");
+  const version = meta?.get(metaKeys.version)?.string;
+  if (version === undefined || !meta?.get(metaKeys.capabilities)?.isObject) {
+    return errorReply(errorCodes.invalidParams, `_meta needs ${metaKeys.version} and ${metaKeys.capabilities}.`);
+  }
+  if (headers && headers.get("mcp-protocol-version") !== version) return mismatch("mcp-protocol-version");
+  if (version !== modernVersion) {
+    const data = { supported: [modernVersion, ...legacyVersions], requested: version };
+    return errorReply(errorCodes.unsupportedVersion, "Unsupported protocol version.", data);
+  }
+  const wrong = headers && mismatchedHeader(headers, routingHeaders(method, params));
+  return wrong ? mismatch(wrong) : undefined;
+}
+
+function roundOf(message: RequestMessage, { user }: Host, outlet: Outlet): Round {
+  const meta = message.params.get("_meta");
+  const client = {
+    user,
+    capabilities: meta?.get(metaKeys.capabilities) as Json,
+    info: meta?.get(metaKeys.clientInfo),
+    logLevel: meta?.get(metaKeys.logLevel)?.string,
+  };
+  return { ...message, params: withMeta(message.params, revisionKeys), client, outlet };
+}
+
+/** The reply to a request that is not for the server to answer. */
+async function ownReply(
+  { method, params }: Round,
+  backend: Backend,
+  server: Description,
+  headers?: Headers,
+): Promise<Reply | undefined> {
+  if (method === "server/discover") return { result: discoverResult(server, backend.spansUsers) };
+  if (server.era === "legacy") {
+    // Such a server would ignore the state, and run the call a second time.
+    const expired = "The requestState is unknown, used or expired. Make the call again without it.";
+    return params.get("requestState") && errorReply(errorCodes.invalidParams, expired);
+  }
+  if (method !== "tools/call" || !headers) return undefined;
+  const catalogue = await backend.catalogue();
+  const check = async (listing: Promise<Tools>): Promise<string | undefined> => {
+    const tool = (await listing.catch(() => undefined))?.get(params.get("name")?.string ?? "");
+    return mismatchedHeader(headers, argumentHeaders(tool, params));
+  };
+  const wrong = (await check(catalogue.known())) && (await check(catalogue.current()));
+  return wrong ? mismatch(wrong) : undefined;
+}
+
+function mismatch(header: string): Reply {
+  return errorReply(errorCodes.headerMismatch, `The ${header} header is missing or does not match the body.`);
+}

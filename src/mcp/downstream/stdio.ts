@@ -1,0 +1,134 @@
+import { Failure } from "../../system/failure.ts";
+import { cancellation } from "../failures.ts";
+import { readLines } from "../lines.ts";
+import {
+  errorCodes,
+  errorReply,
+  type Message,
+  noId,
+  parseJson,
+  type RequestMessage,
+  readMessage,
+  responseText,
+  tooLarge,
+} from "../message.ts";
+import type { Host } from "./host.ts";
+import { describesItself, ModernEdge } from "./modern.ts";
+import { type Outlet, splitOutlet } from "./outlet.ts";
+import { Session } from "./session.ts";
+
+/** Serves one caller of either era on a pair of byte streams. */
+export class StdioEdge {
+  readonly #modern = new ModernEdge("");
+  /** The modern requests under way, by id. */
+  readonly #open = new Map<string, Outlet>();
+  readonly #calls = new Set<Promise<void>>();
+  #session?: Session;
+  /** Scripts send `initialize` and their calls in one go. */
+  #initialized: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly host: Host,
+    private readonly write: (line: string) => void,
+  ) {}
+
+  /** Resolves when the input has ended. */
+  read(input: AsyncIterable<Uint8Array>): Promise<void> {
+    const { limits } = this.host;
+    return readLines(input, {
+      maxBytes: () => limits.messageBytes,
+      line: (text) => this.#receive(text),
+      oversized: () => this.#refuse(errorCodes.invalidRequest, tooLarge(limits).message),
+    });
+  }
+
+  /** Resolves when the calls under way have been answered. */
+  async drain(): Promise<void> {
+    await Promise.all(this.#calls);
+  }
+
+  close(): void {
+    const reason = cancellation("The client has gone.");
+    this.#session?.end(reason);
+    this.#modern.expel(this.host, reason);
+    for (const outlet of this.#open.values()) outlet.onInterrupt?.();
+  }
+
+  #receive(text: string): void {
+    try {
+      const json = parseJson(text, this.host.limits);
+      const messages = json.isArray ? json.items.map(readMessage) : [readMessage(json)];
+      const requests = messages.filter((message) => message?.kind === "request");
+      const outlets = json.isArray ? splitOutlet(this.#outlet(), requests.length) : [];
+      for (const message of messages) {
+        if (!message) this.#refuse(errorCodes.invalidRequest, "The message is not JSON-RPC.");
+        else if (message.kind === "request") this.#track(this.#request(message, outlets.pop()));
+        else this.#accept(message);
+      }
+    } catch (error) {
+      if (!(error instanceof Failure)) throw error;
+      this.#refuse(errorCodes.parseError, error.message);
+    }
+  }
+
+  async #request(message: RequestMessage, outlet = this.#outlet(message.id.text)): Promise<void> {
+    if (describesItself(message.params)) {
+      this.#open.set(message.id.text, outlet);
+      return this.#modern.request(message, this.host, outlet);
+    }
+    if (message.method === "initialize") {
+      this.#initialized = this.#initialize(message, outlet);
+      await this.#initialized;
+      return;
+    }
+    await this.#initialized;
+    if (this.#session) return this.#session.request(message, this.host, outlet);
+    outlet.finish(responseText(message.id, errorReply(errorCodes.invalidRequest, "Send initialize first.")));
+  }
+
+  async #initialize({ id, params }: RequestMessage, outlet: Outlet): Promise<void> {
+    const session = new Session("", this.host, params);
+    try {
+      const reply = await session.initialize(this.host);
+      const backend = await this.host.backend(session);
+      this.#session?.end(cancellation());
+      this.#session = session;
+      outlet.finish(responseText(id, reply));
+      session.listen(this.#outlet(), backend);
+    } catch (error) {
+      outlet.finish(responseText(id, this.host.explain(error)));
+    }
+  }
+
+  #accept(message: Exclude<Message, RequestMessage>): void {
+    if (message.kind === "notification" && message.method === "notifications/cancelled") {
+      this.#open.get(message.params.get("requestId")?.text ?? "")?.onInterrupt?.();
+    }
+    void this.#initialized.then(() => this.#session?.accept(message));
+  }
+
+  #outlet(id = ""): Outlet {
+    let isOver = false;
+    return {
+      send: (text) => {
+        if (!isOver) this.write(text);
+        return !isOver;
+      },
+      finish: (text) => {
+        if (isOver) return;
+        isOver = true;
+        this.#open.delete(id);
+        if (text) this.write(text);
+      },
+    };
+  }
+
+  #track(call: Promise<void>): void {
+    this.#calls.add(call);
+    void call.finally(() => this.#calls.delete(call));
+  }
+
+  #refuse(code: number, message: string): void {
+    this.write(responseText(noId, errorReply(code, message)));
+  }
+}

@@ -1,0 +1,90 @@
+// What differs between the eras in the bodies of messages. A caller of the server's own era gets them as they came.
+
+import type { Client, Description } from "../exchange.ts";
+import { Json } from "../json.ts";
+import { codeOf, errorCodes, type Reply, withMeta } from "../message.ts";
+import { type Era, legacyVersions, logLevels, metaKeys, modernVersion } from "../revisions.ts";
+
+const tasksExtension = "io.modelcontextprotocol/tasks";
+
+const cacheable = /^(server\/discover|(tools|prompts|resources|resources\/templates)\/list|resources\/read)$/;
+
+/** Advertises only what can be relayed: tasks differ between the eras, and a server lists them to whoever asks. */
+export function capabilitiesFor(era: Era, server: Description, spansUsers: boolean): Json {
+  const { capabilities } = server;
+  return era === server.era && !spansUsers ? capabilities : withoutTasks(capabilities);
+}
+
+export function withoutTasks(capabilities: Json): Json {
+  const extensions = capabilities.get("extensions")?.with({ [tasksExtension]: undefined });
+  return capabilities.with({ tasks: undefined, extensions });
+}
+
+export function wantsLog({ logLevel }: Client, params: Json): boolean {
+  return logLevels.indexOf(params.get("level")?.string ?? "") >= logLevels.indexOf(logLevel ?? "");
+}
+
+export function initializeResult(version: string, server: Description, spansUsers: boolean): Json {
+  const capabilities = capabilitiesFor("legacy", server, spansUsers);
+  return Json.of({ protocolVersion: version, capabilities, serverInfo: server.info }).with(
+    Object.fromEntries(server.rest.members),
+  );
+}
+
+export function discoverResult(server: Description, spansUsers: boolean): Json {
+  const capabilities = capabilitiesFor("modern", server, spansUsers);
+  return server.rest.with({ supportedVersions: [modernVersion, ...legacyVersions], capabilities });
+}
+
+export function forModernCaller(method: string, reply: Reply, server?: Description): Reply {
+  if (reply.error) {
+    const code = codeOf(reply);
+    if (code === errorCodes.legacyResourceNotFound) return recoded(reply.error, errorCodes.invalidParams);
+    return code === errorCodes.legacyUrlElicitationRequired ? recoded(reply.error, errorCodes.internalError) : reply;
+  }
+  const { result } = reply;
+  const resultType = result.get("resultType")?.string ?? "complete";
+  // What a server gives to anyone, a gateway gives only to those whom it has let in.
+  const caching = resultType === "complete" &&
+    cacheable.test(method) && { ttlMs: result.get("ttlMs") ?? 0, cacheScope: "private" };
+  const meta = result.get("_meta") ?? Json.empty;
+  const _meta = meta.with({ [metaKeys.serverInfo]: meta.get(metaKeys.serverInfo) ?? server?.info });
+  return { result: result.with({ resultType, ...caching, _meta }) };
+}
+
+/** For the reply of a modern server. */
+export function forLegacyCaller(method: string, reply: Reply): Reply {
+  if (reply.error) {
+    const isNotFound = method === "resources/read" && codeOf(reply) === errorCodes.invalidParams;
+    return isNotFound && reply.error.get("data")?.get("uri")
+      ? recoded(reply.error, errorCodes.legacyResourceNotFound)
+      : reply;
+  }
+  const result = withMeta(reply.result, { [metaKeys.serverInfo]: undefined }).with({
+    resultType: undefined,
+    ttlMs: undefined,
+    cacheScope: undefined,
+  });
+  if (method === "tools/call") return { result: withObjectOutput(result) };
+  const tools = method === "tools/list" ? result.get("tools")?.items.map(withObjectSchema) : undefined;
+  return { result: tools ? result.with({ tools }) : result };
+}
+
+/** Legacy clients refuse structured output that is not an object, so they get it as text. */
+function withObjectOutput(result: Json): Json {
+  const structured = result.get("structuredContent");
+  if (!structured || structured.isObject) return result;
+  const content = result.get("content")?.items ?? [];
+  const isRepeated = content.some((part) => part.get("text")?.string === structured.text);
+  const added = isRepeated ? [] : [{ type: "text", text: structured.text }];
+  return result.with({ structuredContent: undefined, content: [...content, ...added] });
+}
+
+function withObjectSchema(tool: Json): Json {
+  const schema = tool.get("outputSchema");
+  return !schema || schema.get("type")?.string === "object" ? tool : tool.with({ outputSchema: undefined });
+}
+
+function recoded(error: Json, code: number): Reply {
+  return { error: error.with({ code }) };
+}
