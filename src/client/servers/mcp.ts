@@ -1,0 +1,63 @@
+import { fromProblem, isProblem } from "../../api/problem.ts";
+import type { Server } from "../../api/server.ts";
+import { resultOf, UpstreamFailure } from "../../mcp/failures.ts";
+import { Json } from "../../mcp/json.ts";
+import { codeOf, errorCodes, type Limits, type Reply } from "../../mcp/message.ts";
+import type { Remote } from "../../mcp/transports/remote.ts";
+import { openRemote } from "../../mcp/upstream/open.ts";
+import type { Upstream } from "../../mcp/upstream/upstream.ts";
+import { Failure } from "../../system/failure.ts";
+import type { Log } from "../../system/log.ts";
+import type { Client } from "../client.ts";
+import { failureOf } from "../replies.ts";
+
+/** The gateway holds the limits, and names them. These are only as high as its own can be set. */
+export const clientLimits: Limits = { messageBytes: 2 ** 28, nesting: 2000, silenceMs: 604_800_000 };
+
+/** A server's `mcpUrl`, with this login's credentials. */
+export function gatewayOf(client: Client, { mcpUrl }: Server): Remote {
+  return {
+    url: mcpUrl,
+    fetch: client.fetch,
+    secrets: [],
+    explain({ status, headers }, text) {
+      const json = parsed(text);
+      if (!isProblem(json) && status !== 401 && status !== 403) return undefined;
+      return failureOf({ host: new URL(mcpUrl).host, status, headers, text, json });
+    },
+  };
+}
+
+/** Does some work in an MCP session of its own. The session is legacy, which every gateway speaks. */
+export async function withSession<Result>(
+  gateway: Remote,
+  { log, signal }: { log: Log; signal: AbortSignal },
+  work: (upstream: Upstream) => Promise<Result>,
+): Promise<Result> {
+  const owner = { limits: clientLimits, log, signal, announce: () => {}, ended: () => {} };
+  let upstream: Upstream | undefined;
+  try {
+    upstream = await openRemote(gateway, { owner, client: { capabilities: Json.empty }, isLegacy: true, isDeaf: true });
+    return await work(upstream);
+  } catch (error) {
+    // A hub puts the whole failure into its JSON-RPC error.
+    const answer = error instanceof UpstreamFailure ? error.circumstances.answer : undefined;
+    const problem = answer?.get("data")?.get("problem")?.toData();
+    throw isProblem(problem) ? fromProblem(problem) : error;
+  } finally {
+    await upstream?.close();
+  }
+}
+
+export function toolResultOf(reply: Reply): Json {
+  if (codeOf(reply) !== errorCodes.invalidParams) return resultOf(reply, "tools/call");
+  throw new Failure("invalid_argument", reply.error?.get("message")?.string ?? "The server refused the arguments.");
+}
+
+function parsed(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,84 @@
+import { defineCommand } from "../../../cli/command.ts";
+import { readServer } from "../../../client/servers/read.ts";
+import { splitPairs, typedArguments } from "../../../client/servers/tool-arguments.ts";
+import { Json } from "../../../mcp/json.ts";
+import type { Reply } from "../../../mcp/message.ts";
+import { Failure } from "../../../system/failure.ts";
+import { didYouMean } from "../../../system/spelling.ts";
+import { connectToFolder, folderFlags } from "../../parts/folder.ts";
+import { conflictingInput } from "../../parts/input.ts";
+
+export default defineCommand({
+  description: "Call one of a server's tools",
+  details:
+    "Each value takes the type that the tool's schema gives it; lists and objects are written as JSON. A name=value " +
+    "beside --args or --file replaces that member. Data is the MCP result, and one with isError is exit 1.",
+  effect: "runs",
+  code: "AgentHubMcpCall",
+  args: {
+    slug: { type: "positional", required: true, description: "The server's slug" },
+    tool: { type: "positional", required: true, description: "The tool's name" },
+    arguments: { type: "positional", multiple: true, description: "Its arguments, each as name=value" },
+    args: { type: "string", valueHint: "json", description: "The arguments as a JSON object" },
+    file: { type: "string", valueHint: "path", description: "The same, from a file; - reads stdin" },
+    ...folderFlags,
+  },
+  examples: [
+    "uip agenthub mcp call everything echo message=hello --folder-path Shared",
+    `uip agenthub mcp call everything get-sum --args '{"a": 1, "b": 2}' --folder-path Shared`,
+  ],
+  async run(invocation) {
+    const { args, signal, progress } = invocation;
+    const pairs = splitPairs(args.arguments ?? []);
+    const given = await givenObject(args);
+    const folder = await connectToFolder(invocation);
+    const server = await readServer(folder, args.slug);
+    const [{ gatewayOf, toolResultOf, withSession }, { ownCall }] = await Promise.all([
+      import("../../../client/servers/mcp.ts"),
+      import("../../../mcp/exchange.ts"),
+    ]);
+
+    progress(`Calling ${args.tool}`);
+    const result = await withSession(gatewayOf(folder.client, server), invocation, async (upstream) => {
+      const schema = pairs.size > 0 ? (await upstream.tools.known()).get(args.tool)?.get("inputSchema") : undefined;
+      const typed = Object.fromEntries(typedArguments(pairs, schema).members);
+      const params = Json.of({ name: args.tool, arguments: given.with(typed), _meta: { progressToken: 1 } });
+      const notify = (_method: string, said: Json): void => progress(said.get("message")?.string ?? `Calling ${args.tool}`);
+      const reply = await upstream.call({ ...ownCall("tools/call", params, signal), notify });
+      if (reply.result && !reply.result.get("isError")?.isTrue) return reply.result;
+
+      const tools = await upstream.tools.known().catch(() => undefined);
+      if (tools && !tools.has(args.tool)) throw noSuchTool(args.tool, [...tools.keys()], reply);
+      const failed = toolResultOf(reply);
+      throw new Failure("execution_failed", `The tool reported an error: ${wordsOf(reply) || "it gave no reason."}`, {
+        instructions: "Data holds its whole result.",
+        data: failed.toData(),
+      });
+    });
+    return { data: result.toData(), verbatim: true };
+  },
+});
+
+async function givenObject({ args, file }: { args?: string; file?: string }): Promise<Json> {
+  if (args !== undefined && file !== undefined) throw conflictingInput("--args", "--file");
+  if (args === undefined && file === undefined) return Json.empty;
+  const { parsePayload, readPayloadFile } = await import("../../../system/payload.ts");
+  const value = file === undefined ? parsePayload(args ?? "", "--args") : await readPayloadFile(file);
+  const given = new Json(JSON.stringify(value));
+  if (given.isObject) return given;
+  throw new Failure("invalid_argument", "A tool's arguments must be a JSON object.", {
+    instructions: 'Write them as {"name": "value"}.',
+  });
+}
+
+function noSuchTool(name: string, known: string[], reply: Reply): Failure {
+  return new Failure("not_found", `The server lists no tool '${name}'.${didYouMean(name, known)}`, {
+    instructions: `It answered: ${wordsOf(reply)}`,
+    data: { tools: known },
+  });
+}
+
+function wordsOf({ result, error }: Reply): string {
+  const texts = result?.get("content")?.items.flatMap((part) => part.get("text")?.string ?? []);
+  return (texts?.join(" ") ?? error?.get("message")?.string ?? "").slice(0, 1000);
+}

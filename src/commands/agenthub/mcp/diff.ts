@@ -1,0 +1,56 @@
+import { gatewayRoutes, type ToolDifference } from "../../../api/routes/gateway.ts";
+import type { Server } from "../../../api/server.ts";
+import { defineCommand, type Invocation } from "../../../cli/command.ts";
+import { uipFor } from "../../../client/logins.ts";
+import { type InFolder, listTools, readServer } from "../../../client/servers/read.ts";
+import { differences } from "../../../mcp/tool-difference.ts";
+import type { ToolDefinition } from "../../../mcp/tool-set.ts";
+import { connectToFolder, folderFlags } from "../../parts/folder.ts";
+
+export default defineCommand({
+  description: "Compare a server's live tools with the stored ones",
+  details: "It changes nothing, but starts the server if that is not running. 'refresh-tools' accepts the differences.",
+  effect: "runs",
+  code: "AgentHubMcpDiff",
+  args: { slug: { type: "positional", required: true, description: "The server's slug" }, ...folderFlags },
+  examples: ["uip agenthub mcp diff github --folder-path Shared"],
+  async run(invocation) {
+    const folder = await connectToFolder(invocation);
+    const { client, folderKey } = folder;
+    const server = await readServer(folder, invocation.args.slug);
+    const { slug } = server;
+    const items =
+      client.target === "hub"
+        ? await client.send(gatewayRoutes.diff, { folderKey, params: { slug } }, { timeoutMs: 5 * 60_000 })
+        : await onTenant(invocation, folder, server);
+    const accept = uipFor(invocation.profile, `agenthub mcp refresh-tools ${slug} --folder-key ${folderKey}`);
+    return {
+      data: { items, count: items.length },
+      verbatim: ["stored", "live"],
+      columns: ["name", "change"],
+      instructions: items.length > 0 ? `Accept them with '${accept}'.` : undefined,
+    };
+  },
+});
+
+/** A tenant has no route for this, and stores only a tool's name, description and schemas. */
+async function onTenant(invocation: Invocation, folder: InFolder, server: Server): Promise<ToolDifference[]> {
+  const { gatewayOf, withSession } = await import("../../../client/servers/mcp.ts");
+  const live = await withSession(gatewayOf(folder.client, server), invocation, (upstream) => upstream.tools.current());
+  const stored = (await listTools(folder, server.slug)).map((tool) => ({
+    name: tool.mcpName ?? tool.name,
+    description: tool.description,
+    inputSchema: JSON.parse(tool.inputSchema || "{}"),
+    outputSchema: tool.outputSchema ? JSON.parse(tool.outputSchema) : undefined,
+  }));
+  const comparable = ({ name, description, inputSchema, outputSchema }: ToolDefinition): ToolDefinition => ({
+    name,
+    description: description ?? "",
+    inputSchema,
+    outputSchema,
+  });
+  return differences(
+    stored.map(comparable),
+    [...live.values()].map((tool) => comparable(tool.toData() as ToolDefinition)),
+  );
+}

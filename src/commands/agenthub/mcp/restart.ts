@@ -1,0 +1,18 @@
+import { gatewayRoutes } from "../../../api/routes/gateway.ts";
+import { defineCommand } from "../../../cli/command.ts";
+import { connectToFolder, folderFlags } from "../../parts/folder.ts";
+
+export default defineCommand({
+  description: "Replace a server's children once their calls finish",
+  details: "MCP sessions stay open, and the next call starts a new child. A remote server gets a new upstream session.",
+  effect: "runs",
+  code: "AgentHubMcpRestart",
+  args: { slug: { type: "positional", required: true, description: "The server's slug" }, ...folderFlags },
+  examples: ["uip agenthub mcp restart github --folder-path Shared"],
+  async run(invocation) {
+    const { slug } = invocation.args;
+    const { client, folderKey } = await connectToFolder(invocation);
+    await client.send(gatewayRoutes.restart, { folderKey, params: { slug } });
+    return { data: { slug, status: "Restarted" } };
+  },
+});

@@ -1,0 +1,100 @@
+import { type SelectQueryBuilder, sql } from "kysely";
+import type { Call, CallBucket, CallOutcome } from "../../api/routes/gateway.ts";
+import { invalidField } from "../../system/failure.ts";
+import type { Hub } from "../hub.ts";
+import { type Caller, hasRole } from "../registry/access.ts";
+import type { Tables } from "../store/tables.ts";
+import { keptMs } from "./call-log.ts";
+
+export interface CallFilter {
+  folderKey?: string;
+  server?: string;
+  tool?: string;
+  user?: string;
+  outcome?: CallOutcome;
+  since?: string;
+  until?: string;
+}
+
+const maxRows = 10_000;
+
+/** How much of an ISO time names each bucket. */
+const bucketLengths = { minute: 16, hour: 13, day: 10 };
+const epoch = new Date(0).toISOString();
+
+export async function listCalls(
+  hub: Hub,
+  caller: Caller,
+  { limit = 50, offset = 0, ...filter }: CallFilter & { limit?: number; offset?: number },
+): Promise<{ items: Call[]; hasMore: boolean }> {
+  const count = Math.min(limit, maxRows);
+  const rows = await visibleCalls(hub, caller, filter)
+    .selectAll()
+    .orderBy("at", "desc")
+    .limit(count + 1)
+    .offset(offset)
+    .execute();
+  const items = rows.slice(0, count).map((row) => ({
+    at: row.at,
+    user: row.user_name,
+    folderKey: row.folder_key,
+    server: row.server,
+    tool: row.tool,
+    durationMs: row.duration_ms,
+    outcome: row.outcome as CallOutcome,
+  }));
+  return { items, hasMore: rows.length > count };
+}
+
+export async function summarizeCalls(
+  hub: Hub,
+  caller: Caller,
+  { bucket = "hour", ...filter }: CallFilter & { bucket?: keyof typeof bucketLengths },
+): Promise<CallBucket[]> {
+  const rows = await visibleCalls(hub, caller, filter)
+    .select([
+      sql<string>`substr(at, 1, ${sql.lit(bucketLengths[bucket])})`.as("start"),
+      sql`count(*)`.as("calls"),
+      sql`sum(case when outcome in ('tool_error', 'failed') then 1 else 0 end)`.as("errors"),
+      sql`avg(duration_ms)`.as("mean"),
+      sql`max(duration_ms)`.as("max"),
+    ])
+    .groupBy("start")
+    .orderBy("start")
+    .execute();
+  return rows.map(({ start, calls, errors, mean, max }) => ({
+    start: start + epoch.slice(start.length),
+    calls: Number(calls),
+    errors: Number(errors),
+    meanMs: Math.round(Number(mean) * 100) / 100,
+    maxMs: Number(max),
+  }));
+}
+
+/** A user's own calls in their folders, and everyone's in those that they edit. */
+function visibleCalls(hub: Hub, caller: Caller, filter: CallFilter): SelectQueryBuilder<Tables, "calls", object> {
+  const { folderKey, server, tool, user, outcome, since, until } = filter;
+  let query = hub.store.db.selectFrom("calls").where("at", ">=", new Date(Date.now() - keptMs).toISOString());
+  if (!caller.isAdmin) {
+    // No folder has an empty key, and PostgreSQL has no empty lists.
+    const held = ["", ...caller.roles.keys()];
+    const edited = held.filter((key) => key === "" || hasRole(caller, "editor", key));
+    query = query
+      .where("folder_key", "in", held)
+      .where((row) => row.or([row("user_id", "=", caller.userId), row("folder_key", "in", edited)]));
+  }
+  if (folderKey) query = query.where("folder_key", "=", folderKey);
+  if (server) query = query.where(sql`lower(server)`, "=", server.toLowerCase());
+  if (tool) query = query.where("tool", "=", tool);
+  if (user) query = query.where(sql`lower(user_name)`, "=", sql`lower(${user})`);
+  if (outcome) query = query.where("outcome", "=", outcome);
+  if (since) query = query.where("at", ">=", isoTime("since", since));
+  if (until) query = query.where("at", "<", isoTime("until", until));
+  return query;
+}
+
+function isoTime(field: string, given: string): string {
+  const time = /^\d{4}-\d\d-\d\d/.test(given) ? new Date(given).toJSON() : null;
+  if (time) return time;
+  throw invalidField(field, "is not an ISO time.", "Write it as 2026-05-01 or 2026-05-01T14:30:00Z.");
+}
