@@ -2,10 +2,16 @@ import { toProblem } from "../api/problem.ts";
 import { type HubDiscovery, hubDiscoveryPath } from "../api/routes/hub.ts";
 import { Failure, messageOf } from "../system/failure.ts";
 import { version } from "../system/self.ts";
+import type { Gateway } from "./gateway/gateway.ts";
 import { type Hub, organization, tenant } from "./hub.ts";
-import { authenticate, type Caller, callerFor } from "./registry/access.ts";
+import { authenticate, type Caller, callerFor, requireAdmin } from "./registry/access.ts";
 import { shellOf } from "./shell.ts";
 import { screen } from "./web-guard.ts";
+
+const mcpPath = /^\/agenthub_\/mcp\/([\w-]+)\/([\w-]+)\/?$/i;
+
+/** Loaded on first use, and kept, since `import()` costs as much as the rest of a tool call. */
+let gatewayModule: typeof import("./gateway/gateway.ts") | undefined;
 
 /** Answers a request from the network. */
 export async function handlePublic(hub: Hub, request: Request): Promise<Response> {
@@ -32,6 +38,7 @@ export function handleLocal(hub: Hub, request: Request): Promise<Response> {
 
 async function dispatch(hub: Hub, request: Request, path: string, identify: () => Promise<Caller>): Promise<Response> {
   if (path === hubDiscoveryPath) return Response.json({ organization, tenant, version } satisfies HubDiscovery);
+  if (path === "/metrics") return metrics(hub, await identify());
   const below = belowTenant(hub, path);
   if (below === undefined) {
     throw new Failure("not_found", "Nothing is served at this path.", {
@@ -39,6 +46,8 @@ async function dispatch(hub: Hub, request: Request, path: string, identify: () =
     });
   }
   const caller = await identify();
+  const [, folderKey, slug] = mcpPath.exec(below) ?? [];
+  if (folderKey && slug) return (await gatewayOf(hub)).handle(request, caller, folderKey, slug);
   const { serveRoute } = await import("./routes/router.ts");
   return serveRoute(hub, request, below, caller);
 }
@@ -55,6 +64,19 @@ function belowTenant({ identity }: Hub, path: string): string | undefined {
 function pathOf({ url }: Request): string {
   const query = url.indexOf("?");
   return url.slice(url.indexOf("/", "https://".length), query < 0 ? undefined : query);
+}
+
+async function gatewayOf(hub: Hub): Promise<Gateway> {
+  gatewayModule ??= await import("./gateway/gateway.ts");
+  return hub.service(gatewayModule.Gateway);
+}
+
+async function metrics(hub: Hub, caller: Caller): Promise<Response> {
+  requireAdmin(caller, "read the metrics");
+  const gateway = await gatewayOf(hub);
+  return new Response(gateway.callLog.metrics.render(gateway.status()), {
+    headers: { "content-type": "text/plain; version=0.0.4; charset=utf-8" },
+  });
 }
 
 async function health(hub: Hub): Promise<Response> {

@@ -1,4 +1,4 @@
-import { fromProblem, isProblem, toProblem } from "../api/problem.ts";
+import { toProblem } from "../api/problem.ts";
 import { Failure, type FailureCode } from "../system/failure.ts";
 import { Json } from "./json.ts";
 import { errorCodes, errorReply, type Reply } from "./message.ts";
@@ -7,6 +7,8 @@ export interface Circumstances {
   /** What not everyone may see: an address, a command, the server's own words. */
   evidence?: string;
   stderr?: string;
+  /** The JSON-RPC error that the server gave. */
+  answer?: Json;
   code?: FailureCode;
   reason?: string;
 }
@@ -41,8 +43,9 @@ export function failureReply(failure: Failure): Reply {
 /** Throws a Failure if the reply is an error. */
 export function resultOf({ result, error }: Reply, method: string): Json {
   if (result) return result;
-  const problem = error.get("data")?.get("problem")?.toData();
-  if (isProblem(problem)) throw fromProblem(problem);
   const evidence = error.get("message")?.string;
-  throw new UpstreamFailure(`The server answered ${method} with error ${error.get("code")?.text}.`, { evidence });
+  throw new UpstreamFailure(`The server answered ${method} with error ${error.get("code")?.text}.`, {
+    evidence,
+    answer: error,
+  });
 }

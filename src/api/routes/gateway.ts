@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { defineRoutes, hubApi, replyOf } from "../route.ts";
 import { count } from "../schema.ts";
+import type { TunnelStatus } from "./tunnels.ts";
 
 /** `tool_error` is the tool's own `isError`; `failed` is a protocol error or a fault on the way. */
 export const callOutcomes = ["ok", "tool_error", "failed", "cancelled"] as const;
@@ -39,6 +40,7 @@ export interface HubStatus {
   sessions: number;
   children: number;
   callsInFlight: number;
+  tunnels: TunnelStatus[];
 }
 
 const callFilter = {

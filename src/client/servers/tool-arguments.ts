@@ -15,7 +15,7 @@ export function splitPairs(words: string[]): Map<string, string> {
   const pairs = new Map<string, string>();
   for (const [index, word] of words.entries()) {
     const [, name, value = ""] = /^([^=]+)=(.*)$/s.exec(word) ?? [];
-    const instructions = "Write each argument once, as name=value. A list is JSON: 'tags=[\"a\",\"b\"]'.";
+    const instructions = 'Write each argument once, as name=value. A list is JSON: \'tags=["a","b"]\'.';
     if (!name) throw new Failure("invalid_argument", `Argument ${index + 1} is not name=value.`, { instructions });
     if (pairs.has(name)) throw new Failure("invalid_argument", `'${name}' is given twice.`, { instructions });
     pairs.set(name, value);
@@ -43,7 +43,7 @@ function typed(name: string, text: string, types: string[]): Json {
   if (types.length === 0) return value ?? Json.of(text);
   if (value && types.some((type) => fits[type]?.(value))) return value;
   throw new Failure("invalid_argument", `'${name}' must be of type ${[...new Set(types)].join(" or ")}.`, {
-    instructions: "Write it as in JSON, such as 3, true, [1,2] or {\"a\":1}, quoted for the shell.",
+    instructions: 'Write it as in JSON, such as 3, true, [1,2] or {"a":1}, quoted for the shell.',
   });
 }
 
@@ -51,7 +51,8 @@ function typesOf(schema: Json, root: Json, depth = 0): string[] {
   const type = schema.get("type");
   if (type) return (type.isArray ? type.items : [type]).flatMap((name) => name.string ?? []);
   const values = schema.get("enum")?.items ?? [schema.get("const") ?? []].flat();
-  if (values.length > 0) return values.map((value) => Object.keys(fits).find((name) => fits[name]?.(value)) ?? "string");
+  if (values.length > 0)
+    return values.map((value) => Object.keys(fits).find((name) => fits[name]?.(value)) ?? "string");
   const path = schema.get("$ref")?.string?.split("/").slice(1);
   const referred = path?.reduce<Json | undefined>((parent, key) => parent?.get(key), root) ?? [];
   const branches = ["anyOf", "oneOf", "allOf"].flatMap((keyword) => schema.get(keyword)?.items ?? []);

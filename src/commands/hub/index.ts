@@ -4,6 +4,8 @@ export default defineGroup({
   description: "Serve and administer a hub",
   subCommands: {
     serve: () => import("./serve.ts"),
+    status: () => import("./status.ts"),
+    calls: () => import("./calls/index.ts"),
     token: () => import("./token/index.ts"),
     user: () => import("./user/index.ts"),
     config: () => import("./config/index.ts"),

@@ -65,11 +65,6 @@ export class Gateway implements Service {
     }
   }
 
-  /** Replaces the server's upstreams once their calls finish. */
-  restart(serverId: string): void {
-    this.pool.restart(serverId);
-  }
-
   status(): GatewayStatus {
     return { sessions: this.#endpoint.sessions.size, children: this.pool.children, callsInFlight: this.pool.calls };
   }

@@ -70,10 +70,6 @@ export class Pool {
     this.#drop(sessionId);
   }
 
-  restart(serverId: string): void {
-    for (const slot of this.#slots.values()) if (slot.serverId === serverId) slot.restart();
-  }
-
   /** Ends what has been idle too long, and brings back a server whose resources someone is following. */
   tidy(): void {
     const cutoff = Date.now() - this.settings.idleChildSeconds * 1000;

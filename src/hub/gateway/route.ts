@@ -37,10 +37,13 @@ export class Route implements Host {
   }
 
   target(): Promise<Target> {
-    this.#target ??= reachOf(this.gateway.hub, this.server, this.caller).then(targetOf, (error) => {
-      this.#target = undefined;
-      throw error;
-    });
+    this.#target ??= reachOf(this.gateway.hub, this.server, this.caller).then(
+      (reach) => targetOf(reach, this.server),
+      (error) => {
+        this.#target = undefined;
+        throw error;
+      },
+    );
     return this.#target;
   }
 

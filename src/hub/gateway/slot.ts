@@ -9,6 +9,7 @@ import { ToolSetUpstream } from "../../mcp/upstream/tool-set.ts";
 import type { Owner, Upstream } from "../../mcp/upstream/upstream.ts";
 import { spawnChild } from "../../system/children.ts";
 import { scrub } from "../../system/scrub.ts";
+import type { StoredServer } from "../registry/servers.ts";
 import type { Reach } from "../upstreams/reach.ts";
 import type { Pool } from "./pool.ts";
 import type { Route } from "./route.ts";
@@ -20,11 +21,11 @@ export interface Target {
   secrets: string[];
 }
 
-export function targetOf(reach: Reach): Target {
-  if (reach.via === "tools") return { reach, fingerprint: "tools", secrets: [] };
-  const identity = reach.via === "child" ? JSON.stringify(reach.launch) : reach.identity;
+export function targetOf(reach: Reach, { restarts }: StoredServer): Target {
+  const identity = reach.via === "tools" ? "" : reach.via === "child" ? reach.launch : reach.identity;
+  const fingerprint = Bun.CryptoHasher.hash("sha256", JSON.stringify([identity, restarts]), "base64");
   const secrets = reach.via === "child" ? reach.launch.secrets : reach.via === "http" ? reach.secrets : [];
-  return { reach, fingerprint: Bun.CryptoHasher.hash("sha256", identity, "base64"), secrets: secrets ?? [] };
+  return { reach, fingerprint, secrets: secrets ?? [] };
 }
 
 /** A session that callers share is offered all that the gateway can relay. Each question is checked against its caller. */
@@ -70,13 +71,13 @@ export class Slot {
     this.routes.set(route.caller.tokenId ?? route.user, route);
     if (route.revision < this.route.revision) return;
     const { upstream } = this.link;
-    if (target.fingerprint !== this.target.fingerprint) this.restart();
+    if (target.fingerprint !== this.target.fingerprint) this.#replace();
     else if (upstream instanceof ToolSetUpstream && target.reach.via === "tools") void upstream.use(target.reach.tools);
     this.route = route;
     this.target = target;
   }
 
-  restart(): void {
+  #replace(): void {
     this.#isLegacy = false;
     this.link.backoff.reset();
     void this.link.retire();

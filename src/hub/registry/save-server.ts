@@ -72,6 +72,7 @@ export async function saveServer(hub: Hub, write: ServerWrite): Promise<{ server
         status: 0,
         last_failure: null,
         tool_count: 0,
+        restarts: 0,
         created_at: row.updated_at,
         created_by: caller.userId,
       };

@@ -23,6 +23,8 @@ export interface StoredServer<Settings = Record<string, unknown>> {
   status: 0 | 1;
   lastFailure?: Server["lastFailure"];
   toolCount: number;
+  /** How often a restart was asked for. Being configuration, it reaches every process that runs the server. */
+  restarts: number;
   etag: string;
   createdAt: string;
   createdBy: string;
@@ -79,6 +81,16 @@ export function deleteServer(hub: Hub, { id }: StoredServer): Promise<void> {
   });
 }
 
+export async function requestRestart(hub: Hub, { id }: StoredServer): Promise<void> {
+  await hub.store.change(({ db }) =>
+    db
+      .updateTable("servers")
+      .set((column) => ({ restarts: column("restarts", "+", 1) }))
+      .where("id", "=", id)
+      .execute(),
+  );
+}
+
 /** What `settle` put aside for this server. */
 export async function attachmentOf<Attachment>(hub: Hub, { id }: { id: string }): Promise<Attachment | undefined> {
   const row = await hub.store.db.selectFrom("attachments").selectAll().where("id", "=", id).executeTakeFirst();
@@ -117,6 +129,7 @@ function fromRow(hub: Hub, row: Tables["servers"]): StoredServer {
     status: row.status === 1 ? 1 : 0,
     lastFailure: row.last_failure ? JSON.parse(row.last_failure) : undefined,
     toolCount: row.tool_count,
+    restarts: row.restarts,
     etag: row.etag,
     createdAt: row.created_at,
     createdBy: row.created_by,

@@ -30,7 +30,8 @@ export const gateway: Handlers<typeof gatewayRoutes> = {
 
   calls: async (call) => listCalls(call.hub, call.caller, { ...call.query, folderKey: await prepareLog(call) }),
 
-  callSummary: async (call) => summarizeCalls(call.hub, call.caller, { ...call.query, folderKey: await prepareLog(call) }),
+  callSummary: async (call) =>
+    summarizeCalls(call.hub, call.caller, { ...call.query, folderKey: await prepareLog(call) }),
 };
 
 /** Brings the log up to date, and gives the folder to narrow it to. */

@@ -12,7 +12,9 @@ export interface RouteCall<R extends Route = Route> {
   params: RouteParams<R>;
   body: R extends { body: v.GenericSchema } ? v.InferOutput<R["body"]> : undefined;
   query: R extends { query: v.GenericSchema } ? v.InferOutput<R["query"]> : undefined;
-  /** The folder that the request concerns. Throws if it names none. */
+  /** The folder that the request concerns, if it names one. */
+  namedFolder?: StoredFolder;
+  /** The same, but throws if it names none. */
   folder(): StoredFolder;
   /** That folder or, for an `anyFolder` route with none named, all where the caller has the route's role. */
   folders(): Promise<StoredFolder[]>;

@@ -22,6 +22,7 @@ const handlers: Partial<Record<Resource, () => Promise<object>>> = {
   folders: async () => (await import("./folders.ts")).folders,
   assets: async () => (await import("./assets.ts")).assets,
 
+  gateway: async () => (await import("./gateway.ts")).gateway,
   tunnels: async () => (await import("./tunnels.ts")).tunnels,
 
   users: async () => (await import("./users.ts")).users,
@@ -48,6 +49,7 @@ export async function serveRoute(hub: Hub, request: Request, path: string, calle
     params,
     body: route.body && validate(route.body, await readJsonBody(hub, request, route)),
     query: route.query && validate(route.query, Object.fromEntries(new URL(request.url).searchParams)),
+    namedFolder: folder,
     folder(): StoredFolder {
       if (!folder) throw folderRequired();
       return folder;

@@ -48,6 +48,7 @@ export interface Tables {
     status: number;
     last_failure: string | null;
     tool_count: number;
+    restarts: number;
   };
   /** What a server keeps that is too large to read with its settings. Its id is the server's. */
   attachments: { id: string; sealed: string };

@@ -10,7 +10,7 @@ export interface Remote {
   fetch: Fetch;
   /** Values to scrub from errors. */
   secrets: string[];
-  /** Words a refusal that the caller understands better than we do, such as a hub's. */
+  /** Given for a gateway that we are logged in to, whose refusals and failures are passed on as they are. */
   explain?(response: Response, body: string): Failure | undefined;
 }
 
@@ -34,7 +34,7 @@ export function refusal(remote: Remote, response: Response, body: string): Failu
 export function unreachable(remote: Remote, error: unknown, summary = "The server could not be reached."): Failure {
   if (error instanceof UpstreamFailure) return error;
   const ofTheNetwork = ["network_error", "timeout", "permission_denied", "upstream_failed"];
-  if (error instanceof Failure && !ofTheNetwork.includes(error.code)) return error;
+  if (error instanceof Failure && (remote.explain || !ofTheNetwork.includes(error.code))) return error;
   const instructions = error instanceof Failure ? error.details.instructions : undefined;
   const evidence = scrub([messageOf(error), instructions].join(" ").trim(), remote.secrets);
   return new UpstreamFailure(summary, { evidence });

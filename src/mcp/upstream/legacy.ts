@@ -5,7 +5,7 @@ import { notificationText, type Reply } from "../message.ts";
 import { latestLegacyVersion } from "../revisions.ts";
 import { Catalogue } from "./catalogue.ts";
 import type { Connection } from "./connection.ts";
-import type { Owner, Upstream } from "./upstream.ts";
+import type { Upstream } from "./upstream.ts";
 import { briefly, startingMs } from "./waiting.ts";
 
 /** Opens the session. It is opened once, in the name of `client`, however many callers then share it. */
@@ -36,14 +36,13 @@ export class LegacyUpstream implements Upstream {
     readonly description: Description,
   ) {}
 
-  static async start(connection: Connection, description: Description, owner: Owner): Promise<LegacyUpstream> {
+  static async start(connection: Connection, description: Description, isDeaf = false): Promise<LegacyUpstream> {
     const { transport } = connection;
     // A server that cannot take this will say so at the first call, where the failure has someone to go to.
     const sent = transport.send(notificationText("notifications/initialized", Json.empty)).catch(() => {});
     await briefly(sent, startingMs(connection.limits));
     // Servers may ask their questions on the standing stream, so it should be there before the first call.
-    if (transport.listen) await briefly(transport.listen());
-    connection.events = owner;
+    if (transport.listen && !isDeaf) await briefly(transport.listen());
     return new LegacyUpstream(connection, description);
   }
 

@@ -44,7 +44,6 @@ export class ModernUpstream implements Upstream {
     );
     const filter = Object.fromEntries(lists.map((list) => [list.filter, true]));
     if (lists.length > 0) await briefly(upstream.#listen("", filter).catch(() => {}));
-    connection.events = owner;
     return upstream;
   }
 
@@ -86,7 +85,7 @@ export class ModernUpstream implements Upstream {
     let acknowledged = false;
     let failures = 0;
     const notify = (method: string, params: Json): void => {
-      if (method !== "notifications/subscriptions/acknowledged") return this.owner.announce(method, params);
+      if (method !== "notifications/subscriptions/acknowledged") this.owner.announce(method, params);
       acknowledged = true;
       failures = 0;
       resolve(emptyResult);

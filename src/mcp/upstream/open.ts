@@ -20,6 +20,8 @@ export interface Opening {
   client: Omit<Client, "user">;
   /** Skips the probe. */
   isLegacy?: boolean;
+  /** Opens no standing stream, for a session that wants only the replies to its calls. */
+  isDeaf?: boolean;
 }
 
 /** Some legacy servers ignore what they do not know. After this long they are tried with `initialize` as well. */
@@ -58,7 +60,11 @@ async function open(dial: Dial, opening: Opening, patience = probeMs): Promise<U
     await connection.close();
     return open(dial, opening, 2 ** 31 - 1);
   }
-  return (outcome.era === "modern" ? ModernUpstream : LegacyUpstream).start(connection, outcome, owner);
+  const upstream = await (outcome.era === "modern"
+    ? ModernUpstream.start(connection, outcome, owner)
+    : LegacyUpstream.start(connection, outcome, opening.isDeaf));
+  connection.events = owner;
+  return upstream;
 }
 
 async function negotiate(
@@ -76,6 +82,6 @@ async function negotiate(
   if (answer) return answer;
 
   const session = initialize(connection, client);
-  const lateAnswer = probe.then((late) => (late === "legacy" ? session : ("is modern" as const)));
+  const lateAnswer = probe.then(async (late) => (late === "legacy" ? session : ("is modern" as const)));
   return Promise.race([lateAnswer, session.catch(async () => (await briefly(lateAnswer, probeMs)) ?? session)]);
 }

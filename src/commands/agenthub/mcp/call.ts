@@ -43,7 +43,8 @@ export default defineCommand({
       const schema = pairs.size > 0 ? (await upstream.tools.known()).get(args.tool)?.get("inputSchema") : undefined;
       const typed = Object.fromEntries(typedArguments(pairs, schema).members);
       const params = Json.of({ name: args.tool, arguments: given.with(typed), _meta: { progressToken: 1 } });
-      const notify = (_method: string, said: Json): void => progress(said.get("message")?.string ?? `Calling ${args.tool}`);
+      const notify = (_method: string, said: Json): void =>
+        progress(said.get("message")?.string ?? `Calling ${args.tool}`);
       const reply = await upstream.call({ ...ownCall("tools/call", params, signal), notify });
       if (reply.result && !reply.result.get("isError")?.isTrue) return reply.result;
 

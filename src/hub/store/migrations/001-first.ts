@@ -37,7 +37,7 @@ export const first = [
 
   `create table servers (${registration}, type text not null, version text not null, pin_tools integer not null,
     isolation text not null, status integer not null, last_failure text, tool_count integer not null,
-    unique (folder_key, slug_key))`,
+    restarts integer not null, unique (folder_key, slug_key))`,
 
   "create table attachments (id text primary key references servers (id) on delete cascade, sealed text not null)",
 
