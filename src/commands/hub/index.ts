@@ -5,6 +5,7 @@ export default defineGroup({
   subCommands: {
     serve: () => import("./serve.ts"),
     status: () => import("./status.ts"),
+    relay: () => import("./relay.ts"),
     calls: () => import("./calls/index.ts"),
     token: () => import("./token/index.ts"),
     user: () => import("./user/index.ts"),

@@ -12,6 +12,7 @@ export default defineGroup({
     "refresh-tools": () => import("./refresh-tools.ts"),
     call: () => import("./call.ts"),
     connect: () => import("./connect.ts"),
+    host: () => import("./host.ts"),
     diff: () => import("./diff.ts"),
     restart: () => import("./restart.ts"),
     import: () => import("./import.ts"),
