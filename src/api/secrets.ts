@@ -129,10 +129,12 @@ function walkArguments(args: string[], visit: Visit): string[] {
   });
 }
 
+/** People leave `/`, `?` and `#` unescaped in passwords, so only digits before one of those are taken for a port. */
+const urlParts = /^([a-z][\w+.:-]*:\/\/)(?:([^/:[]*):([^/?#]*|(?!\d+[/?#]).*?)@)?([^/?#]*)(.*)$/is;
+
 /** Works on the text, since a URL parser would normalise the rest. The host is part of each place: a secret stays with it. */
 function walkUrl(url: string, visit: Visit): string {
-  const [, scheme, user, password, host, rest] =
-    /^([a-z][\w+.:-]*:\/\/)(?:([^/:]*):([^/]*)@)?([^/?#]*)(.*)$/is.exec(url) ?? [];
+  const [, scheme, user, password, host, rest] = urlParts.exec(url) ?? [];
   if (!scheme || host === undefined || rest === undefined) return url;
   const login = password === undefined ? "" : `${user}:${visit(`the password for ${scheme}${host}`, password)}@`;
   const query = rest.replace(/([?&;])([^=&;#?]+)=([^&#]*)/g, (whole, before: string, name: string, value: string) =>

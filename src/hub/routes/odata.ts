@@ -11,8 +11,8 @@ type Test = (actual: string, wanted: string) => boolean;
 const tests: Record<string, Test> = {
   eq: (actual, wanted) => actual === wanted,
   ne: (actual, wanted) => actual !== wanted,
-  gt: (actual, wanted) => compare(actual, wanted) > 0,
-  ge: (actual, wanted) => compare(actual, wanted) >= 0,
+  gt: (actual, wanted) => actual !== "null" && compare(actual, wanted) > 0,
+  ge: (actual, wanted) => actual !== "null" && compare(actual, wanted) >= 0,
   lt: (actual, wanted) => actual !== "null" && compare(actual, wanted) < 0,
   le: (actual, wanted) => actual !== "null" && compare(actual, wanted) <= 0,
   contains: (actual, wanted) => actual.includes(wanted),
