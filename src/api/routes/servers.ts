@@ -1,4 +1,4 @@
-import { agentHub, defineRoutes, replyOf } from "../route.ts";
+import { agentHub, defineRoutes, hubApi, replyOf } from "../route.ts";
 import type { Server } from "../server.ts";
 import type { Tool } from "../tool.ts";
 
@@ -31,6 +31,14 @@ export const serverRoutes = defineRoutes({
     reply: replyOf<Server>(),
   },
   delete: { method: "DELETE", path: `${servers}/{slug}`, evidence: "inferred", access: "editor" },
+  /** The OpenAPI document that a server's tools were made from, as JSON text. */
+  document: {
+    method: "GET",
+    path: `${hubApi}/servers/{slug}/document`,
+    evidence: "hub",
+    access: "editor",
+    reply: replyOf<{ document?: string }>(),
+  },
   refreshTools: {
     method: "POST",
     path: `${agentHub}/mcp/{folderKey}/{slug}/refresh-tools`,

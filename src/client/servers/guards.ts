@@ -1,7 +1,9 @@
 import { referencedAssets, refuseEmbeddedReferences } from "../../api/asset-references.ts";
+import type { agentUserConnectionRoutes, serverUserConnectionRoutes } from "../../api/routes/connections.ts";
 import { droppedSecrets, mask, restoreSecrets, secretsIn } from "../../api/secrets.ts";
 import { Failure, invalidField } from "../../system/failure.ts";
 import type { Settings } from "./dialect.ts";
+import type { InFolder } from "./read.ts";
 
 // What keeps a write to a server, process or agent from losing or misdirecting a secret. A hub checks much of it
 // again, but a UiPath tenant does not, and neither sees a dry run.
@@ -18,7 +20,7 @@ export interface Change {
 const maxAttempts = 30;
 
 /** The settings to send. Each `****` in them has a stored secret behind it. */
-export function sendable(settings: Settings, before?: Settings): Settings {
+export function sendable<Given extends Settings>(settings: Given, before?: Settings): Given {
   refuseEmbeddedReferences(settings);
   if (settings.connectionId && settings.clearConnectionId) {
     throw new Failure("invalid_argument", "A connection cannot be both set and cleared.", {
@@ -50,16 +52,33 @@ export function refuseCarriedCredentials({ given, after }: Change, connectionId:
   }
 }
 
+/** The same for users' own connections. A hub needs no such check: it binds each connection to one URL. */
+export async function refuseCarriedUserConnections(
+  { client, folderKey }: InFolder,
+  list: (typeof serverUserConnectionRoutes | typeof agentUserConnectionRoutes)["list"],
+  slug: string,
+): Promise<void> {
+  if (client.target === "hub") return;
+  // They sit behind a switch, and a tenant that has it off answers 404.
+  const users = await client
+    .send(list, { folderKey, params: { slug } })
+    .catch((error) => (error instanceof Failure && error.code === "not_found" ? [] : Promise.reject(error)));
+  if (users.length === 0) return;
+  throw new Failure("invalid_argument", "A move to another origin does not take users' own connections along.", {
+    instructions: "Remove them first: see the user-connections commands in 'uip agenthub --help'.",
+  });
+}
+
 /** Where the secrets are that a change loses for good. */
-export function secretsLostBy({ before, after }: Change): string[] {
+export function secretsLostBy({ before, after }: Omit<Change, "given">): string[] {
   return droppedSecrets(before, after).map(({ place }) => place);
 }
 
 /** Runs a read, merge and write again for as long as someone else's write gets in between. */
-export async function untilFresh<Result>(attempt: () => Promise<Result>): Promise<Result> {
+export async function untilFresh<Result>(run: (attempt: number) => Promise<Result>): Promise<Result> {
   for (let attempts = 1; ; attempts++) {
     try {
-      return await attempt();
+      return await run(attempts);
     } catch (error) {
       if (!(error instanceof Failure && error.code === "stale") || attempts === maxAttempts) throw error;
       await Bun.sleep(Math.random() * 20 * attempts);

@@ -30,6 +30,7 @@ export async function listTools({ client, folderKey }: InFolder, slug: string): 
   return (await client.send(toolRoutes.list, { folderKey, params: { slug } })).map(withoutNulls);
 }
 
+/** Slugs and names are unique whatever their case. */
 export function sameSlug(one: string, other: string): boolean {
   return one.toLowerCase() === other.toLowerCase();
 }

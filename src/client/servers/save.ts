@@ -5,16 +5,11 @@ import { maskSecrets, movesOrigin } from "../../api/secrets.ts";
 import { hubOnlyFields, type Server } from "../../api/server.ts";
 import { typeOf } from "../../api/server-types/index.ts";
 import { nest, type Payload, type ServerType } from "../../api/server-types/server-type.ts";
-import { Failure, invalidField } from "../../system/failure.ts";
+import { invalidField } from "../../system/failure.ts";
 import { fromWire, refuseUnsayable, type Settings, toWire } from "./dialect.ts";
-import { type Change, refuseCarriedCredentials, secretsLostBy, sendable } from "./guards.ts";
+import { type Change, refuseCarriedCredentials, refuseCarriedUserConnections, sendable } from "./guards.ts";
 import { type InFolder, listTools, readServer, sameSlug, withoutNulls } from "./read.ts";
-import { prepare, thenRead, type Write } from "./write.ts";
-
-export interface Update extends Write<Server> {
-  /** The secrets that it drops, which the user must confirm. */
-  lostSecrets: string[];
-}
+import { prepare, thenRead, type Update, type Write } from "./write.ts";
 
 export function prepareCreate(folder: InFolder, type: ServerType, given: Settings): Write<Server> {
   const { client, folderKey } = folder;
@@ -30,7 +25,7 @@ export async function prepareUpdate(
   server: Server,
   mode: "merge" | "replace",
   { slug: givenSlug, ...given }: Settings,
-): Promise<Update> {
+): Promise<Update<Server>> {
   const { client, folderKey } = folder;
   const { slug, etag, name, description, version, isActive } = server;
   const type = typeOf(server);
@@ -54,7 +49,7 @@ export async function prepareUpdate(
   const needed = Object.entries(after).filter(([field]) => field in given || !(field in kept));
   const { body, shown } = bodyOf(folder, type, sendable(Object.fromEntries(needed), before));
   const write = prepare(client, type.update, { folderKey, params: { slug }, body, ifMatch: etag }, shown);
-  return { ...thenRead(write, savedServer(folder, slug)), lostSecrets: secretsLostBy(change) };
+  return { ...thenRead(write, savedServer(folder, slug)), change };
 }
 
 /** The type's own fields, as a payload would give them to leave the server as it is. */
@@ -67,22 +62,14 @@ export async function settingsOf(folder: InFolder, server: Server): Promise<Sett
   return { ...settings, selectedToolNames: (await listTools(folder, server.slug)).map(({ name }) => name) };
 }
 
-async function refuseUnsafeMove({ client, folderKey }: InFolder, server: Server, change: Change): Promise<void> {
-  const isTenant = client.target !== "hub";
+async function refuseUnsafeMove(folder: InFolder, server: Server, change: Change): Promise<void> {
   // A hub reads a new document to see where it leads; a tenant sends the headers wherever it says.
-  const mayMove = isTenant && change.given.swaggerContent !== undefined;
+  const mayMove = folder.client.target !== "hub" && change.given.swaggerContent !== undefined;
   if (!mayMove && !movesOrigin(change.before, change.after)) return;
   refuseCarriedCredentials(change, server.connectionId);
-
-  // A hub never sends a connection's token to another URL than its own.
-  if (!isTenant || !Object.hasOwn(typeOf(server).fields, "connectionId")) return;
-  const users = await client
-    .send(serverUserConnectionRoutes.list, { folderKey, params: { slug: server.slug } })
-    .catch((error) => (error instanceof Failure && error.code === "not_found" ? [] : Promise.reject(error)));
-  if (users.length === 0) return;
-  throw new Failure("invalid_argument", "A move to another origin does not take users' own connections along.", {
-    instructions: "Remove them first with 'uip agenthub mcp-user-connections delete'.",
-  });
+  if ("connectionId" in typeOf(server).fields) {
+    await refuseCarriedUserConnections(folder, serverUserConnectionRoutes.list, server.slug);
+  }
 }
 
 function bodyOf(
@@ -90,7 +77,7 @@ function bodyOf(
   type: ServerType,
   settings: Settings,
 ): { body: Payload; shown: Payload } {
-  const placed = Object.hasOwn(type.fields, "folderKey") ? { folderKey, ...settings } : settings;
+  const placed = "folderKey" in type.fields ? { folderKey, ...settings } : settings;
   const shown = maskSecrets(placed);
   if (typeof shown.swaggerContent === "string")
     shown.swaggerContent = `<${Buffer.byteLength(shown.swaggerContent)} bytes>`;

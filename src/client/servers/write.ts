@@ -1,12 +1,19 @@
 import { agentHub, type Route, type RouteInput, type RouteReply, toWireRequest } from "../../api/route.ts";
 import type { Client } from "../client.ts";
+import type { Change } from "./guards.ts";
 
 /** A request that changes something, checked and ready, so that a dry run can show it in place of sending it. */
 export interface Write<Reply = unknown> {
   op: { verb: string; target: string };
   /** Its payload, with secrets masked. */
   resolved?: unknown;
+  /** On a hub. */
+  needsAdmin: boolean;
   send(): Promise<Reply>;
+}
+
+export interface Update<Reply> extends Write<Reply> {
+  change: Change;
 }
 
 /** Saving a server may download and convert an OpenAPI document, and a refresh may start a slow one. */
@@ -22,6 +29,7 @@ export function prepare<R extends Route>(
   return {
     op: { verb: method, target: path.startsWith(agentHub) ? path.slice(agentHub.length) : path },
     resolved,
+    needsAdmin: route.access === "admin",
     send: () => client.send(route, input, { timeoutMs }),
   };
 }

@@ -7,5 +7,7 @@ export default defineGroup({
     "mcp-tools": () => import("./mcp-tools/index.ts"),
     "platform-services": () => import("./platform-services/index.ts"),
     "platform-tools": () => import("./platform-tools/index.ts"),
+    export: () => import("./export.ts"),
+    apply: () => import("./apply.ts"),
   },
 });

@@ -1,5 +1,5 @@
 import { slugFor } from "../../api/schema.ts";
-import type { CommonFields } from "../../api/server.ts";
+import { type CommonFields, newServerFields } from "../../api/server.ts";
 import type { ServerTypeName } from "../../api/server-types/index.ts";
 import { flatten, type Payload, type ServerType } from "../../api/server-types/server-type.ts";
 import { Failure, invalidField } from "../../system/failure.ts";
@@ -42,15 +42,31 @@ export async function saveServer(hub: Hub, write: ServerWrite): Promise<{ server
   const url = settled.settings.uri as string | undefined;
   const connection = await chooseConnection(hub, caller, { connectionId, clearConnectionId }, url, stored);
 
+  const next = {
+    ...named,
+    description: description ?? newServerFields.description,
+    version: version ?? stored?.version ?? newServerFields.version,
+    isActive: isActive ?? stored?.isActive ?? true,
+    pinTools: pinTools ?? stored?.pinTools ?? false,
+    isolation: isolation ?? stored?.isolation ?? "user",
+    connectionId: connection,
+    settings: settled.settings,
+  };
+  // A client cannot read secrets back, so only the hub can tell that an update changes nothing.
+  const isAllInSettings = Object.keys(own).every((field) => field in next.settings);
+  if (stored && isAllInSettings && Bun.deepEquals({ ...stored, ...next }, stored)) {
+    return { server: stored, warnings: settled.warnings };
+  }
+
   await hub.store.change(async (transaction) => {
     const { db, seal } = transaction;
     const row = {
       ...named,
-      description: description ?? "",
-      version: version ?? stored?.version ?? "1.0.0",
-      is_active: Number(isActive ?? stored?.isActive ?? true),
-      pin_tools: Number(pinTools ?? stored?.pinTools ?? false),
-      isolation: isolation ?? stored?.isolation ?? "user",
+      description: next.description,
+      version: next.version,
+      is_active: Number(next.isActive),
+      pin_tools: Number(next.pinTools),
+      isolation: next.isolation,
       connection_id: connection ?? null,
       sealed: seal(named.id, settled.settings),
       etag: crypto.randomUUID(),

@@ -5,6 +5,7 @@ import type { Server } from "../../api/server.ts";
 import { serverTypes } from "../../api/server-types/index.ts";
 import { type Caller, hasRole } from "../registry/access.ts";
 import {
+  attachmentOf,
   deleteServer,
   findServer,
   listServers,
@@ -33,6 +34,11 @@ export const servers: Handlers<typeof serverRoutes> = {
       all.find(({ slug }) => foldName(slug) === wanted) ?? all.find(({ name }) => foldName(name) === wanted);
     if (!found) throw noSuchServer(params.slug, all);
     return toServer(baseUrl, caller, found);
+  },
+
+  async document({ hub, folder, params }) {
+    const server = await findServer(hub, folder().id, params.slug);
+    return { document: (await attachmentOf<{ document?: string }>(hub, server))?.document };
   },
 
   delete: async ({ hub, folder, params }) => deleteServer(hub, await findServer(hub, folder().id, params.slug)),

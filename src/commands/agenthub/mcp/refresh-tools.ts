@@ -1,15 +1,15 @@
-import { hasEnded, jobRoutes } from "../../../api/routes/jobs.ts";
 import { type Refresh, serverRoutes } from "../../../api/routes/servers.ts";
 import { typeOf } from "../../../api/server-types/index.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { uipFor } from "../../../client/logins.ts";
-import { type InFolder, listTools, readServer } from "../../../client/servers/read.ts";
+import { listTools, readServer } from "../../../client/servers/read.ts";
 import { prepare, thenRead } from "../../../client/servers/write.ts";
 import { Failure } from "../../../system/failure.ts";
 import { dryRunFlag, perform } from "../../parts/dry-run.ts";
 import { connectToFolder, folderFlags } from "../../parts/folder.ts";
+import { waitForSuccess } from "../../parts/job-end.ts";
 
-const waitMinutes = 15;
+const timeoutSeconds = 900;
 
 export default defineCommand({
   description: "Read a server's tools again from where they come from",
@@ -47,7 +47,7 @@ export default defineCommand({
     const report = async (reply?: Refresh): Promise<object> => {
       const { runtimeId, tools, warnings } = reply ?? {};
       if (runtimeId && !args.wait) return { runtimeId, status: "Started", warnings };
-      if (runtimeId) await jobToEnd(folder, runtimeId);
+      if (runtimeId) await waitForSuccess(invocation, client, { key: runtimeId, folderKey, timeoutSeconds });
       return { runtimeId, status: "Refreshed", toolCount: (tools ?? (await listTools(folder, slug))).length, warnings };
     };
     progress(`Refreshing the tools of ${slug}`);
@@ -63,22 +63,3 @@ export default defineCommand({
     );
   },
 });
-
-async function jobToEnd({ client, folderKey }: InFolder, key: string): Promise<void> {
-  const deadline = Date.now() + waitMinutes * 60_000;
-  const data = { runtimeId: key };
-  for (let pauseMs = 25; Date.now() < deadline; pauseMs = Math.min(pauseMs * 1.3, 2000)) {
-    await Bun.sleep(pauseMs);
-    const { State, Info } = await client.send(jobRoutes.get, { folderKey, params: { key } });
-    if (State === "Successful") return;
-    if (!hasEnded(State)) continue;
-    throw new Failure("execution_failed", `The refresh failed: ${Info || `its job is ${State}.`}`, {
-      instructions: "The old tools were kept. 'uip agenthub mcp get' shows the server's settings and its last failure.",
-      data,
-    });
-  }
-  throw new Failure("timeout", `The refresh is still running after ${waitMinutes} minutes.`, {
-    instructions: `Follow it with 'uip or jobs get ${key}'.`,
-    data,
-  });
-}

@@ -5,7 +5,7 @@ import { commonFields, type Server } from "../../../api/server.ts";
 import { serverTypes, typeOf } from "../../../api/server-types/index.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import type { Settings } from "../../../client/servers/dialect.ts";
-import { untilFresh } from "../../../client/servers/guards.ts";
+import { secretsLostBy, untilFresh } from "../../../client/servers/guards.ts";
 import { readServer } from "../../../client/servers/read.ts";
 import { prepareUpdate } from "../../../client/servers/save.ts";
 import type { Log } from "../../../system/log.ts";
@@ -60,7 +60,7 @@ export default defineCommand({
           ? settingsFromPayload(typeOf(server).update.body, payload.value)
           : await fromFlags(server, args, log);
         const update = await prepareUpdate(folder, server, payload ? "replace" : "merge", given);
-        const lost = update.lostSecrets.join(", ");
+        const lost = secretsLostBy(update.change).join(", ");
         if (lost) requireYes(args, `drops stored secrets (${lost}); write **** as a value to keep it`);
         progress("Saving the server");
         return perform(invocation, update);

@@ -1,0 +1,38 @@
+import { type Agent, agentRoutes, newAgent } from "../../api/routes/agents.ts";
+import { slugFor, validate } from "../../api/schema.ts";
+import { Failure } from "../../system/failure.ts";
+import { listAgents, prepareAgentCreate, prepareAgentUpdate, settingsOfAgent } from "../servers/agents.ts";
+import { secretsLostBy } from "../servers/guards.ts";
+import { sameSlug } from "../servers/read.ts";
+import { prepare } from "../servers/write.ts";
+import { readable, statusOf, withConnection } from "./compare.ts";
+import type { Section } from "./section.ts";
+
+/** What an entry clears by leaving it out. */
+const blank = { description: "", headers: {}, useRelay: false };
+
+export const agents: Section<Agent> = {
+  key: "agents",
+  noun: "agent",
+  // Automation Suite has no agents, and says so with a 404.
+  list: (context) =>
+    listAgents(context).catch((error) =>
+      error instanceof Failure && ["not_found", "not_supported"].includes(error.code)
+        ? undefined
+        : Promise.reject(error),
+    ),
+  nameOf: ({ slug }) => slug,
+  describe: async (_, agent) => readable({ name: agent.name, slug: agent.slug, ...settingsOfAgent(agent) }),
+
+  async plan(context, entry, rows) {
+    const { slug: givenSlug, ...given } = validate(newAgent, entry);
+    const slug = slugFor(given.name, givenSlug);
+    const stored = rows.find((agent) => sameSlug(agent.slug, slug));
+    if (!stored) return { name: slug, status: "created", write: prepareAgentCreate(context, { slug, ...given }) };
+    const write = await prepareAgentUpdate(context, stored, { ...blank, ...given });
+    const status = statusOf(...withConnection(write.change, stored.connectionId));
+    return { name: slug, status, write, lostSecrets: secretsLostBy(write.change) };
+  },
+
+  deletion: ({ client, folderKey }, { slug }) => prepare(client, agentRoutes.delete, { folderKey, params: { slug } }),
+};

@@ -1,0 +1,51 @@
+import { Failure } from "../../system/failure.ts";
+import { untilFresh } from "../servers/guards.ts";
+import type { PlannedStep } from "./check.ts";
+import { within } from "./entries.ts";
+import type { Context, Status, Step } from "./section.ts";
+
+export interface Applied {
+  kind: string;
+  name: string;
+  status: Status;
+}
+
+/** Carries out checked steps, and stops at the first that fails. `confirm` may refuse one that drops secrets. */
+export async function apply(context: Context, steps: PlannedStep[], confirm: (step: Step) => void): Promise<Applied[]> {
+  const items: Applied[] = [];
+  try {
+    for (const step of steps) {
+      const { source, section, name } = step;
+      const hasChanged = items.some(({ status }) => status !== "unchanged");
+      const status = source
+        ? await within(source.path, () =>
+            untilFresh(async (attempt) => {
+              // Earlier steps give new processes their keys, and someone else may have got in between.
+              const rows = attempt > 1 ? ((await section.list(context)) ?? []) : source.rows;
+              const fresh = hasChanged || attempt > 1 ? await section.plan(context, source.entry, rows) : step;
+              confirm(fresh);
+              return send(context, fresh);
+            }),
+          )
+        : await send(context, step);
+      if (section.key === "processes") context.processes.forget();
+      items.push({ kind: section.noun, name, status });
+    }
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    const advice = "Data lists what was done before that. Correct the cause and apply the file again to finish.";
+    throw new Failure(error.code, error.message, {
+      ...error.details,
+      instructions: `${error.details.instructions ?? ""} ${advice}`.trim(),
+      data: { items },
+    });
+  }
+  return items;
+}
+
+async function send({ warn }: Context, { name, status, write }: Step): Promise<Status> {
+  if (status === "unchanged") return status;
+  const { warnings = [] } = ((await write.send()) ?? {}) as { warnings?: string[] };
+  for (const warning of warnings) warn(`${name}: ${warning}`);
+  return status;
+}

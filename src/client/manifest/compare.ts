@@ -1,0 +1,53 @@
+import { isObject } from "../../api/schema.ts";
+import { mask, maskSecrets, secretsIn } from "../../api/secrets.ts";
+import type { Payload } from "../../api/server-types/server-type.ts";
+import { parseExactly } from "../../system/json.ts";
+import type { Settings } from "../servers/dialect.ts";
+import type { Change } from "../servers/guards.ts";
+import type { Status } from "./section.ts";
+
+const schemaFields = ["inputSchema", "outputSchema"];
+const jsonFields = [...schemaFields, "metadata", "agentCardJson"];
+
+export function statusOf(before: Settings, after: Settings): Status {
+  if (!meanTheSame(maskSecrets(before), maskSecrets(after))) return "updated";
+  return secretsIn(after).every(({ value }) => value === mask) ? "unchanged" : "restated";
+}
+
+/** Both sides of a change, each with its connection. An entry that says nothing of the connection keeps it. */
+export function withConnection({ before, after }: Change, stored: string | undefined): [Settings, Settings] {
+  const { clearConnectionId, connectionId = clearConnectionId ? undefined : stored, ...rest } = after;
+  return [
+    { ...before, connectionId: stored },
+    { ...rest, connectionId },
+  ];
+}
+
+/** Whatever the order of keys, the layout of JSON text, and whether an empty field is written or left out. */
+export function meanTheSame(one: Payload, other: Payload): boolean {
+  return Bun.deepEquals(essence(one), essence(other));
+}
+
+/** Settings as people like to read them: with secrets masked, nothing empty, and no JSON inside strings. */
+export function readable(settings: Settings): Payload {
+  const filled = Object.entries(maskSecrets(settings)).filter(([, value]) => !isEmpty(value));
+  return Object.fromEntries(
+    filled.map(([field, value]) => [field, jsonFields.includes(field) ? parseExactly(String(value)) : value]),
+  );
+}
+
+function essence(settings: Payload): Payload {
+  const set = Object.entries(readable(settings)).filter(([, value]) => value !== false);
+  // A hub takes a schema with no type to be that of an object.
+  return Object.fromEntries(
+    set.map(([field, value]) => [
+      field,
+      schemaFields.includes(field) ? { type: "object", ...(value as object) } : value,
+    ]),
+  );
+}
+
+function isEmpty(value: unknown): boolean {
+  if (Array.isArray(value) || isObject(value)) return Object.keys(value).length === 0;
+  return value === undefined || value === null || value === "";
+}

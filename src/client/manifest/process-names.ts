@@ -1,0 +1,95 @@
+import {
+  type Process,
+  type ProcessCategory,
+  processCategories,
+  processRoutes,
+  processTypes,
+} from "../../api/routes/processes.ts";
+import { Failure, invalidField } from "../../system/failure.ts";
+import { didYouMean } from "../../system/spelling.ts";
+import { findFolder } from "../folders.ts";
+import { readAllOData } from "../paging.ts";
+import { type InFolder, sameSlug } from "../servers/read.ts";
+
+/** How a manifest points at a process. Keys differ from hub to hub and from folder to folder; names do not. */
+export interface ProcessReference {
+  process: string;
+  /** The full path, for a process outside the manifest's own folder. */
+  processFolder?: string;
+}
+
+export interface FoundProcess {
+  key: string;
+  folderKey: string;
+  category?: ProcessCategory;
+}
+
+/** Stands for the key of a process that is yet to be created. */
+const pendingKey = "00000000-0000-0000-0000-000000000000";
+
+/** Translates between the keys of processes and their names. Each folder is read once. */
+export class ProcessNames {
+  /** The processes that the manifest lists, and whether they are all that the folder will have. */
+  declared: { entries: { name: string; category?: ProcessCategory }[]; areAll: boolean } = {
+    entries: [],
+    areAll: false,
+  };
+  readonly #byFolder = new Map<string, Promise<Process[]>>();
+
+  constructor(private readonly folder: InFolder) {}
+
+  in(folderKey: string): Promise<Process[]> {
+    const { client } = this.folder;
+    const list =
+      this.#byFolder.get(folderKey) ?? readAllOData((query) => client.send(processRoutes.list, { folderKey, query }));
+    this.#byFolder.set(folderKey, list);
+    return list;
+  }
+
+  forget(): void {
+    this.#byFolder.clear();
+  }
+
+  /** Undefined for one that is gone, or in a folder that the user cannot see. */
+  async byKey(key: string, folderKey: string): Promise<Process | undefined> {
+    const processes = await this.in(folderKey).catch((error) =>
+      error instanceof Failure && ["not_found", "permission_denied"].includes(error.code) ? [] : Promise.reject(error),
+    );
+    return processes.find(({ Key }) => sameSlug(Key, key));
+  }
+
+  async referenceTo(key: string, folderKey: string): Promise<ProcessReference | undefined> {
+    const found = await this.byKey(key, folderKey);
+    if (!found) return undefined;
+    if (folderKey === this.folder.folderKey) return { process: found.Name };
+    return { process: found.Name, processFolder: (await findFolder(this.folder.client, folderKey)).FullyQualifiedName };
+  }
+
+  async find({ process: name, processFolder }: ProcessReference): Promise<FoundProcess> {
+    const folderKey = processFolder ? (await findFolder(this.folder.client, processFolder)).Key : this.folder.folderKey;
+    const { entries, areAll } = folderKey === this.folder.folderKey ? this.declared : { entries: [], areAll: false };
+    const existing = await this.in(folderKey);
+    const stored = existing.find(({ Name }) => sameSlug(Name, name));
+    const declared = entries.find((entry) => sameSlug(entry.name, name));
+    if (declared) return { key: stored?.Key ?? pendingKey, folderKey, category: declared.category };
+    if (stored && areAll) {
+      throw invalidField(
+        "process",
+        `--prune would delete '${name}'.`,
+        "List it under 'processes', or leave --prune out.",
+      );
+    }
+    if (stored)
+      return {
+        key: stored.Key,
+        folderKey,
+        category: processCategories.find((one) => processTypes[one] === stored.ProcessType),
+      };
+    const known = [...entries.map((entry) => entry.name), ...existing.map(({ Name }) => Name)];
+    throw invalidField(
+      "process",
+      `there is no process '${name}'.${didYouMean(name, known)}`,
+      "List it under 'processes', or give its folder's path as processFolder.",
+    );
+  }
+}

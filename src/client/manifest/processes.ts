@@ -1,0 +1,41 @@
+import { type Process, type ProcessBody, processBody, processRoutes } from "../../api/routes/processes.ts";
+import { validate } from "../../api/schema.ts";
+import { maskSecrets } from "../../api/secrets.ts";
+import { secretsLostBy, sendable } from "../servers/guards.ts";
+import { sameSlug } from "../servers/read.ts";
+import { prepare, thenRead } from "../servers/write.ts";
+import { readable, statusOf } from "./compare.ts";
+import type { Section } from "./section.ts";
+
+/** What an entry clears by leaving it out. The schemas, timeout and working directory are kept. */
+const blank = { description: "", arguments: [], environmentVariables: {} };
+
+export const processes: Section<Process> = {
+  key: "processes",
+  noun: "process",
+  // A tenant's processes are published packages, which no file here can describe.
+  list: async ({ client, folderKey, processes }) => (client.target === "hub" ? processes.in(folderKey) : undefined),
+  nameOf: ({ Name }) => Name,
+  describe: async (_, process) => readable(definitionOf(process)),
+
+  async plan({ client, folderKey }, entry, rows) {
+    const given = validate(processBody, entry);
+    const { name } = given;
+    const stored = rows.find(({ Name }) => sameSlug(Name, name));
+    const before = stored && definitionOf(stored);
+    const body = sendable({ ...blank, ...given }, before);
+    const write = stored
+      ? prepare(client, processRoutes.update, { params: { key: stored.Key }, body }, maskSecrets(body))
+      : prepare(client, processRoutes.create, { folderKey, body }, maskSecrets(body));
+    const step = { name, write: thenRead(write, (reply) => ({ warnings: reply?.Warnings })) };
+    if (!before) return { ...step, status: "created" };
+    const after = { ...before, ...body };
+    return { ...step, status: statusOf(before, after), lostSecrets: secretsLostBy({ before, after }) };
+  },
+
+  deletion: ({ client }, { Key }) => prepare(client, processRoutes.delete, { params: { key: Key } }),
+};
+
+function definitionOf({ Definition }: Process): ProcessBody {
+  return validate(processBody, Definition);
+}

@@ -1,0 +1,7 @@
+import { agents } from "./agents.ts";
+import { processes } from "./processes.ts";
+import type { Section } from "./section.ts";
+import { servers } from "./servers.ts";
+
+/** Each may refer to those before it, so they are made in this order and pruned in the reverse. */
+export const sections: Section[] = [processes, servers, agents];

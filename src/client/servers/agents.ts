@@ -1,0 +1,71 @@
+import { type Agent, agentChange, agentRoutes } from "../../api/routes/agents.ts";
+import { agentUserConnectionRoutes } from "../../api/routes/connections.ts";
+import { slugFor, validate } from "../../api/schema.ts";
+import { maskSecrets, movesOrigin } from "../../api/secrets.ts";
+import { invalidField } from "../../system/failure.ts";
+import { readAllPages } from "../paging.ts";
+import { type Settings, toWire } from "./dialect.ts";
+import { refuseCarriedCredentials, refuseCarriedUserConnections, sendable } from "./guards.ts";
+import { type InFolder, withoutNulls } from "./read.ts";
+import { prepare, thenRead, type Update, type Write } from "./write.ts";
+
+export async function listAgents({ client, folderKey }: InFolder, search?: string): Promise<Agent[]> {
+  const agents = await readAllPages(async (skip, top) => {
+    const { value } = await client.send(agentRoutes.list, { folderKey, query: { top, skip, search } });
+    return { items: value };
+  });
+  return agents.map(withoutNulls);
+}
+
+export function prepareAgentCreate(folder: InFolder, given: Settings): Write<Agent> {
+  const { client, folderKey } = folder;
+  if ((given.agentCardUrl === undefined) === (given.agentCardJson === undefined)) {
+    throw invalidField("agentCardUrl", "is required, or else agentCardJson, but not both.");
+  }
+  const name = String(given.name);
+  const slug = slugFor(name, given.slug as string | undefined);
+  const settings = sendable({ ...given, slug });
+  const body = { ...toWire(client, settings), name };
+  const write = prepare(client, agentRoutes.create, { folderKey, body }, toWire(client, maskSecrets(settings)));
+  return thenRead(write, savedAgent(folder, slug));
+}
+
+/** Changes only what is given. */
+export async function prepareAgentUpdate(folder: InFolder, agent: Agent, given: Settings): Promise<Update<Agent>> {
+  const { client, folderKey } = folder;
+  const { slug, etag, description } = agent;
+  const before = settingsOfAgent(agent);
+  const change = { before, given, after: { ...before, ...given } };
+  if (movesOrigin(before, change.after)) {
+    refuseCarriedCredentials(change, agent.connectionId);
+    await refuseCarriedUserConnections(folder, agentUserConnectionRoutes.list, slug);
+  }
+  // The service keeps every field that is left out, but for the description.
+  const settings = sendable(withoutNulls({ description, ...given }), before);
+  const input = { folderKey, params: { slug }, body: toWire(client, settings), ifMatch: etag };
+  const write = prepare(client, agentRoutes.update, input, toWire(client, maskSecrets(settings)));
+  return { ...thenRead(write, savedAgent(folder, slug)), change };
+}
+
+/** The payload that would leave an agent as it is. */
+export function settingsOfAgent(agent: Agent): Settings {
+  const { name, description, isActive, agentCardUrl, headers, useRelay } = agent;
+  const agentCardJson = agentCardUrl ? undefined : agent.cachedAgentCard;
+  return validate(
+    agentChange,
+    withoutNulls({
+      name,
+      description,
+      isActive,
+      agentCardUrl: agentCardUrl || undefined,
+      agentCardJson,
+      headers,
+      useRelay,
+    }),
+  );
+}
+
+/** A tenant may answer a write with nothing. */
+function savedAgent({ client, folderKey }: InFolder, slug: string): (reply: Agent | undefined) => Promise<Agent> {
+  return async (reply) => withoutNulls(reply ?? (await client.send(agentRoutes.get, { folderKey, params: { slug } })));
+}

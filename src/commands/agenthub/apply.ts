@@ -1,0 +1,84 @@
+import { typeOf } from "../../api/server-types/index.ts";
+import { defineCommand, type Outcome } from "../../cli/command.ts";
+import type { PlannedStep } from "../../client/manifest/check.ts";
+import type { Step } from "../../client/manifest/section.ts";
+import { type InFolder, listServers } from "../../client/servers/read.ts";
+import { requireYes } from "../parts/confirm.ts";
+import { dryRunFlag, plan } from "../parts/dry-run.ts";
+import { connectToFolder, folderFlags } from "../parts/folder.ts";
+
+export default defineCommand({
+  description: "Make a folder agree with a file from export",
+  details:
+    "It checks the whole file before it changes anything, and deletes last. Run again, it finishes the job or " +
+    "changes nothing. **** keeps a stored secret.",
+  effect: "writes",
+  code: "AgentHubApply",
+  args: {
+    file: { type: "string", required: true, valueHint: "path", description: "The file; - reads stdin" },
+    prune: { type: "boolean", description: "Delete what the file's lists do not have" },
+    yes: { type: "boolean", alias: "y", description: "Confirm pruning, and that stored secrets are dropped" },
+    ...dryRunFlag,
+    ...folderFlags,
+  },
+  examples: [
+    "uip agenthub apply --file shared.json --folder-path Shared --prune --dry-run",
+    "uip agenthub apply --file shared.json --folder-path Shared --prune --yes",
+  ],
+  async run(invocation) {
+    const { args, log, progress } = invocation;
+    const { openPayloadFile } = await import("../../system/payload.ts");
+    const { check, readManifest } = await import("../../client/manifest/check.ts");
+    const { contextFor } = await import("../../client/manifest/section.ts");
+    const { apply } = await import("../../client/manifest/apply.ts");
+    const file = await openPayloadFile(args.file);
+    const confirm = ({ name, lostSecrets = [] }: Step): void => {
+      if (lostSecrets.length > 0) requireYes(args, `drops stored secrets of '${name}' (${lostSecrets.join(", ")})`);
+    };
+    try {
+      const manifest = readManifest(file.value);
+      const context = await contextFor(await connectToFolder(invocation), (message) => log.warn(message));
+      progress("Checking the file");
+      const steps = await check(context, manifest, { prune: args.prune ?? false });
+      if (args["dry-run"]) return preview(steps);
+      if (args.prune) requireYes(args, pruning(steps));
+      steps.forEach(confirm);
+      progress("Applying the file");
+      const items = await apply(context, steps, confirm);
+      return { data: { items }, instructions: await adviceOnNewServers(context, steps) };
+    } catch (error) {
+      throw file.locate(error);
+    }
+  },
+});
+
+function preview(steps: PlannedStep[]): Outcome {
+  const items = steps.map(({ section, name, status, lostSecrets, write }) => ({
+    kind: section.noun,
+    name,
+    status,
+    droppedSecrets: lostSecrets?.length ? lostSecrets : undefined,
+    payload: status === "unchanged" ? undefined : write.resolved,
+  }));
+  const writes = steps.filter(({ status }) => status !== "unchanged").map(({ write }) => write);
+  return { ...plan(writes, { items }), verbatim: ["payload"] };
+}
+
+function pruning(steps: PlannedStep[]): string {
+  const doomed = steps
+    .filter(({ status }) => status === "deleted")
+    .map(({ section, name }) => `the ${section.noun} '${name}'`);
+  return `deletes ${doomed.join(", ") || "whatever the file does not list (now, nothing)"}`;
+}
+
+async function adviceOnNewServers(folder: InFolder, steps: PlannedStep[]): Promise<string | undefined> {
+  const created = steps
+    .filter(({ section, status }) => section.key === "servers" && status === "created")
+    .map(({ name }) => name);
+  if (created.length === 0) return undefined;
+  const empty = (await listServers(folder)).filter(
+    (server) => created.includes(server.slug) && !server.toolCount && !typeOf(server).tools,
+  );
+  if (empty.length === 0) return undefined;
+  return `Store the tools of the new servers with 'uip agenthub mcp refresh-tools <slug>': ${empty.map(({ slug }) => slug).join(", ")}.`;
+}
