@@ -2,7 +2,7 @@ import { checkArguments } from "../mcp/arguments.ts";
 import type { ToolCall, ToolResult } from "../mcp/tool-set.ts";
 import type { Fetch } from "../net/fetch.ts";
 import { Failure } from "../system/failure.ts";
-import { rawNumber } from "../system/json.ts";
+import { parseExactly } from "../system/json.ts";
 import { allowsText, type Schema } from "./keywords.ts";
 import { type ApiRequest, buildRequest } from "./request.ts";
 import { errorResult, type ReplyRules, toResult } from "./result.ts";
@@ -48,12 +48,8 @@ function asMeant({ definition, plan }: ApiTool, args: Record<string, unknown>): 
 }
 
 function parsed(text: string): unknown {
-  const keepDigits = (_: string, value: unknown, context?: { source?: string }): unknown =>
-    typeof value === "number" && context?.source && context.source !== String(value)
-      ? rawNumber(context.source)
-      : value;
   try {
-    return JSON.parse(text, keepDigits);
+    return parseExactly(text);
   } catch {
     return undefined;
   }

@@ -26,7 +26,8 @@ export function buildRequest(plan: Plan, args: Record<string, unknown>): ApiRequ
   const pairs = (place: Place): string[] =>
     given(place)
       .flatMap((one) => toPairs(one.name, one.value, one, one.allowReserved ? keepingReserved : percentEncode))
-      .map((pair) => pair.join("="));
+      // Some OData servers look for $filter before they decode it.
+      .map(([name, value]) => `${name.replace(/^%24/, "$")}=${value}`);
 
   const url = new URL(plan.baseUrl);
   const [path = "", fixedQuery = ""] = plan.path.split(/\?(.*)/s);

@@ -14,6 +14,11 @@ import type { Node } from "./tree.ts";
 export async function readSpecFile(path: string, root?: string): Promise<Node> {
   const text = await readTextFile(path, defaultLimits.maxDocumentBytes);
   const location = pathToFileURL(path === "-" ? resolve(root ?? "", path) : path);
+  if (root !== undefined && !isUnder(root, fileURLToPath(location))) {
+    throw new Failure("invalid_argument", `${path} is not under ${root}.`, {
+      instructions: "Give --spec-root a folder that holds the document and the files that it refers to.",
+    });
+  }
   // Stdin has no folder of its own.
   const folder = root ?? (path === "-" ? undefined : dirname(path));
   return bundle({ text, name: sourceName(path), location }, filesUnder(folder));
@@ -26,7 +31,7 @@ function filesUnder(folder: string | undefined): Loader {
     }
     const path = fileURLToPath(location);
     if (folder === undefined) throw outside();
-    refuseUnlessUnder(resolve(folder), path);
+    refuseUnlessUnder(folder, path);
     const real = await realpath(path).catch(() => undefined);
     if (real === undefined || !(await stat(real)).isFile()) throw new Failure("not_found", "There is no such file.");
     refuseUnlessUnder(await realpath(folder), real);
@@ -35,11 +40,15 @@ function filesUnder(folder: string | undefined): Loader {
 }
 
 function refuseUnlessUnder(folder: string, path: string): void {
-  const way = relative(folder, path);
-  const steps = way.split(sep);
-  if (isAbsolute(way) || steps[0] === "..") throw outside();
+  if (!isUnder(folder, path)) throw outside();
   // Credentials live in hidden folders, which are beside a document that was saved in the home folder.
+  const steps = relative(folder, path).split(sep);
   if (steps.some((step) => step.startsWith("."))) throw new Failure("permission_denied", "Hidden files are not read.");
+}
+
+function isUnder(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return !isAbsolute(way) && way.split(sep)[0] !== "..";
 }
 
 function outside(): Failure {

@@ -151,3 +151,21 @@ test("a server with many tools comes with a warning, and the hub's limit holds",
   await machine.data("hub config set maxDocumentBytes 1000");
   expect((await create("large")).envelope.Message).toContain("limit of 1000 bytes");
 });
+
+test("an editor cannot point the hub at a private address, by URL or by document", async () => {
+  using api = startApi();
+  await using admin = await Machine.withHub();
+  const hub = await admin.serve();
+  await admin.data("hub user create eve");
+  await admin.data("hub user grant eve --role editor");
+  const { token } = await admin.data("hub token create laptop --user eve");
+  await using editor = new Machine();
+  await editor.data(`login --authority ${hub.url} --token env.TOKEN`, { env: { TOKEN: token } });
+  await editor.write("api.json", JSON.stringify(ping(api.url)));
+
+  for (const source of [`--spec-url ${api.url}`, "--spec-file api.json"]) {
+    const { envelope } = await editor.run(`agenthub mcp create swagger --name api ${source} --folder-path Shared`);
+    expect(envelope.Message).toContain("loopback or private address");
+  }
+  expect(api.requests).toEqual([]);
+});

@@ -63,7 +63,7 @@ describe("parameters", () => {
     const accepted = Object.keys(inputOf(document).properties);
     expect(accepted).toEqual(["filter", "constructor", "query_filter", "page_size", "StartTime", "query_StartTime"]);
     const { sent } = await call(document, { filter: "a", query_filter: "b", page_size: "c", query_StartTime: "d" });
-    expect(sent.target).toBe("/r?filter=a&%24filter=b&page%5Bsize%5D=c&StartTime%3E=d");
+    expect(sent.target).toBe("/r?filter=a&$filter=b&page%5Bsize%5D=c&StartTime%3E=d");
   });
 
   test("that are null are left out", async () => {

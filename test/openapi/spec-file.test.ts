@@ -94,5 +94,6 @@ describe("references to other files", () => {
     await machine.write("common/Name.json", JSON.stringify(string));
     const path = await machine.write("spec/api.json", JSON.stringify(posting({ $ref: "../common/Name.json" })));
     expect(inputOf(await readSpecFile(path, machine.directory)).properties).toEqual({ body: string });
+    await expect(readSpecFile(path, join(machine.directory, "common"))).rejects.toThrow("is not under");
   });
 });

@@ -5,7 +5,7 @@ import type { Plan } from "../../openapi/plan.ts";
 import { toolsOf } from "../../openapi/tools.ts";
 import type { Node } from "../../openapi/tree.ts";
 import { describeSkipped, warningsAbout } from "../../openapi/warnings.ts";
-import { Failure, invalidField } from "../../system/failure.ts";
+import { Failure } from "../../system/failure.ts";
 import type { Hub } from "../hub.ts";
 import { approveUrls, credentialedFetch, type Destination, fetchFor } from "../outgoing.ts";
 import type { Caller } from "../registry/access.ts";
@@ -119,5 +119,9 @@ async function download(
 async function storedDocument(hub: Hub, server: { id: string } | undefined): Promise<Source> {
   const attachment = server && (await attachmentOf<Attachment>(hub, server));
   if (attachment) return { document: JSON.parse(attachment.document), documentUrl: attachment.documentUrl };
-  throw invalidField("swaggerUrl", "is required, or else swaggerContent.", "Give --spec-url or --spec-file.");
+  throw new Failure("invalid_argument", "A swagger server needs an OpenAPI document.", {
+    reason: "MissingInput",
+    instructions: "Give --spec-url or --spec-file; in a payload, swaggerUrl or swaggerContent.",
+    fields: { swaggerUrl: ["is required, or else swaggerContent."] },
+  });
 }
