@@ -68,6 +68,15 @@ export class Machine {
     return envelope.Data;
   }
 
+  /** Runs a command again and again, until its `Data` is as wanted. */
+  async until(command: string, isWanted: (data: any) => unknown) {
+    for (const deadline = Date.now() + 25_000; ; await Bun.sleep(100)) {
+      const data = await this.data(command);
+      if (isWanted(data)) return data;
+      if (Date.now() > deadline) throw new Error(`uip ${command} still gives ${JSON.stringify(data)}`);
+    }
+  }
+
   /** Starts a command that prints its envelope and keeps running. */
   async start(command: string | string[], options?: RunOptions) {
     const child = this.spawn(command, options);

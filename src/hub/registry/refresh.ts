@@ -39,5 +39,7 @@ export function stderrIn({ details }: Failure): string | undefined {
 async function derive(hub: Hub, caller: Caller, server: StoredServer): Promise<Partial<Settled>> {
   const upstream = await upstreamOf(server.type);
   if (upstream.refresh) return upstream.refresh({ hub, server, caller });
-  throw new Failure("not_supported", `This hub cannot yet list the tools of a ${server.type} server.`);
+  const { Gateway } = await import("../gateway/gateway.ts");
+  const definitions = await hub.service(Gateway).liveTools(server, caller);
+  return { tools: definitions.map((definition) => ({ definition })) };
 }
