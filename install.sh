@@ -4,6 +4,7 @@ set -eu
 
 # Every build holds these words (see build.ts).
 mark='uip, the independent MCP hub'
+script_folder=$(dirname -- "$0")
 
 usage() {
   cat <<'USAGE'
@@ -65,7 +66,7 @@ set_option() {
 
 find_release() {
   [ -z "$from" ] || return 0
-  for from in "$(dirname -- "$0")" .; do
+  for from in "$script_folder" .; do
     if [ -f "$from/SHA256SUMS" ] && [ -f "$from/install.sh" ]; then return; fi
   done
   fail "say where the release is, with --from <URL or folder> or UIP_RELEASE_URL."
