@@ -10,6 +10,7 @@ export default defineGroup({
     logout: () => import("./logout.ts"),
     user: () => import("./user.ts"),
     mcp: () => import("./mcp/index.ts"),
+    skills: () => import("./skills/index.ts"),
     config: () => import("./config/index.ts"),
     completion: () => import("./completion.ts"),
     help: () => import("./help.ts"),

@@ -1,0 +1,8 @@
+import { defineGroup } from "../../cli/command.ts";
+
+export default defineGroup({
+  description: "Teach coding agents this command line",
+  subCommands: {
+    install: () => import("./install.ts"),
+  },
+});
