@@ -37,7 +37,8 @@ export function readable(settings: Settings): Payload {
 }
 
 function essence(settings: Payload): Payload {
-  const set = Object.entries(readable(settings)).filter(([, value]) => value !== false);
+  // Through text, so that 1.0 and 1 are one number.
+  const set = Object.entries(JSON.parse(JSON.stringify(readable(settings)))).filter(([, value]) => value !== false);
   // A hub takes a schema with no type to be that of an object.
   return Object.fromEntries(
     set.map(([field, value]) => [
