@@ -26,19 +26,21 @@ export async function approveUrls(
   { urls, useRelay = false }: { urls: string[]; useRelay?: boolean },
   before?: Destination & { urls: string[] },
 ): Promise<string[]> {
-  if (useRelay) return [];
   const isUnchanged = (url: string): boolean => !!before && !before.useRelay && before.urls.includes(url);
   const trusted = new Set<string>();
   for (const url of urls) {
     const { hostname } = new URL(url);
     if (isUnchanged(url) ? before?.trustedHosts.includes(hostname) : caller.isAdmin) trusted.add(hostname);
     if (isUnchanged(url)) continue;
-    await checkAddress(url, await rulesFor(hub, caller.isAdmin ? [hostname] : [])).catch((error: unknown) => {
-      if (!(error instanceof Failure)) throw error;
-      throw new Failure(error.code, error.message, { ...error.details, fields: { [field]: [error.message] } });
-    });
+    await checkAddress(url, await rulesFor(hub, caller.isAdmin || useRelay ? [hostname] : [])).catch(
+      (error: unknown) => {
+        if (!(error instanceof Failure)) throw error;
+        throw new Failure(error.code, error.message, { ...error.details, fields: { [field]: [error.message] } });
+      },
+    );
   }
-  return [...trusted];
+  // A relay decides for itself which private hosts it reaches, and that gives them no standing here.
+  return useRelay ? [] : [...trusted];
 }
 
 export async function fetchFor(hub: Hub, { useRelay, trustedHosts }: Destination): Promise<Fetch> {

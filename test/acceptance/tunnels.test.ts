@@ -189,6 +189,7 @@ test("what cannot work is refused with its cause", async () => {
   }
   expect((await machine.run("hub relay --allow https://crm.test")).exitCode).toBe(3);
   expect((await machine.run("agenthub mcp host notes -- npx server")).envelope.Message).toContain("no 'npx' on PATH");
+  expect((await machine.run("agenthub mcp host x -- /bin/sh")).envelope.Message).toStartWith("slug: ");
   expect((await machine.data("agenthub mcp list")).items).toEqual([]);
 
   await machine.serve();

@@ -1,6 +1,7 @@
 import { toWireRequest } from "../../../api/route.ts";
 import { serverRoutes } from "../../../api/routes/servers.ts";
 import { tunnelRoutes } from "../../../api/routes/tunnels.ts";
+import { fields, slug as slugSchema, validate } from "../../../api/schema.ts";
 import { secretsIn } from "../../../api/secrets.ts";
 import type { Server } from "../../../api/server.ts";
 import { selfhosted } from "../../../api/server-types/selfhosted.ts";
@@ -42,6 +43,7 @@ export default defineCommand({
       import("../../../net/tunnel/child.ts"),
       import("../../parts/tunnel.ts"),
     ]);
+    const { slug } = validate(fields({ slug: slugSchema }), { slug: args.slug });
     const launch = launchOf(args.command, args.env, args.cwd);
     const obstacle = whyUnstartable(launch);
     if (obstacle) {
@@ -51,7 +53,6 @@ export default defineCommand({
     }
     const { client, folderKey } = await connectToFolder(invocation);
     await requireServingHub(client, "Hosting");
-    const { slug } = args;
     await register(client, folderKey, slug);
 
     await keepTunnel(invocation, client, {
