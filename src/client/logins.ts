@@ -41,7 +41,7 @@ export interface AccessToken {
   expiresAt?: number;
 }
 
-const localLogin: EmbeddedLogin = { method: "local", target: "hub", organization: "local", tenant: "default" };
+export const localLogin: EmbeddedLogin = { method: "local", target: "hub", organization: "local", tenant: "default" };
 
 const loginsDirectory = (): string => join(uipHome(), "logins");
 

@@ -3,7 +3,7 @@ import { type HubDiscovery, hubDiscoveryPath } from "../api/routes/hub.ts";
 import { Failure, messageOf } from "../system/failure.ts";
 import { version } from "../system/self.ts";
 import type { Gateway } from "./gateway/gateway.ts";
-import { type Hub, organization, tenant } from "./hub.ts";
+import { type Hub, organization, replicaPath, tenant } from "./hub.ts";
 import { authenticate, type Caller, callerFor, requireAdmin } from "./registry/access.ts";
 import { shellOf } from "./shell.ts";
 import { screen } from "./web-guard.ts";
@@ -19,6 +19,7 @@ export async function handlePublic(hub: Hub, request: Request): Promise<Response
   // Balancers probe by whatever name they like.
   if (path === "/healthz") return health(hub);
   try {
+    if (path === replicaPath && hub.replica) return hub.replica.admit(request);
     return await screen(hub, request, () =>
       dispatch(hub, request, path, () => authenticate(hub, request)).catch((error) => failureResponse(hub, error)),
     );
@@ -45,9 +46,11 @@ async function dispatch(hub: Hub, request: Request, path: string, identify: () =
       instructions: `This hub's API and servers are under /${organization}/${tenant}.`,
     });
   }
-  const caller = await identify();
   const [, folderKey, slug] = mcpPath.exec(below) ?? [];
-  if (folderKey && slug) return (await gatewayOf(hub)).handle(request, caller, folderKey, slug);
+  // One command's requests may each reach another replica, and must each see what the last one did.
+  if (!slug) await hub.store.driver.catchUp?.();
+  const caller = await identify();
+  if (folderKey && slug) return (hub.replica ?? (await gatewayOf(hub))).handle(request, caller, folderKey, slug);
   const { serveRoute } = await import("./routes/router.ts");
   return serveRoute(hub, request, below, caller);
 }

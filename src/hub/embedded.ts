@@ -4,6 +4,7 @@ import { Failure } from "../system/failure.ts";
 import type { Log } from "../system/log.ts";
 import { organization, tenant } from "./hub.ts";
 import { hubPaths } from "./paths.ts";
+import { refuseReplicaHome } from "./replicas/home.ts";
 import { describeShell, shellHeader } from "./shell.ts";
 
 export interface EmbeddedHub {
@@ -18,24 +19,33 @@ export interface EmbeddedHub {
 }
 
 const origin = "http://localhost";
+const baseUrl = `${origin}/${organization}/${tenant}`;
 
 /** The hub in `$UIP_HOME`: the one that is serving, through its socket, or else one run in this process. */
 export async function openEmbeddedHub({ create, log }: { create: boolean; log: Log }): Promise<EmbeddedHub> {
   const paths = hubPaths();
-  const place = { baseUrl: `${origin}/${organization}/${tenant}`, directory: paths.directory };
+  const place = { baseUrl, directory: paths.directory };
   if (await answers(paths.socket)) {
     const throughSocket: Fetch = (url, options) => overSocket(paths.socket, toRequest(url, options));
     return { ...place, fetch: throughSocket, created: false, socket: paths.socket, close: async () => undefined };
   }
+  refuseReplicaHome(paths);
   if (!create && !existsSync(paths.database)) {
     throw new Failure("configuration_error", `There is no hub in ${paths.directory} any more.`, {
       instructions: "Restore it from a backup, or run 'uip login --local' to start an empty one.",
     });
   }
-  const [{ openHub }, { handleLocal }] = await Promise.all([import("./open.ts"), import("./app.ts")]);
-  const { hub, created } = await openHub({ log, paths });
+  return openInProcess(log);
+}
+
+/** Runs the embedded hub in this process, or the one in a PostgreSQL database, whose key it then does not ask for. */
+export async function openInProcess(log: Log, databaseUrl?: string): Promise<EmbeddedHub> {
+  const [{ openHub, postgresDriver }, { handleLocal }] = await Promise.all([import("./open.ts"), import("./app.ts")]);
+  const driver = await postgresDriver(databaseUrl, log);
+  const { hub, created } = await openHub({ log, driver, needsNoKey: driver !== undefined });
   return {
-    ...place,
+    baseUrl,
+    directory: hub.paths.directory,
     fetch: (url, options) => handleLocal(hub, toRequest(url, options)),
     created,
     close: () => hub.close(),

@@ -1,9 +1,12 @@
 import type { Log } from "../system/log.ts";
 import type { HubPaths } from "./paths.ts";
+import type { Replica } from "./replicas/replica.ts";
 import type { Store } from "./store/store.ts";
 
 export const organization = "local";
 export const tenant = "default";
+/** Where replicas connect to one another. */
+export const replicaPath = "/.well-known/uip-replica";
 
 export interface HubIdentity {
   organizationId: string;
@@ -24,6 +27,8 @@ export class Hub {
   readonly replicaId: string = crypto.randomUUID().slice(0, 8);
   /** False while a command runs the hub in its own process. */
   isServing = false;
+  /** Set while it serves from a shared database. */
+  replica?: Replica;
   readonly #services = new Map<unknown, Service>();
 
   constructor(

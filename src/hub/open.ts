@@ -17,6 +17,9 @@ export interface OpenOptions {
   paths?: HubPaths;
   /** By default, the SQLite file in `paths`. */
   driver?: Driver;
+  keyring?: Keyring;
+  /** For work that reads and writes no secret. */
+  needsNoKey?: boolean;
 }
 
 /** Opens a hub in this process, migrating it, or founding it if the database is empty. */
@@ -28,12 +31,13 @@ export async function openHub({
   privateDirectory(paths.directory);
   const driver = options.driver ?? new SqliteDriver(paths.database);
   try {
-    const keyring = new Keyring(paths.key);
+    const keyring = options.keyring ?? new Keyring(paths.key);
+    if (driver.isShared && !options.needsNoKey) requireSharedKey(keyring);
     await migrate(driver);
     const existing = await driver.db.selectFrom("hub").selectAll().executeTakeFirst();
     const { row, created } = existing ? { row: existing, created: false } : await found(driver, keyring);
     // With a wrong key, stop now rather than at the first secret.
-    keyring.textOf(row.key_id);
+    if (!options.needsNoKey) keyring.textOf(row.key_id);
     const identity = { organizationId: row.organization_id, tenantId: row.tenant_id, ownerId: row.owner_id };
     return { hub: new Hub(new Store(driver, keyring), identity, paths, log), created };
   } catch (error) {
@@ -42,24 +46,33 @@ export async function openHub({
   }
 }
 
+/** Undefined with no URL. Loaded only then, since most commands open the embedded hub. */
+export async function postgresDriver(url: string | undefined, log: Log): Promise<Driver | undefined> {
+  return url === undefined ? undefined : new (await import("./store/postgres.ts")).PostgresDriver(url, log);
+}
+
+/** The id of the key in `UIP_HUB_KEY`. A key file will not do, since a rotation would change only one replica's. */
+export function requireSharedKey(keyring: Keyring): string {
+  const keyId = keyring.isInFile ? undefined : keyring.newest;
+  if (keyId) return keyId;
+  throw new Failure("configuration_error", "A hub on PostgreSQL needs UIP_HUB_KEY.", {
+    instructions: "Set it to the same random value on every replica, such as the output of 'openssl rand -base64 32'.",
+  });
+}
+
 function found(driver: Driver, keyring: Keyring): Promise<{ row: Tables["hub"]; created: boolean }> {
   return driver.db.transaction().execute(async (db) => {
     await driver.lockSchema(db);
     const raced = await db.selectFrom("hub").selectAll().executeTakeFirst();
     if (raced) return { row: raced, created: false };
-    if (driver.isShared && keyring.isInFile) {
-      throw new Failure("configuration_error", "A hub on PostgreSQL needs UIP_HUB_KEY.", {
-        instructions:
-          "Set it to the same random value on every replica, such as the output of 'openssl rand -base64 32'.",
-      });
-    }
     const row: Tables["hub"] = {
       revision: 0,
-      key_id: keyring.newest ?? keyring.add(),
+      key_id: driver.isShared ? requireSharedKey(keyring) : (keyring.newest ?? keyring.add()),
       organization_id: crypto.randomUUID(),
       tenant_id: crypto.randomUUID(),
       owner_id: crypto.randomUUID(),
       public_url: `http://127.0.0.1:${defaultPort}`,
+      is_url_given: 0,
       settings: "{}",
     };
     const admin = { id: row.owner_id, name: "admin", name_key: foldName("admin"), is_admin: 1, created_at: now() };

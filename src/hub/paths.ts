@@ -11,6 +11,8 @@ export interface HubPaths {
   socket: string;
   /** Locked by the process that serves. */
   lock: string;
+  /** Exists once a replica has served from here, and names its database. */
+  replica: string;
   /** Holds a working directory for each server and process that names none. */
   work: string;
 }
@@ -23,6 +25,7 @@ export function hubPaths(home: string = uipHome()): HubPaths {
     key: join(directory, keyFile),
     socket: join(directory, "hub.sock"),
     lock: join(directory, "serve.lock"),
+    replica: join(directory, "replica"),
     work: join(home, "work"),
   };
 }

@@ -1,5 +1,5 @@
 import { existsSync, statSync } from "node:fs";
-import { isAbsolute, join, resolve } from "node:path";
+import { delimiter, isAbsolute, join, resolve } from "node:path";
 import type { Pairs } from "../api/pairs.ts";
 import { secretsIn } from "../api/secrets.ts";
 import { resolveExecutable } from "../system/executable.ts";
@@ -65,10 +65,14 @@ export async function launchOf(
   program: Program,
 ): Promise<Launch> {
   const { resolved, secrets } = await resolveAssets(hub, caller, owner.folderKey, program);
+  // A program that was saved before the hub moved to replicas has the PATH of a machine that may not be this one.
+  const searchPath = hub.store.driver.isShared
+    ? program.searchPath && `${program.searchPath}${delimiter}${process.env.PATH}`
+    : program.searchPath;
   return {
     command: program.executable && existsSync(program.executable) ? program.executable : program.command,
     args: resolved.arguments ?? [],
-    env: { ...(program.searchPath && { PATH: program.searchPath }), ...resolved.environmentVariables },
+    env: { ...(searchPath && { PATH: searchPath }), ...resolved.environmentVariables },
     cwd: program.cwd ?? privateDirectory(join(hub.paths.work, owner.id)),
     secrets: [...secrets, ...secretsIn(resolved).map(({ value }) => value)],
   };

@@ -5,15 +5,20 @@ import { tryLock } from "../system/lock.ts";
 import type { Log } from "../system/log.ts";
 import { handleLocal, handlePublic } from "./app.ts";
 import type { Hub } from "./hub.ts";
-import { openHub } from "./open.ts";
+import { openHub, postgresDriver } from "./open.ts";
 import { type HubPaths, hubPaths } from "./paths.ts";
-import { rememberPublicUrl } from "./registry/settings.ts";
+import { settlePublicUrl } from "./registry/settings.ts";
+import { markAsReplica, refuseReplicaHome } from "./replicas/home.ts";
 import { type SocketEvents, withWebSockets } from "./tunnels/sockets.ts";
 
 export interface ServeOptions {
   host: string;
   port: number;
   publicUrl?: string;
+  /** Makes it one of the replicas on this PostgreSQL database. */
+  databaseUrl?: string;
+  /** Where the other replicas reach it. */
+  advertiseUrl?: string;
   /** PEM text. */
   tls?: { cert: string; key: string };
   log: Log;
@@ -22,6 +27,8 @@ export interface ServeOptions {
 export interface ServingHub {
   hub: Hub;
   url: string;
+  /** For a replica: where the others reach it. */
+  replicaUrl?: string;
   /** Lets calls finish. */
   stop(): Promise<void>;
 }
@@ -34,14 +41,18 @@ export async function serveHub(options: ServeOptions): Promise<ServingHub> {
   const paths = hubPaths();
   await using undo = new AsyncDisposableStack();
   undo.use(lockForServing(paths));
-  const { hub } = await openHub({ log: options.log, paths });
+  const { databaseUrl, log } = options;
+  if (!databaseUrl) refuseReplicaHome(paths);
+  const { hub } = await openHub({ log, paths, driver: await postgresDriver(databaseUrl, log) });
   undo.defer(() => hub.close());
   hub.isServing = true;
+  if (databaseUrl) hub.replica = hub.service((await import("./replicas/replica.ts")).Replica);
 
   const network = listen(hub, options);
   undo.defer(() => network.stop(true));
-  const url = options.publicUrl?.replace(/\/+$/, "") ?? ownUrl(options, network.port);
-  await rememberPublicUrl(hub, url);
+  const { url, replicaUrl } = await takeAddresses(hub, options, network.port).catch((error) => {
+    throw hub.store.driver.explain(error) ?? error;
+  });
 
   rmSync(paths.socket, { force: true });
   const local = Bun.serve({
@@ -59,7 +70,22 @@ export async function serveHub(options: ServeOptions): Promise<ServingHub> {
     await Promise.race([drained, new Promise((resolve) => setTimeout(resolve, 10_000).unref())]);
     await opened.disposeAsync();
   };
-  return { hub, url, stop };
+  return { hub, url, replicaUrl, stop };
+}
+
+async function takeAddresses(
+  hub: Hub,
+  options: ServeOptions,
+  port?: number,
+): Promise<Pick<ServingHub, "url" | "replicaUrl">> {
+  const url = await settlePublicUrl(hub, options.publicUrl, ownUrl(options, port));
+  if (!hub.replica) return { url };
+  const { outwardAddress } = await import("./replicas/address.ts");
+  const host = isEveryAddress(options.host) ? await outwardAddress(hub) : options.host;
+  const replicaUrl = options.advertiseUrl ?? ownUrl({ ...options, host }, port);
+  await hub.replica.join(replicaUrl);
+  markAsReplica(hub.paths, hub.store.driver.location);
+  return { url, replicaUrl };
 }
 
 function listen(hub: Hub, { host, port, tls }: ServeOptions): Bun.Server<SocketEvents> {
@@ -97,8 +123,12 @@ function refuseCleartext({ host, tls, publicUrl }: ServeOptions): void {
 }
 
 function ownUrl({ host, tls }: ServeOptions, port: number | undefined): string {
-  const name = host === "0.0.0.0" || host === "::" ? "localhost" : host.includes(":") ? `[${host}]` : host;
+  const name = isEveryAddress(host) ? "localhost" : host.includes(":") ? `[${host}]` : host;
   return `${tls ? "https" : "http"}://${name}:${port}`;
+}
+
+function isEveryAddress(host: string): boolean {
+  return host === "0.0.0.0" || host === "::";
 }
 
 function lockForServing(paths: HubPaths): Disposable {

@@ -33,6 +33,16 @@ export interface ToolDifference {
   live?: Record<string, unknown>;
 }
 
+export interface ReplicaStatus {
+  id: string;
+  url: string;
+  /** From the replica that answered. The counts of one that is not are 0. */
+  isReachable: boolean;
+  sessions: number;
+  children: number;
+  callsInFlight: number;
+}
+
 export interface HubStatus {
   version: string;
   url: string;
@@ -41,6 +51,8 @@ export interface HubStatus {
   children: number;
   callsInFlight: number;
   tunnels: TunnelStatus[];
+  /** On PostgreSQL, starting with the one that answered. The counts above are then their sums. */
+  replicas?: ReplicaStatus[];
 }
 
 const callFilter = {

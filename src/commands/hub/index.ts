@@ -11,6 +11,7 @@ export default defineGroup({
     user: () => import("./user/index.ts"),
     config: () => import("./config/index.ts"),
     backup: () => import("./backup.ts"),
+    copy: () => import("./copy.ts"),
     key: () => import("./key/index.ts"),
   },
 });

@@ -2,11 +2,12 @@ import { defineCommand } from "../../cli/command.ts";
 import { readLogin, saveLocalLogin } from "../../client/logins.ts";
 import { Failure, invalidField } from "../../system/failure.ts";
 import { readTextFile } from "../../system/text-file.ts";
+import { databaseUrlFlag, databaseUrlIn } from "../parts/database-url.ts";
 
 export default defineCommand({
   description: "Serve the hub: every server at its URL, the REST API and the console",
   details:
-    "Creates the hub if there is none, and logs in to it if there is no login. Other commands on this machine then go through it. SIGTERM lets calls finish.",
+    "Creates the hub if there is none, and logs in to it if there is no login. Other commands on this machine then go through it. SIGTERM lets calls finish.\n\nWith a database URL and UIP_HUB_KEY, it is one of any number of replicas on PostgreSQL.",
   effect: "runs",
   code: "HubServe",
   args: {
@@ -23,33 +24,50 @@ export default defineCommand({
     },
     "tls-cert": { type: "string", valueHint: "file", description: "The certificate chain, in PEM" },
     "tls-key": { type: "string", valueHint: "file", description: "Its private key, in PEM" },
+    "database-url": databaseUrlFlag,
+    "advertise-url": {
+      type: "string",
+      valueHint: "url",
+      description: "Where other replicas reach this one, if not at its own address",
+    },
   },
-  examples: ["uip hub serve", "uip hub serve --host 0.0.0.0 --public-url https://mcp.example.com"],
+  examples: [
+    "uip hub serve",
+    "uip hub serve --host 0.0.0.0 --public-url https://mcp.example.com",
+    "uip hub serve --database-url env.DATABASE_URL",
+  ],
   blocks: () => true,
   async run({ args, profile, log, signal, report, defer }) {
     const { serveHub } = await import("../../hub/serve.ts");
     const tls = await readTls(args["tls-cert"], args["tls-key"]);
-    const { url, stop } = await serveHub({
+    const databaseUrl = await databaseUrlIn(args["database-url"]);
+    if (args["advertise-url"] !== undefined && !databaseUrl) {
+      throw invalidField("--advertise-url", "is for replicas.", "Give --database-url too, or leave it out.");
+    }
+    const { url, replicaUrl, stop } = await serveHub({
       host: args.host,
       port: args.port,
-      publicUrl: checkPublicUrl(args["public-url"]),
+      publicUrl: checkUrl("--public-url", args["public-url"]),
+      advertiseUrl: checkUrl("--advertise-url", args["advertise-url"]),
+      databaseUrl,
       tls,
       log,
     });
     defer(stop);
     if (!readLogin(profile)) await saveLocalLogin(profile);
-    await report({ data: { url, consoleUrl: `${url}/console/` } });
+    await report({ data: { url, consoleUrl: `${url}/console/`, replicaUrl } });
     if (!signal.aborted) await new Promise((resolve) => signal.addEventListener("abort", resolve));
     return undefined;
   },
 });
 
-function checkPublicUrl(typed: string | undefined): string | undefined {
+function checkUrl(flag: string, typed: string | undefined): string | undefined {
   if (typed === undefined) return undefined;
   const url = URL.parse(typed);
-  if (url && /^https?:$/.test(url.protocol) && url.href === url.origin + url.pathname) return url.href;
+  if (url && /^https?:$/.test(url.protocol) && url.href === url.origin + url.pathname)
+    return url.href.replace(/\/+$/, "");
   throw invalidField(
-    "--public-url",
+    flag,
     "must be an http or https URL with no user or query.",
     "Write it like https://mcp.example.com.",
   );

@@ -20,6 +20,9 @@ export interface Caller {
   shell?: Shell;
 }
 
+/** Enough to find a caller again. */
+export type Credential = Pick<Caller, "userId" | "tokenId" | "expiresAt">;
+
 export function hashToken(token: string): string {
   return Bun.CryptoHasher.hash("sha256", token, "hex");
 }
@@ -61,7 +64,7 @@ export function callerFor(hub: Hub, userId: string): Promise<Caller> {
 }
 
 /** The caller as they are now, for something that outlives its request; undefined once their token or user is gone. */
-export async function currentCaller(hub: Hub, caller: Caller): Promise<Caller | undefined> {
+export async function currentCaller(hub: Hub, caller: Credential): Promise<Caller | undefined> {
   const { tokenId, userId } = caller;
   const { db } = hub.store;
   const stillThere = await hub.store.cached(`exists ${tokenId ?? userId}`, () =>
@@ -109,7 +112,7 @@ export function isSelfOrAdmin(caller: Caller, userId: string): boolean {
   return caller.isAdmin || caller.userId === userId;
 }
 
-function hasExpired({ expiresAt }: Caller): boolean {
+function hasExpired({ expiresAt }: Credential): boolean {
   return expiresAt !== undefined && expiresAt <= Date.now();
 }
 

@@ -24,7 +24,7 @@ export const gateway: Handlers<typeof gatewayRoutes> = {
     version,
     url: (await configuration(hub)).root,
     isServing: hub.isServing,
-    ...hub.service(Gateway).status(),
+    ...((await hub.replica?.status()) ?? hub.service(Gateway).status()),
     tunnels: [...(await tunnelsOf(hub).list()).values()],
   }),
 

@@ -9,15 +9,24 @@ export interface Driver {
   readonly location: string;
   /** Whether hubs on other machines may use the same database. */
   readonly isShared: boolean;
-  /** The latest revision that any process has committed. It is asked on every request, so it must be cheap. */
+  /**
+   * Rises when any process commits a revision. It is asked on every request, so it must be cheap. Throws once the
+   * database has been away too long for what was read from it to be trusted.
+   */
   revision(): number;
+  /** Where `revision` may lag by a moment, makes it count all that has been committed by now. */
+  catchUp?(): Promise<void>;
+  /** Has other processes told of a revision as its transaction commits. */
+  announce?(transaction: Kysely<Tables>, revision: number): Promise<void>;
   /** Told each revision that this process has committed. */
-  committed(revision: number): void;
+  committed?(revision: number): void;
   hasTable(db: Kysely<Tables>, name: string): Promise<boolean>;
   /** Keeps other processes from changing the schema until the transaction ends. */
   lockSchema(transaction: Kysely<Tables>): Promise<void>;
+  /** Adapts a statement of a migration. */
+  inDialect?(statement: string): string;
   /** Keeps a copy beside the database, where that is ours to do. */
-  keepCopy(label: string): Promise<void>;
+  keepCopy?(label: string): Promise<void>;
   /** Words a fault of the database itself, such as a full disk. */
   explain(error: unknown): Failure | undefined;
   close(): Promise<void>;

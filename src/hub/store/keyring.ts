@@ -13,10 +13,14 @@ const shortestKey = 32;
  * new one first, while a rotation is under way.
  */
 export class Keyring {
-  readonly #fromEnvironment = process.env.UIP_HUB_KEY || undefined;
+  readonly #fromEnvironment: string | undefined;
   #keys = new Map<string, { text: string; bytes: Buffer }>();
 
-  constructor(readonly path: string) {
+  constructor(
+    readonly path: string,
+    fromEnvironment = process.env.UIP_HUB_KEY,
+  ) {
+    this.#fromEnvironment = fromEnvironment || undefined;
     this.#read();
   }
 
@@ -24,10 +28,14 @@ export class Keyring {
     return this.#fromEnvironment === undefined;
   }
 
-  /** The id of the first key, if there is one. */
-  get newest(): string | undefined {
+  /** Newest first. */
+  get ids(): string[] {
     this.#read();
-    return this.#keys.keys().next().value;
+    return [...this.#keys.keys()];
+  }
+
+  get newest(): string | undefined {
+    return this.ids[0];
   }
 
   /** Makes a key, and saves it in front of the others. */
@@ -77,7 +85,7 @@ export class Keyring {
         ? `The hub's key is missing: ${source} holds none`
         : `The key in ${source} is not this hub's`;
     throw new Failure("configuration_error", `${problem}, so its secrets cannot be read.`, {
-      instructions: `Put the key with id ${keyId} back in ${this.path}, or in UIP_HUB_KEY. Nothing was changed.`,
+      instructions: `Put the key with id ${keyId} back in ${this.isInFile ? `${this.path}, or in ` : ""}UIP_HUB_KEY. Nothing was changed.`,
     });
   }
 

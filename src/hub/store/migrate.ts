@@ -11,7 +11,7 @@ const migrations: string[][] = [first];
 export async function migrate(driver: Driver, steps: string[][] = migrations): Promise<void> {
   const found = await versionOf(driver, driver.db, steps);
   if (found === steps.length) return;
-  if (found > 0) await driver.keepCopy(`before-format-${steps.length}`);
+  if (found > 0) await driver.keepCopy?.(`before-format-${steps.length}`);
   await driver.db.transaction().execute(async (db) => {
     await driver.lockSchema(db);
     const current = await versionOf(driver, db, steps);
@@ -19,7 +19,8 @@ export async function migrate(driver: Driver, steps: string[][] = migrations): P
       await sql`create table schema_version (version integer not null)`.execute(db);
       await db.insertInto("schema_version").values({ version: 0 }).execute();
     }
-    for (const statement of steps.slice(current).flat()) await sql.raw(statement).execute(db);
+    for (const statement of steps.slice(current).flat())
+      await sql.raw(driver.inDialect?.(statement) ?? statement).execute(db);
     await db.updateTable("schema_version").set({ version: steps.length }).execute();
   });
 }

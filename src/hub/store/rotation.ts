@@ -1,6 +1,6 @@
 import { Failure } from "../../system/failure.ts";
-import type { Store } from "./store.ts";
-import { sealedTables } from "./tables.ts";
+import type { Db, Store } from "./store.ts";
+import { now, sealedTables } from "./tables.ts";
 
 /**
  * Seals every value again under a new key. The new key is saved first and the old one dropped last, so a crash at
@@ -16,6 +16,7 @@ export async function rotateKey(store: Store): Promise<{ keyId: string; values: 
         instructions: 'Restart the hub with UIP_HUB_KEY="<new key>,<old key>", rotate, and then drop the old key.',
       });
     }
+    await requireOnEveryReplica(db, keyId);
     let values = 0;
     for (const table of sealedTables) {
       for (const { id } of await db.selectFrom(table).select("id").execute()) {
@@ -38,4 +39,13 @@ export async function rotateKey(store: Store): Promise<{ keyId: string; values: 
     });
   }
   return rotation;
+}
+
+async function requireOnEveryReplica(db: Db, keyId: string): Promise<void> {
+  const live = await db.selectFrom("replicas").select(["url", "key_ids"]).where("lease_until", ">", now()).execute();
+  const behind = live.filter(({ key_ids }) => !key_ids.includes(keyId)).map(({ url }) => url);
+  if (behind.length === 0) return;
+  throw new Failure("conflict", `Not every replica has the new key: ${behind.join(", ")} could read no secret.`, {
+    instructions: 'Restart each with UIP_HUB_KEY="<new key>,<old key>", then rotate. Nothing was changed.',
+  });
 }

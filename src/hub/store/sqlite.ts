@@ -25,8 +25,6 @@ export class SqliteDriver implements Driver {
     return this.#watcher.revision.get()?.revision ?? 0;
   }
 
-  committed(): void {}
-
   async hasTable(db: Kysely<Tables>, name: string): Promise<boolean> {
     const { rows } = await sql`select 1 from sqlite_schema where name = ${name}`.execute(db);
     return rows.length > 0;

@@ -69,9 +69,10 @@ export class Store {
         .set((column) => ({ revision: column("revision", "+", step) }))
         .returning(["revision", "key_id"])
         .executeTakeFirstOrThrow();
+      if (step > 0) await this.driver.announce?.(db, revision);
       return { revision, result: await work({ db, seal: (rowId, value) => this.keyring.seal(key_id, rowId, value) }) };
     });
-    this.driver.committed(revision);
+    this.driver.committed?.(revision);
     return result;
   }
 }

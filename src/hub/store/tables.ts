@@ -14,8 +14,12 @@ export interface Tables {
     /** The admin that commands on the hub's own machine act as. */
     owner_id: string;
     public_url: string;
+    /** Whether it came from `--public-url`, rather than being where the hub happened to listen. */
+    is_url_given: number;
     settings: string;
   };
+  /** Those that serve from a shared database. Each seals the secret with which the others reach it at `url`. */
+  replicas: { id: string; url: string; key_ids: string; lease_until: string; sealed: string };
   users: { id: string; name: string; name_key: string; is_admin: number; created_at: string };
   grants: { user_id: string; folder_key: string; role: "user" | "editor" };
   tokens: {
@@ -134,7 +138,16 @@ interface Registration extends InFolder {
 }
 
 /** The tables that have a `sealed` column. */
-export const sealedTables = ["assets", "servers", "attachments", "agents", "processes", "jobs", "connections"] as const;
+export const sealedTables = [
+  "assets",
+  "servers",
+  "attachments",
+  "agents",
+  "processes",
+  "jobs",
+  "connections",
+  "replicas",
+] as const;
 
 export function foldName(name: string): string {
   return name.normalize().toLowerCase();

@@ -5,8 +5,12 @@ const registration = `${inFolder}, slug text not null, slug_key text not null, n
   etag text not null, created_at text not null, created_by text not null, updated_at text not null`;
 
 export const first = [
-  `create table hub (revision integer not null, key_id text not null, organization_id text not null,
-    tenant_id text not null, owner_id text not null, public_url text not null, settings text not null)`,
+  `create table hub (revision bigint not null, key_id text not null, organization_id text not null,
+    tenant_id text not null, owner_id text not null, public_url text not null, is_url_given integer not null,
+    settings text not null)`,
+
+  `create table replicas (id text primary key, url text not null, key_ids text not null, lease_until text not null,
+    sealed text not null)`,
 
   `create table users (id text primary key, name text not null, name_key text not null unique,
     is_admin integer not null, created_at text not null)`,

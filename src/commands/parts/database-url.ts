@@ -1,0 +1,27 @@
+import type { Flag } from "../../api/flags.ts";
+import type { Invocation } from "../../cli/command.ts";
+import { type Client, createClient } from "../../client/client.ts";
+import { localLogin } from "../../client/logins.ts";
+import { secretValue } from "./secret-value.ts";
+
+export const databaseUrlFlag = {
+  type: "string",
+  valueHint: "url",
+  description: "The PostgreSQL database, as postgres://… or env.NAME (default: UIP_HUB_DATABASE_URL)",
+} as const satisfies Flag;
+
+export async function databaseUrlIn(given: string | undefined): Promise<string | undefined> {
+  return given === undefined ? process.env.UIP_HUB_DATABASE_URL || undefined : secretValue(given, "--database-url");
+}
+
+/** A client of the hub in a database, as its admin. Whoever can write to the database needs no login. */
+export async function connectToDatabase(invocation: Invocation, given: string): Promise<Client> {
+  const { openInProcess } = await import("../../hub/embedded.ts");
+  const { baseUrl, fetch, created, close } = await openInProcess(
+    invocation.log,
+    await secretValue(given, "--database-url"),
+  );
+  invocation.defer(close);
+  if (created) invocation.log.warn("The database was empty, and now holds a new hub.");
+  return createClient(localLogin, { baseUrl, fetch, authorization: async () => undefined }, invocation);
+}

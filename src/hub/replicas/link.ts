@@ -1,0 +1,87 @@
+import WebSocket from "node-ws";
+import { maxFrameBytes } from "../../net/tunnel/frames.ts";
+import { type Accept, Tunnel } from "../../net/tunnel/tunnel.ts";
+import { Failure } from "../../system/failure.ts";
+import { replicaPath } from "../hub.ts";
+import { upgraderFor } from "../tunnels/sockets.ts";
+import { FrameCipher, greeting, nonceIn, randomText } from "./cipher.ts";
+
+// A link is a tunnel from one replica to another, encrypted with the secret of the one that listens. The dialler's
+// nonce is in its greeting, and the listener's is its first message.
+
+export interface PeerLink {
+  tunnel: Tunnel;
+  receive(message: Buffer): void;
+  close(): void;
+}
+
+interface Wire {
+  send(message: Buffer): unknown;
+  terminate(): void;
+}
+
+const greetingHeader = "x-uip-replica";
+const dialTimeoutMs = 3000;
+/** A replica that goes silent is given up after three of these. */
+const beatMs = 2000;
+
+export function dialPeer({ url, secret }: { url: string; secret: string }): Promise<PeerLink> {
+  const own = randomText();
+  const socket = new WebSocket(url + replicaPath, {
+    headers: { [greetingHeader]: greeting(secret, own) },
+    maxPayload: maxFrameBytes,
+    perMessageDeflate: false,
+    // A certificate names the hub and not this replica. The secret is what proves it, and what hides the frames.
+    rejectUnauthorized: false,
+  });
+  const deadline = setTimeout(() => socket.terminate(), dialTimeoutMs);
+  return new Promise<PeerLink>((resolve, reject) => {
+    socket.on("error", reject);
+    socket.on("close", () => reject(new Error("it closed the connection")));
+    socket.once("message", (nonce: Buffer) => {
+      const link = linkOver(socket, secret, { own, other: String(nonce) });
+      socket.on("message", link.receive);
+      socket.on("close", link.close);
+      resolve(link);
+    });
+  }).finally(() => clearTimeout(deadline));
+}
+
+/** Upgrades the request of a replica that knows `secret`, and serves its streams. */
+export function admitPeer(request: Request, secret: string, accept: Accept, opened: (link: PeerLink) => void): void {
+  const other = nonceIn(secret, request.headers.get(greetingHeader) ?? "");
+  if (!other) throw new Failure("permission_denied", "Only this hub's replicas may connect here.");
+  let link: PeerLink | undefined;
+  upgraderFor(request)({
+    open(socket) {
+      const own = randomText();
+      socket.send(own);
+      link = linkOver(socket, secret, { own, other }, accept);
+      opened(link);
+    },
+    message: (message) => link?.receive(message),
+    close: () => link?.close(),
+  });
+}
+
+function linkOver(
+  wire: Wire,
+  secret: string,
+  { own, other }: { own: string; other: string },
+  accept?: Accept,
+): PeerLink {
+  const outgoing = new FrameCipher(secret, own, other, accept ? "listener" : "dialler");
+  const incoming = new FrameCipher(secret, other, own, accept ? "dialler" : "listener");
+  const terminate = (): void => wire.terminate();
+  const tunnel = new Tunnel({ send: (frame) => wire.send(outgoing.seal(frame)), terminate }, { accept, beatMs });
+  const close = (): void => {
+    tunnel.drop("the connection closed");
+    terminate();
+  };
+  const receive = (message: Buffer): void => {
+    const frame = incoming.open(message);
+    if (frame) tunnel.receive(frame);
+    else close();
+  };
+  return { tunnel, receive, close };
+}

@@ -1,0 +1,50 @@
+import { SQL } from "bun";
+import { Failure, type FailureCode } from "../../system/failure.ts";
+
+interface Fault {
+  /** Matches the SQLSTATE or, if the server sent none, Bun's code. */
+  pattern: RegExp;
+  code?: FailureCode;
+  problem: string;
+  instructions: string;
+}
+
+const faults: Fault[] = [
+  { pattern: /^28/, problem: "refused the login", instructions: "Check the URL's user and password, and pg_hba.conf." },
+  { pattern: /^3D000/, problem: "does not exist", instructions: "Create it, for example with createdb." },
+  {
+    pattern: /^(42501|3F000)/,
+    problem: "does not let this user keep tables",
+    instructions: "Make the user the database's owner.",
+  },
+  {
+    pattern: /^42(P07|P01|703)/,
+    problem: "holds tables that are not a hub's",
+    instructions: "Give the hub a database of its own.",
+  },
+  { pattern: /^42704/, problem: "refused a setting", instructions: "Check what follows the ? in the URL." },
+  { pattern: /^25006/, problem: "is read-only", instructions: "Point the URL at the primary. Nothing was changed." },
+  { pattern: /^53/, problem: "is short of resources", instructions: "Check its disk, memory and max_connections." },
+  { pattern: /^54000/, code: "too_large", problem: "cannot index so long a name", instructions: "Shorten it." },
+  {
+    pattern: /TLS|CERT|SSL/,
+    problem: "cannot be reached over TLS",
+    instructions: "Check sslmode and its certificate.",
+  },
+  {
+    pattern: /^(08|57P|25P03|ERR_POSTGRES_.*(CONNECTION|TIMEOUT))/,
+    code: "network_error",
+    problem: "cannot be reached",
+    instructions:
+      "Check that PostgreSQL is running there, and try again. A change under way may or may not have been made.",
+  },
+];
+
+export function explainFault(location: string, error: unknown): Failure | undefined {
+  if (!(error instanceof SQL.PostgresError)) return undefined;
+  const fault = faults.find(({ pattern }) => pattern.test(error.errno ?? error.code));
+  if (!fault) return undefined;
+  const { code = "configuration_error", problem, instructions } = fault;
+  const message = `The hub's database at ${location} ${problem} (${error.message.replace(/\.$/, "")}).`;
+  return new Failure(code, message, { instructions, cause: error });
+}

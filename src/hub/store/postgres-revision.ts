@@ -1,0 +1,87 @@
+import type { Kysely } from "kysely";
+import { Failure } from "../../system/failure.ts";
+import type { Log } from "../../system/log.ts";
+import { openPool } from "./postgres-pool.ts";
+import type { Tables } from "./tables.ts";
+
+export const revisionChannel = "uip_revision";
+
+/** Notifications are at once, but are lost with their connection, and some poolers never pass them on. */
+const pollEveryMs = 250;
+
+/** Follows the revision in the database, on connections of its own, which writers waiting their turn cannot use up. */
+export class RevisionWatch {
+  readonly #db: Kysely<Tables>;
+  #seen?: number;
+  #changes = 0;
+  #confirmedAt = Date.now();
+  #isLost = false;
+  #isClosed = false;
+
+  /** `trustMs` is how long what was last read may be acted on while the database is away. */
+  constructor(
+    options: Bun.SQL.PostgresOrMySQLOptions,
+    private readonly log: Log,
+    private readonly trustMs: number,
+  ) {
+    const { db, client } = openPool(options, { connections: 2, deadlineMs: 3000 });
+    this.#db = db;
+    void this.#follow(client);
+  }
+
+  /** Counts the changes seen. The database's own number goes back when it is restored, or a standby takes over. */
+  get current(): number {
+    if (Date.now() - this.#confirmedAt < this.trustMs) return this.#changes;
+    throw new Failure("network_error", "This replica has lost the hub's database, so it cannot tell who has access.", {
+      instructions: "Try again. It resumes as soon as PostgreSQL answers.",
+    });
+  }
+
+  saw(revision: number): void {
+    if (revision !== this.#seen) this.#changes++;
+    this.#seen = revision;
+  }
+
+  async poll(): Promise<void> {
+    const askedAt = Date.now();
+    const row = await this.#db
+      .selectFrom("hub")
+      .select("revision")
+      .executeTakeFirst()
+      .catch(() => undefined);
+    if (this.#isClosed) return;
+    if (!row) {
+      if (this.#seen !== undefined && !this.#isLost) this.#lose();
+      return;
+    }
+    if (this.#isLost) {
+      this.log.warn("The database answers again.");
+      this.#changes++;
+      this.#isLost = false;
+    }
+    this.#confirmedAt = Math.max(this.#confirmedAt, askedAt);
+    this.saw(row.revision);
+  }
+
+  close(): Promise<void> {
+    this.#isClosed = true;
+    return this.#db.destroy();
+  }
+
+  #lose(): void {
+    this.#isLost = true;
+    this.log.warn(`The database does not answer. Known callers are served for ${this.trustMs / 1000} seconds more.`);
+  }
+
+  async #follow(client: Bun.SQL): Promise<void> {
+    let subscription: unknown;
+    while (!this.#isClosed) {
+      await this.poll();
+      // Once subscribed, Bun subscribes again by itself after a lost connection.
+      if (!subscription && this.#seen !== undefined && !this.#isLost) {
+        subscription = await client.listen(revisionChannel, (text) => this.saw(Number(text))).catch(() => undefined);
+      }
+      await new Promise((resolve) => setTimeout(resolve, pollEveryMs).unref());
+    }
+  }
+}

@@ -1,0 +1,112 @@
+import { chownSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { SQL } from "bun";
+
+const debian = "/usr/lib/postgresql";
+const initdb =
+  Bun.which("initdb") ??
+  (existsSync(debian)
+    ? [...new Bun.Glob("*/bin/initdb").scanSync({ cwd: debian, absolute: true })].sort().at(-1)
+    : undefined);
+
+/** For `describe.if`. */
+export const hasPostgres = initdb !== undefined;
+
+if (!hasPostgres) {
+  if (process.env.CI === "true") throw new Error("PostgreSQL is not installed, and CI must test against it.");
+  console.warn("PostgreSQL is not installed: skipping the tests that need it.");
+}
+
+export const password = "pg-s3cret/with@signs";
+
+/** A PostgreSQL server of a test's own, on loopback. Use it with `await using`. */
+export class Postgres {
+  readonly #directory = mkdtempSync(join(tmpdir(), "uip-pg-"));
+  readonly #data = join(this.#directory, "data");
+  /** PostgreSQL refuses to run as root. */
+  readonly #account = process.getuid?.() === 0 ? accountOf("postgres") : undefined;
+  readonly port = freePort();
+  #server?: Bun.Subprocess;
+  #databases = 0;
+
+  static async start() {
+    const postgres = new Postgres();
+    await postgres.#initialize();
+    await postgres.start();
+    return postgres;
+  }
+
+  url(database: string) {
+    return `postgres://uip:${encodeURIComponent(password)}@127.0.0.1:${this.port}/${database}`;
+  }
+
+  /** The URL of a new, empty database. Like most real ones, it sorts text by the rules of a language. */
+  async createDatabase(options = "locale_provider icu icu_locale 'en'") {
+    const name = `hub_${++this.#databases}`;
+    await query(this.url("postgres"), `create database ${name} template template0 ${options}`);
+    return this.url(name);
+  }
+
+  async start() {
+    // A test loses processes and never the machine, so what was written need not reach the disk.
+    const settings = ["listen_addresses=127.0.0.1", "unix_socket_directories=", "fsync=off", "shared_buffers=16MB"];
+    const flags = settings.flatMap((setting) => ["-c", setting]);
+    const server = this.#spawn("postgres", "-D", this.#data, "-p", String(this.port), ...flags);
+    this.#server = server;
+    for (let tries = 0; tries < 600 && server.exitCode === null; tries++) {
+      if (await query(this.url("postgres"), "select 1").catch(() => undefined)) return;
+      await Bun.sleep(50);
+    }
+    throw new Error(`PostgreSQL did not start:\n${this.#log()}`);
+  }
+
+  /** Ends it as a crash would, with no checkpoint: the next start recovers from its log. */
+  async crash() {
+    this.#server?.kill("SIGQUIT");
+    await this.#server?.exited;
+  }
+
+  async [Symbol.asyncDispose]() {
+    await this.crash();
+    rmSync(this.#directory, { recursive: true, force: true });
+  }
+
+  async #initialize() {
+    const passwordFile = join(this.#directory, "password");
+    writeFileSync(passwordFile, password, { mode: 0o644 });
+    if (this.#account) chownSync(this.#directory, this.#account.uid, this.#account.gid);
+    const flags = ["--username=uip", "--auth=scram-sha-256", "--encoding=UTF8", "--no-locale", "--no-sync"];
+    const { exited } = this.#spawn("initdb", this.#data, `--pwfile=${passwordFile}`, ...flags);
+    if ((await exited) !== 0) throw new Error(`initdb failed:\n${this.#log()}`);
+  }
+
+  #spawn(program: string, ...args: string[]) {
+    return Bun.spawn([join(initdb ?? "", "..", program), ...args], {
+      ...this.#account,
+      cwd: this.#directory,
+      env: { LC_ALL: "C" },
+      stdout: "ignore",
+      stderr: Bun.file(join(this.#directory, "log")),
+    });
+  }
+
+  #log() {
+    return readFileSync(join(this.#directory, "log"), "utf8");
+  }
+}
+
+export async function query(url: string, statement: string) {
+  await using sql = new SQL({ url, max: 1 });
+  return [...(await sql.unsafe(statement))];
+}
+
+export function freePort() {
+  using listener = Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { data() {} } });
+  return listener.port;
+}
+
+function accountOf(user: string) {
+  const id = (flag: string) => Number(Bun.spawnSync(["id", flag, user]).stdout);
+  return { uid: id("-u"), gid: id("-g") };
+}
