@@ -6,7 +6,8 @@ import type { Gateway } from "./gateway/gateway.ts";
 import { type Hub, organization, replicaPath, tenant } from "./hub.ts";
 import { authenticate, type Caller, callerFor, requireAdmin } from "./registry/access.ts";
 import { shellOf } from "./shell.ts";
-import { screen } from "./web-guard.ts";
+import { type ConsoleFiles, isConsolePath, serveConsole } from "./web/console.ts";
+import { screen } from "./web/guard.ts";
 
 const mcpPath = /^\/agenthub_\/mcp\/([\w-]+)\/([\w-]+)\/?$/i;
 
@@ -14,12 +15,15 @@ const mcpPath = /^\/agenthub_\/mcp\/([\w-]+)\/([\w-]+)\/?$/i;
 let gatewayModule: typeof import("./gateway/gateway.ts") | undefined;
 
 /** Answers a request from the network. */
-export async function handlePublic(hub: Hub, request: Request): Promise<Response> {
+export async function handlePublic(hub: Hub, request: Request, consoleFiles?: ConsoleFiles): Promise<Response> {
   const path = pathOf(request);
   // Balancers probe by whatever name they like.
   if (path === "/healthz") return health(hub);
   try {
     if (path === replicaPath && hub.replica) return hub.replica.admit(request);
+    if (consoleFiles && isConsolePath(path)) {
+      return await screen(hub, request, () => serveConsole(hub, request, path, consoleFiles));
+    }
     return await screen(hub, request, () =>
       dispatch(hub, request, path, () => authenticate(hub, request)).catch((error) => failureResponse(hub, error)),
     );

@@ -7,9 +7,12 @@ import { handleLocal, handlePublic } from "./app.ts";
 import type { Hub } from "./hub.ts";
 import { openHub, postgresDriver } from "./open.ts";
 import { type HubPaths, hubPaths } from "./paths.ts";
+import { callerFor } from "./registry/access.ts";
 import { settlePublicUrl } from "./registry/settings.ts";
+import { createLink } from "./registry/sign-ins.ts";
 import { markAsReplica, refuseReplicaHome } from "./replicas/home.ts";
 import { type SocketEvents, withWebSockets } from "./tunnels/sockets.ts";
+import type { ConsoleFiles } from "./web/console.ts";
 
 export interface ServeOptions {
   host: string;
@@ -21,6 +24,8 @@ export interface ServeOptions {
   advertiseUrl?: string;
   /** PEM text. */
   tls?: { cert: string; key: string };
+  /** Without them, no console is served. */
+  consoleFiles?: ConsoleFiles;
   log: Log;
 }
 
@@ -29,6 +34,8 @@ export interface ServingHub {
   url: string;
   /** For a replica: where the others reach it. */
   replicaUrl?: string;
+  /** Makes a link that signs a browser in to the console as the hub's owner. */
+  signInLink(): Promise<string>;
   /** Lets calls finish. */
   stop(): Promise<void>;
 }
@@ -70,7 +77,9 @@ export async function serveHub(options: ServeOptions): Promise<ServingHub> {
     await Promise.race([drained, new Promise((resolve) => setTimeout(resolve, 10_000).unref())]);
     await opened.disposeAsync();
   };
-  return { hub, url, replicaUrl, stop };
+  const signInLink = async (): Promise<string> =>
+    (await createLink(hub, await callerFor(hub, hub.identity.ownerId))).url;
+  return { hub, url, replicaUrl, signInLink, stop };
 }
 
 async function takeAddresses(
@@ -88,7 +97,7 @@ async function takeAddresses(
   return { url, replicaUrl };
 }
 
-function listen(hub: Hub, { host, port, tls }: ServeOptions): Bun.Server<SocketEvents> {
+function listen(hub: Hub, { host, port, tls, consoleFiles }: ServeOptions): Bun.Server<SocketEvents> {
   try {
     return Bun.serve({
       ...unlimited,
@@ -97,7 +106,7 @@ function listen(hub: Hub, { host, port, tls }: ServeOptions): Bun.Server<SocketE
       // Outside development Bun shares a port by default, and two hubs would silently split its traffic.
       reusePort: false,
       tls,
-      ...withWebSockets((request) => handlePublic(hub, request)),
+      ...withWebSockets((request) => handlePublic(hub, request, consoleFiles)),
     });
   } catch (cause) {
     const isTaken = (cause as { code?: string }).code === "EADDRINUSE";

@@ -3,6 +3,7 @@ import { serverTypes } from "../server-types/index.ts";
 import { agentRoutes } from "./agents.ts";
 import { assetRoutes } from "./assets.ts";
 import { agentUserConnectionRoutes, connectionRoutes, serverUserConnectionRoutes } from "./connections.ts";
+import { consoleRoutes } from "./console.ts";
 import { folderRoutes } from "./folders.ts";
 import { gatewayRoutes } from "./gateway.ts";
 import { hubRoutes } from "./hub.ts";
@@ -35,6 +36,7 @@ export const routeTable = {
   tokens: tokenRoutes,
   gateway: gatewayRoutes,
   tunnels: tunnelRoutes,
+  console: consoleRoutes,
   hub: hubRoutes,
 } satisfies Record<string, Record<string, Route>>;
 

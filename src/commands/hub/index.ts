@@ -4,6 +4,7 @@ export default defineGroup({
   description: "Serve and administer a hub",
   subCommands: {
     serve: () => import("./serve.ts"),
+    console: () => import("./console.ts"),
     status: () => import("./status.ts"),
     relay: () => import("./relay.ts"),
     calls: () => import("./calls/index.ts"),

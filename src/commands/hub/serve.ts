@@ -1,3 +1,4 @@
+import { consolePath } from "../../api/routes/console.ts";
 import { defineCommand } from "../../cli/command.ts";
 import { readLogin, saveLocalLogin } from "../../client/logins.ts";
 import { Failure, invalidField } from "../../system/failure.ts";
@@ -37,25 +38,29 @@ export default defineCommand({
     "uip hub serve --database-url env.DATABASE_URL",
   ],
   blocks: () => true,
-  async run({ args, profile, log, signal, report, defer }) {
+  async run({ args, profile, log, signal, report, tell, defer }) {
     const { serveHub } = await import("../../hub/serve.ts");
     const tls = await readTls(args["tls-cert"], args["tls-key"]);
     const databaseUrl = await databaseUrlIn(args["database-url"]);
     if (args["advertise-url"] !== undefined && !databaseUrl) {
       throw invalidField("--advertise-url", "is for replicas.", "Give --database-url too, or leave it out.");
     }
-    const { url, replicaUrl, stop } = await serveHub({
+    const { url, replicaUrl, signInLink, stop } = await serveHub({
       host: args.host,
       port: args.port,
       publicUrl: checkUrl("--public-url", args["public-url"]),
       advertiseUrl: checkUrl("--advertise-url", args["advertise-url"]),
       databaseUrl,
       tls,
+      consoleFiles: async () => (await import("../../console/files.ts")).readConsoleFiles(),
       log,
     });
     defer(stop);
     if (!readLogin(profile)) await saveLocalLogin(profile);
-    await report({ data: { url, consoleUrl: `${url}/console/`, replicaUrl } });
+    await report({ data: { url, consoleUrl: url + consolePath, replicaUrl } });
+    // Anywhere but on a terminal, stderr ends up in a log.
+    if (process.stderr.isTTY)
+      tell(`Open the console with this link, good once, for five minutes:\n${await signInLink()}`);
     if (!signal.aborted) await new Promise((resolve) => signal.addEventListener("abort", resolve));
     return undefined;
   },

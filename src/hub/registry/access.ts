@@ -4,6 +4,7 @@ import { Failure } from "../../system/failure.ts";
 import type { Hub } from "../hub.ts";
 import type { Shell } from "../shell.ts";
 import type { Tables } from "../store/tables.ts";
+import { claimsSession, sessionToken } from "../web/session-cookie.ts";
 
 // The one module that decides access, for the REST API, the gateway, tunnels and platform tools alike.
 
@@ -28,9 +29,14 @@ export function hashToken(token: string): string {
 }
 
 export async function authenticate(hub: Hub, request: Request): Promise<Caller> {
+  if (claimsSession(request)) return callerWithToken(hub, "session", await sessionToken(hub, request));
+  return callerWithToken(hub, "api", bearerToken(request));
+}
+
+export function bearerToken(request: Request): string {
   const token = /^Bearer +(\S+)$/i.exec(request.headers.get("authorization") ?? "")?.[1];
   if (!token) throw unauthenticated("This hub needs 'Authorization: Bearer <token>' on every request.");
-  return callerWithToken(hub, "api", token);
+  return token;
 }
 
 export async function callerWithToken(hub: Hub, kind: Tables["tokens"]["kind"], token: string): Promise<Caller> {

@@ -103,7 +103,7 @@ async function holderFor(db: Db, caller: Caller, user: string | undefined): Prom
 }
 
 /** The API token that the caller came with, looking through a console session. */
-async function originOf(db: Db, { tokenId }: Caller): Promise<Tables["tokens"] | undefined> {
+export async function originOf(db: Db, { tokenId }: Caller): Promise<Tables["tokens"] | undefined> {
   const byId = (id: string | null | undefined): Promise<Tables["tokens"] | undefined> =>
     db
       .selectFrom("tokens")

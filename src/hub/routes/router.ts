@@ -28,6 +28,7 @@ const handlers: Partial<Record<Resource, () => Promise<object>>> = {
   users: async () => (await import("./users.ts")).users,
   tokens: async () => (await import("./users.ts")).tokens,
 
+  console: async () => (await import("./console.ts")).consoleHandlers,
   hub: async () => (await import("./hub.ts")).hubHandlers,
 };
 

@@ -1,0 +1,57 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { type Agent, agentChange, agentRoutes, newAgent } from "../../api/routes/agents.ts";
+import { ConnectionField } from "../connections/connection-field.tsx";
+import { send } from "../data/api.ts";
+import { useFolder } from "../data/workspace.ts";
+import { draftOf, mayDropSecrets, payloadOf } from "../forms/draft.ts";
+import { useForm, type Values } from "../forms/form.ts";
+import { FormModal } from "../forms/form-modal.tsx";
+import { HeadersField, RelayField } from "../forms/http-fields.tsx";
+import { IdentityFields } from "../forms/identity-fields.tsx";
+import { Advanced, SwitchField, TextField } from "../forms/inputs.tsx";
+import { toast } from "../ui/toasts.tsx";
+
+/** Adds an agent or, given one, edits it as it was when the form opened. */
+export function AgentForm({ agent: latest, onClose }: { agent?: Agent; onClose(): void }): VNode {
+  const { folderKey } = useFolder();
+  const [agent] = useState(latest);
+  const form = useForm(draftOf({ name: "", isActive: true, ...agent }));
+
+  const save = async (draft: Values): Promise<void> => {
+    const name = String(draft.name);
+    if (agent) {
+      const body = payloadOf(draft, agentChange.entries);
+      if (!(await mayDropSecrets(payloadOf(form.initial, agentChange.entries), body))) return;
+      await send(agentRoutes.update, { folderKey, params: { slug: agent.slug }, ifMatch: agent.etag, body });
+    } else {
+      await send(agentRoutes.create, { folderKey, body: { ...payloadOf(draft, newAgent.entries), name, slug: name } });
+    }
+    toast(`${agent ? "Saved" : "Added"} ${name}`);
+    onClose();
+  };
+  return (
+    <FormModal
+      title={agent ? `Edit ${agent.name}` : "Add agent"}
+      verb={agent ? "Save" : "Add"}
+      form={form}
+      onSubmit={save}
+      onClose={onClose}
+    >
+      <IdentityFields protocol="a2a" fixedUrl={agent?.a2aUrl} />
+      <TextField
+        name="agentCardUrl"
+        label="Card URL"
+        kind="code"
+        hint="Where the agent's card is, or the agent's own URL."
+      />
+      <HeadersField />
+      <ConnectionField protocol="a2a" urlField="agentCardUrl" />
+      <Advanced>
+        <TextField name="agentCardJson" label="Card" kind="code" rows={3} hint="The card as JSON, in place of a URL." />
+        <RelayField />
+        <SwitchField name="isActive" label="Active" hint="An inactive agent cannot be called." />
+      </Advanced>
+    </FormModal>
+  );
+}

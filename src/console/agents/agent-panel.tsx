@@ -1,0 +1,92 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { type Agent, agentRoutes } from "../../api/routes/agents.ts";
+import { OwnConnection } from "../connections/own-connection.tsx";
+import { send } from "../data/api.ts";
+import { useRoute } from "../data/use-load.ts";
+import { go } from "../data/view.ts";
+import { useFolder } from "../data/workspace.ts";
+import { PairList } from "../forms/pairs-field.tsx";
+import { Button } from "../ui/button.tsx";
+import { Code } from "../ui/code.tsx";
+import { RemoveButton } from "../ui/confirm.tsx";
+import { indented } from "../ui/format.ts";
+import { Facts, Status, Time } from "../ui/marks.tsx";
+import { Modal } from "../ui/modal.tsx";
+import { WhenLoaded } from "../ui/states.tsx";
+import { toast } from "../ui/toasts.tsx";
+import { AgentForm } from "./agent-form.tsx";
+
+const close = (): void => go({ open: undefined });
+
+export function AgentStatus({ agent: { isActive } }: { agent: Agent }): VNode {
+  return <Status tone={isActive ? "good" : "idle"}>{isActive ? "Active" : "Inactive"}</Status>;
+}
+
+export function AgentPanel({ slug }: { slug: string }): VNode {
+  const { folderKey, canEdit } = useFolder();
+  const loaded = useRoute(agentRoutes.get, { folderKey, params: { slug } });
+  const status = loaded.value && <AgentStatus agent={loaded.value} />;
+  return (
+    <Modal shape="drawer" title={loaded.value?.name ?? slug} aside={status} onClose={close}>
+      <WhenLoaded loaded={loaded}>
+        {(agent) => (
+          <>
+            <Details agent={agent} />
+            {canEdit && <Actions agent={agent} />}
+          </>
+        )}
+      </WhenLoaded>
+    </Modal>
+  );
+}
+
+function Details({ agent }: { agent: Agent }): VNode {
+  const facts = {
+    "Card URL": agent.agentCardUrl && <code>{agent.agentCardUrl}</code>,
+    Headers: agent.headers && agent.headers !== "{}" && <PairList json={agent.headers} />,
+    Added: <Time at={agent.createdAt} />,
+  };
+  return (
+    <div class="sheet-body">
+      {agent.description && <p class="muted">{agent.description}</p>}
+      <Code text={agent.a2aUrl} what="URL" />
+      <Facts facts={facts} />
+      <OwnConnection protocol="a2a" slug={agent.slug} />
+      {agent.cachedAgentCard && (
+        <>
+          <h3>Agent card</h3>
+          <Code text={indented(agent.cachedAgentCard)} what="card" />
+        </>
+      )}
+    </div>
+  );
+}
+
+function Actions({ agent }: { agent: Agent }): VNode {
+  const [isEditing, setEditing] = useState(false);
+  const target = { folderKey: agent.folder.key, params: { slug: agent.slug } };
+  const refresh = async (): Promise<void> => {
+    await send(agentRoutes.refreshCard, target);
+    toast(`Refreshed the card of ${agent.name}`);
+  };
+  return (
+    <div class="sheet-foot">
+      <RemoveButton
+        isWordy
+        name={agent.name}
+        consequence="Its URL stops working, and its headers are erased."
+        remove={() => send(agentRoutes.delete, target).then(close)}
+      />
+      {agent.agentCardUrl && (
+        <Button icon="refresh" onClick={refresh}>
+          Refresh card
+        </Button>
+      )}
+      <Button kind="primary" icon="edit" onClick={() => setEditing(true)}>
+        Edit
+      </Button>
+      {isEditing && <AgentForm agent={agent} onClose={() => setEditing(false)} />}
+    </div>
+  );
+}

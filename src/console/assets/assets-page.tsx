@@ -1,0 +1,66 @@
+import type { VNode } from "preact";
+import { assetReference } from "../../api/asset-references.ts";
+import { type Asset, assetRoutes } from "../../api/routes/assets.ts";
+import { mask } from "../../api/secrets.ts";
+import { send } from "../data/api.ts";
+import { useRows } from "../data/use-load.ts";
+import { go, linkTo, useView } from "../data/view.ts";
+import { useFolder } from "../data/workspace.ts";
+import { CopyButton } from "../ui/code.tsx";
+import { RemoveButton } from "../ui/confirm.tsx";
+import { ListPage } from "../ui/list-page.tsx";
+import { Tag } from "../ui/marks.tsx";
+import type { Column } from "../ui/table.tsx";
+import { AssetForm } from "./asset-form.tsx";
+
+const columns: Column<Asset>[] = [
+  { title: "Name", cell: ({ Name }) => Name },
+  { title: "Type", width: "8em", cell: ({ ValueType }) => <Tag>{ValueType}</Tag> },
+  {
+    title: "Value",
+    kind: "minor",
+    cell: ({ StringValue, IntValue, BoolValue }) => (
+      <code>{String(StringValue ?? IntValue ?? BoolValue ?? mask).slice(0, 200)}</code>
+    ),
+  },
+  { title: "Description", kind: "minor", cell: ({ Description }) => <span class="muted">{Description}</span> },
+  {
+    title: "Actions",
+    width: "7em",
+    kind: "actions",
+    cell: ({ Id, Name }) => (
+      <>
+        <CopyButton text={assetReference(Name)} label={`Copy reference to ${Name}`} />
+        <RemoveButton
+          name={Name}
+          consequence="Its value is erased, and calls to a server that refers to it will fail."
+          remove={() => send(assetRoutes.delete, { params: { id: String(Id) } })}
+        />
+      </>
+    ),
+  },
+];
+
+export function AssetsPage(): VNode {
+  const { folderKey, folderName } = useFolder();
+  const { open } = useView();
+  const assets = useRows(assetRoutes.list, { folderKey });
+  const opened = assets.value?.find(({ Key }) => Key === open);
+  return (
+    <ListPage
+      title="Assets"
+      within={folderName}
+      noun="asset"
+      icon="lock"
+      about="An asset keeps a secret or a setting in one place. Servers refer to it as %ASSETS/Name%."
+      loaded={assets}
+      columns={columns}
+      keyOf={({ Key }) => Key}
+      linkOf={({ Key }) => linkTo({ open: Key })}
+      textOf={({ Name, Description, ValueType }) => [Name, Description, ValueType]}
+      AddForm={AssetForm}
+    >
+      {opened && <AssetForm key={opened.Key} asset={opened} onClose={() => go({ open: undefined })} />}
+    </ListPage>
+  );
+}

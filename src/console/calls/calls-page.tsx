@@ -1,0 +1,149 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { type Call, type CallOutcome, callOutcomes, gatewayRoutes } from "../../api/routes/gateway.ts";
+import { send } from "../data/api.ts";
+import { useLoad } from "../data/use-load.ts";
+import { adjust, linkToPage, useView } from "../data/view.ts";
+import { useFolder } from "../data/workspace.ts";
+import { type Option, Options } from "../forms/inputs.tsx";
+import { Button } from "../ui/button.tsx";
+import { capitalized, counted, duration } from "../ui/format.ts";
+import { Status, type Tone } from "../ui/marks.tsx";
+import { Page } from "../ui/page.tsx";
+import { Empty, WhenLoaded } from "../ui/states.tsx";
+import { type Column, Table } from "../ui/table.tsx";
+import { Tabs } from "../ui/tabs.tsx";
+import { Chart } from "./chart.tsx";
+import { periods, startOf, timeline } from "./timeline.ts";
+
+const pageSize = 200;
+
+const outcomes: Record<CallOutcome, { tone: Tone; title: string }> = {
+  ok: { tone: "good", title: "OK" },
+  tool_error: { tone: "warn", title: "Tool error" },
+  failed: { tone: "bad", title: "Failed" },
+  cancelled: { tone: "idle", title: "Cancelled" },
+};
+
+const clock = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+
+const columns: Column<Call>[] = [
+  {
+    title: "Time",
+    width: "15em",
+    kind: "minor",
+    cell: ({ at }) => <span class="muted">{clock.format(new Date(at))}</span>,
+  },
+  { title: "Server", cell: ({ server }) => <a href={linkToPage("servers", { open: server })}>{server}</a> },
+  { title: "Tool", cell: ({ tool }) => <code>{tool}</code> },
+  { title: "User", kind: "minor", cell: ({ user }) => user },
+  { title: "Duration", width: "7em", kind: "minor number", cell: ({ durationMs }) => duration(durationMs) },
+  {
+    title: "Outcome",
+    width: "9em",
+    cell: ({ outcome }) => <Status tone={outcomes[outcome].tone}>{outcomes[outcome].title}</Status>,
+  },
+];
+
+export function CallsPage(): VNode {
+  const { folderKey, folderName } = useFolder();
+  const { server, tool, user, ...view } = useView();
+  const [periodName, period] = Object.entries(periods).find(([name]) => name === view.period) ?? ["day", periods.day];
+  const filter = { server, tool, user, outcome: callOutcomes.find((known) => known === view.outcome) };
+  const [pages, setPages] = useState(1);
+
+  const loaded = useLoad(
+    "calls",
+    async () => {
+      const start = startOf(period, Date.now());
+      const query = { ...filter, since: new Date(start).toISOString() };
+      const [busy, list] = await Promise.all([
+        send(gatewayRoutes.callSummary, { folderKey, query: { ...query, bucket: period.bucket } }),
+        send(gatewayRoutes.calls, { folderKey, query: { ...query, limit: pages * pageSize } }),
+      ]);
+      return { period, buckets: timeline(period, start, busy), ...list };
+    },
+    JSON.stringify([filter, periodName, pages]),
+  );
+  const tabs = Object.entries(periods).map(([name, { title }]): [string, string] => [name, title]);
+  const periodPicker = (
+    <Tabs shape="segments" label="Period" tabs={tabs} current={periodName} viewOf={(name) => ({ period: name })} />
+  );
+  return (
+    <Page title="Calls" within={folderName} action={periodPicker}>
+      <WhenLoaded loaded={loaded}>
+        {({ items, hasMore, ...chart }) => (
+          <div class="listing">
+            <Chart {...chart} />
+            <Filters calls={items} />
+            {items.length > 0 ? (
+              <Table label="calls" rows={items} columns={columns} keyOf={(_, index) => index} />
+            ) : (
+              <NoCalls isFiltered={Object.values(filter).some(Boolean)} />
+            )}
+            <p class="total" role="status">
+              {hasMore && "The latest "}
+              {counted(items.length, "call")}
+              {hasMore && (
+                <Button kind="quiet" onClick={() => setPages(2 * pages)}>
+                  Show more
+                </Button>
+              )}
+            </p>
+          </div>
+        )}
+      </WhenLoaded>
+    </Page>
+  );
+}
+
+/** The hub matches whole names, so those in the list are offered. */
+function Filters({ calls }: { calls: Call[] }): VNode {
+  const view = useView();
+  const choices = callOutcomes.map((outcome): Option => [outcome, outcomes[outcome].title]);
+  return (
+    <div class="toolbar filters">
+      {(["server", "tool", "user"] as const).map((name) => (
+        <span key={name}>
+          <input
+            type="search"
+            aria-label={capitalized(name)}
+            placeholder={`Any ${name}`}
+            list={`${name}-names`}
+            value={view[name] ?? ""}
+            onInput={({ currentTarget }) => adjust({ [name]: currentTarget.value })}
+          />
+          <datalist id={`${name}-names`}>
+            {[...new Set(calls.map((call) => call[name]))].map((value) => (
+              <option key={value} value={value} />
+            ))}
+          </datalist>
+        </span>
+      ))}
+      <select aria-label="Outcome" onChange={({ currentTarget }) => adjust({ outcome: currentTarget.value })}>
+        <Options options={[["", "Any outcome"], ...choices]} selected={view.outcome ?? ""} />
+      </select>
+    </div>
+  );
+}
+
+function NoCalls({ isFiltered }: { isFiltered: boolean }): VNode {
+  const { period } = useView();
+  return isFiltered ? (
+    <Empty icon="search" title="No call matches" hint="A name must be given whole.">
+      <a class="button" href={linkToPage("calls", { period })}>
+        Clear filters
+      </a>
+    </Empty>
+  ) : (
+    <Empty
+      icon="chart"
+      title="No calls in this period"
+      hint="Every tool call is logged, without its arguments or result."
+    >
+      <a class="button" href={linkToPage("servers")}>
+        Try a tool
+      </a>
+    </Empty>
+  );
+}

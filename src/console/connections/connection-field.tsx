@@ -1,0 +1,54 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { type Connection, connectionRoutes, connectorKeys } from "../../api/routes/connections.ts";
+import { useRoute } from "../data/use-load.ts";
+import { canEdit, useWorkspace } from "../data/workspace.ts";
+import { useValue } from "../forms/form.ts";
+import { type Option, SelectField } from "../forms/inputs.tsx";
+import type { PairRow } from "../forms/pairs-field.tsx";
+import { Button } from "../ui/button.tsx";
+import { NewConnection } from "./new-connection.tsx";
+import type { Protocol } from "./protocols.ts";
+
+/** The default connection of a server or agent, whose URL the form holds in `urlField`. */
+export function ConnectionField({ protocol, urlField }: { protocol: Protocol; urlField: string }): VNode {
+  const { folders } = useWorkspace();
+  const [chosen, choose] = useValue<string>("connectionId");
+  const [url] = useValue<string>(urlField);
+  const [headers = []] = useValue<PairRow[]>("headers");
+  const [isAdding, setAdding] = useState(false);
+  const { value: connections = [] } = useRoute(connectionRoutes.list, {});
+
+  const isAttachable = ({ connector, folder, isPersonal }: Connection): boolean =>
+    connector?.key === connectorKeys[protocol] &&
+    !isPersonal &&
+    canEdit(folders.find(({ Key }) => Key === folder?.key));
+  const options = connections.filter(isAttachable).map(optionFor);
+  if (chosen && !options.some(([id]) => id === chosen)) options.push([chosen, "The attached connection"]);
+
+  const overrides = chosen && headers.some(([name]) => name.trim().toLowerCase() === "authorization");
+  const hint = overrides ? (
+    <span class="warn">The connection supplies Authorization, so the Authorization header above is ignored.</span>
+  ) : (
+    "For OAuth. Leave it empty if no sign-in is needed, or if the headers carry the credentials."
+  );
+  const added = (made?: Connection): void => {
+    setAdding(false);
+    if (made) choose(made.id);
+  };
+  return (
+    <>
+      <SelectField name="connectionId" label="Connection" options={[["", "None"], ...options]} hint={hint}>
+        {chosen && <Button kind="quiet" icon="close" label="Clear connection" onClick={() => choose("")} />}
+        <Button kind="quiet" icon="add" onClick={() => setAdding(true)}>
+          Add connection
+        </Button>
+      </SelectField>
+      {isAdding && <NewConnection protocol={protocol} url={url} onClose={added} />}
+    </>
+  );
+}
+
+function optionFor({ id, name, apiBaseUri, state }: Connection): Option {
+  return [id, [name, apiBaseUri, state !== "Enabled" && state].filter(Boolean).join(" · ")];
+}

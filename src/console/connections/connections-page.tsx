@@ -1,0 +1,73 @@
+import type { VNode } from "preact";
+import { type Connection, connectionRoutes } from "../../api/routes/connections.ts";
+import { send } from "../data/api.ts";
+import { useRoute } from "../data/use-load.ts";
+import { useFolder } from "../data/workspace.ts";
+import { Button } from "../ui/button.tsx";
+import { RemoveButton } from "../ui/confirm.tsx";
+import { ListPage } from "../ui/list-page.tsx";
+import { Status, Tag } from "../ui/marks.tsx";
+import type { Column } from "../ui/table.tsx";
+import { toast } from "../ui/toasts.tsx";
+import { NewConnection } from "./new-connection.tsx";
+import { SignInAgain } from "./sign-in-again.tsx";
+
+const tones = { Enabled: "good", Pending: "idle", Expired: "warn", Failed: "bad" } as const;
+
+const columns: Column<Connection>[] = [
+  {
+    title: "Name",
+    cell: ({ name, isPersonal }) => (
+      <>
+        <strong>{name}</strong> {isPersonal && <Tag>Personal</Tag>}
+      </>
+    ),
+  },
+  { title: "State", width: "8em", cell: ({ state }) => <Status tone={tones[state]}>{state}</Status> },
+  { title: "URL", width: "34%", kind: "minor", cell: ({ apiBaseUri }) => <code>{apiBaseUri}</code> },
+  { title: "Owner", width: "10em", kind: "minor", cell: ({ owner }) => owner },
+  { title: "Actions", width: "9.5em", kind: "actions", cell: (connection) => <Actions {...connection} /> },
+];
+
+export function ConnectionsPage(): VNode {
+  const { folderKey, folderName, canEdit } = useFolder();
+  return (
+    <ListPage
+      title="Connections"
+      within={folderName}
+      noun="connection"
+      icon="plug"
+      about="A connection is a sign-in at an OAuth server. It supplies the Authorization header of a remote server or agent."
+      loaded={useRoute(connectionRoutes.list, { folderKey })}
+      columns={columns}
+      keyOf={({ id }) => id}
+      textOf={({ name, apiBaseUri, owner, state }) => [name, apiBaseUri, owner, state]}
+      AddForm={canEdit ? NewConnection : undefined}
+    />
+  );
+}
+
+function Actions({ id, name, isPersonal }: Connection): VNode {
+  const { canEdit } = useFolder();
+  const params = { id };
+  const check = async (): Promise<void> => {
+    const { status, message } = await send(connectionRoutes.ping, { params });
+    if (status === "Enabled") toast(`${name} works`);
+    else toast(message ?? `${name} is ${status.toLowerCase()}`, "bad");
+  };
+  return (
+    <>
+      <Button kind="quiet" icon="check" label={`Check ${name}`} onClick={check} />
+      {(canEdit || isPersonal) && (
+        <>
+          <SignInAgain id={id} />
+          <RemoveButton
+            name={name}
+            consequence="Its tokens are erased, so nothing can sign in with it any more."
+            remove={() => send(connectionRoutes.delete, { params })}
+          />
+        </>
+      )}
+    </>
+  );
+}

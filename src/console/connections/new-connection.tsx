@@ -1,0 +1,88 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { type Connection, connectionRoutes, connectorKeys, type SignIn } from "../../api/routes/connections.ts";
+import { invalidField } from "../../system/failure.ts";
+import { send } from "../data/api.ts";
+import { canEdit, useFolder, useWorkspace } from "../data/workspace.ts";
+import { useForm } from "../forms/form.ts";
+import { FormModal } from "../forms/form-modal.tsx";
+import { Advanced, type Option, SelectField, TextField } from "../forms/inputs.tsx";
+import { toastFailure } from "../ui/toasts.tsx";
+import { type Protocol, protocols } from "./protocols.ts";
+import { discard, SignInDialog } from "./sign-in-dialog.tsx";
+
+interface NewConnectionProps {
+  /** Asked for, if not given. */
+  protocol?: Protocol;
+  url?: string;
+  /** The slug of the server or agent for which the user wants a connection of their own. */
+  personalFor?: string;
+  onClose(made?: Connection): void;
+}
+
+export function NewConnection({ protocol, url = "", personalFor, onClose }: NewConnectionProps): VNode {
+  const editable = useWorkspace().folders.filter(canEdit);
+  const { folderKey: current } = useFolder();
+  const blank = { name: "", clientId: "", clientSecret: "", scope: "" };
+  const form = useForm({ ...blank, url, folderKey: current, kind: protocol ?? "mcp" });
+  const [signIn, setSignIn] = useState<SignIn>();
+
+  const start = async ({ folderKey, kind, ...typed }: typeof form.values): Promise<void> => {
+    if (!personalFor && !typed.url) throw invalidField("url", "is required.");
+    const given = Object.fromEntries(Object.entries(typed).filter(([, value]) => value));
+    const own = personalFor ? { attachTo: personalFor, personal: true } : {};
+    const body = { connectorKey: connectorKeys[kind], ...given, ...own };
+    setSignIn(await send(connectionRoutes.create, { folderKey, body }));
+  };
+  if (signIn) {
+    const giveUp = (): void => {
+      setSignIn(undefined);
+      discard(signIn).catch(toastFailure);
+    };
+    return <SignInDialog signIn={signIn} onSignedIn={onClose} onCancel={giveUp} />;
+  }
+  const kinds = Object.entries(protocols).map(([key, { title }]): Option => [key, title]);
+  const folders = editable.map(({ Key, FullyQualifiedName }): Option => [Key, FullyQualifiedName]);
+  return (
+    <FormModal
+      shape="dialog"
+      title={personalFor ? "Use your own account" : "Add connection"}
+      verb="Sign in"
+      form={form}
+      onSubmit={start}
+      onClose={() => onClose()}
+    >
+      {personalFor ? (
+        <p>You sign in at the OAuth server of {personalFor}. Nobody else can use the connection.</p>
+      ) : (
+        <>
+          {!protocol && <SelectField name="kind" label="For" options={kinds} />}
+          <TextField
+            name="url"
+            label="Server URL"
+            kind="code"
+            hint="The connection works for this URL only."
+            isRequired
+            isFirst
+          />
+          <TextField name="name" label="Connection name" />
+          <SelectField
+            name="folderKey"
+            label="Folder"
+            options={folders}
+            hint="Its editors can attach the connection."
+          />
+        </>
+      )}
+      <Advanced>
+        <TextField
+          name="clientId"
+          label="Client ID"
+          hint="Only if the OAuth server does not register clients itself."
+        />
+        <TextField name="clientSecret" label="Client secret" kind="secret" />
+        <TextField name="scope" label="Scope" hint="By default, what the server asks for." />
+      </Advanced>
+    </FormModal>
+  );
+}

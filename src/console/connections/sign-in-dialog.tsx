@@ -1,0 +1,76 @@
+import type { VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { type Connection, connectionRoutes, type SignIn } from "../../api/routes/connections.ts";
+import { Failure } from "../../system/failure.ts";
+import { poll, reloadViews, send } from "../data/api.ts";
+import { asFailure } from "../data/http.ts";
+import { Button } from "../ui/button.tsx";
+import { Modal } from "../ui/modal.tsx";
+import { FailureNotice } from "../ui/states.tsx";
+import { toast } from "../ui/toasts.tsx";
+
+interface SignInDialogProps {
+  signIn: SignIn;
+  onSignedIn(connection: Connection): void;
+  onCancel(): unknown;
+}
+
+/** Sends the user to the OAuth server in a window of its own, and waits for the hub to take the redirect. */
+export function SignInDialog({ signIn: { connection, authUrl }, onSignedIn, onCancel }: SignInDialogProps): VNode {
+  const [failure, setFailure] = useState<Failure>();
+  useEffect(() => {
+    const waiting = new AbortController();
+    open(authUrl, "_blank", "popup,noopener,noreferrer,width=560,height=720");
+    awaitSignIn(connection, waiting.signal).then(
+      (signedIn) => {
+        reloadViews();
+        toast(`Signed in to ${signedIn.name}`);
+        onSignedIn(signedIn);
+      },
+      (error) => setFailure(asFailure(error)),
+    );
+    return () => waiting.abort();
+  }, [authUrl]);
+  return (
+    <Modal shape="dialog" title={`Sign in to ${connection.name}`} onClose={onCancel}>
+      <div class="sheet-body">
+        {failure ? (
+          <FailureNotice failure={failure} />
+        ) : (
+          <>
+            <p class="waiting" role="status">
+              <span class="spinner" /> Waiting for you to sign in at {new URL(authUrl).host}…
+            </p>
+            <p class="muted">
+              If no window opened,{" "}
+              <a href={authUrl} target="_blank" rel="noopener noreferrer">
+                open the sign-in page
+              </a>
+              .
+            </p>
+          </>
+        )}
+      </div>
+      <div class="sheet-foot">
+        <Button onClick={onCancel}>Cancel</Button>
+      </div>
+    </Modal>
+  );
+}
+
+async function awaitSignIn({ id }: Connection, signal: AbortSignal): Promise<Connection> {
+  const connection = await poll(
+    () => send(connectionRoutes.get, { params: { id } }),
+    ({ isSigningIn }) => !isSigningIn,
+    signal,
+  );
+  if (connection.state === "Enabled" && !connection.problem) return connection;
+  throw new Failure("upstream_failed", connection.problem ?? "Nobody signed in in time.", {
+    instructions: "Cancel, and start the sign-in again.",
+  });
+}
+
+/** A connection that nobody signed in to is of no use, so giving up on a new one removes it. */
+export function discard({ connection }: SignIn): Promise<undefined> {
+  return send(connectionRoutes.delete, { params: { id: connection.id } });
+}

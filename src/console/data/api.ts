@@ -1,0 +1,40 @@
+import { type Route, type RouteInput, type RouteReply, toWireRequest } from "../../api/route.ts";
+import { validate } from "../../api/schema.ts";
+import { requestTenant } from "./session.ts";
+import { Store } from "./store.ts";
+
+/** Rises whenever what is on screen may be out of date; every view then loads again. */
+export const revision = new Store(0);
+
+export function reloadViews(): void {
+  revision.set(revision.value + 1);
+}
+
+// Changes made in a terminal show as soon as the user comes back.
+addEventListener("focus", reloadViews);
+
+/** Calls a route. Its own schema checks the body first, so that most mistakes need no round trip. */
+export async function send<R extends Route>(route: R, input: RouteInput<R>): Promise<RouteReply<R>> {
+  if (route.body) validate(route.body, (input as { body?: unknown }).body);
+  const { path, ...init } = toWireRequest(route, input);
+  try {
+    const text = await (await requestTenant(path, init)).text();
+    return text ? JSON.parse(text) : (undefined as RouteReply<R>);
+  } finally {
+    if (route.method !== "GET") reloadViews();
+  }
+}
+
+/** Asks again, once a second, until the answer is one that ends the wait. */
+export async function poll<Value>(
+  ask: () => Promise<Value>,
+  isFinal: (value: Value) => boolean,
+  signal?: AbortSignal,
+): Promise<Value> {
+  for (let pauseMs = 100; ; pauseMs = Math.min(1000, 2 * pauseMs)) {
+    const value = await ask();
+    signal?.throwIfAborted();
+    if (isFinal(value)) return value;
+    await new Promise((resolve) => setTimeout(resolve, pauseMs));
+  }
+}

@@ -1,0 +1,21 @@
+import { fromProblem, isProblem } from "../../api/problem.ts";
+import { Failure, messageOf } from "../../system/failure.ts";
+
+/** Like `fetch`, but anything other than a success is thrown as a failure. */
+export async function request(url: string, init: RequestInit): Promise<Response> {
+  const response = await fetch(url, init).catch((cause: unknown) => {
+    if (init.signal?.aborted) throw new Failure("cancelled", "Cancelled.");
+    throw new Failure("network_error", "The hub cannot be reached.", {
+      instructions: "Check that 'uip hub serve' is running.",
+      cause,
+    });
+  });
+  if (response.ok) return response;
+  const body = await response.json().catch(() => undefined);
+  if (isProblem(body)) throw fromProblem(body);
+  throw new Failure("server_error", String(body?.error?.message ?? `The hub answered with HTTP ${response.status}.`));
+}
+
+export function asFailure(error: unknown): Failure {
+  return error instanceof Failure ? error : new Failure("server_error", messageOf(error));
+}

@@ -1,0 +1,46 @@
+import { useLayoutEffect, useState } from "preact/hooks";
+import type { Route, RouteInput, RouteReply } from "../../api/route.ts";
+import type { Failure } from "../../system/failure.ts";
+import { revision, send } from "./api.ts";
+import { asFailure } from "./http.ts";
+import { useStore } from "./store.ts";
+
+/** Neither is set while the first load is under way. */
+export interface Loaded<Value> {
+  value?: Value;
+  failure?: Failure;
+}
+
+/**
+ * Loads what `key` names. After every write, and when `variant` changes, it loads again while the old value stays on
+ * screen.
+ */
+export function useLoad<Value>(key: string, load: () => Promise<Value>, variant?: string): Loaded<Value> {
+  const [state, setState] = useState<Loaded<Value> & { key?: string }>({});
+  const current = useStore(revision);
+  useLayoutEffect(() => {
+    let isWanted = true;
+    load().then(
+      (value) => isWanted && setState({ key, value }),
+      // A failed reload must not take away a form that someone is filling in.
+      (error) => isWanted && setState((old) => ({ ...(old.key === key && old), key, failure: asFailure(error) })),
+    );
+    return () => {
+      isWanted = false;
+    };
+  }, [key, variant, current]);
+  return state.key === key ? state : {};
+}
+
+export function useRoute<R extends Route>(route: R, input: RouteInput<R>): Loaded<RouteReply<R>> {
+  return useLoad(route.path + JSON.stringify(input), () => send(route, input));
+}
+
+/** For a route whose reply holds its rows under `value`. */
+export function useRows<Row, R extends Route>(
+  route: R & { reply: { value: Row[] } },
+  input: RouteInput<R>,
+): Loaded<Row[]> {
+  const { value, failure } = useRoute<R>(route, input) as Loaded<{ value: Row[] }>;
+  return { value: value?.value, failure };
+}

@@ -1,0 +1,41 @@
+import { Store, useStore } from "./store.ts";
+
+/** What is on screen: `page`, `folder`, `q`, `open` and so on. It lives in the fragment, so any view can be linked. */
+export type View = Readonly<Record<string, string | undefined>>;
+
+export const view = new Store(read());
+
+addEventListener("hashchange", () => view.set(read()));
+
+export function useView(): View {
+  return useStore(view);
+}
+
+/** A link to the current view with these changes. */
+export function linkTo(change: View): string {
+  const { page = "servers", ...rest } = { ...view.value, ...change };
+  const query = new URLSearchParams(Object.entries(rest).filter((entry): entry is [string, string] => !!entry[1]));
+  return `#/${page}${query.size ? `?${query}` : ""}`;
+}
+
+/** A link to another page of the same folder. */
+export function linkToPage(page: string, change?: View): string {
+  const cleared = Object.fromEntries(Object.keys(view.value).map((name) => [name, undefined]));
+  return linkTo({ ...cleared, page, folder: view.value.folder, ...change });
+}
+
+export function go(change: View): void {
+  history.pushState(null, "", linkTo(change));
+  view.set(read());
+}
+
+/** Like `go`, for a change too small to be a step in the history, such as a letter typed into a search. */
+export function adjust(change: View): void {
+  history.replaceState(null, "", linkTo(change));
+  view.set(read());
+}
+
+function read(): View {
+  const [, page, query] = /^#?(?:\/([\w-]*)\??)?(.*)$/.exec(location.hash) ?? [];
+  return { ...Object.fromEntries(new URLSearchParams(query)), page: page || "servers" };
+}

@@ -1,0 +1,44 @@
+import type { ComponentChildren, VNode } from "preact";
+import type { Server } from "../../api/server.ts";
+import { typeOf } from "../../api/server-types/index.ts";
+import { linkToPage } from "../data/view.ts";
+import { PairList } from "../forms/pairs-field.tsx";
+import { Facts, Time } from "../ui/marks.tsx";
+import { isolationTitles } from "./looks.ts";
+
+export function DetailsTab({ server }: { server: Server }): VNode {
+  // Empty for the user role, which sees no settings.
+  const settings = typeOf(server).fromServer(server);
+  const code = (name: string): ComponentChildren => {
+    const text = [settings[name] ?? []].flat().join("\n");
+    return text && <code>{text}</code>;
+  };
+  const pairs = (name: string): ComponentChildren =>
+    settings[name] !== undefined && settings[name] !== "{}" && <PairList json={settings[name]} />;
+  const facts = {
+    Slug: server.slug,
+    Version: server.version,
+    "Remote URL": code("uri"),
+    "Document URL": code("swaggerUrl"),
+    "Base URL": code("baseUrl"),
+    Filters: code("filters"),
+    Headers: pairs("headers"),
+    Relay: server.useRelay && "Requests leave from a relay",
+    Command: code("command"),
+    Arguments: code("arguments"),
+    Variables: pairs("environmentVariables"),
+    "Working directory": code("cwd"),
+    Process: code("processKey"),
+    Service: code("serviceName"),
+    Isolation: server.isolation && isolationTitles[server.isolation],
+    "Pinned tools": server.pinTools ? "Yes" : "No",
+    Added: <Time at={server.createdAt} />,
+    Changed: server.updatedAt && <Time at={server.updatedAt} />,
+    Calls: <a href={linkToPage("calls", { server: server.slug })}>See this server's calls</a>,
+  };
+  return (
+    <div class="sheet-body">
+      <Facts facts={facts} />
+    </div>
+  );
+}

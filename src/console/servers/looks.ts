@@ -1,0 +1,37 @@
+import type { Isolation, Server } from "../../api/server.ts";
+import { type ServerTypeName, typeOf } from "../../api/server-types/index.ts";
+import type { IconName } from "../ui/icon.tsx";
+import type { Tone } from "../ui/marks.tsx";
+
+interface Look {
+  title: string;
+  icon: IconName;
+}
+
+/** In the order in which the types are offered. */
+export const typeLooks: Record<ServerTypeName, Look> = {
+  remote: { title: "Remote", icon: "globe" },
+  command: { title: "Command", icon: "terminal" },
+  swagger: { title: "Swagger", icon: "document" },
+  uipath: { title: "UiPath", icon: "flow" },
+  coded: { title: "Coded", icon: "code" },
+  platform: { title: "Platform", icon: "layers" },
+  "process-assistant": { title: "Process assistant", icon: "grid" },
+  selfhosted: { title: "Self-hosted", icon: "laptop" },
+};
+
+export function typeNameOf(server: Server): ServerTypeName {
+  return typeOf(server).name as ServerTypeName;
+}
+
+export function statusOf({ isActive, status, lastFailure }: Server): { tone: Tone; title: string } {
+  if (!isActive) return { tone: "idle", title: "Inactive" };
+  if (status === 1) return { tone: "good", title: "Connected" };
+  return lastFailure ? { tone: "bad", title: "Failed" } : { tone: "idle", title: "Disconnected" };
+}
+
+export const isolationTitles: Record<Isolation, string> = {
+  user: "One for each user",
+  shared: "One for everybody",
+  session: "One for each MCP session",
+};

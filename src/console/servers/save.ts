@@ -1,0 +1,42 @@
+import { validate } from "../../api/schema.ts";
+import { commonFields, type Server } from "../../api/server.ts";
+import { typeOf } from "../../api/server-types/index.ts";
+import { flatten, nest, type Payload, type ServerType } from "../../api/server-types/server-type.ts";
+import { send } from "../data/api.ts";
+import { draftOf, mayDropSecrets, payloadOf } from "../forms/draft.ts";
+import type { Values } from "../forms/form.ts";
+import { toast, toastFailure } from "../ui/toasts.tsx";
+import { at, refreshTools } from "./actions.ts";
+
+export const blankDraft: Values = { name: "", isActive: true, isolation: "user" };
+
+export function serverDraft(server: Server): Values {
+  const { name, description, version, isActive, pinTools, isolation, connectionId } = server;
+  const common = { name, description, version, isActive, pinTools, isolation, connectionId };
+  return draftOf({ ...common, ...typeOf(server).fromServer(server) });
+}
+
+export async function createServer(type: ServerType, folderKey: string, draft: Values): Promise<void> {
+  const server = await send(type.create, { folderKey, body: bodyOf(type, { ...draft, slug: draft.name }) });
+  announce("Added", server);
+  if (!server.toolCount && type.refresh !== "authored") refreshTools(server).catch(toastFailure);
+}
+
+/** `server` is the version that the draft began from. Returns false if the user thought better of it. */
+export async function updateServer(server: Server, draft: Values): Promise<boolean> {
+  const type = typeOf(server);
+  const body = bodyOf(type, draft);
+  const checked = (payload: Payload): Payload => flatten(validate(type.update.body, payload));
+  if (!(await mayDropSecrets(checked(bodyOf(type, serverDraft(server))), checked(body)))) return false;
+  announce("Saved", await send(type.update, { ...at(server), ifMatch: server.etag, body }));
+  return true;
+}
+
+function bodyOf(type: ServerType, draft: Values): Payload {
+  return nest(type, payloadOf(draft, { ...commonFields, ...type.fields }));
+}
+
+function announce(verb: string, { name, warnings }: Server): void {
+  toast(`${verb} ${name}`);
+  if (warnings?.length) toast(warnings.slice(0, 3).join(" "), "warn");
+}

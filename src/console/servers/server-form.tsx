@@ -1,0 +1,106 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { Server } from "../../api/server.ts";
+import { type ServerTypeName, serverTypes } from "../../api/server-types/index.ts";
+import { useFolder, useWorkspace } from "../data/workspace.ts";
+import { useForm, type Values } from "../forms/form.ts";
+import { FormModal } from "../forms/form-modal.tsx";
+import { IdentityFields } from "../forms/identity-fields.tsx";
+import { Advanced, SelectField, SwitchField, TextField } from "../forms/inputs.tsx";
+import { Code } from "../ui/code.tsx";
+import { Icon } from "../ui/icon.tsx";
+import { isolationTitles, typeLooks, typeNameOf } from "./looks.ts";
+import { advancedFields, OwnFields, ownFields } from "./own-fields.tsx";
+import { blankDraft, createServer, serverDraft, updateServer } from "./save.ts";
+
+/** Adds a server or, given one, edits it. */
+export function ServerForm({ server: latest, onClose }: { server?: Server; onClose(): void }): VNode {
+  const { folderKey } = useFolder();
+  // A reload behind the form must not bring a newer etag, which would overwrite someone else's change.
+  const [server] = useState(latest);
+  const [typeName, setTypeName] = useState(server ? typeNameOf(server) : "remote");
+  const form = useForm(server ? serverDraft(server) : blankDraft);
+  const type = serverTypes[typeName];
+  const registersItself = !server && typeName === "selfhosted";
+
+  const save = async (draft: Values): Promise<void> => {
+    if (!server) await createServer(type, folderKey, draft);
+    else if (!(await updateServer(server, draft))) return;
+    onClose();
+  };
+  const verb = server ? "Save" : "Add";
+  return (
+    <FormModal
+      title={server ? `Edit ${server.name}` : "Add MCP Server"}
+      verb={registersItself ? undefined : verb}
+      form={form}
+      onSubmit={save}
+      onClose={onClose}
+    >
+      {!server && <TypePicker picked={typeName} onPick={setTypeName} />}
+      {registersItself ? (
+        <HostingGuide />
+      ) : (
+        <>
+          <IdentityFields protocol="mcp" fixedUrl={server?.mcpUrl} />
+          <OwnFields key={typeName} from={ownFields} type={type} server={server} />
+          <Advanced>
+            <OwnFields from={advancedFields} type={type} server={server} />
+            <SelectField
+              name="isolation"
+              label="Isolation"
+              options={Object.entries(isolationTitles)}
+              hint="Who shares a child process or an upstream session."
+            />
+            <TextField name="version" label="Version" placeholder="1.0.0" />
+            <SwitchField
+              name="pinTools"
+              label="Pin tools"
+              hint="Hide a tool that changes, until the change is accepted."
+            />
+            <SwitchField name="isActive" label="Active" hint="An inactive server cannot be called." />
+          </Advanced>
+        </>
+      )}
+    </FormModal>
+  );
+}
+
+function TypePicker({ picked, onPick }: { picked: ServerTypeName; onPick(name: ServerTypeName): void }): VNode {
+  const { isAdmin } = useWorkspace().me;
+  const allowed = (Object.keys(typeLooks) as ServerTypeName[]).filter(
+    (name) => isAdmin || serverTypes[name].create.access !== "admin",
+  );
+  return (
+    <div>
+      <fieldset class="type-picker" aria-label="Type">
+        {allowed.map((name) => (
+          <label key={name}>
+            <input type="radio" name="type" checked={name === picked} onChange={() => onPick(name)} />
+            <Icon name={typeLooks[name].icon} />
+            {typeLooks[name].title}
+          </label>
+        ))}
+      </fieldset>
+      <p class="field-note">{serverTypes[picked].summary}.</p>
+    </div>
+  );
+}
+
+function HostingGuide(): VNode {
+  const { publicUrl } = useWorkspace().me;
+  const { folderKey } = useFolder();
+  const commands = [
+    `uip login --authority ${publicUrl} --token env.UIP_TOKEN`,
+    `uip agenthub mcp host my-server --folder-key ${folderKey} -- <command…>`,
+  ];
+  return (
+    <>
+      <p>
+        A self-hosted server registers itself. On the machine where it lives, put one of your tokens in{" "}
+        <code>UIP_TOKEN</code> and run:
+      </p>
+      <Code text={commands.join("\n")} what="commands" />
+    </>
+  );
+}

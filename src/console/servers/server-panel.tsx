@@ -1,0 +1,123 @@
+import type { FunctionComponent, VNode } from "preact";
+import { useState } from "preact/hooks";
+import { serverRoutes } from "../../api/routes/servers.ts";
+import type { Server } from "../../api/server.ts";
+import { typeOf } from "../../api/server-types/index.ts";
+import { useRoute } from "../data/use-load.ts";
+import { useView } from "../data/view.ts";
+import { useFolder, useWorkspace } from "../data/workspace.ts";
+import { ChangesTab } from "../tools/changes-tab.tsx";
+import { ToolsTab } from "../tools/tools-tab.tsx";
+import { Button } from "../ui/button.tsx";
+import { Code } from "../ui/code.tsx";
+import { RemoveButton } from "../ui/confirm.tsx";
+import { Time } from "../ui/marks.tsx";
+import { Modal } from "../ui/modal.tsx";
+import { Empty, Notice, WhenLoaded } from "../ui/states.tsx";
+import { Tabs } from "../ui/tabs.tsx";
+import { at, closePanel, refreshTools, removeServer, restartServer } from "./actions.ts";
+import { ConnectTab } from "./connect-tab.tsx";
+import { DetailsTab } from "./details-tab.tsx";
+import { ServerStatus, TypeTag } from "./marks.tsx";
+import { ServerForm } from "./server-form.tsx";
+
+interface Tab {
+  id: string;
+  title: string;
+  Content: FunctionComponent<{ server: Server }>;
+}
+
+const toolsTab: Tab = { id: "tools", title: "Tools", Content: ToolsTab };
+const changesTab: Tab = { id: "changes", title: "Changes", Content: ChangesTab };
+const otherTabs: Tab[] = [
+  { id: "connect", title: "Connect", Content: ConnectTab },
+  { id: "details", title: "Details", Content: DetailsTab },
+];
+
+export function ServerPanel({ slug }: { slug: string }): VNode {
+  const { folderKey } = useFolder();
+  const loaded = useRoute(serverRoutes.get, at({ folderKey, slug }));
+  const { value: server, failure } = loaded;
+  const marks = server && (
+    <>
+      <TypeTag server={server} />
+      <ServerStatus server={server} />
+    </>
+  );
+  return (
+    <Modal shape="drawer" title={server?.name ?? slug} aside={marks} onClose={closePanel}>
+      {failure?.code === "not_found" ? (
+        <Empty icon="server" title={failure.message}>
+          <Button onClick={closePanel}>Back to the list</Button>
+        </Empty>
+      ) : (
+        <WhenLoaded loaded={loaded}>{(found) => <Panel server={found} />}</WhenLoaded>
+      )}
+    </Modal>
+  );
+}
+
+function Panel({ server }: { server: Server }): VNode {
+  const { canEdit } = useFolder();
+  const { tab: wanted } = useView();
+  const canRefresh = canEdit && typeOf(server).refresh !== "authored";
+  const tabs = [toolsTab, ...(canRefresh ? [changesTab] : []), ...otherTabs];
+  const { id, Content } = tabs.find((tab) => tab.id === wanted) ?? toolsTab;
+  return (
+    <>
+      <div class="sheet-intro">
+        {server.description && <p class="muted">{server.description}</p>}
+        <Code text={server.mcpUrl} what="URL" />
+        {server.lastFailure && <LastFailure {...server.lastFailure} />}
+      </div>
+      <Tabs
+        label="Sections"
+        tabs={tabs.map((tab) => [tab.id, tab.title])}
+        current={id}
+        viewOf={(tab) => ({ tab, tool: undefined })}
+      />
+      <Content server={server} />
+      {canEdit && <Actions server={server} canRefresh={canRefresh} />}
+    </>
+  );
+}
+
+function LastFailure({ at: time, message, stderr }: NonNullable<Server["lastFailure"]>): VNode {
+  return (
+    <Notice tone="bad">
+      <strong>
+        Failed <Time at={time} />
+      </strong>
+      <p>{message}</p>
+      {stderr && <Code text={stderr} what="stderr" />}
+    </Notice>
+  );
+}
+
+function Actions({ server, canRefresh }: { server: Server; canRefresh: boolean }): VNode {
+  const { isAdmin } = useWorkspace().me;
+  const [isEditing, setEditing] = useState(false);
+  const type = typeOf(server);
+  return (
+    <div class="sheet-foot">
+      <RemoveButton
+        isWordy
+        name={server.name}
+        consequence="Its URL stops working, and its settings and secrets are erased."
+        remove={() => removeServer(server)}
+      />
+      {type.refresh === "job" && <Button onClick={() => restartServer(server)}>Restart</Button>}
+      {canRefresh && (
+        <Button icon="refresh" onClick={() => refreshTools(server)}>
+          Refresh tools
+        </Button>
+      )}
+      {(isAdmin || type.update.access !== "admin") && (
+        <Button kind="primary" icon="edit" onClick={() => setEditing(true)}>
+          Edit
+        </Button>
+      )}
+      {isEditing && <ServerForm server={server} onClose={() => setEditing(false)} />}
+    </div>
+  );
+}

@@ -1,0 +1,43 @@
+import type { VNode } from "preact";
+import { useLayoutEffect, useState } from "preact/hooks";
+import { linkParameter } from "../../api/routes/console.ts";
+import type { Failure } from "../../system/failure.ts";
+import { asFailure } from "../data/http.ts";
+import { session, signIn } from "../data/session.ts";
+import { useStore } from "../data/store.ts";
+import { adjust, useView } from "../data/view.ts";
+import { Confirmation } from "../ui/confirm.tsx";
+import { modals } from "../ui/modal.tsx";
+import { Toasts } from "../ui/toasts.tsx";
+import { SignIn } from "./sign-in.tsx";
+import { SignedIn } from "./signed-in.tsx";
+
+export function App(): VNode | null {
+  const current = useStore(session);
+  const hasModal = useStore(modals).length > 0;
+  const link = useSignInLink();
+  if (link.isPending) return null;
+  return (
+    <>
+      {current ? <SignedIn key={current.proof} /> : <SignIn linkFailure={link.failure} />}
+      <Confirmation />
+      {!hasModal && <Toasts />}
+    </>
+  );
+}
+
+/** Spends the token of the link that the user came by, and takes it out of the address bar and the history. */
+function useSignInLink(): { isPending?: boolean; failure?: Failure } {
+  const token = useView()[linkParameter];
+  const [state, setState] = useState<ReturnType<typeof useSignInLink>>({ isPending: Boolean(token) });
+  useLayoutEffect(() => {
+    if (!token) return;
+    setState({ isPending: true });
+    adjust({ [linkParameter]: undefined });
+    signIn(token).then(
+      () => setState({}),
+      (error) => setState({ failure: asFailure(error) }),
+    );
+  }, [token]);
+  return state;
+}

@@ -1,0 +1,41 @@
+import type { FunctionComponent } from "preact";
+import type { Access } from "../../api/route.ts";
+import { FoldersPage } from "../admin/folders-page.tsx";
+import { TokensPage } from "../admin/tokens-page.tsx";
+import { UsersPage } from "../admin/users-page.tsx";
+import { AgentsPage } from "../agents/agents-page.tsx";
+import { AssetsPage } from "../assets/assets-page.tsx";
+import { CallsPage } from "../calls/calls-page.tsx";
+import { ConnectionsPage } from "../connections/connections-page.tsx";
+import { canEdit, type Workspace } from "../data/workspace.ts";
+import { ServersPage } from "../servers/servers-page.tsx";
+import type { IconName } from "../ui/icon.tsx";
+
+export interface PageEntry {
+  id: string;
+  title: string;
+  icon: IconName;
+  /** A page that needs a folder role shows that folder; the others show the whole hub. */
+  access: Access;
+  Content: FunctionComponent;
+}
+
+const pages: PageEntry[] = [
+  { id: "servers", title: "MCP Servers", icon: "server", access: "user", Content: ServersPage },
+  { id: "agents", title: "A2A Agents", icon: "agent", access: "user", Content: AgentsPage },
+  { id: "calls", title: "Calls", icon: "chart", access: "user", Content: CallsPage },
+  { id: "assets", title: "Assets", icon: "lock", access: "editor", Content: AssetsPage },
+  { id: "connections", title: "Connections", icon: "plug", access: "user", Content: ConnectionsPage },
+  { id: "folders", title: "Folders", icon: "folder", access: "admin", Content: FoldersPage },
+  { id: "users", title: "Users", icon: "user", access: "admin", Content: UsersPage },
+  { id: "tokens", title: "Tokens", icon: "key", access: "signed-in", Content: TokensPage },
+];
+
+export function pagesFor({ me, folder }: Workspace): PageEntry[] {
+  const holds = { "signed-in": true, user: folder !== undefined, editor: canEdit(folder), admin: me.isAdmin };
+  return pages.filter(({ access }) => holds[access]);
+}
+
+export function showsFolder({ access }: PageEntry): boolean {
+  return access === "user" || access === "editor";
+}

@@ -1,0 +1,82 @@
+import { isObject } from "../../api/schema.ts";
+import { Failure } from "../../system/failure.ts";
+
+/** One argument of a tool, as far as a form needs to know it. */
+export interface Parameter {
+  name: string;
+  /** Any value but plain text is typed as JSON. */
+  kind: "text" | "number" | "choice" | "json";
+  typeName: string;
+  isRequired: boolean;
+  description?: string;
+  /** For a choice. */
+  options?: unknown[];
+  default?: unknown;
+}
+
+type Schema = Record<string, unknown>;
+
+export function parametersOf(root: Schema): Parameter[] {
+  const required = Array.isArray(root.required) ? root.required : [];
+  return Object.entries(isObject(root.properties) ? root.properties : {}).map(([name, given]) => {
+    const schema = simplified(given, root);
+    const types = [schema.type ?? []].flat().filter((type) => type !== "null");
+    const typeName = types.join(" or ");
+    const options = Array.isArray(schema.enum) ? schema.enum : typeName === "boolean" ? [true, false] : undefined;
+    const plainKind = typeName === "string" ? "text" : /^(?:number|integer)$/.test(typeName) ? "number" : "json";
+    return {
+      name,
+      kind: options ? "choice" : plainKind,
+      typeName,
+      isRequired: required.includes(name),
+      description: typeof schema.description === "string" ? schema.description : undefined,
+      options,
+      default: schema.default,
+    };
+  });
+}
+
+/** Looks through "this or null" and a reference, which is how Python's servers write most arguments. */
+function simplified(given: unknown, root: Schema): Schema {
+  const schema = isObject(given) ? given : {};
+  const union = schema.anyOf ?? schema.oneOf;
+  const forms = Array.isArray(union) ? union.filter((form) => form?.type !== "null") : [];
+  const merged: Schema = { ...(forms.length === 1 && forms[0]), ...schema };
+  const [, section = "", name = ""] = /^#\/([^/]+)\/([^/]+)$/.exec(String(merged.$ref)) ?? [];
+  return { ...(root[section] as Record<string, Schema> | undefined)?.[name], ...merged };
+}
+
+/** A form keeps each argument under its position, since a tool may name one anything at all. */
+export function fieldName(position: number): string {
+  return `argument${position}`;
+}
+
+/** The arguments as JSON text, put together by hand so that no number is rounded. A blank is left out. */
+export function argumentsJson(parameters: Parameter[], typed: Record<string, string>): string {
+  const members: string[] = [];
+  const fields: Record<string, string[]> = {};
+  for (const [position, parameter] of parameters.entries()) {
+    const text = typed[fieldName(position)] ?? "";
+    const json = parameter.kind === "text" ? text && JSON.stringify(text) : text.trim();
+    const problem = problemWith(parameter, json);
+    if (problem) fields[fieldName(position)] = [problem];
+    else if (json) members.push(`${JSON.stringify(parameter.name)}:${json}`);
+  }
+  if (Object.keys(fields).length > 0) throw new Failure("invalid_argument", "An argument is not valid.", { fields });
+  return `{${members.join(",")}}`;
+}
+
+function problemWith({ kind, isRequired }: Parameter, json: string): string | undefined {
+  if (!json) return isRequired ? "is required." : undefined;
+  const value = parsed(json);
+  if (kind === "number" && typeof value !== "number") return "must be a number, such as 3 or 2.5.";
+  return value === undefined ? "must be JSON, with text in double quotes." : undefined;
+}
+
+export function parsed(json: string): unknown {
+  try {
+    return JSON.parse(json);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,93 @@
+import type { VNode } from "preact";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { isObject } from "../../api/schema.ts";
+import type { Server } from "../../api/server.ts";
+import type { Tool } from "../../api/tool.ts";
+import { invalidField } from "../../system/failure.ts";
+import { linkTo } from "../data/view.ts";
+import { useForm } from "../forms/form.ts";
+import { FormElement } from "../forms/form-element.tsx";
+import { type Option, SelectField, TextField } from "../forms/inputs.tsx";
+import { Button } from "../ui/button.tsx";
+import { Code } from "../ui/code.tsx";
+import { indented } from "../ui/format.ts";
+import { Icon } from "../ui/icon.tsx";
+import { type Called, callTool } from "./call-tool.ts";
+import { argumentsJson, fieldName, type Parameter, parametersOf, parsed } from "./parameters.ts";
+import { ToolResult } from "./tool-result.tsx";
+
+export function TryTool({ server, tool }: { server: Server; tool: Tool }): VNode {
+  const schema = useMemo(() => JSON.parse(tool.inputSchema ?? "{}") ?? {}, [tool.inputSchema]);
+  const parameters = useMemo(() => parametersOf(schema), [schema]);
+  const form = useForm<Record<string, string>>({});
+  const [isRaw, setRaw] = useState(false);
+  const [called, setCalled] = useState<Called>();
+  const running = useRef<AbortController | undefined>(undefined);
+  const back = useRef<HTMLAnchorElement>(null);
+  useEffect(() => {
+    back.current?.focus();
+    return () => running.current?.abort();
+  }, []);
+
+  const run = async (typed: Record<string, string>): Promise<void> => {
+    setCalled(undefined);
+    const json = isRaw ? typed.arguments?.trim() || "{}" : argumentsJson(parameters, typed);
+    if (!isObject(parsed(json))) throw invalidField("arguments", "must be a JSON object.");
+    running.current = new AbortController();
+    setCalled(await callTool(server, tool.mcpName, json, running.current.signal));
+  };
+  const buttons = (
+    <>
+      <Button kind="primary" type="submit" icon="play" isBusy={form.isBusy}>
+        Run
+      </Button>
+      {form.isBusy && <Button onClick={() => running.current?.abort()}>Stop</Button>}
+      <Button kind="quiet" onClick={() => setRaw(!isRaw)}>
+        {isRaw ? "Use the form" : "Write JSON"}
+      </Button>
+    </>
+  );
+  return (
+    <div class="sheet-body">
+      <a ref={back} class="back" href={linkTo({ tool: undefined })}>
+        <Icon name="back" />
+        All tools
+      </a>
+      <h3>
+        <code>{tool.mcpName}</code>
+      </h3>
+      {tool.description && <p class="muted prose">{tool.description}</p>}
+      <FormElement form={form} onSubmit={run} buttons={buttons}>
+        {isRaw ? (
+          <TextField name="arguments" label="Arguments" kind="code" rows={5} placeholder="{}" />
+        ) : (
+          parameters.map((one, position) => (
+            <ParameterField key={one.name} parameter={one} name={fieldName(position)} />
+          ))
+        )}
+      </FormElement>
+      {called && <ToolResult {...called} />}
+      <details>
+        <summary>Input schema</summary>
+        <Code text={indented(schema)} what="schema" />
+      </details>
+    </div>
+  );
+}
+
+function ParameterField({ parameter, name }: { parameter: Parameter; name: string }): VNode {
+  const { kind, typeName, isRequired, description, options } = parameter;
+  const field = { name, label: parameter.name, isRequired, hint: description };
+  const fallback = parameter.default === undefined ? undefined : `Default: ${shown(parameter.default)}`;
+  if (options) {
+    const choices = options.map((option): Option => [JSON.stringify(option), shown(option)]);
+    return <SelectField {...field} options={[["", fallback ?? "Not set"], ...choices]} />;
+  }
+  if (kind === "number") return <TextField {...field} placeholder={fallback ?? typeName} />;
+  if (kind === "text") return <TextField {...field} rows={1} placeholder={fallback} />;
+  return <TextField {...field} kind="code" rows={2} placeholder={fallback ?? `JSON ${typeName}`} />;
+}
+
+function shown(value: unknown): string {
+  return typeof value === "string" ? value : JSON.stringify(value);
+}

@@ -1,0 +1,37 @@
+import type { VNode } from "preact";
+import { asFailure } from "../data/http.ts";
+import { Store, useStore } from "../data/store.ts";
+import { Icon } from "./icon.tsx";
+
+interface Toast {
+  id: number;
+  tone: "good" | "warn" | "bad";
+  text: string;
+}
+
+const toasts = new Store<Toast[]>([]);
+let lastId = 0;
+
+export function toast(text: string, tone: Toast["tone"] = "good"): void {
+  const id = ++lastId;
+  toasts.set([...toasts.value.slice(-2), { id, tone, text }]);
+  setTimeout(() => toasts.set(toasts.value.filter((one) => one.id !== id)), tone === "good" ? 3500 : 10_000);
+}
+
+export function toastFailure(error: unknown): void {
+  const { message, details } = asFailure(error);
+  toast(`${message} ${details.instructions ?? ""}`, "bad");
+}
+
+export function Toasts(): VNode {
+  return (
+    <div class="toasts" aria-live="polite">
+      {useStore(toasts).map(({ id, tone, text }) => (
+        <p key={id} class={`toast ${tone}`}>
+          <Icon name={tone === "good" ? "check" : "warning"} />
+          {text}
+        </p>
+      ))}
+    </div>
+  );
+}
