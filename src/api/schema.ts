@@ -22,6 +22,12 @@ export function text(min: number, max: number): v.GenericSchema<string> {
   );
 }
 
+/** What lists, logs and other people's terminals show. */
+export const displayName = v.pipe(
+  text(3, 100),
+  v.check((value) => !/\p{Cc}/u.test(value), "must not hold a line break, a tab or another control character."),
+);
+
 export const guidPattern = /^[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$/;
 
 export const guid = v.pipe(v.string(), v.regex(guidPattern, "must be a GUID."), v.toLowerCase());
@@ -90,8 +96,9 @@ export function validate<Schema extends v.GenericSchema>(schema: Schema, input: 
 }
 
 /** Valibot's own messages quote the value, which may be a secret. */
-function describeIssue({ expected, received }: v.BaseIssue<unknown>): string {
+function describeIssue({ type, expected, received }: v.BaseIssue<unknown>): string {
   if (received === "undefined") return "is required.";
+  if (type === "picklist") return `must be one of ${expected?.replace(/[()"]/g, "").replaceAll(" |", ",")}.`;
   return expected
     ? `must be ${expected.toLowerCase() in typeNames ? typeNames[expected.toLowerCase()] : expected}.`
     : "is not valid.";

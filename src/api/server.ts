@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { guid, slug, text } from "./schema.ts";
+import { displayName, guid, slug, text } from "./schema.ts";
 
 export const isolations = ["user", "shared", "session"] as const;
 
@@ -51,7 +51,7 @@ export interface Server {
 
 /** The fields of every server's payload. */
 export const commonFields = {
-  name: v.pipe(text(3, 100), v.description("Display name")),
+  name: v.pipe(displayName, v.description("Display name")),
   slug: v.optional(v.pipe(slug, v.description("The last part of the URL; by default, the name in lower case"))),
   description: v.optional(text(0, 500)),
   version: v.optional(text(0, 20)),

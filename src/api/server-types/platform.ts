@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { Failure } from "../../system/failure.ts";
+import { Failure, invalidField } from "../../system/failure.ts";
 import { text } from "../schema.ts";
 import { defineServerType } from "./server-type.ts";
 
@@ -38,6 +38,9 @@ export const platform = defineServerType({
   initial: { selectedToolNames: [] },
   merge(stored, given) {
     const merged = { ...stored, ...given };
+    if (merged.serviceName !== (stored.serviceName ?? merged.serviceName)) {
+      throw invalidField("serviceName", "cannot change.", "Create another server for that service.");
+    }
     if (!merged.useAllTools) return merged;
     if (!given.selectedToolNames) return { ...merged, selectedToolNames: [] };
     throw new Failure("invalid_argument", "--tool cannot select tools of a server that uses all of them.", {

@@ -79,12 +79,23 @@ export function defineServerType<const Entries extends v.ObjectEntries, const De
   return {
     merge: (stored, given) => ({ ...stored, ...given }),
     ...type,
-    create: { ...shared, method: "POST", path, status: 201, body: schema([]) },
+    // Built when asked for: a command needs one of the sixteen at most, and would wait for them all to start.
+    create: {
+      ...shared,
+      method: "POST",
+      path,
+      status: 201,
+      get body() {
+        return schema([]);
+      },
+    },
     update: {
       ...shared,
       method: "PUT",
       path: `${path}/{slug}`,
-      body: schema(["name", ...(type.kept ?? [])]),
+      get body() {
+        return schema(["name", ...(type.kept ?? [])]);
+      },
     },
   };
 }

@@ -18,7 +18,7 @@ import { processOf, within } from "./entries.ts";
 import type { Context, Section, Step } from "./section.ts";
 import { describeTools, haveSameTools, toolPayload } from "./tools.ts";
 
-const typed = v.looseObject({ type: v.picklist(serverTypeNames, `must be one of ${serverTypeNames.join(", ")}.`) });
+const typed = v.looseObject({ type: v.picklist(serverTypeNames) });
 
 export const servers: Section<Server> = {
   key: "servers",
@@ -83,6 +83,9 @@ async function settingsIn(context: Context, type: ServerType, entry: Payload): P
     "processKey" in type.fields ? await processOf(context, entry, "server") : [undefined, { ...entry }];
   if (process && process.folderKey !== context.folderKey)
     throw invalidField("processFolder", "must be the server's own folder.");
+  // A hub's export spells out its defaults, which is no reason for a tenant to refuse the file.
+  if (context.client.target !== "hub" && payload.pinTools === false) delete payload.pinTools;
+  if (context.client.target !== "hub" && payload.isolation === "user") delete payload.isolation;
   if (process) payload.processKey = process.key;
   if (type.tools === "picked" && Array.isArray(payload.tools)) {
     payload.tools = await Promise.all(

@@ -34,7 +34,7 @@ export async function toolPayload(context: Context, entry: unknown): Promise<unk
   const pointer = target && {
     targetIdentifier: target.key,
     targetFolderKey: target.folderKey,
-    processType: target.category,
+    processType: target.category ?? "automation",
   };
   return { type: 0, targetFolderKey: context.folderKey, ...pointer, ...rest };
 }

@@ -127,6 +127,12 @@ describe("create", () => {
       undefined,
       "whole value",
     ],
+    ["create uipath --name 'Two\nlines'", undefined, "--name: must not hold a line break"],
+    [
+      'create uipath --body \'{"server":{"name":"Abc","isolation":"all"}}\'',
+      undefined,
+      "one of user, shared, session.",
+    ],
     ["create uipath --body []", undefined, "must be an object"],
     ["list --type nope", undefined, "must be one of uipath"],
     ["list --all-folders --folder-path Shared", "ConflictingInput", "--all-folders"],

@@ -88,6 +88,7 @@ test("a platform server's selection, which its record lacks, survives", async ()
   await data("mcp-tools enable --mcp platform --name Releases_Get");
   expect(stored().tools.map(({ name }) => name)).toEqual(["Releases_Get", "Jobs_Get"]);
   expect(stored().description).toBe("New");
+  refused(await run("mcp update platform --service testmanager"), "--service: cannot change");
 });
 
 test("a write that is answered with nothing is read back", async () => {
@@ -152,6 +153,20 @@ test("a selfhosted server's tools cannot be refreshed", async () => {
     "mcp-tools create-resource",
   );
   expect(tenant.writes).toHaveLength(1);
+});
+
+test("a hub's export applies, unless it uses what only a hub has", async () => {
+  const docs = { type: "remote", name: "Docs", uri: "https://a.test/mcp", pinTools: false, isolation: "user" };
+  const apply = (manifest: object) => uip.run("agenthub apply --file -", { stdin: JSON.stringify(manifest) });
+  for (const manifest of [
+    { servers: [docs, { ...docs, name: "Pinned", pinTools: true }] },
+    { servers: [docs, { type: "process-assistant", name: "Assistant" }] },
+    { servers: [docs], processes: [{ name: "Echo", category: "agent", command: "cat" }] },
+  ]) {
+    expect((await apply(manifest)).envelope.ErrorCode).toBe("not_supported");
+  }
+  expect(tenant.writes).toEqual([]);
+  expect(column((await apply({ processes: [], servers: [docs] })).envelope.Data, "status")).toEqual(["created"]);
 });
 
 test("a folder is exported with every secret masked, and applying that changes nothing", async () => {
