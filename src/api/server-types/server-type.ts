@@ -33,6 +33,8 @@ export interface ServerTypeDeclaration<Entries extends v.ObjectEntries, Declared
   fields: Entries;
   /** For a payload that has the common fields under `server`: which of its own go there too. */
   underServer?: string[];
+  /** Two optional fields, of which a new server needs one. */
+  needsEither?: [string, string];
   /** Fields that an update keeps when its payload leaves them out. */
   kept?: string[];
   /** Fields that a UiPath tenant does not know. */

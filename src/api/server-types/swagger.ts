@@ -32,13 +32,19 @@ export const swagger = defineServerType({
     headers: v.optional(headersSchema),
     useRelay: v.optional(v.boolean()),
   },
+  needsEither: ["swaggerUrl", "swaggerContent"],
   kept: ["baseUrl", "filters", "headers"],
   hubOnly: ["baseUrl", "filters"],
   template: { swaggerUrl: "https://example.com/openapi.json", headers: "{}", useRelay: false },
   example: "--name Pets --spec-url https://example.com/openapi.json --filter tag:pets",
   flags: {
     "spec-url": { type: "string", field: "swaggerUrl", valueHint: "url", description: "Where the OpenAPI document is" },
-    "spec-file": { type: "string", valueHint: "path", description: "The document as a JSON or YAML file; - is stdin" },
+    "spec-file": {
+      type: "string",
+      field: "swaggerContent",
+      valueHint: "path",
+      description: "The document as a JSON or YAML file; - is stdin",
+    },
     "spec-root": {
       type: "string",
       valueHint: "dir",

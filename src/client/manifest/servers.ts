@@ -66,9 +66,6 @@ export const servers: Section<Server> = {
       );
     }
     if (stored) return planUpdate(context, stored, given);
-    if ("swaggerContent" in type.fields && !given.swaggerUrl && !given.swaggerContent) {
-      throw invalidField("swaggerUrl", "is required, or else swaggerContent.");
-    }
     return { name: slug, status: "created", write: prepareCreate(context, type, { ...type.initial, ...given }) };
   },
 

@@ -14,6 +14,10 @@ import { prepare, thenRead, type Update, type Write } from "./write.ts";
 export function prepareCreate(folder: InFolder, type: ServerType, given: Settings): Write<Server> {
   const { client, folderKey } = folder;
   refuseUnsayable(client, given, hubOnlyOf(type));
+  if (type.needsEither?.every((field) => given[field] === undefined)) {
+    const [one, other] = type.needsEither;
+    throw invalidField(one, `is required, or else ${other}.`);
+  }
   const slug = slugFor(String(given.name), given.slug as string | undefined);
   const { body, shown } = bodyOf(folder, type, sendable({ name: given.name, slug, ...given }));
   return thenRead(prepare(client, type.create, { folderKey, body }, shown), savedServer(folder, slug));

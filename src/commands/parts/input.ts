@@ -64,12 +64,16 @@ function requireOneSource(args: PayloadArgs, scalars: Flags): void {
 function nameFlags(error: unknown, flags: Flags): unknown {
   if (!(error instanceof Failure && error.details.fields)) return error;
   const camelCase = (name: string): string => name.replace(/-(\w)/g, (_, letter: string) => letter.toUpperCase());
+  const flagFor = (wanted: string | undefined): string | undefined => {
+    const [name] = Object.entries(flags).find(([name, { field }]) => (field ?? camelCase(name)) === wanted) ?? [];
+    return name && `--${name}`;
+  };
   let { message } = error;
   for (const path of Object.keys(error.details.fields)) {
-    const [name] =
-      Object.entries(flags).find(([name, { field }]) => (field ?? camelCase(name)) === path.split(".")[0]) ?? [];
-    if (name) message = message.replace(`${path}: `, `--${name}: `);
+    message = message.replace(`${path}: `, () => `${flagFor(path.split(".")[0]) ?? path}: `);
   }
+  // "…, or else swaggerContent" names a second field.
+  message = message.replace(/(?<=or else )\w+/, (field) => flagFor(field) ?? field);
   const isMissing = Object.values(error.details.fields).some(([problem]) => problem?.startsWith("is required"));
   return new Failure(error.code, message, { ...(isMissing && { reason: "MissingInput" }), ...error.details });
 }

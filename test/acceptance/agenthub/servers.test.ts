@@ -115,6 +115,7 @@ describe("create", () => {
     ["create uipath --name Abc --body {}", "ConflictingInput", "--body cannot be combined with --name"],
     ["update any --file a.json --body {}", "ConflictingInput", "--file cannot be combined with --body"],
     ["create remote --name Abc", "MissingInput", "--uri: is required"],
+    ["create swagger --name Abc --dry-run", "MissingInput", "--spec-url: is required, or else --spec-file."],
     ["create platform --name Abc", "MissingInput", "--service: is required"],
     ["create platform --name Abc --service orchestrator --tool A --use-all-tools", "ConflictingInput", "--tool"],
     ["create remote --name Abc --uri ftp://x", undefined, "--uri: must be an http or https URL"],

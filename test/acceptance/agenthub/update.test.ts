@@ -88,6 +88,12 @@ test("a swagger server moves between a URL and a file, and keeps its filters", a
   expect(await tools()).toEqual(["findPets"]);
 });
 
+test("a type that create cannot make is updated like any other", async () => {
+  const stdin = JSON.stringify({ servers: [{ type: "process-assistant", name: "Assistant" }] });
+  await world.uip.data("agenthub apply --file -", { stdin });
+  expect(await data("update assistant --description New")).toMatchObject({ type: 5, description: "New" });
+});
+
 test("the hub's warnings go to stderr", async () => {
   const { envelope, stderr } = await run("create command --name Absent --command no-such-program");
   expect(stderr).toContain("'no-such-program' was not found");
