@@ -1,0 +1,172 @@
+import { afterAll, expect, test } from "bun:test";
+import { join } from "node:path";
+import { RawClient, startGateway, until } from "../../support/gateway.ts";
+import { isRunning, untilGone } from "../../support/processes.ts";
+
+const gateway = await startGateway();
+const { machine, token } = gateway;
+afterAll(() => gateway[Symbol.asyncDispose]());
+
+/** The rough server, and the pids of all its starts. */
+async function counted(args: string[] = [], flags: string[] = []) {
+  const file = join(machine.directory, crypto.randomUUID());
+  const server = await gateway.command("rough", { args, flags: [`--env=STARTS=${file}`, ...flags] });
+  return { ...server, starts: async () => (await Bun.file(file).text()).trim().split("\n").map(Number) };
+}
+
+test("50 sessions of one user share one child, which is initialized once and keeps its state", async () => {
+  const { url, starts } = await counted();
+  const clients = await Promise.all(Array.from({ length: 50 }, () => RawClient.legacy(url, token)));
+  const counts = await Promise.all(clients.map((client) => client.call("count")));
+  expect(counts.sort((a, b) => a - b)).toEqual(clients.map((_, index) => index + 1));
+  expect(await RawClient.modern(url, token).call("count")).toBe(51);
+  expect(await starts()).toHaveLength(1);
+});
+
+test("isolation decides who shares a child", async () => {
+  const other = await gateway.user("bo");
+  const children = async (isolation: string) => {
+    const { url } = await gateway.command("rough", { flags: ["--isolation", isolation] });
+    const clients = await Promise.all([token, token, other].map((own) => RawClient.legacy(url, own)));
+    return { clients, pids: await Promise.all(clients.map((client) => client.call("pid"))) };
+  };
+  expect(new Set((await children("shared")).pids).size).toBe(1);
+  const { pids: byUser } = await children("user");
+  expect([byUser[0] === byUser[1], byUser[0] === byUser[2]]).toEqual([true, false]);
+
+  const { clients, pids } = await children("session");
+  expect(new Set(pids).size).toBe(3);
+  await clients[0]!.close();
+  expect(await untilGone([pids[0]])).toEqual([]);
+  expect(isRunning(pids[1])).toBe(true);
+});
+
+test("a failure to start is reported with its exit code and stderr, to those who may see them", async () => {
+  const { url, slug, starts } = await counted(["--fails"], ["--env", "API_KEY=hunter2hunter2"]);
+  const { message } = (await RawClient.legacy(url, token)).greeting.error;
+  expect(message).toContain("exited with code 3");
+  expect(message).toContain("cannot open the database with ****");
+
+  const { greeting } = await RawClient.legacy(url, await gateway.user("cy"));
+  expect(greeting.error.message).toContain("exited with code 3");
+  expect(JSON.stringify(greeting)).not.toContain("database");
+
+  const { exitCode, envelope } = await machine.run(`agenthub mcp call ${slug} echo`);
+  expect([exitCode, envelope.Data.stderr]).toEqual([1, "cannot open the database with ****"]);
+  expect(await machine.data(`agenthub mcp get ${slug}`)).toMatchObject({
+    status: 0,
+    lastFailure: { stderr: "cannot open the database with ****" },
+  });
+
+  for (let attempt = 0; attempt < 30; attempt++) await RawClient.legacy(url, token);
+  expect((await starts()).length).toBeLessThan(25);
+});
+
+test.each(["--dies-on-probe", "--ignores-probe", "--noisy"])("a server that is %s is served", async (manner) => {
+  const { url } = await counted([manner]);
+  const client = await RawClient.legacy(url, token);
+  expect(await client.call("noise")).toBe("heard");
+});
+
+test("a crash fails the calls under way, which are not sent again, and the session goes on", async () => {
+  const { url, slug, starts } = await counted(["--dies-on-probe"]);
+  const client = await RawClient.legacy(url, token);
+  const { heard } = await client.listen();
+  await client.request("resources/subscribe", { uri: "test://a" });
+  const slow = client.call("wait");
+  await until(() => client.call("waiting"));
+
+  expect((await client.call("crash")).message).toMatch(/exited with code 7.*out of luck/s);
+  expect((await slow).message).toContain("exited with code 7");
+  expect(await client.call("waiting")).toBe(0);
+  // The probe killed the first. It is not tried again.
+  expect(await starts()).toHaveLength(3);
+
+  expect((await client.call("received")).map((message: any) => message.params?.uri)).toContain("test://a");
+  await until(() => heard.some(({ method }) => method === "notifications/tools/list_changed"));
+  await until(async () => (await machine.data(`agenthub mcp get ${slug}`)).status === 1);
+});
+
+test("a restart, or a changed asset, replaces the child once its calls finish", async () => {
+  await machine.data("or assets create Greeting hello");
+  const { url, slug } = await gateway.command("rough", { flags: ["--env", "GREETING=%ASSETS/Greeting%"] });
+  const client = await RawClient.legacy(url, token);
+  const old = await client.call("pid");
+  const slow = client.exchange("tools/call", { name: "tick", arguments: { times: 40, ms: 50 }, _meta: { progressToken: 1 } });
+  await machine.data(`agenthub mcp restart ${slug}`);
+  const restarted = await client.call("pid");
+  expect(restarted).not.toBe(old);
+  expect((await slow).at(-1).result).toBeDefined();
+  expect(await untilGone([old])).toEqual([]);
+
+  await machine.data("or assets create Unrelated value");
+  expect(await client.call("pid")).toBe(restarted);
+  const { Key } = (await machine.data("or assets list")).find((asset: any) => asset.Name === "Greeting");
+  await machine.data(`or assets update ${Key} servus`);
+  expect(await untilGone([restarted])).toEqual([]);
+  expect(await client.call("env", { name: "GREETING" })).toBe("servus");
+});
+
+test("revoking a token ends its calls, streams and children; deleting a server ends everyone's", async () => {
+  const { url, slug } = await gateway.command("rough");
+  const [guest, admin] = await Promise.all([RawClient.legacy(url, await gateway.user("di")), RawClient.legacy(url, token)]);
+  const [guestPid, adminPid] = await Promise.all([guest.call("pid"), admin.call("pid")]);
+  const [guestStream, adminStream] = await Promise.all([guest.listen(), admin.listen()]);
+  const slow = guest.call("wait");
+  await until(() => guest.call("waiting"));
+
+  await machine.data("hub token revoke di --user di");
+  await guestStream.ended;
+  expect((await slow).message).toContain("Access to this server has ended");
+  expect(await untilGone([guestPid])).toEqual([]);
+  expect((await guest.send("ping")).status).toBe(401);
+  expect(await admin.call("pid")).toBe(adminPid);
+
+  await machine.data(`agenthub mcp delete ${slug} --yes`);
+  await adminStream.ended;
+  expect(await untilGone([adminPid])).toEqual([]);
+});
+
+test("idle children are reaped, the longest idle makes room, and busy ones are not touched", async () => {
+  await using own = await startGateway();
+  const { url } = await own.command("rough", { flags: ["--isolation", "session"] });
+  await own.machine.data("hub config set maxChildren 2");
+  const open = async () => {
+    const client = await RawClient.legacy(url, own.token);
+    return { client, pid: await client.call("pid") };
+  };
+  const [a, b, c] = [await open(), await open(), await open()];
+  expect([a, b, c].map(({ pid }) => isRunning(pid))).toEqual([false, true, true]);
+
+  const slow = [b, c].map(({ client }) => client.call("wait"));
+  for (const { client } of [b, c]) await until(() => client.call("waiting"));
+  expect((await a.client.call("pid")).message).toContain("limit of 2 children");
+  for (const { client } of [b, c]) await client.call("release");
+  expect(await Promise.all(slow)).toEqual([b.pid, c.pid]);
+
+  await own.machine.data("hub config set idleChildSeconds 1");
+  expect(await untilGone([b.pid, c.pid])).toEqual([]);
+  expect((await own.machine.data("hub status")).children).toBe(0);
+  expect(await a.client.call("count")).toBe(1);
+});
+
+test("SIGTERM lets a call finish and writes it to the log", async () => {
+  await using own = await startGateway();
+  const client = await RawClient.legacy((await own.command("rough")).url, own.token);
+  const pid = await client.call("pid");
+  await client.listen();
+  const slow = await client.send("tools/call", { name: "tick", arguments: { times: 10, ms: 50 }, _meta: { progressToken: 1 } });
+  await own.hub.stop();
+  expect(await slow.text()).toContain('"result"');
+  expect(isRunning(pid)).toBe(false);
+  expect((await own.machine.data("hub calls list")).items[0]).toMatchObject({ tool: "tick", outcome: "ok" });
+});
+
+test("no child or grandchild outlives SIGKILL, though it ignores its stdin and SIGTERM", async () => {
+  await using own = await startGateway();
+  const client = await RawClient.legacy((await own.command("rough", { args: ["--stubborn"] })).url, own.token);
+  const pids = [await client.call("pid"), await client.call("grandchild")];
+  expect(pids.map(isRunning)).toEqual([true, true]);
+  await own.hub.stop("SIGKILL");
+  expect(await untilGone(pids)).toEqual([]);
+});
