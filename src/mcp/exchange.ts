@@ -6,11 +6,17 @@ import { Json } from "./json.ts";
 import { errorCodes, errorReply, type Reply } from "./message.ts";
 import type { Era } from "./revisions.ts";
 
-/** Who is calling. Calls that share one `Client` object come from one MCP session. */
-export interface Client {
-  user: string;
+/** How a client introduces itself. */
+export interface Greeting {
   capabilities: Json;
   info?: Json;
+}
+
+export interface Client extends Greeting {
+  era: Era;
+  user: string;
+  /** The same for calls that are known to come from one client: those of a legacy session. */
+  identity: unknown;
   /** The least severe log level that it has asked for. */
   logLevel?: string;
 }
@@ -48,7 +54,7 @@ export type Notify = (method: string, params: Json) => void;
 
 export const ownInfo = Json.of({ name: "uip", version });
 
-const ownClient: Client = { user: "", capabilities: Json.empty, info: ownInfo };
+const ownClient: Client = { era: "modern", user: "", identity: "", capabilities: Json.empty, info: ownInfo };
 
 /** A request made on nobody's behalf. */
 export function ownCall(method: string, params: Json = Json.empty, signal = new AbortController().signal): Call {

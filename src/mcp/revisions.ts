@@ -1,3 +1,5 @@
+import type { Json } from "./json.ts";
+
 /** A legacy peer opens a session with `initialize`. A modern one describes itself in every request. */
 export type Era = "legacy" | "modern";
 
@@ -34,3 +36,9 @@ export function announcesChange(method: string): boolean {
 }
 
 export const logLevels = ["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"];
+
+/** Tasks exist in both eras, in forms that do not translate. */
+export function withoutTasks(capabilities: Json): Json {
+  const extensions = capabilities.get("extensions")?.with({ "io.modelcontextprotocol/tasks": undefined });
+  return capabilities.with({ tasks: undefined, extensions });
+}

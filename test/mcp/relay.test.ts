@@ -23,7 +23,11 @@ function shufflingServer(order: number[], sizes: number[]): Duplex {
     }
   };
   return {
-    output: new ReadableStream({ start: (controller) => void (output = controller) }),
+    output: new ReadableStream({
+      start(controller) {
+        output = controller;
+      },
+    }),
     ended: ended.promise,
     write(line) {
       const { id, method, params } = JSON.parse(line as string);
@@ -83,7 +87,8 @@ test("under any chunking, interleaving and id collision, each caller gets exactl
 
       const exchanges = calls.map(async ({ id, token, session }, index) => {
         const name = `tool-${index}`;
-        const modern = '"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{},';
+        const modern =
+          '"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{},';
         const params = `{"name":"${name}","_meta":{${session === null ? modern : ""}"progressToken":${token}}}`;
         const headers =
           session === null

@@ -19,7 +19,12 @@ export async function startGateway() {
     token: token as string,
     /** Registers a fixture as a `command` server. */
     command: (name: string, { args = [] as string[], flags = [] as string[] } = {}) =>
-      create("command", ["--command", process.execPath, ...[fixture(name), ...args].map((arg) => `--arg=${arg}`), ...flags]),
+      create("command", [
+        "--command",
+        process.execPath,
+        ...[fixture(name), ...args].map((arg) => `--arg=${arg}`),
+        ...flags,
+      ]),
     remote: (uri: string, flags: string[] = []) => create("remote", ["--uri", uri, ...flags]),
     /** The token of a new user with the `user` role. */
     async user(name: string): Promise<string> {

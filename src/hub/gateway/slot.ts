@@ -3,6 +3,7 @@ import type { Call, Description } from "../../mcp/exchange.ts";
 import { UpstreamFailure } from "../../mcp/failures.ts";
 import { Json } from "../../mcp/json.ts";
 import { errorCodes, errorReply, type Reply } from "../../mcp/message.ts";
+import { withoutRoots } from "../../mcp/roots.ts";
 import { Link } from "../../mcp/upstream/link.ts";
 import { openProgram, openRemote } from "../../mcp/upstream/open.ts";
 import { ToolSetUpstream } from "../../mcp/upstream/tool-set.ts";
@@ -91,9 +92,10 @@ export class Slot {
     if (this.spansUsers && call.method.startsWith("tasks/")) {
       return Promise.resolve(errorReply(errorCodes.methodNotFound, "A server that users share offers no tasks."));
     }
+    // Roots would widen what a program may touch.
     const isProgram = this.target.reach.via === "child" || this.target.reach.via === "duplex";
     return this.use(async (upstream) => {
-      const reply = await upstream.call(isProgram && upstream.description.era === "modern" ? withoutRoots(call) : call);
+      const reply = await upstream.call(isProgram ? withoutRoots(call) : call);
       this.link.backoff.reset();
       return reply;
     });
@@ -135,17 +137,4 @@ export class Slot {
     this.pool.reachability.failed(this.serverId, failure);
     return failure;
   }
-}
-
-/** Roots would widen what a program may touch. It is not told that the caller has any, and is given none if it asks. */
-function withoutRoots(call: Call): Call {
-  const { client, params } = call;
-  const answers = [...(params.get("inputResponses")?.members ?? [])];
-  const emptied = answers.flatMap(([key, answer]) => (answer.get("roots") ? [[key, { roots: [] }]] : []));
-  if (emptied.length === 0 && !client.capabilities.get("roots")) return call;
-  return {
-    ...call,
-    client: { ...client, capabilities: client.capabilities.with({ roots: undefined }) },
-    params: params.with({ inputResponses: params.get("inputResponses")?.with(Object.fromEntries(emptied)) }),
-  };
 }

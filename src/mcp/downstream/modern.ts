@@ -1,5 +1,5 @@
 import type { Failure } from "../../system/failure.ts";
-import type { Description } from "../exchange.ts";
+import type { Client, Description } from "../exchange.ts";
 import { cancellation } from "../failures.ts";
 import { argumentHeaders, mismatchedHeader, routingHeaders } from "../headers.ts";
 import type { Json } from "../json.ts";
@@ -103,8 +103,10 @@ function refusalOf({ method, params }: RequestMessage, headers?: Headers): Reply
 
 function roundOf(message: RequestMessage, { user }: Host, outlet: Outlet): Round {
   const meta = message.params.get("_meta");
-  const client = {
+  const client: Client = {
+    era: "modern",
     user,
+    identity: outlet,
     capabilities: meta?.get(metaKeys.capabilities) as Json,
     info: meta?.get(metaKeys.clientInfo),
     logLevel: meta?.get(metaKeys.logLevel)?.string,

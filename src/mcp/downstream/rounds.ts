@@ -4,25 +4,19 @@ import { UpstreamFailure } from "../failures.ts";
 import { Json } from "../json.ts";
 import type { Reply } from "../message.ts";
 import type { Backend } from "./host.ts";
-import { forLegacyCaller, withoutTasks } from "./translate.ts";
+import { forLegacyCaller } from "./translate.ts";
 
 const maxRounds = 32;
 
 /** A server that returns only its state wants to be asked again, though not at once. */
 const pauseMs = 250;
 
-/** A legacy caller's call to a modern server: each `input_required` becomes questions to the caller, then a retry. */
+/** Makes a legacy caller's call. If the server is modern, each `input_required` becomes questions, then a retry. */
 export async function callInRounds(backend: Backend, call: Call): Promise<Reply> {
-  // A legacy server logs unless told not to, and a modern one only when told to.
-  const client = {
-    ...call.client,
-    capabilities: withoutTasks(call.client.capabilities),
-    logLevel: call.client.logLevel ?? "info",
-  };
-  let { params } = call;
-  for (let round = 0; round < maxRounds; round++) {
-    const reply = await backend.call({ ...call, params, client });
-    if (!reply.result || !needsInput(reply)) return forLegacyCaller(call.method, reply);
+  for (let round = 0, next = call; round < maxRounds; round++) {
+    const reply = await backend.call(next);
+    if (!reply.result?.get("resultType")) return reply;
+    if (!needsInput(reply)) return { result: forLegacyCaller(call.method, reply.result) };
 
     const answers: [string, Json][] = [];
     for (const [key, request] of reply.result.get("inputRequests")?.members ?? []) {
@@ -33,7 +27,7 @@ export async function callInRounds(backend: Backend, call: Call): Promise<Reply>
     }
     if (answers.length === 0) await sleep(pauseMs);
     const inputResponses = answers.length > 0 ? Object.fromEntries(answers) : undefined;
-    params = call.params.with({ inputResponses, requestState: reply.result.get("requestState") });
+    next = { ...call, params: call.params.with({ inputResponses, requestState: reply.result.get("requestState") }) };
   }
   throw new UpstreamFailure(`The server still asked for input after ${maxRounds} rounds.`);
 }

@@ -43,7 +43,9 @@ export class Session implements Listener {
     const capabilities = greeting.get("capabilities");
     this.owner = host.owner;
     this.client = {
+      era: "legacy",
       user: host.user,
+      identity: this,
       capabilities: capabilities?.isObject ? capabilities : Json.empty,
       info: greeting.get("clientInfo"),
     };
@@ -125,7 +127,7 @@ export class Session implements Listener {
       notify: (name, body) => this.#relay(outlet, name, body),
       ask: (question) => this.#ask(question, outlet),
     };
-    return (await backend.describe()).era === "modern" ? callInRounds(backend, call) : backend.call(call);
+    return callInRounds(backend, call);
   }
 
   #setLevel(level = ""): Reply {

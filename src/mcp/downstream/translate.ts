@@ -3,21 +3,14 @@
 import type { Client, Description } from "../exchange.ts";
 import { Json } from "../json.ts";
 import { codeOf, errorCodes, type Reply, withMeta } from "../message.ts";
-import { type Era, legacyVersions, logLevels, metaKeys, modernVersion } from "../revisions.ts";
-
-const tasksExtension = "io.modelcontextprotocol/tasks";
+import { type Era, legacyVersions, logLevels, metaKeys, modernVersion, withoutTasks } from "../revisions.ts";
 
 const cacheable = /^(server\/discover|(tools|prompts|resources|resources\/templates)\/list|resources\/read)$/;
 
-/** Advertises only what can be relayed: tasks differ between the eras, and a server lists them to whoever asks. */
+/** Advertises only what can be relayed: a server shows its tasks to whoever asks, so users cannot share them. */
 export function capabilitiesFor(era: Era, server: Description, spansUsers: boolean): Json {
   const { capabilities } = server;
   return era === server.era && !spansUsers ? capabilities : withoutTasks(capabilities);
-}
-
-export function withoutTasks(capabilities: Json): Json {
-  const extensions = capabilities.get("extensions")?.with({ [tasksExtension]: undefined });
-  return capabilities.with({ tasks: undefined, extensions });
 }
 
 export function wantsLog({ logLevel }: Client, params: Json): boolean {
@@ -52,22 +45,14 @@ export function forModernCaller(method: string, reply: Reply, server?: Descripti
   return { result: result.with({ resultType, ...caching, _meta }) };
 }
 
-/** For the reply of a modern server. */
-export function forLegacyCaller(method: string, reply: Reply): Reply {
-  if (reply.error) {
-    const isNotFound = method === "resources/read" && codeOf(reply) === errorCodes.invalidParams;
-    return isNotFound && reply.error.get("data")?.get("uri")
-      ? recoded(reply.error, errorCodes.legacyResourceNotFound)
-      : reply;
-  }
-  const result = withMeta(reply.result, { [metaKeys.serverInfo]: undefined }).with({
+export function forLegacyCaller(method: string, modernResult: Json): Json {
+  const result = withMeta(modernResult, { [metaKeys.serverInfo]: undefined }).with({
     resultType: undefined,
     ttlMs: undefined,
     cacheScope: undefined,
   });
-  if (method === "tools/call") return { result: withObjectOutput(result) };
-  const tools = method === "tools/list" ? result.get("tools")?.items.map(withObjectSchema) : undefined;
-  return { result: tools ? result.with({ tools }) : result };
+  if (method === "tools/call") return withObjectOutput(result);
+  return method === "tools/list" ? result.with({ tools: result.get("tools")?.items.map(withObjectSchema) }) : result;
 }
 
 /** Legacy clients refuse structured output that is not an object, so they get it as text. */

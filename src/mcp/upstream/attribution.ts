@@ -30,7 +30,9 @@ export class Attribution {
     const free = suspects.filter(({ questions }) => !questions?.size);
     if (isQuestion && free.length > 0) suspects = free;
     const latest = suspects.at(-1);
-    return latest && suspects.every(({ call }) => call.client === latest.call.client) ? latest : "unclear";
+    return latest && suspects.every(({ call }) => call.client.identity === latest.call.client.identity)
+      ? latest
+      : "unclear";
   }
 
   #othersLinger(user: string): boolean {

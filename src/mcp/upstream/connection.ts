@@ -140,7 +140,7 @@ export class Connection implements Receiver {
     request.settle(outcome);
     if (!request.questions?.size) return;
     // A question may really stem from another call of the same client, so it stands as long as any of them does.
-    const heir = this.#open.values().find(({ call }) => call.client === request.call.client);
+    const heir = this.#open.values().find(({ call }) => call.client.identity === request.call.client.identity);
     if (heir) heir.questions = new Set([...(heir.questions ?? []), ...request.questions]);
     else for (const question of request.questions) question.abort();
   }

@@ -1,4 +1,4 @@
-import { type Call, type Client, type Description, ownCall, ownInfo } from "../exchange.ts";
+import { type Call, type Description, type Greeting, ownCall, ownInfo } from "../exchange.ts";
 import { resultOf } from "../failures.ts";
 import { Json } from "../json.ts";
 import { notificationText, type Reply } from "../message.ts";
@@ -9,7 +9,7 @@ import type { Upstream } from "./upstream.ts";
 import { briefly, startingMs } from "./waiting.ts";
 
 /** Opens the session. It is opened once, in the name of `client`, however many callers then share it. */
-export async function initialize(connection: Connection, client: Omit<Client, "user">): Promise<Description> {
+export async function initialize(connection: Connection, client: Greeting): Promise<Description> {
   const params = Json.of({
     protocolVersion: latestLegacyVersion,
     capabilities: client.capabilities,

@@ -4,7 +4,7 @@ import { cancellation } from "../failures.ts";
 import { argumentHeaders, encodeHeaders, routingHeaders } from "../headers.ts";
 import { Json } from "../json.ts";
 import { codeOf, emptyResult, errorCodes, errorReply, type Reply, withMeta } from "../message.ts";
-import { changingLists, metaKeys, modernVersion } from "../revisions.ts";
+import { changingLists, metaKeys, modernVersion, withoutTasks } from "../revisions.ts";
 import { Catalogue, type Tools } from "./catalogue.ts";
 import type { Connection, RequestOptions } from "./connection.ts";
 import type { Owner, Upstream } from "./upstream.ts";
@@ -106,9 +106,10 @@ function send(connection: Connection, call: Call, options: RequestOptions = {}):
   const { method, client } = call;
   const params = withMeta(call.params, {
     [metaKeys.version]: modernVersion,
-    [metaKeys.capabilities]: client.capabilities,
+    [metaKeys.capabilities]: client.era === "legacy" ? withoutTasks(client.capabilities) : client.capabilities,
     [metaKeys.clientInfo]: client.info,
-    [metaKeys.logLevel]: client.logLevel,
+    // A legacy client expects logs without asking for them.
+    [metaKeys.logLevel]: client.logLevel ?? (client.era === "legacy" ? "info" : undefined),
   });
   const headers = connection.transport.takesHeaders
     ? encodeHeaders({ "mcp-protocol-version": modernVersion, ...routingHeaders(method, params), ...options.headers })

@@ -1,7 +1,7 @@
 // Finds out what a server speaks, and opens it.
 
 import type { Duplex } from "../../system/duplex.ts";
-import type { Client, Description } from "../exchange.ts";
+import type { Description, Greeting } from "../exchange.ts";
 import { Undelivered, UpstreamFailure } from "../failures.ts";
 import type { Remote } from "../transports/remote.ts";
 import { sseTransport } from "../transports/sse.ts";
@@ -17,7 +17,7 @@ import { briefly } from "./waiting.ts";
 export interface Opening {
   owner: Owner;
   /** In whose name a legacy session is opened. */
-  client: Omit<Client, "user">;
+  client: Greeting;
   /** Skips the probe. */
   isLegacy?: boolean;
   /** Opens no standing stream, for a session that wants only the replies to its calls. */

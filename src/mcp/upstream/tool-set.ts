@@ -32,13 +32,13 @@ export class ToolSetUpstream implements Upstream {
   }
 
   async call(call: Call): Promise<Reply> {
-    if (call.method === "tools/list") return { result: new Json(await this.#list()) };
+    if (call.method === "tools/list") return complete(await this.#list());
     if (call.method !== "tools/call") return errorReply(errorCodes.methodNotFound, `Unknown method: ${call.method}`);
     const name = call.params.get("name")?.string ?? "";
     const args = call.params.get("arguments") ?? Json.empty;
     if (!(await this.tools.known()).has(name)) return errorReply(errorCodes.invalidParams, `Unknown tool: ${name}`);
     if (!args.isObject) return errorReply(errorCodes.invalidParams, "A tool's arguments must be an object.");
-    return { result: new Json(JSON.stringify(await this.#run(name, args, call.signal))) };
+    return complete(JSON.stringify(await this.#run(name, args, call.signal)));
   }
 
   async subscribe(): Promise<Reply> {
@@ -67,4 +67,8 @@ export class ToolSetUpstream implements Upstream {
       return { content: [{ type: "text", text }], isError: true };
     }
   }
+}
+
+function complete(result: string): Reply {
+  return { result: new Json(result).with({ resultType: "complete" }) };
 }

@@ -1,5 +1,5 @@
 import { afterAll, expect, test } from "bun:test";
-import { request as forward, createServer } from "node:http";
+import { createServer, request as forward } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { serveSdk1 } from "../../fixtures/mcp/sdk1.ts";
@@ -60,11 +60,17 @@ test.each([
 test.each([
   ["command", () => gateway.command("sdk2")],
   ["remote", () => gateway.remote(sdk2.origin)],
-])("a %s server passes all 37 required scenarios of 2026-07-28 through the gateway", async (_, register) => {
-  using proxy = await withToken((await register()).url);
-  const { passed, failed } = await run("conformance-2026", proxy.url, "--requirements", "2026-07-28");
-  // The suite also runs, without scoring them, scenarios for tools and an extension that the fixture does not have.
-  const isRequired = (name: string) => !/^(tasks-|json-schema-)/.test(name);
-  expect(failed.filter(isRequired)).toEqual([]);
-  expect(passed.filter(isRequired)).toHaveLength(37 + ["http-header-validation", "http-custom-header-server-validation"].length);
-}, 60_000);
+])(
+  "a %s server passes all 37 required scenarios of 2026-07-28 through the gateway",
+  async (_, register) => {
+    using proxy = await withToken((await register()).url);
+    const { passed, failed } = await run("conformance-2026", proxy.url, "--requirements", "2026-07-28");
+    // The suite also runs, without scoring them, scenarios for tools and an extension that the fixture does not have.
+    const isRequired = (name: string) => !/^(tasks-|json-schema-)/.test(name);
+    expect(failed.filter(isRequired)).toEqual([]);
+    expect(passed.filter(isRequired)).toHaveLength(
+      37 + ["http-header-validation", "http-custom-header-server-validation"].length,
+    );
+  },
+  60_000,
+);

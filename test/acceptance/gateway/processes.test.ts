@@ -92,7 +92,11 @@ test("a restart, or a changed asset, replaces the child once its calls finish", 
   const { url, slug } = await gateway.command("rough", { flags: ["--env", "GREETING=%ASSETS/Greeting%"] });
   const client = await RawClient.legacy(url, token);
   const old = await client.call("pid");
-  const slow = client.exchange("tools/call", { name: "tick", arguments: { times: 40, ms: 50 }, _meta: { progressToken: 1 } });
+  const slow = client.exchange("tools/call", {
+    name: "tick",
+    arguments: { times: 40, ms: 50 },
+    _meta: { progressToken: 1 },
+  });
   await machine.data(`agenthub mcp restart ${slug}`);
   const restarted = await client.call("pid");
   expect(restarted).not.toBe(old);
@@ -109,7 +113,10 @@ test("a restart, or a changed asset, replaces the child once its calls finish", 
 
 test("revoking a token ends its calls, streams and children; deleting a server ends everyone's", async () => {
   const { url, slug } = await gateway.command("rough");
-  const [guest, admin] = await Promise.all([RawClient.legacy(url, await gateway.user("di")), RawClient.legacy(url, token)]);
+  const [guest, admin] = await Promise.all([
+    RawClient.legacy(url, await gateway.user("di")),
+    RawClient.legacy(url, token),
+  ]);
   const [guestPid, adminPid] = await Promise.all([guest.call("pid"), admin.call("pid")]);
   const [guestStream, adminStream] = await Promise.all([guest.listen(), admin.listen()]);
   const slow = guest.call("wait");
@@ -155,7 +162,11 @@ test("SIGTERM lets a call finish and writes it to the log", async () => {
   const client = await RawClient.legacy((await own.command("rough")).url, own.token);
   const pid = await client.call("pid");
   await client.listen();
-  const slow = await client.send("tools/call", { name: "tick", arguments: { times: 10, ms: 50 }, _meta: { progressToken: 1 } });
+  const slow = await client.send("tools/call", {
+    name: "tick",
+    arguments: { times: 10, ms: 50 },
+    _meta: { progressToken: 1 },
+  });
   await own.hub.stop();
   expect(await slow.text()).toContain('"result"');
   expect(isRunning(pid)).toBe(false);

@@ -28,7 +28,8 @@ async function scripted(script: Script, flags: string[] = []) {
       const { id, method } = message;
       const scripted = await script(message, request);
       if (scripted) return scripted;
-      if (method === "initialize") return Response.json({ id, result: { protocolVersion: "2025-11-25", capabilities: {} } });
+      if (method === "initialize")
+        return Response.json({ id, result: { protocolVersion: "2025-11-25", capabilities: {} } });
       if (method === "tools/call") return Response.json(reply(id, "done"));
       return new Response(null, { status: !method ? 405 : id === undefined ? 202 : 400 });
     },
@@ -107,7 +108,9 @@ test("the caller's token stays here, and a user sees no address or secret in a f
   using remote = await scripted(
     ({ method }, { headers, url }) => {
       sent.push(headers);
-      return method === "tools/call" ? new Response(`${headers.get("x-api-key")} is wrong for ${url}`, { status: 401 }) : undefined;
+      return method === "tools/call"
+        ? new Response(`${headers.get("x-api-key")} is wrong for ${url}`, { status: 401 })
+        : undefined;
     },
     ["--header", "X-Api-Key=hunter2hunter2"],
   );
@@ -135,9 +138,16 @@ test("1,000 slow calls in flight do not hold up another, and each gets its own r
   // fetch would keep all but 256 of them waiting in this process.
   const agent = new Agent({ maxSockets: Number.POSITIVE_INFINITY });
   const slow = Array.from({ length: 1000 }, async (_, n) => {
-    const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params: { name: "slow", arguments: { n } } });
+    const body = JSON.stringify({
+      jsonrpc: "2.0",
+      id: 1,
+      method: "tools/call",
+      params: { name: "slow", arguments: { n } },
+    });
     const response = await new Promise<any>((answered, failed) =>
-      request(remote.url, { method: "POST", agent, headers: remote.client.headers }, answered).on("error", failed).end(body),
+      request(remote.url, { method: "POST", agent, headers: remote.client.headers }, answered)
+        .on("error", failed)
+        .end(body),
     );
     const text = Buffer.concat(await Array.fromAsync(response)).toString();
     return said(JSON.parse(text.slice(text.indexOf("{"))));

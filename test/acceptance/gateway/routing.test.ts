@@ -34,7 +34,9 @@ test("a cancellation reaches the server under its own id, from either era, and o
   expect(await (await cancelled).text()).not.toContain("same");
 
   const leaving = new AbortController();
-  RawClient.modern(url, token).send("tools/call", { name: "wait" }, { signal: leaving.signal }).catch(() => {});
+  RawClient.modern(url, token)
+    .send("tools/call", { name: "wait" }, { signal: leaving.signal })
+    .catch(() => {});
   await until(async () => (await client.call("waiting")) === 3);
   leaving.abort();
 

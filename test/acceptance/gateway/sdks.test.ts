@@ -89,7 +89,9 @@ describe.each([
     expect(await text("in_region", { region: " Zürich" })).toBe('{"region":" Zürich"}');
     expect(await text("test_input_required_result_multi_round")).toMatch(/step1.*Ana.*step2.*teal/);
     expect(await text("test_input_required_result_sampling")).toContain("Paris");
-    expect((await client.getPrompt({ name: "test_input_required_result_prompt" })).messages[0].content.text).toContain("Ana");
+    expect((await client.getPrompt({ name: "test_input_required_result_prompt" })).messages[0].content.text).toContain(
+      "Ana",
+    );
     expect((await client.readResource({ uri: "test://static-text" })).contents[0].text).toBe("Some text.");
 
     const progress: number[] = [];
