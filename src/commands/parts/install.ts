@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import type { Flags, FlagValues } from "../../api/flags.ts";
 import type { Outcome } from "../../cli/command.ts";
 import { appNames, apps, thisComputer } from "../../client/desktop/apps.ts";
+import { usesEnvironment } from "../../client/logins.ts";
 import { Failure } from "../../system/failure.ts";
 import { uipHome } from "../../system/home.ts";
 import { selfCommand } from "../../system/self.ts";
@@ -40,6 +41,8 @@ export async function install(
   const status = flags.print ? "printed" : await putEntry({ path, section, name, entry, force });
   const steps = [
     flags.print ? `Merge 'config' into ${path}, and restart ${title}.` : `Restart ${title} to load '${name}'.`,
+    usesEnvironment(profile) &&
+      `${title} will not have the login in this shell's variables: save one with 'uip login'.`,
     process.env.UIP_HUB_KEY && `UIP_HUB_KEY is a secret and was left out: ${title} must get it from its environment.`,
   ];
   return {
