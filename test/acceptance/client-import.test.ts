@@ -139,7 +139,9 @@ test("a remote server gets its header, and one that wants OAuth gets the command
   });
   const url = `${upstream.url}mcp`;
   const withHeader = (value) => ({ type: "http", url, headers: { Authorization: value } });
-  const config = { mcpServers: { keyed: withHeader("Bearer right"), stale: withHeader("Bearer old"), oauth: { url } } };
+  const config = {
+    mcpServers: { keyed: withHeader("Bearer right"), stale: { url, headers: { "X-Api-Key": "old" } }, oauth: { url } },
+  };
 
   const items = await imported("config.json", config);
   expect(outcomes(items)).toEqual(["keyed: imported", "stale: imported", "oauth: needs-sign-in"]);

@@ -3,7 +3,7 @@ import { referencedAssets, refuseEmbeddedReferences } from "../../api/asset-refe
 import { type Asset, assetRoutes } from "../../api/routes/assets.ts";
 import { serverRoutes } from "../../api/routes/servers.ts";
 import { slugify } from "../../api/schema.ts";
-import { maskSecrets } from "../../api/secrets.ts";
+import { maskSecrets, secretsIn } from "../../api/secrets.ts";
 import { newServerFields, type Server } from "../../api/server.ts";
 import type { ServerType } from "../../api/server-types/server-type.ts";
 import { Failure, type FailureCode } from "../../system/failure.ts";
@@ -167,7 +167,7 @@ class Import {
     ];
   }
 
-  async #probe(item: Imported, { headers = {} }: Settings): Promise<void> {
+  async #probe(item: Imported, settings: Settings): Promise<void> {
     const { client, folderKey, profile } = this.options;
     const { slug = "" } = item;
     try {
@@ -175,7 +175,8 @@ class Import {
       await client.send(serverRoutes.refreshTools, input, { timeoutMs: probeTimeoutMs });
     } catch (error) {
       if (!(error instanceof Failure) || error.code === "cancelled") throw error;
-      const hasCredentials = Object.keys(headers).some((name) => name.toLowerCase() === "authorization");
+      // With a key of its own that is refused, the key is what needs fixing.
+      const hasCredentials = referencedAssets(settings).length > 0 || secretsIn(settings).length > 0;
       if (error.details.reason === "SignInRequired" && !hasCredentials) {
         item.status = "needs-sign-in";
         item.reason += " The server asks for a sign-in.";
