@@ -1,0 +1,52 @@
+import type { Session } from "../client.ts";
+import { openGateways } from "../gateways.ts";
+import { compare, elapsedMs, interleave, median, repeat } from "../measure.ts";
+import { labelOf } from "../peers.ts";
+
+export const inFlight = 32;
+
+export async function throughput() {
+  const rates = await acrossGateways(9, callsPerSecond);
+  const measure = `Tool calls, ${inFlight} in flight`;
+  return [
+    compare(measure, "calls/s", rates.uip, [labelOf("supergateway"), rates.supergateway], { atLeast: 4 }),
+    compare("", "calls/s", rates.uip, [labelOf("mcp-proxy"), rates["mcp-proxy"]], { atLeast: 4 }),
+    compare("", "calls/s", rates.uip, ["bare relay", rates.relay], { atLeast: 0.6 }),
+  ];
+}
+
+export async function latency() {
+  const times = await acrossGateways(15, medianCallMs);
+  return [
+    compare("One tool call", "ms", times.uip, ["bare relay", times.relay], { atMost: 1.5 }),
+    compare("", "ms", times.uip, [labelOf("supergateway"), times.supergateway]),
+    compare("", "ms", times.uip, [labelOf("mcp-proxy"), times["mcp-proxy"]]),
+  ];
+}
+
+export async function medianCallMs(session: Session) {
+  const times: number[] = [];
+  await repeat(300, 1, async () => times.push(await elapsedMs(() => session.echo())));
+  return median(times);
+}
+
+/** Until the gateway's and the server's hot code is compiled. */
+export function warmUp(session: Session) {
+  return repeat(5000, inFlight, () => session.echo());
+}
+
+async function callsPerSecond(session: Session) {
+  const started = performance.now();
+  let calls = 0;
+  await repeat(inFlight, inFlight, async () => {
+    for (; performance.now() - started < 1000; calls++) await session.echo();
+  });
+  return (calls * 1000) / (performance.now() - started);
+}
+
+async function acrossGateways(rounds: number, sample: (session: Session) => Promise<number>) {
+  await using stack = new AsyncDisposableStack();
+  const sessions = Object.entries(await openGateways(stack));
+  for (const [, session] of sessions) await warmUp(session);
+  return await interleave(rounds, Object.fromEntries(sessions.map(([name, session]) => [name, () => sample(session)])));
+}

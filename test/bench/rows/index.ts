@@ -1,0 +1,27 @@
+import { parseArgs } from "node:util";
+import { latency, throughput } from "./calls.ts";
+import { list, runCommand, startUp } from "./commands.ts";
+import { memory } from "./memory.ts";
+import { scale } from "./scale.ts";
+
+const rows = [
+  { name: "throughput", measure: throughput, hasPeers: true },
+  { name: "latency", measure: latency, hasPeers: true },
+  { name: "memory", measure: memory },
+  { name: "start-up", measure: startUp },
+  { name: "list", measure: list, hasPeers: true },
+  { name: "run-command", measure: runCommand },
+  { name: "scale", measure: scale },
+];
+
+export const options = parseArgs({ options: { write: { type: "boolean" } }, allowPositionals: true });
+
+/** The rows that the command line names, or else all. */
+export function chosenRows() {
+  const { positionals: names, values } = options;
+  if (names.length === 0) return rows;
+  const chosen = rows.filter((row) => names.includes(row.name));
+  if (chosen.length === names.length && !values.write) return chosen;
+  console.error(`Usage: npm run bench -- [--write | ROW…]\nRows: ${rows.map((row) => row.name).join(", ")}`);
+  process.exit(2);
+}
