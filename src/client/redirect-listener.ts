@@ -1,3 +1,4 @@
+import { noticePage } from "../net/notice-page.ts";
 import { Failure } from "../system/failure.ts";
 import { isLoopback } from "./network.ts";
 
@@ -24,11 +25,11 @@ export function listenForRedirect(redirectUri: string): RedirectListener {
     const { pathname, searchParams } = new URL(request.url);
     const deliver = pathname === url.pathname && awaited.get(searchParams.get("state"));
     // Any web page can send a browser here, so a stray request must not end the wait.
-    if (!deliver) return page(400, "This is not the sign-in that uip is waiting for.");
+    if (!deliver) return noticePage(400, "This is not the sign-in that uip is waiting for.");
     awaited.delete(searchParams.get("state"));
     deliver(searchParams);
     const outcome = searchParams.has("code") ? "uip has your sign-in." : "The sign-in did not succeed.";
-    return page(200, `${outcome} You can close this tab and go back to the terminal.`);
+    return noticePage(200, `${outcome} You can close this tab and go back to the terminal.`);
   });
   return {
     // Identity servers compare this byte for byte, so it is not passed through URL.
@@ -67,15 +68,4 @@ function tooLate(): Failure {
     instructions:
       "Run the command again. The browser must be on this machine, or have the redirect's port forwarded to it.",
   });
-}
-
-function page(status: number, text: string): Response {
-  const style = "font: 1.1rem system-ui; margin: 20vh auto; max-width: 32rem; padding: 1rem; text-align: center";
-  return new Response(
-    `<!doctype html><html lang="en"><meta name="color-scheme" content="light dark"><title>uip</title><p style="${style}">${text}</p></html>`,
-    {
-      status,
-      headers: { "content-type": "text/html; charset=utf-8", "cache-control": "no-store", connection: "close" },
-    },
-  );
 }

@@ -6,6 +6,7 @@ export default defineGroup({
     agenthub: () => import("./agenthub/index.ts"),
     hub: () => import("./hub/index.ts"),
     or: () => import("./or/index.ts"),
+    is: () => import("./is/index.ts"),
     login: () => import("./login/index.ts"),
     logout: () => import("./logout.ts"),
     user: () => import("./user.ts"),

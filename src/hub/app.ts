@@ -1,7 +1,9 @@
 import { toProblem } from "../api/problem.ts";
+import { signInRedirectPath } from "../api/routes/connections.ts";
 import { type HubDiscovery, hubDiscoveryPath } from "../api/routes/hub.ts";
 import { Failure, messageOf } from "../system/failure.ts";
 import { version } from "../system/self.ts";
+import type { AgentPath } from "./a2a/relay.ts";
 import type { Gateway } from "./gateway/gateway.ts";
 import { type Hub, organization, replicaPath, tenant } from "./hub.ts";
 import { authenticate, type Caller, callerFor, requireAdmin } from "./registry/access.ts";
@@ -10,6 +12,7 @@ import { type ConsoleFiles, isConsolePath, serveConsole } from "./web/console.ts
 import { screen } from "./web/guard.ts";
 
 const mcpPath = /^\/agenthub_\/mcp\/([\w-]+)\/([\w-]+)\/?$/i;
+const a2aPath = /^\/agenthub_\/a2a\/remote\/(?<folderKey>[\w-]+)\/(?<slug>[\w-]+)(?<rest>\/.*|)$/i;
 
 /** Loaded on first use, and kept, since `import()` costs as much as the rest of a tool call. */
 let gatewayModule: typeof import("./gateway/gateway.ts") | undefined;
@@ -44,6 +47,9 @@ export function handleLocal(hub: Hub, request: Request): Promise<Response> {
 async function dispatch(hub: Hub, request: Request, path: string, identify: () => Promise<Caller>): Promise<Response> {
   if (path === hubDiscoveryPath) return Response.json({ organization, tenant, version } satisfies HubDiscovery);
   if (path === "/metrics") return metrics(hub, await identify());
+  if (path === signInRedirectPath && request.method === "GET") {
+    return (await import("./connections/redirect.ts")).takeRedirect(hub, request);
+  }
   const below = belowTenant(hub, path);
   if (below === undefined) {
     throw new Failure("not_found", "Nothing is served at this path.", {
@@ -55,6 +61,8 @@ async function dispatch(hub: Hub, request: Request, path: string, identify: () =
   if (!slug) await hub.store.driver.catchUp?.();
   const caller = await identify();
   if (folderKey && slug) return (hub.replica ?? (await gatewayOf(hub))).handle(request, caller, folderKey, slug);
+  const agent = a2aPath.exec(below)?.groups as AgentPath | undefined;
+  if (agent) return (await import("./a2a/relay.ts")).relayToAgent(hub, request, caller, agent);
   const { serveRoute } = await import("./routes/router.ts");
   return serveRoute(hub, request, below, caller);
 }

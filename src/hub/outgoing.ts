@@ -1,4 +1,5 @@
 import { headerSyntax, type Pairs, problemWithPairs } from "../api/pairs.ts";
+import type { TargetKind } from "../api/routes/connections.ts";
 import { type SecretBearing, secretsIn } from "../api/secrets.ts";
 import type { Fetch } from "../net/fetch.ts";
 import { checkAddress, outboundFetch } from "../net/outbound.ts";
@@ -56,16 +57,39 @@ export interface Credentialed {
   identity: string;
 }
 
-/** A fetch that adds a server's or agent's headers, to the origins of `urls` and no others. */
+/** A server, unless it says otherwise. */
+interface Owner {
+  kind?: TargetKind;
+  id: string;
+  /** For messages about its connection. */
+  slug?: string;
+  folderKey: string;
+  connectionId?: string;
+}
+
+/**
+ * A fetch that adds a server's or agent's headers, to the origins of `urls` and no others. A connection supplies
+ * `Authorization` in place of the header: the caller's own, else the default.
+ */
 export async function credentialedFetch(
   hub: Hub,
   caller: Caller,
-  owner: { id: string; folderKey: string; connectionId?: string },
+  { kind = "servers", id, slug = id, folderKey, connectionId: byDefault }: Owner,
   destination: Destination & SecretBearing,
   urls: string[],
 ): Promise<Credentialed> {
-  const { resolved, secrets } = await resolveAssets(hub, caller, owner.folderKey, destination);
-  const own = sendable(resolved.headers ?? {});
+  const ownConnection = await hub.store.db
+    .selectFrom("user_connections")
+    .select("connection_id")
+    .where("target_id", "=", id)
+    .where("user_id", "=", caller.userId)
+    .executeTakeFirst();
+  const connectionId = ownConnection?.connection_id ?? byDefault;
+  const isSent = ([name]: [string, string]): boolean => !connectionId || name.toLowerCase() !== "authorization";
+  const written = Object.fromEntries(Object.entries(destination.headers ?? {}).filter(isSent));
+  const { resolved, secrets } = await resolveAssets(hub, caller, folderKey, { ...destination, headers: written });
+  secrets.push(...secretsIn(resolved).map(({ value }) => value));
+  const own = sendable(resolved.headers);
   const origins = new Set(urls.map((url) => new URL(url).origin));
   const send = await fetchFor(hub, destination);
   const fetch: Fetch = (url, options = {}) => {
@@ -75,11 +99,16 @@ export async function credentialedFetch(
     return send(url, { ...options, headers });
   };
   const { editorHosts } = await settings(hub);
-  return {
-    fetch,
-    secrets: [...secrets, ...secretsIn(resolved).map(({ value }) => value)],
-    identity: JSON.stringify([urls, own, destination.useRelay, destination.trustedHosts, editorHosts]),
-  };
+  const identity = JSON.stringify([urls, own, destination.useRelay, destination.trustedHosts, editorHosts]);
+  if (!connectionId) return { fetch, secrets, identity };
+
+  const { withBearer } = await import("./connections/bearer.ts");
+  const userId = ownConnection && caller.userId;
+  return withBearer(
+    hub,
+    { connectionId, userId, target: { kind, slug, folderKey, urls } },
+    { fetch, secrets, identity },
+  );
 }
 
 async function rulesFor(hub: Hub, trustedHosts: string[]): Promise<{ allowPrivate(host: string): boolean }> {

@@ -24,6 +24,8 @@ export interface Agent {
   updatedBy?: string;
   /** On a hub; see `ifMatch`. */
   etag?: string;
+  /** In a hub's reply to a write: what the user should know. */
+  warnings?: string[];
 }
 
 const agentFields = {

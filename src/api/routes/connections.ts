@@ -20,6 +20,21 @@ export interface Connection {
   elementInstanceId?: number;
   createTime?: string;
   updateTime?: string;
+
+  // Only a hub sends the rest.
+  /** One user's own, which nobody else can use. */
+  isPersonal?: boolean;
+  /** True from the start of a sign-in until it succeeds, fails or runs out. */
+  isSigningIn?: boolean;
+  /** Why the last sign-in or renewal failed. */
+  problem?: string;
+  /** The client that it was given, if it did not register its own. */
+  clientId?: string;
+}
+
+export interface Ping {
+  status: Connection["state"];
+  message?: string;
 }
 
 export interface SignIn {
@@ -36,8 +51,12 @@ export interface UserConnection {
   status: "Active" | "RequiresAuth" | "Inactive" | "Unavailable";
 }
 
+/** Where the hub takes the redirect that ends a sign-in, below its public URL. */
+export const signInRedirectPath = "/oauth/callback";
+
 /** By default the serving hub takes the redirect itself. */
 const redirectUri = v.optional(httpUrl);
+const scope = v.optional(text(1, 4000));
 
 const connections = "/connections_/api/v1/Connections";
 const hubConnections = `${hubApi}/connections` as const;
@@ -66,7 +85,7 @@ export const connectionRoutes = defineRoutes({
     evidence: "inferred",
     access: "user",
     about: "connection",
-    reply: replyOf<{ status: Connection["state"]; message?: string }>(),
+    reply: replyOf<Ping>(),
   },
   delete: { method: "DELETE", path: `${connections}/{id}`, evidence: "inferred", access: "user", about: "connection" },
   /** An editor may give any URL; a user takes it from a server or agent, for a connection of their own. */
@@ -86,7 +105,13 @@ export const connectionRoutes = defineRoutes({
       personal: v.optional(v.boolean()),
       clientId: v.optional(text(1, 2000)),
       clientSecret: v.optional(text(1, 4000)),
-      scope: v.optional(text(1, 4000)),
+      scope,
+      /** These take the place of what the server advertises. */
+      issuer: v.optional(httpUrl),
+      authorizationUrl: v.optional(httpUrl),
+      tokenUrl: v.optional(httpUrl),
+      registrationUrl: v.optional(httpUrl),
+      useRelay: v.optional(v.boolean()),
       redirectUri,
     }),
     reply: replyOf<SignIn>(),
@@ -97,8 +122,18 @@ export const connectionRoutes = defineRoutes({
     evidence: "hub",
     access: "user",
     about: "connection",
-    body: fields({ redirectUri }),
+    body: fields({ redirectUri, scope }),
     reply: replyOf<SignIn>(),
+  },
+  /** For a client that took the redirect itself. */
+  finishSignIn: {
+    method: "POST",
+    path: `${hubConnections}/{id}/redirect`,
+    evidence: "hub",
+    access: "user",
+    about: "connection",
+    body: fields({ query: text(1, 20_000) }),
+    reply: replyOf<Connection>(),
   },
 });
 
@@ -107,6 +142,7 @@ function userConnectionRoutes<const Owner extends string>(owner: Owner, setEvide
   return defineRoutes({
     /** A user sees only their own. */
     list: { method: "GET", path, evidence: "inferred", access: "user", reply: replyOf<UserConnection[]>() },
+    /** A hub also takes the user's name as `userId`. */
     set: {
       method: "PUT",
       path: `${path}/{userId}`,
@@ -120,3 +156,23 @@ function userConnectionRoutes<const Owner extends string>(owner: Owner, setEvide
 
 export const serverUserConnectionRoutes = userConnectionRoutes("servers", "inferred");
 export const agentUserConnectionRoutes = userConnectionRoutes("remote-a2a-agents", "confirmed");
+
+/** What takes its `Authorization` header from a connection, with the words that commands and messages use for it. */
+export const connectionTargets = {
+  servers: {
+    noun: "remote server",
+    flag: "mcp",
+    connectorKey: connectorKeys.mcp,
+    userConnections: "mcp-user-connections",
+    routes: serverUserConnectionRoutes,
+  },
+  agents: {
+    noun: "remote A2A agent",
+    flag: "agent",
+    connectorKey: connectorKeys.a2a,
+    userConnections: "remote-a2a-agent-user-connections",
+    routes: agentUserConnectionRoutes,
+  },
+} as const;
+
+export type TargetKind = keyof typeof connectionTargets;

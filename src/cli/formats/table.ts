@@ -37,7 +37,7 @@ function block(value: unknown, view: View): string[] {
 
   const { screen } = view;
   const entries = Object.entries(value);
-  const isList = ([key, item]: [string, unknown]): boolean => /^items$/i.test(key) && Array.isArray(item);
+  const isList = ([key, item]: [string, unknown]): boolean => /^(?:items|value)$/i.test(key) && Array.isArray(item);
   const facts = entries.filter((entry) => isFlat(entry[1]) && !isList(entry));
   const sections = entries.filter((entry) => !isFlat(entry[1]) && !isList(entry));
   const inner = { ...view, screen: { ...screen, width: screen.width && screen.width - gap } };

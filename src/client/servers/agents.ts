@@ -1,12 +1,11 @@
 import { type Agent, agentChange, agentRoutes } from "../../api/routes/agents.ts";
-import { agentUserConnectionRoutes } from "../../api/routes/connections.ts";
 import { slugFor, validate } from "../../api/schema.ts";
 import { maskSecrets, movesOrigin } from "../../api/secrets.ts";
 import { invalidField } from "../../system/failure.ts";
 import { readAllPages } from "../paging.ts";
 import { type Settings, toWire } from "./dialect.ts";
 import { refuseCarriedCredentials, refuseCarriedUserConnections, sendable } from "./guards.ts";
-import { type InFolder, withoutNulls } from "./read.ts";
+import { type InFolder, withoutNulls, withSlug } from "./read.ts";
 import { prepare, thenRead, type Update, type Write } from "./write.ts";
 
 export async function listAgents({ client, folderKey }: InFolder, search?: string): Promise<Agent[]> {
@@ -15,6 +14,11 @@ export async function listAgents({ client, folderKey }: InFolder, search?: strin
     return { items: value };
   });
   return agents.map(withoutNulls);
+}
+
+export async function readAgent(folder: InFolder, slug: string): Promise<Agent> {
+  const answer = await folder.client.send(agentRoutes.get, { folderKey: folder.folderKey, params: { slug } });
+  return withSlug("A2A agent", slug, answer, () => listAgents(folder));
 }
 
 export function prepareAgentCreate(folder: InFolder, given: Settings): Write<Agent> {
@@ -38,13 +42,18 @@ export async function prepareAgentUpdate(folder: InFolder, agent: Agent, given: 
   const change = { before, given, after: { ...before, ...given } };
   if (movesOrigin(before, change.after)) {
     refuseCarriedCredentials(change, agent.connectionId);
-    await refuseCarriedUserConnections(folder, agentUserConnectionRoutes.list, slug);
+    await refuseCarriedUserConnections(folder, "agents", slug);
   }
   // The service keeps every field that is left out, but for the description.
   const settings = sendable(withoutNulls({ description, ...given }), before);
   const input = { folderKey, params: { slug }, body: toWire(client, settings), ifMatch: etag };
   const write = prepare(client, agentRoutes.update, input, toWire(client, maskSecrets(settings)));
   return { ...thenRead(write, savedAgent(folder, slug)), change };
+}
+
+export function prepareCardRefresh(folder: InFolder, { slug }: Agent): Write<Agent> {
+  const input = { folderKey: folder.folderKey, params: { slug } };
+  return thenRead(prepare(folder.client, agentRoutes.refreshCard, input, { slug }), savedAgent(folder, slug));
 }
 
 /** The payload that would leave an agent as it is. */

@@ -1,5 +1,5 @@
 import { referencedAssets, refuseEmbeddedReferences } from "../../api/asset-references.ts";
-import type { agentUserConnectionRoutes, serverUserConnectionRoutes } from "../../api/routes/connections.ts";
+import { connectionTargets, type TargetKind } from "../../api/routes/connections.ts";
 import { droppedSecrets, mask, restoreSecrets, secretsIn } from "../../api/secrets.ts";
 import { Failure, invalidField } from "../../system/failure.ts";
 import type { Settings } from "./dialect.ts";
@@ -52,20 +52,20 @@ export function refuseCarriedCredentials({ given, after }: Change, connectionId:
   }
 }
 
-/** The same for users' own connections. A hub needs no such check: it binds each connection to one URL. */
+/** The same for users' own connections. */
 export async function refuseCarriedUserConnections(
   { client, folderKey }: InFolder,
-  list: (typeof serverUserConnectionRoutes | typeof agentUserConnectionRoutes)["list"],
+  kind: TargetKind,
   slug: string,
 ): Promise<void> {
-  if (client.target === "hub") return;
+  const { routes, userConnections } = connectionTargets[kind];
   // They sit behind a switch, and a tenant that has it off answers 404.
   const users = await client
-    .send(list, { folderKey, params: { slug } })
+    .send(routes.list, { folderKey, params: { slug } })
     .catch((error) => (error instanceof Failure && error.code === "not_found" ? [] : Promise.reject(error)));
   if (users.length === 0) return;
   throw new Failure("invalid_argument", "A move to another origin does not take users' own connections along.", {
-    instructions: "Remove them first: see the user-connections commands in 'uip agenthub --help'.",
+    instructions: `Remove them first with 'uip agenthub ${userConnections} delete'.`,
   });
 }
 

@@ -15,14 +15,23 @@ export async function listServers({ client, folderKey }: InFolder): Promise<Serv
   return (await client.send(serverRoutes.list, { folderKey })).map(withoutNulls);
 }
 
-/** By slug alone. The service also answers to display names, and UiPath's tries those first. */
 export async function readServer(folder: InFolder, slug: string): Promise<Server> {
   const answer = await folder.client.send(serverRoutes.get, { folderKey: folder.folderKey, params: { slug } });
-  const hasSlug = (server: Server): boolean => sameSlug(server.slug, slug);
-  const server = hasSlug(answer) ? withoutNulls(answer) : (await listServers(folder)).find(hasSlug);
-  if (server) return server;
-  throw new Failure("not_found", `There is no MCP server with the slug '${slug}' in this folder.`, {
-    instructions: `That is the name of the server whose slug is '${answer.slug}'. Pass the slug.`,
+  return withSlug("MCP server", slug, answer, () => listServers(folder));
+}
+
+/** The record that has this slug. The service also answers to display names, and UiPath's tries those first. */
+export async function withSlug<Row extends { slug: string }>(
+  noun: string,
+  slug: string,
+  answer: Row,
+  listAll: () => Promise<Row[]>,
+): Promise<Row> {
+  const hasSlug = (row: Row): boolean => sameSlug(row.slug, slug);
+  const found = hasSlug(answer) ? withoutNulls(answer) : (await listAll()).find(hasSlug);
+  if (found) return found;
+  throw new Failure("not_found", `There is no ${noun} with the slug '${slug}' in this folder.`, {
+    instructions: `That is the name of the ${noun.split(" ").at(-1)} whose slug is '${answer.slug}'. Pass the slug.`,
   });
 }
 

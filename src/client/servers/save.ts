@@ -1,5 +1,4 @@
 import * as v from "valibot";
-import { serverUserConnectionRoutes } from "../../api/routes/connections.ts";
 import { slugFor, validate } from "../../api/schema.ts";
 import { maskSecrets, movesOrigin } from "../../api/secrets.ts";
 import { hubOnlyFields, type Server } from "../../api/server.ts";
@@ -72,7 +71,7 @@ async function refuseUnsafeMove(folder: InFolder, server: Server, change: Change
   if (!mayMove && !movesOrigin(change.before, change.after)) return;
   refuseCarriedCredentials(change, server.connectionId);
   if ("connectionId" in typeOf(server).fields) {
-    await refuseCarriedUserConnections(folder, serverUserConnectionRoutes.list, server.slug);
+    await refuseCarriedUserConnections(folder, "servers", server.slug);
   }
 }
 

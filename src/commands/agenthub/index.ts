@@ -5,6 +5,9 @@ export default defineGroup({
   subCommands: {
     mcp: () => import("./mcp/index.ts"),
     "mcp-tools": () => import("./mcp-tools/index.ts"),
+    "mcp-user-connections": () => import("./mcp-user-connections/index.ts"),
+    "remote-a2a-agent": () => import("./remote-a2a-agent/index.ts"),
+    "remote-a2a-agent-user-connections": () => import("./remote-a2a-agent-user-connections/index.ts"),
     "platform-services": () => import("./platform-services/index.ts"),
     "platform-tools": () => import("./platform-tools/index.ts"),
     export: () => import("./export.ts"),

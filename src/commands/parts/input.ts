@@ -39,6 +39,15 @@ export function givenFlags(args: object, flags: Flags): string[] {
     .map((name) => `--${name}`);
 }
 
+/** The one of these flags that the command line has. */
+export function requireOne(args: object, flags: Flags): string {
+  const [first, second] = givenFlags(args, flags);
+  if (first && second) throw conflictingInput(first, second);
+  if (first) return first;
+  const choices = Object.keys(flags).map((name) => `--${name}`);
+  throw missingInput(`One of ${choices.join(", ")} is required.`, "Pass exactly one of them.");
+}
+
 export function conflictingInput(one: string, other: string): Failure {
   return new Failure("invalid_argument", `${one} cannot be combined with ${other}.`, {
     reason: "ConflictingInput",

@@ -1,5 +1,9 @@
+import { connectionTargets, type TargetKind } from "../../api/routes/connections.ts";
 import { Failure, invalidField } from "../../system/failure.ts";
+import { agentBase } from "../a2a/card.ts";
+import { readConnection, type StoredConnection } from "../connections/records.ts";
 import type { Hub } from "../hub.ts";
+import type { Db } from "../store/store.ts";
 import { type Caller, requireRole } from "./access.ts";
 import { movedWith } from "./registrations.ts";
 
@@ -8,37 +12,61 @@ export interface ConnectionChoice {
   clearConnectionId?: boolean;
 }
 
-/** The default connection that a server or agent at `url` has after a write. */
+/** The default connection that a server or agent at `urls` has after a write. */
 export async function chooseConnection(
   hub: Hub,
   caller: Caller,
-  { connectionId, clearConnectionId }: ConnectionChoice,
-  url: string | undefined,
+  choice: ConnectionChoice,
+  urls: string[],
   stored: { connectionId?: string } | undefined,
 ): Promise<string | undefined> {
+  const connection = await chosenConnection(hub, caller, choice, stored);
+  if (!connection || isBoundTo(connection.url, urls)) return connection?.id;
+  throw choice.connectionId ? boundElsewhere(connection.name) : movedWith("connectionId", "its connection");
+}
+
+/** The connection that a write names or keeps, if the caller may make it a default. */
+export async function chosenConnection(
+  hub: Hub,
+  caller: Caller,
+  { connectionId, clearConnectionId }: ConnectionChoice,
+  stored: { connectionId?: string } | undefined,
+): Promise<StoredConnection | undefined> {
   if (connectionId && clearConnectionId) throw invalidField("clearConnectionId", "cannot go with a connectionId.");
   const id = clearConnectionId ? undefined : (connectionId ?? stored?.connectionId);
   if (id === undefined) return undefined;
-  const row = await hub.store.db.selectFrom("connections").selectAll().where("id", "=", id).executeTakeFirst();
-  if (!row)
+  const connection = await readConnection(hub, id);
+  if (!connection)
     throw invalidField("connectionId", "there is no such connection.", "See 'uip is connections list --all-folders'.");
-  if (id !== stored?.connectionId) requireRole(caller, "editor", row.folder_key);
-  if (row.is_personal) {
-    throw new Failure("permission_denied", `'${row.name}' is one user's own connection, so it cannot be a default.`, {
+  if (id !== stored?.connectionId) requireRole(caller, "editor", connection.folderKey);
+  if (!connection.isPersonal) return connection;
+  throw new Failure(
+    "permission_denied",
+    `'${connection.name}' is one user's own connection, so it cannot be a default.`,
+    {
       instructions: "Make a shared one with 'uip is connections create'.",
-    });
-  }
-  if (isSameResource(hub.store.open<{ url: string }>(row).url, url)) return id;
-  if (!connectionId) throw movedWith("connectionId", "its connection");
-  throw invalidField(
-    "connectionId",
-    `'${row.name}' is bound to another URL.`,
-    "Make a connection for this URL with 'uip is connections create'.",
+    },
   );
 }
 
-/** A connection is bound to one URL; a query or a trailing slash does not make it another. */
-export function isSameResource(bound: string, url: string | undefined): boolean {
-  const resource = ({ origin, pathname }: URL): string => origin + pathname.replace(/\/+$/, "");
-  return url !== undefined && resource(new URL(bound)) === resource(new URL(url));
+/** A connection is bound to one URL. A query, a trailing slash or the path of an agent's card does not make it another. */
+export function isBoundTo(bound: string, urls: string[]): boolean {
+  const resource = (url: string): string => {
+    const { origin, pathname } = new URL(agentBase(url));
+    return origin + pathname.replace(/\/+$/, "");
+  };
+  return urls.map(resource).includes(resource(bound));
+}
+
+export function boundElsewhere(name: string): Failure {
+  const instructions = "Make a connection for this URL with 'uip is connections create'.";
+  return invalidField("connectionId", `'${name}' is bound to another URL.`, instructions);
+}
+
+export async function refuseMoveWithUserConnections(db: Db, kind: TargetKind, id: string): Promise<void> {
+  if (!(await db.selectFrom("user_connections").select("user_id").where("target_id", "=", id).executeTakeFirst()))
+    return;
+  throw new Failure("invalid_argument", "A move to another origin does not take users' own connections along.", {
+    instructions: `Remove them first with 'uip agenthub ${connectionTargets[kind].userConnections} delete'.`,
+  });
 }

@@ -11,6 +11,7 @@ export function carryOver<Settings extends SecretBearing>(
   given: Settings,
   stored: SecretBearing | undefined,
   kept: string[] = [],
+  isKnownToMove = false,
 ): Settings {
   const carried = Object.fromEntries(
     Object.entries(stored ?? {}).filter(
@@ -18,7 +19,7 @@ export function carryOver<Settings extends SecretBearing>(
     ),
   );
   const merged = { ...given, ...maskSecrets(carried) };
-  if (stored && movesOrigin(stored, merged)) {
+  if (stored && (isKnownToMove || movesOrigin(stored, merged))) {
     const stale = secretsIn({ headers: merged.headers }).filter(({ value }) => value === mask);
     const names = [...stale.map(({ place }) => place), ...referencedAssets(carried)];
     if (names.length > 0) throw movedWith("headers", `its secrets (${names.join(", ")})`);
@@ -56,6 +57,12 @@ export async function refuseTakenSlug(
       fields: { slug: ["is taken in this folder."] },
     },
   );
+}
+
+/** Holds a request's `If-Match`. */
+export function refuseStale(request: Request, { slug, etag }: { slug: string; etag: string }): void {
+  const expected = request.headers.get("if-match")?.replaceAll('"', "");
+  if (expected && expected !== etag) throw changedMeanwhile(slug);
 }
 
 export function changedMeanwhile(slug: string): Failure {

@@ -1,4 +1,5 @@
 import { slugFor } from "../../api/schema.ts";
+import { movesOrigin } from "../../api/secrets.ts";
 import { type CommonFields, newServerFields } from "../../api/server.ts";
 import type { ServerTypeName } from "../../api/server-types/index.ts";
 import { flatten, type Payload, type ServerType } from "../../api/server-types/server-type.ts";
@@ -9,7 +10,7 @@ import { foldName, now } from "../store/tables.ts";
 import { upstreamOf } from "../upstreams/index.ts";
 import type { Settled } from "../upstreams/upstream.ts";
 import type { Caller } from "./access.ts";
-import { type ConnectionChoice, chooseConnection } from "./default-connection.ts";
+import { type ConnectionChoice, chooseConnection, refuseMoveWithUserConnections } from "./default-connection.ts";
 import { carryOver, changedMeanwhile, refuseTakenSlug } from "./registrations.ts";
 import { findServer, type StoredServer } from "./servers.ts";
 import { replaceTools } from "./tools.ts";
@@ -40,7 +41,7 @@ export async function saveServer(hub: Hub, write: ServerWrite): Promise<{ server
     settings: fields,
   };
   const url = settled.settings.uri as string | undefined;
-  const connection = await chooseConnection(hub, caller, { connectionId, clearConnectionId }, url, stored);
+  const connection = await chooseConnection(hub, caller, { connectionId, clearConnectionId }, url ? [url] : [], stored);
 
   const next = {
     ...named,
@@ -73,6 +74,7 @@ export async function saveServer(hub: Hub, write: ServerWrite): Promise<{ server
       updated_at: now(),
     };
     if (stored) {
+      if (movesOrigin(stored.settings, next.settings)) await refuseMoveWithUserConnections(db, "servers", stored.id);
       const updated = await db
         .updateTable("servers")
         .set(row)

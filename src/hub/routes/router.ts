@@ -18,6 +18,11 @@ const handlers: Partial<Record<Resource, () => Promise<object>>> = {
   platform: async () => (await import("./platform.ts")).platform,
   processes: async () => (await import("./processes.ts")).processes,
   jobs: async () => (await import("./jobs.ts")).jobs,
+  agents: async () => (await import("./agents.ts")).agents,
+
+  connections: async () => (await import("./connections.ts")).connections,
+  serverUserConnections: async () => (await import("./user-connections.ts")).serverUserConnections,
+  agentUserConnections: async () => (await import("./user-connections.ts")).agentUserConnections,
 
   folders: async () => (await import("./folders.ts")).folders,
   assets: async () => (await import("./assets.ts")).assets,

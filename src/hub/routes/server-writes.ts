@@ -1,7 +1,7 @@
 import type { Server } from "../../api/server.ts";
 import { serverTypes } from "../../api/server-types/index.ts";
 import type { Payload, ServerType } from "../../api/server-types/server-type.ts";
-import { changedMeanwhile } from "../registry/registrations.ts";
+import { refuseStale } from "../registry/registrations.ts";
 import { saveServer } from "../registry/save-server.ts";
 import { findServer, type StoredServer } from "../registry/servers.ts";
 import { configuration } from "../registry/settings.ts";
@@ -12,8 +12,7 @@ export const serverCreation = forEachType((type) => (call: RouteCall<ServerType[
 
 export const serverUpdates = forEachType((type) => async (call: RouteCall<ServerType["update"]>) => {
   const stored = await findServer(call.hub, call.folder().id, call.params.slug);
-  const expected = call.request.headers.get("if-match")?.replaceAll('"', "");
-  if (expected && expected !== stored.etag) throw changedMeanwhile(stored.slug);
+  refuseStale(call.request, stored);
   return save(call, type, stored);
 });
 

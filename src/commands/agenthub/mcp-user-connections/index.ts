@@ -1,0 +1,3 @@
+import { userConnectionCommands } from "../../parts/user-connections.ts";
+
+export default userConnectionCommands("servers", "AgentHubMcpUserConnections");

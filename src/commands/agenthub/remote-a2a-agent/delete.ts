@@ -1,0 +1,31 @@
+import { agentRoutes } from "../../../api/routes/agents.ts";
+import { defineCommand } from "../../../cli/command.ts";
+import { readAgent } from "../../../client/servers/agents.ts";
+import { prepare, thenRead } from "../../../client/servers/write.ts";
+import { requireYes, yesFlag } from "../../parts/confirm.ts";
+import { dryRunFlag, perform } from "../../parts/dry-run.ts";
+import { connectToFolder, folderFlags } from "../../parts/folder.ts";
+import { agentArgument } from "./agent.ts";
+
+export default defineCommand({
+  description: "Delete an agent",
+  effect: "writes",
+  code: "AgentHubRemoteA2aAgentDelete",
+  args: { ...agentArgument, ...yesFlag, ...dryRunFlag, ...folderFlags },
+  examples: ["uip agenthub remote-a2a-agent delete planner --yes --folder-path Shared"],
+  async run(invocation) {
+    requireYes(invocation.args, `deletes the agent '${invocation.args.slug}'`);
+    const folder = await connectToFolder(invocation);
+    const { slug } = await readAgent(folder, invocation.args.slug);
+    const write = prepare(
+      folder.client,
+      agentRoutes.delete,
+      { folderKey: folder.folderKey, params: { slug } },
+      { slug },
+    );
+    return perform(
+      invocation,
+      thenRead(write, () => ({ slug, deleted: true })),
+    );
+  },
+});

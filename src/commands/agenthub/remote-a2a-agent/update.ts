@@ -1,0 +1,55 @@
+import type { Flags } from "../../../api/flags.ts";
+import { agentChange } from "../../../api/routes/agents.ts";
+import { validate } from "../../../api/schema.ts";
+import { connectionFlags } from "../../../api/shared-flags.ts";
+import { defineCommand } from "../../../cli/command.ts";
+import { prepareAgentUpdate, readAgent } from "../../../client/servers/agents.ts";
+import { secretsLostBy, untilFresh } from "../../../client/servers/guards.ts";
+import { requireYes } from "../../parts/confirm.ts";
+import { dryRunFlag, perform } from "../../parts/dry-run.ts";
+import { connectToFolder, folderFlags } from "../../parts/folder.ts";
+import { payloadFlags, withInput } from "../../parts/input.ts";
+import { printSchema, printSchemaFlag } from "../../parts/print-schema.ts";
+import { agentArgument, agentFlags, fieldsFromFlags, withCardVerbatim } from "./agent.ts";
+
+const scalars = {
+  ...agentFlags,
+  ...connectionFlags,
+  "is-active": { type: "enum", options: ["true", "false"], description: "An inactive agent cannot be called" },
+} as const satisfies Flags;
+
+export default defineCommand({
+  description: "Change an agent",
+  details:
+    "What is not named is kept, but a payload with no description clears it. --header replaces the whole set: **** keeps " +
+    "a stored secret, and dropping one needs --yes. A new card URL is not fetched until refresh-card.",
+  effect: "writes",
+  code: "AgentHubRemoteA2aAgentUpdate",
+  args: {
+    ...agentArgument,
+    ...scalars,
+    ...payloadFlags,
+    yes: { type: "boolean", alias: "y", description: "Confirm that stored secrets are dropped" },
+    ...printSchemaFlag,
+    ...dryRunFlag,
+    ...folderFlags,
+  },
+  examples: ["uip agenthub remote-a2a-agent update planner --is-active false --folder-path Shared"],
+  async run(invocation) {
+    const { args } = invocation;
+    if (args["print-schema"]) return printSchema(agentChange, "AgentHubRemoteA2aAgentSchema");
+    return withInput(args, scalars, async (payload) => {
+      const isActive = args["is-active"] && args["is-active"] === "true";
+      const given = payload
+        ? { description: "", ...validate(agentChange, payload.value) }
+        : validate(agentChange, fieldsFromFlags(args, { isActive, clearConnectionId: args["clear-connection"] }));
+      const folder = await connectToFolder(invocation);
+      return untilFresh(async () => {
+        const update = await prepareAgentUpdate(folder, await readAgent(folder, args.slug), given);
+        const lost = secretsLostBy(update.change).join(", ");
+        if (lost) requireYes(args, `drops stored secrets (${lost}); write **** as a value to keep it`);
+        return withCardVerbatim(await perform(invocation, update));
+      });
+    });
+  },
+});

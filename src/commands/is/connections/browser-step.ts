@@ -1,0 +1,100 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Flags, FlagValues } from "../../../api/flags.ts";
+import { type Connection, connectionRoutes, type SignIn, signInRedirectPath } from "../../../api/routes/connections.ts";
+import { hubRoutes } from "../../../api/routes/hub.ts";
+import type { Invocation, Outcome } from "../../../cli/command.ts";
+import type { Client } from "../../../client/client.ts";
+import { isLoopback } from "../../../client/network.ts";
+import { listenForRedirect, type RedirectListener } from "../../../client/redirect-listener.ts";
+import { openBrowser } from "../../../system/browser.ts";
+import { Failure } from "../../../system/failure.ts";
+import { conflictingInput } from "../../parts/input.ts";
+
+export const signInFlags = {
+  scope: {
+    type: "string",
+    valueHint: "scopes",
+    description: "Scopes, with spaces between (default: what the server asks for)",
+  },
+  "redirect-uri": {
+    type: "string",
+    valueHint: "url",
+    description: "Take the redirect on this machine, at this loopback URL",
+  },
+  "no-browser": { type: "boolean", description: "Only print the sign-in URL" },
+  "no-wait": { type: "boolean", description: "Return the sign-in URL at once; the serving hub takes the redirect" },
+} as const satisfies Flags;
+
+type SignInInvocation = Invocation<FlagValues<typeof signInFlags>>;
+
+const pollMs = 400;
+
+/** Starts a sign-in, gets a person to it, and waits for its end. The serving hub takes the redirect, or else this command. */
+export async function signInWithBrowser(
+  invocation: SignInInvocation,
+  client: Client,
+  hasGivenClient: boolean,
+  start: (redirectUri: string | undefined) => Promise<SignIn>,
+): Promise<Outcome> {
+  const { args, progress, tell } = invocation;
+  if (args["no-wait"] && args["redirect-uri"]) throw conflictingInput("--no-wait", "--redirect-uri");
+  const { isServing, publicUrl } = await client.send(hubRoutes.me, {});
+  const here =
+    args["redirect-uri"] ?? (isServing || args["no-wait"] ? undefined : loopbackUri(publicUrl, hasGivenClient));
+  const listener = here === undefined ? undefined : listenForRedirect(here);
+  invocation.defer(() => listener?.close());
+
+  progress("Asking the OAuth server");
+  const { connection, authUrl } = await start(listener?.redirectUri);
+  const { id } = connection;
+  if (args["no-wait"]) {
+    const first = isServing ? "Open" : `Start 'uip hub serve' at ${publicUrl}, then open`;
+    return {
+      data: { ConnectionId: id, State: connection.state, Status: "AuthorizationPending", AuthUrl: authUrl },
+      instructions: `${first} AuthUrl within 15 minutes. Then check with 'uip is connections ping ${id}'.`,
+    };
+  }
+  const ended = listener ? takeRedirect(invocation, client, id, listener, authUrl) : awaitHub(invocation, client, id);
+  tell(`Sign in at ${authUrl}`);
+  if (!args["no-browser"]) openBrowser(new URL(authUrl));
+  const { name, state } = await ended.catch((error) => Promise.reject(withWayOn(error, id)));
+  return { data: { ConnectionId: id, Name: name, State: state } };
+}
+
+/** A client that a user registered has a fixed redirect URI, which should be the same whether or not the hub serves. */
+function loopbackUri(publicUrl: string, isFixed: boolean): string {
+  const isHere = publicUrl.startsWith("http:") && isLoopback(new URL(publicUrl));
+  return (isFixed && isHere ? publicUrl : "http://127.0.0.1:0") + signInRedirectPath;
+}
+
+async function takeRedirect(
+  { signal }: SignInInvocation,
+  client: Client,
+  id: string,
+  listener: RedirectListener,
+  authUrl: string,
+): Promise<Connection> {
+  const query = await listener.receive(new URL(authUrl).searchParams.get("state") ?? "", signal);
+  return client.send(connectionRoutes.finishSignIn, { params: { id }, body: { query: String(query) } });
+}
+
+async function awaitHub({ signal }: SignInInvocation, client: Client, id: string): Promise<Connection> {
+  for (;;) {
+    await sleep(pollMs, undefined, { signal }).catch(() => Promise.reject(new Failure("cancelled", "Cancelled.")));
+    const connection = await client.send(connectionRoutes.get, { params: { id } });
+    if (connection.isSigningIn) continue;
+    if (connection.problem) throw new Failure("upstream_failed", connection.problem);
+    return connection;
+  }
+}
+
+/** The connection exists by now, so running `create` again would make a second one. */
+function withWayOn(error: unknown, id: string): unknown {
+  if (!(error instanceof Failure)) return error;
+  const nextCommand = `uip is connections sign-in ${id}`;
+  return new Failure(error.code, error.message, {
+    ...error.details,
+    instructions: `To try again, run: ${nextCommand}`,
+    nextCommand,
+  });
+}

@@ -1,0 +1,19 @@
+import { connectionRoutes } from "../../../api/routes/connections.ts";
+import { defineCommand } from "../../../cli/command.ts";
+import { requireYes, yesFlag } from "../../parts/confirm.ts";
+import { connectionArgs, namedConnection } from "../../parts/connections.ts";
+
+export default defineCommand({
+  description: "Delete a connection and its tokens",
+  details: "One that is the default of a server or agent cannot be deleted.",
+  effect: "writes",
+  code: "ConnectionDeleted",
+  args: { ...connectionArgs, ...yesFlag },
+  examples: ["uip is connections delete linear --yes --folder-path Shared"],
+  async run(invocation) {
+    requireYes(invocation.args, `deletes the connection '${invocation.args.connection}'`);
+    const { client, connection } = await namedConnection(invocation);
+    await client.send(connectionRoutes.delete, { params: { id: connection.id } });
+    return { data: { ConnectionId: connection.id, Name: connection.name, Deleted: true } };
+  },
+});

@@ -1,0 +1,102 @@
+import type { Flags } from "../../api/flags.ts";
+import { connectionTargets, type TargetKind } from "../../api/routes/connections.ts";
+import { validate } from "../../api/schema.ts";
+import { type Command, defineCommand, defineGroup, type Group } from "../../cli/command.ts";
+import { withoutNulls } from "../../client/servers/read.ts";
+import { prepare, thenRead } from "../../client/servers/write.ts";
+import { connectForUser, idOf, userFlags } from "./chosen-user.ts";
+import { requireYes, yesFlag } from "./confirm.ts";
+import { connectionCalled, listConnections } from "./connections.ts";
+import { dryRunFlag, perform } from "./dry-run.ts";
+import { connectToFolder, folderFlags } from "./folder.ts";
+import { requireOne } from "./input.ts";
+import { itemsPage, pageFlags } from "./listing.ts";
+
+const connectionChoice = {
+  "connection-id": { type: "string", valueHint: "guid", description: "The connection" },
+  "connection-name": { type: "string", valueHint: "name", description: "The same, by its whole name" },
+} as const satisfies Flags;
+
+/** The commands that give users their own connections for servers, or for agents. `code` starts each envelope's. */
+export function userConnectionCommands(kind: TargetKind, code: string): Group {
+  const { flag, noun, userConnections: group, routes, connectorKey } = connectionTargets[kind];
+  const target: Flags = { [flag]: { type: "string", required: true, valueHint: "slug", description: `The ${noun}` } };
+  const slugIn = (args: object): string => String((args as Record<string, unknown>)[flag]);
+  const example = (verb: string, rest = ""): string =>
+    `uip agenthub ${group} ${verb} --${flag} crm ${rest}--folder-path Shared`;
+
+  const list = defineCommand({
+    description: `List who has their own connection for a ${noun}`,
+    effect: "reads",
+    code: `${code}List`,
+    args: { ...target, ...pageFlags, ...folderFlags },
+    examples: [example("list")],
+    async run(invocation) {
+      const { client, folderKey } = await connectToFolder(invocation);
+      const rows = await client.send(routes.list, { folderKey, params: { slug: slugIn(invocation.args) } });
+      return { data: itemsPage(rows.map(withoutNulls), invocation.args) };
+    },
+  });
+
+  const set = defineCommand({
+    description: "Make a user's calls use a connection in place of the default",
+    details: `To sign in and set your own in one step: uip is connections create --${flag} <slug> --personal`,
+    effect: "writes",
+    code: `${code}Set`,
+    args: {
+      ...target,
+      ...userFlags,
+      ...connectionChoice,
+      "user-name": { type: "string", valueHint: "name", description: "How a UiPath tenant lists the user" },
+      ...dryRunFlag,
+      ...folderFlags,
+    },
+    examples: [example("set", "--me --connection-name crm-ada ")],
+    async run(invocation) {
+      const { args } = invocation;
+      requireOne(args, connectionChoice);
+      const slug = slugIn(args);
+      const { client, folderKey, userId, name } = await connectForUser(invocation, kind, slug);
+      const named = async (wanted: string): Promise<string> => {
+        const all = await listConnections(client, undefined);
+        return connectionCalled(
+          wanted,
+          all.filter(({ connector }) => (connector?.key ?? connectorKey) === connectorKey),
+        ).id;
+      };
+      const connectionId = args["connection-id"] ?? (await named(args["connection-name"] ?? ""));
+      const body = validate(routes.set.body, { connectionId, userName: args["user-name"] ?? name });
+      const write = prepare(client, routes.set, { folderKey, params: { slug, userId }, body }, body);
+      return perform(
+        invocation,
+        thenRead(write, async () => ({ slug, userId: await idOf(client, folderKey, kind, slug, userId), ...body })),
+      );
+    },
+  });
+
+  const clear = defineCommand({
+    description: "Make a user's calls use the default connection again",
+    details: "The connection itself stays.",
+    effect: "writes",
+    code: `${code}Delete`,
+    args: { ...target, ...userFlags, ...yesFlag, ...dryRunFlag, ...folderFlags },
+    examples: [example("delete", "--me --yes ")],
+    async run(invocation) {
+      const slug = slugIn(invocation.args);
+      requireYes(invocation.args, `removes the user's own connection from '${slug}'`);
+      const { client, folderKey, ...user } = await connectForUser(invocation, kind, slug);
+      const userId = await idOf(client, folderKey, kind, slug, user.userId);
+      const write = prepare(client, routes.delete, { folderKey, params: { slug, userId } }, { slug, userId });
+      return perform(
+        invocation,
+        thenRead(write, () => ({ slug, userId, cleared: true })),
+      );
+    },
+  });
+
+  const loaded = (command: unknown) => async () => ({ default: command as Command });
+  return defineGroup({
+    description: `Give users their own OAuth connections for a ${noun}`,
+    subCommands: { list: loaded(list), set: loaded(set), delete: loaded(clear) },
+  });
+}

@@ -1,0 +1,66 @@
+import { Failure, messageOf } from "../../system/failure.ts";
+import type { Hub } from "../hub.ts";
+import { type Caller, currentCaller, hasRole } from "../registry/access.ts";
+import { agentById, type StoredAgent } from "../registry/agents.ts";
+
+const tickMs = 500;
+
+/** Watches one call to an agent, and aborts it when its caller leaves or loses access, or the agent falls silent. */
+export class Vigil {
+  readonly #controller = new AbortController();
+  readonly signal = this.#controller.signal;
+  readonly #timer: NodeJS.Timeout;
+  #lastHeard = Date.now();
+
+  constructor(
+    private readonly hub: Hub,
+    private readonly caller: Caller,
+    private readonly agent: StoredAgent,
+    callerLeft: AbortSignal,
+    private readonly silentSeconds: number,
+  ) {
+    const warn = (error: unknown): void =>
+      hub.log.warn(`Could not review a call to '${agent.slug}': ${messageOf(error)}`);
+    this.#timer = setInterval(() => this.#review().catch(warn), tickMs).unref();
+    callerLeft.addEventListener("abort", () => this.#abort(new Failure("cancelled", "The caller has left.")));
+  }
+
+  /** Passes a body on as it arrives, and ends the vigil with it. */
+  over(body: ReadableStream<Uint8Array>): ReadableStream<Uint8Array> {
+    const reader = body.getReader();
+    return new ReadableStream({
+      pull: async (controller) => {
+        const { done, value } = await reader.read().catch((error) => {
+          this.hub.log.debug(`The answer of '${this.agent.slug}' was cut short: ${messageOf(error)}`);
+          return { done: true, value: undefined } as const;
+        });
+        this.#lastHeard = Date.now();
+        if (!done) return controller.enqueue(value);
+        this.end();
+        controller.close();
+      },
+      cancel: () => this.#abort(new Failure("cancelled", "The caller has left.")),
+    });
+  }
+
+  end(): void {
+    clearInterval(this.#timer);
+  }
+
+  async #review(): Promise<void> {
+    const { hub, silentSeconds } = this;
+    const { id, folderKey } = this.agent;
+    const caller = await currentCaller(hub, this.caller);
+    const agent = await hub.store.cached(`agent ${id}`, () => agentById(hub, id));
+    if (!caller || !hasRole(caller, "user", folderKey) || !agent?.isActive) {
+      this.#abort(new Failure("conflict", "Access to this agent has ended, or the agent is gone."));
+    } else if (Date.now() - this.#lastHeard > silentSeconds * 1000) {
+      this.#abort(new Failure("timeout", `The agent was silent for ${silentSeconds} seconds (silentCallSeconds).`));
+    }
+  }
+
+  #abort(reason: Failure): void {
+    this.end();
+    this.#controller.abort(reason);
+  }
+}

@@ -1,0 +1,122 @@
+import { connectionTargets, type TargetKind } from "../../api/routes/connections.ts";
+import type { Fetch, FetchOptions } from "../../net/fetch.ts";
+import { Failure } from "../../system/failure.ts";
+import type { Hub } from "../hub.ts";
+import type { Credentialed } from "../outgoing.ts";
+import { isBoundTo } from "../registry/default-connection.ts";
+import type { Tokens } from "./oauth/client.ts";
+import { readConnection, type StoredConnection } from "./records.ts";
+import { Renewals } from "./renewal.ts";
+
+/** The connection that a caller has for a server or agent. */
+export interface Assignment {
+  connectionId: string;
+  /** Set if it is the caller's own, and not the default. */
+  userId?: string;
+  target: { kind: TargetKind; slug: string; folderKey: string; urls: string[] };
+}
+
+/** Adds a connection's token to the requests that go to its origin, and keeps the token last among the secrets. */
+export async function withBearer(hub: Hub, assignment: Assignment, plain: Credentialed): Promise<Credentialed> {
+  const { fetch: send, secrets, identity } = plain;
+  const { connection } = await hold(hub, assignment);
+  if (!isBoundTo(connection.url, assignment.target.urls)) throw unusable(assignment, "is bound to another URL");
+  tokensOf(connection);
+  const { origin } = new URL(connection.url);
+  const tokenSlot = secrets.length;
+
+  const sendWith = ({ access }: Tokens, url: string | URL, options: FetchOptions): Promise<Response> => {
+    // The one before it may still come back in the answer to an earlier request.
+    if (secrets.at(-1) !== access) secrets.splice(tokenSlot, Infinity, ...secrets.slice(tokenSlot).slice(-1), access);
+    const headers = new Headers(options.headers);
+    headers.set("authorization", `Bearer ${access}`);
+    return send(url, { ...options, headers });
+  };
+  const isRefused = async (response: Response): Promise<boolean> => {
+    if (response.status !== 401 || URL.parse(response.url)?.origin !== origin) return false;
+    await response.body?.cancel();
+    return true;
+  };
+
+  const fetch: Fetch = async (url, options = {}) => {
+    if (new URL(url).origin !== origin) return send(url, options);
+    const held = await hold(hub, assignment);
+    const tokens = await freshTokens(hub, held);
+    const first = await sendWith(tokens, url, options);
+    if (!(await isRefused(first))) return first;
+    const second = tokens.refresh && (await sendWith(await renewed(hub, held, tokens), url, options));
+    if (second && !(await isRefused(second))) return second;
+    throw signInRequired(held.connection, "The server does not accept its token.");
+  };
+  // A renewal keeps the upstream session. Another sign-in does not, and no user shares one that is made with their own.
+  return { fetch, secrets, identity: [identity, connection.grant?.id, assignment.userId].join(" ") };
+}
+
+function signInRequired({ id, name, isPersonal }: StoredConnection, cause = "Nobody has signed in yet."): Failure {
+  const nextCommand = `uip is connections sign-in ${id}`;
+  return new Failure(
+    "configuration_error",
+    `${isPersonal ? "Your" : "The"} connection '${name}' needs a sign-in. ${cause}`,
+    {
+      reason: "SignInRequired",
+      instructions: `${isPersonal ? "Run" : "An editor can run"}: ${nextCommand}`,
+      nextCommand,
+    },
+  );
+}
+
+interface Held {
+  connection: StoredConnection;
+}
+
+/** In memory until the configuration changes, so that a call with a fresh token reads nothing. */
+function hold(hub: Hub, assignment: Assignment): Promise<Held> {
+  const { connectionId } = assignment;
+  return hub.store
+    .cached(`connection ${connectionId}`, async () => {
+      const connection = await readConnection(hub, connectionId);
+      return connection && { connection };
+    })
+    .then((held) => held ?? Promise.reject(unusable(assignment, "has been deleted")));
+}
+
+async function freshTokens(hub: Hub, held: Held): Promise<Tokens> {
+  const tokens = tokensOf(held.connection);
+  const { renewAt = Infinity, expiresAt = Infinity, refresh } = tokens;
+  if (Date.now() < (refresh ? renewAt : expiresAt)) return tokens;
+  try {
+    const newer = await renewed(hub, held, tokens);
+    // Another process may have made them long ago.
+    return Date.now() < (newer.expiresAt ?? Infinity) ? newer : await renewed(hub, held, newer);
+  } catch (error) {
+    if (held.connection.grant && Date.now() < expiresAt) return tokens;
+    throw error;
+  }
+}
+
+async function renewed(hub: Hub, held: Held, { serial }: Tokens): Promise<Tokens> {
+  held.connection = await hub.service(Renewals).renew(held.connection.id, serial);
+  return tokensOf(held.connection);
+}
+
+function tokensOf(connection: StoredConnection): Tokens {
+  if (connection.grant) return connection.grant.tokens;
+  throw signInRequired(connection, connection.problem);
+}
+
+function unusable({ userId, target }: Assignment, problem: string): Failure {
+  const { connectorKey, flag, userConnections } = connectionTargets[target.kind];
+  const where = `--${flag} ${target.slug} --folder-key ${target.folderKey}`;
+  const nextCommand = `uip is connections create ${connectorKey} ${where}${userId ? " --personal" : ""}`;
+  return new Failure(
+    "configuration_error",
+    `${userId ? "Your own" : "The"} connection for '${target.slug}' ${problem}.`,
+    {
+      reason: "SignInRequired",
+      instructions: userId
+        ? `Sign in with '${nextCommand}', or go back to the default with 'uip agenthub ${userConnections} delete ${where} --me --yes'.`
+        : `An editor can run: ${nextCommand}`,
+      nextCommand,
+    },
+  );
+}

@@ -1,0 +1,96 @@
+import type * as v from "valibot";
+import { type connectionRoutes, connectorKeys } from "../../api/routes/connections.ts";
+import { invalidField } from "../../system/failure.ts";
+import { agentBase } from "../a2a/card.ts";
+import type { Hub } from "../hub.ts";
+import { approveUrls, type Destination, fetchFor } from "../outgoing.ts";
+import { type Caller, requireRole } from "../registry/access.ts";
+import { now } from "../store/tables.ts";
+import { discover } from "./oauth/discovery.ts";
+import { readConnection, type StoredConnection, writeConnection } from "./records.ts";
+import { prepareSignIn } from "./sign-in.ts";
+import { findTarget, type Target } from "./targets.ts";
+
+type NewConnection = v.InferOutput<typeof connectionRoutes.create.body>;
+
+type Setup = Pick<StoredConnection, "url" | "destination" | "guard" | "givenClient">;
+
+const directionFields = ["issuer", "authorizationUrl", "tokenUrl", "registrationUrl"] as const;
+
+/** Finds the OAuth server and starts the first sign-in. If either fails, nothing is stored. */
+export async function createConnection(
+  hub: Hub,
+  caller: Caller,
+  folderKey: string,
+  given: NewConnection,
+): Promise<{ connection: StoredConnection; authUrl: string }> {
+  refuseHalves(given);
+  const { connectorKey, attachTo, personal = false } = given;
+  const namesUrls = given.url !== undefined || directionFields.some((field) => given[field]);
+  if (!personal || namesUrls) requireRole(caller, "editor", folderKey);
+  const kind = connectorKey === connectorKeys.a2a ? "agents" : "servers";
+  const target = attachTo === undefined ? undefined : await findTarget(hub, kind, folderKey, attachTo);
+  const borrowed = personal && !namesUrls && !given.clientId ? await setupOfDefault(hub, target) : undefined;
+  const setup = borrowed ?? (await findSetup(hub, caller, given, target));
+  const draft: StoredConnection = {
+    ...setup,
+    guard: { ...setup.guard, scope: given.scope ?? setup.guard.scope },
+    id: crypto.randomUUID(),
+    folderKey,
+    name: given.name ?? target?.slug ?? new URL(setup.url).host,
+    connector: connectorKey,
+    state: "Pending",
+    ownerId: caller.userId,
+    isPersonal: personal,
+    attachTo: target && { kind, id: target.id },
+    createdAt: now(),
+    updatedAt: now(),
+  };
+  const { signIn, authUrl } = await prepareSignIn(hub, caller, draft, given);
+  return {
+    connection: await hub.store.write((transaction) => writeConnection(transaction, { ...draft, signIn })),
+    authUrl,
+  };
+}
+
+/** A user's own connection signs in where the default does, so that they need not be told its client's secret. */
+async function setupOfDefault(hub: Hub, target: Target | undefined): Promise<Setup | undefined> {
+  const shared = target?.connectionId ? await readConnection(hub, target.connectionId) : undefined;
+  return (
+    shared && { url: shared.url, destination: shared.destination, guard: shared.guard, givenClient: shared.givenClient }
+  );
+}
+
+async function findSetup(hub: Hub, caller: Caller, given: NewConnection, target: Target | undefined): Promise<Setup> {
+  const { useRelay = false, trustedHosts = [] } = target?.destination ?? { useRelay: given.useRelay };
+  // Hosts that the server's own metadata names are not trusted: they come from outside.
+  const destination: Destination = { useRelay, trustedHosts: [...trustedHosts] };
+  for (const field of ["url", ...directionFields] as const) {
+    const url = given[field];
+    if (url) destination.trustedHosts.push(...(await approveUrls(hub, caller, field, { urls: [url], useRelay })));
+  }
+  const url = agentBase(target?.urls[0] ?? given.url ?? "");
+  const guard = await discover(await fetchFor(hub, destination), url, given, target?.hints);
+  const { origin, pathname } = new URL(url);
+  const givenClient = given.clientId ? { id: given.clientId, secret: given.clientSecret } : undefined;
+  return { url: origin + pathname, destination, guard, givenClient };
+}
+
+function refuseHalves({
+  url,
+  attachTo,
+  useRelay,
+  clientId,
+  clientSecret,
+  authorizationUrl,
+  tokenUrl,
+}: NewConnection): void {
+  if (url === undefined && attachTo === undefined)
+    throw invalidField("url", "is required, unless a server or agent gives it.");
+  if (attachTo !== undefined && (url !== undefined || useRelay)) {
+    throw invalidField(url ? "url" : "useRelay", "is taken from the server or agent.", "Leave it out.");
+  }
+  if (clientSecret && !clientId) throw invalidField("clientId", "is required with a client secret.");
+  if (authorizationUrl && !tokenUrl) throw invalidField("tokenUrl", "is required with an authorization URL.");
+  if (tokenUrl && !authorizationUrl) throw invalidField("authorizationUrl", "is required with a token URL.");
+}

@@ -1,0 +1,81 @@
+import type { Ping } from "../../api/routes/connections.ts";
+import { Failure, messageOf } from "../../system/failure.ts";
+import type { Hub } from "../hub.ts";
+import { fetchFor } from "../outgoing.ts";
+import { type Caller, hasRole, isSelfOrAdmin, requireRole } from "../registry/access.ts";
+import { revoke } from "./oauth/client.ts";
+import { findConnection, type StoredConnection, writeConnection } from "./records.ts";
+import { Renewals } from "./renewal.ts";
+import { prepareSignIn, type SignInOptions } from "./sign-in.ts";
+
+export function maySee(caller: Caller, { isPersonal, ownerId, folderKey }: StoredConnection): boolean {
+  return isPersonal ? isSelfOrAdmin(caller, ownerId) : hasRole(caller, "editor", folderKey);
+}
+
+export async function visibleConnection(hub: Hub, caller: Caller, id: string): Promise<StoredConnection> {
+  const connection = await findConnection(hub, id);
+  if (!connection.isPersonal) requireRole(caller, "editor", connection.folderKey);
+  if (maySee(caller, connection)) return connection;
+  throw notTheirs();
+}
+
+export async function signInAgain(
+  hub: Hub,
+  caller: Caller,
+  connection: StoredConnection,
+  options: SignInOptions,
+): Promise<{ connection: StoredConnection; authUrl: string }> {
+  if (isAnothers(caller, connection)) throw notTheirs();
+  const { signIn, authUrl } = await prepareSignIn(hub, caller, connection, options);
+  const waiting = await hub.store.write(async (transaction) =>
+    writeConnection(transaction, { ...(await findConnection(hub, connection.id, transaction.db)), signIn }),
+  );
+  return { connection: waiting, authUrl };
+}
+
+/** Renewing its tokens is the one proof that the OAuth server still honours a connection. */
+export async function ping(hub: Hub, caller: Caller, connection: StoredConnection): Promise<Ping> {
+  const tokens = connection.grant?.tokens;
+  const isDue = tokens && (tokens.refresh !== undefined || (tokens.expiresAt ?? Infinity) <= Date.now());
+  const isTried = isDue && !isAnothers(caller, connection);
+  const { state, problem } = isTried ? await hub.service(Renewals).renew(connection.id, tokens.serial) : connection;
+  if (state !== "Enabled") return { status: state, message: problem ?? "Nobody has signed in yet." };
+  return {
+    status: state,
+    message: isTried ? "The OAuth server renewed its token." : "It has a token, which was not tried.",
+  };
+}
+
+/** Users who have it as their own keep the reference, so that their calls fail and do not fall back to the default. */
+export async function deleteConnection(hub: Hub, id: string): Promise<void> {
+  const { grant, guard, destination, name, givenClient } = await hub.store.change(async ({ db }) => {
+    const connection = await findConnection(hub, id, db);
+    const slugs: string[] = [];
+    for (const table of ["servers", "agents"] as const) {
+      const rows = await db.selectFrom(table).select("slug").where("connection_id", "=", id).orderBy("slug").execute();
+      slugs.push(...rows.map(({ slug }) => slug));
+    }
+    if (slugs.length > 0) {
+      throw new Failure("conflict", `'${connection.name}' is the default connection of ${slugs.join(", ")}.`, {
+        instructions: "First update each with --clear-connection, or with another --connection-id.",
+      });
+    }
+    await db.deleteFrom("connections").where("id", "=", id).execute();
+    return connection;
+  });
+  // With a client that several connections share, an OAuth server may revoke all that one person granted it.
+  if (!grant || givenClient) return;
+  await fetchFor(hub, destination)
+    .then((fetch) => revoke(fetch, guard.authority, grant.client, grant.tokens))
+    .catch((error) => hub.log.warn(`The tokens of '${name}' are deleted, but were not revoked: ${messageOf(error)}`));
+}
+
+function isAnothers({ userId }: Caller, { isPersonal, ownerId }: StoredConnection): boolean {
+  return isPersonal && ownerId !== userId;
+}
+
+function notTheirs(): Failure {
+  return new Failure("permission_denied", "That is another user's own connection.", {
+    instructions: "Make yours with 'uip is connections create --personal'.",
+  });
+}

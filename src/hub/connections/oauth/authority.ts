@@ -1,0 +1,76 @@
+import { hostOf, isLoopback } from "../../../net/addresses.ts";
+import type { Fetch } from "../../../net/fetch.ts";
+import { Failure } from "../../../system/failure.ts";
+import { ask, textIn, textsIn } from "./ask.ts";
+
+/** An OAuth server. */
+export interface Authority {
+  issuer?: string;
+  /** Whether it promises to name itself in every redirect. */
+  sendsIssuer?: boolean;
+  authorizationUrl: string;
+  tokenUrl: string;
+  registrationUrl?: string;
+  revocationUrl?: string;
+  /** The ways in which a client may prove itself. */
+  authMethods?: string[];
+  scopes?: string[];
+}
+
+export const nameEndpoints = "give --authorization-url and --token-url, with --client-id or --registration-url";
+
+/** Reads the metadata that is published for one of `places`, which must call itself `issuer`. */
+export async function readAuthority(fetch: Fetch, issuer: string, places: string[]): Promise<Authority | undefined> {
+  let otherIssuer: string | undefined;
+  for (const url of new Set(places.flatMap(metadataUrls))) {
+    const { ok, body } = await ask(fetch, secure(url, "metadata"));
+    if (!ok || !body || !textIn(body.issuer)) continue;
+    if (body.issuer === issuer) return fromMetadata(issuer, body);
+    otherIssuer ??= textIn(body.issuer);
+  }
+  if (otherIssuer === undefined) return undefined;
+  throw new Failure(
+    "upstream_failed",
+    `The OAuth server was named as '${issuer}', but its metadata says '${otherIssuer}'. The two must be identical.`,
+    { reason: "IssuerMismatch", instructions: `If you trust the second, pass it as --issuer. Or ${nameEndpoints}.` },
+  );
+}
+
+/** Refuses an endpoint that would be sent a code, secret or token in the clear. */
+export function secure(url: string, what: string): string {
+  const parsed = URL.parse(url);
+  if (parsed?.protocol === "https:" || (parsed?.protocol === "http:" && isLoopback(hostOf(parsed)))) return url;
+  throw new Failure("invalid_argument", `The OAuth server's ${what} URL is not an https URL.`, {
+    instructions: "OAuth allows plain http only on loopback. Serve it over TLS.",
+  });
+}
+
+/** RFC 8414 puts the issuer's path last, and OpenID Connect puts it first. */
+function metadataUrls(issuer: string): string[] {
+  const { origin, pathname } = new URL(secure(issuer, "issuer"));
+  const path = pathname.replace(/\/$/, "");
+  return [
+    `${origin}/.well-known/oauth-authorization-server${path}`,
+    `${origin}/.well-known/openid-configuration${path}`,
+    `${origin}${path}/.well-known/openid-configuration`,
+  ];
+}
+
+function fromMetadata(issuer: string, metadata: Record<string, unknown>): Authority {
+  const [authorizationUrl, tokenUrl] = [textIn(metadata.authorization_endpoint), textIn(metadata.token_endpoint)];
+  if (!authorizationUrl || !tokenUrl || !textsIn(metadata.code_challenge_methods_supported)?.includes("S256")) {
+    throw new Failure("upstream_failed", `The OAuth server '${issuer}' does not offer a browser sign-in with PKCE.`, {
+      instructions: `If it does and only its metadata is silent, ${nameEndpoints}.`,
+    });
+  }
+  return {
+    issuer,
+    sendsIssuer: metadata.authorization_response_iss_parameter_supported === true,
+    authorizationUrl,
+    tokenUrl,
+    registrationUrl: textIn(metadata.registration_endpoint),
+    revocationUrl: textIn(metadata.revocation_endpoint),
+    authMethods: textsIn(metadata.token_endpoint_auth_methods_supported),
+    scopes: textsIn(metadata.scopes_supported),
+  };
+}

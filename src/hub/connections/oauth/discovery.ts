@@ -1,0 +1,128 @@
+import type { Fetch } from "../../../net/fetch.ts";
+import { Failure } from "../../../system/failure.ts";
+import { ask, textIn, textsIn } from "./ask.ts";
+import { type Authority, nameEndpoints, readAuthority, secure } from "./authority.ts";
+
+/** What a user, or an agent's card, says about the OAuth server. */
+export interface Directions {
+  issuer?: string;
+  authorizationUrl?: string;
+  tokenUrl?: string;
+  registrationUrl?: string;
+  scope?: string;
+}
+
+/** How a URL is guarded. */
+export interface Guard {
+  authority: Authority;
+  /** The resource indicator, byte for byte as the server advertises it: a URL parser would add a slash. */
+  resource: string;
+  scope?: string;
+}
+
+interface Advertised {
+  /** Whether it answered 401. */
+  challenges: boolean;
+  resource?: string;
+  issuer?: string;
+  scope?: string;
+}
+
+/** Finds the OAuth server that guards `url`. What is `given` comes first, then what the URL advertises, then `hints`. */
+export async function discover(fetch: Fetch, url: string, given: Directions, hints: Directions = {}): Promise<Guard> {
+  const advertised = await readResource(fetch, new URL(url));
+  const directions = given.issuer || given.tokenUrl || advertised.issuer ? given : { ...hints, ...defined(given) };
+  const { authorizationUrl, tokenUrl, registrationUrl, issuer } = directions;
+  const found =
+    authorizationUrl && tokenUrl
+      ? { issuer, authorizationUrl, tokenUrl }
+      : await findAuthority(fetch, new URL(url), issuer, advertised);
+  const authority: Authority = { ...found, ...defined({ registrationUrl }) };
+  secure(authority.authorizationUrl, "authorization");
+  secure(authority.tokenUrl, "token");
+  const { origin, pathname } = new URL(url);
+  return {
+    authority,
+    resource: advertised.resource ?? origin + pathname.replace(/\/$/, ""),
+    scope: given.scope ?? withOfflineAccess(advertised.scope ?? directions.scope, authority),
+  };
+}
+
+async function readResource(fetch: Fetch, url: URL): Promise<Advertised> {
+  const { status, headers } = await ask(fetch, url.href, {
+    method: "POST",
+    headers: { "content-type": "application/json", accept: "application/json, text/event-stream" },
+    body: JSON.stringify({ jsonrpc: "2.0", id: 0, method: "ping" }),
+  });
+  const challenge = headers.get("www-authenticate") ?? "";
+  const pointer = parameter(challenge, "resource_metadata");
+  const wellKnown = `${url.origin}/.well-known/oauth-protected-resource`;
+  const pointedTo = pointer && URL.parse(pointer, url.href)?.href;
+  const challenged = { challenges: status === 401, scope: parameter(challenge, "scope") };
+  for (const place of new Set([
+    ...(pointedTo ? [pointedTo] : []),
+    wellKnown + url.pathname.replace(/\/$/, ""),
+    wellKnown,
+  ])) {
+    const { ok, body } = await ask(fetch, place);
+    const resource = ok ? textIn(body?.resource) : undefined;
+    if (!resource) continue;
+    refuseOtherResource(resource, url);
+    const scope = challenged.scope ?? textIn(textsIn(body?.scopes_supported)?.join(" "));
+    return { ...challenged, resource, scope, issuer: textsIn(body?.authorization_servers)?.[0] };
+  }
+  return challenged;
+}
+
+async function findAuthority(
+  fetch: Fetch,
+  url: URL,
+  given: string | undefined,
+  advertised: Advertised,
+): Promise<Authority> {
+  const named = [given, advertised.issuer].flatMap((issuer) => issuer ?? []);
+  const [issuer = url.origin] = named;
+  const authority = await readAuthority(fetch, issuer, named.length > 0 ? named : [issuer]);
+  if (authority) return authority;
+  if (named.length === 0 && advertised.challenges) {
+    // The defaults of MCP 2025-03-26, whose servers publish nothing.
+    const { origin } = url;
+    return {
+      authorizationUrl: `${origin}/authorize`,
+      tokenUrl: `${origin}/token`,
+      registrationUrl: `${origin}/register`,
+    };
+  }
+  const problem =
+    named.length > 0
+      ? `The OAuth server '${issuer}' publishes no metadata.`
+      : "The server does not ask for an OAuth sign-in, and names no OAuth server.";
+  throw new Failure("upstream_failed", problem, {
+    instructions: `Check the URL. If it does use OAuth, ${nameEndpoints}.`,
+  });
+}
+
+/** A server that could name any resource would be handed tokens that are meant for another. */
+function refuseOtherResource(resource: string, url: URL): void {
+  const slashed = ({ origin, pathname }: URL): string => origin + pathname.replace(/\/?$/, "/");
+  const advertised = URL.parse(resource);
+  if (advertised && slashed(url).startsWith(slashed(advertised))) return;
+  throw new Failure("upstream_failed", `The server says that it is '${resource}', which is not where it was reached.`, {
+    instructions: "Use that URL, if it is the server that you mean.",
+  });
+}
+
+/** Many OAuth servers give a refresh token only for this scope. Alone, it would displace their default scopes. */
+function withOfflineAccess(scope: string | undefined, { scopes }: Authority): string | undefined {
+  if (!scope || !scopes?.includes("offline_access")) return scope;
+  return [...new Set([...scope.split(" "), "offline_access"])].join(" ");
+}
+
+function parameter(challenge: string, name: string): string | undefined {
+  const [, quoted, bare] = new RegExp(`(?:^|[ ,])${name} *= *(?:"([^"]*)"|([^ ,]+))`, "i").exec(challenge) ?? [];
+  return quoted || bare;
+}
+
+function defined(directions: Directions): Directions {
+  return Object.fromEntries(Object.entries(directions).filter(([, value]) => value !== undefined));
+}

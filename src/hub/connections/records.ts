@@ -1,0 +1,108 @@
+import type { Connection, TargetKind } from "../../api/routes/connections.ts";
+import { Failure } from "../../system/failure.ts";
+import type { Hub } from "../hub.ts";
+import type { Destination } from "../outgoing.ts";
+import type { Db, Transaction } from "../store/store.ts";
+import { now, type Tables } from "../store/tables.ts";
+import type { OAuthClient, Tokens } from "./oauth/client.ts";
+import type { Guard } from "./oauth/discovery.ts";
+
+export interface StoredConnection extends Sealed {
+  id: string;
+  folderKey: string;
+  name: string;
+  connector: string;
+  state: Connection["state"];
+  ownerId: string;
+  isPersonal: boolean;
+  /** Until when some process has the sole right to renew its tokens. */
+  leaseUntil?: string;
+  createdAt: string;
+  updatedAt: string;
+}
+
+interface Sealed {
+  /** What it is bound to. */
+  url: string;
+  destination: Destination;
+  guard: Guard;
+  /** A client that the user registered. Without one, each sign-in registers its own. */
+  givenClient?: OAuthClient;
+  /** What gets it when the first sign-in succeeds. */
+  attachTo?: { kind: TargetKind; id: string };
+  signIn?: PendingSignIn;
+  grant?: Grant;
+  /** Why the last sign-in or renewal failed. */
+  problem?: string;
+}
+
+export interface PendingSignIn {
+  /** Becomes the grant's. */
+  id: string;
+  /** Gone once a redirect has used it. */
+  stateHash?: string;
+  verifier: string;
+  redirectUri: string;
+  client: OAuthClient;
+  scope?: string;
+  startedBy: string;
+  expiresAt: number;
+}
+
+/** What one sign-in gave. */
+export interface Grant {
+  id: string;
+  client: OAuthClient;
+  tokens: Tokens;
+}
+
+export async function readConnection(
+  hub: Hub,
+  id: string,
+  db: Db = hub.store.db,
+): Promise<StoredConnection | undefined> {
+  const row = await db.selectFrom("connections").selectAll().where("id", "=", id.toLowerCase()).executeTakeFirst();
+  return row && fromRow(hub, row);
+}
+
+export async function findConnection(hub: Hub, id: string, db?: Db): Promise<StoredConnection> {
+  const connection = await readConnection(hub, id, db);
+  if (connection) return connection;
+  throw new Failure("not_found", `There is no connection '${id}'.`, {
+    instructions: "See 'uip is connections list --all-folders'.",
+  });
+}
+
+/** Writes the whole row, so one that already exists must have been read in the same transaction. */
+export async function writeConnection(
+  { db, seal }: Transaction,
+  connection: StoredConnection,
+): Promise<StoredConnection> {
+  const written = { ...connection, updatedAt: now() };
+  const { id, folderKey, name, connector, state, ownerId, isPersonal, leaseUntil, createdAt, updatedAt, ...sealed } =
+    written;
+  const changing = { state, lease_until: leaseUntil ?? null, updated_at: updatedAt, sealed: seal(id, sealed) };
+  const fixed = { id, folder_key: folderKey, name, connector, owner_id: ownerId, created_at: createdAt };
+  await db
+    .insertInto("connections")
+    .values({ ...fixed, ...changing, is_personal: Number(isPersonal) })
+    .onConflict((conflict) => conflict.column("id").doUpdateSet(changing))
+    .execute();
+  return written;
+}
+
+export function fromRow(hub: Hub, row: Tables["connections"]): StoredConnection {
+  return {
+    ...hub.store.open<Sealed>(row),
+    id: row.id,
+    folderKey: row.folder_key,
+    name: row.name,
+    connector: row.connector,
+    state: row.state as Connection["state"],
+    ownerId: row.owner_id,
+    isPersonal: row.is_personal === 1,
+    leaseUntil: row.lease_until ?? undefined,
+    createdAt: row.created_at,
+    updatedAt: row.updated_at,
+  };
+}

@@ -1,0 +1,86 @@
+import { Failure } from "../../system/failure.ts";
+import type { Hub, Service } from "../hub.ts";
+import { fetchFor } from "../outgoing.ts";
+import { now } from "../store/tables.ts";
+import { patienceMs } from "./oauth/ask.ts";
+import { Refusal, requestTokens } from "./oauth/client.ts";
+import { findConnection, type Grant, type StoredConnection, writeConnection } from "./records.ts";
+
+/** Longer than a request can take, so a lease runs out only when its holder has died. */
+const leaseMs = patienceMs + 10_000;
+const pollMs = 50;
+
+/**
+ * Renews tokens one at a time, across processes and replicas. A refresh token may be good for one use, and an OAuth
+ * server that sees it twice revokes the whole grant.
+ */
+export class Renewals implements Service {
+  /** A renewal under way must be saved before the database closes. */
+  readonly closesLast = true;
+  readonly #underWay = new Map<string, Promise<StoredConnection>>();
+
+  constructor(private readonly hub: Hub) {}
+
+  /** The connection once the tokens with this serial have been replaced, by anyone, or found to be past renewing. */
+  renew(id: string, serial: string): Promise<StoredConnection> {
+    const renewal = this.#underWay.get(serial) ?? this.#inTurn(id, serial).finally(() => this.#underWay.delete(serial));
+    this.#underWay.set(serial, renewal);
+    return renewal;
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled(this.#underWay.values());
+  }
+
+  async #inTurn(id: string, serial: string): Promise<StoredConnection> {
+    for (const deadline = Date.now() + leaseMs + patienceMs; Date.now() < deadline; await Bun.sleep(pollMs)) {
+      const seen = await findConnection(this.hub, id);
+      if (seen.grant?.tokens.serial !== serial) return seen;
+      const leased = isLeased(seen) ? undefined : await this.#lease(id, serial);
+      if (leased?.grant) return this.#renew(leased, leased.grant);
+    }
+    throw new Failure("timeout", "The OAuth server is slow to renew the connection.", { instructions: "Try again." });
+  }
+
+  /** Reads it again under the lock: another process may have come first. */
+  #lease(id: string, serial: string): Promise<StoredConnection | undefined> {
+    return this.hub.store.write(async (transaction) => {
+      const connection = await findConnection(this.hub, id, transaction.db);
+      if (connection.grant?.tokens.serial !== serial || isLeased(connection)) return undefined;
+      return writeConnection(transaction, { ...connection, leaseUntil: now(leaseMs) });
+    });
+  }
+
+  async #renew(leased: StoredConnection, grant: Grant): Promise<StoredConnection> {
+    const { refresh } = grant.tokens;
+    if (!refresh) return this.#release(leased, expired("Its token ran out, and came with no way to renew it."));
+    try {
+      const fetch = await fetchFor(this.hub, leased.destination);
+      const form = { grant_type: "refresh_token", refresh_token: refresh };
+      const tokens = await requestTokens(fetch, leased.guard, grant.client, form);
+      return await this.#release(leased, { grant: { ...grant, tokens } });
+    } catch (error) {
+      if (error instanceof Refusal) return this.#release(leased, expired(error.message));
+      await this.#release(leased, {});
+      throw error;
+    }
+  }
+
+  #release(leased: StoredConnection, outcome: Partial<StoredConnection>): Promise<StoredConnection> {
+    // New tokens are no change of configuration: other processes read them when their own fall due.
+    return this.hub.store[outcome.state ? "change" : "write"](async (transaction) => {
+      const connection = await findConnection(this.hub, leased.id, transaction.db);
+      // Someone has signed in again meanwhile.
+      if (connection.grant?.tokens.serial !== leased.grant?.tokens.serial) return connection;
+      return writeConnection(transaction, { ...connection, ...outcome, leaseUntil: undefined });
+    });
+  }
+}
+
+function isLeased({ leaseUntil }: StoredConnection): boolean {
+  return leaseUntil !== undefined && leaseUntil > now();
+}
+
+function expired(problem: string): Partial<StoredConnection> {
+  return { state: "Expired", grant: undefined, problem };
+}

@@ -1,0 +1,147 @@
+import { randomBytes } from "node:crypto";
+import { signInRedirectPath } from "../../api/routes/connections.ts";
+import { guidPattern } from "../../api/schema.ts";
+import { Failure } from "../../system/failure.ts";
+import type { Hub } from "../hub.ts";
+import { fetchFor } from "../outgoing.ts";
+import { type Caller, callerFor, hashToken, requireRole } from "../registry/access.ts";
+import { isBoundTo } from "../registry/default-connection.ts";
+import { configuration } from "../registry/settings.ts";
+import type { Db } from "../store/store.ts";
+import { now } from "../store/tables.ts";
+import { errorIn } from "./oauth/ask.ts";
+import { register, requestTokens, type Tokens } from "./oauth/client.ts";
+import {
+  findConnection,
+  type PendingSignIn,
+  readConnection,
+  type StoredConnection,
+  writeConnection,
+} from "./records.ts";
+import { type Target, targetById } from "./targets.ts";
+import { assign } from "./user-connections.ts";
+
+// The authorization code flow with PKCE. What is pending lies in the database, so any replica can take the redirect.
+
+const validMs = 15 * 60_000;
+
+export interface SignInOptions {
+  redirectUri?: string;
+  /** In place of the connection's own. */
+  scope?: string;
+}
+
+/** Gets ready for a sign-in, which holds once `signIn` is saved with the connection. */
+export async function prepareSignIn(
+  hub: Hub,
+  caller: Caller,
+  connection: StoredConnection,
+  options: SignInOptions,
+): Promise<{ signIn: PendingSignIn; authUrl: string }> {
+  const { authority, resource } = connection.guard;
+  const scope = options.scope ?? connection.guard.scope;
+  const redirectUri = options.redirectUri ?? (await configuration(hub)).root + signInRedirectPath;
+  const fetch = await fetchFor(hub, connection.destination);
+  const client = connection.givenClient ?? (await register(fetch, { authority, resource, scope }, redirectUri));
+  const state = `${connection.id}.${randomBytes(24).toString("base64url")}`;
+  const verifier = randomBytes(32).toString("base64url");
+  const query = {
+    response_type: "code",
+    client_id: client.id,
+    redirect_uri: redirectUri,
+    resource,
+    scope,
+    // OpenID Connect ignores offline_access without it.
+    prompt: scope?.split(" ").includes("offline_access") ? "consent" : undefined,
+    state,
+    code_challenge: Bun.CryptoHasher.hash("sha256", verifier, "base64url"),
+    code_challenge_method: "S256",
+  };
+  const url = new URL(authority.authorizationUrl);
+  for (const [name, value] of Object.entries(query)) if (value) url.searchParams.set(name, value);
+  const pending = { id: crypto.randomUUID(), stateHash: hashToken(state), verifier, redirectUri, client, scope };
+  return { signIn: { ...pending, startedBy: caller.userId, expiresAt: Date.now() + validMs }, authUrl: url.href };
+}
+
+/** Takes the query of the OAuth server's redirect. A sign-in that fails leaves working tokens as they were. */
+export async function finishSignIn(hub: Hub, query: URLSearchParams): Promise<StoredConnection> {
+  const { connection, signIn } = await claim(hub, query.get("state") ?? "");
+  const { id, attachTo, folderKey, isPersonal } = connection;
+  const settle = (outcome: (current: StoredConnection, db: Db) => Promise<Partial<StoredConnection>>) =>
+    hub.store.change(async (transaction) => {
+      const current = await findConnection(hub, id, transaction.db);
+      const later = current.signIn?.id === signIn.id ? undefined : current.signIn;
+      return writeConnection(transaction, { ...current, ...(await outcome(current, transaction.db)), signIn: later });
+    });
+  try {
+    requireRole(await callerFor(hub, signIn.startedBy), isPersonal ? "user" : "editor", folderKey);
+    const grant = { id: signIn.id, client: signIn.client, tokens: await redeem(hub, connection, signIn, query) };
+    const target = attachTo && (await targetById(hub, attachTo.kind, attachTo.id));
+    return await settle(async ({ guard }, db) => {
+      if (target && isBoundTo(connection.url, target.urls)) await attach(db, connection, target);
+      const done = { attachTo: undefined, problem: undefined, leaseUntil: undefined };
+      return { ...done, state: "Enabled", grant, guard: { ...guard, scope: signIn.scope } };
+    });
+  } catch (error) {
+    const problem = error instanceof Failure ? error.message : "The hub met an unexpected fault.";
+    await settle(async ({ grant }) => ({ problem, state: grant ? "Enabled" : "Failed" }));
+    throw error;
+  }
+}
+
+export function isSigningIn({ signIn }: StoredConnection): boolean {
+  return signIn !== undefined && signIn.expiresAt > Date.now();
+}
+
+/** Uses up the state, so that a code is redeemed once however often the page is loaded. */
+async function claim(hub: Hub, state: string): Promise<{ connection: StoredConnection; signIn: PendingSignIn }> {
+  const awaiting = async (db?: Db): Promise<{ connection: StoredConnection; signIn: PendingSignIn }> => {
+    const [id = ""] = state.split(".");
+    const connection = guidPattern.test(id) ? await readConnection(hub, id, db) : undefined;
+    const signIn = connection?.signIn;
+    if (connection && isSigningIn(connection) && signIn?.stateHash === hashToken(state)) return { connection, signIn };
+    throw new Failure("not_found", "No sign-in is waiting for this link: it was used, replaced, or is too old.", {
+      instructions: "Start again with 'uip is connections sign-in <id>'.",
+    });
+  };
+  // Anyone can send a redirect, and a stray one must not cost a write.
+  await awaiting();
+  return hub.store.write(async (transaction) => {
+    const { connection, signIn } = await awaiting(transaction.db);
+    await writeConnection(transaction, { ...connection, signIn: { ...signIn, stateHash: undefined } });
+    return { connection, signIn };
+  });
+}
+
+async function redeem(
+  hub: Hub,
+  { guard, destination }: StoredConnection,
+  { client, verifier, redirectUri }: PendingSignIn,
+  query: URLSearchParams,
+): Promise<Tokens> {
+  const { issuer, sendsIssuer } = guard.authority;
+  const from = query.get("iss");
+  // A code from another OAuth server must not be sent to this one (RFC 9207).
+  if (from === null ? sendsIssuer : issuer !== undefined && from !== issuer) {
+    const sender = from === null ? "does not say whom it is from" : `is from '${from.slice(0, 300)}'`;
+    throw new Failure("upstream_failed", `The sign-in was begun at '${issuer}', but the answer ${sender}.`);
+  }
+  const code = query.get("code");
+  if (!code) {
+    throw new Failure(
+      "upstream_failed",
+      `The sign-in was refused: ${errorIn(Object.fromEntries(query)) ?? "no code came"}.`,
+    );
+  }
+  const form = { grant_type: "authorization_code", code, code_verifier: verifier, redirect_uri: redirectUri };
+  return requestTokens(await fetchFor(hub, destination), guard, client, form);
+}
+
+async function attach(db: Db, { id, isPersonal, ownerId }: StoredConnection, target: Target): Promise<void> {
+  if (isPersonal) return assign(db, target.id, ownerId, id);
+  await db
+    .updateTable(target.kind)
+    .set({ connection_id: id, etag: crypto.randomUUID(), updated_at: now() })
+    .where("id", "=", target.id)
+    .execute();
+}

@@ -1,0 +1,54 @@
+import type { TargetKind } from "../../api/routes/connections.ts";
+import { Failure } from "../../system/failure.ts";
+import { signInHints } from "../a2a/card.ts";
+import type { Hub } from "../hub.ts";
+import type { Destination } from "../outgoing.ts";
+import { agentById, findAgent, type StoredAgent, urlsOf } from "../registry/agents.ts";
+import { findServer, type StoredServer, serverById } from "../registry/servers.ts";
+import type { Directions } from "./oauth/discovery.ts";
+
+/** A remote server or an A2A agent: something that takes its `Authorization` header from a connection. */
+export interface Target {
+  kind: TargetKind;
+  id: string;
+  slug: string;
+  folderKey: string;
+  /** A connection must be bound to one of these. */
+  urls: string[];
+  destination: Destination;
+  connectionId?: string;
+  hints?: Directions;
+}
+
+export async function findTarget(hub: Hub, kind: TargetKind, folderKey: string, slug: string): Promise<Target> {
+  if (kind === "agents") return fromAgent(await findAgent(hub, folderKey, slug));
+  const server = await findServer(hub, folderKey, slug);
+  if (server.settings.uri) return fromServer(server);
+  const problem = `'${server.slug}' is a ${server.type} server, and only a remote one takes a connection.`;
+  throw new Failure("invalid_argument", problem, { instructions: "Give it its credentials in headers or variables." });
+}
+
+export async function targetById(hub: Hub, kind: TargetKind, id: string): Promise<Target | undefined> {
+  if (kind === "agents") return agentById(hub, id).then((agent) => agent && fromAgent(agent));
+  return serverById(hub, id).then((server) => server && fromServer(server));
+}
+
+function fromServer({ id, slug, folderKey, connectionId, settings }: StoredServer): Target {
+  const { uri, useRelay, trustedHosts } = settings as unknown as Destination & { uri: string };
+  return { kind: "servers", id, slug, folderKey, connectionId, urls: [uri], destination: { useRelay, trustedHosts } };
+}
+
+function fromAgent({ id, slug, folderKey, connectionId, settings }: StoredAgent): Target {
+  const { useRelay, trustedHosts, card } = settings;
+  const destination = { useRelay, trustedHosts };
+  return {
+    kind: "agents",
+    id,
+    slug,
+    folderKey,
+    connectionId,
+    urls: urlsOf(settings),
+    destination,
+    hints: signInHints(card),
+  };
+}

@@ -1,0 +1,88 @@
+import type { UserConnection } from "../../api/routes/connections.ts";
+import { Failure, invalidField } from "../../system/failure.ts";
+import type { Hub } from "../hub.ts";
+import { type Caller, hasRole, requireRole } from "../registry/access.ts";
+import { boundElsewhere, isBoundTo } from "../registry/default-connection.ts";
+import { findUser } from "../registry/users.ts";
+import type { Db } from "../store/store.ts";
+import { fromRow, readConnection } from "./records.ts";
+import type { Target } from "./targets.ts";
+
+/** Everyone's for an editor; for a user, their own. */
+export async function listUserConnections(hub: Hub, caller: Caller, target: Target): Promise<UserConnection[]> {
+  const { db } = hub.store;
+  const rows = await db
+    .selectFrom("user_connections")
+    .innerJoin("users", "users.id", "user_id")
+    .select(["user_id as userId", "users.name as userName", "connection_id as connectionId"])
+    .where("target_id", "=", target.id)
+    .$if(!hasRole(caller, "editor", target.folderKey), (query) => query.where("user_id", "=", caller.userId))
+    .orderBy("users.name_key")
+    .execute();
+  const inUse = db.selectFrom("user_connections").select("connection_id").where("target_id", "=", target.id);
+  const stored = await db.selectFrom("connections").selectAll().where("id", "in", inUse).execute();
+  const connections = new Map(stored.map((row) => [row.id, fromRow(hub, row)]));
+  return rows.map((row) => {
+    const connection = connections.get(row.connectionId);
+    const works = connection?.state === "Enabled" && isBoundTo(connection.url, target.urls);
+    return { ...row, connectionName: connection?.name, status: works ? "Active" : "RequiresAuth" };
+  });
+}
+
+export async function setUserConnection(
+  hub: Hub,
+  caller: Caller,
+  target: Target,
+  user: string,
+  connectionId: string,
+): Promise<void> {
+  await hub.store.change(async ({ db }) => {
+    const userId = await userFor(db, caller, target, user);
+    const connection = await readConnection(hub, connectionId, db);
+    if (!connection)
+      throw invalidField("connectionId", "there is no such connection.", "See 'uip is connections list'.");
+    if (!connection.isPersonal) requireRole(caller, "editor", connection.folderKey);
+    else if (connection.ownerId !== userId || userId !== caller.userId) {
+      throw new Failure("permission_denied", "A user's own connection can be set only by that user, for themselves.", {
+        instructions: "Each user makes theirs with 'uip is connections create --personal'.",
+      });
+    }
+    if (!isBoundTo(connection.url, target.urls)) throw boundElsewhere(connection.name);
+    if (connection.state !== "Enabled") {
+      const instructions = `Sign in first: uip is connections sign-in ${connection.id}`;
+      throw invalidField("connectionId", `'${connection.name}' is ${connection.state}.`, instructions);
+    }
+    await assign(db, target.id, userId, connection.id);
+  });
+}
+
+export async function clearUserConnection(hub: Hub, caller: Caller, target: Target, user: string): Promise<void> {
+  await hub.store.change(async ({ db }) => {
+    const cleared = await db
+      .deleteFrom("user_connections")
+      .where("target_id", "=", target.id)
+      .where("user_id", "=", await userFor(db, caller, target, user))
+      .returning("user_id")
+      .execute();
+    if (cleared.length > 0) return;
+    throw new Failure("not_found", `That user has no connection of their own for '${target.slug}'.`, {
+      instructions: "'list' shows who has one.",
+    });
+  });
+}
+
+export async function assign(db: Db, targetId: string, userId: string, connectionId: string): Promise<void> {
+  await db
+    .insertInto("user_connections")
+    .values({ target_id: targetId, user_id: userId, connection_id: connectionId })
+    .onConflict((conflict) => conflict.columns(["target_id", "user_id"]).doUpdateSet({ connection_id: connectionId }))
+    .execute();
+}
+
+/** The id of a user who is given by id or by name. Only an editor acts for another. */
+async function userFor(db: Db, caller: Caller, { folderKey }: Target, user: string): Promise<string> {
+  if (user.toLowerCase() === caller.userId || user === caller.userName) return caller.userId;
+  requireRole(caller, "editor", folderKey);
+  const byId = await db.selectFrom("users").select("id").where("id", "=", user.toLowerCase()).executeTakeFirst();
+  return (byId ?? (await findUser(db, user))).id;
+}

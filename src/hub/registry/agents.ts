@@ -1,0 +1,95 @@
+import type { Pairs } from "../../api/pairs.ts";
+import { agentHub } from "../../api/route.ts";
+import { Failure } from "../../system/failure.ts";
+import { didYouMean } from "../../system/spelling.ts";
+import { type Card, endpointsOf } from "../a2a/card.ts";
+import type { Hub } from "../hub.ts";
+import type { Destination } from "../outgoing.ts";
+import { foldName, type Tables } from "../store/tables.ts";
+import { rowsIn, type StoredFolder } from "./folders.ts";
+import { configuration } from "./settings.ts";
+
+export interface StoredAgent {
+  id: string;
+  folderKey: string;
+  slug: string;
+  name: string;
+  description: string;
+  isActive: boolean;
+  connectionId?: string;
+  settings: AgentSettings;
+  etag: string;
+  createdAt: string;
+  createdBy: string;
+  updatedAt: string;
+  updatedBy: string;
+}
+
+export interface AgentSettings extends Destination {
+  agentCardUrl?: string;
+  headers?: Pairs;
+  card: Card;
+  /** The card came from an earlier URL, so the endpoints in it have no claim to today's credentials. */
+  isCardStale?: boolean;
+}
+
+/** The URLs whose origins get the agent's credentials, with the one that a new connection is bound to first. */
+export function urlsOf({ agentCardUrl, card, isCardStale }: Omit<AgentSettings, "trustedHosts">): string[] {
+  const endpoints = isCardStale ? [] : endpointsOf(card).map(({ url }) => url);
+  return agentCardUrl ? [...endpoints, agentCardUrl] : endpoints;
+}
+
+export async function a2aUrlOf(hub: Hub, { folderKey, slug }: StoredAgent): Promise<string> {
+  return `${(await configuration(hub)).baseUrl}${agentHub}/a2a/remote/${folderKey}/${slug}`;
+}
+
+export async function listAgents(hub: Hub, folders: StoredFolder[]): Promise<StoredAgent[]> {
+  const rows = await rowsIn(hub.store.db, "agents", folders);
+  return rows
+    .sort((a, b) => (`${a.slug_key} ${a.id}` < `${b.slug_key} ${b.id}` ? -1 : 1))
+    .map((row) => fromRow(hub, row));
+}
+
+export async function agentById(hub: Hub, id: string): Promise<StoredAgent | undefined> {
+  const row = await hub.store.db.selectFrom("agents").selectAll().where("id", "=", id).executeTakeFirst();
+  return row && fromRow(hub, row);
+}
+
+export async function findAgent(hub: Hub, folderKey: string, slug: string): Promise<StoredAgent> {
+  const inFolder = hub.store.db.selectFrom("agents").where("folder_key", "=", folderKey);
+  const row = await inFolder.selectAll().where("slug_key", "=", foldName(slug)).executeTakeFirst();
+  if (row) return fromRow(hub, row);
+  throw noSuchAgent(slug, await inFolder.select("slug").limit(2000).execute());
+}
+
+export function noSuchAgent(slug: string, others: { slug: string }[]): Failure {
+  const slugs = others.map((other) => other.slug);
+  return new Failure("not_found", `There is no A2A agent '${slug}' in this folder.${didYouMean(slug, slugs)}`, {
+    instructions: "See 'uip agenthub remote-a2a-agent list'.",
+  });
+}
+
+export function deleteAgent(hub: Hub, { id }: StoredAgent): Promise<void> {
+  return hub.store.change(async ({ db }) => {
+    await db.deleteFrom("user_connections").where("target_id", "=", id).execute();
+    await db.deleteFrom("agents").where("id", "=", id).execute();
+  });
+}
+
+function fromRow(hub: Hub, row: Tables["agents"]): StoredAgent {
+  return {
+    id: row.id,
+    folderKey: row.folder_key,
+    slug: row.slug,
+    name: row.name,
+    description: row.description,
+    isActive: row.is_active === 1,
+    connectionId: row.connection_id ?? undefined,
+    settings: hub.store.open(row),
+    etag: row.etag,
+    createdAt: row.created_at,
+    createdBy: row.created_by,
+    updatedAt: row.updated_at,
+    updatedBy: row.updated_by,
+  };
+}
