@@ -22,6 +22,8 @@ export async function compile(
       autoloadDotenv: false,
       autoloadBunfig: false,
       execArgv: ["--use-system-ca"],
+      // Most commands end before machine code could repay its making. main.ts lifts this for those that last.
+      jitPolicy: 30,
     },
   });
   return Object.values(metafile?.outputs ?? {}).flatMap(({ inputs }) => Object.keys(inputs));
