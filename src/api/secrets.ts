@@ -9,6 +9,7 @@ export interface SecretBearing extends Referring {
   swaggerUrl?: string;
   baseUrl?: string;
   agentCardUrl?: string;
+  agentCardJson?: string;
 }
 
 const urlFields = ["uri", "swaggerUrl", "baseUrl", "agentCardUrl"] as const;
@@ -96,6 +97,12 @@ function walk<Settings extends SecretBearing>(settings: Settings, map: (secret: 
   for (const field of urlFields) {
     const url = settings[field];
     if (url) mapped[field] = walkUrl(url, visitor(field));
+  }
+  if (settings.agentCardJson) {
+    const visit = visitor("agentCardJson");
+    mapped.agentCardJson = settings.agentCardJson.replace(/(?<="url"\s*:\s*")[^"\\]+(?=")/g, (url) =>
+      walkUrl(url, visit),
+    );
   }
   for (const field of ["headers", "environmentVariables"] as const) {
     const visit = visitor(field);

@@ -10,7 +10,7 @@ import { Failure, type FailureCode } from "../../system/failure.ts";
 import { uipFor } from "../logins.ts";
 import { readAllOData } from "../paging.ts";
 import type { Settings } from "../servers/dialect.ts";
-import { type InFolder, listServers, sameSlug } from "../servers/read.ts";
+import { type InFolder, listServers, sameName } from "../servers/read.ts";
 import { prepareCreate, settingsOf } from "../servers/save.ts";
 import type { Write } from "../servers/write.ts";
 import type { Entry } from "./entries.ts";
@@ -96,7 +96,7 @@ class Import {
 
     const { type } = translation;
     const { settings, assets } = extractSecrets(slug, translation, this.assets);
-    const existing = this.servers.find((server) => sameSlug(server.slug, slug));
+    const existing = this.servers.find((server) => sameName(server.slug, slug));
     const notes = existing
       ? await this.#compare(existing, type, settings)
       : [...(await this.#create(entry.name, slug, type, settings, assets)), ...this.#caveats(translation)];

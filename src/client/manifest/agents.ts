@@ -3,7 +3,7 @@ import { slugFor, validate } from "../../api/schema.ts";
 import { Failure } from "../../system/failure.ts";
 import { listAgents, prepareAgentCreate, prepareAgentUpdate, settingsOfAgent } from "../servers/agents.ts";
 import { secretsLostBy } from "../servers/guards.ts";
-import { sameSlug } from "../servers/read.ts";
+import { sameName } from "../servers/read.ts";
 import { prepare } from "../servers/write.ts";
 import { readable, statusOf, withConnection } from "./compare.ts";
 import type { Section } from "./section.ts";
@@ -27,7 +27,7 @@ export const agents: Section<Agent> = {
   async plan(context, entry, rows) {
     const { slug: givenSlug, ...given } = validate(newAgent, entry);
     const slug = slugFor(given.name, givenSlug);
-    const stored = rows.find((agent) => sameSlug(agent.slug, slug));
+    const stored = rows.find((agent) => sameName(agent.slug, slug));
     if (!stored) return { name: slug, status: "created", write: prepareAgentCreate(context, { slug, ...given }) };
     const write = await prepareAgentUpdate(context, stored, { ...blank, ...given });
     const status = statusOf(...withConnection(write.change, stored.connectionId));

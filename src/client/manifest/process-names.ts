@@ -9,7 +9,7 @@ import { Failure, invalidField } from "../../system/failure.ts";
 import { didYouMean } from "../../system/spelling.ts";
 import { findFolder } from "../folders.ts";
 import { readAllOData } from "../paging.ts";
-import { type InFolder, sameSlug } from "../servers/read.ts";
+import { type InFolder, sameName } from "../servers/read.ts";
 
 /** How a manifest points at a process. Keys differ from hub to hub and from folder to folder; names do not. */
 export interface ProcessReference {
@@ -55,7 +55,7 @@ export class ProcessNames {
     const processes = await this.in(folderKey).catch((error) =>
       error instanceof Failure && ["not_found", "permission_denied"].includes(error.code) ? [] : Promise.reject(error),
     );
-    return processes.find(({ Key }) => sameSlug(Key, key));
+    return processes.find(({ Key }) => sameName(Key, key));
   }
 
   async referenceTo(key: string, folderKey: string): Promise<ProcessReference | undefined> {
@@ -69,8 +69,8 @@ export class ProcessNames {
     const folderKey = processFolder ? (await findFolder(this.folder.client, processFolder)).Key : this.folder.folderKey;
     const { entries, areAll } = folderKey === this.folder.folderKey ? this.declared : { entries: [], areAll: false };
     const existing = await this.in(folderKey);
-    const stored = existing.find(({ Name }) => sameSlug(Name, name));
-    const declared = entries.find((entry) => sameSlug(entry.name, name));
+    const stored = existing.find(({ Name }) => sameName(Name, name));
+    const declared = entries.find((entry) => sameName(entry.name, name));
     if (declared) return { key: stored?.Key ?? pendingKey, folderKey, category: declared.category };
     if (stored && areAll) {
       throw invalidField(

@@ -2,7 +2,7 @@ import { type Process, type ProcessBody, processBody, processRoutes } from "../.
 import { validate } from "../../api/schema.ts";
 import { maskSecrets } from "../../api/secrets.ts";
 import { secretsLostBy, sendable } from "../servers/guards.ts";
-import { sameSlug } from "../servers/read.ts";
+import { sameName } from "../servers/read.ts";
 import { prepare, thenRead } from "../servers/write.ts";
 import { readable, statusOf } from "./compare.ts";
 import type { Section } from "./section.ts";
@@ -21,7 +21,7 @@ export const processes: Section<Process> = {
   async plan({ client, folderKey }, entry, rows) {
     const given = validate(processBody, entry);
     const { name } = given;
-    const stored = rows.find(({ Name }) => sameSlug(Name, name));
+    const stored = rows.find(({ Name }) => sameName(Name, name));
     const before = stored && definitionOf(stored);
     const body = sendable({ ...blank, ...given }, before);
     const write = stored

@@ -10,7 +10,7 @@ import { requireHub } from "../client.ts";
 import type { Settings } from "../servers/dialect.ts";
 import { secretsLostBy } from "../servers/guards.ts";
 import { refuseUnknownTools } from "../servers/platform.ts";
-import { listServers, sameSlug, withoutNulls } from "../servers/read.ts";
+import { listServers, sameName, withoutNulls } from "../servers/read.ts";
 import { prepareCreate, prepareUpdate, settingsOf } from "../servers/save.ts";
 import { prepare } from "../servers/write.ts";
 import { readable, statusOf, withConnection } from "./compare.ts";
@@ -57,7 +57,7 @@ export const servers: Section<Server> = {
     const type = serverTypes[typeName];
     const given = await settingsIn(context, type, rest);
     const slug = slugFor(String(given.name), given.slug as string | undefined);
-    const stored = rows.find((server) => sameSlug(server.slug, slug));
+    const stored = rows.find((server) => sameName(server.slug, slug));
     if (stored && stored.type !== type.wireValue) {
       throw invalidField(
         "type",

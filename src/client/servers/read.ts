@@ -27,7 +27,7 @@ export async function withSlug<Row extends { slug: string }>(
   answer: Row,
   listAll: () => Promise<Row[]>,
 ): Promise<Row> {
-  const hasSlug = (row: Row): boolean => sameSlug(row.slug, slug);
+  const hasSlug = (row: Row): boolean => sameName(row.slug, slug);
   const found = hasSlug(answer) ? withoutNulls(answer) : (await listAll()).find(hasSlug);
   if (found) return found;
   throw new Failure("not_found", `There is no ${noun} with the slug '${slug}' in this folder.`, {
@@ -40,7 +40,7 @@ export async function listTools({ client, folderKey }: InFolder, slug: string): 
 }
 
 /** Slugs and names are unique whatever their case. */
-export function sameSlug(one: string, other: string): boolean {
+export function sameName(one: string, other: string): boolean {
   return one.toLowerCase() === other.toLowerCase();
 }
 

@@ -7,7 +7,7 @@ import { nest, type Payload, type ServerType } from "../../api/server-types/serv
 import { invalidField } from "../../system/failure.ts";
 import { fromWire, refuseUnsayable, type Settings, toWire } from "./dialect.ts";
 import { type Change, refuseCarriedCredentials, refuseCarriedUserConnections, sendable } from "./guards.ts";
-import { type InFolder, listTools, readServer, sameSlug, withoutNulls } from "./read.ts";
+import { type InFolder, listTools, readServer, sameName, withoutNulls } from "./read.ts";
 import { prepare, thenRead, type Update, type Write } from "./write.ts";
 
 export function prepareCreate(folder: InFolder, type: ServerType, given: Settings): Write<Server> {
@@ -32,7 +32,7 @@ export async function prepareUpdate(
   const { client, folderKey } = folder;
   const { slug, etag, name, description, version, isActive } = server;
   const type = typeOf(server);
-  if (typeof givenSlug === "string" && !sameSlug(givenSlug, slug)) {
+  if (typeof givenSlug === "string" && !sameName(givenSlug, slug)) {
     throw invalidField("slug", "cannot change.", "Leave it out.");
   }
   refuseUnsayable(client, given, hubOnlyOf(type));

@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import { startApi } from "../../support/api.ts";
 import { Machine } from "../../support/uip.ts";
 import { column, hubForAll, newFolder, newProcess, refused } from "./support.ts";
 
@@ -133,6 +134,30 @@ test("a short file that was written by hand settles after one run", async () => 
     "pets unchanged",
     "docs unchanged",
   ]);
+});
+
+test("agents are made, exported, changed and pruned", async () => {
+  using api = startApi(() => Response.json(card));
+  const card = { name: "Helper", url: `${api.url}/a2a`, protocolVersion: "0.3.0", skills: [] };
+  const [here, there] = [await newFolder(world.uip, "Agents"), await newFolder(world.uip, "Copies")];
+  const linked = { name: "Linked", agentCardUrl: `${api.url}/card.json`, headers: { "X-Team": "a" } };
+  const pasted = { name: "Pasted", agentCardJson: card, isActive: false };
+  expect(statuses(await apply({ agents: [linked, pasted] }, here))).toEqual(["linked created", "pasted created"]);
+  expect(statuses(await apply({ agents: [linked, pasted] }, here))).toEqual(["linked unchanged", "pasted unchanged"]);
+  await apply(await exported(here), there);
+  expect(await exported(there)).toMatchObject({ agents: [linked, pasted] });
+
+  const keyed = { ...pasted, agentCardJson: { ...card, url: `${card.url}?key=s3cret` } };
+  expect(statuses(await apply({ agents: [keyed] }, `${here} --prune --yes`))).toEqual([
+    "pasted updated",
+    "linked deleted",
+  ]);
+  expect(statuses(await apply({ agents: [keyed] }, here))).toEqual(["pasted restated"]);
+  expect((await apply({ agents: [keyed] }, `${here} --dry-run`)).stdout).not.toContain("s3cret");
+  const masked = await exported(here);
+  expect(JSON.stringify(masked)).not.toContain("s3cret");
+  expect(statuses(await apply(masked, here))).toEqual(["pasted unchanged"]);
+  refused(await apply(masked, there), "****");
 });
 
 test("every bad entry is named before anything changes", async () => {

@@ -66,7 +66,7 @@ test("a server is found by its display name, with the types that the SDK's model
   });
 });
 
-test.todo("agents come wrapped in value", async () => {
+test("agents come wrapped in value", async () => {
   expect(
     (await get("agenthub_/api/remote-a2a-agents?top=20&skip=0", { "x-uipath-folderkey": folderKey })).json.value,
   ).toEqual([]);
