@@ -25,12 +25,18 @@ const outcomes: Record<CallOutcome, { tone: Tone; title: string }> = {
   cancelled: { tone: "idle", title: "Cancelled" },
 };
 
-const clock = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+const clock = new Intl.DateTimeFormat(undefined, {
+  month: "short",
+  day: "numeric",
+  hour: "numeric",
+  minute: "2-digit",
+  second: "2-digit",
+});
 
 const columns: Column<Call>[] = [
   {
     title: "Time",
-    width: "15em",
+    width: "14.5em",
     kind: "minor",
     cell: ({ at }) => <span class="muted">{clock.format(new Date(at))}</span>,
   },
@@ -40,7 +46,7 @@ const columns: Column<Call>[] = [
   { title: "Duration", width: "7em", kind: "minor number", cell: ({ durationMs }) => duration(durationMs) },
   {
     title: "Outcome",
-    width: "9em",
+    width: "9.5em",
     cell: ({ outcome }) => <Status tone={outcomes[outcome].tone}>{outcomes[outcome].title}</Status>,
   },
 ];

@@ -45,11 +45,12 @@ export function PairsField({ name, label, syntax }: { name: string; label: strin
     nextFocus.current = `${id}-name-${rows.length}`;
     setRows([...rows, ["", ""]]);
   };
+  const tidy = (value: string): string => (syntax.separator === ":" ? value.trimStart() : value);
   // A whole "Name: value" that is typed or pasted as the name goes on in the value.
   const rename = (index: number, typed: string, value: string): void => {
     const [before = "", ...after] = typed.split(syntax.separator);
     if (after.length > 0) nextFocus.current = `${id}-value-${index}`;
-    setRows(rows.with(index, [before, after.join(syntax.separator).trimStart() || value]));
+    setRows(rows.with(index, [before, tidy(after.join(syntax.separator)) || value]));
   };
 
   const isKnown = (asset: string): boolean => assets?.some((one) => one.toLowerCase() === asset.toLowerCase()) ?? true;
@@ -83,7 +84,7 @@ export function PairsField({ name, label, syntax }: { name: string; label: strin
                 list={id}
                 value={value}
                 onFocus={({ currentTarget }) => value === mask && currentTarget.select()}
-                onInput={({ currentTarget }) => setRows(rows.with(index, [key, currentTarget.value]))}
+                onInput={({ currentTarget }) => setRows(rows.with(index, [key, tidy(currentTarget.value)]))}
               />
               <Button
                 kind="quiet"

@@ -19,7 +19,7 @@ export function serverDraft(server: Server): Values {
 export async function createServer(type: ServerType, folderKey: string, draft: Values): Promise<void> {
   const server = await send(type.create, { folderKey, body: bodyOf(type, { ...draft, slug: draft.name }) });
   announce("Added", server);
-  if (!server.toolCount && type.refresh !== "authored") refreshTools(server).catch(toastFailure);
+  if (server.status === 0 && type.refresh !== "authored") refreshTools(server).catch(toastFailure);
 }
 
 /** `server` is the version that the draft began from. Returns false if the user thought better of it. */

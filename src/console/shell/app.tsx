@@ -8,7 +8,7 @@ import { useStore } from "../data/store.ts";
 import { adjust, useView } from "../data/view.ts";
 import { Confirmation } from "../ui/confirm.tsx";
 import { modals } from "../ui/modal.tsx";
-import { Toasts } from "../ui/toasts.tsx";
+import { Toasts, toastFailure } from "../ui/toasts.tsx";
 import { SignIn } from "./sign-in.tsx";
 import { SignedIn } from "./signed-in.tsx";
 
@@ -36,7 +36,10 @@ function useSignInLink(): { isPending?: boolean; failure?: Failure } {
     adjust({ [linkParameter]: undefined });
     signIn(token).then(
       () => setState({}),
-      (error) => setState({ failure: asFailure(error) }),
+      (error) => {
+        if (session.value) toastFailure(error);
+        setState({ failure: session.value ? undefined : asFailure(error) });
+      },
     );
   }, [token]);
   return state;

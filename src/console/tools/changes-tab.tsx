@@ -32,8 +32,8 @@ export function ChangesTab({ server }: { server: Server }): VNode {
               <strong>The server has changed {counted(differences.length, "tool")}.</strong>
               <p>
                 {server.pinTools
-                  ? "They are hidden until you accept."
-                  : "It is not pinned, so clients see them already."}
+                  ? "What differs is hidden from clients until you accept it."
+                  : "It is not pinned, so clients see the changes already."}
               </p>
               <Button icon="check" onClick={() => accept(differences)}>
                 Accept changes

@@ -1,0 +1,134 @@
+import { afterAll, beforeAll, expect, test } from "bun:test";
+import { startChangingServer } from "../../fixtures/changing-server.ts";
+import { dialog, field, follow, inBrowser, press, problemWith, sees, signInLink } from "../../support/browser.ts";
+import { Machine } from "../../support/uip.ts";
+
+inBrowser("administering a hub", (open) => {
+  let machine: Machine;
+  let consoleUrl: string;
+  beforeAll(async () => {
+    machine = await Machine.withHub();
+    ({ consoleUrl } = (await machine.serve()).data);
+  });
+  afterAll(() => machine[Symbol.asyncDispose]());
+
+  async function visitWith(token: string, view = "") {
+    const page = await open(consoleUrl + view);
+    await field(page, "Token").fill(token);
+    await press(page, "Sign in");
+    await field(page, "Folder").waitFor();
+    return page;
+  }
+
+  test("an admin makes a folder, an editor and their token, and the editor sees only their part", async () => {
+    const page = await open(await signInLink(machine));
+    await follow(page, "Folders");
+    await press(page, "Add folder");
+    await field(page, "Name").fill("Finance");
+    await field(page, "Inside").selectOption("Shared");
+    await press(page, "Add");
+    await sees(page, "Added Shared/Finance");
+
+    await follow(page, "Users");
+    await press(page, "Add user");
+    await field(page, "Name").fill("eve");
+    await press(page, "Add");
+    await field(dialog(page, "Roles of eve"), "Shared/Finance").selectOption("editor");
+    await page.keyboard.press("Control+s");
+    await sees(page, "editor in Shared/Finance");
+
+    await follow(page, "Tokens");
+    await press(page, "Add token");
+    await field(page, "Name").fill("laptop");
+    await field(page, "User").selectOption("eve");
+    await press(page, "Add");
+    const token = await dialog(page, "Your new token").locator("pre").innerText();
+    await press(page, "Done");
+
+    const eve = await visitWith(token);
+    expect(await field(eve, "Folder").locator("option").allTextContents()).toEqual(["Shared/Finance"]);
+    const pages = await field(eve, "Pages").getByRole("link").allInnerTexts();
+    expect(pages).toEqual(["MCP Servers", "A2A Agents", "Calls", "Assets", "Connections", "Tokens"]);
+    await press(eve, "Add MCP Server");
+    await eve.getByRole("radio", { name: "Swagger" }).waitFor();
+    expect(await eve.getByRole("radio", { name: "Command" }).count()).toBe(0);
+    await field(eve, "Name").fill("inside");
+    await field(eve, "Remote URL").fill(consoleUrl);
+    await press(eve, "Add");
+    expect(await problemWith(field(eve, "Remote URL"))).toContain("admin");
+
+    await press(page, "Remove laptop");
+    await press(dialog(page, "Remove laptop?"), "Remove");
+    await sees(page, "Removed laptop");
+    await eve.reload();
+    await sees(eve, "Sign in to the console");
+  });
+
+  test("a user can try tools, but sees no settings and nothing that changes the folder", async () => {
+    await using upstream = startChangingServer([{ name: "ping" }]);
+    await machine.data(`agenthub mcp create remote --name docs --uri ${upstream.url} --header X-Team=blue`);
+    await machine.data("agenthub mcp refresh-tools docs");
+    await machine.data("hub user create uma");
+    const { token } = await machine.data("hub token create browser --user uma");
+    const page = await visitWith(token);
+    await sees(page, "You have no folder yet");
+
+    await machine.data("hub user grant uma --role user");
+    await press(page, "Reload");
+    await follow(page, "docs");
+    await follow(page, "ping");
+    await press(page, "Run");
+    await sees(page, "Succeeded");
+    await follow(page, "Details");
+    await sees(page, "Isolation");
+    const text = await page.locator("body").innerText();
+    for (const hidden of [upstream.url, "X-Team", "Edit", "Remove", "Refresh", "Add MCP", "Assets", "Changes"]) {
+      expect(text).not.toContain(hidden);
+    }
+    await page.goto(`${consoleUrl}#/users`);
+    await sees(page, "not open to you");
+  });
+
+  test("an asset's secret is kept through an edit, and never shown", async () => {
+    await using upstream = startChangingServer([{ name: "ping" }]);
+    const page = await open(await signInLink(machine));
+    await follow(page, "Assets");
+    await press(page, "Add the first one");
+    await field(page, "Name").fill("ApiKey");
+    await press(page, "Add");
+    expect(await problemWith(field(page, "Value"))).toContain("needs a value");
+    await field(page, "Value").fill("s3cret-value");
+    await press(page, "Add");
+
+    await follow(page, "ApiKey");
+    expect(await field(page, "Value").inputValue()).toBe("");
+    await field(page, "Description").fill("For the docs");
+    await press(page, "Save");
+    await page.getByRole("cell", { name: "For the docs" }).waitFor();
+    expect(await page.content()).not.toContain("s3cret-value");
+    await machine.data(`agenthub mcp create remote --name keyed --uri ${upstream.url} --header X-Key=%ASSETS/ApiKey%`);
+    await machine.data("agenthub mcp call keyed ping");
+    expect(upstream.received.at(-1)!.get("x-key")).toBe("s3cret-value");
+
+    await press(page, "Remove ApiKey");
+    await press(dialog(page, "Remove ApiKey?"), "Remove");
+    await sees(page, "No assets in Shared");
+  });
+
+  test("closing a form with edits asks first, and the focus goes back to where it was", async () => {
+    const page = await open(await signInLink(machine));
+    await page.getByRole("button", { name: "Add MCP Server" }).press("Enter");
+    await dialog(page, "Add MCP Server").waitFor();
+    await page.keyboard.type("draft");
+    await page.keyboard.press("Escape");
+    await dialog(page, "Discard your changes?").waitFor();
+    await page.keyboard.press("Escape");
+    await dialog(page, "Discard your changes?").waitFor({ state: "detached" });
+    expect(await page.locator(":focus").inputValue()).toBe("draft");
+
+    await page.keyboard.press("Escape");
+    await press(page, "Discard");
+    await dialog(page, "Add MCP Server").waitFor({ state: "detached" });
+    expect(await page.locator(":focus").innerText()).toBe("Add MCP Server");
+  });
+});

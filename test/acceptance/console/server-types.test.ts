@@ -1,0 +1,120 @@
+import { afterAll, beforeAll, expect, test } from "bun:test";
+import type { Locator } from "playwright-core";
+import { serveThreeTools } from "../../fixtures/three-tools.ts";
+import { dialog, field, follow, inBrowser, press, problemWith, sees, signInLink } from "../../support/browser.ts";
+import { Machine } from "../../support/uip.ts";
+
+const threeTools = Bun.resolveSync("../../fixtures/three-tools.ts", import.meta.dir);
+
+inBrowser("the form of each server type", (open) => {
+  let machine: Machine;
+  beforeAll(async () => {
+    machine = await Machine.withHub();
+    await machine.serve();
+    for (const name of ["first", "second"]) {
+      await machine.data(`or processes create ${name} --category automation --command /bin/cat`);
+    }
+    await machine.data(
+      `or processes create stdio --category mcp-server --command ${process.execPath} --arg ${threeTools}`,
+    );
+  });
+  afterAll(() => machine[Symbol.asyncDispose]());
+
+  async function add(type: string, name: string, fill: (form: Locator) => Promise<unknown>) {
+    const page = await open(await signInLink(machine));
+    await press(page, "Add MCP Server");
+    const form = dialog(page, "Add MCP Server");
+    await form.getByRole("radio", { name: type }).check();
+    await field(form, "Name").fill(name);
+    await fill(form);
+    await press(form, "Add");
+    await follow(page, name);
+    return { page, panel: dialog(page, name), editor: dialog(page, `Edit ${name}`) };
+  }
+
+  const toolsOf = async (slug: string) => {
+    const listed = await machine.data(`agenthub mcp-tools list --mcp ${slug}`);
+    return listed.items ?? listed;
+  };
+
+  test("Command: a failure shows its stderr, and an edit mends it", async () => {
+    const { panel, editor } = await add("Command", "local", async (form) => {
+      await field(form, "Command").fill("/bin/sh");
+      await field(form, "Arguments").fill(`-c 'echo "no $WHAT here" >&2; exit 3`);
+      await press(form, "Add");
+      expect(await problemWith(field(form, "Arguments"))).toBe("Arguments has a quote that is never closed.");
+      await field(form, "Arguments").fill(`-c 'echo "no $WHAT here" >&2; exit 3'`);
+      await press(form, "Add variable");
+      await field(form, "Variable 1 name").fill("WHAT=a=b");
+    });
+    await sees(panel.getByRole("alert").locator("pre"), "no a=b here");
+
+    await press(panel, "Edit");
+    await field(editor, "Command").fill(process.execPath);
+    await field(editor, "Arguments").fill(threeTools);
+    await press(editor, "Save");
+    await press(panel, "Refresh tools");
+    await sees(panel, "local has 3 tools.");
+    await sees(panel, "Connected");
+    await press(panel, "Restart");
+    await sees(panel, "starts afresh");
+  });
+
+  test("Swagger: a UTF-16 file with a filter, which an edit can lift", async () => {
+    using api = serveThreeTools();
+    const buffer = Buffer.from(`\ufeff${JSON.stringify(api.document)}`, "utf16le");
+    const { panel, editor } = await add("Swagger", "pets", async (form) => {
+      await field(form, "Document file").setInputFiles({ name: "pets.json", mimeType: "application/json", buffer });
+      await field(form, "Filters").fill("colour:red");
+      await press(form, "Add");
+      expect(await problemWith(field(form, "Filters"))).toContain("tag:");
+      await field(form, "Filters").fill("!method:post\n");
+    });
+    await sees(panel.getByRole("status"), /^1 tool$/);
+    await press(panel, "Edit");
+    await field(editor, "Filters").clear();
+    await press(editor, "Save");
+    await sees(panel.getByRole("status"), /^2 tools$/);
+  });
+
+  test("UiPath: picking another process keeps the tools as they were written", async () => {
+    const { panel, editor } = await add("UiPath", "picked", (form) => form.getByLabel("first").check());
+    const [{ id }] = await toolsOf("picked");
+    await machine.data(`agenthub mcp-tools update ${id} --mcp picked --description "Written by hand"`);
+    await press(panel, "Edit");
+    await editor.getByLabel("second").check();
+    await press(editor, "Save");
+    await sees(panel.getByRole("status"), /^2 tools$/);
+    expect(await toolsOf("picked")).toMatchObject([{ id, description: "Written by hand" }, { name: "second" }]);
+  });
+
+  test("Coded", async () => {
+    const { panel } = await add("Coded", "coded", (form) => field(form, "Process").selectOption("stdio"));
+    await sees(panel, "Says three");
+  });
+
+  test("Platform", async () => {
+    const { panel, editor } = await add("Platform", "own-api", (form) => form.getByLabel("Folders_Get").check());
+    await follow(panel, "Folders_Get");
+    await press(panel, "Run");
+    await sees(field(panel, "Result"), "Shared");
+    await press(panel, "Edit");
+    await field(editor, "Serve every tool").check();
+    await press(editor, "Save");
+    await sees(panel, "Saved own-api");
+    expect((await toolsOf("own-api")).length).toBeGreaterThan(4);
+  });
+
+  test("Process assistant", async () => {
+    const { panel } = await add("Process assistant", "assistant", async () => {});
+    await follow(panel, "second");
+  });
+
+  test("Self-hosted shows the command to run instead", async () => {
+    const page = await open(await signInLink(machine));
+    await press(page, "Add MCP Server");
+    await page.getByRole("radio", { name: "Self-hosted" }).check();
+    await sees(page, "uip agenthub mcp host");
+    expect(await page.getByRole("button", { name: "Add", exact: true }).count()).toBe(0);
+  });
+});

@@ -1,0 +1,96 @@
+import { afterAll, afterEach, beforeAll, describe, expect } from "bun:test";
+import axe from "axe-core";
+import { type Browser, type BrowserContextOptions, chromium, type Locator, type Page } from "playwright-core";
+import type { Machine } from "./uip.ts";
+
+const executablePath = Bun.which("chromium") ?? Bun.which("chromium-browser") ?? Bun.which("google-chrome");
+
+if (!executablePath) {
+  if (process.env.CI === "true") throw new Error("Chromium is not installed, and CI must test the console in it.");
+  console.warn("Skipping the console's browser tests: there is no chromium on PATH.");
+}
+
+/** Left to itself, Chromium calls Google's hosts. */
+const quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"];
+
+export function launch(): Promise<Browser> {
+  return chromium.launch({ executablePath: executablePath!, args: [...quiet, "--disable-gpu", "--no-first-run"] });
+}
+
+type Open = (url: string, options?: BrowserContextOptions) => Promise<Page>;
+
+/**
+ * Tests that need a browser. Each `open` is a visitor with no cookies. A test fails if a page throws, breaks its
+ * content security policy or reaches beyond this machine.
+ */
+export function inBrowser(title: string, tests: (open: Open) => void) {
+  describe.skipIf(!executablePath)(title, () => {
+    let browser: Browser;
+    const faults: string[] = [];
+    beforeAll(async () => {
+      browser = await launch();
+    }, 60_000);
+    afterEach(async () => {
+      for (const context of browser.contexts()) await context.close();
+      expect(faults.splice(0)).toEqual([]);
+    });
+    afterAll(() => browser.close());
+
+    tests(async (url, options) => {
+      const permissions = ["clipboard-read", "clipboard-write"];
+      const context = await browser.newContext({ reducedMotion: "reduce", permissions, ...options });
+      context.setDefaultTimeout(20_000);
+      context.on("weberror", (thrown) => faults.push(String(thrown.error())));
+      context.on("console", (line) => /Content Security|Trusted/.test(line.text()) && faults.push(line.text()));
+      context.on(
+        "request",
+        (sent) => /^http:\/\/(127\.0\.0\.1|localhost):/.test(sent.url()) || faults.push(sent.url()),
+      );
+      const page = await context.newPage();
+      await page.goto(url);
+      return page;
+    });
+  });
+}
+
+/** A link that signs the machine's user in. */
+export async function signInLink(machine: Machine): Promise<string> {
+  return (await machine.data("hub console")).url;
+}
+
+export function press(within: Page | Locator, name: string) {
+  return within.getByRole("button", { name, exact: true }).click();
+}
+
+export function follow(within: Page | Locator, name: string) {
+  return within.getByRole("link", { name, exact: true }).click();
+}
+
+export function field(within: Page | Locator, label: string) {
+  return within.getByLabel(label, { exact: true });
+}
+
+export function dialog(page: Page, name: string) {
+  return page.getByRole("dialog", { name, exact: true });
+}
+
+export function sees(within: Page | Locator, text: string | RegExp) {
+  return within.getByText(text).first().waitFor();
+}
+
+/** Waits until a field is marked as wrong, and returns what is said about it. */
+export async function problemWith(control: Locator) {
+  const invalid = control.and(control.page().locator("[aria-invalid=true]"));
+  return invalid.evaluate((input) =>
+    document.getElementById(input.getAttribute("aria-describedby")!)!.textContent!.trim(),
+  );
+}
+
+/** What axe finds serious or critical in the page as it is now. */
+export async function violations(page: Page) {
+  if (!(await page.evaluate("'axe' in window"))) await page.evaluate(axe.source);
+  const found = (await page.evaluate("axe.run({ resultTypes: ['violations'] })")) as axe.AxeResults;
+  return found.violations
+    .filter(({ impact }) => impact === "serious" || impact === "critical")
+    .flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
+}
