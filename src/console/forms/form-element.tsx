@@ -32,13 +32,7 @@ export function FormElement<V extends Values>({
     void form.attempt(onSubmit);
   };
   return (
-    <form
-      ref={element}
-      noValidate
-      autocomplete="off"
-      onSubmit={submit}
-      onKeyDown={(event) => (event.ctrlKey || event.metaKey) && event.key === "s" && submit(event)}
-    >
+    <form ref={element} noValidate autocomplete="off" onSubmit={submit}>
       <FormContext.Provider value={form as Form}>
         <div class="form-fields">{children}</div>
       </FormContext.Provider>

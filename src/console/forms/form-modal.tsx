@@ -13,25 +13,30 @@ interface FormModalProps<V extends Values> extends FormElementProps<V> {
   onClose(): void;
 }
 
-export function FormModal<V extends Values>({ title, shape, verb, onClose, ...rest }: FormModalProps<V>): VNode {
-  const { isChanged, isBusy } = rest.form;
-  const close = async (): Promise<void> => {
+export function FormModal<V extends Values>(props: FormModalProps<V>): VNode {
+  const { title, shape = "drawer", verb, form, onSubmit, onClose, children } = props;
+  const canSubmit = verb === "Save" ? form.isChanged : verb !== undefined;
+  const submit = async (values: V): Promise<unknown> => canSubmit && onSubmit(values);
+  const close = (): void => {
     const question = { title: "Discard your changes?", consequence: "They have not been saved.", verb: "Discard" };
-    if (!isChanged || (await confirm(question))) onClose();
+    if (form.isChanged) void confirm(question).then((isYes) => isYes && onClose());
+    else onClose();
   };
   const buttons = (
     <>
-      <Button onClick={() => void close()}>Cancel</Button>
+      <Button onClick={close}>Cancel</Button>
       {verb && (
-        <Button kind="primary" type="submit" isBusy={isBusy} disabled={verb === "Save" && !isChanged}>
+        <Button kind="primary" type="submit" isBusy={form.isBusy} disabled={!canSubmit}>
           {verb}
         </Button>
       )}
     </>
   );
   return (
-    <Modal shape={shape ?? "drawer"} title={title} onClose={() => void close()}>
-      <FormElement {...rest} buttons={buttons} />
+    <Modal shape={shape} title={title} onClose={close} onSave={() => form.attempt(submit)}>
+      <FormElement form={form} onSubmit={submit} buttons={buttons}>
+        {children}
+      </FormElement>
     </Modal>
   );
 }

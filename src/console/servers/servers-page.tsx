@@ -16,7 +16,7 @@ const columns: Column<Server>[] = [
   { title: "Name", cell: ({ name }) => name },
   { title: "Type", width: "11.5em", kind: "minor", cell: (server) => <TypeTag server={server} /> },
   { title: "Status", width: "9.5em", cell: (server) => <ServerStatus server={server} /> },
-  { title: "Tools", width: "5.5em", kind: "number", cell: ({ toolCount }) => toolCount?.toLocaleString() },
+  { title: "Tools", width: "5.5em", kind: "minor number", cell: ({ toolCount }) => toolCount?.toLocaleString() },
   {
     title: "Description",
     width: "36%",

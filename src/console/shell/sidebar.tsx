@@ -13,7 +13,7 @@ export function Sidebar({ pages }: { pages: PageEntry[] }): VNode {
   const { me, folder } = useWorkspace();
   const { page: current } = useView();
   const link = ({ id, icon, title }: PageEntry): VNode => (
-    <a key={id} href={linkToPage(id)} aria-current={id === current ? "page" : undefined}>
+    <a key={id} href={linkToPage(id)} title={title} aria-current={id === current ? "page" : undefined}>
       <Icon name={icon} />
       {title}
     </a>

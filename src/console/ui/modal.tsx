@@ -15,10 +15,12 @@ export interface ModalProps {
   aside?: ComponentChildren;
   /** Asked for by Escape, the close button or a click outside. */
   onClose(): void;
+  /** Asked for by Ctrl+S or Cmd+S. */
+  onSave?(): void;
   children: ComponentChildren;
 }
 
-export function Modal({ shape, title, aside, onClose, children }: ModalProps): VNode {
+export function Modal({ shape, title, aside, onClose, onSave, children }: ModalProps): VNode {
   const id = useId();
   const dialog = useRef<HTMLDialogElement>(null);
   const isTopmost = useStore(modals).at(-1) === id;
@@ -36,20 +38,19 @@ export function Modal({ shape, title, aside, onClose, children }: ModalProps): V
     };
   }, [id]);
 
-  // Left to the browser, a second Escape would close the dialog whatever `onClose` decides.
-  const dismiss = (event: Event): void => {
-    event.preventDefault();
-    event.stopPropagation();
-    onClose();
+  const onKeyDown = (event: KeyboardEvent): void => {
+    // Left to the browser, a second Escape would close the dialog whatever `onClose` decides.
+    if (event.key === "Escape" && !event.isComposing) takeOver(event, onClose);
+    else if (event.key === "s" && (event.ctrlKey || event.metaKey)) takeOver(event, onSave);
   };
   return (
     <dialog
       ref={dialog}
       class={shape}
       aria-labelledby={id}
-      onKeyDown={(event) => event.key === "Escape" && dismiss(event)}
-      onCancel={(event) => event.target === dialog.current && dismiss(event)}
-      onMouseDown={(event) => event.target === dialog.current && dismiss(event)}
+      onKeyDown={onKeyDown}
+      onCancel={(event) => event.target === dialog.current && takeOver(event, onClose)}
+      onMouseDown={(event) => event.target === dialog.current && takeOver(event, onClose)}
     >
       <div class="sheet">
         <div class="sheet-head">
@@ -62,4 +63,11 @@ export function Modal({ shape, title, aside, onClose, children }: ModalProps): V
       {isTopmost && <Toasts />}
     </dialog>
   );
+}
+
+/** Keeps an event from the browser, and from a modal further down. */
+function takeOver(event: Event, action: (() => void) | undefined): void {
+  event.preventDefault();
+  event.stopPropagation();
+  action?.();
 }

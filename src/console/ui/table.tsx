@@ -7,7 +7,7 @@ export interface Column<Row> {
   /** A CSS length. Columns with none share what is left. */
   width?: string;
   /** `minor` is left out on a narrow screen; `actions` has a title only for screen readers. */
-  kind?: "number" | "minor" | "minor number" | "actions";
+  kind?: "minor" | "minor number" | "actions";
 }
 
 export interface TableProps<Row> {

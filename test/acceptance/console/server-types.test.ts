@@ -39,7 +39,7 @@ inBrowser("the form of each server type", (open) => {
 
   test("Command: a failure shows its stderr, and an edit mends it", async () => {
     const { panel, editor } = await add("Command", "local", async (form) => {
-      await field(form, "Command").fill("/bin/sh");
+      await form.getByRole("textbox", { name: "Command" }).fill("/bin/sh");
       await field(form, "Arguments").fill(`-c 'echo "no $WHAT here" >&2; exit 3`);
       await press(form, "Add");
       expect(await problemWith(field(form, "Arguments"))).toBe("Arguments has a quote that is never closed.");
