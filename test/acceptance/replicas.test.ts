@@ -198,7 +198,11 @@ withPostgres("three replicas behind a round-robin balancer", (postgres) => {
     const strays: unknown[] = [];
     const successes = { writer0: 0, writer1: 0 } as Record<string, number>;
     let isOver = false;
-    await using _ = { [Symbol.asyncDispose]: async () => void (isOver = true) };
+    using _ = {
+      [Symbol.dispose]() {
+        isOver = true;
+      },
+    };
 
     async function write(writer: string) {
       for (let n = 0; n < 20_000 && !isOver; n++) {

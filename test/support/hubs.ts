@@ -30,9 +30,10 @@ export class Site {
     privateDirectory(this.paths.directory);
   }
 
-  driver() {
+  /** `trustMs` is how long a hub goes on without PostgreSQL. */
+  driver(trustMs?: number) {
     const driver = this.databaseUrl
-      ? new PostgresDriver(this.databaseUrl, quiet)
+      ? new PostgresDriver(this.databaseUrl, quiet, trustMs)
       : new SqliteDriver(this.paths.database);
     this.#opened.push(driver);
     return driver;

@@ -26,15 +26,19 @@ export async function admitHost(hub: Hub, caller: Caller, server: StoredServer):
       instructions: "Host under another slug.",
     });
   }
-  await claim(hub, caller, server);
+  const connection = await claim(hub, caller, server);
   await recordReachability(hub, server);
+  const stored = (): Promise<StoredServer | undefined> => hub.store.cached(`hosted ${id}`, () => serverById(hub, id));
   return {
     name: tunnelName(server),
     status: { kind: "host", folderKey, slug, user: caller.userName, connectedAt: now() },
     caller,
-    holds: async (current) =>
-      hasRole(current, "editor", folderKey) && !!(await hub.store.cached(`hosted ${id}`, () => serverById(hub, id))),
-    onLost: () => recordReachability(hub, server, notConnected(server)),
+    holds: async (current) => hasRole(current, "editor", folderKey) && !!(await stored()),
+    isSuperseded: async () => (await stored())?.settings.connection !== connection,
+    async onLost() {
+      const isLatest = (await serverById(hub, id))?.settings.connection === connection;
+      if (isLatest) await recordReachability(hub, server, notConnected(server));
+    },
   };
 }
 
@@ -46,7 +50,7 @@ export async function openHostedChild(hub: Hub, server: Hosted): Promise<Duplex>
 }
 
 /** Whoever hosts a server sees its calls, so nobody takes over another's: not even an admin, without deleting it. */
-function claim(hub: Hub, caller: Caller, { id, slug }: Hosted): Promise<void> {
+function claim(hub: Hub, caller: Caller, { id, slug }: Hosted): Promise<string> {
   return hub.store.change(async ({ db, seal }) => {
     const row = await db.selectFrom("servers").select(["id", "sealed"]).where("id", "=", id).executeTakeFirst();
     if (!row) throw new Failure("not_found", `The server '${slug}' has been deleted.`);
@@ -56,8 +60,10 @@ function claim(hub: Hub, caller: Caller, { id, slug }: Hosted): Promise<void> {
         instructions: `Host under another slug, or free this one with 'uip agenthub mcp delete ${slug}'.`,
       });
     }
-    const sealed = seal(id, { owner, connection: crypto.randomUUID() } satisfies Hosting);
+    const connection = crypto.randomUUID();
+    const sealed = seal(id, { owner, connection } satisfies Hosting);
     await db.updateTable("servers").set({ sealed, etag: crypto.randomUUID() }).where("id", "=", id).execute();
+    return connection;
   });
 }
 

@@ -16,6 +16,8 @@ export interface Admission {
   caller: Caller;
   /** Asked before each use, and every second, with the caller as they are now. */
   holds(caller: Caller): Promise<boolean>;
+  /** Whether a newer tunnel of the same name has been admitted, perhaps by another replica. Asked as often. */
+  isSuperseded?(): Promise<boolean>;
   /** Runs when the tunnel has ended and no other has taken its place. */
   onLost?(): Promise<void>;
 }
@@ -45,7 +47,7 @@ export class LocalTunnels implements Tunnels, Service {
         const tunnel = new Tunnel({ send: (frame) => socket.send(frame), terminate: () => socket.terminate() });
         const previous = this.#connected.get(admission.name);
         this.#connected.delete(admission.name);
-        if (previous) void this.#end(previous, dismissedCode, "another host of this server has connected");
+        if (previous) void this.#dismiss(previous);
         connected = { ...admission, tunnel, socket };
         this.#connected.set(admission.name, connected);
         this.hub.log.info(`${describe(admission.status)} has connected.`);
@@ -80,6 +82,11 @@ export class LocalTunnels implements Tunnels, Service {
   async #review(connected: Connected): Promise<void> {
     const caller = await currentCaller(this.hub, connected.caller);
     if (!caller || !(await connected.holds(caller))) await this.#end(connected, goingAway, "its access has ended");
+    else if (await connected.isSuperseded?.()) await this.#dismiss(connected);
+  }
+
+  #dismiss(connected: Connected): Promise<void> {
+    return this.#end(connected, dismissedCode, "another host of this server has connected");
   }
 
   #end(connected: Connected, code: number, reason: string): Promise<void> {

@@ -12,5 +12,5 @@ export interface Tunnels {
 }
 
 export function tunnelsOf(hub: Hub): Tunnels {
-  return hub.service(LocalTunnels);
+  return hub.replica?.tunnels ?? hub.service(LocalTunnels);
 }

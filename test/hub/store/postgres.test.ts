@@ -4,9 +4,8 @@ import { hubRoutes } from "../../../src/api/routes/hub.ts";
 import { tokenRoutes, userRoutes } from "../../../src/api/routes/users.ts";
 import { settlePublicUrl } from "../../../src/hub/registry/settings.ts";
 import { enrol } from "../../../src/hub/replicas/roster.ts";
-import { PostgresDriver } from "../../../src/hub/store/postgres.ts";
 import { parseDatabaseUrl } from "../../../src/hub/store/postgres-url.ts";
-import { eventually, hubKey, quiet, Site, withPostgres } from "../../support/hubs.ts";
+import { eventually, hubKey, Site, withPostgres } from "../../support/hubs.ts";
 import { freePort, query } from "../../support/postgres.ts";
 
 const ana = { id: "ana", name: "ana", name_key: "ana", is_admin: 0, created_at: "" };
@@ -128,9 +127,7 @@ withPostgres("PostgreSQL", (postgres) => {
 
   test("a hub that has lost the database for long honours no token, and resumes when it is back", async () => {
     await using site = await newSite();
-    const driver = new PostgresDriver(site.databaseUrl ?? "", quiet, 1500);
-    await using _ = { [Symbol.asyncDispose]: () => driver.close() };
-    const { send, as } = await site.open(hubKey, driver);
+    const { send, as } = await site.open(hubKey, site.driver(2000));
     const { token } = await send(tokenRoutes.create, { body: { name: "laptop" } });
     const me = () => as(token)(hubRoutes.me, {});
     await me();
