@@ -96,7 +96,10 @@ async function metrics(hub: Hub, caller: Caller): Promise<Response> {
 
 async function health(hub: Hub): Promise<Response> {
   try {
-    await hub.store.db.selectFrom("hub").select("revision").execute();
+    await hub.store.db
+      .selectFrom("hub")
+      .select("revision")
+      .execute({ signal: AbortSignal.timeout(3000) });
     return Response.json({ status: "ok" });
   } catch {
     return Response.json({ status: "database unavailable" }, { status: 503 });

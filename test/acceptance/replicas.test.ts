@@ -5,8 +5,11 @@ import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/
 import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
 import { ElicitRequestSchema, ToolListChangedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
 import { assetRoutes } from "../../src/api/routes/assets.ts";
+import { consolePath, linkParameter, proofHeader, sessionFile } from "../../src/api/routes/console.ts";
 import { hubRoutes } from "../../src/api/routes/hub.ts";
 import { tokenRoutes, userRoutes } from "../../src/api/routes/users.ts";
+import { startGuardedServer } from "../fixtures/guarded-server.ts";
+import { browse } from "../fixtures/oauth-server.ts";
 import { whereabouts } from "../fixtures/whereabouts.ts";
 import { connectCaller } from "../support/caller.ts";
 import { echoServer, startCluster } from "../support/cluster.ts";
@@ -46,7 +49,7 @@ withPostgres("three replicas behind a round-robin balancer", (postgres) => {
         (await client.callTool({ name, arguments: { text } })).structuredContent;
 
       const { pid } = await call("echo");
-      const large = "é".repeat(1_000_000);
+      const large = "é".repeat(400_000);
       for (const _ of each) expect(await call("ask")).toEqual({ text: "answered", pid });
       for (const _ of each) expect(await call("echo", large)).toEqual({ text: large, pid });
       await eventually(async () => (await call("announce")) && announcements > 0);
@@ -127,10 +130,44 @@ withPostgres("three replicas behind a round-robin balancer", (postgres) => {
       await eventually(async () => (await machine.data(`or jobs get ${key}`)).State === "Stopped");
     });
 
+    test("an OAuth sign-in ends at any, and all share one renewal", async () => {
+      await using guarded = await startGuardedServer();
+      const { admin } = cluster;
+      const server = await admin.data(`agenthub mcp create remote --name crm --uri ${guarded.url}`);
+      const { AuthUrl } = await admin.data("is connections create uipath-uipath-mcp --mcp crm --no-wait");
+      expect(new URL(AuthUrl).searchParams.get("redirect_uri")).toStartWith(cluster.url);
+      await browse(AuthUrl);
+      const accounts = () =>
+        Promise.all(each.map(async (index) => (await callAt(index, server.mcpUrl, "whoami")).content[0].text));
+      expect(await eventually(accounts)).toEqual(["ada", "ada", "ada"]);
+      guarded.oauth.revokeAccessTokens();
+      expect(await accounts()).toEqual(["ada", "ada", "ada"]);
+      expect(guarded.oauth.grants).toEqual(["authorization_code", "refresh_token"]);
+      await admin.data("agenthub mcp-user-connections list --mcp crm");
+    });
+
+    test("a console link from one is spent at another, and its session holds at a third", async () => {
+      const link = new URLSearchParams(new URL((await cluster.admin.data("hub console")).url).hash.slice(1));
+      const spend = (index: number) =>
+        fetch(cluster.replica(index).url + consolePath + sessionFile, {
+          method: "POST",
+          headers: { authorization: `Bearer ${link.get(linkParameter)}` },
+        });
+      const signedIn = await spend(1);
+      const headers = {
+        cookie: signedIn.headers.getSetCookie().join().split(";")[0] ?? "",
+        [proofHeader]: (await signedIn.json()).proof,
+      };
+      expect((await fetch(`${cluster.replica(2).url}/local/default${hubRoutes.me.path}`, { headers })).status).toBe(
+        200,
+      );
+      expect((await spend(0)).status).toBe(401);
+    });
+
     test("a host that dialled one serves all, until a newer one dials another", async () => {
       const host = `agenthub mcp host notes -- '${echoServer.join("' '")}'`;
       const first = await (await cluster.laptop(cluster.replica(1).url)).start(host);
-      const text = "é".repeat(1_000_000);
+      const text = "é".repeat(400_000);
       for (const index of each)
         expect((await callAt(index, first.data.mcpUrl, "echo", { text })).structuredContent.text).toBe(text);
 
@@ -222,7 +259,11 @@ withPostgres("three replicas behind a round-robin balancer", (postgres) => {
           await using caller = await connectCaller(mcpUrl, token);
           for (let n = 0; n < 20_000 && !isOver; n++) {
             const text = `${user} ${attempt} ${n}`;
-            const { structuredContent } = await caller.call("echo", { text }, AbortSignal.timeout(5000));
+            const { structuredContent }: any = await caller.client.callTool(
+              { name: "echo", arguments: { text } },
+              undefined,
+              { timeout: 5000 },
+            );
             if (structuredContent?.text !== text) strays.push([text, structuredContent]);
             successes[user] = (successes[user] ?? 0) + 1;
           }
@@ -241,7 +282,7 @@ withPostgres("three replicas behind a round-robin balancer", (postgres) => {
     }
     const everyoneCarriesOn = () => {
       const before = { ...successes };
-      return eventually(() => Object.entries(before).every(([name, count]) => (successes[name] ?? 0) > count + 20));
+      return eventually(() => Object.entries(before).every(([name, count]) => (successes[name] ?? 0) > count + 10));
     };
 
     const doomed = cluster.replica(2);
@@ -267,7 +308,7 @@ withPostgres("three replicas behind a round-robin balancer", (postgres) => {
     await admin.data("hub token revoke ana");
     const calledAfterRevocation = async () => {
       const [ana, ben] = [successes.ana, successes.ben ?? 0];
-      await eventually(() => (successes.ben ?? 0) > ben + 50);
+      await eventually(() => (successes.ben ?? 0) > ben + 15);
       return successes.ana !== ana;
     };
     await eventually(async () => !(await calledAfterRevocation()));

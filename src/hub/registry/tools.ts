@@ -39,7 +39,7 @@ export function storedTools(hub: Hub, { id }: { id: string }): Promise<StoredToo
 /** A tool that keeps its name keeps its id. Of two with one name, the first counts, as it does for clients. */
 export async function replaceTools(db: Db, serverId: string, drafts: ToolDraft[]): Promise<void> {
   const previous = await db.deleteFrom("tools").where("server_id", "=", serverId).returningAll().execute();
-  const previousByName = new Map(previous.map((row) => [row.name, row]));
+  const previousByName = new Map(previous.map((row) => [JSON.parse(row.definition).name, row]));
   const time = now();
   const rows = [...Map.groupBy(drafts, ({ definition }) => definition.name)].map(([name, [draft]], position) => {
     const before = previousByName.get(name);
@@ -50,7 +50,6 @@ export async function replaceTools(db: Db, serverId: string, drafts: ToolDraft[]
       id: before?.id ?? crypto.randomUUID(),
       server_id: serverId,
       position,
-      name,
       definition,
       resource,
       created_at: before?.created_at ?? time,

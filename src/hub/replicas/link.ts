@@ -34,17 +34,21 @@ export function dialPeer({ url, secret }: { url: string; secret: string }): Prom
     // A certificate names the hub and not this replica. The secret is what proves it, and what hides the frames.
     rejectUnauthorized: false,
   });
-  const deadline = setTimeout(() => socket.terminate(), dialTimeoutMs);
-  return new Promise<PeerLink>((resolve, reject) => {
+  return new Promise((resolve, reject) => {
+    const deadline = setTimeout(() => {
+      reject(new Error("it did not answer"));
+      socket.terminate();
+    }, dialTimeoutMs).unref();
     socket.on("error", reject);
     socket.on("close", () => reject(new Error("it closed the connection")));
     socket.once("message", (nonce: Buffer) => {
+      clearTimeout(deadline);
       const link = linkOver(socket, secret, { own, other: String(nonce) });
       socket.on("message", link.receive);
       socket.on("close", link.close);
       resolve(link);
     });
-  }).finally(() => clearTimeout(deadline));
+  });
 }
 
 /** Upgrades the request of a replica that knows `secret`, and serves its streams. */

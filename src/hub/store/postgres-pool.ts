@@ -1,5 +1,11 @@
 import { SQL } from "bun";
-import { Kysely, PostgresDialect, type PostgresPool } from "kysely";
+import {
+  HandleEmptyInListsPlugin,
+  Kysely,
+  PostgresDialect,
+  type PostgresPool,
+  replaceWithNoncontingentExpression,
+} from "kysely";
 import { messageOf } from "../../system/failure.ts";
 import type { Tables } from "./tables.ts";
 
@@ -50,10 +56,12 @@ export function openPool(
       };
     },
   };
-  return { client, db: new Kysely({ dialect: new PostgresDialect({ pool: pool as unknown as PostgresPool }) }) };
+  const dialect = new PostgresDialect({ pool: pool as unknown as PostgresPool });
+  const plugins = [new HandleEmptyInListsPlugin({ strategy: replaceWithNoncontingentExpression })];
+  return { client, db: new Kysely({ dialect, plugins }) };
 }
 
-/** PostgreSQL's text cannot hold NUL. Schemas keep it out of what users store; this is for lookups and upstreams' names. */
+/** PostgreSQL's text cannot hold NUL. Schemas keep it out of what users store; this is for lookups and logs. */
 function storable(value: unknown): unknown {
   return typeof value === "string" ? value.replaceAll("\0", "\uFFFD") : value;
 }

@@ -20,7 +20,7 @@ export class PostgresDriver implements Driver {
   constructor(url: string, log: Log, trustMs = 30_000) {
     const { location, options } = parseDatabaseUrl(url);
     this.location = location;
-    this.db = openPool(options, { connections: 8, deadlineMs: 60_000 }).db;
+    this.db = openPool(options, { connections: 8, deadlineMs: 25_000 }).db;
     this.#watch = new RevisionWatch(options, log, trustMs);
   }
 

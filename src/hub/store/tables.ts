@@ -60,7 +60,6 @@ export interface Tables {
     id: string;
     server_id: string;
     position: number;
-    name: string;
     /** As `tools/list` shows it. */
     definition: string;
     /** For a hand-picked process: which one, and how it was described. */

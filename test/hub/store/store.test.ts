@@ -79,6 +79,12 @@ onEachDatabase((newSite) => {
     expect(rows).toEqual([{ n: 1, total: 2 ** 31, last: 2 ** 31 }]);
   });
 
+  test("an empty list matches nothing", async () => {
+    await using site = await newSite();
+    const { db } = (await site.open()).hub.store;
+    expect(await db.selectFrom("users").select("id").where("id", "in", []).execute()).toEqual([]);
+  });
+
   test("a secret is stored sealed, and opens only in its own row and with the hub's key", async () => {
     await using site = await newSite();
     const { hub, send, shared } = await site.open();

@@ -46,7 +46,7 @@ export const first = [
   "create table attachments (id text primary key references servers (id) on delete cascade, sealed text not null)",
 
   `create table tools (id text primary key, server_id text not null references servers (id) on delete cascade,
-    position integer not null, name text not null, definition text not null, resource text,
+    position integer not null, definition text not null, resource text,
     created_at text not null, updated_at text not null, unique (server_id, position))`,
 
   `create table agents (${registration}, updated_by text not null, unique (folder_key, slug_key))`,
