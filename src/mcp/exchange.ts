@@ -2,6 +2,7 @@
 // upstream/ turns it into what each server speaks.
 
 import { version } from "../system/self.ts";
+import { Cancellation } from "./cancellation.ts";
 import { Json } from "./json.ts";
 import { errorCodes, errorReply, type Reply } from "./message.ts";
 import type { Era } from "./revisions.ts";
@@ -26,8 +27,7 @@ export interface Call {
   method: string;
   params: Json;
   client: Client;
-  /** Its reason is a Failure. */
-  signal: AbortSignal;
+  cancellation: Cancellation;
   /** Progress, logs and whatever else the server says about this call. */
   notify(method: string, params: Json): void;
   /** A legacy server's request to the client. A modern server returns `input_required` instead. */
@@ -57,12 +57,12 @@ export const ownInfo = Json.of({ name: "uip", version });
 const ownClient: Client = { era: "modern", user: "", identity: "", capabilities: Json.empty, info: ownInfo };
 
 /** A request made on nobody's behalf. */
-export function ownCall(method: string, params: Json = Json.empty, signal = new AbortController().signal): Call {
+export function ownCall(method: string, params: Json = Json.empty): Call {
   return {
     method,
     params,
     client: ownClient,
-    signal,
+    cancellation: new Cancellation(),
     notify: () => {},
     ask: async (question) => unsupported(question.method),
   };

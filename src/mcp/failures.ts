@@ -27,10 +27,6 @@ export class UpstreamFailure extends Failure {
 /** The request is known not to have run, and this connection is no use for it: it may be sent again on a new one. */
 export class Undelivered extends UpstreamFailure {}
 
-export function cancellation(reason = "The caller cancelled the request."): Failure {
-  return new Failure("cancelled", reason);
-}
-
 /** Clients show only the message, so it holds the instructions too. `data` lets our own client rebuild the Failure. */
 export function failureReply(failure: Failure): Reply {
   const { instructions, nextCommand } = failure.details;

@@ -42,7 +42,8 @@ export class Json {
   }
 
   get string(): string | undefined {
-    return this.text[0] === '"' ? JSON.parse(this.text) : undefined;
+    if (this.text[0] !== '"') return undefined;
+    return this.text.includes("\\") ? JSON.parse(this.text) : this.text.slice(1, -1);
   }
 
   get number(): number | undefined {
@@ -67,7 +68,9 @@ export class Json {
   }
 
   get(key: string): Json | undefined {
-    return this.members.get(key);
+    // Most members that are asked for are absent, and a search shows that sooner than splitting does.
+    const isAbsent = !this.#members && !this.text.includes(key) && !this.text.includes("\\");
+    return isAbsent ? undefined : this.members.get(key);
   }
 
   /** This object with some members replaced or added, and those given as `undefined` removed. */

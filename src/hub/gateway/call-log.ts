@@ -1,9 +1,10 @@
+import type { CompiledQuery } from "kysely";
 import type { CallOutcome } from "../../api/routes/gateway.ts";
 import { messageOf } from "../../system/failure.ts";
 import type { Hub } from "../hub.ts";
 import type { Caller } from "../registry/access.ts";
 import type { StoredServer } from "../registry/servers.ts";
-import { batches } from "../store/store.ts";
+import { batches, type Db } from "../store/store.ts";
 import type { Tables } from "../store/tables.ts";
 import { Metrics } from "./metrics.ts";
 
@@ -12,6 +13,7 @@ const pruneEveryMs = 3_600_000;
 /** What may pile up while the database is away. */
 const maxWaiting = 100_000;
 const maxToolName = 256;
+const batchSize = 50;
 
 /** Records every tool call. Rows are written in batches, so that no call waits for the disk. */
 export class CallLog {
@@ -19,6 +21,8 @@ export class CallLog {
   #waiting: Tables["calls"][] = [];
   #writing = Promise.resolve();
   #prunedAt = 0;
+  /** The query that inserts a whole batch. Building it anew would take longer than running it. */
+  #insertBatch?: CompiledQuery;
 
   constructor(private readonly hub: Hub) {}
 
@@ -32,8 +36,7 @@ export class CallLog {
       user_name: caller.userName,
       folder_key: server.folderKey,
       server: server.slug,
-      // The name is whatever the caller sent, and PostgreSQL would refuse the whole batch over a NUL.
-      tool: tool.slice(0, maxToolName).replaceAll("\0", "").toWellFormed(),
+      tool: tool.slice(0, maxToolName).toWellFormed(),
       duration_ms: Math.round(durationMs * 100) / 100,
       outcome,
     });
@@ -45,6 +48,12 @@ export class CallLog {
     return this.#writing;
   }
 
+  #insert(db: Db, rows: Tables["calls"][]): Promise<unknown> {
+    if (rows.length < batchSize) return db.insertInto("calls").values(rows).execute();
+    this.#insertBatch ??= db.insertInto("calls").values(rows).compile();
+    return db.executeQuery({ ...this.#insertBatch, parameters: rows.flatMap(Object.values) });
+  }
+
   async #write(): Promise<void> {
     const rows = this.#waiting;
     if (rows.length === 0) return;
@@ -52,7 +61,7 @@ export class CallLog {
     const now = Date.now();
     try {
       await this.hub.store.db.transaction().execute(async (db) => {
-        for (const batch of batches(rows)) await db.insertInto("calls").values(batch).execute();
+        for (const batch of batches(rows, batchSize)) await this.#insert(db, batch);
         if (now - this.#prunedAt < pruneEveryMs) return;
         await db
           .deleteFrom("calls")

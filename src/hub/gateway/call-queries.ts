@@ -86,7 +86,12 @@ function visibleCalls(hub: Hub, caller: Caller, filter: CallFilter): SelectQuery
   if (folderKey) query = query.where("folder_key", "=", folderKey);
   if (server) query = query.where(sql`lower(server)`, "=", server.toLowerCase());
   if (tool) query = query.where("tool", "=", tool);
-  if (user) query = query.where(sql`lower(user_name)`, "=", sql`lower(${user})`);
+  if (user)
+    query = query.where(
+      sql`lower(user_name)`,
+      "=",
+      user.replace(/[A-Z]/g, (letter) => letter.toLowerCase()),
+    );
   if (outcome) query = query.where("outcome", "=", outcome);
   if (since) query = query.where("at", ">=", isoTime("since", since));
   if (until) query = query.where("at", "<", isoTime("until", until));

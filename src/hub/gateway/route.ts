@@ -96,7 +96,7 @@ export class Route implements Host {
         outcome = needsInput(reply) ? undefined : reply.result.get("isError")?.isTrue ? "tool_error" : "ok";
       return reply;
     } finally {
-      if (outcome === "failed" && call.signal.aborted) outcome = "cancelled";
+      if (outcome === "failed" && call.cancellation.reason) outcome = "cancelled";
       const tool = call.params.get("name")?.string ?? "";
       if (outcome) this.gateway.callLog.add(this, tool, performance.now() - started, outcome);
     }

@@ -62,8 +62,9 @@ export class Slot {
     return this.route.server.id;
   }
 
+  /** Here, or at the far end of a tunnel. */
   get isChild(): boolean {
-    return this.target.reach.via === "child";
+    return this.target.reach.via === "child" || this.target.reach.via === "duplex";
   }
 
   /** Takes on the settings of a route, unless it already has newer ones. */
@@ -93,9 +94,8 @@ export class Slot {
       return Promise.resolve(errorReply(errorCodes.methodNotFound, "A server that users share offers no tasks."));
     }
     // Roots would widen what a program may touch.
-    const isProgram = this.target.reach.via === "child" || this.target.reach.via === "duplex";
     return this.use(async (upstream) => {
-      const reply = await upstream.call(isProgram ? withoutRoots(call) : call);
+      const reply = await upstream.call(this.isChild ? withoutRoots(call) : call);
       this.link.backoff.reset();
       return reply;
     });
@@ -120,7 +120,7 @@ export class Slot {
       : { capabilities: relayable };
     const opening = { owner, client, isLegacy: this.#isLegacy };
     this.#isLegacy = false;
-    if (reach.via === "child") await this.pool.makeRoom(this);
+    if (this.isChild) await this.pool.makeRoom(this);
     const upstream = await (reach.via === "http"
       ? openRemote(reach, { ...opening, isLegacy: false })
       : openProgram(async () => (reach.via === "child" ? spawnChild(reach.launch) : reach.open()), opening));

@@ -10,12 +10,27 @@ export class SqliteDriver implements Driver {
   readonly isShared = false;
   #watcher: { connection: Database; revision: Statement<{ revision: number }, []> } | undefined;
 
+  #revision?: number;
+
   constructor(readonly location: string) {
     createPrivately(location);
     this.db = new Kysely({ dialect: new SqliteDialect({ database: async () => adapt(await connect(location)) }) });
   }
 
   revision(): number {
+    if (this.#revision !== undefined) return this.#revision;
+    // A request asks several times. The answer holds until the promises now running have settled, which is
+    // before any other request can be read.
+    queueMicrotask(() => process.nextTick(() => this.committed()));
+    this.#revision = this.#readRevision();
+    return this.#revision;
+  }
+
+  committed(): void {
+    this.#revision = undefined;
+  }
+
+  #readRevision(): number {
     // A connection of its own, since the main one would show a revision that an open transaction may yet roll back.
     if (!this.#watcher) {
       const connection = new Database(this.location, { readonly: true });

@@ -4,7 +4,7 @@ import type { Outlet } from "./outlet.ts";
 /** What a caller may leave unread before it is given no more notifications. */
 const maxBacklogBytes = 4 * 2 ** 20;
 
-const jsonHeaders = { "content-type": "application/json" };
+const jsonHeaders = new Headers({ "content-type": "application/json" });
 const streamHeaders = { "content-type": "text/event-stream", "cache-control": "no-store", "x-accel-buffering": "no" };
 
 /** An HTTP response that is plain JSON, unless something has to be said before the reply: then it is an event stream. */

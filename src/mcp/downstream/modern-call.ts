@@ -1,5 +1,5 @@
+import { Cancellation } from "../cancellation.ts";
 import { type Call, type Client, canAnswer, type Description, type Question, unsupported } from "../exchange.ts";
-import { cancellation } from "../failures.ts";
 import { subjectOf } from "../headers.ts";
 import { Json } from "../json.ts";
 import {
@@ -38,7 +38,7 @@ export function answer({ id, method, outlet }: Round, reply: Reply, server?: Des
  * held until the caller repeats it with the answer.
  */
 export class ModernCall {
-  readonly #controller = new AbortController();
+  readonly cancellation = new Cancellation();
   #questions?: Map<string, { question: Question; resolve(reply: Reply): void }>;
   #questionCount = 0;
   /** Undefined while the call is held. */
@@ -55,17 +55,13 @@ export class ModernCall {
     this.#attend(first);
   }
 
-  get signal(): AbortSignal {
-    return this.#controller.signal;
-  }
-
   async run(backend: Backend, server: Description): Promise<void> {
     const { method, params, client } = this.first;
     const call: Call = {
       method,
       params,
       client,
-      signal: this.signal,
+      cancellation: this.cancellation,
       notify: (name, body) => this.#relay(name, body),
       ask: (question) => this.#ask(question),
     };
@@ -89,10 +85,6 @@ export class ModernCall {
     this.#respond();
   }
 
-  abandon(reason = cancellation()): void {
-    this.#controller.abort(reason);
-  }
-
   #attend(round: Round): void {
     this.#round = round;
     round.outlet.onInterrupt = (reason) => {
@@ -100,7 +92,7 @@ export class ModernCall {
         this.#round = undefined;
         round.outlet.finish();
       }
-      this.abandon(reason);
+      this.cancellation.cancel(reason);
     };
   }
 

@@ -1,6 +1,6 @@
 import type { Failure } from "../../system/failure.ts";
+import { cancelled } from "../cancellation.ts";
 import type { Client, Description } from "../exchange.ts";
-import { cancellation } from "../failures.ts";
 import { argumentHeaders, mismatchedHeader, routingHeaders } from "../headers.ts";
 import type { Json } from "../json.ts";
 import { errorCodes, errorReply, type Reply, type RequestMessage, responseText, withMeta } from "../message.ts";
@@ -53,7 +53,7 @@ export class ModernEdge {
       const backend = await host.backend();
       const server = await backend.describe();
       const own = await ownReply(round, backend, server, headers);
-      call.signal.throwIfAborted();
+      call.cancellation.throwIfCancelled();
       if (own) answer(round, own, server);
       else if (round.method === "subscriptions/listen") await listen(round, backend.audience, server);
       else await call.run(backend, server);
@@ -68,12 +68,13 @@ export class ModernEdge {
   }
 
   expel(host: Host, reason: Failure): void {
-    for (const [state, { call }] of this.#held) if (call.host === host) this.#release(state)?.abandon(reason);
+    for (const [state, { call }] of this.#held)
+      if (call.host === host) this.#release(state)?.cancellation.cancel(reason);
   }
 
   readonly #hold = (call: ModernCall): string => {
     const state = this.prefix + crypto.randomUUID();
-    const expire = (): void => this.#release(state)?.abandon(cancellation("The caller did not answer."));
+    const expire = (): void => this.#release(state)?.cancellation.cancel(cancelled("The caller did not answer."));
     this.#held.set(state, { call, expiry: setTimeout(expire, call.host.limits.silenceMs).unref() });
     return state;
   };

@@ -20,8 +20,8 @@ export async function callInRounds(backend: Backend, call: Call): Promise<Reply>
 
     const answers: [string, Json][] = [];
     for (const [key, request] of reply.result.get("inputRequests")?.members ?? []) {
-      const answer = await call.ask({ ...questionIn(request), signal: call.signal });
-      call.signal.throwIfAborted();
+      const answer = await call.ask({ ...questionIn(request), signal: call.cancellation.signal });
+      call.cancellation.throwIfCancelled();
       if (answer.error) return answer;
       answers.push([key, answer.result]);
     }

@@ -1,6 +1,6 @@
 import type { Failure } from "../../system/failure.ts";
+import { Cancellation } from "../cancellation.ts";
 import { type Call, type Client, canAnswer, type Question, unsupported } from "../exchange.ts";
-import { cancellation } from "../failures.ts";
 import { Json } from "../json.ts";
 import {
   cancellationText,
@@ -29,7 +29,7 @@ export class Session implements Listener {
   readonly uris = new Set<string>();
   lastUsed = Date.now();
   /** By the caller's id, which a careless caller may have used twice. */
-  readonly #calls = new Map<AbortController, string>();
+  readonly #calls = new Map<Cancellation, string>();
   readonly #questions = new Map<number, (reply: Reply) => void>();
   #lastQuestionId = 0;
   #stream?: Outlet;
@@ -64,13 +64,13 @@ export class Session implements Listener {
   }
 
   async request(message: RequestMessage, host: Host, outlet: Outlet): Promise<void> {
-    const controller = new AbortController();
-    this.#calls.set(controller, message.id.text);
+    const cancellation = new Cancellation();
+    this.#calls.set(cancellation, message.id.text);
     // A broken connection is no cancellation in this era.
-    outlet.onInterrupt = (reason) => reason && controller.abort(reason);
-    const reply = await this.#answer(message, host, outlet, controller.signal).catch((error) => host.explain(error));
+    outlet.onInterrupt = (reason) => reason && cancellation.cancel(reason);
+    const reply = await this.#answer(message, host, outlet, cancellation).catch((error) => host.explain(error));
     // What the caller has cancelled itself is no longer listed, and gets no reply.
-    outlet.finish(this.#calls.delete(controller) ? responseText(message.id, reply) : undefined);
+    outlet.finish(this.#calls.delete(cancellation) ? responseText(message.id, reply) : undefined);
     this.lastUsed = Date.now();
   }
 
@@ -78,10 +78,10 @@ export class Session implements Listener {
   accept(message: Exclude<Message, RequestMessage>): void {
     if (message.kind === "response") this.#questions.get(message.id.number ?? 0)?.(message.reply);
     if (message.kind !== "notification" || message.method !== "notifications/cancelled") return;
-    for (const [controller, id] of this.#calls) {
+    for (const [cancellation, id] of this.#calls) {
       if (id !== message.params.get("requestId")?.text) continue;
-      this.#calls.delete(controller);
-      controller.abort(cancellation());
+      this.#calls.delete(cancellation);
+      cancellation.cancel();
     }
   }
 
@@ -106,11 +106,16 @@ export class Session implements Listener {
   }
 
   end(reason: Failure): void {
-    for (const controller of this.#calls.keys()) controller.abort(reason);
+    for (const cancellation of this.#calls.keys()) cancellation.cancel(reason);
     this.dismissed();
   }
 
-  async #answer({ method, params }: RequestMessage, host: Host, outlet: Outlet, signal: AbortSignal): Promise<Reply> {
+  async #answer(
+    { method, params }: RequestMessage,
+    host: Host,
+    outlet: Outlet,
+    cancellation: Cancellation,
+  ): Promise<Reply> {
     if (method === "ping") return emptyResult;
     if (method === "logging/setLevel") return this.#setLevel(params.get("level")?.string);
     if (method === "initialize") return errorReply(errorCodes.invalidRequest, "The session is already initialized.");
@@ -123,7 +128,7 @@ export class Session implements Listener {
       method,
       params,
       client: this.client,
-      signal,
+      cancellation,
       notify: (name, body) => this.#relay(outlet, name, body),
       ask: (question) => this.#ask(question, outlet),
     };

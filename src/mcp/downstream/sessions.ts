@@ -1,5 +1,5 @@
 import { Failure } from "../../system/failure.ts";
-import { cancellation } from "../failures.ts";
+import { cancelled } from "../cancellation.ts";
 import type { Json } from "../json.ts";
 import type { Host } from "./host.ts";
 import { Session } from "./session.ts";
@@ -46,7 +46,7 @@ export class Sessions {
 
   end(session: Session): void {
     this.#byId.delete(session.id);
-    session.end(cancellation("The MCP session has ended."));
+    session.end(cancelled("The MCP session has ended."));
     this.rules.ended(session);
   }
 

@@ -1,5 +1,5 @@
 import { Failure } from "../../system/failure.ts";
-import { cancellation } from "../failures.ts";
+import { cancelled } from "../cancellation.ts";
 import { readLines } from "../lines.ts";
 import {
   errorCodes,
@@ -48,7 +48,7 @@ export class StdioEdge {
   }
 
   close(): void {
-    const reason = cancellation("The client has gone.");
+    const reason = cancelled("The client has gone.");
     this.#session?.end(reason);
     this.#modern.expel(this.host, reason);
     for (const outlet of this.#open.values()) outlet.onInterrupt?.();
@@ -91,7 +91,7 @@ export class StdioEdge {
     try {
       const reply = await session.initialize(this.host);
       const backend = await this.host.backend(session);
-      this.#session?.end(cancellation());
+      this.#session?.end(cancelled());
       this.#session = session;
       outlet.finish(responseText(id, reply));
       session.listen(this.#outlet(), backend);

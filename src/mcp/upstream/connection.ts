@@ -1,4 +1,4 @@
-import { Failure, messageOf } from "../../system/failure.ts";
+import { Failure } from "../../system/failure.ts";
 import type { Call } from "../exchange.ts";
 import { Undelivered, UpstreamFailure } from "../failures.ts";
 import type { Json } from "../json.ts";
@@ -24,6 +24,8 @@ import { Attribution } from "./attribution.ts";
 import { OpenRequest } from "./open-request.ts";
 import type { Owner } from "./upstream.ts";
 
+const watchMs = 500;
+
 export interface RequestOptions {
   headers?: Record<string, string>;
   silenceMs?: number;
@@ -37,6 +39,8 @@ export class Connection implements Receiver {
   readonly #onUnwanted = (): void => void this.close();
   #transport?: Transport;
   #nextId = 1;
+  /** One timer for all requests costs less than one each. */
+  #watch?: NodeJS.Timeout;
   #failure?: Failure;
   #closing?: Promise<void>;
   /** Set by the upstream once the handshake is over; until then, what goes wrong is the opener's business. */
@@ -66,10 +70,12 @@ export class Connection implements Receiver {
   }
 
   request(call: Call, { headers, silenceMs = this.limits.silenceMs }: RequestOptions = {}): Promise<Reply> {
-    if (call.signal.aborted) return Promise.reject(call.signal.reason);
+    if (call.cancellation.reason) return Promise.reject(call.cancellation.reason);
     if (this.#failure) return Promise.reject(undelivered(this.#failure));
     const id = this.#nextId++;
-    const request = new OpenRequest(id, call, silenceMs, this.#giveUp);
+    const request = new OpenRequest(id, call, silenceMs);
+    call.cancellation.onCancel = (reason) => this.#giveUp(request, reason);
+    this.#watch ??= setTimeout(() => this.#dropOverdue(), watchMs);
     this.#open.set(id, request);
     const params = request.progressToken ? withMeta(call.params, { progressToken: id }) : call.params;
     this.transport.request(id, requestText(id, call.method, params), headers);
@@ -78,6 +84,7 @@ export class Connection implements Receiver {
 
   close(): Promise<void> {
     this.events = undefined;
+    clearTimeout(this.#watch);
     this.owner.signal.removeEventListener("abort", this.#onUnwanted);
     this.#failure ??= new UpstreamFailure("The server was stopped before it answered.");
     for (const request of this.#open.values()) this.#settle(request, this.#failure);
@@ -128,12 +135,20 @@ export class Connection implements Receiver {
     void this.close();
   }
 
-  readonly #giveUp = (request: OpenRequest, reason: Failure): void => {
+  #dropOverdue(): void {
+    for (const request of this.#open.values()) {
+      const { overdue } = request;
+      if (overdue) this.#giveUp(request, overdue);
+    }
+    this.#watch = this.#open.size > 0 ? this.#watch?.refresh() : undefined;
+  }
+
+  #giveUp(request: OpenRequest, reason: Failure): void {
     this.#settle(request, reason);
     this.#attribution.abandoned(request.call);
     if (request.call.method === "initialize") return;
-    this.transport.cancel(request.id, cancellationText(request.id, messageOf(reason)));
-  };
+    this.transport.cancel(request.id, cancellationText(request.id, reason.message));
+  }
 
   #settle(request: OpenRequest, outcome: Reply | Error): void {
     this.#open.delete(request.id);

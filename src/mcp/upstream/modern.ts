@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Cancellation } from "../cancellation.ts";
 import { type Call, type Description, ownCall, ownInfo } from "../exchange.ts";
-import { cancellation } from "../failures.ts";
 import { argumentHeaders, encodeHeaders, routingHeaders } from "../headers.ts";
 import { Json } from "../json.ts";
 import { codeOf, emptyResult, errorCodes, errorReply, type Reply, withMeta } from "../message.ts";
@@ -29,7 +29,7 @@ export async function discover(connection: Connection): Promise<Description | un
 export class ModernUpstream implements Upstream {
   readonly tools = new Catalogue((call) => this.call(call));
   /** By resource URI; the empty string stands for the lists. */
-  readonly #subscriptions = new Map<string, AbortController>();
+  readonly #subscriptions = new Map<string, Cancellation>();
 
   private constructor(
     private readonly connection: Connection,
@@ -66,7 +66,7 @@ export class ModernUpstream implements Upstream {
   }
 
   unsubscribe(uri: string): void {
-    this.#subscriptions.get(uri)?.abort(cancellation());
+    this.#subscriptions.get(uri)?.cancel();
     this.#subscriptions.delete(uri);
   }
 
@@ -78,9 +78,6 @@ export class ModernUpstream implements Upstream {
   /** Resolves when the server acknowledges or refuses. A stream that breaks after that is opened again. */
   #listen(key: string, notifications: object): Promise<Reply> {
     this.unsubscribe(key);
-    const subscription = new AbortController();
-    this.#subscriptions.set(key, subscription);
-    const { signal } = subscription;
     const { promise, resolve, reject } = Promise.withResolvers<Reply>();
     let acknowledged = false;
     let failures = 0;
@@ -90,11 +87,12 @@ export class ModernUpstream implements Upstream {
       failures = 0;
       resolve(emptyResult);
     };
-    const call = { ...ownCall("subscriptions/listen", Json.of({ notifications }), signal), notify };
+    const call = { ...ownCall("subscriptions/listen", Json.of({ notifications })), notify };
+    this.#subscriptions.set(key, call.cancellation);
     const keepOpen = async (): Promise<void> => {
       do {
         await send(this.connection, call, { silenceMs: Number.POSITIVE_INFINITY }).then(resolve, reject);
-        await sleep(Math.min(500 * 2 ** failures++, 30_000), undefined, { signal });
+        await sleep(Math.min(500 * 2 ** failures++, 30_000), undefined, { signal: call.cancellation.signal });
       } while (acknowledged && this.connection.isOpen);
     };
     keepOpen().catch(() => {});

@@ -7,8 +7,7 @@ import type { Reply } from "../message.ts";
 /** A request that a server has been sent and has not answered. */
 export class OpenRequest {
   readonly #outcome = Promise.withResolvers<Reply>();
-  readonly #silence?: NodeJS.Timeout;
-  readonly #onAbort = (): void => this.giveUp(this, this.call.signal.reason);
+  #heardAt = performance.now();
   /** The caller's own token. The server is given our id in its place, since callers' tokens may collide. */
   readonly progressToken?: Json;
   /** Withdraws each question that the caller has yet to answer. */
@@ -17,34 +16,30 @@ export class OpenRequest {
   constructor(
     readonly id: number,
     readonly call: Call,
-    silenceMs: number,
-    private readonly giveUp: (request: OpenRequest, reason: Failure) => void,
+    private readonly silenceMs: number,
   ) {
     this.progressToken = call.params.get("_meta")?.get("progressToken");
-    call.signal.addEventListener("abort", this.#onAbort);
-    if (Number.isFinite(silenceMs)) {
-      this.#silence = setTimeout(() => giveUp(this, silence(call.method, silenceMs)), silenceMs);
-    }
   }
 
   get reply(): Promise<Reply> {
     return this.#outcome.promise;
   }
 
+  /** Why to give up, if the server has been silent for too long. */
+  get overdue(): Failure | undefined {
+    if (performance.now() - this.#heardAt < this.silenceMs) return undefined;
+    const silence = `The server was silent about ${this.call.method} for ${this.silenceMs / 1000} s`;
+    return new UpstreamFailure(`${silence}, which is the limit for a silent call.`, { code: "timeout" });
+  }
+
   /** There was a sign of life. */
   heard(): void {
-    this.#silence?.refresh();
+    this.#heardAt = performance.now();
   }
 
   settle(outcome: Reply | Error): void {
-    clearTimeout(this.#silence);
-    this.call.signal.removeEventListener("abort", this.#onAbort);
+    this.call.cancellation.onCancel = undefined;
     if (outcome instanceof Error) this.#outcome.reject(outcome);
     else this.#outcome.resolve(outcome);
   }
-}
-
-function silence(method: string, ms: number): Failure {
-  const summary = `The server was silent about ${method} for ${ms / 1000} s, which is the limit for a silent call.`;
-  return new UpstreamFailure(summary, { code: "timeout" });
 }

@@ -38,7 +38,7 @@ export class ToolSetUpstream implements Upstream {
     const args = call.params.get("arguments") ?? Json.empty;
     if (!(await this.tools.known()).has(name)) return errorReply(errorCodes.invalidParams, `Unknown tool: ${name}`);
     if (!args.isObject) return errorReply(errorCodes.invalidParams, "A tool's arguments must be an object.");
-    return complete(JSON.stringify(await this.#run(name, args, call.signal)));
+    return complete(JSON.stringify(await this.#run(name, args, call.cancellation.signal)));
   }
 
   async subscribe(): Promise<Reply> {

@@ -28,7 +28,7 @@ export default defineCommand({
     `uip agenthub mcp call everything get-sum --args '{"a": 1, "b": 2}' --folder-path Shared`,
   ],
   async run(invocation) {
-    const { args, signal, progress } = invocation;
+    const { args, progress } = invocation;
     const pairs = splitPairs(args.arguments ?? []);
     const given = await givenObject(args);
     const folder = await connectToFolder(invocation);
@@ -45,7 +45,7 @@ export default defineCommand({
       const params = Json.of({ name: args.tool, arguments: given.with(typed), _meta: { progressToken: 1 } });
       const notify = (_method: string, said: Json): void =>
         progress(said.get("message")?.string ?? `Calling ${args.tool}`);
-      const reply = await upstream.call({ ...ownCall("tools/call", params, signal), notify });
+      const reply = await upstream.call({ ...ownCall("tools/call", params), notify });
       if (reply.result && !reply.result.get("isError")?.isTrue) return reply.result;
 
       const tools = await upstream.tools.known().catch(() => undefined);

@@ -1,0 +1,34 @@
+import { Failure } from "../system/failure.ts";
+
+/** An AbortController for the path that every call takes, where a real one would be a tenth of the work. */
+export class Cancellation {
+  #reason?: Failure;
+  #controller?: AbortController;
+  /** For the one who is carrying out the call. */
+  onCancel?: (reason: Failure) => void;
+
+  get reason(): Failure | undefined {
+    return this.#reason;
+  }
+
+  get signal(): AbortSignal {
+    this.#controller ??= new AbortController();
+    if (this.#reason) this.#controller.abort(this.#reason);
+    return this.#controller.signal;
+  }
+
+  cancel(reason = cancelled()): void {
+    if (this.#reason) return;
+    this.#reason = reason;
+    this.onCancel?.(reason);
+    this.#controller?.abort(reason);
+  }
+
+  throwIfCancelled(): void {
+    if (this.#reason) throw this.#reason;
+  }
+}
+
+export function cancelled(why = "The caller cancelled the request."): Failure {
+  return new Failure("cancelled", why);
+}
