@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
+import { connectCaller } from "../support/caller.ts";
 import { examplesIn, Reader } from "../support/manual.ts";
 
 const page = (path: string) => Bun.file(join(import.meta.dir, "../..", path)).text();
@@ -22,3 +23,18 @@ test("a teammate is added as the security page says", async () => {
   await reader.data("login --local");
   expect(await reader.follow(examplesIn(await page("docs/security.md")).join(""))).toContain('"token": "uip_');
 });
+
+test("the README's commands work, with the hub serving as npm start leaves it", async () => {
+  await using reader = new Reader();
+  const hub = await reader.serve();
+  const printed = await reader.follow(examplesIn(await page("README.md")).join(""));
+  const envelopes = printed
+    .split(/(?<=^})\n/m)
+    .filter(Boolean)
+    .map((text) => JSON.parse(text));
+  const dataOf = (code: string) => envelopes.find(({ Code }) => Code === code).Data;
+  expect(dataOf("AgentHubMcpCall").content[0].text).toBe("Echo: hello");
+  expect(dataOf("AgentHubMcpGet")).toStartWith(hub.url);
+  await using caller = await connectCaller(dataOf("AgentHubMcpGet"), dataOf("HubTokenCreate").token);
+  expect(await caller.toolNames()).toContain("echo");
+}, 60_000);
