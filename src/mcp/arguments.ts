@@ -20,7 +20,7 @@ const headings = new Set([
 export function checkArguments(schema: Record<string, unknown>, args: Record<string, unknown>): string[] {
   let errors: OutputUnit[];
   try {
-    errors = errorsOf(structuredClone(schema), args);
+    errors = errorsOf(JSON.parse(JSON.stringify(schema)), args);
   } catch (error) {
     return [`The arguments cannot be checked against the tool's schema: ${messageOf(error).split("\n")[0]}`];
   }

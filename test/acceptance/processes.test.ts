@@ -139,6 +139,20 @@ describe("a uipath server", () => {
     });
   });
 
+  test("keeps the 64-bit numbers of a schema", async () => {
+    await using machine = await Machine.withHub();
+    const schema = '{"properties":{"id":{"type":"integer","maximum":9223372036854775807}}}';
+    await createScript(machine, "mirror", "cat", "--input-schema", schema);
+    await machine.data("agenthub mcp create uipath --name scripts");
+    const picking = "--mcp scripts --category automation --target-name mirror --description Mirrors";
+    expect((await machine.data(`agenthub mcp-tools create-resource ${picking}`)).inputSchema).toContain(
+      "9223372036854775807",
+    );
+    expect((await machine.data("agenthub mcp call scripts mirror id=9007199254740993")).content[0].text).toBe(
+      '{"id":9007199254740993}',
+    );
+  });
+
   test("stops the job of a call that is cancelled", async () => {
     await using machine = await servingMachine();
     const pids = await createSleeper(machine);

@@ -1,4 +1,5 @@
 import { processAssistant } from "../../api/server-types/process-assistant.ts";
+import { parseExactly } from "../../system/json.ts";
 import type { Db } from "../store/store.ts";
 import type { Tables } from "../store/tables.ts";
 import { readTools, replaceTools, type ToolDraft } from "./tools.ts";
@@ -31,8 +32,8 @@ export function schemasOf({
   output_schema,
 }: Pick<ProcessRow, "input_schema" | "output_schema">): Schemas {
   return {
-    inputSchema: input_schema ? JSON.parse(input_schema) : { type: "object", properties: {} },
-    outputSchema: output_schema ? JSON.parse(output_schema) : undefined,
+    inputSchema: parseExactly(input_schema ?? '{"type":"object","properties":{}}') as Schemas["inputSchema"],
+    outputSchema: output_schema ? (parseExactly(output_schema) as Schemas["outputSchema"]) : undefined,
   };
 }
 

@@ -1,5 +1,6 @@
 import type { ProcessBody, ProcessCategory } from "../../api/routes/processes.ts";
 import { Failure, invalidField } from "../../system/failure.ts";
+import { parseExactly } from "../../system/json.ts";
 import type { Hub } from "../hub.ts";
 import { type Program, settleProgram } from "../programs.ts";
 import type { Db } from "../store/store.ts";
@@ -92,7 +93,7 @@ export function deleteProcess(hub: Hub, key: string): Promise<void> {
 /** MCP clients take only object schemas, and refuse a whole server over one tool that has another. */
 export function objectSchema(field: string, json: string | undefined): string | undefined {
   if (json === undefined) return undefined;
-  const schema = JSON.parse(json);
+  const schema = parseExactly(json) as Record<string, unknown>;
   if (schema.type === "object") return json;
   if (schema.type === undefined) return JSON.stringify({ type: "object", ...schema });
   throw invalidField(field, 'must describe an object: {"type": "object", "properties": {…}}.');

@@ -1,5 +1,6 @@
 import type { Tool } from "../../api/tool.ts";
 import type { ToolDefinition } from "../../mcp/tool-set.ts";
+import { parseExactly } from "../../system/json.ts";
 import type { Hub } from "../hub.ts";
 import { batches, type Db } from "../store/store.ts";
 import { now } from "../store/tables.ts";
@@ -25,7 +26,7 @@ export async function readTools(db: Db, serverId: string): Promise<StoredTool[]>
   const rows = await db.selectFrom("tools").selectAll().where("server_id", "=", serverId).orderBy("position").execute();
   return rows.map((row) => ({
     id: row.id,
-    definition: JSON.parse(row.definition),
+    definition: parseExactly(row.definition) as ToolDefinition,
     resource: row.resource ? JSON.parse(row.resource) : undefined,
     createdAt: row.created_at,
     updatedAt: row.updated_at,
