@@ -39,7 +39,9 @@ export async function prepareAgentUpdate(folder: InFolder, agent: Agent, given: 
   const { client, folderKey } = folder;
   const { slug, etag, description } = agent;
   const before = settingsOfAgent(agent);
-  const change = { before, given, after: { ...before, ...given } };
+  // A card that is given whole replaces the URL.
+  const after = { ...before, ...(given.agentCardJson !== undefined && { agentCardUrl: undefined }), ...given };
+  const change = { before, given, after };
   if (movesOrigin(before, change.after)) {
     refuseCarriedCredentials(change, agent.connectionId);
     await refuseCarriedUserConnections(folder, "agents", slug);

@@ -9,12 +9,15 @@ import { a2aUrlOf, findAgent, type StoredAgent, urlsOf } from "../registry/agent
 import { settings } from "../registry/settings.ts";
 import { cardPaths, gatewayCard } from "./card.ts";
 import { asksForCard, upstreamUrl } from "./destination.ts";
+import { Unanswered } from "./unanswered.ts";
 import { Vigil } from "./vigil.ts";
 
 // Only these cross the hub, so neither side sees the other's credentials or cookies.
 const bothWays = ["content-type", "a2a-version", "a2a-extensions", "x-a2a-extensions"];
 const requestHeaders = [...bothWays, "accept", "last-event-id", "traceparent", "tracestate"];
 const responseHeaders = [...bothWays, "retry-after"];
+
+const ofTheNetwork = ["network_error", "timeout", "permission_denied", "upstream_failed"];
 
 export interface AgentPath {
   folderKey: string;
@@ -39,7 +42,7 @@ export async function relayToAgent(hub: Hub, request: Request, caller: Caller, p
     return Response.json(gatewayCard(agent.settings.card, await a2aUrlOf(hub, agent)));
   }
   try {
-    return await forward(hub, request, caller, agent, path.rest);
+    return await hub.service(Unanswered).track(forward(hub, request, caller, agent, path.rest));
   } catch (error) {
     const namesAddress = error instanceof Failure && ofTheNetwork.includes(error.code);
     if (!namesAddress || hasRole(caller, "editor", folderKey)) throw error;
@@ -48,8 +51,6 @@ export async function relayToAgent(hub: Hub, request: Request, caller: Caller, p
     });
   }
 }
-
-const ofTheNetwork = ["network_error", "timeout", "permission_denied", "upstream_failed"];
 
 async function forward(
   hub: Hub,

@@ -19,9 +19,7 @@ export class Vigil {
     callerLeft: AbortSignal,
     private readonly silentSeconds: number,
   ) {
-    const warn = (error: unknown): void =>
-      hub.log.warn(`Could not review a call to '${agent.slug}': ${messageOf(error)}`);
-    this.#timer = setInterval(() => this.#review().catch(warn), tickMs).unref();
+    this.#timer = setInterval(() => this.#review().catch((error) => this.#reviewFailed(error)), tickMs).unref();
     callerLeft.addEventListener("abort", () => this.#abort(new Failure("cancelled", "The caller has left.")));
   }
 
@@ -31,8 +29,9 @@ export class Vigil {
     return new ReadableStream({
       pull: async (controller) => {
         const { done, value } = await reader.read().catch((error) => {
-          this.hub.log.debug(`The answer of '${this.agent.slug}' was cut short: ${messageOf(error)}`);
-          return { done: true, value: undefined } as const;
+          this.end();
+          // The caller must not take a stream that broke off for one that ended.
+          throw error;
         });
         this.#lastHeard = Date.now();
         if (!done) return controller.enqueue(value);
@@ -57,6 +56,12 @@ export class Vigil {
     } else if (Date.now() - this.#lastHeard > silentSeconds * 1000) {
       this.#abort(new Failure("timeout", `The agent was silent for ${silentSeconds} seconds (silentCallSeconds).`));
     }
+  }
+
+  /** A failure says that the hub can no longer tell who has access. Any other error is a brief outage. */
+  #reviewFailed(error: unknown): void {
+    if (error instanceof Failure) this.#abort(error);
+    else this.hub.log.warn(`Could not review a call to '${this.agent.slug}': ${messageOf(error)}`);
   }
 
   #abort(reason: Failure): void {

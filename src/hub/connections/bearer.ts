@@ -41,12 +41,16 @@ export async function withBearer(hub: Hub, assignment: Assignment, plain: Creden
   const fetch: Fetch = async (url, options = {}) => {
     if (new URL(url).origin !== origin) return send(url, options);
     const held = await hold(hub, assignment);
-    const tokens = await freshTokens(hub, held);
-    const first = await sendWith(tokens, url, options);
-    if (!(await isRefused(first))) return first;
-    const second = tokens.refresh && (await sendWith(await renewed(hub, held, tokens), url, options));
-    if (second && !(await isRefused(second))) return second;
-    throw signInRequired(held.connection, "The server does not accept its token.");
+    const startedAt = Date.now();
+    let tokens = await freshTokens(hub, held);
+    for (let attempt = 1; ; attempt++) {
+      const response = await sendWith(tokens, url, options);
+      if (!(await isRefused(response))) return response;
+      // The first replacement may be one that another process got earlier, and no better than ours.
+      const isLast = !tokens.refresh || (attempt > 1 && tokens.askedAt >= startedAt) || attempt === 3;
+      if (isLast) throw signInRequired(held.connection, "The server does not accept its token.");
+      tokens = await renewed(hub, held, tokens);
+    }
   };
   // A renewal keeps the upstream session. Another sign-in does not, and no user shares one that is made with their own.
   return { fetch, secrets, identity: [identity, connection.grant?.id, assignment.userId].join(" ") };

@@ -3,9 +3,10 @@ import { type connectionRoutes, connectorKeys } from "../../api/routes/connectio
 import { invalidField } from "../../system/failure.ts";
 import { agentBase } from "../a2a/card.ts";
 import type { Hub } from "../hub.ts";
-import { approveUrls, type Destination, fetchFor } from "../outgoing.ts";
+import { approveUrls } from "../outgoing.ts";
 import { type Caller, requireRole } from "../registry/access.ts";
 import { now } from "../store/tables.ts";
+import { Trail } from "../vouching.ts";
 import { discover } from "./oauth/discovery.ts";
 import { readConnection, type StoredConnection, writeConnection } from "./records.ts";
 import { prepareSignIn } from "./sign-in.ts";
@@ -15,7 +16,7 @@ type NewConnection = v.InferOutput<typeof connectionRoutes.create.body>;
 
 type Setup = Pick<StoredConnection, "url" | "destination" | "guard" | "givenClient">;
 
-const directionFields = ["issuer", "authorizationUrl", "tokenUrl", "registrationUrl"] as const;
+const urlFields = ["url", "issuer", "authorizationUrl", "tokenUrl", "registrationUrl"] as const;
 
 /** Finds the OAuth server and starts the first sign-in. If either fails, nothing is stored. */
 export async function createConnection(
@@ -26,18 +27,17 @@ export async function createConnection(
 ): Promise<{ connection: StoredConnection; authUrl: string }> {
   refuseHalves(given);
   const { connectorKey, attachTo, personal = false } = given;
-  const namesUrls = given.url !== undefined || directionFields.some((field) => given[field]);
-  if (!personal || namesUrls) requireRole(caller, "editor", folderKey);
+  if (!personal || namesUrls(given)) requireRole(caller, "editor", folderKey);
   const kind = connectorKey === connectorKeys.a2a ? "agents" : "servers";
   const target = attachTo === undefined ? undefined : await findTarget(hub, kind, folderKey, attachTo);
-  const borrowed = personal && !namesUrls && !given.clientId ? await setupOfDefault(hub, target) : undefined;
+  const borrowed = personal && !namesUrls(given) && !given.clientId ? await setupOfDefault(hub, target) : undefined;
   const setup = borrowed ?? (await findSetup(hub, caller, given, target));
   const draft: StoredConnection = {
     ...setup,
     guard: { ...setup.guard, scope: given.scope ?? setup.guard.scope },
     id: crypto.randomUUID(),
     folderKey,
-    name: given.name ?? target?.slug ?? new URL(setup.url).host,
+    name: given.name ?? (target?.slug ?? new URL(setup.url).host) + (personal ? `-${caller.userName}` : ""),
     connector: connectorKey,
     state: "Pending",
     ownerId: caller.userId,
@@ -63,17 +63,24 @@ async function setupOfDefault(hub: Hub, target: Target | undefined): Promise<Set
 
 async function findSetup(hub: Hub, caller: Caller, given: NewConnection, target: Target | undefined): Promise<Setup> {
   const { useRelay = false, trustedHosts = [] } = target?.destination ?? { useRelay: given.useRelay };
-  // Hosts that the server's own metadata names are not trusted: they come from outside.
-  const destination: Destination = { useRelay, trustedHosts: [...trustedHosts] };
-  for (const field of ["url", ...directionFields] as const) {
+  // An OAuth server of an editor's choosing could name the hosts that an admin trusted for the server.
+  const trusted = caller.isAdmin || !namesUrls(given) ? [...trustedHosts] : [];
+  for (const field of urlFields) {
     const url = given[field];
-    if (url) destination.trustedHosts.push(...(await approveUrls(hub, caller, field, { urls: [url], useRelay })));
+    if (url) trusted.push(...(await approveUrls(hub, caller, field, { urls: [url], useRelay })));
   }
   const url = agentBase(target?.urls[0] ?? given.url ?? "");
-  const guard = await discover(await fetchFor(hub, destination), url, given, target?.hints);
+  const trail = new Trail(hub, { useRelay, trustedHosts: trusted }, url);
+  const guard = await discover(trail.fetch, url, given, target?.hints);
+  const { tokenUrl, registrationUrl, revocationUrl } = guard.authority;
+  for (const endpoint of [tokenUrl, registrationUrl, revocationUrl]) await trail.named(endpoint);
   const { origin, pathname } = new URL(url);
   const givenClient = given.clientId ? { id: given.clientId, secret: given.clientSecret } : undefined;
-  return { url: origin + pathname, destination, guard, givenClient };
+  return { url: origin + pathname, destination: trail.destination, guard, givenClient };
+}
+
+function namesUrls(given: NewConnection): boolean {
+  return urlFields.some((field) => given[field] !== undefined);
 }
 
 function refuseHalves({

@@ -2,13 +2,13 @@ import type * as v from "valibot";
 import type { agentChange } from "../../api/routes/agents.ts";
 import { slugFor } from "../../api/schema.ts";
 import { mask, secretsIn } from "../../api/secrets.ts";
-import { checkAddress } from "../../net/outbound.ts";
 import { invalidField } from "../../system/failure.ts";
 import { type Card, endpointsOf, maskCard } from "../a2a/card.ts";
 import { fetchCard, noEndpoint } from "../a2a/fetch-card.ts";
 import type { Hub } from "../hub.ts";
 import { approveUrls, credentialedFetch } from "../outgoing.ts";
 import { foldName, now } from "../store/tables.ts";
+import { mayVouch } from "../vouching.ts";
 import type { Caller } from "./access.ts";
 import { type AgentSettings, findAgent, type StoredAgent, urlsOf } from "./agents.ts";
 import { chooseConnection, chosenConnection, isBoundTo, refuseMoveWithUserConnections } from "./default-connection.ts";
@@ -110,19 +110,11 @@ async function withFetchedCard(hub: Hub, caller: Caller, agent: Draft, alsoAt: s
   const { fetch } = await credentialedFetch(hub, caller, owner, settings, [...urlsOf(settings), ...alsoAt]);
   const card = await fetchCard(fetch, agentCardUrl);
 
-  // A card may point into the private network only if an admin named a place in that network to get it from.
   const ownHost = settings.trustedHosts.filter((host) => host === new URL(agentCardUrl).hostname);
-  const isInside = ownHost.length > 0 && (await isPrivate(agentCardUrl));
+  const isInside = await mayVouch(settings, agentCardUrl);
   const urls = urlsOf({ card });
   const named = await approveUrls(hub, { ...caller, isAdmin: isInside }, "agentCardUrl", { urls, useRelay });
   return { ...settings, card, isCardStale: undefined, trustedHosts: [...new Set([...ownHost, ...named])] };
-}
-
-function isPrivate(url: string): Promise<boolean> {
-  return checkAddress(url, { allowPrivate: () => false }).then(
-    () => false,
-    () => true,
-  );
 }
 
 async function write(

@@ -70,6 +70,6 @@ async function toConnection(hub: Hub, caller: Caller, connection: StoredConnecti
     isPersonal,
     isSigningIn: isSigningIn(connection),
     clientId: connection.givenClient?.id,
-    problem,
+    problem: connection.signIn && !isSigningIn(connection) ? "The sign-in was not finished in time." : problem,
   };
 }

@@ -22,7 +22,7 @@ const sources = {
 const flags = {
   ...sources,
   personal: { type: "boolean", description: "Make it your own: nobody else's calls use it" },
-  name: { type: "string", description: "Its name (default: the slug, or the URL's host)" },
+  name: { type: "string", description: "Its name (default: the slug, or the URL's host; your own ends in your name)" },
   "client-id": { type: "string", valueHint: "id", description: "A client that you registered with the OAuth server" },
   "client-secret": {
     type: "string",

@@ -17,6 +17,7 @@ export interface OAuthClient {
 export interface Tokens {
   /** Tells one issue of tokens from the next, even where the access token stays the same. */
   serial: string;
+  askedAt: number;
   access: string;
   refresh?: string;
   expiresAt?: number;
@@ -86,6 +87,7 @@ export async function requestTokens(
     const expiresAt = askedAt + lifetime;
     return {
       serial: crypto.randomUUID(),
+      askedAt,
       access,
       refresh: textIn(body?.refresh_token) ?? grant.refresh_token,
       ...(lifetime > 0 && { expiresAt, renewAt: expiresAt - Math.min(60_000, lifetime / 4) }),

@@ -44,7 +44,7 @@ export async function discover(fetch: Fetch, url: string, given: Directions, hin
   return {
     authority,
     resource: advertised.resource ?? origin + pathname.replace(/\/$/, ""),
-    scope: given.scope ?? withOfflineAccess(advertised.scope ?? directions.scope, authority),
+    scope: given.scope ?? withOfflineAccess(advertised.scope ?? hints.scope, authority),
   };
 }
 
