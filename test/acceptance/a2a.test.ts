@@ -218,3 +218,11 @@ test("the schema is printed with no login", async () => {
   const { envelope } = await machine.run(`${agents} create --print-schema`);
   expect(envelope).toMatchObject({ Code: "AgentHubRemoteA2aAgentSchema", Data: { required: ["name"] } });
 });
+
+test("a dry run masks a secret in the URL of a card that is given whole", async () => {
+  await using machine = await Machine.withHub();
+  const { plan } = await machine.data(
+    `${agents} create --name Echo --agent-card-json '{"url":"http://127.0.0.1:1/?key=hush"}' --dry-run`,
+  );
+  expect(plan.resolved.agentCardJson).toBe('{"url":"http://127.0.0.1:1/?key=****"}');
+});

@@ -1,3 +1,4 @@
+import { maskCard } from "../../api/agent-card.ts";
 import { type Agent, agentChange, agentRoutes } from "../../api/routes/agents.ts";
 import { slugFor, validate } from "../../api/schema.ts";
 import { maskSecrets, movesOrigin } from "../../api/secrets.ts";
@@ -30,7 +31,7 @@ export function prepareAgentCreate(folder: InFolder, given: Settings): Write<Age
   const slug = slugFor(name, given.slug as string | undefined);
   const settings = sendable({ ...given, slug });
   const body = { ...toWire(client, settings), name };
-  const write = prepare(client, agentRoutes.create, { folderKey, body }, toWire(client, maskSecrets(settings)));
+  const write = prepare(client, agentRoutes.create, { folderKey, body }, toWire(client, masked(settings)));
   return thenRead(write, savedAgent(folder, slug));
 }
 
@@ -49,7 +50,7 @@ export async function prepareAgentUpdate(folder: InFolder, agent: Agent, given: 
   // The service keeps every field that is left out, but for the description.
   const settings = sendable(withoutNulls({ description, ...given }), before);
   const input = { folderKey, params: { slug }, body: toWire(client, settings), ifMatch: etag };
-  const write = prepare(client, agentRoutes.update, input, toWire(client, maskSecrets(settings)));
+  const write = prepare(client, agentRoutes.update, input, toWire(client, masked(settings)));
   return { ...thenRead(write, savedAgent(folder, slug)), change };
 }
 
@@ -79,4 +80,8 @@ export function settingsOfAgent(agent: Agent): Settings {
 /** A tenant may answer a write with nothing. */
 function savedAgent({ client, folderKey }: InFolder, slug: string): (reply: Agent | undefined) => Promise<Agent> {
   return async (reply) => withoutNulls(reply ?? (await client.send(agentRoutes.get, { folderKey, params: { slug } })));
+}
+
+function masked({ agentCardJson: json, ...settings }: Settings): Settings {
+  return { ...maskSecrets(settings), agentCardJson: json && JSON.stringify(maskCard(JSON.parse(String(json)))) };
 }

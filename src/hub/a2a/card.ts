@@ -1,10 +1,8 @@
+import type { Card } from "../../api/agent-card.ts";
 import { isObject } from "../../api/schema.ts";
-import { maskSecrets } from "../../api/secrets.ts";
 import type { Directions } from "../connections/oauth/discovery.ts";
 
 // An agent's card, in the shapes of A2A 0.3 and 1.0. One card may have the fields of both.
-
-export type Card = Record<string, unknown>;
 
 /** The bindings that run over plain HTTP, each with its path below the gateway's URL. gRPC is not relayed. */
 export const bindingPaths = { JSONRPC: "", "HTTP+JSON": "/rest" } as const;
@@ -36,19 +34,6 @@ export function endpointsOf(card: Card): Endpoint[] {
     endpoint(one.url, one.protocolBinding, one.protocolVersion),
   );
   return [...current, ...legacyInterfaces(card).map((one) => endpoint(one.url, one.transport, "0.3"))].flat();
-}
-
-/** The card with the secrets in its endpoints' URLs masked. */
-export function maskCard(card: Card): Card {
-  const masked = (holder: unknown): unknown =>
-    isObject(holder) && typeof holder.url === "string"
-      ? { ...holder, url: maskSecrets({ uri: holder.url }).uri }
-      : holder;
-  const result = { ...(masked(card) as Card) };
-  for (const field of ["supportedInterfaces", "additionalInterfaces"]) {
-    if (Array.isArray(card[field])) result[field] = card[field].map(masked);
-  }
-  return result;
 }
 
 /** The card as the gateway's callers need it: with the gateway's URLs, and a token of the hub as the way in. */

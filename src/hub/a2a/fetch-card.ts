@@ -1,7 +1,8 @@
+import type { Card } from "../../api/agent-card.ts";
 import type { Fetch } from "../../net/fetch.ts";
 import { Failure } from "../../system/failure.ts";
 import { ask } from "../connections/oauth/ask.ts";
-import { agentBase, type Card, cardPaths, endpointsOf } from "./card.ts";
+import { agentBase, cardPaths, endpointsOf } from "./card.ts";
 
 export const noEndpoint = "names no http URL for JSON-RPC or HTTP+JSON, in url or in supportedInterfaces.";
 

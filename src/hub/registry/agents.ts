@@ -1,8 +1,9 @@
+import type { Card } from "../../api/agent-card.ts";
 import type { Pairs } from "../../api/pairs.ts";
 import { agentHub } from "../../api/route.ts";
 import { Failure } from "../../system/failure.ts";
 import { didYouMean } from "../../system/spelling.ts";
-import { type Card, endpointsOf } from "../a2a/card.ts";
+import { endpointsOf } from "../a2a/card.ts";
 import type { Hub } from "../hub.ts";
 import type { Destination } from "../outgoing.ts";
 import { foldName, type Tables } from "../store/tables.ts";

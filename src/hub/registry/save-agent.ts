@@ -1,9 +1,10 @@
 import type * as v from "valibot";
+import { type Card, maskCard } from "../../api/agent-card.ts";
 import type { agentChange } from "../../api/routes/agents.ts";
 import { slugFor } from "../../api/schema.ts";
 import { mask, secretsIn } from "../../api/secrets.ts";
 import { invalidField } from "../../system/failure.ts";
-import { type Card, endpointsOf, maskCard } from "../a2a/card.ts";
+import { endpointsOf } from "../a2a/card.ts";
 import { fetchCard, noEndpoint } from "../a2a/fetch-card.ts";
 import type { Hub } from "../hub.ts";
 import { approveUrls, credentialedFetch } from "../outgoing.ts";

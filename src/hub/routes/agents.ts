@@ -1,6 +1,7 @@
+import { maskCard } from "../../api/agent-card.ts";
 import type { Agent, agentRoutes } from "../../api/routes/agents.ts";
 import { maskSecrets } from "../../api/secrets.ts";
-import { gatewayCard, maskCard } from "../a2a/card.ts";
+import { gatewayCard } from "../a2a/card.ts";
 import type { Hub } from "../hub.ts";
 import { type Caller, hasRole } from "../registry/access.ts";
 import {
