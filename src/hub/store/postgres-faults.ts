@@ -40,11 +40,11 @@ const faults: Fault[] = [
   },
 ];
 
-export function explainFault(location: string, error: unknown): Failure | undefined {
+export function explainFault(error: unknown, location?: string): Failure | undefined {
   if (!(error instanceof SQL.PostgresError)) return undefined;
   const fault = faults.find(({ pattern }) => pattern.test(error.errno ?? error.code));
   if (!fault) return undefined;
   const { code = "configuration_error", problem, instructions } = fault;
-  const message = `The hub's database at ${location} ${problem} (${error.message.replace(/\.$/, "")}).`;
+  const message = `The hub's database${location ? ` at ${location}` : ""} ${problem} (${error.message.replace(/\.$/, "")}).`;
   return new Failure(code, message, { instructions, cause: error });
 }

@@ -37,6 +37,10 @@ export class RevisionWatch {
     });
   }
 
+  get hasAnswered(): boolean {
+    return this.#seen !== undefined;
+  }
+
   saw(revision: number): void {
     if (revision !== this.#seen) this.#changes++;
     this.#seen = revision;
@@ -51,7 +55,7 @@ export class RevisionWatch {
       .catch(() => undefined);
     if (this.#isClosed) return;
     if (!row) {
-      if (this.#seen !== undefined && !this.#isLost) this.#lose();
+      if (this.hasAnswered && !this.#isLost) this.#lose();
       return;
     }
     if (this.#isLost) {
@@ -78,7 +82,7 @@ export class RevisionWatch {
     while (!this.#isClosed) {
       await this.poll();
       // Once subscribed, Bun subscribes again by itself after a lost connection.
-      if (!subscription && this.#seen !== undefined && !this.#isLost) {
+      if (!subscription && this.hasAnswered && !this.#isLost) {
         subscription = await client.listen(revisionChannel, (text) => this.saw(Number(text))).catch(() => undefined);
       }
       await new Promise((resolve) => setTimeout(resolve, pollEveryMs).unref());

@@ -61,7 +61,8 @@ export class PostgresDriver implements Driver {
   }
 
   explain(error: unknown): Failure | undefined {
-    return explainFault(this.location, error);
+    // Once the hub is up, this reaches callers who have shown no token.
+    return explainFault(error, this.#watch.hasAnswered ? undefined : this.location);
   }
 
   async close(): Promise<void> {

@@ -133,7 +133,9 @@ withPostgres("PostgreSQL", (postgres) => {
     await me();
 
     await postgres().crash();
-    await expect(send(userRoutes.create, { body: { name: "ana" } })).rejects.toMatchObject({ code: "network_error" });
+    await expect(send(userRoutes.create, { body: { name: "ana" } })).rejects.toThrow(
+      /^The hub's database cannot be reached/,
+    );
     await eventually(() =>
       me().then(
         () => false,
