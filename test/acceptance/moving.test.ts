@@ -43,6 +43,16 @@ withPostgres("moving to PostgreSQL", (postgres) => {
     expect((await fresh.run("hub backup copy")).envelope.Instructions).toContain("pg_dump");
   });
 
+  test("database access alone gives an admin token", async () => {
+    const env = { DATABASE: await postgres().createDatabase() };
+    await using server = new Machine();
+    const { url } = await server.serve("--database-url env.DATABASE", { env: { ...env, UIP_HUB_KEY: hubKey } });
+    await using laptop = new Machine();
+    const { token } = await laptop.data("hub token create first --database-url env.DATABASE", { env });
+    await laptop.data(`login --authority ${url} --token ${token}`);
+    expect((await laptop.data("hub status")).replicas).toMatchObject([{ url, isReachable: true }]);
+  });
+
   test("a replica's home never passes for an empty hub, and holds no password", async () => {
     const databaseUrl = await postgres().createDatabase();
     await using machine = new Machine();

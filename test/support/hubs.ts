@@ -95,6 +95,8 @@ function sender(hub: Hub, token?: string) {
       ...rest,
       headers: { ...headers, host: "localhost", authorization: `Bearer ${token}` },
     });
+    // Like one from the network, it arrives in a turn of its own.
+    await Bun.sleep(0);
     const response = await (token === undefined ? handleLocal : handlePublic)(hub, request);
     if (!response.ok) throw fromProblem(await response.json());
     return (response.status === 204 ? undefined : await response.json()) as RouteReply<R>;

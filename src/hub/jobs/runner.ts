@@ -5,7 +5,17 @@ import type { Hub, Service } from "../hub.ts";
 import { callerFor } from "../registry/access.ts";
 import { refreshTools, stderrIn } from "../registry/refresh.ts";
 import { serverById } from "../registry/servers.ts";
-import { claimJob, endJob, type JobEnd, type JobRow, markStopping, readJob, recordJob, renewLease } from "./records.ts";
+import {
+  claimJob,
+  endJob,
+  type JobEnd,
+  type JobRow,
+  leaseMs,
+  markStopping,
+  readJob,
+  recordJob,
+  renewLease,
+} from "./records.ts";
 import { runProcess } from "./run-process.ts";
 
 const checkEveryMs = 400;
@@ -76,7 +86,7 @@ export class Jobs implements Service {
 
   async #perform(id: string, signal: AbortSignal): Promise<void> {
     const { hub } = this;
-    const job = await claimJob(hub, id);
+    const job = await this.#persist(() => claimJob(hub, id));
     if (!job) return;
     const work = async (): Promise<JobEnd> => {
       const caller = await callerFor(hub, job.started_by);
@@ -95,7 +105,18 @@ export class Jobs implements Service {
         detail: stderr && !failure.message.includes(stderr) ? stderr : undefined,
       };
     });
-    await endJob(hub, id, end);
+    await this.#persist(() => endJob(hub, id, end));
+  }
+
+  /** Outlasts a restart of the database, for as long as the job's lease does. */
+  async #persist<Result>(write: () => Promise<Result>): Promise<Result> {
+    for (const deadline = Date.now() + leaseMs; ; await Bun.sleep(checkEveryMs)) {
+      try {
+        return await write();
+      } catch (error) {
+        if (Date.now() > deadline || this.hub.store.driver.explain(error)?.code !== "network_error") throw error;
+      }
+    }
   }
 }
 

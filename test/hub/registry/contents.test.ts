@@ -138,6 +138,7 @@ onEachDatabase((newSite) => {
       items: [{ outcome: "failed" }],
       hasMore: true,
     });
+    expect((await send(gatewayRoutes.calls, { query: { user: "ÉMILE" } })).items).toMatchObject([{ durationMs: 1.5 }]);
     expect(await send(gatewayRoutes.callSummary, {})).toEqual([
       { start: `${day}T00:00:00.000Z`, calls: 2, errors: 1, meanMs: 1.75, maxMs: 2 },
       { start: `${day}T01:00:00.000Z`, calls: 1, errors: 0, meanMs: 4, maxMs: 4 },

@@ -1,6 +1,10 @@
 import { expect, test } from "bun:test";
+import { existsSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { sql } from "kysely";
 import { hubRoutes } from "../../../src/api/routes/hub.ts";
+import { jobRoutes } from "../../../src/api/routes/jobs.ts";
+import { processRoutes } from "../../../src/api/routes/processes.ts";
 import { tokenRoutes, userRoutes } from "../../../src/api/routes/users.ts";
 import { settlePublicUrl } from "../../../src/hub/registry/settings.ts";
 import { enrol } from "../../../src/hub/replicas/roster.ts";
@@ -123,6 +127,26 @@ withPostgres("PostgreSQL", (postgres) => {
     expect(await settlePublicUrl(hub, "https://hub.test", "http://127.0.0.1:3")).toBe("https://hub.test");
     await hub.store.db.deleteFrom("replicas").execute();
     expect(await settlePublicUrl(hub, undefined, "http://127.0.0.1:4")).toBe("https://hub.test");
+  });
+
+  test("a job that ends while the database is away keeps its result", async () => {
+    await using site = await newSite();
+    const { send, shared: folderKey } = await site.open();
+    const cwd = site.paths.directory;
+    const script = `-c "touch started; until [ -e go ]; do sleep 0.05; done; echo 42; touch ended"`;
+    await send(processRoutes.create, {
+      folderKey,
+      body: { name: "Wait", category: "automation", command: "sh", arguments: script, cwd },
+    });
+    const { value } = await send(jobRoutes.start, { folderKey, body: { startInfo: { ReleaseName: "Wait" } } });
+    await eventually(() => existsSync(join(cwd, "started")));
+    await postgres().crash();
+    writeFileSync(join(cwd, "go"), "");
+    await eventually(() => existsSync(join(cwd, "ended")));
+    await postgres().start();
+    const job = () => send(jobRoutes.get, { params: { key: value[0]?.Key ?? "" } });
+    await eventually(async () => (await job()).EndTime);
+    expect(await job()).toMatchObject({ State: "Successful", OutputArguments: "42" });
   });
 
   test("a hub that has lost the database for long honours no token, and resumes when it is back", async () => {

@@ -1,6 +1,7 @@
 import { tokenRoutes } from "../../../api/routes/users.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { connect } from "../../parts/connect.ts";
+import { connectToDatabase, databaseUrlFlag } from "../../parts/database-url.ts";
 
 export default defineCommand({
   description: "Create a token, and show it this once",
@@ -15,11 +16,15 @@ export default defineCommand({
       valueHint: "time",
       description: "Such as 90d, 12h or 30m, or never",
     },
+    "database-url": {
+      ...databaseUrlFlag,
+      description: "Make it in this PostgreSQL database, with no login: postgres://… or env.NAME",
+    },
   },
   examples: ["uip hub token create laptop", "uip hub token create ci --user ana --expires-in 30d"],
   async run(invocation) {
-    const { name, user, "expires-in": expiresIn } = invocation.args;
-    const client = await connect(invocation);
+    const { name, user, "expires-in": expiresIn, "database-url": databaseUrl } = invocation.args;
+    const client = await (databaseUrl === undefined ? connect(invocation) : connectToDatabase(invocation, databaseUrl));
     return {
       data: await client.send(tokenRoutes.create, { body: { name, user, expiresIn } }),
       instructions: "Keep the token now: only its hash is stored. Send it as 'Authorization: Bearer <token>'.",
