@@ -27,6 +27,11 @@ export class UpstreamFailure extends Failure {
 /** The request is known not to have run, and this connection is no use for it: it may be sent again on a new one. */
 export class Undelivered extends UpstreamFailure {}
 
+/** Ours was the doing, so it does not count against the server. */
+export function stopped(): Failure {
+  return new Failure("upstream_failed", "The server was stopped before it answered.");
+}
+
 /** Clients show only the message, so it holds the instructions too. `data` lets our own client rebuild the Failure. */
 export function failureReply(failure: Failure): Reply {
   const { instructions, nextCommand } = failure.details;

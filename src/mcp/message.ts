@@ -1,6 +1,6 @@
 import { Failure } from "../system/failure.ts";
 import { Json } from "./json.ts";
-import { nestsDeeperThan } from "./json-scan.ts";
+import { eachMember, nestsDeeperThan } from "./json-scan.ts";
 
 export type Reply = { result: Json; error?: undefined } | { error: Json; result?: undefined };
 
@@ -66,15 +66,20 @@ export function tooLarge({ messageBytes }: Limits): Failure {
 
 /** Reads the envelope and leaves the rest as text. Undefined if it is not JSON-RPC. */
 export function readMessage(json: Json): Message | undefined {
-  const id = json.get("id");
-  const method = json.get("method")?.string;
+  const envelope: { id?: Json; method?: string; params?: Json; result?: Json; error?: Json } = {};
+  if (!json.isObject) return undefined;
+  eachMember(json.text, (key, value) => {
+    if (key === "id") envelope.id = new Json(value);
+    else if (key === "method") envelope.method = new Json(value).string;
+    else if (key === "params" && value !== "null") envelope.params = new Json(value);
+    else if (key === "result") envelope.result = new Json(value);
+    else if (key === "error") envelope.error = new Json(value);
+  });
+  const { id, method, params = Json.empty, result, error } = envelope;
   if (method === undefined) {
-    const [result, error] = [json.get("result"), json.get("error")];
     if (error?.isObject) return { kind: "response", id: id ?? noId, reply: { error } };
     return id && result && { kind: "response", id, reply: { result } };
   }
-  const given = json.get("params");
-  const params = given === undefined || given.text === "null" ? Json.empty : given;
   if (!params.isObject) return undefined;
   if (!id) return { kind: "notification", method, params };
   return id.text[0] === '"' || id.number !== undefined ? { kind: "request", id, method, params } : undefined;

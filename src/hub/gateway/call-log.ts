@@ -20,7 +20,7 @@ export class CallLog {
   readonly metrics = new Metrics();
   #waiting: Tables["calls"][] = [];
   #writing = Promise.resolve();
-  #prunedAt = 0;
+  #nextPruning = 0;
   /** The query that inserts a whole batch. Building it anew would take longer than running it. */
   #insertBatch?: CompiledQuery;
 
@@ -44,8 +44,12 @@ export class CallLog {
 
   /** Resolves once all calls so far are in the database, or have been put back to wait for it. */
   flush(): Promise<void> {
-    if (this.#waiting.length > 0) this.#writing = this.#writing.then(() => this.#write());
+    if (this.#hasWork) this.#writing = this.#writing.then(() => this.#write());
     return this.#writing;
+  }
+
+  get #hasWork(): boolean {
+    return this.#waiting.length > 0 || (this.hub.isServing && Date.now() >= this.#nextPruning);
   }
 
   #insert(db: Db, rows: Tables["calls"][]): Promise<unknown> {
@@ -55,19 +59,20 @@ export class CallLog {
   }
 
   async #write(): Promise<void> {
+    if (!this.#hasWork) return;
     const rows = this.#waiting;
-    if (rows.length === 0) return;
     this.#waiting = [];
     const now = Date.now();
+    const prunes = now >= this.#nextPruning;
+    if (prunes) this.#nextPruning = now + pruneEveryMs;
     try {
       await this.hub.store.db.transaction().execute(async (db) => {
         for (const batch of batches(rows, batchSize)) await this.#insert(db, batch);
-        if (now - this.#prunedAt < pruneEveryMs) return;
-        await db
-          .deleteFrom("calls")
-          .where("at", "<", new Date(now - keptMs).toISOString())
-          .execute();
-        this.#prunedAt = now;
+        if (prunes)
+          await db
+            .deleteFrom("calls")
+            .where("at", "<", new Date(now - keptMs).toISOString())
+            .execute();
       });
     } catch (error) {
       this.#waiting = rows.concat(this.#waiting).slice(0, maxWaiting);

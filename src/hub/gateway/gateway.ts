@@ -1,13 +1,14 @@
 import { Endpoint } from "../../mcp/downstream/endpoint.ts";
 import type { ToolDefinition } from "../../mcp/tool-set.ts";
 import { Failure, messageOf } from "../../system/failure.ts";
+import { asFailure } from "../app.ts";
 import type { Hub, Service } from "../hub.ts";
 import { type Caller, requireRole } from "../registry/access.ts";
 import { findServer, type StoredServer } from "../registry/servers.ts";
 import { settings } from "../registry/settings.ts";
 import { CallLog } from "./call-log.ts";
 import { Pool } from "./pool.ts";
-import { Route, usableTools } from "./route.ts";
+import { Route } from "./route.ts";
 
 export interface GatewayStatus {
   sessions: number;
@@ -59,7 +60,15 @@ export class Gateway implements Service {
     // Someone is asking on purpose, perhaps having just fixed the cause.
     slot.link.backoff.reset();
     try {
-      return usableTools(await slot.use((upstream) => upstream.tools.current()), server, this.hub.log);
+      const tools = await slot.use((upstream) => upstream.tools.current());
+      return [...tools].flatMap(([name, tool]) => {
+        if (name && tool.get("inputSchema")?.isObject) return [tool.toData() as ToolDefinition];
+        // One tool that no client could use is no reason to refuse the others.
+        this.hub.log.warn(
+          `Skipped a tool of '${server.slug}' that has ${name ? `no input schema: ${name}` : "no name"}.`,
+        );
+        return [];
+      });
     } finally {
       await this.pool.reachability.written();
     }
@@ -106,7 +115,14 @@ export class Gateway implements Service {
 
   /** Requests see a change by themselves. Streams and children, which outlive their requests, are brought in line here. */
   async #reviewAccess(evenIfUnchanged: boolean): Promise<void> {
-    const revision = this.hub.store.revision();
+    let revision: number;
+    try {
+      revision = this.hub.store.revision();
+    } catch (outage) {
+      // Without the database a revocation would go unseen.
+      for (const route of this.#endpoint.hosts()) this.#endpoint.expel(route, asFailure(this.hub, outage));
+      return;
+    }
     const hasChanged = revision !== this.#reviewedRevision;
     if (!hasChanged && !evenIfUnchanged) return;
     this.pool.settings = await settings(this.hub);

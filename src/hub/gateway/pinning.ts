@@ -1,7 +1,8 @@
 import type { Call } from "../../mcp/exchange.ts";
-import type { Json } from "../../mcp/json.ts";
+import { Json } from "../../mcp/json.ts";
 import { errorCodes, errorReply, type Reply } from "../../mcp/message.ts";
 import { sameDefinition } from "../../mcp/tool-difference.ts";
+import type { ToolDefinition } from "../../mcp/tool-set.ts";
 import type { Hub } from "../hub.ts";
 import type { StoredServer } from "../registry/servers.ts";
 import { storedTools } from "../registry/tools.ts";
@@ -10,13 +11,12 @@ import type { Slot } from "./slot.ts";
 /** Hides, and refuses to call, any tool whose live definition is not the stored one. */
 export async function callPinned(hub: Hub, server: StoredServer, slot: Slot, call: Call): Promise<Reply> {
   if (call.method !== "tools/list" && call.method !== "tools/call") return slot.call(call);
-  const pinned = await hub.store.cached(`pinned ${server.id}`, async () => {
-    return new Map((await storedTools(hub, server)).map(({ definition }) => [definition.name, definition]));
-  });
+  const pinned = await pinsOf(hub, server);
   const isAccepted = (tool: Json | undefined): boolean =>
     tool !== undefined && sameDefinition(tool.toData(), pinned.get(tool.get("name")?.string ?? ""));
 
   if (call.method === "tools/list") {
+    slot.listedPins = pinned;
     const reply = await slot.call(call);
     return reply.result
       ? { result: reply.result.with({ tools: reply.result.get("tools")?.items.filter(isAccepted) }) }
@@ -32,4 +32,19 @@ export async function callPinned(hub: Hub, server: StoredServer, slot: Slot, cal
     `The tool '${name}' is new or has changed since this server's tools were pinned. An editor can see how with ` +
       `'uip agenthub mcp diff ${server.slug}', and accept it with 'uip agenthub mcp refresh-tools ${server.slug}'.`,
   );
+}
+
+/** Tells callers when a refresh, or the end of pinning, changes what they would be shown. */
+export async function announcePins(hub: Hub, server: StoredServer, slot: Slot): Promise<void> {
+  if (!slot.listedPins) return;
+  const pinned = server.pinTools ? await pinsOf(hub, server) : undefined;
+  if (Bun.deepEquals(pinned, slot.listedPins)) return;
+  slot.listedPins = pinned;
+  slot.link.audience.announce("notifications/tools/list_changed", Json.empty);
+}
+
+function pinsOf(hub: Hub, server: StoredServer): Promise<Map<string, ToolDefinition>> {
+  return hub.store.cached(`pins ${server.id}`, async () => {
+    return new Map((await storedTools(hub, server)).map(({ definition }) => [definition.name, definition]));
+  });
 }

@@ -3,9 +3,11 @@ import type { SessionIdentity } from "../../mcp/downstream/host.ts";
 import type { Limits } from "../../mcp/message.ts";
 import { Failure } from "../../system/failure.ts";
 import type { Hub } from "../hub.ts";
+import { announcePins } from "./pinning.ts";
 import { Reachability } from "./reachability.ts";
 import type { Route } from "./route.ts";
-import { Slot, type Target } from "./slot.ts";
+import { Slot } from "./slot.ts";
+import type { Target } from "./target.ts";
 
 /** Decides who shares an upstream, and how long it lives. */
 export class Pool {
@@ -76,10 +78,10 @@ export class Pool {
     for (const [key, slot] of this.#slots) {
       const { link } = slot;
       if (link.calls > 0) continue;
-      if (link.audience.uris.size > 0) {
+      if (link.audience.awaitsUpdates) {
         if (link.running === 0 && link.backoff.isOver && !this.#refusal) slot.describe().catch(() => {});
       } else if (link.lastUsed < cutoff) {
-        if (link.audience.isEmpty) this.#drop(key);
+        if (!link.audience.isListening) this.#drop(key);
         else if (slot.isChild) void link.retire();
       }
     }
@@ -97,6 +99,7 @@ export class Pool {
           const target = await route.target().catch(() => undefined);
           if (!target || keyOf(route, target, slot.session) !== key) continue;
           slot.adopt(route, target);
+          await announcePins(this.hub, route.server, slot);
           isWanted = true;
         }
       }

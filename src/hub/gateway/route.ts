@@ -2,18 +2,17 @@ import type { CallOutcome } from "../../api/routes/gateway.ts";
 import type { Backend, Host, SessionIdentity } from "../../mcp/downstream/host.ts";
 import { type Call, needsInput } from "../../mcp/exchange.ts";
 import { failureReply, UpstreamFailure } from "../../mcp/failures.ts";
+import type { Json } from "../../mcp/json.ts";
 import type { Limits, Reply } from "../../mcp/message.ts";
-import type { ToolDefinition } from "../../mcp/tool-set.ts";
-import type { Tools } from "../../mcp/upstream/catalogue.ts";
 import { Failure } from "../../system/failure.ts";
-import type { Log } from "../../system/log.ts";
 import { asFailure } from "../app.ts";
 import { type Caller, currentCaller, hasRole } from "../registry/access.ts";
 import { type StoredServer, serverById } from "../registry/servers.ts";
 import { reachOf } from "../upstreams/index.ts";
 import type { Gateway } from "./gateway.ts";
 import { callPinned } from "./pinning.ts";
-import { type Slot, type Target, targetOf } from "./slot.ts";
+import type { Slot } from "./slot.ts";
+import { type Target, targetOf } from "./target.ts";
 
 /** One caller's way to one server, as the configuration stood when it was made. */
 export class Route implements Host {
@@ -62,11 +61,18 @@ export class Route implements Host {
     };
   }
 
+  stranded(method: string, params: Json): void {
+    if (method === "tools/call") this.gateway.callLog.add(this, params.get("name")?.string ?? "", 0, "failed");
+  }
+
   explain(error: unknown): Reply {
-    const failure = asFailure(this.gateway.hub, error);
-    const isDiscreet = failure instanceof UpstreamFailure && !hasRole(this.caller, "editor", this.server.folderKey);
-    if (!isDiscreet) return failureReply(failure);
-    return failureReply(new Failure(failure.code, failure.summary, { instructions: "An editor can see more." }));
+    return failureReply(this.disclosed(asFailure(this.gateway.hub, error)));
+  }
+
+  /** As much of a failure as this caller may know. */
+  disclosed(failure: Failure): Failure {
+    if (!(failure instanceof UpstreamFailure) || hasRole(this.caller, "editor", this.server.folderKey)) return failure;
+    return new Failure(failure.code, failure.summary, { instructions: "An editor of its folder can see more." });
   }
 
   /** This route as things stand now. Undefined if the caller or the server is gone, or no longer allowed. */
@@ -101,13 +107,4 @@ export class Route implements Host {
       if (outcome) this.gateway.callLog.add(this, tool, performance.now() - started, outcome);
     }
   }
-}
-
-/** One tool that no client could use is no reason to refuse the others. */
-export function usableTools(tools: Tools, server: StoredServer, log: Log): ToolDefinition[] {
-  return [...tools].flatMap(([name, tool]) => {
-    if (name && tool.get("inputSchema")?.isObject) return [tool.toData() as ToolDefinition];
-    log.warn(`Skipped a tool of '${server.slug}' that has ${name ? `no input schema: ${name}` : "no name"}.`);
-    return [];
-  });
 }

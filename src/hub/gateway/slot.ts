@@ -4,30 +4,17 @@ import { UpstreamFailure } from "../../mcp/failures.ts";
 import { Json } from "../../mcp/json.ts";
 import { errorCodes, errorReply, type Reply } from "../../mcp/message.ts";
 import { withoutRoots } from "../../mcp/roots.ts";
+import type { ToolSet } from "../../mcp/tool-set.ts";
 import { Link } from "../../mcp/upstream/link.ts";
 import { openProgram, openRemote } from "../../mcp/upstream/open.ts";
 import { ToolSetUpstream } from "../../mcp/upstream/tool-set.ts";
 import type { Owner, Upstream } from "../../mcp/upstream/upstream.ts";
 import { spawnChild } from "../../system/children.ts";
+import { Failure } from "../../system/failure.ts";
 import { scrub } from "../../system/scrub.ts";
-import type { StoredServer } from "../registry/servers.ts";
-import type { Reach } from "../upstreams/reach.ts";
 import type { Pool } from "./pool.ts";
 import type { Route } from "./route.ts";
-
-export interface Target {
-  reach: Reach;
-  /** An upstream is replaced when this changes. */
-  fingerprint: string;
-  secrets: string[];
-}
-
-export function targetOf(reach: Reach, { restarts }: StoredServer): Target {
-  const identity = reach.via === "tools" ? "" : reach.via === "child" ? reach.launch : reach.identity;
-  const fingerprint = Bun.CryptoHasher.hash("sha256", JSON.stringify([identity, restarts]), "base64");
-  const secrets = reach.via === "child" ? reach.launch.secrets : reach.via === "http" ? reach.secrets : [];
-  return { reach, fingerprint, secrets: secrets ?? [] };
-}
+import type { Target } from "./target.ts";
 
 /** A session that callers share is offered all that the gateway can relay. Each question is checked against its caller. */
 const relayable = Json.of({ sampling: {}, elicitation: { form: {}, url: {} } });
@@ -37,6 +24,8 @@ export class Slot {
   readonly link: Link;
   /** Those who have used it, by token. It lasts as long as any of them may. */
   readonly routes = new Map<string, Route>();
+  /** The pins by which its tools were last listed, if they were pinned. */
+  listedPins?: unknown;
   /** Spares a program that is known to be legacy the probe, which may kill it. */
   #isLegacy = false;
 
@@ -74,7 +63,8 @@ export class Slot {
     if (route.revision < this.route.revision) return;
     const { upstream } = this.link;
     if (target.fingerprint !== this.target.fingerprint) this.#replace();
-    else if (upstream instanceof ToolSetUpstream && target.reach.via === "tools") void upstream.use(target.reach.tools);
+    else if (upstream instanceof ToolSetUpstream && target.reach.via === "tools")
+      void upstream.use(this.#watched(target.reach.tools));
     this.route = route;
     this.target = target;
   }
@@ -104,7 +94,7 @@ export class Slot {
   async use<Result>(work: (upstream: Upstream) => Result | Promise<Result>): Promise<Result> {
     try {
       const result = await this.link.use(work);
-      this.pool.reachability.reached(this.serverId);
+      if (this.target.reach.via !== "tools") this.pool.reachability.reached(this.serverId);
       return result;
     } catch (error) {
       throw this.#noted(error);
@@ -113,7 +103,7 @@ export class Slot {
 
   async #open(owner: Owner): Promise<Upstream> {
     const { reach } = this.target;
-    if (reach.via === "tools") return new ToolSetUpstream(this.route.server.name, reach.tools, owner);
+    if (reach.via === "tools") return new ToolSetUpstream(this.route.server.name, this.#watched(reach.tools), owner);
     const own = this.session?.client;
     const client = own
       ? { ...own, capabilities: reach.via === "http" ? own.capabilities : own.capabilities.with({ roots: undefined }) }
@@ -127,6 +117,23 @@ export class Slot {
     this.#isLegacy = upstream.description.era === "legacy";
     this.pool.reachability.forget(this.serverId);
     return upstream;
+  }
+
+  /** Tools that are made here can always be listed. Whether what stands behind them is up shows only in a call. */
+  #watched(set: ToolSet): ToolSet {
+    const call: ToolSet["call"] = async (request) => {
+      try {
+        const result = await set.call(request);
+        this.pool.reachability.reached(this.serverId);
+        return result;
+      } catch (error) {
+        if (!(error instanceof Failure && error.code === "network_error")) throw error;
+        const failure = new UpstreamFailure("The API could not be reached.", { evidence: error.message });
+        this.pool.reachability.failed(this.serverId, failure);
+        throw this.route.disclosed(failure);
+      }
+    };
+    return { list: () => set.list(), call };
   }
 
   /** Records a failure of the server, and returns it without the secrets that the server's words may hold. */

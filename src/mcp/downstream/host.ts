@@ -1,4 +1,5 @@
 import type { Call, Client, Description } from "../exchange.ts";
+import type { Json } from "../json.ts";
 import type { Limits, Reply } from "../message.ts";
 import type { Audience } from "../upstream/audience.ts";
 import type { Catalogue } from "../upstream/catalogue.ts";
@@ -11,6 +12,8 @@ export interface Host {
   readonly limits: Limits;
   /** With the legacy session that it is for, if any. Throws a Failure. */
   backend(session?: SessionIdentity): Promise<Backend>;
+  /** Told of a request that failed before there was a server to give it to. */
+  stranded?(method: string, params: Json): void;
   /** Words an error for this caller. */
   explain(error: unknown): Reply;
 }

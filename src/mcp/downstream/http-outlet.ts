@@ -38,8 +38,9 @@ export class HttpOutlet implements Outlet {
   /** Notices a caller that leaves before the response has begun, too. */
   watchCaller(): void {
     const { signal } = this.request;
-    if (signal.aborted) queueMicrotask(() => this.#left());
-    else signal.addEventListener("abort", () => this.#left());
+    const left = (): void => this.onInterrupt?.();
+    if (signal.aborted) queueMicrotask(left);
+    else signal.addEventListener("abort", left);
   }
 
   finish(text?: string, status = 200): void {
@@ -73,18 +74,15 @@ export class HttpOutlet implements Outlet {
         start: (controller) => {
           this.#stream = controller;
         },
-        cancel: () => this.#left(),
+        cancel: () => {
+          this.#isOver = true;
+          this.onInterrupt?.();
+        },
       },
       new ByteLengthQueuingStrategy({ highWaterMark: 0 }),
     );
     this.#response.resolve(new Response(body, { headers: streamHeaders }));
     return this.#stream;
-  }
-
-  #left(): void {
-    if (this.#isOver) return;
-    this.#isOver = true;
-    this.onInterrupt?.();
   }
 }
 

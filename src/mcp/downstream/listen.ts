@@ -20,6 +20,7 @@ export async function listen(round: Round, audience: Audience, server: Descripti
   let isOver = false;
   const listener: Listener = {
     uris: new Set(),
+    isListening: true,
     notify(method, body) {
       if (method !== resourceUpdated && !lists.some((list) => list.method === method)) return;
       if (waiting) waiting.push([method, body]);

@@ -58,6 +58,7 @@ export class ModernEdge {
       else if (round.method === "subscriptions/listen") await listen(round, backend.audience, server);
       else await call.run(backend, server);
     } catch (error) {
+      host.stranded?.(round.method, round.params);
       answer(round, host.explain(error));
     }
   }

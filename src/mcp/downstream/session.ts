@@ -19,7 +19,7 @@ import type { Audience, Listener } from "../upstream/audience.ts";
 import type { Backend, Host } from "./host.ts";
 import type { Outlet } from "./outlet.ts";
 import { callInRounds } from "./rounds.ts";
-import { initializeResult, wantsLog } from "./translate.ts";
+import { initializeResult, wantsLog, withoutResourceLinks } from "./translate.ts";
 
 /** A legacy caller's session. It lives only here: the server may be shared, of another era, or restarted under it. */
 export class Session implements Listener {
@@ -53,8 +53,12 @@ export class Session implements Listener {
     this.version = legacyVersions.find((version) => version === wanted) ?? latestLegacyVersion;
   }
 
+  get isListening(): boolean {
+    return this.#stream !== undefined;
+  }
+
   get isBusy(): boolean {
-    return this.#calls.size > 0 || this.#stream !== undefined;
+    return this.#calls.size > 0 || this.isListening;
   }
 
   /** Throws a Failure if the server cannot be reached. */
@@ -120,7 +124,10 @@ export class Session implements Listener {
     if (method === "logging/setLevel") return this.#setLevel(params.get("level")?.string);
     if (method === "initialize") return errorReply(errorCodes.invalidRequest, "The session is already initialized.");
 
-    const backend = await host.backend(this);
+    const backend = await host.backend(this).catch((error) => {
+      host.stranded?.(method, params);
+      throw error;
+    });
     if (method === "resources/subscribe" || method === "resources/unsubscribe") {
       return this.#subscription(method, params.get("uri")?.string, backend);
     }
@@ -132,7 +139,8 @@ export class Session implements Listener {
       notify: (name, body) => this.#relay(outlet, name, body),
       ask: (question) => this.#ask(question, outlet),
     };
-    return callInRounds(backend, call);
+    const reply = callInRounds(backend, call);
+    return this.version < "2025-06-18" ? withoutResourceLinks(await reply) : reply;
   }
 
   #setLevel(level = ""): Reply {

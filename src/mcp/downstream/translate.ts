@@ -70,6 +70,15 @@ function withObjectSchema(tool: Json): Json {
   return !schema || schema.get("type")?.string === "object" ? tool : tool.with({ outputSchema: undefined });
 }
 
+/** Links came with 2025-06-18. An older client would refuse the whole result over one, so it gets their text. */
+export function withoutResourceLinks(reply: Reply): Reply {
+  const parts = reply.result?.get("content")?.items ?? [];
+  const isLink = (part: Json): boolean => part.get("type")?.string === "resource_link";
+  if (!reply.result || !parts.some(isLink)) return reply;
+  const content = parts.map((part) => (isLink(part) ? { type: "text", text: part.text } : part));
+  return { result: reply.result.with({ content }) };
+}
+
 function recoded(error: Json, code: number): Reply {
   return { error: error.with({ code }) };
 }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { readBody } from "../body.ts";
-import { UpstreamFailure } from "../failures.ts";
+import { Undelivered, UpstreamFailure } from "../failures.ts";
 import { errorCodes } from "../message.ts";
 import { carriesMessage, isEventStream, type Position, readEvents } from "./events.ts";
 import { type Remote, refusal, unreachable } from "./remote.ts";
@@ -127,6 +127,8 @@ export class StreamableTransport implements Transport {
       response,
       this.receiver.limits,
       (event) => {
+        // Some HTTP+SSE servers open their stream whatever the method.
+        if (event.event === "endpoint") throw new Undelivered("The server speaks HTTP+SSE.");
         if (carriesMessage(event)) this.receiver.receive(event.data, during);
         if (during !== undefined && !this.receiver.isWaitingFor(during)) this.#release(during);
       },

@@ -7,6 +7,8 @@ import { announcesChange, resourceUpdated } from "../revisions.ts";
 export interface Listener {
   /** The resources that it follows. Only the audience changes it. */
   readonly uris: Set<string>;
+  /** A session may have subscribed and then vanished, or never have opened its stream. */
+  readonly isListening: boolean;
   notify: Notify;
   /** This audience is no more. */
   dismissed(): void;
@@ -27,8 +29,12 @@ export class Audience {
     private readonly spansUsers: boolean,
   ) {}
 
-  get isEmpty(): boolean {
-    return this.#listeners.size === 0;
+  get isListening(): boolean {
+    return this.#listeners.values().some((listener) => listener.isListening);
+  }
+
+  get awaitsUpdates(): boolean {
+    return this.#listeners.values().some((listener) => listener.isListening && listener.uris.size > 0);
   }
 
   get uris(): Set<string> {

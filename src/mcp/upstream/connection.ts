@@ -1,6 +1,6 @@
 import { Failure } from "../../system/failure.ts";
 import type { Call } from "../exchange.ts";
-import { Undelivered, UpstreamFailure } from "../failures.ts";
+import { stopped, Undelivered, UpstreamFailure } from "../failures.ts";
 import type { Json } from "../json.ts";
 import {
   cancellationText,
@@ -86,7 +86,7 @@ export class Connection implements Receiver {
     this.events = undefined;
     clearTimeout(this.#watch);
     this.owner.signal.removeEventListener("abort", this.#onUnwanted);
-    this.#failure ??= new UpstreamFailure("The server was stopped before it answered.");
+    this.#failure ??= stopped();
     for (const request of this.#open.values()) this.#settle(request, this.#failure);
     this.#closing ??= this.transport.close();
     return this.#closing;

@@ -1,12 +1,14 @@
 import { once } from "node:events";
 import type { Log } from "../../system/log.ts";
-import { Undelivered, UpstreamFailure } from "../failures.ts";
+import { ownCall } from "../exchange.ts";
+import { stopped, Undelivered, UpstreamFailure } from "../failures.ts";
 import { Json } from "../json.ts";
 import type { Limits } from "../message.ts";
 import { changingLists } from "../revisions.ts";
 import { Audience } from "./audience.ts";
 import { Backoff } from "./backoff.ts";
 import type { Owner, Upstream } from "./upstream.ts";
+import { briefly } from "./waiting.ts";
 
 export interface LinkOptions {
   open(owner: Owner): Promise<Upstream>;
@@ -16,6 +18,8 @@ export interface LinkOptions {
   /** An upstream that was serving has broken. */
   broke?(failure: Error): void;
 }
+
+const pulseMs = 5000;
 
 /** One upstream's life, from the wish for it until it has been closed. */
 interface Run {
@@ -68,6 +72,7 @@ export class Link {
     try {
       return await work(run.upstream ?? (await run.ready));
     } catch (error) {
+      if (error instanceof UpstreamFailure && error.code === "timeout") void this.#checkPulse(run, error);
       if (!(error instanceof Undelivered && run.upstream)) throw error;
       if (this.#current === run) this.#current = undefined;
       if (!mayRetry) throw error;
@@ -97,7 +102,7 @@ export class Link {
   }
 
   #start(): Run {
-    if (this.#isClosed) throw new UpstreamFailure("The server has been stopped.");
+    if (this.#isClosed) throw stopped();
     this.backoff.check();
     const unwanted = new AbortController();
     // A program that holds a lock or a port must have let go before its successor starts.
@@ -144,6 +149,12 @@ export class Link {
     void this.retire();
   }
 
+  /** One silent call may be a slow tool. A server that does not answer a ping either, if only with an error, is stuck. */
+  async #checkPulse(run: Run, silence: UpstreamFailure): Promise<void> {
+    const pulse = run.upstream?.call(ownCall("ping")).catch(() => undefined);
+    if (pulse && !(await briefly(pulse, pulseMs))) this.#ended(run, silence);
+  }
+
   /** The new upstream knows nothing of the subscriptions, and may offer other things than the last. */
   #carryOver(upstream: Upstream): void {
     for (const uri of this.audience.uris) upstream.subscribe(uri).catch(() => {});
@@ -154,8 +165,8 @@ export class Link {
 
   #stop(run: Run): void {
     if (!this.#runs.delete(run)) return;
-    run.unwanted.abort(new UpstreamFailure("The server was stopped while it was starting."));
-    const stopped = run.ready.then((upstream) => upstream.close()).catch(() => {});
-    this.#stopped = Promise.all([this.#stopped, stopped]).then(() => {});
+    run.unwanted.abort(stopped());
+    const closed = run.ready.then((upstream) => upstream.close()).catch(() => {});
+    this.#stopped = Promise.all([this.#stopped, closed]).then(() => {});
   }
 }

@@ -27,8 +27,20 @@ export interface Opening {
 /** Some legacy servers ignore what they do not know. After this long they are tried with `initialize` as well. */
 const probeMs = 3000;
 
-export function openProgram(start: () => Promise<Duplex>, opening: Opening): Promise<Upstream> {
-  return open(async (receiver) => stdioTransport(await start(), receiver), opening);
+export async function openProgram(start: () => Promise<Duplex>, opening: Opening): Promise<Upstream> {
+  let program: Duplex | undefined;
+  const dial: Dial = async (receiver) => {
+    program = await start();
+    return stdioTransport(program, receiver);
+  };
+  try {
+    return await open(dial, opening);
+  } catch (error) {
+    if (!(error instanceof UpstreamFailure && program)) throw error;
+    // A program that refuses the greeting, or never answers it, has often said why on stderr.
+    const ending = await briefly(program.ended);
+    throw new UpstreamFailure(error.summary, { stderr: ending?.stderr, ...error.circumstances });
+  }
 }
 
 export async function openRemote(remote: Remote, opening: Opening): Promise<Upstream> {

@@ -1,6 +1,6 @@
 import { afterAll, expect, test } from "bun:test";
 import { hubApi } from "../../../src/api/route.ts";
-import { fixture, RawClient, said, startGateway } from "../../support/gateway.ts";
+import { fixture, RawClient, said, startGateway, until } from "../../support/gateway.ts";
 import { isRunning } from "../../support/processes.ts";
 import { Machine } from "../../support/uip.ts";
 
@@ -102,7 +102,9 @@ test("a pinned tool that changes is hidden and refused until a refresh accepts i
     },
   ]);
 
+  const { heard } = await client.listen();
   await machine.data(`agenthub mcp refresh-tools ${slug} --wait`);
+  await until(() => heard.some(({ method }) => method === "notifications/tools/list_changed"));
   expect(await listed()).toContain("echo");
   expect(await client.call("echo", { a: 2 })).toEqual({ a: 2 });
 });

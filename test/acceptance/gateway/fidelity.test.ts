@@ -57,6 +57,17 @@ test("structured output that is not an object is text for a legacy caller, and i
   ]);
 });
 
+test("a link is text for a caller whose revision has none", async () => {
+  const link = { type: "resource_link", uri: "test://a", name: "a" };
+  const contentFor = async (version: string) => {
+    const client = await RawClient.legacy(url, token, {}, version);
+    const params = { name: "verbatim", arguments: { result: JSON.stringify({ content: [link] }) } };
+    return (await client.request("tools/call", params)).result.content;
+  };
+  expect(await contentFor("2025-06-18")).toEqual([link]);
+  expect(await contentFor("2025-03-26")).toEqual([{ type: "text", text: JSON.stringify(link) }]);
+});
+
 test("what is not a message is refused, and never reaches the server", async () => {
   const client = await RawClient.legacy(url, token);
   const before = (await client.call("received")).length;
@@ -95,7 +106,10 @@ test("a silent call is given up and cancelled, while one that reports progress g
   });
   expect((await client.call("wait")).message).toContain("limit for a silent call");
   expect((await ticking).result).toBeDefined();
-  expect((await client.call("received")).at(-1).method).toBe("notifications/cancelled");
+  expect((await client.call("received")).slice(-2).map(({ method }: any) => method)).toEqual([
+    "notifications/cancelled",
+    "ping",
+  ]);
 });
 
 test("the limit on sessions is named, and closing one makes room", async () => {

@@ -62,6 +62,14 @@ test("a failure to start is reported with its exit code and stderr, to those who
   expect((await starts()).length).toBeLessThan(25);
 });
 
+test("a server that refuses the greeting is quoted, and a call that finds no server is still logged", async () => {
+  const { url, slug } = await counted(["--refuses"]);
+  expect((await RawClient.modern(url, token).call("echo")).message).toMatch(/Not today.*no licence found/s);
+  expect((await machine.data(`hub calls list --server ${slug}`)).items).toMatchObject([
+    { tool: "echo", outcome: "failed" },
+  ]);
+});
+
 test.each(["--dies-on-probe", "--ignores-probe", "--noisy"])("a server that is %s is served", async (manner) => {
   const { url } = await counted([manner]);
   const client = await RawClient.legacy(url, token);
@@ -92,7 +100,7 @@ test("a restart, or a changed asset, replaces the child once its calls finish", 
   const { url, slug } = await gateway.command("rough", { flags: ["--env", "GREETING=%ASSETS/Greeting%"] });
   const client = await RawClient.legacy(url, token);
   const old = await client.call("pid");
-  const slow = client.exchange("tools/call", {
+  const slow = await client.send("tools/call", {
     name: "tick",
     arguments: { times: 40, ms: 50 },
     _meta: { progressToken: 1 },
@@ -100,7 +108,7 @@ test("a restart, or a changed asset, replaces the child once its calls finish", 
   await machine.data(`agenthub mcp restart ${slug}`);
   const restarted = await client.call("pid");
   expect(restarted).not.toBe(old);
-  expect((await slow).at(-1).result).toBeDefined();
+  expect(await slow.text()).toContain('"result"');
   expect(await untilGone([old])).toEqual([]);
 
   await machine.data("or assets create Unrelated value");
@@ -151,10 +159,23 @@ test("idle children are reaped, the longest idle makes room, and busy ones are n
   for (const { client } of [b, c]) await client.call("release");
   expect(await Promise.all(slow)).toEqual([b.pid, c.pid]);
 
+  // A subscription with no stream to deliver it on keeps nothing alive.
+  await b.client.request("resources/subscribe", { uri: "test://a" });
   await own.machine.data("hub config set idleChildSeconds 1");
   expect(await untilGone([b.pid, c.pid])).toEqual([]);
   expect((await own.machine.data("hub status")).children).toBe(0);
   expect(await a.client.call("count")).toBe(1);
+});
+
+test("a child that is stuck is replaced", async () => {
+  await using own = await startGateway();
+  const client = await RawClient.legacy((await own.command("rough")).url, own.token);
+  const pid = await client.call("pid");
+  await own.machine.data("hub config set silentCallSeconds 1");
+  expect((await client.call("freeze")).message).toContain("silent");
+  await own.machine.data("hub config set silentCallSeconds 600");
+  expect(await untilGone([pid])).toEqual([]);
+  expect(await client.call("count")).toBe(1);
 });
 
 test("SIGTERM lets a call finish and writes it to the log", async () => {

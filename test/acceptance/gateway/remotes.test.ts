@@ -2,6 +2,7 @@ import { afterAll, expect, test } from "bun:test";
 import { Agent, request } from "node:http";
 import { serveSdk1 } from "../../fixtures/mcp/sdk1.ts";
 import { serveSdk2 } from "../../fixtures/mcp/sdk2.ts";
+import { startApi } from "../../support/api.ts";
 import { RawClient, said, startGateway, until } from "../../support/gateway.ts";
 
 const gateway = await startGateway();
@@ -124,6 +125,29 @@ test("the caller's token stays here, and a user sees no address or secret in a f
   remote[Symbol.dispose]();
   expect(JSON.stringify(await guest.call("any"))).not.toContain("127.0.0.1");
   expect(sent.filter((headers) => headers.has("authorization"))).toEqual([]);
+});
+
+test("an API that is down shows in its server's status, and its address is kept from a user", async () => {
+  using api = startApi();
+  const paths = { "/ping": { get: { operationId: "ping", responses: {} } } };
+  const spec = await machine.write(
+    "api.json",
+    JSON.stringify({ openapi: "3.1.0", info: { title: "t", version: "1" }, paths }),
+  );
+  const { mcpUrl } = await machine.data(
+    `agenthub mcp create swagger --name api --spec-file ${spec} --base-url ${api.url}`,
+  );
+  const guest = await RawClient.legacy(mcpUrl, await gateway.user("cy"));
+  const status = async () => (await machine.data("agenthub mcp get api")).status;
+  expect(await guest.call("ping")).toEqual({ ok: true });
+  await until(async () => (await status()) === 1);
+
+  api[Symbol.dispose]();
+  const { result } = await guest.request("tools/call", { name: "ping" });
+  expect(result.isError).toBe(true);
+  expect(result.content[0].text).not.toContain("127.0.0.1");
+  await guest.request("tools/list");
+  await until(async () => (await status()) === 0);
 });
 
 test("1,000 slow calls in flight do not hold up another, and each gets its own reply", async () => {
