@@ -64,4 +64,5 @@ export const first = [
   `create table calls (at text not null, user_id text not null, user_name text not null, folder_key text not null,
     server text not null, tool text not null, duration_ms double precision not null, outcome text not null)`,
   "create index calls_by_time on calls (at)",
+  "create index calls_by_folder on calls (folder_key, at)",
 ];
