@@ -1,4 +1,4 @@
-import { Database, type SQLQueryBindings, type Statement } from "bun:sqlite";
+import { Database, type SQLQueryBindings } from "bun:sqlite";
 import { closeSync, openSync, renameSync, rmSync } from "node:fs";
 import { Kysely, type SqliteDatabase, SqliteDialect, sql } from "kysely";
 import { Failure } from "../../system/failure.ts";
@@ -8,13 +8,18 @@ import type { Tables } from "./tables.ts";
 export class SqliteDriver implements Driver {
   readonly db: Kysely<Tables>;
   readonly isShared = false;
-  #watcher: { connection: Database; revision: Statement<{ revision: number }, []> } | undefined;
-
+  #connection?: Database;
+  /** Reads the revision while the main connection would show one that its open transaction may yet roll back. */
+  #onlooker?: Database;
   #revision?: number;
 
   constructor(readonly location: string) {
     createPrivately(location);
-    this.db = new Kysely({ dialect: new SqliteDialect({ database: async () => adapt(await connect(location)) }) });
+    const database = async (): Promise<SqliteDatabase> => {
+      this.#connection = await connect(location);
+      return adapt(this.#connection);
+    };
+    this.db = new Kysely({ dialect: new SqliteDialect({ database }) });
   }
 
   revision(): number {
@@ -31,13 +36,16 @@ export class SqliteDriver implements Driver {
   }
 
   #readRevision(): number {
-    // A connection of its own, since the main one would show a revision that an open transaction may yet roll back.
-    if (!this.#watcher) {
-      const connection = new Database(this.location, { readonly: true });
-      connection.run("pragma busy_timeout = 15000");
-      this.#watcher = { connection, revision: connection.prepare("select revision from hub") };
+    const connection = this.#connection?.inTransaction === false ? this.#connection : this.#openOnlooker();
+    return connection.query<{ revision: number }, []>("select revision from hub").get()?.revision ?? 0;
+  }
+
+  #openOnlooker(): Database {
+    if (!this.#onlooker) {
+      this.#onlooker = new Database(this.location, { readonly: true });
+      this.#onlooker.run("pragma busy_timeout = 15000");
     }
-    return this.#watcher.revision.get()?.revision ?? 0;
+    return this.#onlooker;
   }
 
   async hasTable(db: Kysely<Tables>, name: string): Promise<boolean> {
@@ -75,8 +83,7 @@ export class SqliteDriver implements Driver {
   }
 
   async close(): Promise<void> {
-    this.#watcher?.revision.finalize();
-    this.#watcher?.connection.close();
+    this.#onlooker?.close();
     await this.db.destroy();
   }
 }

@@ -57,6 +57,13 @@ onEachDatabase((newSite) => {
     expect(await hub.store.db.selectFrom("hub").select("revision").execute()).toEqual([{ revision: 0 }]);
   });
 
+  test("a revision shows only once its transaction has committed", async () => {
+    await using site = await newSite();
+    const { store } = (await site.open()).hub;
+    expect(await store.change(async () => store.revision())).toBe(0);
+    expect(store.revision()).toBe(1);
+  });
+
   test("writers take turns, so what one has checked still holds when it writes", async () => {
     await using site = await newSite();
     const { hub } = await site.open();
