@@ -1,5 +1,6 @@
 import * as v from "valibot";
-import { isObject } from "./schema.ts";
+import { parseExactly, scalarText } from "../system/json.ts";
+import { textOrObject } from "./schema.ts";
 
 /** Headers or environment variables. */
 export type Pairs = Record<string, string>;
@@ -33,14 +34,11 @@ export const variableSyntax: PairSyntax = {
 export const headersSchema = pairsSchema(headerSyntax);
 export const variablesSchema = pairsSchema(variableSyntax);
 
-type WrittenPairs = string | Record<string, string | number | boolean>;
+type WrittenPairs = string | Record<string, unknown>;
 
 function pairsSchema(syntax: PairSyntax): v.GenericSchema<WrittenPairs, Pairs> {
   return v.pipe(
-    v.union(
-      [v.string(), v.record(v.string(), v.union([v.string(), v.number(), v.boolean()]))],
-      `must be an object of text values, that object in a string, or Name${syntax.separator}Value lines.`,
-    ),
+    textOrObject(`must be an object of text values, that object in a string, or Name${syntax.separator}Value lines.`),
     v.rawTransform(({ dataset, addIssue, NEVER }) => {
       const entries = entriesOf(dataset.value, syntax);
       const message = typeof entries === "string" ? entries : problemWithPairs(entries, syntax);
@@ -80,10 +78,13 @@ export function splitPair(pair: string, syntax: PairSyntax): [string, string] | 
 
 /** The pairs, or what is wrong with them. */
 function entriesOf(written: WrittenPairs, syntax: PairSyntax): [string, string][] | string {
-  if (typeof written !== "string") return Object.entries(written).map(([name, value]) => [name, String(value)]);
+  if (typeof written !== "string") return entriesIn(written);
   if (written.trimStart().startsWith("{")) {
-    const object = flatObjectIn(written);
-    return object ? entriesOf(object, syntax) : "is not a JSON object of text values.";
+    try {
+      return entriesIn(parseExactly(written) as object);
+    } catch {
+      return "is not a JSON object of text values.";
+    }
   }
   const entries: [string, string][] = [];
   for (const [index, line] of written.split(/\r?\n/).entries()) {
@@ -94,12 +95,12 @@ function entriesOf(written: WrittenPairs, syntax: PairSyntax): [string, string][
   return entries;
 }
 
-function flatObjectIn(json: string): WrittenPairs | undefined {
-  try {
-    const parsed: unknown = JSON.parse(json);
-    const isFlat = isObject(parsed) && Object.values(parsed).every((value) => typeof value !== "object");
-    return isFlat ? (parsed as WrittenPairs) : undefined;
-  } catch {
-    return undefined;
+function entriesIn(object: object): [string, string][] | string {
+  const entries: [string, string][] = [];
+  for (const [name, value] of Object.entries(object)) {
+    const text = scalarText(value);
+    if (text === undefined) return `value ${entries.length + 1} is not text.`;
+    entries.push([name, text]);
   }
+  return entries;
 }

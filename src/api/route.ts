@@ -1,4 +1,5 @@
 import type * as v from "valibot";
+import { Failure } from "../system/failure.ts";
 
 /**
  * Who may use a route. `user` and `editor` are roles in the folder that the request concerns: the one that holds
@@ -94,5 +95,8 @@ export function toWireRequest<R extends Route>(route: R, input: RouteInput<R>): 
 
 function encodeSegment(value: string): string {
   // URLs collapse "", "." and ".." however they are escaped, which would send the request to another route.
-  return /^\.{0,2}$/.test(value) ? `%20${value}` : encodeURIComponent(value);
+  if (!/^\.{0,2}$/.test(value)) return encodeURIComponent(value);
+  throw new Failure("not_found", value ? `Nothing is named '${value}'.` : "The name is empty.", {
+    instructions: "Check the name, and any variable that it comes from.",
+  });
 }

@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { Failure, invalidField } from "../system/failure.ts";
+import { isRawNumber, isRecord } from "../system/json.ts";
 import { didYouMean } from "../system/spelling.ts";
 
 /** An object in which an unknown field is an error that names the nearest known one. */
@@ -71,9 +72,17 @@ export const count = v.pipe(
   v.minValue(0, "must not be negative."),
 );
 
+/** Valibot's own records drop keys such as `constructor` without a word, and these keys are the user's. */
+export function textOrObject(problem: string): v.GenericSchema<string | Record<string, unknown>> {
+  return v.pipe(
+    v.custom<string | Record<string, unknown>>((value) => typeof value === "string" || isRecord(value), problem),
+    v.metadata({ anyOf: [{ type: "string" }, { type: "object" }] }),
+  );
+}
+
 /** A JSON object, which the wire holds in a string and people write as an object. The output is the string. */
 export const jsonText = v.pipe(
-  v.union([v.string(), v.record(v.string(), v.unknown())], "must be a JSON object, or one in a string."),
+  textOrObject("must be a JSON object, or one in a string."),
   v.transform((value) => (typeof value === "string" ? value : JSON.stringify(value))),
   v.check(holdsJsonObject, "must be a JSON object."),
 );
@@ -84,7 +93,7 @@ export function validate<Schema extends v.GenericSchema>(schema: Schema, input: 
   if (Array.isArray(input) && schema.type.endsWith("object")) {
     throw new Failure("invalid_argument", "The payload must be an object, not an array.");
   }
-  const result = v.safeParse(schema, withoutNulls(input), { abortPipeEarly: true, message: describeIssue });
+  const result = v.safeParse(schema, tidied(input), { abortPipeEarly: true, message: describeIssue });
   if (result.success) return result.output;
   // A misspelt field is the cause of a missing one, so it comes first.
   const issues = result.issues.toSorted((a, b) => Number(b.expected === "never") - Number(a.expected === "never"));
@@ -112,10 +121,13 @@ const typeNames: Record<string, string> = {
   object: "an object",
 };
 
-function withoutNulls(input: unknown): unknown {
-  if (!isObject(input)) return input;
+/** Drops a payload's null fields, and makes its own numbers, such as a timeout written `30.0`, plain ones. */
+function tidied(input: unknown): unknown {
+  if (!isRecord(input)) return input;
+  const tidy = (name: string, value: unknown): unknown =>
+    isRawNumber(value) ? Number(value.rawJSON) : name === "server" ? tidied(value) : value;
   const given = Object.entries(input).filter(([, value]) => value !== null);
-  return Object.fromEntries(given.map(([name, value]) => [name, name === "server" ? withoutNulls(value) : value]));
+  return Object.fromEntries(given.map(([name, value]) => [name, tidy(name, value)]));
 }
 
 export function isObject(value: unknown): value is Record<string, unknown> {
@@ -124,7 +136,7 @@ export function isObject(value: unknown): value is Record<string, unknown> {
 
 function holdsJsonObject(json: string): boolean {
   try {
-    return isObject(JSON.parse(json));
+    return isRecord(JSON.parse(json));
   } catch {
     return false;
   }

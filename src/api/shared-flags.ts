@@ -15,6 +15,9 @@ export const launchFlags = {
   cwd: { type: "string", valueHint: "dir", description: "The working directory (hub only)" },
 } as const satisfies Flags;
 
+export const launchHint =
+  "Give the program as --command, and each of its arguments as an --arg: --command npx --arg -y.";
+
 export const httpFlags = {
   header: {
     type: "string",

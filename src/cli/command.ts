@@ -19,6 +19,8 @@ export interface Command<Declared extends Flags = Flags> {
   args?: Declared;
   /** Whole command lines, starting with `uip`. */
   examples: [string, ...string[]];
+  /** Said to someone who types words that it does not take, where there is a likely reason. */
+  strayHint?: string;
   /** Whether this run waits for a person or a signal, and so cannot be a tool call. */
   blocks?(args: FlagValues<Declared>): boolean;
   /** Stdout carries the command's own text or protocol, so a failure's envelope goes to stderr. */
@@ -72,6 +74,8 @@ export interface Outcome {
   verbatim?: true | string[];
   /** The keys that the table and markdown formats show for a list; by default, all. */
   columns?: string[];
+  /** The words that those formats show for a key's numeric codes. */
+  labels?: Record<string, Record<number, string>>;
 }
 
 export function defineCommand<const Declared extends Flags>(command: Command<Declared>): Command<Declared> {

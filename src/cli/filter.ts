@@ -51,7 +51,7 @@ function evaluate(expression: Expression, root: unknown): unknown {
 
 function invalid(message: string): Failure {
   return new Failure("invalid_argument", message, {
-    instructions: `A filter starts at Data, as in "items[?type=='remote'].slug". See https://jmespath.org.`,
+    instructions: `A filter starts at Data, as in "items[?name=='Docs'].slug". See https://jmespath.org.`,
   });
 }
 

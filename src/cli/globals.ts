@@ -15,6 +15,12 @@ export const globalFlags = {
   profile: { type: "string", valueHint: "name", description: "Which stored login to use" },
   "log-level": { type: "enum", options: logLevels, valueHint: "level", description: "How much to log" },
   "log-file": { type: "string", valueHint: "path", description: "Append logs to this file instead of stderr" },
+  interactive: {
+    type: "boolean",
+    negatable: true,
+    hidden: true,
+    description: "UiPath's CLI can prompt; uip never does",
+  },
   help: { type: "boolean", alias: "h", description: "Show help" },
   version: { type: "boolean", alias: "v", description: "Show the version of uip" },
 } as const satisfies Flags;

@@ -32,6 +32,10 @@ export class Printer {
     if (text !== undefined && (outcome.data === undefined || !wantsData)) return write("stdout", text);
 
     let { data, columns } = outcome;
+    // A filter sees the same data in every format.
+    if (!this.#filter && verbatim !== true && (this.#format === "table" || this.#format === "markdown")) {
+      data = (await import("./formats/for-people.ts")).forPeople(data, outcome.labels);
+    }
     if (this.#keyCase === "pascal" && verbatim !== true) {
       data = pascalKeys(asJson(data), verbatim);
       columns = columns?.map(pascalCase);

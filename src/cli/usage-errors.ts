@@ -17,8 +17,19 @@ export function unknownOption(place: Place, written: string, known: string[]): F
   const names = known.map((option) => option.slice(2));
   const typed = written.replace(/^-+/, "");
   const suggestion = didYouMean(typed === "format" ? "output" : typed, names).replace("'", "'--");
-  const hint = suggestion || (isCommand(place.node) ? "" : "A command's own options go after its name.");
+  const hint =
+    suggestion || strayHintAt(place) || (isCommand(place.node) ? "" : "A command's own options go after its name.");
   return misuse(place, `unknown option '${written}'`, { hint });
+}
+
+/** The words are not shown: they are often the tail of a secret that lacked its quotes. */
+export function tooManyArguments(place: Place, expected: number, got: number): Failure {
+  const hint = strayHintAt(place) ?? "Put quotes around a value that holds spaces.";
+  return misuse(place, `too many arguments: expected ${expected}, got ${got}`, { hint });
+}
+
+function strayHintAt({ node }: Place): string | undefined {
+  return isCommand(node) ? node.strayHint : undefined;
 }
 
 export async function unknownCommand(tree: Group, place: Place, word: string): Promise<Failure> {

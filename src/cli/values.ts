@@ -1,7 +1,7 @@
 import type { Flag, Flags } from "../api/flags.ts";
 import { didYouMean } from "../system/spelling.ts";
 import type { Place } from "./tree.ts";
-import { misuse } from "./usage-errors.ts";
+import { misuse, tooManyArguments } from "./usage-errors.ts";
 
 /** Checks a word against its declaration. `label` is what messages call it. */
 export function convert(
@@ -39,9 +39,5 @@ export function complete(args: Record<string, unknown>, positionals: string[], d
       throw misuse(place, `missing required ${label}`, { reason: "MissingInput" });
     }
   }
-  if (left.length > 0) {
-    // The words are not shown: they are often the tail of a secret that lacked its quotes.
-    const problem = `too many arguments: expected ${positionals.length - left.length}, got ${positionals.length}`;
-    throw misuse(place, problem, { hint: "Put quotes around a value that holds spaces." });
-  }
+  if (left.length > 0) throw tooManyArguments(place, positionals.length - left.length, positionals.length);
 }

@@ -1,5 +1,8 @@
 import { basename } from "node:path";
 import { defineCommand } from "../cli/command.ts";
+import { missingInput } from "./parts/input.ts";
+
+const shells = ["bash", "zsh", "fish", "pwsh", "powershell"] as const;
 
 export default defineCommand({
   description: "Print the script that gives a shell tab completion",
@@ -11,15 +14,12 @@ export default defineCommand({
   code: "Completion",
   ownsStdout: true,
   args: {
-    shell: {
-      type: "positional",
-      required: true,
-      options: ["bash", "zsh", "fish", "pwsh", "powershell"],
-      description: "The shell",
-    },
+    shell: { type: "positional", options: shells, description: "The shell (default: the one in $SHELL)" },
   },
   examples: ["uip completion bash", "uip completion fish"],
-  async run({ args: { shell } }) {
+  async run({ args }) {
+    const shell = args.shell ?? shells.find((name) => name === basename(process.env.SHELL ?? ""));
+    if (!shell) throw missingInput("No shell was named.", `Pass one of ${shells.join(", ")}.`);
     const { scripts } = await import("../cli/completion/scripts.ts");
     return { data: undefined, text: scripts[shell === "powershell" ? "pwsh" : shell](installedName()) };
   },

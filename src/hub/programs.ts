@@ -47,7 +47,8 @@ export function settleProgram(
       : resolveExecutable(given.command, given.environmentVariables?.PATH ?? searchPath ?? "", from);
   const executable = isUnchanged ? stored.executable : (find(cwd) ?? find(shell?.cwd ?? hub.paths.work));
 
-  const warnings = executable ? [] : [`'${given.command}' was not found, so it will not start until it is installed.`];
+  const remedy = /^[\w.-]+\s/.test(given.command) ? "its arguments are given apart from it (--arg)" : "it is installed";
+  const warnings = executable ? [] : [`'${given.command}' was not found, so it will not start until ${remedy}.`];
   const isNearby = (argument: string): boolean =>
     !!shell && /[./]/.test(argument) && !isAbsolute(argument) && existsSync(join(shell.cwd, argument));
   const relative = cwd ? undefined : given.arguments?.find(isNearby);

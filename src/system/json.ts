@@ -1,13 +1,27 @@
 // TypeScript's libraries do not declare these two yet.
 const { rawJSON, isRawJSON } = JSON as unknown as {
   rawJSON(text: string): unknown;
-  isRawJSON(value: unknown): value is { rawJSON: string };
+  isRawJSON?(value: unknown): boolean;
 };
 
 /** A number that a double cannot hold, kept as written: `JSON.stringify` prints its digits unchanged. */
 export const rawNumber = rawJSON;
 
-export const isRawNumber = isRawJSON;
+export function isRawNumber(value: unknown): value is { rawJSON: string } {
+  // The console runs this too, and an older browser has no raw numbers.
+  return isRawJSON?.(value) ?? false;
+}
+
+/** The number that JSON text spells, raw if it would print differently, as `3.10` and `9007199254740993` would. */
+export function exactNumber(written: string): unknown {
+  return String(Number(written)) === written ? Number(written) : rawNumber(written);
+}
+
+/** Text as it is, and a number or a boolean as it was written. Undefined for anything else. */
+export function scalarText(value: unknown): string | undefined {
+  if (isRawNumber(value)) return value.rawJSON;
+  return ["string", "number", "boolean"].includes(typeof value) ? String(value) : undefined;
+}
 
 /** Whether a value is a JSON object. */
 export function isRecord(value: unknown): value is Record<string, unknown> {
@@ -22,6 +36,6 @@ export function asJson(value: unknown): unknown {
 /** `JSON.parse`, but a number that would not print as it was written stays raw. */
 export function parseExactly(json: string): unknown {
   return JSON.parse(json, (_key, item, context?: { source: string }) =>
-    typeof item === "number" && context && context.source !== String(item) ? rawNumber(context.source) : item,
+    typeof item === "number" && context ? exactNumber(context.source) : item,
   );
 }

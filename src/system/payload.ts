@@ -1,14 +1,12 @@
-import { type JSONPath, type ParseErrorCode, printParseErrorCode, visit } from "jsonc-parser";
 import { Failure } from "./failure.ts";
-import { isRecord, rawNumber } from "./json.ts";
+import { isRecord } from "./json.ts";
+import { parseJson } from "./notations/json.ts";
+import type { Parsed } from "./notations/parsed.ts";
 import { readTextFile, sourceName } from "./text-file.ts";
 
-export { readTextFile };
+const maxPayloadBytes = 8 * 2 ** 20;
 
-const maxPayloadBytes = 8 * 1024 * 1024;
-const maxNesting = 256;
-
-/** JSON as a user wrote it, with a way back from a field to its place in the text. */
+/** Data as a user wrote it, with a way back from a field to its place in the text. */
 export interface Payload {
   value: unknown;
   /**
@@ -18,143 +16,43 @@ export interface Payload {
   locate(error: unknown): unknown;
 }
 
-/** The JSON in a file, or on stdin for `-`. */
-export async function readPayloadFile(path: string): Promise<unknown> {
-  return (await openPayloadFile(path)).value;
-}
-
-export async function openPayloadFile(path: string): Promise<Payload> {
-  const text = await readTextFile(path, maxPayloadBytes);
+/** A file, or stdin for `-`. It is JSON, unless its name says YAML or it was saved from `--output yaml`. */
+export async function openPayloadFile(path: string, maxBytes = maxPayloadBytes): Promise<Payload> {
+  const text = await readTextFile(path, maxBytes);
+  const source = sourceName(path);
   if (path === "-" && text.trim() === "") {
     throw new Failure("invalid_argument", "Nothing arrived on stdin.", {
       instructions: "Pipe the JSON in, or name a file. Under 'uip mcp serve' a command has no stdin.",
     });
   }
-  return openPayload(text, sourceName(path));
+  const isYaml = /\.ya?ml$/i.test(path) || /^Result: \w+\r?$/m.test(text.slice(0, 1000));
+  if (!isYaml) return openPayload(text, source);
+  const { parseYaml } = await import("./notations/yaml.ts");
+  return unwrapped(parseYaml(text, source), source);
 }
 
 /** The JSON in a flag's value. `source` is what messages call it, such as `--body`. */
-export function parsePayload(text: string, source: string): unknown {
-  return openPayload(text, source).value;
+export function openPayload(text: string, source: string): Payload {
+  return unwrapped(parseJson(text, source), source);
 }
 
-/** Accepts comments and trailing commas, and unwraps a command's saved output to its `Data`. */
-export function openPayload(text: string, source: string): Payload {
-  const parsed = parse(text, source);
-  const saved = isRecord(parsed) && typeof parsed.Result === "string";
-  if (saved && parsed.Result !== "Success" && "Message" in parsed && "ErrorCode" in parsed) {
+/** A command's saved output stands for its `Data`. */
+function unwrapped({ value, positionOf }: Parsed, source: string): Payload {
+  const saved = isRecord(value) && typeof value.Result === "string";
+  if (saved && value.Result !== "Success" && "Message" in value && "ErrorCode" in value) {
     throw new Failure("invalid_argument", `${source} holds the output of a command that failed.`, {
       instructions: "Read its Message, run that command again, and save the output once it succeeds.",
     });
   }
-  const wrapped = saved && parsed.Result === "Success" && "Code" in parsed && "Data" in parsed;
+  const wrapped = saved && value.Result === "Success" && "Code" in value && "Data" in value;
   return {
-    value: wrapped ? parsed.Data : parsed,
+    value: wrapped ? value.Data : value,
     locate(error) {
       if (!(error instanceof Failure)) return error;
       const [field] = Object.keys(error.details.fields ?? {});
       if (field === undefined) return error;
-      const position = positionOf(wrapped ? `Data.${field}` : field, text);
+      const position = positionOf(wrapped ? `Data.${field}` : field);
       return new Failure(error.code, `${source}${position}: ${error.message}`, error.details);
     },
   };
-}
-
-function parse(text: string, source: string): unknown {
-  const refuse = (problem: string, instructions: string, line: number, column: number): never => {
-    throw new Failure("invalid_argument", `${source}${at(line, column)}: ${problem}`, { instructions });
-  };
-  if (text.trim() === "") {
-    throw new Failure("invalid_argument", `${source} is empty.`, { instructions: "Give it a JSON value." });
-  }
-
-  const top: unknown[] = [];
-  const open: object[] = [top];
-  let key = "";
-  const add = (value: unknown): void => {
-    const parent = open.at(-1);
-    if (Array.isArray(parent)) parent.push(value);
-    // Assigning would let a key named __proto__ replace the prototype.
-    else Object.defineProperty(parent, key, { value, enumerable: true, writable: true, configurable: true });
-  };
-  const enter = (container: object, line: number, column: number): void => {
-    if (open.length > maxNesting) refuse(`nested deeper than ${maxNesting} levels.`, "Flatten it.", line, column);
-    add(container);
-    open.push(container);
-  };
-
-  visit(
-    text,
-    {
-      onObjectBegin: (_offset, _length, line, column) => enter({}, line, column),
-      onArrayBegin: (_offset, _length, line, column) => enter([], line, column),
-      onObjectEnd: () => void open.pop(),
-      onArrayEnd: () => void open.pop(),
-      onObjectProperty(name, _offset, _length, line, column) {
-        if (Object.hasOwn(open.at(-1) ?? top, name)) {
-          refuse(`the key '${name}' appears twice.`, "Keep one of the two.", line, column);
-        }
-        key = name;
-      },
-      onLiteralValue: (value, offset, length) =>
-        add(typeof value === "number" ? exactNumber(value, text.slice(offset, offset + length)) : value),
-      onError(code, offset, _length, line, column) {
-        const [problem, instructions] = explain(code, text.slice(offset));
-        refuse(`not valid JSON: ${problem}.`, instructions, line, column);
-      },
-    },
-    { allowTrailingComma: true },
-  );
-  return top[0];
-}
-
-function exactNumber(value: number, written: string): unknown {
-  const wouldChange = /e/i.test(written) ? !Number.isFinite(value) : Math.abs(value) > Number.MAX_SAFE_INTEGER;
-  return wouldChange ? rawNumber(written) : value;
-}
-
-/** Never quotes the text, which may hold a secret. */
-function explain(code: ParseErrorCode, rest: string): [problem: string, instructions: string] {
-  const name = printParseErrorCode(code);
-  if (rest === "") return ["it ends too early", "Close every bracket, and check that it was not cut off."];
-  if (/^['‘’“”„«]/.test(rest)) return ["the wrong kind of quote", 'Put keys and text in straight double quotes (").'];
-  if (/^\s/.test(rest)) return ["an invisible character, such as a no-break space", "Replace it with a plain space."];
-  if (rest.startsWith("```")) return ["a Markdown code fence", "Remove the lines that start with ```."];
-  if (/^-?(?:NaN|Infinity)\b/.test(rest)) return ["NaN and Infinity are not JSON numbers", "Write a number, or null."];
-  switch (name) {
-    case "InvalidSymbol":
-    case "PropertyNameExpected":
-      return ["unexpected text", "Put keys and text in double quotes, and check that the shell did not remove them."];
-    case "InvalidEscapeCharacter":
-    case "InvalidUnicode":
-      return ["a backslash that starts no escape", "Double each backslash, as in C:\\\\Users."];
-    case "InvalidCharacter":
-    case "UnexpectedEndOfString":
-      return ["text that is not closed, or holds a line break or tab", "Close the quote; write \\n and \\t for those."];
-    case "EndOfFileExpected":
-      return ["more follows the first value", "Keep one JSON value, and check that the brackets match."];
-    default:
-      return [name.replace(/\B[A-Z]/g, " $&").toLowerCase(), "Correct it there and run the command again."];
-  }
-}
-
-/** Where a dotted path is written or, for a missing field, the nearest thing that holds it. */
-function positionOf(field: string, text: string): string {
-  let position = "";
-  const consider = (path: JSONPath, line: number, column: number): void => {
-    if (`${field}.`.startsWith(`${path.join(".")}.`)) position = at(line, column);
-  };
-  const onValue = (_offset: number, _length: number, line: number, column: number, path: () => JSONPath): void => {
-    if (typeof path().at(-1) === "number") consider(path(), line, column);
-  };
-  visit(text, {
-    onObjectProperty: (name, _offset, _length, line, column, path) => consider([...path(), name], line, column),
-    onObjectBegin: onValue,
-    onLiteralValue: (_value, ...rest) => onValue(...rest),
-  });
-  return position;
-}
-
-function at(line: number, column: number): string {
-  return `, line ${line + 1}, column ${column + 1}`;
 }

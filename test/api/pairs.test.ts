@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import * as v from "valibot";
 import { headersSchema, variablesSchema } from "../../src/api/pairs.ts";
+import { parseExactly } from "../../src/system/json.ts";
 
 test.each([
   ['{"X-Url": "https://a.test/?b=c", "X-Count": 2}'],
@@ -23,4 +24,13 @@ test.each([
   [{ "Bearer hunter2": "" }, "header 1 has no valid name."],
 ])("%j is refused without showing a value", (written, message) => {
   expect(v.safeParse(headersSchema, written).issues?.map((issue) => issue.message)).toEqual([message]);
+});
+
+test("no name is dropped, and a number is sent as it was written", () => {
+  const json = '{"constructor":"a","__proto__":"b","PYTHON":3.10,"ID":12345678901234567890}';
+  for (const written of [json, parseExactly(json)]) {
+    expect(JSON.stringify(v.parse(variablesSchema, written))).toBe(
+      '{"constructor":"a","__proto__":"b","PYTHON":"3.10","ID":"12345678901234567890"}',
+    );
+  }
 });

@@ -1,11 +1,14 @@
 import { afterAll, expect, test } from "bun:test";
 import fc from "fast-check";
 import { Failure, invalidField } from "../../src/system/failure.ts";
-import { openPayload, parsePayload, readPayloadFile } from "../../src/system/payload.ts";
+import { openPayload, openPayloadFile } from "../../src/system/payload.ts";
 import { Machine } from "../support/uip.ts";
 
 const machine = new Machine();
 afterAll(() => machine[Symbol.asyncDispose]());
+const parsePayload = (json, source) => openPayload(json, source).value;
+const readPayloadFile = async (path) => (await openPayloadFile(path)).value;
+const openYaml = async (content) => openPayloadFile(await machine.write("a.yml", content));
 const read = async (content) => readPayloadFile(await machine.write("payload.json", content));
 
 const value = { name: "Café 😀", args: ["//x", 1] };
@@ -16,6 +19,7 @@ test.each([
   ["UTF-16LE", Buffer.from(`\ufeff${text}`, "utf16le")],
   ["UTF-16BE", Buffer.from(`\ufeff${text}`, "utf16le").swap16()],
   ["comments and trailing commas", '// mine\n{"name": "Café 😀", /* two */ "args": ["//x", 1,],}'],
+  ["an envelope saved as YAML", Bun.YAML.stringify({ Result: "Success", Code: "Template", Data: value }, null, 2)],
   ["a saved envelope", JSON.stringify({ Result: "Success", Code: "Template", Data: value })],
 ])("a file with %s reads as the clean one", async (_, content) => {
   expect(await read(content)).toEqual(value);
@@ -31,7 +35,8 @@ test("any JSON reads as JSON.parse reads it", () => {
 });
 
 test("numbers that a double cannot hold, and __proto__, survive", () => {
-  const json = '{"id":9007199254740993,"float":9007199254740993.0,"huge":1e999,"__proto__":{"admin":true}}';
+  const json =
+    '{"id":9007199254740993,"float":9007199254740993.0,"huge":1e999,"python":3.10,"__proto__":{"admin":true}}';
   expect(JSON.stringify(parsePayload(json, "--body"))).toBe(json);
 });
 
@@ -76,4 +81,33 @@ test("places count from the saved envelope, and other failures pass untouched", 
   expect(payload.locate(invalidField("name", "is wrong.")).message).toStartWith("a.json, line 2, column 1:");
   const other = new Failure("not_found", "Gone.");
   expect(payload.locate(other)).toBe(other);
+});
+
+test("YAML keeps numbers as written, and expands anchors", async () => {
+  const { value } = await openYaml(
+    "a: &a {id: 9007199254740993, python: 3.10, pin: 007, n: 2, on: no}\nb: *a\n__proto__: x",
+  );
+  const a = '{"id":9007199254740993,"python":3.10,"pin":"007","n":2,"on":"no"}';
+  expect(JSON.stringify(value)).toBe(`{"a":${a},"b":${a},"__proto__":"x"}`);
+});
+
+test.each([
+  ["a: 1\na: hunter2", ", line 2, column 1: not valid YAML: duplicate key."],
+  ["a: 1\n---\nb: 2", ", line 2, column 1: not valid YAML: multiple docs."],
+  ["a: !hunter2", ", line 1, column 4: not valid YAML: tag resolve failed."],
+  ["key: ****", ", line 1, column 6: * names no earlier value."],
+  ["a: &a [*a]", ", line 1, column 8: * names no earlier value."],
+  ["[".repeat(257) + "]".repeat(257), ", line 1, column 257: nested deeper than 256 levels."],
+])("YAML mistake %#", async (yaml, message) => {
+  await expect(openYaml(yaml)).rejects.toThrow(new Error(`${machine.directory}/a.yml${message}`));
+});
+
+test("a failure about a field of a YAML file gets its place", async () => {
+  const payload = await openYaml("name: x\ntools:\n  - name: a\n  - size: 1\n    name: b");
+  const place = (field) => /, line.*?(?=:)/.exec(payload.locate(invalidField(field, "is wrong.")).message)?.[0];
+  expect(["tools.1.name", "tools.0.missing", "absent"].map(place)).toEqual([
+    ", line 5, column 5",
+    ", line 3, column 5",
+    undefined,
+  ]);
 });

@@ -14,7 +14,7 @@ import { dirname, resolve } from "node:path";
 import { Failure, messageOf } from "../../system/failure.ts";
 import { writeAtomically } from "../../system/files.ts";
 import { isRecord } from "../../system/json.ts";
-import { parsePayload } from "../../system/payload.ts";
+import { parseJson } from "../../system/notations/json.ts";
 import { readTextFile, sourceName } from "../../system/text-file.ts";
 import { setMember } from "./json-edit.ts";
 
@@ -76,7 +76,7 @@ export async function putEntry({
 }
 
 function parseConfig(text: string, path: string): Config {
-  const value = parsePayload(text, sourceName(path));
+  const { value } = parseJson(text, sourceName(path));
   if (isRecord(value)) return { text, value };
   throw new Failure("invalid_argument", `${sourceName(path)} does not hold a JSON object.`, {
     instructions: "Check that it is an MCP client's config.",

@@ -9,7 +9,7 @@ import { command } from "../../api/server-types/command.ts";
 import { remote } from "../../api/server-types/remote.ts";
 import type { ServerType } from "../../api/server-types/server-type.ts";
 import { Failure } from "../../system/failure.ts";
-import { isRecord } from "../../system/json.ts";
+import { isRecord, scalarText } from "../../system/json.ts";
 import { readTextFile } from "../../system/text-file.ts";
 import type { Settings } from "../servers/dialect.ts";
 import type { Entry } from "./entries.ts";
@@ -33,7 +33,7 @@ export interface TranslateOptions {
 
 const maxEnvFileBytes = 1024 * 1024;
 
-const scalar = v.pipe(v.union([v.string(), v.number(), v.boolean()], "must be text."), v.transform(String));
+const scalar = v.pipe(v.unknown(), v.transform(scalarText), v.string("must be text."));
 const pairs = v.optional(v.record(v.string(), v.nullable(scalar)), {});
 const entrySchema = v.object({
   type: v.optional(v.string()),

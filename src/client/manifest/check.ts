@@ -1,14 +1,15 @@
 import * as v from "valibot";
 import { processCategories } from "../../api/routes/processes.ts";
-import { fields, isObject, validate } from "../../api/schema.ts";
+import { fields, validate } from "../../api/schema.ts";
 import type { Payload } from "../../api/server-types/server-type.ts";
 import { Failure, type FailureCode, invalidField } from "../../system/failure.ts";
+import { isRecord } from "../../system/json.ts";
 import { requireHub } from "../client.ts";
 import { within } from "./entries.ts";
 import type { Context, Section, Step } from "./section.ts";
 import { sections } from "./sections.ts";
 
-const entries = v.optional(v.array(v.custom<Payload>(isObject, "must be an object.")));
+const entries = v.optional(v.array(v.custom<Payload>(isRecord, "must be an object.")));
 const manifestSchema = fields({ processes: entries, servers: entries, agents: entries });
 
 export type Manifest = v.InferOutput<typeof manifestSchema>;
@@ -31,7 +32,7 @@ const aboutOneEntry: FailureCode[] = [
 const maxProblemsShown = 20;
 
 export function readManifest(value: unknown): Manifest {
-  if (isObject(value) && "mcpServers" in value) {
+  if (isRecord(value) && "mcpServers" in value) {
     throw new Failure("invalid_argument", "This is an MCP client's config, not the output of 'agenthub export'.", {
       instructions: "Register its servers with 'uip agenthub mcp import'.",
     });

@@ -1,7 +1,6 @@
-import { isObject } from "../../api/schema.ts";
 import { mask, maskSecrets, secretsIn } from "../../api/secrets.ts";
 import type { Payload } from "../../api/server-types/server-type.ts";
-import { parseExactly } from "../../system/json.ts";
+import { isRecord, parseExactly } from "../../system/json.ts";
 import type { Settings } from "../servers/dialect.ts";
 import type { Change } from "../servers/guards.ts";
 import type { Status } from "./section.ts";
@@ -49,6 +48,6 @@ function essence(settings: Payload): Payload {
 }
 
 function isEmpty(value: unknown): boolean {
-  if (Array.isArray(value) || isObject(value)) return Object.keys(value).length === 0;
+  if (Array.isArray(value) || isRecord(value)) return Object.keys(value).length === 0;
   return value === undefined || value === null || value === "";
 }

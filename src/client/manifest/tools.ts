@@ -1,6 +1,6 @@
-import { isObject } from "../../api/schema.ts";
 import type { Payload } from "../../api/server-types/server-type.ts";
 import type { NewTool, Tool } from "../../api/tool.ts";
+import { isRecord } from "../../system/json.ts";
 import { listTools } from "../servers/read.ts";
 import { meanTheSame, readable } from "./compare.ts";
 import { processOf } from "./entries.ts";
@@ -29,7 +29,7 @@ export async function describeTools(context: Context, slug: string): Promise<Pay
 
 /** A tool's payload, from an entry that may name its process. */
 export async function toolPayload(context: Context, entry: unknown): Promise<unknown> {
-  if (!isObject(entry)) return entry;
+  if (!isRecord(entry)) return entry;
   const [target, rest] = await processOf(context, entry, "job");
   const pointer = target && {
     targetIdentifier: target.key,

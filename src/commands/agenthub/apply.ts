@@ -7,6 +7,9 @@ import { requireYes } from "../parts/confirm.ts";
 import { dryRunFlag, plan } from "../parts/dry-run.ts";
 import { connectToFolder, folderFlags } from "../parts/folder.ts";
 
+/** More than any other payload may be, since an export holds whole OpenAPI documents. */
+const maxFileBytes = 256 * 2 ** 20;
+
 export default defineCommand({
   description: "Make a folder agree with a file from export",
   details:
@@ -15,7 +18,12 @@ export default defineCommand({
   effect: "writes",
   code: "AgentHubApply",
   args: {
-    file: { type: "string", required: true, valueHint: "path", description: "The file; - reads stdin" },
+    file: {
+      type: "string",
+      required: true,
+      valueHint: "path",
+      description: "The file, as JSON or YAML; - reads stdin",
+    },
     prune: { type: "boolean", description: "Delete what the file's lists do not have" },
     yes: { type: "boolean", alias: "y", description: "Confirm pruning, and that stored secrets are dropped" },
     ...dryRunFlag,
@@ -31,7 +39,7 @@ export default defineCommand({
     const { check, readManifest } = await import("../../client/manifest/check.ts");
     const { contextFor } = await import("../../client/manifest/section.ts");
     const { apply } = await import("../../client/manifest/apply.ts");
-    const file = await openPayloadFile(args.file);
+    const file = await openPayloadFile(args.file, maxFileBytes);
     const confirm = ({ name, lostSecrets = [] }: Step): void => {
       if (lostSecrets.length > 0) requireYes(args, `drops stored secrets of '${name}' (${lostSecrets.join(", ")})`);
     };

@@ -7,6 +7,7 @@ export default defineCommand({
   details: "It renews nothing and does not try the token; 'uip user' asks a hub who you are.",
   effect: "reads",
   code: "LoginStatus",
+  args: { detailed: { type: "boolean", hidden: true, description: "UiPath's CLI needs this to show everything" } },
   examples: ["uip login status"],
   async run(invocation) {
     const { profile } = invocation;

@@ -1,5 +1,6 @@
 import type { Flags } from "../../api/flags.ts";
 import { Failure } from "../../system/failure.ts";
+import { isRecord } from "../../system/json.ts";
 
 export const payloadFlags = {
   file: { type: "string", valueHint: "path", description: "A JSON payload in place of the flags; - reads stdin" },
@@ -30,6 +31,23 @@ export async function withInput<Result>(
   const { openPayload, openPayloadFile } = await import("../../system/payload.ts");
   const payload = args.file === undefined ? openPayload(args.body ?? "", "--body") : await openPayloadFile(args.file);
   return run(payload).catch((error) => Promise.reject(payload.locate(error)));
+}
+
+/** A JSON object that a command takes inline or from a file, each under a flag of its own. Empty with neither. */
+export async function objectFrom<Inline extends string, File extends string>(
+  args: Partial<Record<Inline | File, string>>,
+  inline: Inline,
+  file: File,
+): Promise<Record<string, unknown>> {
+  const [text, path] = [args[inline], args[file]];
+  if (text !== undefined && path !== undefined) throw conflictingInput(`--${inline}`, `--${file}`);
+  if (text === undefined && path === undefined) return {};
+  const { openPayload, openPayloadFile } = await import("../../system/payload.ts");
+  const { value } = path === undefined ? openPayload(text ?? "", `--${inline}`) : await openPayloadFile(path);
+  if (isRecord(value)) return value;
+  throw new Failure("invalid_argument", `--${path === undefined ? inline : file} must hold a JSON object.`, {
+    instructions: 'Write it as {"name": "value"}.',
+  });
 }
 
 /** Which of these flags the command line has, as they are written. */

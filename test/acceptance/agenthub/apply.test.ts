@@ -253,3 +253,19 @@ test("a user cannot export, and an editor cannot apply what the hub would execut
   expect(envelope).toMatchObject({ ErrorCode: "permission_denied", Message: expect.stringContaining("shell") });
   expect((await admin.data("agenthub mcp list")).total).toBe(0);
 });
+
+test("an export comes back as YAML too, and with a document larger than any other payload", async () => {
+  const { uip, upstream } = world;
+  const [from, to] = [await newFolder(uip, "Large"), await newFolder(uip, "Copy")];
+  const document = JSON.stringify({ ...upstream.document, "x-notes": "x".repeat(9 * 2 ** 20) });
+  await uip.data(`agenthub mcp create swagger --name Big --spec-file ${await uip.write("big.json", document)} ${from}`);
+  await newProcess(uip, "Exact", `--env PIN=007 --input-schema '{"maximum":9007199254740993}' ${from}`);
+  const json = (await uip.run(`agenthub export ${from}`)).stdout;
+  const yaml = (await uip.run(`agenthub export --output yaml ${from}`)).stdout;
+  expect(json.length).toBeGreaterThan(9 * 2 ** 20);
+
+  const applied = async (stdin: string) => statuses(await uip.run(`agenthub apply --file - ${to}`, { stdin }));
+  expect(await applied(yaml)).toEqual(["Exact created", "big created"]);
+  expect(await applied(json)).toEqual(["Exact unchanged", "big unchanged"]);
+  expect((await uip.run(`agenthub export ${to}`)).stdout === json).toBeTrue();
+});

@@ -3,12 +3,12 @@ import type { Server } from "../../../api/server.ts";
 import { typeOf } from "../../../api/server-types/index.ts";
 import type { ServerType } from "../../../api/server-types/server-type.ts";
 import type { Tool } from "../../../api/tool.ts";
-import { uipFor } from "../../../client/logins.ts";
 import { type InFolder, listTools, readServer } from "../../../client/servers/read.ts";
 import { Failure } from "../../../system/failure.ts";
 import { didYouMean } from "../../../system/spelling.ts";
 import { conflictingInput, missingInput } from "../../parts/input.ts";
 import { mentions } from "../../parts/listing.ts";
+import { commandToGetTools, toolSources } from "../../parts/tool-sources.ts";
 
 // Which server, and which of its tools, a command is about.
 
@@ -66,12 +66,6 @@ export function matchByName<Row extends { name: string; mcpName?: string }>(rows
   return exact.length > 0 ? exact : rows.filter(({ name }) => mentions(name, wanted));
 }
 
-const waysToChangeTools = {
-  picked: { words: "mcp-tools create-resource --mcp", how: "are processes that you pick" },
-  selected: { words: "mcp-tools enable --mcp", how: "are selected with 'enable' and 'disable'" },
-  derived: { words: "mcp refresh-tools", how: "come from the server itself" },
-};
-
 /** The server, if its tools are changed in this way; else the failure names the way that they are. */
 export async function serverWhoseToolsAre(
   kind: ServerType["tools"],
@@ -81,9 +75,9 @@ export async function serverWhoseToolsAre(
   const server = await readServer(folder, args.mcp);
   const type = typeOf(server);
   if (type.tools === kind) return server;
-  const { words, how } = waysToChangeTools[type.tools ?? "derived"];
+  const { how } = toolSources[type.tools ?? "derived"];
   throw new Failure("invalid_argument", `'${server.slug}' is a ${type.name} server, whose tools ${how}.`, {
     instructions: type.registersItself ? type.madeBy : "This command is for another type of server: use NextCommand.",
-    nextCommand: uipFor(profile, `agenthub ${words} ${server.slug} --folder-key ${folder.folderKey}`),
+    nextCommand: commandToGetTools(server, folder.folderKey, profile),
   });
 }

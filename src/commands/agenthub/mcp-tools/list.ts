@@ -1,7 +1,9 @@
+import { typeOf } from "../../../api/server-types/index.ts";
 import { defineCommand } from "../../../cli/command.ts";
-import { listTools } from "../../../client/servers/read.ts";
+import { listTools, readServer } from "../../../client/servers/read.ts";
 import { connectToFolder, folderFlags } from "../../parts/folder.ts";
 import { itemsPage, mentions, pageFlags } from "../../parts/listing.ts";
+import { commandToGetTools } from "../../parts/tool-sources.ts";
 import { mcpFlag } from "./choose.ts";
 
 export default defineCommand({
@@ -16,9 +18,17 @@ export default defineCommand({
   },
   examples: ["uip agenthub mcp-tools list --mcp invoice-mcp --folder-path Shared"],
   async run(invocation) {
-    const { args } = invocation;
-    const tools = await listTools(await connectToFolder(invocation), args.mcp);
+    const { args, profile } = invocation;
+    const folder = await connectToFolder(invocation);
+    const server = await readServer(folder, args.mcp);
+    const tools = await listTools(folder, server.slug);
     const matching = tools.filter(({ name }) => mentions(name, args.name));
-    return { data: itemsPage(matching, args), columns: ["name", "mcpName", "description"] };
+    const areRenamed = matching.some(({ name, mcpName }) => name !== mcpName);
+    const remedy = typeOf(server).madeBy ? "" : ` See '${commandToGetTools(server, folder.folderKey, profile)}'.`;
+    return {
+      data: itemsPage(matching, args),
+      columns: ["name", ...(areRenamed ? ["mcpName"] : []), "description"],
+      instructions: tools.length === 0 ? `It has no tools yet.${remedy}` : undefined,
+    };
   },
 });

@@ -10,6 +10,7 @@ import { Failure } from "../../../system/failure.ts";
 import { dryRunFlag, perform } from "../../parts/dry-run.ts";
 import { connectToFolder, folderFlags } from "../../parts/folder.ts";
 import { payloadFlags, withInput } from "../../parts/input.ts";
+import { serverLabels } from "../../parts/server-labels.ts";
 import { mcpFlag, retiredFlags, serverWhoseToolsAre } from "./choose.ts";
 
 const nameFlag = {
@@ -58,7 +59,8 @@ export function changeSelection(
       const selected = new Set(settings.selectedToolNames as string[]);
       const changed = verb === "enable" ? selected.union(new Set(names)) : selected.difference(new Set(names));
       const given = server.useAllTools ? {} : { selectedToolNames: [...changed] };
-      return perform(invocation, await prepareUpdate(folder, server, "merge", given));
+      const update = await prepareUpdate(folder, server, "merge", given);
+      return { ...(await perform(invocation, update)), labels: serverLabels };
     });
   });
 }

@@ -1,12 +1,13 @@
 import type { Flags, FlagValues } from "../../../api/flags.ts";
 import { toolRoutes } from "../../../api/routes/tools.ts";
-import { isObject, validate } from "../../../api/schema.ts";
+import { validate } from "../../../api/schema.ts";
 import type { Payload } from "../../../api/server-types/server-type.ts";
 import { newTool, type Tool, toolCategories } from "../../../api/tool.ts";
 import type { Client } from "../../../client/client.ts";
 import { type InFolder, listTools, withoutNulls } from "../../../client/servers/read.ts";
 import { prepare, thenRead, type Write } from "../../../client/servers/write.ts";
 import { Failure } from "../../../system/failure.ts";
+import { isRecord } from "../../../system/json.ts";
 import { folderChoiceIn, resolveFolder } from "../../parts/folder.ts";
 
 export const categoryFlag = {
@@ -54,7 +55,7 @@ export async function targetFolderKeyIn(
 
 /** The process's folder is the one that a flag names, else the payload's, else the server's. */
 export function withTargetFolder(payload: unknown, flagged: string | undefined, { folderKey }: InFolder): unknown {
-  if (!isObject(payload)) return payload;
+  if (!isRecord(payload)) return payload;
   const targetFolderKey = flagged ?? payload.targetFolderKey ?? (payload.targetIdentifier ? folderKey : undefined);
   return withoutNulls({ ...payload, targetFolderKey });
 }

@@ -1,10 +1,11 @@
 import type { Flags } from "../../../api/flags.ts";
 import { toolRoutes } from "../../../api/routes/tools.ts";
-import { isObject, validate } from "../../../api/schema.ts";
+import { validate } from "../../../api/schema.ts";
 import { type Tool, toolChange } from "../../../api/tool.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { prepare, thenRead } from "../../../client/servers/write.ts";
 import { invalidField } from "../../../system/failure.ts";
+import { isRecord } from "../../../system/json.ts";
 import { dryRunFlag, plan } from "../../parts/dry-run.ts";
 import { connectToFolder, folderFlags } from "../../parts/folder.ts";
 import { payloadFlags, withInput } from "../../parts/input.ts";
@@ -52,7 +53,7 @@ export default defineCommand({
     const choice = toolChoice(args.id === undefined ? [] : [args.id], args);
     return withInput(args, scalars, async (payload) => {
       const given = payload ? payload.value : { name: args.rename, ...contentFromFlags(args) };
-      const fixed = ["type", "processType", "mcpName"].find((field) => isObject(given) && field in given);
+      const fixed = ["type", "processType", "mcpName"].find((field) => isRecord(given) && field in given);
       if (fixed) throw invalidField(fixed, "cannot change.", "Leave it out, or delete the tool and create it again.");
       const folder = await connectToFolder(invocation);
       const { client, folderKey } = folder;

@@ -6,7 +6,7 @@ import type { Reply } from "../../../mcp/message.ts";
 import { Failure } from "../../../system/failure.ts";
 import { didYouMean } from "../../../system/spelling.ts";
 import { connectToFolder, folderFlags } from "../../parts/folder.ts";
-import { conflictingInput } from "../../parts/input.ts";
+import { objectFrom } from "../../parts/input.ts";
 
 export default defineCommand({
   description: "Call one of a server's tools",
@@ -30,7 +30,7 @@ export default defineCommand({
   async run(invocation) {
     const { args, progress } = invocation;
     const pairs = splitPairs(args.arguments ?? []);
-    const given = await givenObject(args);
+    const given = new Json(JSON.stringify(await objectFrom(args, "args", "file")));
     const folder = await connectToFolder(invocation);
     const server = await readServer(folder, args.slug);
     const [{ gatewayOf, toolResultOf, withSession }, { ownCall }] = await Promise.all([
@@ -59,18 +59,6 @@ export default defineCommand({
     return { data: result.toData(), verbatim: true };
   },
 });
-
-async function givenObject({ args, file }: { args?: string; file?: string }): Promise<Json> {
-  if (args !== undefined && file !== undefined) throw conflictingInput("--args", "--file");
-  if (args === undefined && file === undefined) return Json.empty;
-  const { parsePayload, readPayloadFile } = await import("../../../system/payload.ts");
-  const value = file === undefined ? parsePayload(args ?? "", "--args") : await readPayloadFile(file);
-  const given = new Json(JSON.stringify(value));
-  if (given.isObject) return given;
-  throw new Failure("invalid_argument", "A tool's arguments must be a JSON object.", {
-    instructions: 'Write them as {"name": "value"}.',
-  });
-}
 
 function noSuchTool(name: string, known: string[], reply: Reply): Failure {
   return new Failure("not_found", `The server lists no tool '${name}'.${didYouMean(name, known)}`, {

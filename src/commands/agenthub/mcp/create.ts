@@ -1,8 +1,9 @@
 import type { Flags, FlagValues } from "../../../api/flags.ts";
 import { fields, validate } from "../../../api/schema.ts";
-import { commonFields, newServerFields } from "../../../api/server.ts";
+import { commonFields, newServerFields, type Server } from "../../../api/server.ts";
 import { serverTypes } from "../../../api/server-types/index.ts";
 import type { ServerType } from "../../../api/server-types/server-type.ts";
+import { launchHint } from "../../../api/shared-flags.ts";
 import { type Command, defineCommand, defineGroup } from "../../../cli/command.ts";
 import type { Settings } from "../../../client/servers/dialect.ts";
 import { prepareCreate } from "../../../client/servers/save.ts";
@@ -10,6 +11,8 @@ import { dryRunFlag, perform } from "../../parts/dry-run.ts";
 import { connectToFolder, folderFlags } from "../../parts/folder.ts";
 import { payloadFlags, withInput } from "../../parts/input.ts";
 import { printSchema, printSchemaFlag } from "../../parts/print-schema.ts";
+import { serverLabels } from "../../parts/server-labels.ts";
+import { nextSteps } from "./next-steps.ts";
 import { commonFlags, fieldsFromFlags, settingsFromPayload } from "./server-input.ts";
 
 const types = Object.values(serverTypes);
@@ -34,6 +37,7 @@ function creation(type: ServerType): Command {
     effect: "writes",
     code: "AgentHubMcpCreate",
     args: { ...scalars, ...payloadFlags, ...printSchemaFlag, ...dryRunFlag, ...folderFlags },
+    strayHint: "arg" in own ? launchHint : undefined,
     examples: [
       `${words} ${type.example ?? "--name Invoices"} --folder-path Shared`,
       `${words} --file server.json --folder-path Shared --dry-run`,
@@ -43,9 +47,12 @@ function creation(type: ServerType): Command {
       if (args["print-schema"]) return printSchema(type.create.body, "AgentHubMcpTemplate");
       return withInput(args, scalars, async (payload) => {
         const given = payload ? settingsFromPayload(type.create.body, payload.value) : await fromFlags(type, args);
-        const write = prepareCreate(await connectToFolder(invocation), type, given);
+        const folder = await connectToFolder(invocation);
         progress("Saving the server");
-        return perform(invocation, write);
+        const outcome = await perform(invocation, prepareCreate(folder, type, given));
+        if (args["dry-run"]) return outcome;
+        const instructions = await nextSteps(invocation, folder, outcome.data as Server);
+        return { ...outcome, instructions, labels: serverLabels };
       });
     },
   });

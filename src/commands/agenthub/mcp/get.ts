@@ -1,6 +1,7 @@
 import { defineCommand } from "../../../cli/command.ts";
 import { readServer } from "../../../client/servers/read.ts";
 import { connectToFolder, folderFlags } from "../../parts/folder.ts";
+import { serverLabels } from "../../parts/server-labels.ts";
 
 export default defineCommand({
   description: "Show a server, with its URL and masked secrets",
@@ -15,6 +16,6 @@ export default defineCommand({
     "uip agenthub mcp get invoice-mcp --folder-path Shared --output-filter mcpUrl --output plain",
   ],
   async run(invocation) {
-    return { data: await readServer(await connectToFolder(invocation), invocation.args.slug) };
+    return { data: await readServer(await connectToFolder(invocation), invocation.args.slug), labels: serverLabels };
   },
 });

@@ -1,6 +1,6 @@
-import { serverRoutes } from "../../../api/routes/servers.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { usesEnvironment } from "../../../client/logins.ts";
+import { readServer } from "../../../client/servers/read.ts";
 import { Failure } from "../../../system/failure.ts";
 import { connectToFolder, folderFlags } from "../../parts/folder.ts";
 import { install, installFlags } from "../../parts/install.ts";
@@ -33,7 +33,7 @@ export default defineCommand({
       );
     }
     const { client, folderKey } = await connectToFolder(invocation);
-    const { slug } = await client.send(serverRoutes.get, { folderKey, params: { slug: args.slug } });
+    const { slug } = await readServer({ client, folderKey }, args.slug);
     return install(args, {
       defaultName: slug,
       words: ["agenthub", "mcp", "connect", slug, "--folder-key", folderKey],

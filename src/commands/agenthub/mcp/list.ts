@@ -4,6 +4,7 @@ import { defineCommand } from "../../../cli/command.ts";
 import { listServers } from "../../../client/servers/read.ts";
 import { acrossFolders, allFoldersFlag, folderFlags } from "../../parts/folder.ts";
 import { itemsPage, mentions, pageFlags } from "../../parts/listing.ts";
+import { serverLabels, statusWords } from "../../parts/server-labels.ts";
 
 export default defineCommand({
   description: "List a folder's servers",
@@ -11,7 +12,11 @@ export default defineCommand({
   code: "AgentHubMcpList",
   args: {
     type: { type: "enum", options: serverTypeNames, description: "Only servers of this type" },
-    status: { type: "string", valueHint: "0|1", description: "Only disconnected (0) or connected (1) servers" },
+    status: {
+      type: "string",
+      valueHint: "0|1",
+      description: "Only disconnected (0) or connected (1) servers; the word works too",
+    },
     name: { type: "string", valueHint: "text", description: "Only servers whose name holds this, in any case" },
     ...pageFlags,
     ...folderFlags,
@@ -34,11 +39,12 @@ export default defineCommand({
     });
     const matches = (server: Server): boolean =>
       (args.type === undefined || server.type === serverTypes[args.type].wireValue) &&
-      (args.status === undefined || String(server.status) === args.status) &&
+      (args.status === undefined || [String(server.status), statusWords[server.status]].includes(args.status)) &&
       mentions(server.name, args.name);
     const distinct = new Map(found.filter(matches).map((server) => [`${server.folderKey} ${server.slug}`, server]));
     return {
       data: itemsPage([...distinct.values()], args),
+      labels: serverLabels,
       columns: ["slug", "name", "type", "status", "toolCount", ...(everywhere ? ["folderPath"] : []), "description"],
     };
   },

@@ -1,11 +1,12 @@
 import type { GenericSchema } from "valibot";
 import type { Flags, FlagValues } from "../../../api/flags.ts";
-import { isObject, validate } from "../../../api/schema.ts";
+import { validate } from "../../../api/schema.ts";
 import { isolations } from "../../../api/server.ts";
 import { flatten, type Payload, type ServerType } from "../../../api/server-types/server-type.ts";
 import type { Settings } from "../../../client/servers/dialect.ts";
 import { withoutNulls } from "../../../client/servers/read.ts";
-import { invalidField } from "../../../system/failure.ts";
+import { Failure, invalidField } from "../../../system/failure.ts";
+import { isRecord } from "../../../system/json.ts";
 import { specFileFields } from "../../parts/spec-file.ts";
 
 export const commonFlags = {
@@ -29,8 +30,18 @@ export async function fieldsFromFlags(type: ServerType, args: FlagValues<Flags>)
 }
 
 export function settingsFromPayload(schema: GenericSchema<Payload>, payload: unknown): Settings {
-  const holders = isObject(payload) ? { type: payload, "server.type": payload.server } : {};
-  const [field] = Object.entries(holders).find(([, holder]) => isObject(holder) && "type" in holder) ?? [];
+  if (isRecord(payload) && "mcpUrl" in payload) {
+    throw new Failure("invalid_argument", "This is a server as 'get' shows it, and a payload has other fields.", {
+      instructions: "Start from 'uip agenthub mcp template <type>', or edit 'uip agenthub export' and apply that.",
+    });
+  }
+  if (isRecord(payload) && "mcpServers" in payload) {
+    throw new Failure("invalid_argument", "This is an MCP client's config, not a server's payload.", {
+      instructions: "Register its servers with 'uip agenthub mcp import'.",
+    });
+  }
+  const holders = isRecord(payload) ? { type: payload, "server.type": payload.server } : {};
+  const [field] = Object.entries(holders).find(([, holder]) => isRecord(holder) && "type" in holder) ?? [];
   if (field) {
     throw invalidField(
       field,

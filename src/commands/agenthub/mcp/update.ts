@@ -14,6 +14,7 @@ import { dryRunFlag, perform } from "../../parts/dry-run.ts";
 import { connectToFolder, folderFlags } from "../../parts/folder.ts";
 import { givenFlags, payloadFlags, withInput } from "../../parts/input.ts";
 import { printSchema, printSchemaFlag } from "../../parts/print-schema.ts";
+import { serverLabels } from "../../parts/server-labels.ts";
 import { commonFlags, fieldsFromFlags, settingsFromPayload } from "./server-input.ts";
 
 const flagsOfAllTypes: Flags = Object.assign({}, ...Object.values(serverTypes).map((type) => type.flags));
@@ -63,7 +64,7 @@ export default defineCommand({
         const lost = secretsLostBy(update.change).join(", ");
         if (lost) requireYes(args, `drops stored secrets (${lost}); write **** as a value to keep it`);
         progress("Saving the server");
-        return perform(invocation, update);
+        return { ...(await perform(invocation, update)), labels: serverLabels };
       });
     });
   },

@@ -16,6 +16,8 @@ export const assetArgument = {
 
 export const valueHelp = "The value, env.NAME for a variable's, or - for stdin. A Credential's is user:password";
 
+export const valueHint = "A value that starts with - or holds spaces is best given as env.NAME, or as - for stdin.";
+
 export function assetRow({ Key, Name, ValueType, ValueScope, Description, FolderKey }: Asset): Record<string, unknown> {
   return { Key, Name, ValueType, ValueScope, Description: Description ?? "", FolderKey };
 }

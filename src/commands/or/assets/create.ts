@@ -2,7 +2,7 @@ import { assetReference } from "../../../api/asset-references.ts";
 import { assetRoutes, assetTypes } from "../../../api/routes/assets.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { connectToFolder, folderFlags } from "../../parts/folder.ts";
-import { assetRow, valueFields, valueHelp } from "./asset.ts";
+import { assetRow, valueFields, valueHelp, valueHint } from "./asset.ts";
 
 export default defineCommand({
   description: "Create an asset",
@@ -15,6 +15,7 @@ export default defineCommand({
     description: { type: "string", alias: "d", description: "What it is for" },
     ...folderFlags,
   },
+  strayHint: valueHint,
   examples: [
     "uip or assets create ApiKey env.API_KEY --folder-path Shared",
     "uip or assets create Region eu --type Text --folder-path Shared",

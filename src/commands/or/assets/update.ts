@@ -3,7 +3,7 @@ import { defineCommand } from "../../../cli/command.ts";
 import { Failure } from "../../../system/failure.ts";
 import { folderFlags } from "../../parts/folder.ts";
 import { findNamed } from "../../parts/named.ts";
-import { assetArgument, assetRow, assets, valueFields, valueHelp } from "./asset.ts";
+import { assetArgument, assetRow, assets, valueFields, valueHelp, valueHint } from "./asset.ts";
 
 export default defineCommand({
   description: "Change an asset; servers use the new value from their next call",
@@ -16,6 +16,7 @@ export default defineCommand({
     description: { type: "string", alias: "d", description: "What it is for" },
     ...folderFlags,
   },
+  strayHint: valueHint,
   examples: ["uip or assets update ApiKey env.API_KEY --folder-path Shared"],
   async run(invocation) {
     const { asset, value, type, description } = invocation.args;

@@ -1,8 +1,7 @@
 import { jobRoutes } from "../../../api/routes/jobs.ts";
 import { defineCommand } from "../../../cli/command.ts";
-import { Failure } from "../../../system/failure.ts";
-import { parsePayload, readPayloadFile } from "../../../system/payload.ts";
 import { folderFlags } from "../../parts/folder.ts";
+import { objectFrom } from "../../parts/input.ts";
 import { waitForSuccess } from "../../parts/job-end.ts";
 import { findNamed } from "../../parts/named.ts";
 import { processArgument, processes } from "../processes/process.ts";
@@ -25,7 +24,7 @@ export default defineCommand({
   ],
   async run(invocation) {
     const { args } = invocation;
-    const InputArguments = JSON.stringify(await readInput(args["input-arguments"], args["input-file"]));
+    const InputArguments = JSON.stringify(await objectFrom(args, "input-arguments", "input-file"));
     const { client, row, folderKey } = await findNamed(invocation, processes, args.process);
     const { value: jobs } = await client.send(jobRoutes.start, {
       folderKey,
@@ -38,13 +37,3 @@ export default defineCommand({
     };
   },
 });
-
-async function readInput(typed: string | undefined, file: string | undefined): Promise<unknown> {
-  if (typed !== undefined && file !== undefined) {
-    throw new Failure("invalid_argument", "--input-arguments cannot be combined with --input-file.", {
-      reason: "ConflictingInput",
-      instructions: "Pass only one of them.",
-    });
-  }
-  return file === undefined ? parsePayload(typed ?? "{}", "--input-arguments") : readPayloadFile(file);
-}

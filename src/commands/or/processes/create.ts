@@ -1,4 +1,5 @@
 import { processRoutes } from "../../../api/routes/processes.ts";
+import { launchHint } from "../../../api/shared-flags.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { connectToFolder, folderFlags } from "../../parts/folder.ts";
 import { processDetails, processFields, processFlags } from "./process.ts";
@@ -15,6 +16,7 @@ export default defineCommand({
     command: { ...processFlags.command, required: true },
     ...folderFlags,
   },
+  strayHint: launchHint,
   examples: ["uip or processes create word-count --category automation --command ./word-count.sh --folder-path Shared"],
   async run(invocation) {
     const { args, log } = invocation;

@@ -3,7 +3,7 @@ import { type Process, processCategories, processRoutes } from "../../../api/rou
 import { launchFlags, variablesFromFlags } from "../../../api/shared-flags.ts";
 import type { Outcome } from "../../../cli/command.ts";
 import type { Log } from "../../../system/log.ts";
-import { parsePayload } from "../../../system/payload.ts";
+import { openPayload } from "../../../system/payload.ts";
 import type { NamedKind } from "../../parts/named.ts";
 
 export const processes: NamedKind<Process> = {
@@ -33,7 +33,7 @@ export const processFlags = {
 export function processFields(flags: FlagValues<typeof processFlags>): Partial<NonNullable<Process["Definition"]>> {
   const schema = (flag: "input-schema" | "output-schema"): string | undefined => {
     const typed = flags[flag];
-    return typed === undefined ? undefined : JSON.stringify(parsePayload(typed, `--${flag}`));
+    return typed === undefined ? undefined : JSON.stringify(openPayload(typed, `--${flag}`).value);
   };
   return {
     category: flags.category,

@@ -1,5 +1,6 @@
 import { processRoutes } from "../../../api/routes/processes.ts";
 import { droppedSecrets, type SecretBearing } from "../../../api/secrets.ts";
+import { launchHint } from "../../../api/shared-flags.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { Failure } from "../../../system/failure.ts";
 import { requireYes, yesFlag } from "../../parts/confirm.ts";
@@ -19,6 +20,7 @@ export default defineCommand({
     ...yesFlag,
     ...folderFlags,
   },
+  strayHint: launchHint,
   examples: ["uip or processes update word-count --timeout 30 --folder-path Shared"],
   async run(invocation) {
     const { args, log } = invocation;
