@@ -10,7 +10,7 @@ import { FormModal } from "../forms/form-modal.tsx";
 import { HeadersField, RelayField } from "../forms/http-fields.tsx";
 import { IdentityFields } from "../forms/identity-fields.tsx";
 import { Advanced, SwitchField, TextField } from "../forms/inputs.tsx";
-import { toast } from "../ui/toasts.tsx";
+import { announce } from "../ui/toasts.tsx";
 
 /** Adds an agent or, given one, edits it as it was when the form opened. */
 export function AgentForm({ agent: latest, onClose }: { agent?: Agent; onClose(): void }): VNode {
@@ -19,15 +19,16 @@ export function AgentForm({ agent: latest, onClose }: { agent?: Agent; onClose()
   const form = useForm(draftOf({ name: "", isActive: true, ...agent }));
 
   const save = async (draft: Values): Promise<void> => {
-    const name = String(draft.name);
     if (agent) {
       const body = payloadOf(draft, agentChange.entries);
       if (!(await mayDropSecrets(payloadOf(form.initial, agentChange.entries), body))) return;
-      await send(agentRoutes.update, { folderKey, params: { slug: agent.slug }, ifMatch: agent.etag, body });
+      const params = { slug: agent.slug };
+      announce("Saved", await send(agentRoutes.update, { folderKey, params, ifMatch: agent.etag, body }));
     } else {
-      await send(agentRoutes.create, { folderKey, body: { ...payloadOf(draft, newAgent.entries), name, slug: name } });
+      const name = String(draft.name);
+      const body = { ...payloadOf(draft, newAgent.entries), name, slug: name };
+      announce("Added", await send(agentRoutes.create, { folderKey, body }));
     }
-    toast(`${agent ? "Saved" : "Added"} ${name}`);
     onClose();
   };
   return (

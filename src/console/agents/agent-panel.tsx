@@ -14,7 +14,7 @@ import { indented } from "../ui/format.ts";
 import { Facts, Status, Time } from "../ui/marks.tsx";
 import { Modal } from "../ui/modal.tsx";
 import { WhenLoaded } from "../ui/states.tsx";
-import { toast } from "../ui/toasts.tsx";
+import { announce } from "../ui/toasts.tsx";
 import { AgentForm } from "./agent-form.tsx";
 
 const close = (): void => go({ open: undefined });
@@ -66,10 +66,8 @@ function Details({ agent }: { agent: Agent }): VNode {
 function Actions({ agent }: { agent: Agent }): VNode {
   const [isEditing, setEditing] = useState(false);
   const target = { folderKey: agent.folder.key, params: { slug: agent.slug } };
-  const refresh = async (): Promise<void> => {
-    await send(agentRoutes.refreshCard, target);
-    toast(`Refreshed the card of ${agent.name}`);
-  };
+  const refresh = async (): Promise<void> =>
+    announce("Refreshed the card of", await send(agentRoutes.refreshCard, target));
   return (
     <div class="sheet-foot">
       <RemoveButton

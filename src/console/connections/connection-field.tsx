@@ -15,6 +15,7 @@ export function ConnectionField({ protocol, urlField }: { protocol: Protocol; ur
   const { folders } = useWorkspace();
   const [chosen, choose] = useValue<string>("connectionId");
   const [url] = useValue<string>(urlField);
+  const [useRelay] = useValue<boolean>("useRelay");
   const [headers = []] = useValue<PairRow[]>("headers");
   const [isAdding, setAdding] = useState(false);
   const { value: connections = [] } = useRoute(connectionRoutes.list, {});
@@ -44,7 +45,7 @@ export function ConnectionField({ protocol, urlField }: { protocol: Protocol; ur
           Add connection
         </Button>
       </SelectField>
-      {isAdding && <NewConnection protocol={protocol} url={url} onClose={added} />}
+      {isAdding && <NewConnection protocol={protocol} url={url} useRelay={useRelay} onClose={added} />}
     </>
   );
 }

@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import { type Connection, connectionRoutes } from "../../api/routes/connections.ts";
-import { send } from "../data/api.ts";
+import { reloadViews, send } from "../data/api.ts";
 import { useRoute } from "../data/use-load.ts";
-import { useFolder } from "../data/workspace.ts";
+import { useFolder, useWorkspace } from "../data/workspace.ts";
 import { Button } from "../ui/button.tsx";
 import { RemoveButton } from "../ui/confirm.tsx";
 import { ListPage } from "../ui/list-page.tsx";
@@ -47,27 +47,24 @@ export function ConnectionsPage(): VNode {
   );
 }
 
-function Actions({ id, name, isPersonal }: Connection): VNode {
-  const { canEdit } = useFolder();
+function Actions({ id, name, isPersonal, owner }: Connection): VNode {
+  const { me } = useWorkspace();
   const params = { id };
   const check = async (): Promise<void> => {
     const { status, message } = await send(connectionRoutes.ping, { params });
-    if (status === "Enabled") toast(`${name} works`);
-    else toast(message ?? `${name} is ${status.toLowerCase()}`, "bad");
+    // A ping renews the tokens, so it may have changed the state.
+    reloadViews();
+    toast(`${name}: ${status}. ${message ?? ""}`, status === "Enabled" ? "good" : "bad");
   };
   return (
     <>
       <Button kind="quiet" icon="check" label={`Check ${name}`} onClick={check} />
-      {(canEdit || isPersonal) && (
-        <>
-          <SignInAgain id={id} />
-          <RemoveButton
-            name={name}
-            consequence="Its tokens are erased, so nothing can sign in with it any more."
-            remove={() => send(connectionRoutes.delete, { params })}
-          />
-        </>
-      )}
+      {(!isPersonal || owner === me.name) && <SignInAgain id={id} />}
+      <RemoveButton
+        name={name}
+        consequence="Its tokens are erased, so nothing can sign in with it any more."
+        remove={() => send(connectionRoutes.delete, { params })}
+      />
     </>
   );
 }

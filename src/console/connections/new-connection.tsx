@@ -1,11 +1,18 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { type Connection, connectionRoutes, connectorKeys, type SignIn } from "../../api/routes/connections.ts";
+import {
+  type Connection,
+  connectionRoutes,
+  connectorKeys,
+  type SignIn,
+  signInRedirectPath,
+} from "../../api/routes/connections.ts";
 import { invalidField } from "../../system/failure.ts";
 import { send } from "../data/api.ts";
 import { canEdit, useFolder, useWorkspace } from "../data/workspace.ts";
 import { useForm } from "../forms/form.ts";
 import { FormModal } from "../forms/form-modal.tsx";
+import { RelayField } from "../forms/http-fields.tsx";
 import { Advanced, type Option, SelectField, TextField } from "../forms/inputs.tsx";
 import { toastFailure } from "../ui/toasts.tsx";
 import { type Protocol, protocols } from "./protocols.ts";
@@ -15,16 +22,17 @@ interface NewConnectionProps {
   /** Asked for, if not given. */
   protocol?: Protocol;
   url?: string;
+  useRelay?: boolean;
   /** The slug of the server or agent for which the user wants a connection of their own. */
   personalFor?: string;
   onClose(made?: Connection): void;
 }
 
-export function NewConnection({ protocol, url = "", personalFor, onClose }: NewConnectionProps): VNode {
-  const editable = useWorkspace().folders.filter(canEdit);
+export function NewConnection({ protocol, url = "", useRelay, personalFor, onClose }: NewConnectionProps): VNode {
+  const { me, folders: all } = useWorkspace();
   const { folderKey: current } = useFolder();
-  const blank = { name: "", clientId: "", clientSecret: "", scope: "" };
-  const form = useForm({ ...blank, url, folderKey: current, kind: protocol ?? "mcp" });
+  const blank = { name: "", clientId: "", clientSecret: "", scope: "", issuer: "" };
+  const form = useForm({ ...blank, url, useRelay, folderKey: current, kind: protocol ?? "mcp" });
   const [signIn, setSignIn] = useState<SignIn>();
 
   const start = async ({ folderKey, kind, ...typed }: typeof form.values): Promise<void> => {
@@ -42,7 +50,7 @@ export function NewConnection({ protocol, url = "", personalFor, onClose }: NewC
     return <SignInDialog signIn={signIn} onSignedIn={onClose} onCancel={giveUp} />;
   }
   const kinds = Object.entries(protocols).map(([key, { title }]): Option => [key, title]);
-  const folders = editable.map(({ Key, FullyQualifiedName }): Option => [Key, FullyQualifiedName]);
+  const folders = all.filter(canEdit).map(({ Key, FullyQualifiedName }): Option => [Key, FullyQualifiedName]);
   return (
     <FormModal
       shape="dialog"
@@ -78,10 +86,21 @@ export function NewConnection({ protocol, url = "", personalFor, onClose }: NewC
         <TextField
           name="clientId"
           label="Client ID"
-          hint="Only if the OAuth server does not register clients itself."
+          hint={`Only if the OAuth server does not register clients itself. The redirect URI is ${me.publicUrl}${signInRedirectPath}`}
         />
         <TextField name="clientSecret" label="Client secret" kind="secret" />
         <TextField name="scope" label="Scope" hint="By default, what the server asks for." />
+        {!personalFor && (
+          <>
+            <TextField
+              name="issuer"
+              label="Issuer"
+              kind="code"
+              hint="The OAuth server, if the server does not name it."
+            />
+            <RelayField />
+          </>
+        )}
       </Advanced>
     </FormModal>
   );

@@ -30,13 +30,15 @@ export function OwnConnection({ protocol, slug }: { protocol: Protocol; slug: st
         <h3>Your connection</h3>
         {own && (
           <Status tone={isActive ? "good" : "warn"}>
-            {own.connectionName} {isActive ? "signs your calls in" : "needs a sign-in"}
+            {isActive
+              ? "Your calls use your own account."
+              : "Your calls fail until you sign in again or stop using it."}
           </Status>
         )}
-        {value && !own && <p class="muted">None. Your calls use the credentials that everyone's do.</p>}
+        {value && !own && <p class="muted">None. Your calls use the same credentials as everyone's.</p>}
         {failure && <FailureNotice failure={failure} />}
       </div>
-      {own?.status === "RequiresAuth" && <SignInAgain id={own.connectionId} />}
+      {own?.connectionName && !isActive && <SignInAgain id={own.connectionId} />}
       {own && <Button onClick={detach}>Stop using it</Button>}
       {value && !own && <Button onClick={() => setAdding(true)}>Use your own account</Button>}
       {isAdding && <NewConnection protocol={protocol} personalFor={slug} onClose={() => setAdding(false)} />}

@@ -6,7 +6,7 @@ import { Failure } from "../../system/failure.ts";
 import { poll, reloadViews, send } from "../data/api.ts";
 import { go } from "../data/view.ts";
 import { counted } from "../ui/format.ts";
-import { toast } from "../ui/toasts.tsx";
+import { announce, toast } from "../ui/toasts.tsx";
 
 /** What a route needs to find a server or agent. */
 export function at({ folderKey, slug }: Pick<Server, "folderKey" | "slug">): {
@@ -21,7 +21,7 @@ export async function refreshTools(server: Server): Promise<void> {
   const refresh = await send(serverRoutes.refreshTools, { params: { folderKey, slug } });
   if (refresh?.runtimeId) await awaitJob(refresh.runtimeId);
   const { toolCount = 0 } = await send(serverRoutes.get, at(server));
-  toast(`${name} has ${counted(toolCount, "tool")}. ${refresh?.warnings?.join(" ") ?? ""}`);
+  announce(`Found ${counted(toolCount, "tool")} in`, { name, warnings: refresh?.warnings });
 }
 
 async function awaitJob(key: string): Promise<void> {

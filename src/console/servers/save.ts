@@ -5,7 +5,7 @@ import { flatten, nest, type Payload, type ServerType } from "../../api/server-t
 import { send } from "../data/api.ts";
 import { draftOf, mayDropSecrets, payloadOf } from "../forms/draft.ts";
 import type { Values } from "../forms/form.ts";
-import { toast, toastFailure } from "../ui/toasts.tsx";
+import { announce, toastFailure } from "../ui/toasts.tsx";
 import { at, refreshTools } from "./actions.ts";
 
 export const blankDraft: Values = { name: "", isActive: true, isolation: "user" };
@@ -34,9 +34,4 @@ export async function updateServer(server: Server, draft: Values): Promise<boole
 
 function bodyOf(type: ServerType, draft: Values): Payload {
   return nest(type, payloadOf(draft, { ...commonFields, ...type.fields }));
-}
-
-function announce(verb: string, { name, warnings }: Server): void {
-  toast(`${verb} ${name}`);
-  if (warnings?.length) toast(warnings.slice(0, 3).join(" "), "warn");
 }

@@ -18,6 +18,13 @@ export function toast(text: string, tone: Toast["tone"] = "good"): void {
   setTimeout(() => toasts.set(toasts.value.filter((one) => one.id !== id)), tone === "good" ? 3500 : 10_000);
 }
 
+/** Says what was done to a server or agent, and what the hub had to remark. */
+export function announce(verb: string, { name, warnings = [] }: { name: string; warnings?: string[] }): void {
+  toast(`${verb} ${name}`);
+  const more = warnings.length > 3 ? ` …and ${warnings.length - 3} more.` : "";
+  if (warnings.length > 0) toast(warnings.slice(0, 3).join(" ") + more, "warn");
+}
+
 export function toastFailure(error: unknown): void {
   const { message, details } = asFailure(error);
   toast(`${message} ${details.instructions ?? ""}`, "bad");

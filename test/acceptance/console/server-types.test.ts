@@ -54,7 +54,7 @@ inBrowser("the form of each server type", (open) => {
     await field(editor, "Arguments").fill(threeTools);
     await press(editor, "Save");
     await press(panel, "Refresh tools");
-    await sees(panel, "local has 3 tools.");
+    await sees(panel, "Found 3 tools in local");
     await sees(panel, "Connected");
     await press(panel, "Restart");
     await sees(panel, "starts afresh");
