@@ -1,29 +1,23 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { type Call, type CallOutcome, callOutcomes, gatewayRoutes } from "../../api/routes/gateway.ts";
+import { type Call, callOutcomes, gatewayRoutes } from "../../api/routes/gateway.ts";
 import { send } from "../data/api.ts";
 import { useLoad } from "../data/use-load.ts";
-import { adjust, linkToPage, useView } from "../data/view.ts";
+import { linkToPage, useView } from "../data/view.ts";
 import { useFolder } from "../data/workspace.ts";
-import { type Option, Options } from "../forms/inputs.tsx";
 import { Button } from "../ui/button.tsx";
-import { capitalized, counted, duration } from "../ui/format.ts";
-import { Status, type Tone } from "../ui/marks.tsx";
+import { counted, duration } from "../ui/format.ts";
+import { Status } from "../ui/marks.tsx";
 import { Page } from "../ui/page.tsx";
 import { Empty, WhenLoaded } from "../ui/states.tsx";
 import { type Column, Table } from "../ui/table.tsx";
 import { Tabs } from "../ui/tabs.tsx";
 import { Chart } from "./chart.tsx";
+import { Filters } from "./filters.tsx";
+import { outcomes } from "./outcomes.ts";
 import { periods, startOf, timeline } from "./timeline.ts";
 
-const pageSize = 200;
-
-const outcomes: Record<CallOutcome, { tone: Tone; title: string }> = {
-  ok: { tone: "good", title: "OK" },
-  tool_error: { tone: "warn", title: "Tool error" },
-  failed: { tone: "bad", title: "Failed" },
-  cancelled: { tone: "idle", title: "Cancelled" },
-};
+const firstRows = 200;
 
 const clock = new Intl.DateTimeFormat(undefined, {
   month: "short",
@@ -56,7 +50,7 @@ export function CallsPage(): VNode {
   const { server, tool, user, ...view } = useView();
   const [periodName, period] = Object.entries(periods).find(([name]) => name === view.period) ?? ["day", periods.day];
   const filter = { server, tool, user, outcome: callOutcomes.find((known) => known === view.outcome) };
-  const [pages, setPages] = useState(1);
+  const [limit, setLimit] = useState(firstRows);
 
   const loaded = useLoad(
     "calls",
@@ -65,11 +59,11 @@ export function CallsPage(): VNode {
       const query = { ...filter, since: new Date(start).toISOString() };
       const [busy, list] = await Promise.all([
         send(gatewayRoutes.callSummary, { folderKey, query: { ...query, bucket: period.bucket } }),
-        send(gatewayRoutes.calls, { folderKey, query: { ...query, limit: pages * pageSize } }),
+        send(gatewayRoutes.calls, { folderKey, query: { ...query, limit } }),
       ]);
-      return { period, buckets: timeline(period, start, busy), ...list };
+      return { period, buckets: timeline(period, start, busy), ...list, isCapped: list.items.length < limit };
     },
-    JSON.stringify([filter, periodName, pages]),
+    JSON.stringify([filter, periodName, limit]),
   );
   const tabs = Object.entries(periods).map(([name, { title }]): [string, string] => [name, title]);
   const periodPicker = (
@@ -78,7 +72,7 @@ export function CallsPage(): VNode {
   return (
     <Page title="Calls" within={folderName} action={periodPicker}>
       <WhenLoaded loaded={loaded}>
-        {({ items, hasMore, ...chart }) => (
+        {({ items, hasMore, isCapped, ...chart }) => (
           <div class="listing">
             <Chart {...chart} />
             <Filters calls={items} />
@@ -90,8 +84,9 @@ export function CallsPage(): VNode {
             <p class="total" role="status">
               {hasMore && "The latest "}
               {counted(items.length, "call")}
-              {hasMore && (
-                <Button kind="quiet" onClick={() => setPages(2 * pages)}>
+              {hasMore && isCapped && ". Filter to find older ones."}
+              {hasMore && !isCapped && (
+                <Button kind="quiet" onClick={() => setLimit(4 * items.length)}>
                   Show more
                 </Button>
               )}
@@ -100,36 +95,6 @@ export function CallsPage(): VNode {
         )}
       </WhenLoaded>
     </Page>
-  );
-}
-
-/** The hub matches whole names, so those in the list are offered. */
-function Filters({ calls }: { calls: Call[] }): VNode {
-  const view = useView();
-  const choices = callOutcomes.map((outcome): Option => [outcome, outcomes[outcome].title]);
-  return (
-    <div class="toolbar filters">
-      {(["server", "tool", "user"] as const).map((name) => (
-        <span key={name}>
-          <input
-            type="search"
-            aria-label={capitalized(name)}
-            placeholder={`Any ${name}`}
-            list={`${name}-names`}
-            value={view[name] ?? ""}
-            onInput={({ currentTarget }) => adjust({ [name]: currentTarget.value })}
-          />
-          <datalist id={`${name}-names`}>
-            {[...new Set(calls.map((call) => call[name]))].map((value) => (
-              <option key={value} value={value} />
-            ))}
-          </datalist>
-        </span>
-      ))}
-      <select aria-label="Outcome" onChange={({ currentTarget }) => adjust({ outcome: currentTarget.value })}>
-        <Options options={[["", "Any outcome"], ...choices]} selected={view.outcome ?? ""} />
-      </select>
-    </div>
   );
 }
 
