@@ -8,9 +8,10 @@ import type { Gateway } from "./gateway/gateway.ts";
 import { type Hub, organization, replicaPath, tenant } from "./hub.ts";
 import { authenticate, type Caller, callerFor, requireAdmin } from "./registry/access.ts";
 import { shellOf } from "./shell.ts";
-import { type ConsoleFiles, isConsolePath, serveConsole } from "./web/console.ts";
+import type { ConsoleFiles } from "./web/console.ts";
 import { screen } from "./web/guard.ts";
 
+const consolePaths = /^\/(?:$|console(?:$|\/))/;
 const mcpPath = /^\/agenthub_\/mcp\/([\w-]+)\/([\w-]+)\/?$/i;
 const a2aPath = /^\/agenthub_\/a2a\/remote\/(?<folderKey>[\w-]+)\/(?<slug>[\w-]+)(?<rest>\/.*|)$/i;
 
@@ -24,7 +25,8 @@ export async function handlePublic(hub: Hub, request: Request, consoleFiles?: Co
   if (path === "/healthz") return health(hub);
   try {
     if (path === replicaPath && hub.replica) return hub.replica.admit(request);
-    if (consoleFiles && isConsolePath(path)) {
+    if (consoleFiles && consolePaths.test(path)) {
+      const { serveConsole } = await import("./web/console.ts");
       return await screen(hub, request, () => serveConsole(hub, request, path, consoleFiles));
     }
     return await screen(hub, request, () =>

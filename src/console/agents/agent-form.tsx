@@ -4,7 +4,7 @@ import { type Agent, agentChange, agentRoutes, newAgent } from "../../api/routes
 import { ConnectionField } from "../connections/connection-field.tsx";
 import { send } from "../data/api.ts";
 import { useFolder } from "../data/workspace.ts";
-import { draftOf, mayDropSecrets, payloadOf } from "../forms/draft.ts";
+import { confirmEdit, draftOf, payloadOf } from "../forms/draft.ts";
 import { useForm, type Values } from "../forms/form.ts";
 import { FormModal } from "../forms/form-modal.tsx";
 import { HeadersField, RelayField } from "../forms/http-fields.tsx";
@@ -21,7 +21,7 @@ export function AgentForm({ agent: latest, onClose }: { agent?: Agent; onClose()
   const save = async (draft: Values): Promise<void> => {
     if (agent) {
       const body = payloadOf(draft, agentChange.entries);
-      if (!(await mayDropSecrets(payloadOf(form.initial, agentChange.entries), body))) return;
+      if (!(await confirmEdit(payloadOf(form.initial, agentChange.entries), body))) return;
       const params = { slug: agent.slug };
       announce("Saved", await send(agentRoutes.update, { folderKey, params, ifMatch: agent.etag, body }));
     } else {
@@ -39,7 +39,7 @@ export function AgentForm({ agent: latest, onClose }: { agent?: Agent; onClose()
       onSubmit={save}
       onClose={onClose}
     >
-      <IdentityFields protocol="a2a" fixedUrl={agent?.a2aUrl} />
+      <IdentityFields route="a2a/remote" fixedUrl={agent?.a2aUrl} />
       <TextField
         name="agentCardUrl"
         label="Card URL"

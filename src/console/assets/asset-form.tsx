@@ -58,7 +58,7 @@ export function AssetForm({ asset, onClose }: { asset?: Asset; onClose(): void }
         }
       />
       <SelectField name="ValueType" label="Type" options={assetTypes.map((type) => [type, type])} />
-      {ValueType === "Secret" && <TextField name="SecretValue" label="Value" kind="secret" hint={hint} />}
+      {ValueType === "Secret" && <TextField name="SecretValue" label="Value" kind="secret" rows={1} hint={hint} />}
       {ValueType === "Text" && <TextField name="StringValue" label="Value" kind="code" rows={2} />}
       {ValueType === "Integer" && <TextField name="IntValue" label="Value" kind="code" />}
       {ValueType === "Bool" && <SwitchField name="BoolValue" label="Value" />}
@@ -77,18 +77,23 @@ export function AssetForm({ asset, onClose }: { asset?: Asset; onClose(): void }
 function valueIn(draft: Draft): Partial<AssetBody> {
   switch (draft.ValueType) {
     case "Secret":
-      return { SecretValue: draft.SecretValue || undefined };
+      return { SecretValue: withoutStrayBreak(draft.SecretValue) || undefined };
     case "Credential":
       return {
         CredentialUsername: draft.CredentialUsername,
         CredentialPassword: draft.CredentialPassword || undefined,
       };
     case "Text":
-      return { StringValue: draft.StringValue };
+      return { StringValue: withoutStrayBreak(draft.StringValue) };
     case "Bool":
       return { BoolValue: draft.BoolValue };
     case "Integer":
       if (!/^\s*-?\d+\s*$/.test(draft.IntValue)) throw invalidField("IntValue", "must be a whole number, in digits.");
       return { IntValue: Number(draft.IntValue) };
   }
+}
+
+/** One line is often copied with its line break, which no header can carry. Several, as in a PEM key, stay whole. */
+function withoutStrayBreak(value: string): string {
+  return value.replace(/^(.*)\n+$/, "$1");
 }

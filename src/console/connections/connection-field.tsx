@@ -5,7 +5,7 @@ import { useRoute } from "../data/use-load.ts";
 import { canEdit, useWorkspace } from "../data/workspace.ts";
 import { useValue } from "../forms/form.ts";
 import { type Option, SelectField } from "../forms/inputs.tsx";
-import type { PairRow } from "../forms/pairs-field.tsx";
+import type { PairRow } from "../forms/pair-rows.ts";
 import { Button } from "../ui/button.tsx";
 import { NewConnection } from "./new-connection.tsx";
 import type { Protocol } from "./protocols.ts";

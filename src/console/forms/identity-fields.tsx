@@ -8,17 +8,18 @@ import { useValue } from "./form.ts";
 import { TextField } from "./inputs.tsx";
 
 interface IdentityProps {
-  protocol: "mcp" | "a2a";
+  /** What comes before the folder in its URL. */
+  route: "mcp" | "a2a/remote";
   /** The URL of one that is being edited. It no longer follows the name. */
   fixedUrl?: string;
 }
 
 /** The name of a server or agent, the URL that the name gives it, and its description. */
-export function IdentityFields({ protocol, fixedUrl }: IdentityProps): VNode {
+export function IdentityFields({ route, fixedUrl }: IdentityProps): VNode {
   const { publicUrl, organization, tenant } = useWorkspace().me;
   const { folderKey } = useFolder();
   const [name = ""] = useValue<string>("name");
-  const folderUrl = `${publicUrl}/${organization}/${tenant}${agentHub}/${protocol}/${folderKey}/`;
+  const folderUrl = `${publicUrl}/${organization}/${tenant}${agentHub}/${route}/${folderKey}/`;
   return (
     <>
       <TextField

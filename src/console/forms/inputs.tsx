@@ -18,7 +18,7 @@ export function TextField({ placeholder, kind, rows, isReadOnly, isFirst, ...fie
   const shared = {
     value,
     placeholder,
-    class: kind === "code" ? "monospace" : undefined,
+    class: kind && { code: "monospace", secret: "monospace hidden" }[kind],
     readOnly: isReadOnly,
     spellcheck: false,
     autocapitalize: "off",

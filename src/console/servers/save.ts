@@ -3,7 +3,7 @@ import { commonFields, type Server } from "../../api/server.ts";
 import { typeOf } from "../../api/server-types/index.ts";
 import { flatten, nest, type Payload, type ServerType } from "../../api/server-types/server-type.ts";
 import { send } from "../data/api.ts";
-import { draftOf, mayDropSecrets, payloadOf } from "../forms/draft.ts";
+import { confirmEdit, draftOf, payloadOf } from "../forms/draft.ts";
 import type { Values } from "../forms/form.ts";
 import { announce, toastFailure } from "../ui/toasts.tsx";
 import { at, refreshTools } from "./actions.ts";
@@ -27,7 +27,7 @@ export async function updateServer(server: Server, draft: Values): Promise<boole
   const type = typeOf(server);
   const body = bodyOf(type, draft);
   const checked = (payload: Payload): Payload => flatten(validate(type.update.body, payload));
-  if (!(await mayDropSecrets(checked(bodyOf(type, serverDraft(server))), checked(body)))) return false;
+  if (!(await confirmEdit(checked(bodyOf(type, serverDraft(server))), checked(body)))) return false;
   announce("Saved", await send(type.update, { ...at(server), ifMatch: server.etag, body }));
   return true;
 }

@@ -42,7 +42,7 @@ export function ServerForm({ server: latest, onClose }: { server?: Server; onClo
         <HostingGuide />
       ) : (
         <>
-          <IdentityFields protocol="mcp" fixedUrl={server?.mcpUrl} />
+          <IdentityFields route="mcp" fixedUrl={server?.mcpUrl} />
           <OwnFields key={typeName} from={ownFields} type={type} server={server} />
           <Advanced>
             <OwnFields from={advancedFields} type={type} server={server} />

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { useEffect } from "preact/hooks";
 import type { Failure } from "../../system/failure.ts";
 import { signIn } from "../data/session.ts";
 import { useForm } from "../forms/form.ts";
@@ -10,6 +11,9 @@ import { Logo } from "../ui/marks.tsx";
 import { FailureNotice } from "../ui/states.tsx";
 
 export function SignIn({ linkFailure }: { linkFailure?: Failure }): VNode {
+  useEffect(() => {
+    document.title = "Sign in · uip";
+  }, []);
   const form = useForm({ token: "" });
   const button = (
     <Button kind="primary" type="submit" isBusy={form.isBusy}>

@@ -23,10 +23,7 @@ const contentPolicy = [
   "require-trusted-types-for 'script'",
 ].join("; ");
 
-export function isConsolePath(path: string): boolean {
-  return path === "/" || path.startsWith(consolePath) || path === consolePath.slice(0, -1);
-}
-
+/** A path that is not below the console's own leads there. */
 export async function serveConsole(hub: Hub, request: Request, path: string, files: ConsoleFiles): Promise<Response> {
   if (!path.startsWith(consolePath)) {
     const { publicUrl, root } = await configuration(hub);

@@ -97,7 +97,7 @@ inBrowser("administering a hub", (open) => {
     await field(page, "Name").fill("ApiKey");
     await press(page, "Add");
     expect(await problemWith(field(page, "Value"))).toContain("needs a value");
-    await field(page, "Value").fill("s3cret-value");
+    await field(page, "Value").fill("s3cret-value\n");
     await press(page, "Add");
 
     await follow(page, "ApiKey");

@@ -76,6 +76,12 @@ inBrowser("adding a remote MCP server", (open) => {
     const editor = await edit(page, "Team--Docs2");
     const values = [1, 2, 3].map((number) => field(editor, `Header ${number} value`).inputValue());
     expect(await Promise.all(values)).toEqual(["%ASSETS/MyApiKey%", "blue", "****"]);
+    await field(editor, "Remote URL").fill(upstream.url.replace("127.0.0.1", "localhost"));
+    await press(editor, "Save");
+    const question = dialog(page, "Send an asset to another origin?");
+    await sees(question, "MyApiKey");
+    await press(question, "Cancel");
+    await field(editor, "Remote URL").fill(upstream.url);
     await field(editor, "Header 2 value").fill("green");
     await press(editor, "Save");
     await sees(page, "Saved Team--Docs2");

@@ -32,10 +32,7 @@ inBrowser("the form of each server type", (open) => {
     return { page, panel: dialog(page, name), editor: dialog(page, `Edit ${name}`) };
   }
 
-  const toolsOf = async (slug: string) => {
-    const listed = await machine.data(`agenthub mcp-tools list --mcp ${slug}`);
-    return listed.items ?? listed;
-  };
+  const toolsOf = async (slug: string) => (await machine.data(`agenthub mcp-tools list --mcp ${slug}`)).items;
 
   test("Command: a failure shows its stderr, and an edit mends it", async () => {
     const { panel, editor } = await add("Command", "local", async (form) => {
@@ -58,6 +55,22 @@ inBrowser("the form of each server type", (open) => {
     await sees(panel, "Connected");
     await press(panel, "Restart");
     await sees(panel, "starts afresh");
+  });
+
+  test("Command: pasted lines are not run together", async () => {
+    const key = "-----BEGIN-----\nabc\n-----END-----\n";
+    await add("Command", "pasted", async (form) => {
+      const paste = async (label: string, text: string) => {
+        await form.evaluate((_, copied) => navigator.clipboard.writeText(copied), text);
+        await field(form, label).press("ControlOrMeta+v");
+      };
+      await form.getByRole("textbox", { name: "Command" }).fill("/bin/true");
+      await press(form, "Add variable");
+      await paste("Variable 1 name", "A=1\r\n\r\nB=x=2\r\nPEM=\r\n");
+      await paste("Variable 3 value", key);
+    });
+    const { environmentVariables } = await machine.data("agenthub mcp get pasted");
+    expect(JSON.parse(environmentVariables)).toEqual({ A: "1", B: "x=2", PEM: key });
   });
 
   test("Swagger: a UTF-16 file with a filter, which an edit can lift", async () => {

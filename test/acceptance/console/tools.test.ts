@@ -38,7 +38,10 @@ inBrowser("a server's panel", (open) => {
   }
 
   test("a tool is tried through a form made from its schema, and the call is logged", async () => {
-    const refusing = { name: "refuse", reply: { isError: true, content: [{ type: "text", text: "Sold out" }] } };
+    const refusing = {
+      name: "refuse",
+      reply: () => ({ isError: true, content: [{ type: "text", text: "Sold out" }] }),
+    };
     await using upstream = startChangingServer([order, refusing]);
     const { page, panel } = await register("shop", upstream.url);
     await follow(panel, "order");
@@ -62,7 +65,7 @@ inBrowser("a server's panel", (open) => {
     await sees(panel, "The tool reported an error");
     await sees(panel, "Sold out");
 
-    await machine.until("hub calls list --server shop", (calls) => (calls.items ?? calls).length === 3);
+    await machine.until("hub calls list --server shop", ({ items }) => items.length === 3);
     await follow(panel, "Details");
     await follow(panel, "See this server's calls");
     await page.getByRole("img", { name: "3 calls and 1 error, by hour" }).waitFor();
@@ -74,13 +77,27 @@ inBrowser("a server's panel", (open) => {
     await page.getByRole("cell", { name: "order" }).first().waitFor();
   });
 
+  test("Stop cancels a call that is still running", async () => {
+    const reached = Promise.withResolvers<void>();
+    const reply = () => new Promise(() => reached.resolve());
+    await using upstream = startChangingServer([{ name: "hang", reply }]);
+    const { panel } = await register("slow", upstream.url);
+    await follow(panel, "hang");
+    await press(panel, "Run");
+    await reached.promise;
+    await press(panel, "Stop");
+    await sees(panel, "The call was stopped.");
+    const { items } = await machine.until("hub calls list --server slow", ({ items }) => items.length > 0);
+    expect(items).toMatchObject([{ tool: "hang", outcome: "cancelled" }]);
+  });
+
   test("descriptions and results are text, whatever they hold", async () => {
     const content = [
       { type: "text", text: markup },
       { type: "image", mimeType: "image/gif", data: dot },
       { type: "resource_link", name: "link", uri: "javascript:alert(1)" },
     ];
-    await using upstream = startChangingServer([{ name: "show", description: markup, reply: { content } }]);
+    await using upstream = startChangingServer([{ name: "show", description: markup, reply: () => ({ content }) }]);
     const { page, panel } = await register("markup", upstream.url, "--description", markup);
     await follow(panel, "show");
     await press(panel, "Run");
