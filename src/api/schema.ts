@@ -29,7 +29,11 @@ export const displayName = v.pipe(
   v.check((value) => !/\p{Cc}/u.test(value), "must not hold a line break, a tab or another control character."),
 );
 
-export const guidPattern = /^[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$/;
+const guidPattern = /^[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$/;
+
+export function isGuid(text: string): boolean {
+  return guidPattern.test(text);
+}
 
 export const guid = v.pipe(v.string(), v.regex(guidPattern, "must be a GUID."), v.toLowerCase());
 

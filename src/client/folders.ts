@@ -1,13 +1,9 @@
 import { type Folder, type FolderPage, folderRoutes } from "../api/routes/folders.ts";
-import { guidPattern } from "../api/schema.ts";
+import { isGuid } from "../api/schema.ts";
 import { Failure } from "../system/failure.ts";
 import { didYouMean, similarNames } from "../system/spelling.ts";
 import type { Client } from "./client.ts";
 import { type Page, readAllOData, readAllPages } from "./paging.ts";
-
-export function isGuid(text: string): boolean {
-  return guidPattern.test(text);
-}
 
 export function findFolder(client: Client, keyOrPath: string): Promise<Folder> {
   if (!isGuid(keyOrPath)) return findFolderByPath(client, keyOrPath);

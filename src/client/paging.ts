@@ -5,12 +5,13 @@ export interface Page<Item> {
 }
 
 /**
- * Reads a list to its end. `read` asks for one page, whether the route says `skip` and `take` or `$skip` and `$top`.
+ * Reads a list to its end, or until it has `enough`. `read` asks for one page, whatever the route calls the two numbers.
  * A server may send fewer than it was asked for, so a short page ends the list only if no total says otherwise.
  */
 export async function readAllPages<Item>(
   read: (skip: number, take: number) => Promise<Page<Item>>,
   pageSize = 100,
+  enough = Number.POSITIVE_INFINITY,
 ): Promise<Item[]> {
   const all: Item[] = [];
   for (let previous: Item[] = []; ; ) {
@@ -18,6 +19,7 @@ export async function readAllPages<Item>(
     // A server that ignores `skip` would otherwise be read for ever.
     if (items.length === 0 || Bun.deepEquals(items, previous)) return all;
     for (const item of items) all.push(item);
+    if (all.length >= enough) return all;
     if (total === undefined ? items.length < pageSize : all.length >= total) return all;
     previous = items;
   }

@@ -30,6 +30,10 @@ export interface Job {
   FolderKey?: string;
   Source?: string;
   Type?: string;
+  /** Only a tenant sends these three. The last is the `Id` of the job's folder. */
+  JobPriority?: string;
+  HostMachineName?: string;
+  OrganizationUnitId?: number;
   CreationTime: string;
   StartTime?: string;
   EndTime?: string;

@@ -11,7 +11,7 @@ export interface InFolder {
   folderKey: string;
 }
 
-export async function listServers({ client, folderKey }: InFolder): Promise<Server[]> {
+export async function listServers({ client, folderKey }: { client: Client; folderKey?: string }): Promise<Server[]> {
   return (await client.send(serverRoutes.list, { folderKey })).map(withoutNulls);
 }
 

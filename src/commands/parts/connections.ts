@@ -1,8 +1,8 @@
 import type { Flags } from "../../api/flags.ts";
 import { type Connection, connectionRoutes } from "../../api/routes/connections.ts";
+import { isGuid } from "../../api/schema.ts";
 import type { Invocation } from "../../cli/command.ts";
 import type { Client } from "../../client/client.ts";
-import { isGuid } from "../../client/folders.ts";
 import { readAllOData } from "../../client/paging.ts";
 import { Failure } from "../../system/failure.ts";
 import { didYouMean } from "../../system/spelling.ts";

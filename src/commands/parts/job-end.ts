@@ -1,20 +1,28 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { hasEnded, type Job, jobRoutes } from "../../api/routes/jobs.ts";
 import type { Invocation } from "../../cli/command.ts";
 import type { Client } from "../../client/client.ts";
+import { uipFor } from "../../client/logins.ts";
 import { Failure } from "../../system/failure.ts";
+
+interface Wait {
+  key: string;
+  folderKey: string | undefined;
+  timeoutSeconds: number;
+  pollSeconds?: number;
+}
 
 /** Waits for a job to succeed. Any other end is a failure; past the deadline the job itself goes on. */
 export async function waitForSuccess(
-  { signal, progress }: Invocation,
+  { signal, progress, profile }: Invocation,
   client: Client,
-  { key, folderKey, timeoutSeconds }: { key: string; folderKey: string | undefined; timeoutSeconds: number },
+  { key, folderKey, timeoutSeconds, pollSeconds }: Wait,
 ): Promise<Job> {
   const deadline = Date.now() + timeoutSeconds * 1000;
-  const nextCommand = `uip or jobs get ${key}`;
+  const nextCommand = uipFor(profile, `or jobs get ${key}`);
   // A tenant limits how often it may be asked.
   const [shortest, longest] = client.target === "hub" ? [20, 500] : [1000, 5000];
   for (let pause = shortest; ; pause = Math.min(pause * 1.3, longest)) {
-    signal.throwIfAborted();
     const job = await client.send(jobRoutes.get, { folderKey, params: { key } });
     if (job.State === "Successful") return job;
     if (hasEnded(job.State)) {
@@ -23,13 +31,14 @@ export async function waitForSuccess(
         nextCommand,
       });
     }
-    if (Date.now() > deadline) {
+    if (Date.now() >= deadline) {
       throw new Failure("timeout", `The job is still ${job.State} after ${timeoutSeconds} s.`, {
         instructions: "It goes on; look again later.",
         nextCommand,
       });
     }
     progress(`Waiting for ${job.ReleaseName}`);
-    await Bun.sleep(pause);
+    const left = Math.max(0, deadline - Date.now());
+    await sleep(Math.min(pollSeconds ? pollSeconds * 1000 : pause, left), undefined, { signal });
   }
 }

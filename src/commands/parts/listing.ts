@@ -1,5 +1,4 @@
 import type { Flags } from "../../api/flags.ts";
-import type { Outcome } from "../../cli/command.ts";
 
 export const pageFlags = {
   limit: { type: "integer", default: 50, min: 1, description: "How many rows to show" },
@@ -18,15 +17,6 @@ export function itemsPage<Row>(
 ): { items: Row[]; total: number; count: number } {
   const items = rows.slice(offset, offset + limit);
   return { items, total: rows.length, count: items.length };
-}
-
-/** A page as `or` lists print it: a bare array beside `Pagination`. */
-export function arrayPage(rows: unknown[], { limit, offset }: PageArgs): Outcome {
-  const data = rows.slice(offset, offset + limit);
-  return {
-    data,
-    pagination: { Returned: data.length, Limit: limit, Offset: offset, HasMore: rows.length > offset + limit },
-  };
 }
 
 /** Whether `text` holds `part`, in any case. No part matches everything. */

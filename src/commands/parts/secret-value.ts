@@ -1,5 +1,5 @@
-import { Failure } from "../../system/failure.ts";
 import { readTextFile } from "../../system/text-file.ts";
+import { missingInput } from "./input.ts";
 
 /**
  * A value that should stay out of the shell's history and the process list: `env.NAME` reads that variable, and `-`
@@ -9,13 +9,9 @@ export async function secretValue(given: string, source: string): Promise<string
   const variable = /^env\.(\w+)$/.exec(given)?.[1];
   const value = given === "-" ? await piped() : variable ? process.env[variable] : given;
   if (value) return value;
-  const cause = variable ? `names the variable ${variable}, which is not set` : "is empty";
-  throw new Failure("invalid_argument", `${source} ${cause}.`, {
-    reason: "MissingInput",
-    instructions: variable
-      ? `Export ${variable}, then try again.`
-      : "Give the value, env.NAME for a variable, or - for stdin.",
-  });
+  throw variable
+    ? missingInput(`${source} names the variable ${variable}, which is not set.`, `Export ${variable}, then try again.`)
+    : missingInput(`${source} is empty.`, "Give the value, env.NAME for a variable, or - for stdin.");
 }
 
 async function piped(): Promise<string> {

@@ -1,5 +1,5 @@
 import type { Payload } from "../../api/server-types/server-type.ts";
-import { Failure } from "../../system/failure.ts";
+import { conflictingInput, missingInput } from "./input.ts";
 
 interface SpecFlags {
   "spec-url"?: unknown;
@@ -15,17 +15,9 @@ export async function specFileFields({
 }: SpecFlags): Promise<Payload> {
   if (typeof file !== "string") {
     if (root === undefined) return {};
-    throw new Failure("invalid_argument", "--spec-root needs --spec-file.", {
-      reason: "MissingInput",
-      instructions: "Add --spec-file, or leave --spec-root out.",
-    });
+    throw missingInput("--spec-root needs --spec-file.", "Add --spec-file, or leave --spec-root out.");
   }
-  if (url !== undefined) {
-    throw new Failure("invalid_argument", "--spec-url and --spec-file cannot be used together.", {
-      reason: "ConflictingInput",
-      instructions: "Give one of them.",
-    });
-  }
+  if (url !== undefined) throw conflictingInput("--spec-url", "--spec-file");
   const { readSpecFile } = await import("../../openapi/spec-file.ts");
   const document = await readSpecFile(file, typeof root === "string" ? root : undefined);
   return { swaggerUrl: undefined, swaggerContent: JSON.stringify(document) };

@@ -5,6 +5,7 @@ import { defineCommand } from "../../cli/command.ts";
 import { Failure } from "../../system/failure.ts";
 import { writeAtomically } from "../../system/files.ts";
 import { selfCommand } from "../../system/self.ts";
+import { missingInput } from "../parts/input.ts";
 import skill from "./SKILL.md" with { type: "text" };
 
 /** Where each agent keeps its own files, and where it reads a user's and a project's skills. */
@@ -29,11 +30,16 @@ export default defineCommand({
     agent: { type: "enum", options: agentNames, multiple: true, description: "An agent to install it for" },
     local: { type: "boolean", description: "Install it in the current project, not in your home" },
     path: { type: "string", valueHint: "dir", description: "Install it in this skills folder, for any other agent" },
+    "skip-if-no-agent": { type: "boolean", description: "Succeed, doing nothing, if no agent is found" },
     force: { type: "boolean", description: "Replace a skill named uip that differs" },
   },
   examples: ["uip skills install", "uip skills install --agent claude --local"],
   async run({ args }) {
     const folders = args.path === undefined ? foldersFor(args.agent ?? [], args.local) : [args.path];
+    if (folders.length === 0 && !args["skip-if-no-agent"]) {
+      const remedy = `Name one with --agent ${agentNames.join("|")}, or a skills folder with --path.`;
+      throw missingInput("No coding agent was found in your home.", remedy);
+    }
     const files = folders.map((folder) => resolve(folder, "uip", "SKILL.md"));
     // A project's copy is shared with other machines, where this path means nothing.
     const text = args.local
@@ -55,11 +61,5 @@ export default defineCommand({
 
 function foldersFor(named: Agent[], isLocal: boolean | undefined): string[] {
   const chosen = named.length > 0 ? named : agentNames.filter((name) => existsSync(join(homedir(), agents[name].own)));
-  if (chosen.length === 0) {
-    throw new Failure("invalid_argument", "No coding agent was found in your home.", {
-      reason: "MissingInput",
-      instructions: `Name one with --agent ${agentNames.join("|")}, or a skills folder with --path.`,
-    });
-  }
   return chosen.map((name) => (isLocal ? agents[name].project : join(homedir(), agents[name].user)));
 }

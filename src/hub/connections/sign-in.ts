@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { signInRedirectPath } from "../../api/routes/connections.ts";
-import { guidPattern } from "../../api/schema.ts";
+import { isGuid } from "../../api/schema.ts";
 import { Failure } from "../../system/failure.ts";
 import type { Hub } from "../hub.ts";
 import { fetchFor } from "../outgoing.ts";
@@ -97,7 +97,7 @@ export function isSigningIn({ signIn }: StoredConnection): boolean {
 async function claim(hub: Hub, state: string): Promise<{ connection: StoredConnection; signIn: PendingSignIn }> {
   const awaiting = async (db?: Db): Promise<{ connection: StoredConnection; signIn: PendingSignIn }> => {
     const [id = ""] = state.split(".");
-    const connection = guidPattern.test(id) ? await readConnection(hub, id, db) : undefined;
+    const connection = isGuid(id) ? await readConnection(hub, id, db) : undefined;
     const signIn = connection?.signIn;
     if (connection && isSigningIn(connection) && signIn?.stateHash === hashToken(state)) return { connection, signIn };
     throw new Failure("not_found", "No sign-in is waiting for this link: it was used, replaced, or is too old.", {

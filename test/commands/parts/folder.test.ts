@@ -1,7 +1,9 @@
 import { afterEach, beforeEach, describe, expect, test } from "bun:test";
+import { findFolder } from "../../../src/client/folders.ts";
 import { removeLogin, setDefaultFolder } from "../../../src/client/logins.ts";
+import { acrossFolders } from "../../../src/commands/parts/all-folders.ts";
 import { connect } from "../../../src/commands/parts/connect.ts";
-import { acrossFolders, connectToFolder, findFolder } from "../../../src/commands/parts/folder.ts";
+import { connectToFolder } from "../../../src/commands/parts/folder.ts";
 import { Tenant } from "../../fixtures/tenant.ts";
 import { failureOf, InProcess } from "../../support/invocation.ts";
 
@@ -100,11 +102,8 @@ describe("finding by path", () => {
 
 describe("--all-folders", () => {
   const servers = { method: "GET", path: "/agenthub_/api/servers", evidence: "confirmed", access: "user" };
-  const paths = (args) =>
-    acrossFolders(here.invocation(args), async (client, { key, path }) => {
-      await client.send(servers, { folderKey: key });
-      return [path];
-    });
+  const read = (client, folderKey) => client.send(servers, { folderKey }).then(() => [{}]);
+  const paths = async (args) => (await acrossFolders(here.invocation(args), read)).map(({ folderPath }) => folderPath);
 
   test("reads eight at a time, keeps their order, and warns of one that fails", async () => {
     const folders = Array.from({ length: 30 }, (_, index) => tenant.addFolder(`F${index}`));

@@ -1,6 +1,5 @@
 import { defineCommand } from "../../../cli/command.ts";
-import { connect } from "../../parts/connect.ts";
-import { folderChoiceIn, folderFlags, resolveFolder } from "../../parts/folder.ts";
+import { connectToAnyFolder, folderFlags } from "../../parts/folder.ts";
 import { itemsPage, pageFlags } from "../../parts/listing.ts";
 import { searchCandidates } from "./catalog.ts";
 import { categoryFlag } from "./tool-input.ts";
@@ -19,9 +18,7 @@ export default defineCommand({
   examples: ["uip agenthub mcp-tools candidates --category automation --name invoice"],
   async run(invocation) {
     const { args } = invocation;
-    const choice = folderChoiceIn(args["folder-key"], args["folder-path"]);
-    const client = await connect(invocation);
-    const folderKey = choice && (await resolveFolder(client, choice)).key;
+    const { client, folderKey } = await connectToAnyFolder(invocation);
     const candidates = await searchCandidates(client, { category: args.category, name: args.name, folderKey });
     return { data: itemsPage(candidates, args), columns: ["id", "name", "entitySubType", "description"] };
   },

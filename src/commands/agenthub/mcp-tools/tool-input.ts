@@ -8,7 +8,7 @@ import { type InFolder, listTools, withoutNulls } from "../../../client/servers/
 import { prepare, thenRead, type Write } from "../../../client/servers/write.ts";
 import { Failure } from "../../../system/failure.ts";
 import { isRecord } from "../../../system/json.ts";
-import { folderChoiceIn, resolveFolder } from "../../parts/folder.ts";
+import { folderChoiceIn, folderKeyOf } from "../../parts/folder.ts";
 
 export const categoryFlag = {
   category: { type: "enum", options: toolCategories, field: "processType", description: "The kind of process" },
@@ -50,7 +50,7 @@ export async function targetFolderKeyIn(
   args: FlagValues<typeof targetFolderFlags>,
 ): Promise<string | undefined> {
   const choice = folderChoiceIn(args["target-folder-key"], args["target-folder-path"], "--target-folder");
-  return choice && (await resolveFolder(client, choice)).key;
+  return choice && (await folderKeyOf(client, choice));
 }
 
 /** The process's folder is the one that a flag names, else the payload's, else the server's. */

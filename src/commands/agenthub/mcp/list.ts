@@ -2,7 +2,8 @@ import type { Server } from "../../../api/server.ts";
 import { serverTypeNames, serverTypes } from "../../../api/server-types/index.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { listServers } from "../../../client/servers/read.ts";
-import { acrossFolders, allFoldersFlag, folderFlags } from "../../parts/folder.ts";
+import { acrossFolders, allFoldersFlag } from "../../parts/all-folders.ts";
+import { folderFlags } from "../../parts/folder.ts";
 import { itemsPage, mentions, pageFlags } from "../../parts/listing.ts";
 import { serverLabels, statusWords } from "../../parts/server-labels.ts";
 
@@ -29,19 +30,17 @@ export default defineCommand({
   async run(invocation) {
     const { args } = invocation;
     const everywhere = args["all-folders"];
-    const found = await acrossFolders(invocation, async (client, { key, path }) => {
-      const servers = await listServers({ client, folderKey: key });
-      return servers.map((server) => ({
-        ...server,
-        folderKey: server.folderKey ?? key,
-        folderPath: (everywhere && path) || undefined,
-      }));
-    });
+    const found = await acrossFolders(invocation, (client, folderKey) => listServers({ client, folderKey }));
+    const servers = found.map(({ row, folderKey, folderPath }) => ({
+      ...row,
+      folderKey: row.folderKey ?? folderKey,
+      folderPath,
+    }));
     const matches = (server: Server): boolean =>
       (args.type === undefined || server.type === serverTypes[args.type].wireValue) &&
       (args.status === undefined || [String(server.status), statusWords[server.status]].includes(args.status)) &&
       mentions(server.name, args.name);
-    const distinct = new Map(found.filter(matches).map((server) => [`${server.folderKey} ${server.slug}`, server]));
+    const distinct = new Map(servers.filter(matches).map((server) => [`${server.folderKey} ${server.slug}`, server]));
     return {
       data: itemsPage([...distinct.values()], args),
       labels: serverLabels,

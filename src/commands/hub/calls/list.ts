@@ -1,7 +1,7 @@
 import { callOutcomes, gatewayRoutes } from "../../../api/routes/gateway.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { connect } from "../../parts/connect.ts";
-import { folderChoiceIn, folderFlags, resolveFolder } from "../../parts/folder.ts";
+import { folderChoiceIn, folderFlags, folderKeyOf } from "../../parts/folder.ts";
 import { pageFlags } from "../../parts/listing.ts";
 
 const unitMs = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
@@ -28,7 +28,7 @@ export default defineCommand({
     const { server, tool, user, outcome, since, until, limit, offset, ...args } = invocation.args;
     const choice = folderChoiceIn(args["folder-key"], args["folder-path"]);
     const client = await connect(invocation);
-    const folderKey = choice && (await resolveFolder(client, choice)).key;
+    const folderKey = choice && (await folderKeyOf(client, choice));
     const query = { server, tool, user, outcome, since: timeOf(since), until: timeOf(until), limit, offset };
     const { items, hasMore } = await client.send(gatewayRoutes.calls, { folderKey, query });
     return {

@@ -1,7 +1,8 @@
 import type { Connection } from "../../../api/routes/connections.ts";
 import { defineCommand } from "../../../cli/command.ts";
+import { acrossFolders, allFoldersFlag } from "../../parts/all-folders.ts";
 import { listConnections } from "../../parts/connections.ts";
-import { acrossFolders, allFoldersFlag, folderFlags } from "../../parts/folder.ts";
+import { folderFlags } from "../../parts/folder.ts";
 
 export default defineCommand({
   description: "List connections, without their tokens",
@@ -18,7 +19,7 @@ export default defineCommand({
   examples: ["uip is connections list --folder-path Shared", "uip is connections list uipath-uipath-mcp --all-folders"],
   async run(invocation) {
     const { "connector-key": connectorKey, "connection-id": id } = invocation.args;
-    const all = await acrossFolders(invocation, (client, { key }) => listConnections(client, key));
+    const all = (await acrossFolders(invocation, listConnections)).map(({ row }) => row);
     const matches = all.filter(
       (one) =>
         (!connectorKey || one.connector?.key === connectorKey) && (!id || one.id.toLowerCase() === id.toLowerCase()),

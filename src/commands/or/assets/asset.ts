@@ -1,13 +1,17 @@
 import type { Flags } from "../../../api/flags.ts";
 import { type Asset, type AssetBody, type AssetType, assetRoutes } from "../../../api/routes/assets.ts";
 import { invalidField } from "../../../system/failure.ts";
-import type { NamedKind } from "../../parts/named.ts";
 import { secretValue } from "../../parts/secret-value.ts";
+import type { NamedKind } from "../named.ts";
 
 export const assets: NamedKind<Asset> = {
   noun: "asset",
   listCommand: "uip or assets list --all-folders",
-  list: (client, folderKey, query) => client.send(assetRoutes.list, { folderKey, query }),
+  async page(client, folderKey, query) {
+    const { value } = await client.send(assetRoutes.list, { folderKey, query });
+    // Whatever a tenant sends, these are neither shown nor sent back.
+    return { value: value.map((asset) => ({ ...asset, SecretValue: undefined, CredentialPassword: undefined })) };
+  },
 };
 
 export const assetArgument = {

@@ -13,6 +13,7 @@ export default defineCommand({
     value: { type: "positional", required: true, description: valueHelp },
     type: { type: "enum", options: assetTypes, description: "By default Secret on a hub, and Text on a UiPath tenant" },
     description: { type: "string", alias: "d", description: "What it is for" },
+    scope: { type: "enum", options: ["Global"], alias: "s", hidden: true, description: "No asset here is per robot" },
     ...folderFlags,
   },
   strayHint: valueHint,

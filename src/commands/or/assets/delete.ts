@@ -2,7 +2,7 @@ import { assetRoutes } from "../../../api/routes/assets.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { requireYes, yesFlag } from "../../parts/confirm.ts";
 import { folderFlags } from "../../parts/folder.ts";
-import { findNamed } from "../../parts/named.ts";
+import { findNamed } from "../named.ts";
 import { assetArgument, assets } from "./asset.ts";
 
 export default defineCommand({

@@ -1,13 +1,14 @@
 import { defineCommand } from "../../../cli/command.ts";
 import { folderFlags } from "../../parts/folder.ts";
-import { findNamed } from "../../parts/named.ts";
+import { allFieldsFlag } from "../listing.ts";
+import { findNamed } from "../named.ts";
 import { assetArgument, assetRow, assets } from "./asset.ts";
 
 export default defineCommand({
   description: "Show one asset; a Secret's value and a Credential's password are never shown",
   effect: "reads",
   code: "AssetGet",
-  args: { ...assetArgument, ...folderFlags },
+  args: { ...assetArgument, ...allFieldsFlag, ...folderFlags },
   examples: ["uip or assets get Region --folder-path Shared"],
   async run(invocation) {
     const { row } = await findNamed(invocation, assets, invocation.args.asset);
@@ -18,6 +19,6 @@ export default defineCommand({
       Credential: { Username: row.CredentialUsername },
       Secret: {},
     };
-    return { data: { ...assetRow(row), ...shown[row.ValueType] } };
+    return { data: { ...(invocation.args["all-fields"] && row), ...assetRow(row), ...shown[row.ValueType] } };
   },
 });

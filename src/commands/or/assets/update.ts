@@ -2,7 +2,8 @@ import { assetRoutes, assetTypes } from "../../../api/routes/assets.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { Failure } from "../../../system/failure.ts";
 import { folderFlags } from "../../parts/folder.ts";
-import { findNamed } from "../../parts/named.ts";
+import { missingInput } from "../../parts/input.ts";
+import { findNamed } from "../named.ts";
 import { assetArgument, assetRow, assets, valueFields, valueHelp, valueHint } from "./asset.ts";
 
 export default defineCommand({
@@ -21,24 +22,24 @@ export default defineCommand({
   async run(invocation) {
     const { asset, value, type, description } = invocation.args;
     if (value === undefined && (description === undefined || type !== undefined)) {
-      throw new Failure("invalid_argument", type ? "A new type needs a new value." : "There is nothing to change.", {
-        reason: "MissingInput",
-        instructions: "Give a value after the asset, or --description.",
-      });
+      const problem = type ? "A new type needs a new value." : "There is nothing to change.";
+      throw missingInput(problem, "Give a value after the asset, or --description.");
     }
     const { client, row, folderKey } = await findNamed(invocation, assets, asset);
+    if (row.ValueScope !== "Global") {
+      throw new Failure("not_supported", `'${row.Name}' has a value for each robot, which an update here would drop.`, {
+        instructions: "Change it in Orchestrator.",
+      });
+    }
     const changed = {
       ...row,
       ValueType: type ?? row.ValueType,
       Description: description ?? row.Description ?? undefined,
     };
+    const given = value === undefined ? {} : await valueFields(changed.ValueType, value);
     // A tenant replaces the whole record, so it gets back all that it sent.
-    const body = { ...changed, ...(value !== undefined && (await valueFields(changed.ValueType, value))) };
-    await client.send(assetRoutes.update, {
-      folderKey,
-      params: { id: String(row.Id) },
-      body: { ...body, ValueScope: row.ValueScope as "Global" },
-    });
+    const body = { ...changed, ...given, ValueScope: "Global" as const };
+    await client.send(assetRoutes.update, { folderKey, params: { id: String(row.Id) }, body });
     return { data: assetRow(changed) };
   },
 });

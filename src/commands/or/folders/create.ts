@@ -12,6 +12,13 @@ export default defineCommand({
     name: { type: "positional", required: true, description: "The folder's name" },
     parent: { type: "string", valueHint: "key-or-path", description: "The folder to put it in" },
     description: { type: "string", alias: "d", description: "What it is for" },
+    "permission-model": {
+      type: "string",
+      default: "FineGrained",
+      valueHint: "model",
+      description: "For a UiPath tenant",
+    },
+    "feed-type": { type: "string", valueHint: "type", description: "For a UiPath tenant, such as Processes" },
     ...loginFlags,
   },
   examples: ["uip or folders create Finance", "uip or folders create Invoices --parent Finance"],
@@ -24,7 +31,8 @@ export default defineCommand({
       Description: description,
       ParentId,
       ProvisionType: "Automatic",
-      PermissionModel: "FineGrained",
+      PermissionModel: invocation.args["permission-model"],
+      FeedType: invocation.args["feed-type"],
     };
     return { data: folderDetails(await client.send(folderRoutes.create, { body })) };
   },

@@ -1,7 +1,8 @@
 import { defineCommand } from "../../../cli/command.ts";
 import { listFolders } from "../../../client/folders.ts";
 import { connect, loginFlags } from "../../parts/connect.ts";
-import { arrayPage, mentions, pageFlags } from "../../parts/listing.ts";
+import { mentions } from "../../parts/listing.ts";
+import { listFlags, listPage } from "../listing.ts";
 import { folderRow } from "./row.ts";
 
 export default defineCommand({
@@ -11,21 +12,24 @@ export default defineCommand({
   args: {
     name: { type: "string", alias: "n", description: "Only folders whose name holds this" },
     path: { type: "string", description: "Only folders whose path holds this" },
+    type: { type: "enum", options: ["standard", "solution", "personal"], description: "Only folders of this type" },
     "top-level": { type: "boolean", description: "Only folders that have no parent" },
     all: { type: "boolean", alias: "a", hidden: true, description: "UiPath's CLI needs this before it filters" },
-    ...pageFlags,
-    limit: { ...pageFlags.limit, alias: "l" },
+    ...listFlags,
+    limit: { ...listFlags.limit, alias: "l" },
     ...loginFlags,
   },
   examples: ["uip or folders list", "uip or folders list --name finance --output table"],
   async run(invocation) {
     const { args } = invocation;
     const folders = (await listFolders(await connect(invocation))).filter(
-      ({ DisplayName, FullyQualifiedName, ParentKey }) =>
+      ({ DisplayName, FullyQualifiedName, FolderType, ParentKey }) =>
         mentions(DisplayName, args.name) &&
         mentions(FullyQualifiedName, args.path) &&
+        mentions(FolderType, args.type) &&
         !(args["top-level"] && ParentKey),
     );
-    return { ...arrayPage(folders.map(folderRow), args), columns: ["Path", "Key", "Description"] };
+    const found = folders.map((row) => ({ row }));
+    return listPage(found, { brief: folderRow, columns: ["Path", "Key", "Description"] }, args);
   },
 });

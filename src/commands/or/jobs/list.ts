@@ -1,10 +1,15 @@
 import { jobRoutes, jobStates } from "../../../api/routes/jobs.ts";
 import { odataString } from "../../../api/routes/odata.ts";
 import { defineCommand } from "../../../cli/command.ts";
+import { readAllPages } from "../../../client/paging.ts";
 import { invalidField } from "../../../system/failure.ts";
-import { acrossFolders, allFoldersFlag, folderFlags } from "../../parts/folder.ts";
-import { arrayPage, pageFlags } from "../../parts/listing.ts";
-import { jobRow } from "./job.ts";
+import { acrossFolders, allFoldersFlag } from "../../parts/all-folders.ts";
+import { folderFlags } from "../../parts/folder.ts";
+import { listFlags, listPage, orderIn } from "../listing.ts";
+import { jobFields, jobRow } from "./job.ts";
+
+/** The most that a tenant sends at once. */
+const largestPage = 1000;
 
 export default defineCommand({
   description: "List jobs, newest first",
@@ -13,9 +18,11 @@ export default defineCommand({
   args: {
     state: { type: "enum", options: jobStates, description: "Only jobs in this state" },
     "process-name": { type: "string", valueHint: "name", description: "Only jobs of processes whose name holds this" },
+    source: { type: "string", description: "Only jobs started in this way, such as Manual" },
+    "started-after": { type: "string", valueHint: "time", description: "An ISO date or time" },
     "created-after": { type: "string", valueHint: "time", description: "An ISO date or time" },
     "created-before": { type: "string", valueHint: "time", description: "An ISO date or time" },
-    ...pageFlags,
+    ...listFlags,
     ...allFoldersFlag,
     ...folderFlags,
   },
@@ -25,21 +32,30 @@ export default defineCommand({
     const conditions = [
       args.state && `State eq ${odataString(args.state)}`,
       args["process-name"] && `contains(ReleaseName,${odataString(args["process-name"])})`,
+      args.source && `Source eq ${odataString(args.source)}`,
+      args["started-after"] && `StartTime gt ${isoTime("--started-after", args["started-after"])}`,
       args["created-after"] && `CreationTime gt ${isoTime("--created-after", args["created-after"])}`,
       args["created-before"] && `CreationTime lt ${isoTime("--created-before", args["created-before"])}`,
     ];
-    // One more than the page, to tell whether there are more.
+    const sortBy = args["sort-by"] ?? "CreationTime desc";
+    const { field, descending } = orderIn(sortBy, [...new Set(Object.entries(jobFields).flat())]);
     const query = {
       $filter: conditions.filter(Boolean).join(" and ") || undefined,
-      $orderby: "CreationTime desc",
-      $top: args.offset + args.limit + 1,
+      $orderby: `${jobFields[field] ?? field} ${descending ? "desc" : "asc"}`,
     };
-    const jobs = await acrossFolders(
-      invocation,
-      async (client, { key }) => (await client.send(jobRoutes.list, { folderKey: key, query })).value,
+    // One more than the page, to tell whether there are more.
+    const needed = args.offset + args.limit + 1;
+    const jobs = await acrossFolders(invocation, (client, folderKey) =>
+      readAllPages(
+        async ($skip, $top) => ({
+          items: (await client.send(jobRoutes.list, { folderKey, query: { ...query, $skip, $top } })).value,
+        }),
+        Math.min(needed, largestPage),
+        needed,
+      ),
     );
-    jobs.sort((a, b) => Date.parse(b.CreationTime) - Date.parse(a.CreationTime));
-    return { ...arrayPage(jobs.map(jobRow), args), columns: ["ProcessName", "State", "CreationTime", "Key"] };
+    const columns = ["ProcessName", "State", "CreationTime", "Key"];
+    return listPage(jobs, { brief: jobRow, columns }, { ...args, "sort-by": sortBy });
   },
 });
 

@@ -1,6 +1,6 @@
 import { defineCommand } from "../../../cli/command.ts";
 import { folderFlags } from "../../parts/folder.ts";
-import { findNamed } from "../../parts/named.ts";
+import { findNamed } from "../named.ts";
 import { processArgument, processDetails, processes } from "./process.ts";
 
 export default defineCommand({

@@ -1,7 +1,9 @@
 import { defineCommand } from "../../../cli/command.ts";
-import { readAllOData } from "../../../client/paging.ts";
-import { acrossFolders, allFoldersFlag, folderFlags } from "../../parts/folder.ts";
-import { arrayPage, mentions, pageFlags } from "../../parts/listing.ts";
+import { acrossFolders, allFoldersFlag } from "../../parts/all-folders.ts";
+import { folderFlags } from "../../parts/folder.ts";
+import { mentions } from "../../parts/listing.ts";
+import { listFlags, listPage } from "../listing.ts";
+import { readerOf } from "../named.ts";
 import { processes, processRow } from "./process.ts";
 
 export default defineCommand({
@@ -15,20 +17,18 @@ export default defineCommand({
       valueHint: "type",
       description: "Only this type, such as Process, Agent or MCPServer",
     },
-    ...pageFlags,
+    ...listFlags,
     ...allFoldersFlag,
     ...folderFlags,
   },
   examples: ["uip or processes list --folder-path Shared"],
   async run(invocation) {
     const { args } = invocation;
-    const all = await acrossFolders(invocation, (client, { key }) =>
-      readAllOData((page) => processes.list(client, key, page)),
-    );
+    const all = await acrossFolders(invocation, readerOf(processes));
     const type = args["process-type"]?.toLowerCase();
     const matches = all.filter(
-      ({ Name, ProcessType }) => mentions(Name, args.name) && (!type || ProcessType.toLowerCase() === type),
+      ({ row: { Name, ProcessType } }) => mentions(Name, args.name) && (!type || ProcessType.toLowerCase() === type),
     );
-    return { ...arrayPage(matches.map(processRow), args), columns: ["Name", "ProcessType", "Key", "Description"] };
+    return listPage(matches, { brief: processRow, columns: ["Name", "ProcessType", "Key", "Description"] }, args);
   },
 });

@@ -4,12 +4,12 @@ import { launchFlags, variablesFromFlags } from "../../../api/shared-flags.ts";
 import type { Outcome } from "../../../cli/command.ts";
 import type { Log } from "../../../system/log.ts";
 import { openPayload } from "../../../system/payload.ts";
-import type { NamedKind } from "../../parts/named.ts";
+import type { NamedKind } from "../named.ts";
 
 export const processes: NamedKind<Process> = {
   noun: "process",
   listCommand: "uip or processes list --all-folders",
-  list: (client, folderKey, query) => client.send(processRoutes.list, { folderKey, query }),
+  page: (client, folderKey, query) => client.send(processRoutes.list, { folderKey, query }),
 };
 
 export const processArgument = {

@@ -2,10 +2,10 @@ import { processRoutes } from "../../../api/routes/processes.ts";
 import { droppedSecrets, type SecretBearing } from "../../../api/secrets.ts";
 import { launchHint } from "../../../api/shared-flags.ts";
 import { defineCommand } from "../../../cli/command.ts";
-import { Failure } from "../../../system/failure.ts";
 import { requireYes, yesFlag } from "../../parts/confirm.ts";
 import { folderFlags } from "../../parts/folder.ts";
-import { findNamed } from "../../parts/named.ts";
+import { missingInput } from "../../parts/input.ts";
+import { findNamed } from "../named.ts";
 import { processArgument, processDetails, processes, processFields, processFlags } from "./process.ts";
 
 export default defineCommand({
@@ -26,10 +26,7 @@ export default defineCommand({
     const { args, log } = invocation;
     const body = { ...processFields(args), name: args.name };
     if (Object.values(body).every((value) => value === undefined)) {
-      throw new Failure("invalid_argument", "There is nothing to change.", {
-        reason: "MissingInput",
-        instructions: "See 'uip or processes update --help'.",
-      });
+      throw missingInput("There is nothing to change.", "See 'uip or processes update --help'.");
     }
     const { client, row } = await findNamed(invocation, processes, args.process);
     const before = (row.Definition ?? {}) as SecretBearing;
