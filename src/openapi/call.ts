@@ -5,7 +5,7 @@ import { Failure } from "../system/failure.ts";
 import { parseExactly } from "../system/json.ts";
 import { allowsText, type Schema } from "./keywords.ts";
 import { type ApiRequest, buildRequest } from "./request.ts";
-import { errorResult, type ReplyRules, toResult } from "./result.ts";
+import { type ReplyRules, toResult } from "./result.ts";
 import type { ApiTool } from "./tools.ts";
 
 export interface Api extends ReplyRules {
@@ -13,24 +13,23 @@ export interface Api extends ReplyRules {
   fetch: Fetch;
 }
 
-/** Checks the arguments, and only then sends the operation's request. */
+/** Checks the arguments, and only then sends the operation's request. A result means that the API answered. */
 export async function callTool(tool: ApiTool, { args, signal }: Omit<ToolCall, "name">, api: Api): Promise<ToolResult> {
   const meant = asMeant(tool, args);
   const problems = checkArguments(tool.definition.inputSchema, meant);
-  if (problems.length > 0) return refusal(problems);
+  if (problems.length > 0) throw refusal(problems);
   let request: ApiRequest;
   try {
     request = buildRequest(tool.plan, meant);
   } catch (error) {
-    if (error instanceof Failure) return refusal([error.message]);
-    throw error;
+    throw error instanceof Failure ? refusal([error.message]) : error;
   }
   const { url, ...options } = request;
   return toResult(await api.fetch(url, { ...options, signal }), url, api);
 }
 
-function refusal(problems: string[]): ToolResult {
-  return errorResult(["Nothing was sent. Correct the arguments:", ...problems].join("\n"));
+function refusal(problems: string[]): Failure {
+  return new Failure("invalid_argument", ["Nothing was sent. Correct the arguments:", ...problems].join("\n"));
 }
 
 /** Clients send null for a parameter that they mean to leave out, and JSON text in place of an object or number. */

@@ -47,7 +47,7 @@ export async function toResult(
   return { content: [{ type: "resource", resource: { uri, mimeType, blob: data } }] };
 }
 
-export function errorResult(text: string): ToolResult {
+function errorResult(text: string): ToolResult {
   return { content: [{ type: "text", text }], isError: true };
 }
 

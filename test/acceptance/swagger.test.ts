@@ -155,12 +155,7 @@ test("a server with many tools comes with a warning, and the hub's limit holds",
 test("an editor cannot point the hub at a private address, by URL or by document", async () => {
   using api = startApi();
   await using admin = await Machine.withHub();
-  const hub = await admin.serve();
-  await admin.data("hub user create eve");
-  await admin.data("hub user grant eve --role editor");
-  const { token } = await admin.data("hub token create laptop --user eve");
-  await using editor = new Machine();
-  await editor.data(`login --authority ${hub.url} --token env.TOKEN`, { env: { TOKEN: token } });
+  await using editor = await teammateOf(admin, (await admin.serve()).url, "editor");
   await editor.write("api.json", JSON.stringify(ping(api.url)));
 
   for (const source of [`--spec-url ${api.url}`, "--spec-file api.json"]) {
@@ -169,3 +164,55 @@ test("an editor cannot point the hub at a private address, by URL or by document
   }
   expect(api.requests).toEqual([]);
 });
+
+test("an editor who replaces an admin's document does not reach that host's other ports", async () => {
+  using api = startApi();
+  using other = startApi();
+  await using admin = await Machine.withHub();
+  await admin.write("api.json", JSON.stringify(ping(api.url)));
+  await admin.data("agenthub mcp create swagger --name api --spec-file api.json");
+  await using editor = await teammateOf(admin, (await admin.serve()).url, "editor");
+
+  const document = ping(api.url);
+  Object.assign(document.paths, { "/other": { get: { operationId: "other", servers: [{ url: other.url }] } } });
+  await editor.write("api.json", JSON.stringify(document));
+  await editor.data("agenthub mcp update api --spec-file api.json --filter operation:ping");
+  await editor.data("agenthub mcp update api --filter operation:*");
+  await editor.data("agenthub mcp call api ping");
+  expect((await editor.run("agenthub mcp call api other")).stdout).toContain("loopback or private address");
+  expect([api.requests.length, other.requests.length]).toEqual([1, 0]);
+});
+
+test("an API is read and called through a relay, and only editors learn where it is", async () => {
+  using api = petShop();
+  await using admin = await Machine.withHub();
+  await using user = await teammateOf(admin, (await admin.serve()).url, "user");
+  const create = `agenthub mcp create swagger --name pets --spec-url ${api.url}/openapi.yaml --use-relay`;
+  expect((await admin.run(create)).envelope.Message).toBe("No relay is connected.");
+  const relay = await admin.start("hub relay --allow 127.0.0.1");
+  await admin.data(`${create} --header X-Api-Key=hunter2`);
+  await user.data("agenthub mcp call pets getPet id=7");
+  expect(keysSentTo(api)).toEqual([null, null, "hunter2"]);
+
+  await relay.stop();
+  await admin.start("hub relay --allow other.test");
+  await admin.until("hub status", ({ tunnels }) => tunnels.length === 1);
+  expect((await admin.run("agenthub mcp call pets getPet id=7")).stdout).toContain("allows 127.0.0.1");
+  const { stdout } = await user.run("agenthub mcp call pets getPet id=7");
+  expect(stdout).toContain("could not be reached");
+  expect(stdout).not.toContain("127.0.0.1");
+
+  // A call that is refused before it is sent says nothing of the API.
+  expect((await user.run("agenthub mcp call pets getPet")).stdout).toContain("Nothing was sent");
+  expect((await admin.data("agenthub mcp get pets")).status).toBe(0);
+});
+
+async function teammateOf(admin: Machine, url: string, role: string) {
+  await admin.data("hub user create eve");
+  await admin.data(`hub user grant eve --role ${role}`);
+  const { token } = await admin.data("hub token create laptop --user eve");
+  const machine = new Machine();
+  await machine.data(`login --authority ${url} --token env.TOKEN`, { env: { TOKEN: token } });
+  machine.env.UIPATH_FOLDER_PATH = "Shared";
+  return machine;
+}

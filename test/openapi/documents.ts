@@ -45,6 +45,10 @@ export async function call(document: any, args: any = {}, reply?: () => Response
     tool,
     { args, signal: new AbortController().signal },
     { fetch, secrets: ["s3cret"], maxReplyBytes: 2 ** 20 },
-  );
+  ).catch((error) => {
+    // As the gateway shows a refusal.
+    if (error.code !== "invalid_argument") throw error;
+    return { content: [{ text: error.message }], isError: true };
+  });
   return { result, text: result.content[0].text as string, sent: api.requests[0]! };
 }

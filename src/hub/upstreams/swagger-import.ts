@@ -13,6 +13,7 @@ import { attachmentOf } from "../registry/servers.ts";
 import { settings as hubSettings } from "../registry/settings.ts";
 import { downloadDocument } from "./swagger-download.ts";
 import { approvedBefore, recordOrigins, withheldHeaders } from "./swagger-origins.ts";
+import { beyondApi } from "./swagger-trust.ts";
 import type { Saving, Settled, Using } from "./upstream.ts";
 
 export type SwaggerFields = FieldsOf<typeof swagger>;
@@ -72,7 +73,7 @@ export async function refresh({
 }: Using<SwaggerSettings>): Promise<Partial<Settled<SwaggerSettings>>> {
   const { settings } = server;
   const source = settings.swaggerUrl
-    ? await download(hub, caller, server, settings.swaggerUrl, settings)
+    ? await download(hub, caller, server, settings.swaggerUrl, beyondApi(settings))
     : await storedDocument(hub, server);
   const { origins, warnings, ...derived } = derive(source, settings);
   return { ...derived, warnings: [...warnings, ...withheldHeaders(settings, origins)] };

@@ -7,6 +7,7 @@ import { attachmentOf } from "../registry/servers.ts";
 import { settings } from "../registry/settings.ts";
 import { storedTools } from "../registry/tools.ts";
 import type { Attachment, SwaggerFields, SwaggerSettings } from "./swagger-import.ts";
+import { beyondApi } from "./swagger-trust.ts";
 import type { Upstream, Using } from "./upstream.ts";
 
 export default {
@@ -28,10 +29,22 @@ async function callOperation(using: Using<SwaggerSettings>, call: ToolCall): Pro
   const plan = plans.get(call.name);
   if (!definition || !plan) throw new Failure("not_found", `The tool '${call.name}' has just been removed.`);
 
-  const api = await credentialedFetch(hub, caller, server, server.settings, server.settings.apiOrigins);
+  const { apiOrigins } = server.settings;
+  const destination = apiOrigins.includes(new URL(plan.baseUrl).origin) ? server.settings : beyondApi(server.settings);
+  const { fetch, secrets } = await credentialedFetch(hub, caller, server, destination, apiOrigins);
   // Half a message leaves room for base64 and escapes.
   const maxReplyBytes = Math.floor((await settings(hub)).maxMessageBytes / 2);
-  return callTool({ definition, plan }, call, { ...api, maxReplyBytes });
+  return callTool({ definition, plan }, call, {
+    fetch: (url, options) => fetch(url, options).catch(unreached),
+    secrets,
+    maxReplyBytes,
+  });
+}
+
+/** A refused address, a missing relay and a bad redirect name a host too, and the gateway shows that to editors only. */
+function unreached(error: unknown): never {
+  if (!(error instanceof Failure) || error.code === "cancelled") throw error;
+  throw new Failure("network_error", [error.message, error.details.instructions].filter(Boolean).join(" "));
 }
 
 function plansOf({ hub, server }: Using<SwaggerSettings>): Promise<Map<string, Plan>> {
