@@ -27,7 +27,7 @@ export async function copyHub(databaseUrl: string, log: Log, paths: HubPaths = h
   const keyId = requireSharedKey(keyring);
   await using undo = new AsyncDisposableStack();
   undo.use(lockSource(paths));
-  const { hub } = await openHub({ log, paths, keyring: sourceKeys(paths) });
+  const { hub } = await openHub({ log, paths, keyring: sourceKeys(paths), holdsLock: true });
   undo.defer(() => hub.close());
   const target = new PostgresDriver(databaseUrl, log);
   undo.defer(() => target.close());

@@ -5,7 +5,7 @@ import { Hub } from "./hub.ts";
 import { type HubPaths, hubPaths } from "./paths.ts";
 import type { Driver } from "./store/driver.ts";
 import { Keyring } from "./store/keyring.ts";
-import { migrate } from "./store/migrate.ts";
+import { type Alone, migrate, migrations } from "./store/migrate.ts";
 import { SqliteDriver } from "./store/sqlite.ts";
 import { Store } from "./store/store.ts";
 import { foldName, newIds, now, type Tables } from "./store/tables.ts";
@@ -20,6 +20,8 @@ export interface OpenOptions {
   keyring?: Keyring;
   /** For work that reads and writes no secret. */
   needsNoKey?: boolean;
+  /** Whether this process has taken `paths.lock`. */
+  holdsLock?: boolean;
 }
 
 /** Opens a hub in this process, migrating it, or founding it if the database is empty. */
@@ -33,7 +35,9 @@ export async function openHub({
   try {
     const keyring = options.keyring ?? new Keyring(paths.key);
     if (driver.isShared && !options.needsNoKey) requireSharedKey(keyring);
-    await migrate(driver);
+    const alone: Alone = async (upgrade) =>
+      (await import("./upgrade.ts")).upgradeAlone(paths, options.holdsLock ?? false, upgrade);
+    await migrate(driver, migrations, driver.isShared ? undefined : alone);
     const existing = await driver.db.selectFrom("hub").selectAll().executeTakeFirst();
     const { row, created } = existing ? { row: existing, created: false } : await found(driver, keyring);
     // With a wrong key, stop now rather than at the first secret.

@@ -50,7 +50,7 @@ export async function serveHub(options: ServeOptions): Promise<ServingHub> {
   undo.use(lockForServing(paths));
   const { databaseUrl, log } = options;
   if (!databaseUrl) refuseReplicaHome(paths);
-  const { hub } = await openHub({ log, paths, driver: await postgresDriver(databaseUrl, log) });
+  const { hub } = await openHub({ log, paths, driver: await postgresDriver(databaseUrl, log), holdsLock: true });
   undo.defer(() => hub.close());
   hub.isServing = true;
   if (databaseUrl) hub.replica = hub.service((await import("./replicas/replica.ts")).Replica);
@@ -61,18 +61,12 @@ export async function serveHub(options: ServeOptions): Promise<ServingHub> {
     throw hub.store.driver.explain(error) ?? error;
   });
 
-  rmSync(paths.socket, { force: true });
-  const local = Bun.serve({
-    ...(unlimited as object),
-    unix: paths.socket,
-    ...withWebSockets((request) => handleLocal(hub, request)),
-  });
-  undo.defer(() => local.stop(true));
-  if (process.platform !== "win32") chmodSync(paths.socket, 0o600);
+  const local = listenLocally(hub);
+  undo.defer(() => local?.stop(true));
 
   const opened = undo.move();
   const stop = async (): Promise<void> => {
-    const drained = Promise.all([network.stop(), local.stop()]);
+    const drained = Promise.all([network.stop(), local?.stop()]);
     await hub.stopServices();
     await Promise.race([drained, new Promise((resolve) => setTimeout(resolve, 10_000).unref())]);
     await opened.disposeAsync();
@@ -121,6 +115,28 @@ function listen(hub: Hub, { host, port, tls, consoleFiles }: ServeOptions): Bun.
         cause,
       },
     );
+  }
+}
+
+/** Without the socket, commands open the database themselves, as they do when no hub serves. */
+function listenLocally(hub: Hub): Bun.Server<SocketEvents> | undefined {
+  const { socket } = hub.paths;
+  let listener: Bun.Server<SocketEvents> | undefined;
+  try {
+    rmSync(socket, { force: true });
+    listener = Bun.serve({
+      ...(unlimited as object),
+      unix: socket,
+      ...withWebSockets((request) => handleLocal(hub, request)),
+    });
+    if (process.platform !== "win32") chmodSync(socket, 0o600);
+    return listener;
+  } catch (cause) {
+    void listener?.stop(true);
+    hub.log.warn(
+      `Cannot listen on ${socket}: ${messageOf(cause)}. Commands on this machine will not share the hub's children and tunnels, unless they log in with --authority and a token.`,
+    );
+    return undefined;
   }
 }
 

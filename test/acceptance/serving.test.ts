@@ -104,3 +104,27 @@ test("a token stops working when it expires", async () => {
   await Bun.sleep(Date.parse(expiresAt) - Date.now() + 20);
   expect(await (await me()).json()).toMatchObject({ status: 401, title: "The token has expired." });
 });
+
+test("a hub that cannot have its socket serves without it, and says what that costs", async () => {
+  await using machine = await Machine.withHub();
+  await machine.write(".uip/hub/hub.sock/in-the-way", "");
+  const hub = await machine.serve();
+  const { token } = await machine.data("hub token create laptop");
+  expect((await fetch(`${hub.url}/metrics`, { headers: { authorization: `Bearer ${token}` } })).status).toBe(200);
+  await hub.stop();
+  expect(await hub.stderr).toContain("will not share the hub's children");
+});
+
+test("a hub that has been busy leaves its whole database in one file", async () => {
+  await using machine = await Machine.withHub();
+  const hub = await machine.serve();
+  await machine.data("or processes create mirror --command /bin/cat");
+  await machine.data("or jobs start mirror --wait-for-completion");
+  await machine.data("agenthub mcp create platform --name api --service orchestrator --use-all-tools");
+  await machine.data("agenthub mcp call api Jobs_Get");
+  await hub.stop();
+  const files = () => readdirSync(join(machine.home, "hub")).filter((name) => name.startsWith("hub.db"));
+  expect(files()).toEqual(["hub.db"]);
+  await machine.data("agenthub mcp call api Jobs_Get");
+  expect(files()).toEqual(["hub.db"]);
+});

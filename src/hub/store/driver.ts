@@ -1,5 +1,5 @@
 import type { Kysely } from "kysely";
-import type { Failure } from "../../system/failure.ts";
+import { Failure } from "../../system/failure.ts";
 import type { Tables } from "./tables.ts";
 
 /** What differs between databases. Everything else is one set of queries. */
@@ -27,7 +27,16 @@ export interface Driver {
   inDialect?(statement: string): string;
   /** Keeps a copy beside the database, where that is ours to do. */
   keepCopy?(label: string): Promise<void>;
+  /** Clears what the files still hold of earlier values, where that is ours to do. */
+  forgetOverwritten?(): Promise<void>;
   /** Words a fault of the database itself, such as a full disk. */
   explain(error: unknown): Failure | undefined;
   close(): Promise<void>;
+}
+
+/** What a broken foreign key means, since every write has checked its references a moment before. */
+export function deletedMeanwhile(): Failure {
+  return new Failure("conflict", "A folder, server, user or connection that this needs has just been deleted.", {
+    instructions: "Check what is there now, and try again. Nothing was changed.",
+  });
 }

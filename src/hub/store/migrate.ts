@@ -5,13 +5,29 @@ import { first } from "./migrations/001-first.ts";
 import type { Tables } from "./tables.ts";
 
 /** Each is SQL that runs on SQLite and PostgreSQL. A released one never changes: add another. */
-const migrations: string[][] = [first];
+export const migrations: string[][] = [first];
+
+/** Runs an upgrade while no other process does, or throws if one that reads the old format is in the way. */
+export type Alone = (upgrade: () => Promise<void>) => Promise<void>;
 
 /** Brings the schema up to date in one transaction. Any number of processes may try at once. */
-export async function migrate(driver: Driver, steps: string[][] = migrations): Promise<void> {
+export async function migrate(
+  driver: Driver,
+  steps = migrations,
+  alone: Alone = (upgrade) => upgrade(),
+): Promise<void> {
   const found = await versionOf(driver, driver.db, steps);
   if (found === steps.length) return;
-  if (found > 0) await driver.keepCopy?.(`before-format-${steps.length}`);
+  if (found === 0) return apply(driver, steps);
+  await alone(async () => {
+    // Whoever came first has made the copy, which must not be replaced by one in the new format.
+    if ((await versionOf(driver, driver.db, steps)) === steps.length) return;
+    await driver.keepCopy?.(`before-format-${steps.length}`);
+    await apply(driver, steps);
+  });
+}
+
+async function apply(driver: Driver, steps: string[][]): Promise<void> {
   await driver.db.transaction().execute(async (db) => {
     await driver.lockSchema(db);
     const current = await versionOf(driver, db, steps);

@@ -38,6 +38,8 @@ export async function rotateKey(store: Store): Promise<{ keyId: string; values: 
       keyring.keepOnly((await db.selectFrom("hub").select("key_id").executeTakeFirstOrThrow()).key_id);
     });
   }
+  // Whoever has the old key must find nothing that it opens.
+  await store.driver.forgetOverwritten?.();
   return rotation;
 }
 

@@ -2,7 +2,7 @@ import { Database, type SQLQueryBindings } from "bun:sqlite";
 import { closeSync, openSync, renameSync, rmSync } from "node:fs";
 import { Kysely, type SqliteDatabase, SqliteDialect, sql } from "kysely";
 import { Failure } from "../../system/failure.ts";
-import type { Driver } from "./driver.ts";
+import { type Driver, deletedMeanwhile } from "./driver.ts";
 import type { Tables } from "./tables.ts";
 
 export class SqliteDriver implements Driver {
@@ -72,8 +72,13 @@ export class SqliteDriver implements Driver {
     }
   }
 
+  async forgetOverwritten(): Promise<void> {
+    await sql`pragma wal_checkpoint(truncate)`.execute(this.db);
+  }
+
   explain(error: unknown): Failure | undefined {
     const code = String((error as { code?: unknown } | undefined)?.code);
+    if (code === "SQLITE_CONSTRAINT_FOREIGNKEY") return deletedMeanwhile();
     const [, problem, instructions] = faults.find(([pattern]) => pattern.test(code)) ?? [];
     if (!problem) return undefined;
     return new Failure("configuration_error", `The hub's database at ${this.location} ${problem}.`, {
@@ -122,7 +127,7 @@ async function connect(path: string): Promise<Database> {
       await Bun.sleep(25);
     }
   }
-  database.run("pragma synchronous = full; pragma foreign_keys = on; pragma secure_delete = fast");
+  database.run("pragma synchronous = full; pragma foreign_keys = on; pragma secure_delete = on");
   return database;
 }
 
