@@ -7,6 +7,9 @@ import { type Caller, hashToken, requireAdmin } from "./access.ts";
 import { findUser } from "./users.ts";
 
 const defaultLifetime = "90d";
+/** Tokens made with tokens form a chain, and a database follows one only so far when the first is revoked. */
+const maxOwnTokens = 100;
+
 const unitMs: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
 type NewToken = Pick<Tables["tokens"], "user_id" | "kind" | "name" | "parent_id" | "expires_at">;
@@ -28,13 +31,18 @@ export function createToken(
 ): Promise<Token & { token: string }> {
   return hub.store.change(async ({ db }) => {
     const holder = await holderFor(db, caller, user);
-    const sameName = db
+    const held = await db
       .selectFrom("tokens")
-      .select("id")
+      .select("name")
       .where("kind", "=", "api")
       .where("user_id", "=", holder.id)
-      .where("name", "=", name);
-    if (await sameName.executeTakeFirst()) {
+      .execute();
+    if (!caller.isAdmin && held.length >= maxOwnTokens) {
+      throw new Failure("conflict", `${holder.name} already has the limit of ${maxOwnTokens} tokens.`, {
+        instructions: "Revoke some with 'uip hub token revoke'.",
+      });
+    }
+    if (held.some((token) => token.name === name)) {
       throw new Failure("conflict", `${holder.name} already has a token '${name}'.`, {
         instructions: "Choose another name, or revoke that token first.",
         fields: { name: ["is taken."] },

@@ -3,8 +3,20 @@ import { folderRoutes } from "../../../src/api/routes/folders.ts";
 import { hubRoutes } from "../../../src/api/routes/hub.ts";
 import { tokenRoutes, userRoutes } from "../../../src/api/routes/users.ts";
 import { onEachDatabase } from "../../support/hubs.ts";
+import { addMember } from "../../support/members.ts";
 
 onEachDatabase((newSite) => {
+  test("a chain of tokens stays short enough to be revoked", async () => {
+    await using site = await newSite();
+    const opened = await site.open();
+    let ana = await addMember(opened, "ana", "user");
+    for (let n = 1; n < 100; n++)
+      ana = opened.as((await ana(tokenRoutes.create, { body: { name: `link ${n}` } })).token);
+    await expect(ana(tokenRoutes.create, { body: { name: "more" } })).rejects.toThrow("the limit of 100 tokens");
+    await opened.send(tokenRoutes.revoke, { params: { name: "ana" }, query: {} });
+    await expect(ana(hubRoutes.me, {})).rejects.toMatchObject({ code: "unauthenticated" });
+  });
+
   test("users are unique whatever their case, and listed in the same order on every database", async () => {
     await using site = await newSite();
     const { send } = await site.open();
