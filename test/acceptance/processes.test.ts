@@ -104,14 +104,28 @@ describe("a job", () => {
     expect(await untilGone([child])).toEqual([]);
   });
 
-  test("whose runner died ends as Faulted, and leaves no process", async () => {
+  test("that refreshes a server can be stopped, while the server says nothing", async () => {
+    await using machine = await Machine.withHub();
+    await machine.data("agenthub mcp create command --name mute --command /bin/sleep --arg 100");
+    const { runtimeId } = await machine.data("agenthub mcp refresh-tools mute");
+    await machine.until(`or jobs get ${runtimeId}`, ({ State }) => State === "Running");
+    await machine.data(`or jobs stop ${runtimeId}`);
+    expect(await machine.until(`or jobs get ${runtimeId}`, ({ EndTime }) => EndTime)).toMatchObject({
+      State: "Stopped",
+    });
+  });
+
+  test.each([
+    ["SIGKILL", "runner went away"],
+    ["SIGTERM", "runner was stopped"],
+  ])("whose runner gets %s ends as Faulted, and leaves no process", async (signal, cause) => {
     await using machine = await Machine.withHub();
     const pids = await createSleeper(machine);
     const [{ Key }] = (await machine.data("or jobs start sleeper")).Jobs;
     const { child, runner } = await pids();
-    process.kill(runner, "SIGKILL");
+    process.kill(runner, signal);
     const job = await machine.until(`or jobs get ${Key}`, ({ EndTime }) => EndTime);
-    expect(job).toMatchObject({ State: "Faulted", Info: expect.stringContaining("runner went away") });
+    expect(job).toMatchObject({ State: "Faulted", Info: expect.stringContaining(cause) });
     expect(await untilGone([child])).toEqual([]);
   });
 });

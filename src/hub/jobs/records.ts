@@ -2,6 +2,7 @@ import type { JobState } from "../../api/routes/jobs.ts";
 import { Failure } from "../../system/failure.ts";
 import type { Hub } from "../hub.ts";
 import { settings } from "../registry/settings.ts";
+import type { Db } from "../store/store.ts";
 import { newIds, now, type Tables } from "../store/tables.ts";
 
 export type JobRow = Tables["jobs"] & { state: JobState };
@@ -18,6 +19,8 @@ export interface JobData {
 
 export type JobEnd = JobData & { state: "Successful" | "Faulted" | "Stopped" };
 
+export const stoppedOnRequest: JobEnd = { state: "Stopped", info: "It was stopped." };
+
 export const leaseMs = 10_000;
 const keptMs = 30 * 24 * 3_600_000;
 
@@ -28,7 +31,7 @@ export async function recordJob(
 ): Promise<JobRow> {
   const { maxChildren } = await settings(hub);
   return hub.store.write(async ({ db, seal }) => {
-    await db.deleteFrom("jobs").where("ended_at", "<", now(-keptMs)).execute();
+    await forgetOldJobs(db);
     const running = await db
       .selectFrom("jobs")
       .select("id")
@@ -64,13 +67,15 @@ export async function readJob(hub: Hub, id: string): Promise<JobRow> {
     throw new Failure("not_found", `There is no job ${id}.`, {
       instructions: "See 'uip or jobs list'. A job is kept for 30 days.",
     });
-  if (row.ended_at !== null || row.lease_until > now()) return row;
-  await faultAbandonedJobs(hub);
+  if (row.ended_at === null ? row.lease_until > now() : row.ended_at >= now(-keptMs)) return row;
+  await tidyJobs(hub);
   return readJob(hub, id);
 }
 
-/** A runner that dies cannot say so: whoever next looks sees that its lease ran out. */
-export async function faultAbandonedJobs(hub: Hub): Promise<void> {
+/** Forgets old jobs, and faults those whose lease ran out: a runner that dies cannot say so itself. */
+export async function tidyJobs(hub: Hub): Promise<void> {
+  const old = hub.store.db.selectFrom("jobs").select("id").where("ended_at", "<", now(-keptMs)).limit(1);
+  if (await old.executeTakeFirst()) await hub.store.write(({ db }) => forgetOldJobs(db));
   const abandoned = await hub.store.db
     .selectFrom("jobs")
     .select("id")
@@ -79,6 +84,10 @@ export async function faultAbandonedJobs(hub: Hub): Promise<void> {
     .execute();
   for (const { id } of abandoned)
     await endJob(hub, id, { state: "Faulted", info: "Its runner went away before it ended." });
+}
+
+async function forgetOldJobs(db: Db): Promise<void> {
+  await db.deleteFrom("jobs").where("ended_at", "<", now(-keptMs)).execute();
 }
 
 /** The first end that is recorded stands. */
@@ -109,17 +118,23 @@ export async function claimJob(hub: Hub, id: string): Promise<JobRow | undefined
   return row as JobRow | undefined;
 }
 
-/** Whether the job should go on. */
-export async function renewLease(hub: Hub, id: string): Promise<boolean> {
+/** Gives the end that the job must now come to, if it is not to go on. */
+export async function renewLease(hub: Hub, id: string): Promise<JobEnd | undefined> {
   const { db } = hub.store;
-  const row = await db.selectFrom("jobs").select(["state", "lease_until"]).where("id", "=", id).executeTakeFirst();
+  const row = await db
+    .selectFrom("jobs")
+    .leftJoin("users", "users.id", "jobs.started_by")
+    .select(["state", "lease_until", "users.id as user"])
+    .where("jobs.id", "=", id)
+    .executeTakeFirst();
   if (row && row.lease_until < now(leaseMs * 0.8))
     await db
       .updateTable("jobs")
       .set({ lease_until: now(leaseMs) })
       .where("id", "=", id)
       .execute();
-  return row?.state === "Running";
+  if (row?.state !== "Running" && row?.state !== "Pending") return stoppedOnRequest;
+  return row.user === null ? { state: "Stopped", info: "The user who started it was deleted." } : undefined;
 }
 
 /** Its runner sees this when it next renews its lease. */

@@ -1,10 +1,12 @@
 import { checkArguments } from "../../mcp/arguments.ts";
+import { nestsDeeperThan } from "../../mcp/json-scan.ts";
 import { readCapped } from "../../net/capped.ts";
 import { spawnChild } from "../../system/children.ts";
 import type { Hub } from "../hub.ts";
 import { launchOf } from "../programs.ts";
 import type { Caller } from "../registry/access.ts";
 import { findProcess, programOf, type StoredProcess } from "../registry/processes.ts";
+import { settings } from "../registry/settings.ts";
 import type { JobData, JobEnd, JobRow } from "./records.ts";
 
 const maxOutputBytes = 4 * 2 ** 20;
@@ -12,6 +14,7 @@ const maxOutputBytes = 4 * 2 ** 20;
 /** Runs a job's program to its end. `signal` ends it early, with the job's end as its reason. */
 export async function runProcess(hub: Hub, caller: Caller, job: JobRow, signal: AbortSignal): Promise<JobEnd> {
   const process = await findProcess(hub.store.db, job.target_id);
+  const { maxNesting } = await settings(hub);
   const child = spawnChild(
     await launchOf(hub, caller, { id: process.id, folderKey: process.folder_key }, programOf(hub, process)),
   );
@@ -30,7 +33,7 @@ export async function runProcess(hub: Hub, caller: Caller, job: JobRow, signal: 
   const natural = async (): Promise<JobEnd> => {
     const printed = await readCapped(new Response(child.output), maxOutputBytes, "The job's output");
     const { exitCode, summary, stderr } = await child.ended;
-    if (exitCode === 0) return resultOf(process, new TextDecoder().decode(printed).trim());
+    if (exitCode === 0) return resultOf(process, new TextDecoder().decode(printed).trim(), maxNesting);
     if (exitCode !== null) return { state: "Faulted", info: `It ${summary}.`, detail: stderr };
     return { state: "Faulted", info: "It could not run to its end.", detail: `It ${summary}.\n${stderr}`.trim() };
   };
@@ -43,8 +46,10 @@ export async function runProcess(hub: Hub, caller: Caller, job: JobRow, signal: 
 }
 
 /** Text that is not JSON is a result too, as a string, so that a script needs no changes to be a tool. */
-function resultOf({ output_schema }: StoredProcess, printed: string): JobEnd {
+function resultOf({ output_schema }: StoredProcess, printed: string, maxNesting: number): JobEnd {
   const output = isJson(printed) ? printed : printed ? JSON.stringify(printed) : "{}";
+  if (nestsDeeperThan(output, maxNesting))
+    return { state: "Faulted", info: `Its output is nested deeper than the limit of ${maxNesting} levels.` };
   const problems = output_schema ? checkArguments(JSON.parse(output_schema), JSON.parse(output)) : [];
   if (problems.length === 0) return { state: "Successful", output };
   return { state: "Faulted", output, info: `Its output does not fit its output schema: ${problems.join(" ")}` };

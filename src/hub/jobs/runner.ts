@@ -1,9 +1,10 @@
+import { UpstreamFailure } from "../../mcp/failures.ts";
 import { spawnDetached } from "../../system/children.ts";
 import { Failure, messageOf } from "../../system/failure.ts";
 import { asFailure } from "../app.ts";
 import type { Hub, Service } from "../hub.ts";
 import { callerFor } from "../registry/access.ts";
-import { refreshTools, stderrIn } from "../registry/refresh.ts";
+import { refreshTools } from "../registry/refresh.ts";
 import { serverById } from "../registry/servers.ts";
 import {
   claimJob,
@@ -15,6 +16,7 @@ import {
   readJob,
   recordJob,
   renewLease,
+  stoppedOnRequest,
 } from "./records.ts";
 import { runProcess } from "./run-process.ts";
 
@@ -40,7 +42,7 @@ export class Jobs implements Service {
     const stop = new AbortController();
     const report = (error: unknown): void => this.hub.log.error(`Job ${id}: ${messageOf(error)}`);
     const heartbeat = setInterval(() => {
-      renewLease(this.hub, id).then((goesOn) => goesOn || stop.abort(stoppedOnRequest), report);
+      renewLease(this.hub, id).then((end) => end && stop.abort(end), report);
     }, checkEveryMs);
     const done = this.#perform(id, stop.signal)
       .catch(report)
@@ -74,13 +76,15 @@ export class Jobs implements Service {
     }
   }
 
+  /** Ends the jobs that run here now, for a process that is itself being ended. */
+  interrupt(): void {
+    const end: JobEnd = { state: "Faulted", info: "Its runner was stopped before it ended." };
+    for (const { stop } of this.#running.values()) stop.abort(end);
+  }
+
   async close(): Promise<void> {
-    const running = [...this.#running.values()];
-    const timer = setTimeout(() => {
-      for (const { stop } of running)
-        stop.abort({ state: "Faulted", info: "The hub was stopped before it ended." } satisfies JobEnd);
-    }, shutdownGraceMs);
-    await Promise.all(running.map(({ done }) => done));
+    const timer = setTimeout(() => this.interrupt(), shutdownGraceMs);
+    while (this.#running.size > 0) await Promise.all(this.#running.values().map(({ done }) => done));
     clearTimeout(timer);
   }
 
@@ -93,18 +97,12 @@ export class Jobs implements Service {
       if (job.kind === "process") return runProcess(hub, caller, job, signal);
       const server = await serverById(hub, job.target_id);
       if (!server) throw new Failure("not_found", "The server has been deleted.");
-      const { tools } = await refreshTools(hub, caller, server);
+      const { tools } = await refreshTools(hub, caller, server, signal);
       return { state: "Successful", output: JSON.stringify({ toolCount: tools.length }) };
     };
-    const end = await work().catch((error: unknown): JobEnd => {
-      const failure = asFailure(hub, error);
-      const stderr = stderrIn(failure);
-      return {
-        state: "Faulted",
-        info: failure.message,
-        detail: stderr && !failure.message.includes(stderr) ? stderr : undefined,
-      };
-    });
+    const end = await work().catch(
+      (error): JobEnd => (signal.aborted ? signal.reason : faultOf(asFailure(hub, error))),
+    );
     await this.#persist(() => endJob(hub, id, end));
   }
 
@@ -120,4 +118,10 @@ export class Jobs implements Service {
   }
 }
 
-const stoppedOnRequest: JobEnd = { state: "Stopped", info: "It was stopped." };
+/** The summary is for whoever started the job. Addresses, commands and stderr are for editors. */
+function faultOf(failure: Failure): JobEnd {
+  const isUpstream = failure instanceof UpstreamFailure;
+  const { evidence, stderr } = isUpstream ? failure.circumstances : {};
+  const detail = [evidence, stderr].filter(Boolean).join("\n") || undefined;
+  return { state: "Faulted", info: isUpstream ? failure.summary : failure.message, detail };
+}

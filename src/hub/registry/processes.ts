@@ -1,4 +1,6 @@
 import type { ProcessBody, ProcessCategory } from "../../api/routes/processes.ts";
+import { coded } from "../../api/server-types/coded.ts";
+import { uipath } from "../../api/server-types/uipath.ts";
 import { Failure, invalidField } from "../../system/failure.ts";
 import { parseExactly } from "../../system/json.ts";
 import type { Hub } from "../hub.ts";
@@ -85,9 +87,33 @@ export function saveProcess(
 export function deleteProcess(hub: Hub, key: string): Promise<void> {
   return hub.store.change(async ({ db }) => {
     const process = await findProcess(db, key);
+    await refuseInUse(hub, db, process);
     await db.deleteFrom("processes").where("id", "=", process.id).execute();
     await followProcess(db, process, undefined);
   });
+}
+
+/** A process assistant simply follows. A server that names the process would be left broken. */
+async function refuseInUse(hub: Hub, db: Db, { id, name, folder_key }: StoredProcess): Promise<void> {
+  const servers = db
+    .selectFrom("servers")
+    .innerJoin("folders", "folders.id", "servers.folder_key")
+    .select(["servers.id", "sealed", "slug", "path"]);
+  const codedHere = await servers.where("type", "=", coded.name).where("folder_key", "=", folder_key).execute();
+  const picking = db.selectFrom("tools").select("server_id").where("resource", "like", `%"targetIdentifier":"${id}"%`);
+  const users = [
+    ...codedHere.filter((row) => hub.store.open<{ processKey: string }>(row).processKey === id),
+    ...(await servers.where("type", "=", uipath.name).where("servers.id", "in", picking).execute()),
+  ];
+  if (users.length === 0) return;
+  throw new Failure(
+    "conflict",
+    `'${name}' is served by ${users.map(({ path, slug }) => `${path}/${slug}`).join(", ")}.`,
+    {
+      instructions:
+        "First delete its tool with 'uip agenthub mcp-tools delete', or the server with 'uip agenthub mcp delete'.",
+    },
+  );
 }
 
 /** MCP clients take only object schemas, and refuse a whole server over one tool that has another. */

@@ -8,13 +8,16 @@ import { storeDerived } from "./save-server.ts";
 import { recordReachability, type StoredServer } from "./servers.ts";
 import { readTools, type StoredTool } from "./tools.ts";
 
-/** Derives a server's tools again. If that fails, the old ones stay and the cause is recorded. */
+/** Derives a server's tools again. If that fails, the old ones stay and the cause is recorded; `signal` gives it up. */
 export async function refreshTools(
   hub: Hub,
   caller: Caller,
   server: StoredServer,
+  signal?: AbortSignal,
 ): Promise<{ tools: StoredTool[]; warnings?: string[] }> {
-  const derived = await derive(hub, caller, server).catch(async (error: unknown) => {
+  signal?.throwIfAborted();
+  const stopped = new Promise<never>((_, reject) => signal?.addEventListener("abort", () => reject(signal.reason)));
+  const derived = await Promise.race([derive(hub, caller, server), stopped]).catch(async (error: unknown) => {
     if (error instanceof Failure)
       await recordReachability(hub, server, { message: error.message, stderr: stderrIn(error) });
     throw error;
@@ -32,7 +35,7 @@ export async function refreshTools(
   return { tools, warnings: derived.warnings?.length ? derived.warnings : undefined };
 }
 
-export function stderrIn({ details }: Failure): string | undefined {
+function stderrIn({ details }: Failure): string | undefined {
   return (details.data as { stderr?: string } | undefined)?.stderr;
 }
 

@@ -1,4 +1,5 @@
 import type { Route } from "../../api/route.ts";
+import { nestsDeeperThan } from "../../mcp/json-scan.ts";
 import { readCapped } from "../../net/capped.ts";
 import { Failure } from "../../system/failure.ts";
 import type { Hub } from "../hub.ts";
@@ -6,13 +7,27 @@ import { settings } from "../registry/settings.ts";
 
 const maxPayloadBytes = 8 * 2 ** 20;
 
+/** The fields in which the wire holds JSON in a string. */
+const holdsJson = /(?:Schema|Json|^InputArguments|^metadata)$/;
+
 export async function readJsonBody(hub: Hub, request: Request, { access }: Route): Promise<unknown> {
+  const { maxDocumentBytes, maxNesting } = await settings(hub);
   // Those who register servers may send a whole OpenAPI document, which grows when it is escaped into a string.
-  const limit = access === "editor" ? maxPayloadBytes + 2 * (await settings(hub)).maxDocumentBytes : maxPayloadBytes;
-  const bytes = await readCapped(request, limit, "The request");
+  const limit = access === "editor" ? maxPayloadBytes + 2 * maxDocumentBytes : maxPayloadBytes;
+  const text = new TextDecoder().decode(await readCapped(request, limit, "The request"));
+  const refuseDeep = (json: string, what: string): void => {
+    if (!nestsDeeperThan(json, maxNesting)) return;
+    throw new Failure("too_large", `${what} is nested deeper than the limit of ${maxNesting} levels.`, {
+      instructions: "Flatten it, or have an admin raise it: uip hub config set maxNesting <number>",
+    });
+  };
   try {
-    return JSON.parse(new TextDecoder().decode(bytes));
-  } catch {
-    throw new Failure("invalid_argument", "The request's body is not JSON.");
+    refuseDeep(text, "The request");
+    return JSON.parse(text, (field, value: unknown) => {
+      if (typeof value === "string" && holdsJson.test(field)) refuseDeep(value, field);
+      return value;
+    });
+  } catch (error) {
+    throw error instanceof Failure ? error : new Failure("invalid_argument", "The request's body is not JSON.");
   }
 }

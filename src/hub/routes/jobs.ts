@@ -1,39 +1,19 @@
 import type { Job, jobRoutes } from "../../api/routes/jobs.ts";
 import { Failure } from "../../system/failure.ts";
+import { type JobSummary, listJobs } from "../jobs/listing.ts";
 import { infoFor, startProcess } from "../jobs/process-jobs.ts";
-import { faultAbandonedJobs, type JobData, type JobRow, readJob } from "../jobs/records.ts";
+import { type JobData, readJob } from "../jobs/records.ts";
 import { Jobs } from "../jobs/runner.ts";
 import { isSelfOrAdmin, requireRole } from "../registry/access.ts";
 import { listProcesses } from "../registry/processes.ts";
 import { foldName } from "../store/tables.ts";
 import type { Handlers } from "./handler.ts";
-import { applyQuery } from "./odata.ts";
-
-const unsealedColumns = [
-  "id",
-  "number",
-  "folder_key",
-  "kind",
-  "target_id",
-  "name",
-  "state",
-  "created_at",
-  "started_at",
-  "ended_at",
-] as const;
 
 export const jobs: Handlers<typeof jobRoutes> = {
   async list({ hub, folders, query }) {
-    await faultAbandonedJobs(hub);
     const keys = (await folders()).map(({ id }) => id);
-    if (keys.length === 0) return applyQuery([], query);
-    const rows = await hub.store.db
-      .selectFrom("jobs")
-      .select(unsealedColumns)
-      .where("folder_key", "in", keys)
-      .orderBy("created_at", "desc")
-      .execute();
-    return applyQuery((rows as JobRow[]).map(toJob), query);
+    const page = await listJobs(hub, keys, query);
+    return { ...page, value: page.value.map(toJob) };
   },
 
   async get({ hub, caller, params }) {
@@ -82,7 +62,7 @@ export const jobs: Handlers<typeof jobRoutes> = {
   },
 };
 
-function toJob(job: JobRow): Job {
+function toJob(job: JobSummary): Job {
   return {
     Key: job.id,
     Id: Number(job.number),

@@ -6,6 +6,8 @@ import { invalidField } from "../../system/failure.ts";
 const literal = String.raw`'(?:[^']|'')*'|[\w:.+-]+`;
 const condition = String.raw`(?<field>[\w/]+) +(?<operator>eq|ne|gt|ge|lt|le) +(?<value>${literal})|contains\( *(?<within>[\w/]+) *, *(?<part>${literal}) *\)`;
 
+const maxFilterLength = 2000;
+
 type Test = (actual: string, wanted: string) => boolean;
 
 const tests: Record<string, Test> = {
@@ -32,14 +34,21 @@ export function applyQuery<Row extends object>(
   const matches = rows.filter((row) =>
     conditions.every(({ field, operator, value }) => tests[operator]?.(read(row, field), value.toLowerCase())),
   );
-  const [field, direction] = $orderby?.trim().split(/ +/) ?? [];
-  if (field)
-    matches.sort((a, b) => compare(read(a, field), read(b, field)) * (direction?.toLowerCase() === "desc" ? -1 : 1));
+  const order = parseOrder($orderby);
+  if (order)
+    matches.sort((a, b) => compare(read(a, order.field), read(b, order.field)) * (order.isDescending ? -1 : 1));
   return { "@odata.count": matches.length, value: matches.slice($skip, $top === undefined ? undefined : $skip + $top) };
+}
+
+export function parseOrder(orderBy: string | undefined): { field: string; isDescending: boolean } | undefined {
+  const [field, direction] = orderBy?.trim().split(/ +/) ?? [];
+  return field ? { field, isDescending: direction?.toLowerCase() === "desc" } : undefined;
 }
 
 export function parseFilter(filter: string | undefined): Condition[] {
   const next = new RegExp(`[ (]*(?:${condition})[ )]*(?:$|(?<=[ )])and(?=[ (]))`, "iy");
+  if (filter && filter.length > maxFilterLength)
+    throw invalidField("$filter", `must have at most ${maxFilterLength} characters.`);
   const conditions: Condition[] = [];
   while (filter && next.lastIndex < filter.length) {
     const found = next.exec(filter)?.groups;

@@ -10,7 +10,7 @@ import { folderConcerned, folderRequired } from "./folder-context.ts";
 import type { RouteCall } from "./handler.ts";
 
 // Loaded on first use: a command that runs the hub in its own process needs one or two of them.
-const handlers: Partial<Record<Resource, () => Promise<object>>> = {
+const handlers: Record<Resource, () => Promise<object>> = {
   servers: async () => (await import("./servers.ts")).servers,
   serverCreation: async () => (await import("./server-writes.ts")).serverCreation,
   serverUpdates: async () => (await import("./server-writes.ts")).serverUpdates,
@@ -62,8 +62,8 @@ export async function serveRoute(hub: Hub, request: Request, path: string, calle
     },
     folders: async () => (folder ? [folder] : foldersOf(hub, caller, route.access === "editor" ? "editor" : "user")),
   };
-  const handler = ((await handlers[resource]?.()) as Record<string, Handler> | undefined)?.[name];
-  if (!handler) throw new Failure("not_supported", `This hub does not serve ${resource}.${name}.`);
+  // Each resource's `Handlers` type has one for each of its routes.
+  const handler = Reflect.get(await handlers[resource](), name) as Handler;
   const reply = await handler(call as RouteCall);
   if (reply instanceof Response) return reply;
   return reply === undefined ? new Response(null, { status: 204 }) : Response.json(reply, { status: route.status });

@@ -1,12 +1,11 @@
 import type { ServerTypeName } from "../../api/server-types/index.ts";
-import { Failure } from "../../system/failure.ts";
 import type { Hub } from "../hub.ts";
 import type { Caller } from "../registry/access.ts";
 import type { StoredServer } from "../registry/servers.ts";
 import type { Reach } from "./reach.ts";
 import type { Upstream } from "./upstream.ts";
 
-const upstreams: Partial<Record<ServerTypeName, () => Promise<{ default: object }>>> = {
+const upstreams: Record<ServerTypeName, () => Promise<{ default: object }>> = {
   uipath: () => import("./uipath.ts"),
   command: () => import("./command.ts"),
   coded: () => import("./coded.ts"),
@@ -20,10 +19,8 @@ const upstreams: Partial<Record<ServerTypeName, () => Promise<{ default: object 
 };
 
 export async function upstreamOf(type: ServerTypeName): Promise<Upstream> {
-  const load = upstreams[type];
-  if (!load) throw new Failure("not_supported", `This hub cannot run ${type} servers.`);
   // A type is only ever handed the fields of its own schema and the settings that it stored.
-  return (await load()).default as Upstream;
+  return (await upstreams[type]()).default as Upstream;
 }
 
 export async function reachOf(hub: Hub, server: StoredServer, caller: Caller): Promise<Reach> {

@@ -1,11 +1,16 @@
 import { expect, test } from "bun:test";
+import { hubRoutes } from "../../../src/api/routes/hub.ts";
 import { jobRoutes } from "../../../src/api/routes/jobs.ts";
 import { processRoutes } from "../../../src/api/routes/processes.ts";
+import { serverRoutes } from "../../../src/api/routes/servers.ts";
 import { toolRoutes } from "../../../src/api/routes/tools.ts";
+import { userRoutes } from "../../../src/api/routes/users.ts";
+import { coded } from "../../../src/api/server-types/coded.ts";
 import { uipath } from "../../../src/api/server-types/uipath.ts";
 import { recordJob } from "../../../src/hub/jobs/records.ts";
 import { now } from "../../../src/hub/store/tables.ts";
 import { eventually, onEachDatabase, type Site } from "../../support/hubs.ts";
+import { addMember } from "../../support/members.ts";
 
 const schema = (property: string) => JSON.stringify({ type: "object", properties: { [property]: { type: "string" } } });
 const cat = { name: "Cat", category: "automation", command: "/bin/cat" } as const;
@@ -54,6 +59,8 @@ onEachDatabase((newSite) => {
     const updated = await send(processRoutes.update, { params: { key }, body: { inputSchema: schema("new") } });
     expect(updated).toMatchObject({ Description: "Repeats", Definition: { command: "/bin/cat" } });
     expect(await send(toolRoutes.list, picked)).toMatchObject([{ inputSchema: schema("new") }]);
+    await expect(send(processRoutes.delete, { params: { key } })).rejects.toThrow("'Cat' is served by Shared/picked.");
+    await send(serverRoutes.delete, picked);
     await send(processRoutes.delete, { params: { key } });
     expect((await send(processRoutes.list, { folderKey })).value).toEqual([]);
   });
@@ -69,6 +76,73 @@ onEachDatabase((newSite) => {
     expect(await get(Key)).toMatchObject({ InputArguments: input, OutputArguments: input });
     await reaches((await start("false")).Key, "Faulted");
     expect((await send(jobRoutes.list, { folderKey })).value.map((job) => job.ReleaseName)).toEqual(["False", "Cat"]);
+  });
+
+  test("a process is not deleted under a coded server", async () => {
+    await using site = await newSite();
+    const { send, shared: folderKey } = await site.open();
+    const { Key: key } = await send(processRoutes.create, { folderKey, body: { ...cat, category: "mcp-server" } });
+    await send(coded.create, { folderKey, body: { name: "Coded", processKey: key } });
+    await expect(send(processRoutes.delete, { params: { key } })).rejects.toThrow("is served by Shared/coded.");
+  });
+
+  test("jobs are filtered, ordered and paged, and gone after 30 days", async () => {
+    await using site = await newSite();
+    const { hub, send, folderKey, get } = await jobsIn(site);
+    const made = [];
+    for (const [name, days] of [
+      ["Old", 31],
+      ["100%", 3],
+      ["Cat", 2],
+      ["Catalogue", 1],
+    ] as const) {
+      const job = await recordJob(hub, { kind: "process", target_id: "", name, folder_key: folderKey, started_by: "" });
+      made.push({ ...job, at: now(-days * 86_400_000) });
+    }
+    for (const { id, at, name } of made) {
+      const end = { state: name === "Cat" ? "Faulted" : "Successful", created_at: at, ended_at: at };
+      await hub.store.db.updateTable("jobs").set(end).where("id", "=", id).execute();
+    }
+    await expect(get(made[0]!.id)).rejects.toMatchObject({ code: "not_found" });
+
+    const list = (query: object) => send(jobRoutes.list, { folderKey, query });
+    const names = async ($filter: string) => (await list({ $filter })).value.map((job) => job.ReleaseName);
+    expect(await names("state eq 'successful'")).toEqual(["Catalogue", "100%"]);
+    expect(await names("contains(ReleaseName,'CAT') and State ne 'Faulted'")).toEqual(["Catalogue"]);
+    expect(await names("contains(ReleaseName,'%')")).toEqual(["100%"]);
+    expect(await names(`CreationTime lt ${made[2]!.at} and StartTime eq null`)).toEqual(["100%"]);
+    expect(await names(`Id eq ${made[2]!.number} and Source eq 'Manual'`)).toEqual(["Cat"]);
+    expect(await list({ $orderby: "CreationTime", $skip: 1, $top: 1 })).toMatchObject({
+      "@odata.count": 3,
+      value: [{ ReleaseName: "Cat" }],
+    });
+    await expect(names("Stat eq 'Faulted'")).rejects.toThrow("Did you mean 'State'?");
+  });
+
+  test("a job ends with the user who started it", async () => {
+    await using site = await newSite();
+    const opened = await site.open();
+    const { send, folderKey, reaches, get } = await jobsIn(site);
+    await send(processRoutes.create, { folderKey, body: { ...cat, name: "Nap", command: "sleep", arguments: "60" } });
+    const ana = await addMember(opened, "ana", "user");
+    const { Key } = (await ana(jobRoutes.start, { folderKey, body: { startInfo: { ReleaseName: "Nap" } } })).value[0]!;
+    await reaches(Key, "Running");
+    await send(userRoutes.delete, { params: { name: "ana" } });
+    await reaches(Key, "Stopped");
+    expect((await get(Key)).Info).toBe("The user who started it was deleted.");
+  });
+
+  test("input and output that nest too deep are refused", async () => {
+    await using site = await newSite();
+    const { send, folderKey, start, reaches, get } = await jobsIn(site);
+    const deep = `{"a":${"[".repeat(256)}${"]".repeat(256)}}`;
+    await send(processRoutes.create, { folderKey, body: { ...cat, command: "echo", arguments: deep.slice(5, -1) } });
+    await expect(start("cat", deep)).rejects.toThrow("InputArguments is nested deeper than the limit of 256 levels.");
+    await expect(start("cat", JSON.parse(deep))).rejects.toThrow("The request is nested deeper");
+    await send(hubRoutes.changeSettings, { body: { maxNesting: 255 } });
+    const { Key } = await start("cat");
+    await reaches(Key, "Faulted");
+    expect((await get(Key)).Info).toContain("nested deeper than the limit of 255");
   });
 
   test("a job is stopped from another process, and faulted when its runner's lease runs out", async () => {

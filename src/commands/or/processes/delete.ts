@@ -13,7 +13,7 @@ export default defineCommand({
   examples: ["uip or processes delete word-count --yes --folder-path Shared"],
   async run(invocation) {
     const { client, row } = await findNamed(invocation, processes, invocation.args.process);
-    requireYes(invocation.args, `deletes the process '${row.Name}', and tools that run it will fail`);
+    requireYes(invocation.args, `deletes the process '${row.Name}'`);
     await client.send(processRoutes.delete, { params: { key: row.Key } });
     return { data: { Key: row.Key, Name: row.Name, Deleted: true } };
   },
