@@ -1,8 +1,8 @@
-import { parseArgs } from "node:util";
 import type { Flag, Flags, FlagValues } from "../api/flags.ts";
 import { Failure } from "../system/failure.ts";
 import type { Command, Group, Node } from "./command.ts";
 import { type Globals, globalFlags } from "./globals.ts";
+import { type OptionToken, tokenize } from "./tokens.ts";
 import { childOf, flagsOf, isCommand, isGroup, type Place } from "./tree.ts";
 import { misuse, unknownCommand, unknownOption } from "./usage-errors.ts";
 import { complete, convert } from "./values.ts";
@@ -39,7 +39,7 @@ export async function parseCommandLine(tree: Group, argv: string[]): Promise<Com
 
   if (stray !== undefined) line.mistake = await unknownCommand(tree, place, stray);
   const positionals = new Map<number, string>();
-  for (const token of tokenize(rest, spellings)) {
+  for (const token of tokenize(rest, takingValues(spellings))) {
     const word = rest[token.index] ?? "";
     if (token.kind === "positional" || /^-\d/.test(word)) positionals.set(token.index, word);
     else if (token.kind === "option") attempt(() => readOption(line, token, spellings));
@@ -61,8 +61,8 @@ async function route(tree: Group, argv: string[]): Promise<{ place: Place; rest:
   const taken = new Set<number>();
   let place: Place = { words: [], node: tree };
   let stray: string | undefined;
-  for (const token of tokenize(argv, spellings)) {
-    if (token.kind === "option" && spellings.has(token.rawName)) continue;
+  for (const token of tokenize(argv, takingValues(spellings))) {
+    if (token.kind === "option" && spellings.has(token.written)) continue;
     if (token.kind !== "positional" || !isGroup(place.node)) break;
     const child = await childOf(place, token.value);
     if (!child) {
@@ -95,26 +95,18 @@ function spellingsOf(flags: Flags, global: boolean): Spellings {
   return spellings;
 }
 
-type Token = NonNullable<ReturnType<typeof parseArgs>["tokens"]>[number];
-
-/** Not strict, because strict mode refuses `--arg -y`; `readOption` does the checking. */
-function tokenize(args: string[], spellings: Spellings): Token[] {
-  const takingValues = [...spellings].filter(([, { flag }]) => flag.type !== "boolean");
-  const options = Object.fromEntries(
-    takingValues.map(([written]) => [written.replace(/^--?/, ""), { type: "string" }]),
-  );
-  return parseArgs({ args, options: options as Record<string, { type: "string" }>, strict: false, tokens: true })
-    .tokens;
+function takingValues(spellings: Spellings): (written: string) => boolean {
+  return (written) => (spellings.get(written)?.flag.type ?? "boolean") !== "boolean";
 }
 
-function readOption(line: CommandLine, token: Extract<Token, { kind: "option" }>, spellings: Spellings): void {
-  const { rawName: written, value: text } = token;
+function readOption(line: CommandLine, token: OptionToken, spellings: Spellings): void {
+  const { written, value: text } = token;
   const spelling = spellings.get(written);
   if (!spelling) throw unknownOption(line, written, [...advertised(spellings).keys()]);
 
   const { name, flag, global, negated } = spelling;
   // A repeatable flag passes words on to another program, as `--arg --help` does, so there any word is a value.
-  const swallowedFlag = !token.inlineValue && !flag.multiple && spellings.has(text?.split("=")[0] ?? "");
+  const swallowedFlag = !token.isInline && !flag.multiple && spellings.has(text?.split("=")[0] ?? "");
   if (flag.type !== "boolean" && (text === undefined || swallowedFlag)) {
     throw misuse(line, `option '${written}' needs a value`, { reason: "MissingInput" });
   }
