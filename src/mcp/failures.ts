@@ -11,6 +11,7 @@ export interface Circumstances {
   answer?: Json;
   code?: FailureCode;
   reason?: string;
+  instructions?: string;
 }
 
 /** Something went wrong with a server. Its `summary` is fit for any caller. */
@@ -19,8 +20,12 @@ export class UpstreamFailure extends Failure {
     readonly summary: string,
     readonly circumstances: Circumstances = {},
   ) {
-    const { evidence, stderr, code = "upstream_failed", reason } = circumstances;
-    super(code, evidence ? `${summary} ${evidence}` : summary, { reason, data: stderr ? { stderr } : undefined });
+    const { evidence, stderr, code = "upstream_failed", reason, instructions } = circumstances;
+    super(code, evidence ? `${summary} ${evidence}` : summary, {
+      reason,
+      instructions,
+      data: stderr ? { stderr } : undefined,
+    });
   }
 }
 

@@ -64,8 +64,13 @@ export function tooLarge({ messageBytes }: Limits): Failure {
   return new Failure("too_large", `The message is larger than the MCP message limit of ${messageBytes} bytes.`);
 }
 
+/** The messages in a batch, or the one message. */
+export function readMessages(json: Json): (Message | undefined)[] {
+  return json.isArray ? json.items.map(readMessage) : [readMessage(json)];
+}
+
 /** Reads the envelope and leaves the rest as text. Undefined if it is not JSON-RPC. */
-export function readMessage(json: Json): Message | undefined {
+function readMessage(json: Json): Message | undefined {
   const envelope: { id?: Json; method?: string; params?: Json; result?: Json; error?: Json } = {};
   if (!json.isObject) return undefined;
   eachMember(json.text, (key, value) => {

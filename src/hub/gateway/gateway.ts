@@ -106,15 +106,6 @@ export class Gateway implements Service {
     }
     this.pool.tidy();
     void this.callLog.flush();
-    this.#review ??= this.#reviewAccess(isBeat)
-      .catch((error) => this.hub.log.warn(`Could not review open streams and children: ${messageOf(error)}`))
-      .finally(() => {
-        this.#review = undefined;
-      });
-  }
-
-  /** Requests see a change by themselves. Streams and children, which outlive their requests, are brought in line here. */
-  async #reviewAccess(evenIfUnchanged: boolean): Promise<void> {
     let revision: number;
     try {
       revision = this.hub.store.revision();
@@ -123,6 +114,15 @@ export class Gateway implements Service {
       for (const route of this.#endpoint.hosts()) this.#endpoint.expel(route, asFailure(this.hub, outage));
       return;
     }
+    this.#review ??= this.#reviewAccess(revision, isBeat)
+      .catch((error) => this.hub.log.warn(`Could not review open streams and children: ${messageOf(error)}`))
+      .finally(() => {
+        this.#review = undefined;
+      });
+  }
+
+  /** Requests see a change by themselves. Streams and children, which outlive their requests, are brought in line here. */
+  async #reviewAccess(revision: number, evenIfUnchanged: boolean): Promise<void> {
     const hasChanged = revision !== this.#reviewedRevision;
     if (!hasChanged && !evenIfUnchanged) return;
     this.pool.settings = await settings(this.hub);

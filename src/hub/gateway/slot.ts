@@ -79,16 +79,15 @@ export class Slot {
     return this.link.upstream?.description ?? this.use((upstream) => upstream.description);
   }
 
-  call(call: Call): Promise<Reply> {
+  async call(call: Call): Promise<Reply> {
     if (this.spansUsers && call.method.startsWith("tasks/")) {
-      return Promise.resolve(errorReply(errorCodes.methodNotFound, "A server that users share offers no tasks."));
+      return errorReply(errorCodes.methodNotFound, "A server that users share offers no tasks.");
     }
     // Roots would widen what a program may touch.
-    return this.use(async (upstream) => {
-      const reply = await upstream.call(this.isChild ? withoutRoots(call) : call);
-      this.link.backoff.reset();
-      return reply;
-    });
+    const sent = this.isChild ? withoutRoots(call) : call;
+    const reply = await this.use((upstream) => upstream.call(sent));
+    this.link.backoff.reset();
+    return reply;
   }
 
   async use<Result>(work: (upstream: Upstream) => Result | Promise<Result>): Promise<Result> {

@@ -8,7 +8,7 @@ import {
   noId,
   parseJson,
   type RequestMessage,
-  readMessage,
+  readMessages,
   responseText,
 } from "../message.ts";
 import { legacyVersions } from "../revisions.ts";
@@ -40,18 +40,8 @@ export class Endpoint<Served extends Host> {
     return new Set([...this.#open.values(), ...(this.#modern.hosts() as Served[])]);
   }
 
-  async handle(request: Request, host: Served): Promise<Response> {
-    if (request.method === "POST") return this.#post(request, host);
-    if (!["GET", "DELETE"].includes(request.method) || !request.headers.has("mcp-session-id")) {
-      const response = refuse(405, "Send MCP messages with POST. GET and DELETE need an Mcp-Session-Id.");
-      response.headers.set("allow", "GET, POST, DELETE");
-      return response;
-    }
-    const session = this.#sessionOf(request, host);
-    if (session instanceof Response) return session;
-    if (request.method === "GET") return this.#listen(request, host, session);
-    this.sessions.end(session);
-    return new Response(null, { status: 204 });
+  handle(request: Request, host: Served): Promise<Response> {
+    return request.method === "POST" ? this.#post(request, host) : this.#getOrDelete(request, host);
   }
 
   keepAlive(quietMs: number): void {
@@ -66,6 +56,19 @@ export class Endpoint<Served extends Host> {
     }
   }
 
+  async #getOrDelete(request: Request, host: Served): Promise<Response> {
+    if (!["GET", "DELETE"].includes(request.method) || !request.headers.has("mcp-session-id")) {
+      const response = refuse(405, "Send MCP messages with POST. GET and DELETE need an Mcp-Session-Id.");
+      response.headers.set("allow", "GET, POST, DELETE");
+      return response;
+    }
+    const session = this.#sessionOf(request, host);
+    if (session instanceof Response) return session;
+    if (request.method === "GET") return this.#listen(request, host, session);
+    this.sessions.end(session);
+    return new Response(null, { status: 204 });
+  }
+
   async #post(request: Request, host: Served): Promise<Response> {
     let json: Json;
     try {
@@ -76,7 +79,7 @@ export class Endpoint<Served extends Host> {
         ? refuse(413, error.message)
         : refuse(400, error.message, noId, errorCodes.parseError);
     }
-    const messages = json.isArray ? json.items.map(readMessage) : [readMessage(json)];
+    const messages = readMessages(json);
     const [first] = messages;
     if (!first || !messages.every((message) => message !== undefined))
       return refuse(400, "The message is not JSON-RPC.");

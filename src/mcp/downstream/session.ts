@@ -26,11 +26,12 @@ export class Session implements Listener {
   readonly client: Client;
   readonly owner: string;
   readonly version: string;
-  readonly uris = new Set<string>();
   lastUsed = Date.now();
-  /** By the caller's id, which a careless caller may have used twice. */
-  readonly #calls = new Map<Cancellation, string>();
-  readonly #questions = new Map<number, (reply: Reply) => void>();
+  // Thousands of sessions may lie idle, so the collections exist only while they are needed.
+  /** With the caller's id, which a careless caller may have used twice. */
+  #calls?: Map<Cancellation, string>;
+  #questions?: Map<number, (reply: Reply) => void>;
+  #uris?: Set<string>;
   #lastQuestionId = 0;
   #stream?: Outlet;
   #audience?: Audience;
@@ -53,12 +54,17 @@ export class Session implements Listener {
     this.version = legacyVersions.find((version) => version === wanted) ?? latestLegacyVersion;
   }
 
+  get uris(): Set<string> {
+    this.#uris ??= new Set();
+    return this.#uris;
+  }
+
   get isListening(): boolean {
     return this.#stream !== undefined;
   }
 
   get isBusy(): boolean {
-    return this.#calls.size > 0 || this.isListening;
+    return this.#calls !== undefined || this.isListening;
   }
 
   /** Throws a Failure if the server cannot be reached. */
@@ -69,22 +75,23 @@ export class Session implements Listener {
 
   async request(message: RequestMessage, host: Host, outlet: Outlet): Promise<void> {
     const cancellation = new Cancellation();
-    this.#calls.set(cancellation, message.id.text);
+    this.#calls = (this.#calls ?? new Map()).set(cancellation, message.id.text);
     // A broken connection is no cancellation in this era.
     outlet.onInterrupt = (reason) => reason && cancellation.cancel(reason);
     const reply = await this.#answer(message, host, outlet, cancellation).catch((error) => host.explain(error));
     // What the caller has cancelled itself is no longer listed, and gets no reply.
-    outlet.finish(this.#calls.delete(cancellation) ? responseText(message.id, reply) : undefined);
+    outlet.finish(this.#calls?.delete(cancellation) ? responseText(message.id, reply) : undefined);
+    if (this.#calls?.size === 0) this.#calls = undefined;
     this.lastUsed = Date.now();
   }
 
   /** Takes the caller's answers and notifications. */
   accept(message: Exclude<Message, RequestMessage>): void {
-    if (message.kind === "response") this.#questions.get(message.id.number ?? 0)?.(message.reply);
+    if (message.kind === "response") this.#questions?.get(message.id.number ?? 0)?.(message.reply);
     if (message.kind !== "notification" || message.method !== "notifications/cancelled") return;
-    for (const [cancellation, id] of this.#calls) {
+    for (const [cancellation, id] of this.#calls ?? []) {
       if (id !== message.params.get("requestId")?.text) continue;
-      this.#calls.delete(cancellation);
+      this.#calls?.delete(cancellation);
       cancellation.cancel();
     }
   }
@@ -110,7 +117,7 @@ export class Session implements Listener {
   }
 
   end(reason: Failure): void {
-    for (const cancellation of this.#calls.keys()) cancellation.cancel(reason);
+    for (const cancellation of this.#calls?.keys() ?? []) cancellation.cancel(reason);
     this.dismissed();
   }
 
@@ -181,10 +188,10 @@ export class Session implements Listener {
     if (signal.aborted || !send(requestText(id, method, params))) {
       return errorReply(errorCodes.internalError, "The client has no open stream on which to be asked.");
     }
-    this.#questions.set(id, resolve);
+    this.#questions = (this.#questions ?? new Map()).set(id, resolve);
     signal.addEventListener("abort", withdraw);
     return promise.finally(() => {
-      this.#questions.delete(id);
+      this.#questions?.delete(id);
       signal.removeEventListener("abort", withdraw);
     });
   }

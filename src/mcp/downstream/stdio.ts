@@ -8,7 +8,7 @@ import {
   noId,
   parseJson,
   type RequestMessage,
-  readMessage,
+  readMessages,
   responseText,
   tooLarge,
 } from "../message.ts";
@@ -57,7 +57,7 @@ export class StdioEdge {
   #receive(text: string): void {
     try {
       const json = parseJson(text, this.host.limits);
-      const messages = json.isArray ? json.items.map(readMessage) : [readMessage(json)];
+      const messages = readMessages(json);
       const requests = messages.filter((message) => message?.kind === "request");
       const outlets = json.isArray ? splitOutlet(this.#outlet(), requests.length) : [];
       for (const message of messages) {

@@ -22,9 +22,12 @@ export function refusal(remote: Remote, response: Response, body: string): Failu
   const explained = remote.explain?.(response, body);
   if (explained) return explained;
   const evidence = scrub(gistOf(body), remote.secrets).replace(/\s+/g, " ").trim().slice(0, 300);
-  if (status === 401 || status === 403) {
-    const reason = status === 401 ? "SignInRequired" : undefined;
-    return new UpstreamFailure(`The server wants other credentials (HTTP ${status}).`, { evidence, reason });
+  if (status === 401) {
+    return new UpstreamFailure("The server wants other credentials (HTTP 401).", {
+      evidence,
+      reason: "SignInRequired",
+      instructions: "If it uses OAuth, sign in with 'uip is connections create --mcp <slug>'; else check its headers.",
+    });
   }
   const Kind = misunderstood.has(status) ? Undelivered : UpstreamFailure;
   return new Kind(`The server answered HTTP ${status}.`, { evidence });

@@ -12,7 +12,7 @@ import {
   parseJson,
   type Reply,
   type RequestMessage,
-  readMessage,
+  readMessages,
   requestText,
   responseText,
   tooLarge,
@@ -95,8 +95,7 @@ export class Connection implements Receiver {
   receive(text: string, during?: number): void {
     let messages: (Message | undefined)[];
     try {
-      const json = parseJson(text, this.limits);
-      messages = json.isArray ? json.items.map(readMessage) : [readMessage(json)];
+      messages = readMessages(parseJson(text, this.limits));
     } catch (error) {
       this.#unreadable(text, error as Failure, during);
       return;
