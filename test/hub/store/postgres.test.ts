@@ -6,9 +6,12 @@ import { hubRoutes } from "../../../src/api/routes/hub.ts";
 import { jobRoutes } from "../../../src/api/routes/jobs.ts";
 import { processRoutes } from "../../../src/api/routes/processes.ts";
 import { tokenRoutes, userRoutes } from "../../../src/api/routes/users.ts";
+import { uipath } from "../../../src/api/server-types/uipath.ts";
+import { handlePublic } from "../../../src/hub/app.ts";
 import { settlePublicUrl } from "../../../src/hub/registry/settings.ts";
 import { enrol } from "../../../src/hub/replicas/roster.ts";
 import { parseDatabaseUrl } from "../../../src/hub/store/postgres-url.ts";
+import { RawClient } from "../../support/gateway.ts";
 import { eventually, hubKey, Site, withPostgres } from "../../support/hubs.ts";
 import { freePort, query } from "../../support/postgres.ts";
 
@@ -149,12 +152,22 @@ withPostgres("PostgreSQL", (postgres) => {
     expect(await job()).toMatchObject({ State: "Successful", OutputArguments: "42" });
   });
 
-  test("a hub that has lost the database for long honours no token, and resumes when it is back", async () => {
+  test("a hub that has lost the database for long honours no token, ends its streams, and resumes when it is back", async () => {
     await using site = await newSite();
-    const { send, as } = await site.open(hubKey, site.driver(2000));
+    const { hub, send, as, shared } = await site.open(hubKey, site.driver(2000));
     const { token } = await send(tokenRoutes.create, { body: { name: "laptop" } });
     const me = () => as(token)(hubRoutes.me, {});
     await me();
+    const { mcpUrl } = await send(uipath.create, { folderKey: shared, body: { server: { name: "Empty" }, tools: [] } });
+    using listener = Bun.serve({
+      hostname: "127.0.0.1",
+      port: 0,
+      idleTimeout: 0,
+      fetch: (request) => handlePublic(hub, request),
+    });
+    const { url, headers } = await RawClient.legacy(listener.url.origin + new URL(mcpUrl).pathname, token);
+    const stream = await fetch(url, { headers });
+    expect(stream.status).toBe(200);
 
     await postgres().crash();
     await expect(send(userRoutes.create, { body: { name: "ana" } })).rejects.toThrow(
@@ -166,6 +179,7 @@ withPostgres("PostgreSQL", (postgres) => {
         ({ message }) => message.includes("has lost the hub's database"),
       ),
     );
+    await stream.text();
     await postgres().start();
     await eventually(me);
   });
