@@ -1,4 +1,4 @@
-import { isObject } from "./schema.ts";
+import { isRecord } from "../system/json.ts";
 import { maskSecrets } from "./secrets.ts";
 
 /** What an A2A agent says about itself. */
@@ -7,7 +7,7 @@ export type Card = Record<string, unknown>;
 /** The card with the secrets in its endpoints' URLs masked. */
 export function maskCard(card: Card): Card {
   const masked = (holder: unknown): unknown =>
-    isObject(holder) && typeof holder.url === "string"
+    isRecord(holder) && typeof holder.url === "string"
       ? { ...holder, url: maskSecrets({ uri: holder.url }).uri }
       : holder;
   const result = { ...(masked(card) as Card) };

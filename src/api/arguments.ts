@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { scalarText } from "../system/json.ts";
 
 // The wire holds a child's arguments in one string. Quotes work as in a shell, but a backslash is always itself,
 // so that Windows paths need no escaping.
@@ -24,8 +25,16 @@ export function needsQuotes(argument: string): boolean {
   return argument === "" || /[\s"']/.test(argument);
 }
 
+/** A port, say, is often written with no quotes. */
+const word = v.pipe(
+  v.unknown(),
+  v.metadata({ type: ["string", "number", "boolean"] }),
+  v.transform(scalarText),
+  v.string(),
+);
+
 export const argumentsSchema: v.GenericSchema<string | string[], string[]> = v.pipe(
-  v.union([v.string(), v.array(v.string())], "must be a string, or an array of strings."),
+  v.union([v.string(), v.array(word as v.GenericSchema<string>)], "must be a string, or an array of strings."),
   v.rawTransform(({ dataset: { value }, addIssue, NEVER }) => {
     const args = typeof value === "string" ? splitArguments(value) : value;
     if (args && !args.some((argument) => argument.includes("\0"))) return args;

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { Failure, invalidField } from "../system/failure.ts";
-import { isRawNumber, isRecord } from "../system/json.ts";
+import { isRawNumber, isRecord, jsonIn } from "../system/json.ts";
 import { didYouMean } from "../system/spelling.ts";
 
 /** An object in which an unknown field is an error that names the nearest known one. */
@@ -88,7 +88,7 @@ export function textOrObject(problem: string): v.GenericSchema<string | Record<s
 export const jsonText = v.pipe(
   textOrObject("must be a JSON object, or one in a string."),
   v.transform((value) => (typeof value === "string" ? value : JSON.stringify(value))),
-  v.check(holdsJsonObject, "must be a JSON object."),
+  v.check((json) => isRecord(jsonIn(json)), "must be a JSON object."),
 );
 
 /** Checks a payload, and throws one failure that names every bad field. A field that is null counts as left out. */
@@ -109,8 +109,9 @@ export function validate<Schema extends v.GenericSchema>(schema: Schema, input: 
 }
 
 /** Valibot's own messages quote the value, which may be a secret. */
-function describeIssue({ type, expected, received }: v.BaseIssue<unknown>): string {
+function describeIssue({ type, expected, received, input }: v.BaseIssue<unknown>): string {
   if (received === "undefined") return "is required.";
+  if (expected === "string" && typeof input === "number") return "must be a string: put it in quotes.";
   if (type === "picklist") return `must be one of ${expected?.replace(/[()"]/g, "").replaceAll(" |", ",")}.`;
   return expected
     ? `must be ${expected.toLowerCase() in typeNames ? typeNames[expected.toLowerCase()] : expected}.`
@@ -132,16 +133,4 @@ function tidied(input: unknown): unknown {
     isRawNumber(value) ? Number(value.rawJSON) : name === "server" ? tidied(value) : value;
   const given = Object.entries(input).filter(([, value]) => value !== null);
   return Object.fromEntries(given.map(([name, value]) => [name, tidy(name, value)]));
-}
-
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
-function holdsJsonObject(json: string): boolean {
-  try {
-    return isRecord(JSON.parse(json));
-  } catch {
-    return false;
-  }
 }

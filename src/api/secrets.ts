@@ -29,6 +29,16 @@ export function isSecretName(name: string): boolean {
   );
 }
 
+/** Some servers take their settings in one value: as JSON, or as a connection string, `Server=db;Password=…`. */
+function bundlesSecret(value: string): boolean {
+  const isConnectionString = value.includes(";") && !value.includes("://");
+  const names = [
+    ...value.matchAll(/"([\w.-]+)"\s*:\s*"[^"]/g),
+    ...(isConnectionString ? value.matchAll(/(?:^|;)([\w ]+)=[^;]/g) : []),
+  ];
+  return names.some(([, name = ""]) => isSecretName(name));
+}
+
 export function maskSecrets<Settings extends SecretBearing>(settings: Settings): Settings {
   return mapSecrets(settings, () => mask);
 }
@@ -66,7 +76,8 @@ export function droppedSecrets(before: SecretBearing, after: SecretBearing): Sec
   // A password for another host replaces the old one too.
   const slot = ({ field, place }: Secret): string => `${field} ${place.replace(/ for \S+/, "")}`.toLowerCase();
   walk(after, (secret) => {
-    remaining.add(slot(secret));
+    // An empty value, as an unset shell variable gives, replaces nothing.
+    if (secret.value !== "") remaining.add(slot(secret));
     return secret.value;
   });
   return secretsIn(before).filter((secret) => !remaining.has(slot(secret)));
@@ -114,7 +125,11 @@ function walk<Settings extends SecretBearing>(settings: Settings, map: (secret: 
 }
 
 function walkNamed(name: string, value: string, visit: Visit): string {
-  return isSecretName(name) || value === mask ? visit(name, value) : walkUrl(value, visit);
+  return isSecret(name, value) ? visit(name, value) : walkUrl(value, visit);
+}
+
+function isSecret(name: string, value: string): boolean {
+  return isSecretName(name) || value === mask || bundlesSecret(value);
 }
 
 /** Besides `--name=value` and `--name value`, finds Docker's `-e NAME=value` and curl's `-H 'Name: value'`. */
@@ -126,13 +141,14 @@ function walkArguments(args: string[], visit: Visit): string[] {
     const isHeader = !prefix.endsWith("=");
     // `token-server:latest` is an image, not a header.
     if (isHeader && !/^[A-Z]|^x-|^authorization$/.test(name) && !prefix.endsWith(" ")) return walkUrl(argument, visit);
-    if (isSecretName(name) || value === mask) return prefix + visit(name, value);
+    if (isSecret(name, value)) return prefix + visit(name, value);
     return prefix + (name.startsWith("-") ? walkText(value) : walkUrl(value, visit));
   };
   return args.map((argument, index) => {
-    const flag = args[index - 1] ?? "";
-    const followsSecretFlag = /^--?[\w.-]+$/.test(flag) && isSecretName(flag) && !argument.startsWith("--");
-    return followsSecretFlag || argument === mask ? visit(flag || "the first argument", argument) : walkText(argument);
+    const flag = /^--?[\w.-]+$/.exec(args[index - 1] ?? "")?.[0];
+    const followsSecretFlag = flag !== undefined && isSecretName(flag) && !argument.startsWith("--");
+    const isWhole = followsSecretFlag || (!/^[\w.-]+=/.test(argument) && isSecret("", argument));
+    return isWhole ? visit(flag ?? "an argument", argument) : walkText(argument);
   });
 }
 

@@ -1,6 +1,7 @@
 import { Failure } from "../system/failure.ts";
 import type { Flags } from "./flags.ts";
 import { headerSyntax, type PairSyntax, problemWithPairs, splitPair, variableSyntax } from "./pairs.ts";
+import { isSecretName } from "./secrets.ts";
 
 export const launchFlags = {
   command: { type: "string", valueHint: "cmd", description: "The program to run" },
@@ -56,5 +57,12 @@ function fromFlags(flag: string, given: string[] | undefined, syntax: PairSyntax
   });
   const problem = problemWithPairs(entries, syntax);
   if (problem) throw refusal(problem);
+  // Other flags read env.NAME, so people expect it here, where it would be sent as the secret itself.
+  const [name, value] = entries.find(([name, value]) => isSecretName(name) && /^env\.[A-Z_\d]+$/.test(value)) ?? [];
+  if (name) {
+    throw new Failure("invalid_argument", `${flag}: ${value} is not read here.`, {
+      instructions: `Store it with 'uip or assets create <asset> ${value}', and write ${flag} ${name}=%ASSETS/<asset>%.`,
+    });
+  }
   return JSON.stringify(Object.fromEntries(entries));
 }

@@ -1,6 +1,7 @@
 import { isProblem } from "../api/problem.ts";
 import type { Fetch } from "../net/fetch.ts";
 import { Failure } from "../system/failure.ts";
+import { jsonIn } from "../system/json.ts";
 import type { Log } from "../system/log.ts";
 import { scrub } from "../system/scrub.ts";
 
@@ -89,7 +90,7 @@ async function attemptOnce(fetch: Fetch, { url, ...request }: Outgoing, options:
           secrets.filter((secret) => secret !== undefined),
         );
     log.debug(`${request.method} ${pathname}: ${response.status} in ${Math.round(performance.now() - started)} ms`);
-    return { host, status: response.status, headers: response.headers, text, json: parseJson(text) };
+    return { host, status: response.status, headers: response.headers, text, json: jsonIn(text) };
   } catch (error) {
     if (!deadline?.aborted) throw error;
     throw new Failure("timeout", `${host} did not answer within ${timeoutMs / 1000} seconds.`, {
@@ -99,11 +100,3 @@ async function attemptOnce(fetch: Fetch, { url, ...request }: Outgoing, options:
 }
 
 export const mayHaveHappened = "The change may have been made all the same: check before you try again.";
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}

@@ -1,6 +1,7 @@
 import { fromProblem, isProblem } from "../api/problem.ts";
 import type { Route } from "../api/route.ts";
 import { Failure, type FailureCode } from "../system/failure.ts";
+import { isRecord } from "../system/json.ts";
 import { type Reply, retryAfterMs } from "./exchange.ts";
 
 type Asked = Pick<Route, "method" | "evidence">;
@@ -96,7 +97,7 @@ function fieldErrors(errors: unknown): Record<string, string[]> | undefined {
 }
 
 function objectIn(value: unknown): object {
-  return typeof value === "object" && value !== null && !Array.isArray(value) ? value : {};
+  return isRecord(value) ? value : {};
 }
 
 function textIn(value: unknown): string | undefined {

@@ -33,6 +33,15 @@ export function asJson(value: unknown): unknown {
   return parseExactly(JSON.stringify(value ?? null));
 }
 
+/** Undefined unless the text is JSON. */
+export function jsonIn(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
 /** `JSON.parse`, but a number that would not print as it was written stays raw. */
 export function parseExactly(json: string): unknown {
   return JSON.parse(json, (_key, item, context?: { source: string }) =>

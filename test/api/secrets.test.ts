@@ -123,3 +123,25 @@ describe("asset references", () => {
     expect(() => refuseEmbeddedReferences(settings as object)).toThrow("only as the whole value"),
   );
 });
+
+test("a value that bundles a secret with other settings is masked whole, and comes back", () => {
+  const stored = {
+    environmentVariables: {
+      HEADERS: '{"Authorization": "Bearer s3cret"}',
+      DB: "Server=db; Password=s3cret",
+      A: "a=1;b=2",
+    },
+    arguments: ["--config", '{"apiKey":"s3cret"}', '{"token":"s3cret"}', '--also={"pat":"s3cret"}', '{"size":"2"}'],
+  };
+  const masked = maskSecrets(stored);
+  expect(masked).toEqual({
+    environmentVariables: { HEADERS: "****", DB: "****", A: "a=1;b=2" },
+    arguments: ["--config", "****", "****", "--also=****", '{"size":"2"}'],
+  });
+  expect(restoreSecrets(masked, stored)).toEqual(stored);
+});
+
+test("emptying a secret drops it", () => {
+  const before = { environmentVariables: { API_KEY: "****" } };
+  expect(droppedSecrets(before, { environmentVariables: { API_KEY: "" } })).toMatchObject([{ place: "API_KEY" }]);
+});

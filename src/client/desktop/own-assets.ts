@@ -1,10 +1,11 @@
 import { assetReference } from "../../api/asset-references.ts";
 import { type Asset, assetRoutes } from "../../api/routes/assets.ts";
-import { isSecretName, maskSecrets } from "../../api/secrets.ts";
+import { maskSecrets } from "../../api/secrets.ts";
 import type { Server } from "../../api/server.ts";
 import { Failure } from "../../system/failure.ts";
 import type { Settings } from "../servers/dialect.ts";
 import type { InFolder } from "../servers/read.ts";
+import { sameName } from "../servers/read.ts";
 import { prepare, type Write } from "../servers/write.ts";
 import type { Translation } from "./translate.ts";
 
@@ -36,7 +37,7 @@ export function extractSecrets(
 
   const masked = maskSecrets(settings);
   const holdsSecret = (value: string, shown: string | undefined): boolean =>
-    value !== shown || secrets.some((secret) => value.includes(secret)) || hasSecretJsonKey(value);
+    value !== shown || secrets.some((secret) => value.includes(secret));
 
   const extracted = { ...settings };
   for (const field of ["headers", "environmentVariables"] as const) {
@@ -97,13 +98,4 @@ export async function sendWithAssets(
 /** Also marks the asset as that server's own, which no other asset of the same name is. */
 function descriptionFor(slug: string): string {
   return `Imported with the MCP server '${slug}'`;
-}
-
-/** Some servers take their headers or settings as JSON in one variable or argument. */
-function hasSecretJsonKey(value: string): boolean {
-  return [...value.matchAll(/"([\w.-]+)"\s*:\s*"[^"]/g)].some(([, key = ""]) => isSecretName(key));
-}
-
-function sameName(a: string, b: string): boolean {
-  return a.toLowerCase() === b.toLowerCase();
 }

@@ -7,6 +7,7 @@ import type { Remote } from "../../mcp/transports/remote.ts";
 import { openRemote } from "../../mcp/upstream/open.ts";
 import type { Upstream } from "../../mcp/upstream/upstream.ts";
 import { Failure } from "../../system/failure.ts";
+import { jsonIn } from "../../system/json.ts";
 import type { Log } from "../../system/log.ts";
 import type { Client } from "../client.ts";
 import { failureOf } from "../replies.ts";
@@ -21,7 +22,7 @@ export function gatewayOf(client: Client, { mcpUrl }: Server): Remote {
     fetch: client.fetch,
     secrets: [],
     explain({ status, headers }, text) {
-      const json = parsed(text);
+      const json = jsonIn(text);
       if (!isProblem(json) && status !== 401 && status !== 403) return undefined;
       return failureOf({ host: new URL(mcpUrl).host, status, headers, text, json });
     },
@@ -52,12 +53,4 @@ export async function withSession<Result>(
 export function toolResultOf(reply: Reply): Json {
   if (codeOf(reply) !== errorCodes.invalidParams) return resultOf(reply, "tools/call");
   throw new Failure("invalid_argument", reply.error?.get("message")?.string ?? "The server refused the arguments.");
-}
-
-function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

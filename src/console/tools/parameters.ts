@@ -1,5 +1,5 @@
-import { isObject } from "../../api/schema.ts";
 import { Failure } from "../../system/failure.ts";
+import { isRecord } from "../../system/json.ts";
 
 /** One argument of a tool, as far as a form needs to know it. */
 export interface Parameter {
@@ -18,7 +18,7 @@ type Schema = Record<string, unknown>;
 
 export function parametersOf(root: Schema): Parameter[] {
   const required = Array.isArray(root.required) ? root.required : [];
-  return Object.entries(isObject(root.properties) ? root.properties : {}).map(([name, given]) => {
+  return Object.entries(isRecord(root.properties) ? root.properties : {}).map(([name, given]) => {
     const schema = simplified(given, root);
     const types = [schema.type ?? []].flat().filter((type) => type !== "null");
     const typeName = types.join(" or ");
@@ -38,7 +38,7 @@ export function parametersOf(root: Schema): Parameter[] {
 
 /** Looks through "this or null" and a reference, which is how Python's servers write most arguments. */
 function simplified(given: unknown, root: Schema): Schema {
-  const schema = isObject(given) ? given : {};
+  const schema = isRecord(given) ? given : {};
   const union = schema.anyOf ?? schema.oneOf;
   const forms = Array.isArray(union) ? union.filter((form) => form?.type !== "null") : [];
   const merged: Schema = { ...(forms.length === 1 && forms[0]), ...schema };

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
-import { isObject } from "../../api/schema.ts";
+import { isRecord } from "../../system/json.ts";
 import { Code } from "../ui/code.tsx";
 import { duration, indented } from "../ui/format.ts";
 import { Status } from "../ui/marks.tsx";
@@ -9,7 +9,7 @@ import type { Called } from "./call-tool.ts";
 export function ToolResult({ result: { content, structuredContent, isError }, durationMs }: Called): VNode {
   const section = useRef<HTMLElement>(null);
   useEffect(() => void section.current?.scrollIntoView({ block: "nearest" }), []);
-  const blocks = Array.isArray(content) ? content.filter(isObject) : [];
+  const blocks = Array.isArray(content) ? content.filter(isRecord) : [];
   return (
     <section ref={section} class="stack" aria-label="Result">
       <p role="status">

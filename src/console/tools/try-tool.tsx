@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
-import { isObject } from "../../api/schema.ts";
 import type { Server } from "../../api/server.ts";
 import type { Tool } from "../../api/tool.ts";
 import { invalidField } from "../../system/failure.ts";
+import { isRecord } from "../../system/json.ts";
 import { linkTo } from "../data/view.ts";
 import { useForm } from "../forms/form.ts";
 import { FormElement } from "../forms/form-element.tsx";
@@ -32,7 +32,7 @@ export function TryTool({ server, tool }: { server: Server; tool: Tool }): VNode
   const run = async (typed: Record<string, string>): Promise<void> => {
     setCalled(undefined);
     const json = isRaw ? typed.arguments?.trim() || "{}" : argumentsJson(parameters, typed);
-    if (!isObject(parsed(json))) throw invalidField("arguments", "must be a JSON object.");
+    if (!isRecord(parsed(json))) throw invalidField("arguments", "must be a JSON object.");
     running.current = new AbortController();
     setCalled(await callTool(server, tool.mcpName, json, running.current.signal));
   };

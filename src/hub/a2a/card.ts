@@ -1,5 +1,5 @@
 import type { Card } from "../../api/agent-card.ts";
-import { isObject } from "../../api/schema.ts";
+import { isRecord } from "../../system/json.ts";
 import type { Directions } from "../connections/oauth/discovery.ts";
 
 // An agent's card, in the shapes of A2A 0.3 and 1.0. One card may have the fields of both.
@@ -82,7 +82,7 @@ export function signInHints(card: Card): Directions | undefined {
   const text = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined);
   for (const scheme of objectsIn(Object.values(card.securitySchemes ?? {}))) {
     const [details = scheme] = objectsIn([scheme.oauth2SecurityScheme, scheme.openIdConnectSecurityScheme]);
-    const [flow] = objectsIn([isObject(details.flows) && details.flows.authorizationCode]);
+    const [flow] = objectsIn([isRecord(details.flows) && details.flows.authorizationCode]);
     const metadataUrl = text(details.oauth2MetadataUrl ?? details.openIdConnectUrl);
     const issuer = metadataUrl?.replace(/\/\.well-known\/[^/]+/, "");
     const scope = Object.keys(flow?.scopes ?? {}).join(" ") || undefined;
@@ -116,5 +116,5 @@ function without(holder: Card, fields: string[]): Card {
 }
 
 function objectsIn(list: unknown): Card[] {
-  return Array.isArray(list) ? list.filter(isObject) : [];
+  return Array.isArray(list) ? list.filter(isRecord) : [];
 }

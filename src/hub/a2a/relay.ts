@@ -1,6 +1,6 @@
-import { isObject } from "../../api/schema.ts";
 import { readCapped } from "../../net/capped.ts";
 import { Failure } from "../../system/failure.ts";
+import { isRecord } from "../../system/json.ts";
 import { scrub } from "../../system/scrub.ts";
 import type { Hub } from "../hub.ts";
 import { credentialedFetch } from "../outgoing.ts";
@@ -91,8 +91,8 @@ function withGatewayCard(text: string, a2aUrl: string): string {
   try {
     answer = JSON.parse(text);
   } catch {}
-  if (!isObject(answer)) throw new Failure("upstream_failed", "The agent's extended card is not a JSON object.");
-  if (isObject(answer.result)) return JSON.stringify({ ...answer, result: gatewayCard(answer.result, a2aUrl) });
+  if (!isRecord(answer)) throw new Failure("upstream_failed", "The agent's extended card is not a JSON object.");
+  if (isRecord(answer.result)) return JSON.stringify({ ...answer, result: gatewayCard(answer.result, a2aUrl) });
   return answer.jsonrpc ? text : JSON.stringify(gatewayCard(answer, a2aUrl));
 }
 

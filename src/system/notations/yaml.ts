@@ -19,6 +19,10 @@ export function parseYaml(text: string, source: string): Parsed {
       instructions: "Correct it there. Put quotes around text that starts with a sign, such as **** or %ASSETS/Name%.",
     });
 
+  if (text.trim() === "") throw refusal("it is empty");
+  if (/^\s*```/.test(text)) throw refusal("it starts with a Markdown code fence", 0);
+  const misread = /^ *\u00a0|^[ -]*[\w-]+:\u00a0|\r(?!\n)/m.exec(text);
+  if (misread) throw refusal(misread[0] === "\r" ? "a line ends with CR alone" : "a no-break space", misread.index);
   const [mistake] = [...document.errors, ...document.warnings];
   // The parser's own messages quote the text, which may hold a secret.
   if (mistake) throw refusal(`not valid YAML: ${mistake.code.toLowerCase().replaceAll("_", " ")}`, mistake.pos[0]);

@@ -36,6 +36,12 @@ test("usual mistakes name their remedy", async () => {
     expect((await run(`${create} ${words}`)).envelope.Instructions).toContain("--command npx --arg -y");
   expect((await run(`${create} --command 'npx -y pkg'`)).stderr).toContain("--arg");
 
+  refused(await run(`${create} --command cat --env API_KEY=env.API_KEY`), "env.API_KEY is not read here");
+  refused(await run(`mcp update slip --body '{"command": "cat", "version": 1.0}'`), "put it in quotes");
+  const unquoted = await run(`mcp update slip --body '{"command": "cat", "arguments": ["--port", 8080, 3.10]}'`);
+  expect(unquoted.envelope.Data.arguments).toBe("--port 8080 3.10");
+  expect((await run("mcp call slip echo --message hi")).envelope.Instructions).toContain("name=value");
+
   const shown = await world.uip.write("shown.json", (await run("mcp get slip")).stdout);
   expect(refused(await run(`mcp update slip --file ${shown}`), "as 'get' shows it").Instructions).toContain("template");
   refused(await run(`mcp create command --body '{"mcpServers": {}}'`), "an MCP client's config");

@@ -23,6 +23,7 @@ export default defineCommand({
     file: { type: "string", valueHint: "path", description: "The same, from a file; - reads stdin" },
     ...folderFlags,
   },
+  strayHint: "Write a tool's argument as name=value, with no dashes.",
   examples: [
     "uip agenthub mcp call everything echo message=hello --folder-path Shared",
     `uip agenthub mcp call everything get-sum --args '{"a": 1, "b": 2}' --folder-path Shared`,

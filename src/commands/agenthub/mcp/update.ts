@@ -9,7 +9,7 @@ import { secretsLostBy, untilFresh } from "../../../client/servers/guards.ts";
 import { readServer } from "../../../client/servers/read.ts";
 import { prepareUpdate } from "../../../client/servers/save.ts";
 import type { Log } from "../../../system/log.ts";
-import { requireYes } from "../../parts/confirm.ts";
+import { dropSecretsFlag, requireYesToDrop } from "../../parts/confirm.ts";
 import { dryRunFlag, perform } from "../../parts/dry-run.ts";
 import { connectToFolder, folderFlags } from "../../parts/folder.ts";
 import { givenFlags, payloadFlags, withInput } from "../../parts/input.ts";
@@ -36,7 +36,7 @@ export default defineCommand({
     slug: { type: "positional", required: true, description: "The server's slug" },
     ...scalars,
     ...payloadFlags,
-    yes: { type: "boolean", alias: "y", description: "Confirm that stored secrets are dropped" },
+    ...dropSecretsFlag,
     ...printSchemaFlag,
     ...dryRunFlag,
     ...folderFlags,
@@ -61,8 +61,7 @@ export default defineCommand({
           ? settingsFromPayload(typeOf(server).update.body, payload.value)
           : await fromFlags(server, args, log);
         const update = await prepareUpdate(folder, server, payload ? "replace" : "merge", given);
-        const lost = secretsLostBy(update.change).join(", ");
-        if (lost) requireYes(args, `drops stored secrets (${lost}); write **** as a value to keep it`);
+        requireYesToDrop(args, secretsLostBy(update.change));
         progress("Saving the server");
         return { ...(await perform(invocation, update)), labels: serverLabels };
       });

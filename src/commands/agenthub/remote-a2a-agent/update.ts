@@ -5,7 +5,7 @@ import { connectionFlags } from "../../../api/shared-flags.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { prepareAgentUpdate, readAgent } from "../../../client/servers/agents.ts";
 import { secretsLostBy, untilFresh } from "../../../client/servers/guards.ts";
-import { requireYes } from "../../parts/confirm.ts";
+import { dropSecretsFlag, requireYesToDrop } from "../../parts/confirm.ts";
 import { dryRunFlag, perform } from "../../parts/dry-run.ts";
 import { connectToFolder, folderFlags } from "../../parts/folder.ts";
 import { payloadFlags, withInput } from "../../parts/input.ts";
@@ -29,7 +29,7 @@ export default defineCommand({
     ...agentArgument,
     ...scalars,
     ...payloadFlags,
-    yes: { type: "boolean", alias: "y", description: "Confirm that stored secrets are dropped" },
+    ...dropSecretsFlag,
     ...printSchemaFlag,
     ...dryRunFlag,
     ...folderFlags,
@@ -46,8 +46,7 @@ export default defineCommand({
       const folder = await connectToFolder(invocation);
       return untilFresh(async () => {
         const update = await prepareAgentUpdate(folder, await readAgent(folder, args.slug), given);
-        const lost = secretsLostBy(update.change).join(", ");
-        if (lost) requireYes(args, `drops stored secrets (${lost}); write **** as a value to keep it`);
+        requireYesToDrop(args, secretsLostBy(update.change));
         return withCardVerbatim(await perform(invocation, update));
       });
     });

@@ -1,8 +1,10 @@
 import { processRoutes } from "../../../api/routes/processes.ts";
-import { droppedSecrets, type SecretBearing } from "../../../api/secrets.ts";
+import { validate } from "../../../api/schema.ts";
 import { launchHint } from "../../../api/shared-flags.ts";
 import { defineCommand } from "../../../cli/command.ts";
-import { requireYes, yesFlag } from "../../parts/confirm.ts";
+import { secretsLostBy } from "../../../client/servers/guards.ts";
+import { withoutNulls } from "../../../client/servers/read.ts";
+import { dropSecretsFlag, requireYesToDrop } from "../../parts/confirm.ts";
 import { folderFlags } from "../../parts/folder.ts";
 import { missingInput } from "../../parts/input.ts";
 import { findNamed } from "../named.ts";
@@ -17,7 +19,7 @@ export default defineCommand({
     ...processArgument,
     name: { type: "string", description: "A new name" },
     ...processFlags,
-    ...yesFlag,
+    ...dropSecretsFlag,
     ...folderFlags,
   },
   strayHint: launchHint,
@@ -29,16 +31,9 @@ export default defineCommand({
       throw missingInput("There is nothing to change.", "See 'uip or processes update --help'.");
     }
     const { client, row } = await findNamed(invocation, processes, args.process);
-    const before = (row.Definition ?? {}) as SecretBearing;
-    const environmentVariables = body.environmentVariables
-      ? JSON.parse(body.environmentVariables as string)
-      : before.environmentVariables;
-    const dropped = droppedSecrets(before, {
-      environmentVariables,
-      arguments: args.arg?.length ? args.arg : before.arguments,
-    });
-    if (dropped.length > 0)
-      requireYes(args, `drops the stored secret of ${dropped.map(({ place }) => place).join(", ")}`);
+    const before = validate(processRoutes.update.body, row.Definition ?? {});
+    const after = { ...before, ...validate(processRoutes.update.body, withoutNulls(body)) };
+    requireYesToDrop(args, secretsLostBy({ before, after }));
     return processDetails(await client.send(processRoutes.update, { params: { key: row.Key }, body }), log);
   },
 });

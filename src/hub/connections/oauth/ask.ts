@@ -1,7 +1,7 @@
-import { isObject } from "../../../api/schema.ts";
 import { readCapped } from "../../../net/capped.ts";
 import type { Fetch, FetchOptions } from "../../../net/fetch.ts";
 import { Failure } from "../../../system/failure.ts";
+import { isRecord } from "../../../system/json.ts";
 
 export interface Answer {
   status: number;
@@ -48,5 +48,5 @@ export function errorIn(answer: Record<string, unknown> | undefined): string | u
 }
 
 function asObject(value: unknown): Record<string, unknown> | undefined {
-  return isObject(value) ? value : undefined;
+  return isRecord(value) ? value : undefined;
 }
