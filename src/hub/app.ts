@@ -1,36 +1,58 @@
-import { toProblem } from "../api/problem.ts";
 import { signInRedirectPath } from "../api/routes/connections.ts";
 import { type HubDiscovery, hubDiscoveryPath } from "../api/routes/hub.ts";
-import { Failure, messageOf } from "../system/failure.ts";
+import { Failure } from "../system/failure.ts";
 import { version } from "../system/self.ts";
 import type { AgentPath } from "./a2a/relay.ts";
+import { failureResponse } from "./failures.ts";
 import type { Gateway } from "./gateway/gateway.ts";
 import { type Hub, organization, replicaPath, tenant } from "./hub.ts";
-import { authenticate, type Caller, callerFor, requireAdmin } from "./registry/access.ts";
+import { health, metrics } from "./monitoring.ts";
+import { authenticate, type Caller, callerFor } from "./registry/access.ts";
 import { shellOf } from "./shell.ts";
 import type { ConsoleFiles } from "./web/console.ts";
 import { screen } from "./web/guard.ts";
 
-const consolePaths = /^\/(?:$|console(?:$|\/))/;
-const mcpPath = /^\/agenthub_\/mcp\/([\w-]+)\/([\w-]+)\/?$/i;
-const a2aPath = /^\/agenthub_\/a2a\/remote\/(?<folderKey>[\w-]+)\/(?<slug>[\w-]+)(?<rest>\/.*|)$/i;
+export { asFailure } from "./failures.ts";
 
-/** Loaded on first use, and kept, since `import()` costs as much as the rest of a tool call. */
-let gatewayModule: typeof import("./gateway/gateway.ts") | undefined;
+interface Visit {
+  hub: Hub;
+  request: Request;
+  /** Throws if the request does not say who makes it. */
+  identify(): Promise<Caller>;
+}
+
+type Serve = (visit: Visit, parts: RegExpExecArray) => Promise<Response>;
+
+const consolePaths = /^\/(?:$|console(?:$|\/))/;
+
+/** By whole path. */
+const atRoot = new Map<string, (visit: Visit) => Promise<Response>>([
+  [hubDiscoveryPath, async () => Response.json({ organization, tenant, version } satisfies HubDiscovery)],
+  [
+    signInRedirectPath,
+    async ({ hub, request }) => (await import("./connections/redirect.ts")).takeRedirect(hub, request),
+  ],
+  ["/metrics", async ({ hub, identify }) => metrics(hub, await identify())],
+]);
+
+/** By what follows the organization and tenant. The first that matches serves. */
+const inTenant: [RegExp, Serve][] = [
+  [/^\/agenthub_\/mcp\/([\w-]+)\/([\w-]+)\/?$/i, serveMcp],
+  [/^\/agenthub_\/a2a\/remote\/(?<folderKey>[\w-]+)\/(?<slug>[\w-]+)(?<rest>\/.*|)$/i, serveAgent],
+  [/^\/.*/, serveRest],
+];
 
 /** Answers a request from the network. */
 export async function handlePublic(hub: Hub, request: Request, consoleFiles?: ConsoleFiles): Promise<Response> {
   const path = pathOf(request);
-  // Balancers probe by whatever name they like.
-  if (path === "/healthz") return health(hub);
   try {
+    // Balancers and replicas call by whatever name they like, so these two are not screened.
+    if (path === "/healthz") return await health(hub);
     if (path === replicaPath && hub.replica) return hub.replica.admit(request);
-    if (consoleFiles && consolePaths.test(path)) {
-      const { serveConsole } = await import("./web/console.ts");
-      return await screen(hub, request, () => serveConsole(hub, request, path, consoleFiles));
-    }
     return await screen(hub, request, () =>
-      dispatch(hub, request, path, () => authenticate(hub, request)).catch((error) => failureResponse(hub, error)),
+      consoleFiles && consolePaths.test(path)
+        ? import("./web/console.ts").then(({ serveConsole }) => serveConsole(hub, request, path, consoleFiles))
+        : answer({ hub, request, identify: () => authenticate(hub, request) }, path),
     );
   } catch (error) {
     return failureResponse(hub, error);
@@ -39,34 +61,56 @@ export async function handlePublic(hub: Hub, request: Request, consoleFiles?: Co
 
 /** Answers a request from this process or the hub's socket, which only the hub's owner can make. */
 export function handleLocal(hub: Hub, request: Request): Promise<Response> {
-  const owner = async (): Promise<Caller> => ({
+  const identify = async (): Promise<Caller> => ({
     ...(await callerFor(hub, hub.identity.ownerId)),
     shell: shellOf(request),
   });
-  return dispatch(hub, request, pathOf(request), owner).catch((error) => failureResponse(hub, error));
+  return answer({ hub, request, identify }, pathOf(request));
 }
 
-async function dispatch(hub: Hub, request: Request, path: string, identify: () => Promise<Caller>): Promise<Response> {
-  if (path === hubDiscoveryPath) return Response.json({ organization, tenant, version } satisfies HubDiscovery);
-  if (path === "/metrics") return metrics(hub, await identify());
-  if (path === signInRedirectPath && request.method === "GET") {
-    return (await import("./connections/redirect.ts")).takeRedirect(hub, request);
+function answer(visit: Visit, path: string): Promise<Response> {
+  return dispatch(visit, path).catch((error) => failureResponse(visit.hub, error));
+}
+
+function dispatch(visit: Visit, path: string): Promise<Response> {
+  const below = belowTenant(visit.hub, path) ?? "";
+  for (const [pattern, serve] of inTenant) {
+    const parts = pattern.exec(below);
+    if (parts) return serve(visit, parts);
   }
-  const below = belowTenant(hub, path);
-  if (below === undefined) {
-    throw new Failure("not_found", "Nothing is served at this path.", {
-      instructions: `This hub's API and servers are under /${organization}/${tenant}.`,
-    });
-  }
-  const [, folderKey, slug] = mcpPath.exec(below) ?? [];
-  // One command's requests may each reach another replica, and must each see what the last one did.
-  if (!slug) await hub.store.driver.catchUp?.();
+  return (atRoot.get(path) ?? serveNothing)(visit);
+}
+
+async function serveMcp({ hub, request, identify }: Visit, [, folderKey = "", slug = ""]: string[]): Promise<Response> {
   const caller = await identify();
-  if (folderKey && slug) return (hub.replica ?? (await gatewayOf(hub))).handle(request, caller, folderKey, slug);
-  const agent = a2aPath.exec(below)?.groups as AgentPath | undefined;
-  if (agent) return (await import("./a2a/relay.ts")).relayToAgent(hub, request, caller, agent);
-  const { serveRoute } = await import("./routes/router.ts");
-  return serveRoute(hub, request, below, caller);
+  return (hub.replica ?? (await gatewayOf(hub))).handle(request, caller, folderKey, slug);
+}
+
+async function serveAgent(visit: Visit, { groups }: RegExpExecArray): Promise<Response> {
+  const caller = await identifyAfresh(visit);
+  return (await import("./a2a/relay.ts")).relayToAgent(
+    visit.hub,
+    visit.request,
+    caller,
+    groups as unknown as AgentPath,
+  );
+}
+
+async function serveRest(visit: Visit, [path]: RegExpExecArray): Promise<Response> {
+  const caller = await identifyAfresh(visit);
+  return (await import("./routes/router.ts")).serveRoute(visit.hub, visit.request, path, caller);
+}
+
+async function serveNothing(): Promise<Response> {
+  throw new Failure("not_found", "Nothing is served at this path.", {
+    instructions: `This hub's API and servers are under /${organization}/${tenant}.`,
+  });
+}
+
+/** One command's requests may each reach another replica, and must each see what the last one did. */
+async function identifyAfresh({ hub, identify }: Visit): Promise<Caller> {
+  await hub.store.driver.catchUp?.();
+  return identify();
 }
 
 /** The rest of a path that starts with this hub's organization and tenant, by name or by id. */
@@ -83,47 +127,10 @@ function pathOf({ url }: Request): string {
   return url.slice(url.indexOf("/", "https://".length), query < 0 ? undefined : query);
 }
 
+/** Loaded on first use, and kept, since `import()` costs as much as the rest of a tool call. */
+let gatewayModule: typeof import("./gateway/gateway.ts") | undefined;
+
 async function gatewayOf(hub: Hub): Promise<Gateway> {
   gatewayModule ??= await import("./gateway/gateway.ts");
   return hub.service(gatewayModule.Gateway);
-}
-
-async function metrics(hub: Hub, caller: Caller): Promise<Response> {
-  requireAdmin(caller, "read the metrics");
-  const gateway = await gatewayOf(hub);
-  return new Response(gateway.callLog.metrics.render(gateway.status()), {
-    headers: { "content-type": "text/plain; version=0.0.4; charset=utf-8" },
-  });
-}
-
-async function health(hub: Hub): Promise<Response> {
-  try {
-    await hub.store.db
-      .selectFrom("hub")
-      .select("revision")
-      .execute({ signal: AbortSignal.timeout(3000) });
-    return Response.json({ status: "ok" });
-  } catch {
-    return Response.json({ status: "database unavailable" }, { status: 503 });
-  }
-}
-
-export function failureResponse(hub: Hub, error: unknown): Response {
-  const problem = toProblem(asFailure(hub, error));
-  return Response.json(problem, {
-    status: problem.status,
-    headers: {
-      "content-type": "application/problem+json",
-      ...(problem.status === 401 && { "www-authenticate": 'Bearer realm="uip"' }),
-    },
-  });
-}
-
-/** What to tell a caller about an error. An unexpected one may hold anything, so only the log gets it. */
-export function asFailure(hub: Hub, error: unknown): Failure {
-  const known = error instanceof Failure ? error : hub.store.driver.explain(error);
-  if (known) return known;
-  hub.log.error(`Unexpected fault: ${messageOf(error)}`);
-  hub.log.debug(String((error as Error | undefined)?.stack));
-  return new Failure("server_error", "The hub met an unexpected fault.", { instructions: "Its log has the cause." });
 }

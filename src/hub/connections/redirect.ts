@@ -6,6 +6,8 @@ import { finishSignIn } from "./sign-in.ts";
 
 /** Where an OAuth server sends the browser. It takes no token: the state in the query is the proof. */
 export async function takeRedirect(hub: Hub, request: Request): Promise<Response> {
+  // A HEAD from a link checker must not use up the sign-in.
+  if (request.method !== "GET") return new Response(null, { status: 405, headers: { allow: "GET" } });
   try {
     const { name, isPersonal, ownerId } = await finishSignIn(hub, new URL(request.url).searchParams);
     // Someone who was sent the link should learn whom they have let in.

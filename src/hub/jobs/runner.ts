@@ -1,7 +1,7 @@
 import { UpstreamFailure } from "../../mcp/failures.ts";
 import { spawnDetached } from "../../system/children.ts";
 import { Failure, messageOf } from "../../system/failure.ts";
-import { asFailure } from "../app.ts";
+import { asFailure } from "../failures.ts";
 import type { Hub, Service } from "../hub.ts";
 import { callerFor } from "../registry/access.ts";
 import { refreshTools } from "../registry/refresh.ts";

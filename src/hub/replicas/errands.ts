@@ -2,7 +2,7 @@ import type { TunnelStatus } from "../../api/routes/tunnels.ts";
 import { serveRequest } from "../../net/tunnel/relay.ts";
 import type { Stream } from "../../net/tunnel/stream.ts";
 import { Failure } from "../../system/failure.ts";
-import { failureResponse } from "../app.ts";
+import { failureResponse } from "../failures.ts";
 import { Gateway, type GatewayStatus } from "../gateway/gateway.ts";
 import type { Hub } from "../hub.ts";
 import { type Credential, currentCaller } from "../registry/access.ts";
