@@ -34,7 +34,7 @@ export function settleProgram(
     throw invalidField("cwd", "must be an absolute path on the hub's machine.");
   // Replicas may differ from one another, so each looks for the command when it starts it.
   if (hub.store.driver.isShared) return { program: { ...given, cwd }, warnings: [] };
-  if (cwd && cwd !== stored?.cwd && !statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
+  if (cwd && cwd !== stored?.cwd && !(existsSync(cwd) && statSync(cwd).isDirectory())) {
     throw invalidField("cwd", `${cwd} is not a directory.`);
   }
 

@@ -21,6 +21,6 @@ export async function readCapped(
   return Buffer.concat(chunks, size);
 }
 
-function sizeOf(bytes: number): string {
+export function sizeOf(bytes: number): string {
   return bytes % 2 ** 20 === 0 ? `${bytes / 2 ** 20} MiB` : `${bytes} bytes`;
 }

@@ -1,3 +1,4 @@
+import { sizeOf } from "../net/capped.ts";
 import { Failure } from "../system/failure.ts";
 
 /** The limits that a hub's settings can change. */
@@ -9,9 +10,12 @@ export interface Limits {
 
 export const defaultLimits: Limits = { maxDocumentBytes: 32 * 2 ** 20, maxNesting: 256 };
 
-export function documentTooLarge(what: string, { maxDocumentBytes: bytes }: Limits): Failure {
-  const limit = bytes % 2 ** 20 === 0 ? `${bytes / 2 ** 20} MiB` : `${bytes} bytes`;
-  return new Failure("too_large", `${what} is larger than the limit of ${limit} for an OpenAPI document.`, {
-    instructions: "Check that it is the right document, or remove the parts that you do not need.",
-  });
+export function documentTooLarge(what: string, { maxDocumentBytes }: Limits): Failure {
+  return new Failure(
+    "too_large",
+    `${what} is larger than the limit of ${sizeOf(maxDocumentBytes)} for an OpenAPI document.`,
+    {
+      instructions: "Check that it is the right document, or remove the parts that you do not need.",
+    },
+  );
 }

@@ -20,7 +20,8 @@ export class Vigil {
     private readonly silentSeconds: number,
   ) {
     this.#timer = setInterval(() => this.#review().catch((error) => this.#reviewFailed(error)), tickMs).unref();
-    callerLeft.addEventListener("abort", () => this.#abort(new Failure("cancelled", "The caller has left.")));
+    if (callerLeft.aborted) this.#abandon();
+    callerLeft.addEventListener("abort", () => this.#abandon());
   }
 
   /** Passes a body on as it arrives, and ends the vigil with it. */
@@ -38,7 +39,7 @@ export class Vigil {
         this.end();
         controller.close();
       },
-      cancel: () => this.#abort(new Failure("cancelled", "The caller has left.")),
+      cancel: () => this.#abandon(),
     });
   }
 
@@ -62,6 +63,10 @@ export class Vigil {
   #reviewFailed(error: unknown): void {
     if (error instanceof Failure) this.#abort(error);
     else this.hub.log.warn(`Could not review a call to '${this.agent.slug}': ${messageOf(error)}`);
+  }
+
+  #abandon(): void {
+    this.#abort(new Failure("cancelled", "The caller has left."));
   }
 
   #abort(reason: Failure): void {

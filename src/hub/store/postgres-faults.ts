@@ -1,5 +1,6 @@
 import { SQL } from "bun";
 import { Failure, type FailureCode } from "../../system/failure.ts";
+import { deletedMeanwhile } from "./driver.ts";
 
 interface Fault {
   /** Matches the SQLSTATE or, if the server sent none, Bun's code. */
@@ -42,6 +43,7 @@ const faults: Fault[] = [
 
 export function explainFault(error: unknown, location?: string): Failure | undefined {
   if (!(error instanceof SQL.PostgresError)) return undefined;
+  if (error.errno === "23503") return deletedMeanwhile();
   const fault = faults.find(({ pattern }) => pattern.test(error.errno ?? error.code));
   if (!fault) return undefined;
   const { code = "configuration_error", problem, instructions } = fault;

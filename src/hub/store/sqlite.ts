@@ -62,7 +62,7 @@ export class SqliteDriver implements Driver {
 
   /** A consistent copy, made while others go on writing. It appears whole or not at all. */
   async copyTo(path: string): Promise<void> {
-    const draft = `${path}.${process.pid}.tmp`;
+    const draft = `${path}.${crypto.randomUUID()}.tmp`;
     try {
       createPrivately(draft);
       await sql`vacuum into ${draft}`.execute(this.db);

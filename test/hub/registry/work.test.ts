@@ -9,7 +9,7 @@ import { coded } from "../../../src/api/server-types/coded.ts";
 import { uipath } from "../../../src/api/server-types/uipath.ts";
 import { recordJob } from "../../../src/hub/jobs/records.ts";
 import { now } from "../../../src/hub/store/tables.ts";
-import { eventually, onEachDatabase, type Site } from "../../support/hubs.ts";
+import { eventually, onEachDatabase, Site } from "../../support/hubs.ts";
 import { addMember } from "../../support/members.ts";
 
 const schema = (property: string) => JSON.stringify({ type: "object", properties: { [property]: { type: "string" } } });
@@ -45,7 +45,8 @@ onEachDatabase((newSite) => {
     await expect(send(processRoutes.create, { folderKey, body: { ...cat, name: "cat" } })).rejects.toMatchObject({
       code: "conflict",
     });
-    await send(uipath.create, { folderKey, body: { server: { name: "Picked" }, tools: [] } });
+    const { status } = await send(uipath.create, { folderKey, body: { server: { name: "Picked" }, tools: [] } });
+    expect(status).toBe(1);
     const picked = { folderKey, params: { slug: "picked" } };
     const tool = {
       name: "cat",
@@ -163,4 +164,12 @@ onEachDatabase((newSite) => {
       .execute();
     expect(await other.get(id)).toMatchObject({ State: "Faulted", Info: "Its runner went away before it ended." });
   });
+});
+
+test("a working directory below a file is refused", async () => {
+  await using site = new Site();
+  const { send, shared: folderKey } = await site.open();
+  await expect(send(processRoutes.create, { folderKey, body: { ...cat, cwd: "/bin/cat/below" } })).rejects.toThrow(
+    "is not a directory",
+  );
 });

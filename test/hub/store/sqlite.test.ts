@@ -3,12 +3,10 @@ import { expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { assetRoutes } from "../../../src/api/routes/assets.ts";
 import { hubRoutes } from "../../../src/api/routes/hub.ts";
-import { createFolder } from "../../../src/hub/registry/folders.ts";
 import { migrate } from "../../../src/hub/store/migrate.ts";
 import { upgradeAlone } from "../../../src/hub/upgrade.ts";
 import { tryLock } from "../../../src/system/lock.ts";
 import { Site } from "../../support/hubs.ts";
-import { failureOf } from "../../support/members.ts";
 
 const steps = [["create table notes (body text)"], ["insert into notes values ('second step')"]];
 
@@ -51,11 +49,4 @@ test("after a rotation the files hold nothing that the old key opens, deleted va
   const bytes = Bun.spawnSync(["cat", ...files]).stdout;
   expect(bytes.includes((await sealed())[0]!.slice(0, 40))).toBe(true);
   expect(pieces.filter((piece) => bytes.includes(piece))).toHaveLength(0);
-});
-
-test("a write whose folder has just been deleted is a conflict", async () => {
-  await using site = new Site();
-  const { hub } = await site.open();
-  const error = await failureOf(createFolder(hub, "Child", "", { id: "gone", path: "Gone" } as never));
-  expect(hub.store.driver.explain(error)).toMatchObject({ code: "conflict" });
 });

@@ -5,10 +5,12 @@ import { hubRoutes } from "../../../src/api/routes/hub.ts";
 import type { Hub } from "../../../src/hub/hub.ts";
 import { callerFor } from "../../../src/hub/registry/access.ts";
 import { resolveAssets } from "../../../src/hub/registry/assets.ts";
+import { createFolder } from "../../../src/hub/registry/folders.ts";
 import { createUser, listUsers } from "../../../src/hub/registry/users.ts";
 import { enrol } from "../../../src/hub/replicas/roster.ts";
 import { migrate } from "../../../src/hub/store/migrate.ts";
 import { eventually, hubKey, onEachDatabase } from "../../support/hubs.ts";
+import { failureOf } from "../../support/members.ts";
 
 const newKey = "another-key-that-is-long-enough-too";
 const user = (name: string) => ({ id: name, name, name_key: name, is_admin: 0, created_at: "" });
@@ -84,6 +86,13 @@ onEachDatabase((newSite) => {
       store.db,
     );
     expect(rows).toEqual([{ n: 1, total: 2 ** 31, last: 2 ** 31 }]);
+  });
+
+  test("a write whose folder has just been deleted is a conflict", async () => {
+    await using site = await newSite();
+    const { hub } = await site.open();
+    const error = await failureOf(createFolder(hub, "Child", "", { id: "gone", path: "Gone" } as never));
+    expect(hub.store.driver.explain(error)).toMatchObject({ code: "conflict" });
   });
 
   test("an empty list matches nothing", async () => {
