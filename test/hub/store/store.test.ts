@@ -62,8 +62,10 @@ onEachDatabase((newSite) => {
   test("a revision shows only once its transaction has committed", async () => {
     await using site = await newSite();
     const { store } = (await site.open()).hub;
-    expect(await store.change(async () => store.revision())).toBe(0);
-    expect(store.revision()).toBe(1);
+    await store.driver.catchUp?.();
+    const before = store.revision();
+    expect(await store.change(async () => store.revision())).toBe(before);
+    expect(store.revision()).toBeGreaterThan(before);
   });
 
   test("writers take turns, so what one has checked still holds when it writes", async () => {
