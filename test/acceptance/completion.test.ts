@@ -50,3 +50,8 @@ test("the script is for the name that the executable goes by", async () => {
     "-CommandName 'uipx'",
   );
 });
+
+test("with no shell named, it is the user's own", async () => {
+  expect((await machine.run("completion", { env: { SHELL: "/bin/zsh" } })).stdout).toStartWith("#compdef uip\n");
+  expect((await machine.run("completion", { env: { SHELL: "/bin/tcsh" } })).exitCode).toBe(3);
+});

@@ -17,6 +17,7 @@ test("every command in the installed skill works", async () => {
 test("the skill goes to the agents that are there, and an edited one is replaced only with --force", async () => {
   await using machine = new Machine();
   expect((await machine.run("skills install")).envelope.Instructions).toContain("--agent");
+  expect(await machine.data("skills install --skip-if-no-agent")).toEqual({ files: [] });
   for (const folder of [".cursor", ".codex"]) mkdirSync(join(machine.directory, folder));
   const { files } = await machine.data("skills install");
   expect(files).toEqual([".agents", ".cursor"].map((folder) => join(machine.directory, folder, "skills/uip/SKILL.md")));
