@@ -1,6 +1,8 @@
-import { dereference, type OutputUnit, type Schema, validate } from "@cfworker/json-schema";
+import { dereference, format, type OutputUnit, type Schema, validate } from "@cfworker/json-schema";
 import { messageOf } from "../system/failure.ts";
 import { didYouMean } from "../system/spelling.ts";
+
+import { matcherFor } from "./patterns.ts";
 
 const maxProblems = 10;
 const maxProblemLength = 400;
@@ -44,9 +46,16 @@ function errorsOf(schema: Schema, args: Record<string, unknown>): OutputUnit[] {
   let steps = 100_000 + 50 * values;
   const deadline = performance.now() + 2000 + values / 100;
   const lookup = dereference(schema);
+  const matchers: Record<string, (text: string) => boolean> = {};
   for (const part of new Set(Object.values(lookup))) {
     if (typeof part === "boolean") continue;
     if (typeof part.format === "string") delete part.format;
+    if (typeof part.pattern === "string") {
+      // A format is the validator's only way to let us do the matching.
+      part.format = `pattern ${part.pattern}`;
+      matchers[part.format] = matcherFor(part.pattern);
+      delete part.pattern;
+    }
     if (longestList > maxUniqueItems && part.uniqueItems === true) delete part.uniqueItems;
     // The validator reads `type` once for each step, and has no other hook.
     const { type } = part;
@@ -57,7 +66,12 @@ function errorsOf(schema: Schema, args: Record<string, unknown>): OutputUnit[] {
       },
     });
   }
-  return validate(instance, schema, "2020-12", lookup, false).errors;
+  Object.assign(format, matchers);
+  try {
+    return validate(instance, schema, "2020-12", lookup, false).errors;
+  } finally {
+    for (const name in matchers) delete format[name];
+  }
 }
 
 function describe({ keyword, instanceLocation, error }: OutputUnit, known: string[]): string {
@@ -72,6 +86,7 @@ function describe({ keyword, instanceLocation, error }: OutputUnit, known: strin
     .replace(/^Instance type "(\w+)" is invalid\. Expected (.*)\.$/, "must be of type $2, not $1.")
     .replace(/^Instance does not match any of/, "must be one of")
     .replace(/^Instance does not match any subschemas/, "fits none of its allowed forms")
+    .replace(/^String does not match format "pattern (.*)"\.$/s, "must match the pattern $1")
     .replace(/^Instance /, "");
   if (missing !== undefined) problem = "is required.";
   if (keyword === "false") {

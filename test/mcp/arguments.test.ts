@@ -56,3 +56,18 @@ test("a schema that is exponential, endless or points elsewhere is a problem, no
     expect(checkArguments(bad, {})).toEqual([expect.stringContaining("cannot be checked")]);
   }
 });
+
+test.each([
+  ["^[a-z]+$", "abc", "abC"],
+  ["^(a+)+$", "a".repeat(50), `${"a".repeat(50)}!`],
+  ["[a-z]+@x", `${"a".repeat(300_000)}@x`, "a".repeat(300_000)],
+  ["^(?=.*\\d)(\\w)+$", "a1", "ab"],
+])("the pattern %s is held, where backtracking would take minutes too", (pattern, fitting, other) => {
+  const check = (text: string) => checkArguments({ properties: { text: { pattern } } }, { text });
+  expect([check(fitting), check(other)]).toEqual([[], [`text: must match the pattern ${pattern}`]]);
+});
+
+test("a pattern that needs backtracking is not tried on a long text", () => {
+  const problems = checkArguments({ properties: { text: { pattern: "(?=a)a+@" } } }, { text: "a".repeat(300_000) });
+  expect(problems).toEqual([expect.stringContaining("at most 10000 characters")]);
+});
