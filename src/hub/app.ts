@@ -12,8 +12,6 @@ import { shellOf } from "./shell.ts";
 import type { ConsoleFiles } from "./web/console.ts";
 import { screen } from "./web/guard.ts";
 
-export { asFailure } from "./failures.ts";
-
 interface Visit {
   hub: Hub;
   request: Request;

@@ -1,7 +1,7 @@
 import { Endpoint } from "../../mcp/downstream/endpoint.ts";
 import type { ToolDefinition } from "../../mcp/tool-set.ts";
 import { Failure, messageOf } from "../../system/failure.ts";
-import { asFailure } from "../app.ts";
+import { asFailure } from "../failures.ts";
 import type { Hub, Service } from "../hub.ts";
 import { type Caller, requireRole } from "../registry/access.ts";
 import { findServer, type StoredServer } from "../registry/servers.ts";

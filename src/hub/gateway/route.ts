@@ -5,7 +5,7 @@ import { failureReply, UpstreamFailure } from "../../mcp/failures.ts";
 import type { Json } from "../../mcp/json.ts";
 import type { Limits, Reply } from "../../mcp/message.ts";
 import { Failure } from "../../system/failure.ts";
-import { asFailure } from "../app.ts";
+import { asFailure } from "../failures.ts";
 import { type Caller, currentCaller, hasRole } from "../registry/access.ts";
 import { type StoredServer, serverById } from "../registry/servers.ts";
 import { reachOf } from "../upstreams/index.ts";
