@@ -1,3 +1,4 @@
+import { decodeText } from "./decode-text.ts";
 import { Failure, messageOf } from "./failure.ts";
 
 const reasons: Record<string, string> = {
@@ -6,17 +7,9 @@ const reasons: Record<string, string> = {
   EACCES: "permission was denied",
 };
 
-/** The text of a file that a user names, or of stdin for `-`: UTF-8, or UTF-16 as PowerShell's `>` writes it. */
+/** The text of a file that a user names, or of stdin for `-`. */
 export async function readTextFile(path: string, maxBytes: number): Promise<string> {
-  const bytes = await readBytes(path, maxBytes);
-  const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)] ?? "utf-8";
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch {
-    throw new Failure("invalid_argument", `${sourceName(path)} is not ${encoding.toUpperCase()} text.`, {
-      instructions: "Save it as UTF-8.",
-    });
-  }
+  return decodeText(await readBytes(path, maxBytes), sourceName(path));
 }
 
 export function sourceName(path: string): string {

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { diffLines } from "../../src/console/tools/line-diff.ts";
+import { diffLines, folded } from "../../src/console/tools/line-diff.ts";
 
 const without = (lines, change) => lines.filter((line) => line.change !== change).map(({ text }) => text);
 
@@ -19,6 +19,11 @@ test("what lies between two changes stays as it is", () => {
   expect(diff.map(({ change, text }) => ({ same: "", added: "+", removed: "-" })[change] + text).join(" ")).toBe(
     "-x +1 a b c -y +2",
   );
+});
+
+test("only three lines around each change are kept", () => {
+  const shown = folded(diffLines([..."abcdeXfghijklmnYo"], [..."abcdefghijklmno"]));
+  expect(shown.map((line) => (typeof line === "number" ? line : line.text)).join("")).toBe("2cdeXfgh3lmnYo");
 });
 
 test("two huge definitions are shown as replaced", () => {

@@ -13,8 +13,14 @@ if (!executablePath) {
 /** Left to itself, Chromium calls Google's hosts. */
 const quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"];
 
-export function launch(): Promise<Browser> {
-  return chromium.launch({ executablePath: executablePath!, args: [...quiet, "--disable-gpu", "--no-first-run"] });
+/** To a browser, a hub under this name is on another machine. */
+const named = "--host-resolver-rules=MAP hub.test 127.0.0.1";
+
+function launch(): Promise<Browser> {
+  return chromium.launch({
+    executablePath: executablePath!,
+    args: [...quiet, named, "--disable-gpu", "--no-first-run"],
+  });
 }
 
 type Open = (url: string, options?: BrowserContextOptions) => Promise<Page>;
@@ -44,7 +50,7 @@ export function inBrowser(title: string, tests: (open: Open) => void) {
       context.on("console", (line) => /Content Security|Trusted/.test(line.text()) && faults.push(line.text()));
       context.on(
         "request",
-        (sent) => /^http:\/\/(127\.0\.0\.1|localhost):/.test(sent.url()) || faults.push(sent.url()),
+        (sent) => /^https?:\/\/(127\.0\.0\.1|localhost|hub\.test):/.test(sent.url()) || faults.push(sent.url()),
       );
       const page = await context.newPage();
       await page.goto(url);

@@ -1,34 +1,26 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { type Agent, agentChange, agentRoutes, newAgent } from "../../api/routes/agents.ts";
+import type { Agent } from "../../api/routes/agents.ts";
 import { ConnectionField } from "../connections/connection-field.tsx";
-import { send } from "../data/api.ts";
 import { useFolder } from "../data/workspace.ts";
-import { confirmEdit, draftOf, payloadOf } from "../forms/draft.ts";
+import { requireDocument } from "../forms/draft.ts";
 import { useForm, type Values } from "../forms/form.ts";
 import { FormModal } from "../forms/form-modal.tsx";
 import { HeadersField, RelayField } from "../forms/http-fields.tsx";
 import { IdentityFields } from "../forms/identity-fields.tsx";
 import { Advanced, SwitchField, TextField } from "../forms/inputs.tsx";
-import { announce } from "../ui/toasts.tsx";
+import { agentDraft, createAgent, updateAgent } from "./save.ts";
 
 /** Adds an agent or, given one, edits it as it was when the form opened. */
 export function AgentForm({ agent: latest, onClose }: { agent?: Agent; onClose(): void }): VNode {
   const { folderKey } = useFolder();
   const [agent] = useState(latest);
-  const form = useForm(draftOf({ name: "", isActive: true, ...agent }));
+  const form = useForm(agent ? agentDraft(agent) : { name: "", isActive: true });
 
   const save = async (draft: Values): Promise<void> => {
-    if (agent) {
-      const body = payloadOf(draft, agentChange.entries);
-      if (!(await confirmEdit(payloadOf(form.initial, agentChange.entries), body))) return;
-      const params = { slug: agent.slug };
-      announce("Saved", await send(agentRoutes.update, { folderKey, params, ifMatch: agent.etag, body }));
-    } else {
-      const name = String(draft.name);
-      const body = { ...payloadOf(draft, newAgent.entries), name, slug: name };
-      announce("Added", await send(agentRoutes.create, { folderKey, body }));
-    }
+    requireDocument(["agentCardUrl", "agentCardJson"], draft, agent && form.initial);
+    if (!agent) await createAgent(folderKey, draft);
+    else if (!(await updateAgent(agent, draft))) return;
     onClose();
   };
   return (

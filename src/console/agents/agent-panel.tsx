@@ -1,10 +1,9 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import { type Agent, agentRoutes } from "../../api/routes/agents.ts";
 import { OwnConnection } from "../connections/own-connection.tsx";
 import { send } from "../data/api.ts";
 import { useRoute } from "../data/use-load.ts";
-import { go } from "../data/view.ts";
+import { go, useView } from "../data/view.ts";
 import { useFolder } from "../data/workspace.ts";
 import { PairList } from "../forms/pairs-field.tsx";
 import { Button } from "../ui/button.tsx";
@@ -17,7 +16,7 @@ import { WhenLoaded } from "../ui/states.tsx";
 import { announce } from "../ui/toasts.tsx";
 import { AgentForm } from "./agent-form.tsx";
 
-const close = (): void => go({ open: undefined });
+const close = (): void => go({ open: undefined, edit: undefined });
 
 export function AgentStatus({ agent: { isActive } }: { agent: Agent }): VNode {
   return <Status tone={isActive ? "good" : "idle"}>{isActive ? "Active" : "Inactive"}</Status>;
@@ -64,7 +63,7 @@ function Details({ agent }: { agent: Agent }): VNode {
 }
 
 function Actions({ agent }: { agent: Agent }): VNode {
-  const [isEditing, setEditing] = useState(false);
+  const { edit } = useView();
   const target = { folderKey: agent.folder.key, params: { slug: agent.slug } };
   const refresh = async (): Promise<void> =>
     announce("Refreshed the card of", await send(agentRoutes.refreshCard, target));
@@ -81,10 +80,10 @@ function Actions({ agent }: { agent: Agent }): VNode {
           Refresh card
         </Button>
       )}
-      <Button kind="primary" icon="edit" onClick={() => setEditing(true)}>
+      <Button kind="primary" icon="edit" onClick={() => go({ edit: "agent" })}>
         Edit
       </Button>
-      {isEditing && <AgentForm agent={agent} onClose={() => setEditing(false)} />}
+      {edit && <AgentForm agent={agent} onClose={() => go({ edit: undefined })} />}
     </div>
   );
 }

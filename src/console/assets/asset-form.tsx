@@ -4,6 +4,7 @@ import { type Asset, type AssetBody, type AssetType, assetRoutes, assetTypes } f
 import { invalidField } from "../../system/failure.ts";
 import { send } from "../data/api.ts";
 import { useFolder } from "../data/workspace.ts";
+import { mayErase } from "../forms/edits.ts";
 import { useForm } from "../forms/form.ts";
 import { FormModal } from "../forms/form-modal.tsx";
 import { SelectField, SwitchField, TextField } from "../forms/inputs.tsx";
@@ -28,7 +29,14 @@ export function AssetForm({ asset, onClose }: { asset?: Asset; onClose(): void }
   });
   const { Name, ValueType, Description } = form.values;
   const save = async (draft: Draft): Promise<void> => {
-    const body = { Name, ValueType, Description, ...valueIn(draft) };
+    const { initial } = form;
+    const isRetyped = ValueType !== initial.ValueType;
+    const wasHidden = asset && ["Secret", "Credential"].includes(initial.ValueType);
+    if (wasHidden && isRetyped && !(await mayErase([initial.Name]))) return;
+    // What is left out is kept, exactly as it is stored and with anything that has been saved meanwhile.
+    const given = Object.entries({ Description, ...valueIn(draft) }) as [keyof Draft, unknown][];
+    const changed = given.filter(([name]) => !asset || isRetyped || draft[name] !== initial[name]);
+    const body = { Name, ValueType, ...Object.fromEntries(changed) };
     if (asset) await send(assetRoutes.update, { params: { id: String(asset.Id) }, body });
     else await send(assetRoutes.create, { folderKey, body });
     toast(`${asset ? "Saved" : "Added"} ${Name}`);
@@ -52,9 +60,15 @@ export function AssetForm({ asset, onClose }: { asset?: Asset; onClose(): void }
         isRequired
         isFirst
         hint={
-          <>
-            Servers refer to it as <code>{assetReference(Name || "Name")}</code>
-          </>
+          asset && Name.toLowerCase() !== asset.Name.toLowerCase() ? (
+            <span class="warn">
+              Calls to a server that refers to {assetReference(asset.Name)} will fail until you edit it.
+            </span>
+          ) : (
+            <>
+              Servers refer to it as <code>{assetReference(Name || "Name")}</code>
+            </>
+          )
         }
       />
       <SelectField name="ValueType" label="Type" options={assetTypes.map((type) => [type, type])} />

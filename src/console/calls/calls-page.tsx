@@ -9,7 +9,7 @@ import { Button } from "../ui/button.tsx";
 import { counted, duration } from "../ui/format.ts";
 import { Status } from "../ui/marks.tsx";
 import { Page } from "../ui/page.tsx";
-import { Empty, WhenLoaded } from "../ui/states.tsx";
+import { Empty, FailureNotice, WhenLoaded } from "../ui/states.tsx";
 import { type Column, Table } from "../ui/table.tsx";
 import { Tabs } from "../ui/tabs.tsx";
 import { Chart } from "./chart.tsx";
@@ -74,6 +74,7 @@ export function CallsPage(): VNode {
       <WhenLoaded loaded={loaded}>
         {({ items, hasMore, isCapped, ...chart }) => (
           <div class="listing">
+            {loaded.failure && <FailureNotice failure={loaded.failure} />}
             <Chart {...chart} />
             <Filters calls={items} />
             {items.length > 0 ? (

@@ -19,3 +19,9 @@ export async function request(url: string, init: RequestInit): Promise<Response>
 export function asFailure(error: unknown): Failure {
   return error instanceof Failure ? error : new Failure("server_error", messageOf(error));
 }
+
+/** What happened and what to do, in one line. */
+export function explained(error: unknown): string {
+  const { message, details } = asFailure(error);
+  return `${message} ${details.instructions ?? ""}`;
+}

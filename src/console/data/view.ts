@@ -5,7 +5,21 @@ export type View = Readonly<Record<string, string | undefined>>;
 
 export const view = new Store(read());
 
-addEventListener("hashchange", () => view.set(read()));
+/** One for each form with edits. It asks the user whether they may be lost. */
+export const leaveGuards = new Set<() => Promise<boolean>>();
+
+addEventListener("beforeunload", (event) => leaveGuards.size > 0 && event.preventDefault());
+addEventListener("hashchange", followAddress);
+
+/** Back cannot be prevented, so a step away from edits is undone, and taken again if the user agrees. */
+async function followAddress(): Promise<void> {
+  const [mayLeave] = leaveGuards;
+  if (!mayLeave) return view.set(read());
+  history.pushState(null, "", linkTo({}));
+  if (!(await mayLeave())) return;
+  leaveGuards.clear();
+  history.back();
+}
 
 export function useView(): View {
   return useStore(view);

@@ -1,8 +1,6 @@
 import type * as v from "valibot";
-import { referencedAssets } from "../../api/asset-references.ts";
 import { headerSyntax, type PairSyntax, variableSyntax } from "../../api/pairs.ts";
-import { droppedSecrets, movesOrigin, type SecretBearing } from "../../api/secrets.ts";
-import { confirm } from "../ui/confirm.tsx";
+import { invalidField } from "../../system/failure.ts";
 import type { Values } from "./form.ts";
 import { type PairRow, pairRows, pairsOf } from "./pair-rows.ts";
 
@@ -11,7 +9,7 @@ import { type PairRow, pairRows, pairsOf } from "./pair-rows.ts";
 const pairSyntaxes: Record<string, PairSyntax> = { headers: headerSyntax, environmentVariables: variableSyntax };
 
 /** Left out, these would keep their stored value, so a blank is sent as it is. */
-const clearedByBlank = ["description", "cwd", "baseUrl"];
+const clearedByBlank = ["description", "version", "cwd", "baseUrl"];
 
 export function draftOf(payload: Values): Values {
   const entries = Object.entries(payload).filter(([, value]) => value !== undefined);
@@ -32,21 +30,9 @@ export function payloadOf(draft: Values, entries: v.ObjectEntries): Values {
   return payload;
 }
 
-/** Asks before an edit erases a secret, which cannot be read back, or sends an asset somewhere new. */
-export async function confirmEdit(before: SecretBearing, after: SecretBearing): Promise<boolean> {
-  return (await mayDropSecrets(before, after)) && mayMoveAssets(before, after);
-}
-
-async function mayMoveAssets(before: SecretBearing, after: SecretBearing): Promise<boolean> {
-  const carried = referencedAssets(after).filter((asset) => referencedAssets(before).includes(asset));
-  if (carried.length === 0 || !movesOrigin(before, after)) return true;
-  const consequence = `The URL now points at another origin, which will be sent the value of ${carried.join(" and ")}.`;
-  return confirm({ title: "Send an asset to another origin?", consequence, verb: "Send and save" });
-}
-
-async function mayDropSecrets(before: SecretBearing, after: SecretBearing): Promise<boolean> {
-  const places = droppedSecrets(before, after).map(({ place }) => place);
-  if (places.length === 0) return true;
-  const consequence = `The stored value of ${places.join(" and ")} will be erased, and cannot be brought back.`;
-  return confirm({ title: "Erase a secret?", consequence, verb: "Erase and save" });
+/** A document is at a URL or is given whole. The hub would take a URL that has been cleared for one to keep. */
+export function requireDocument([url, whole]: readonly [string, string], draft: Values, opened?: Values): void {
+  const isStoredWhole = opened && !opened[url];
+  if (draft[url] || draft[whole] || isStoredWhole) return;
+  throw invalidField(url, "is required, unless you give the document itself.");
 }

@@ -1,4 +1,6 @@
 import type { VNode } from "preact";
+import { useLayoutEffect } from "preact/hooks";
+import { leaveGuards } from "../data/view.ts";
 import { Button } from "../ui/button.tsx";
 import { confirm } from "../ui/confirm.tsx";
 import { Modal, type ModalProps } from "../ui/modal.tsx";
@@ -13,13 +15,22 @@ interface FormModalProps<V extends Values> extends FormElementProps<V> {
   onClose(): void;
 }
 
+function mayDiscard(): Promise<boolean> {
+  return confirm({ title: "Discard your changes?", consequence: "They have not been saved.", verb: "Discard" });
+}
+
 export function FormModal<V extends Values>(props: FormModalProps<V>): VNode {
   const { title, shape = "drawer", verb, form, onSubmit, onClose, children } = props;
   const canSubmit = verb === "Save" ? form.isChanged : verb !== undefined;
   const submit = async (values: V): Promise<unknown> => canSubmit && onSubmit(values);
+  useLayoutEffect(() => {
+    if (!form.isChanged) return;
+    const guard = (): Promise<boolean> => mayDiscard();
+    leaveGuards.add(guard);
+    return () => void leaveGuards.delete(guard);
+  }, [form.isChanged]);
   const close = (): void => {
-    const question = { title: "Discard your changes?", consequence: "They have not been saved.", verb: "Discard" };
-    if (form.isChanged) void confirm(question).then((isYes) => isYes && onClose());
+    if (form.isChanged) void mayDiscard().then((isYes) => isYes && onClose());
     else onClose();
   };
   const buttons = (

@@ -6,7 +6,7 @@ interface TextFieldProps extends FieldProps {
   placeholder?: string;
   /** `code` is set in a fixed-width font; a `secret` is not shown. */
   kind?: "code" | "secret";
-  /** Makes room for several lines. */
+  /** Makes room for several lines. With 1, Enter still submits the form, and Shift+Enter starts a line. */
   rows?: number;
   isReadOnly?: boolean;
   /** Takes the focus when its modal opens. */
@@ -28,12 +28,19 @@ export function TextField({ placeholder, kind, rows, isReadOnly, isFirst, ...fie
   return (
     <Field {...field}>
       {(control) => {
-        if (rows) return <textarea {...control} {...shared} rows={rows} />;
+        if (rows)
+          return <textarea {...control} {...shared} rows={rows} onKeyDown={rows === 1 ? submitOnEnter : undefined} />;
         if (kind === "secret") return <input {...control} {...shared} type="password" autocomplete="new-password" />;
         return <input {...control} {...shared} />;
       }}
     </Field>
   );
+}
+
+function submitOnEnter(event: KeyboardEvent): void {
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+  event.preventDefault();
+  (event.currentTarget as HTMLTextAreaElement).form?.requestSubmit();
 }
 
 export type Option = readonly [value: string, title: string];

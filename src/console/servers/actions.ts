@@ -44,5 +44,5 @@ export async function removeServer(server: Server): Promise<void> {
 }
 
 export function closePanel(): void {
-  go({ open: undefined, tab: undefined, tool: undefined, find: undefined, client: undefined });
+  go({ open: undefined, edit: undefined, tab: undefined, tool: undefined, find: undefined, client: undefined });
 }

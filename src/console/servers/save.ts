@@ -1,9 +1,11 @@
+import { serverRoutes } from "../../api/routes/servers.ts";
 import { validate } from "../../api/schema.ts";
 import { commonFields, type Server } from "../../api/server.ts";
 import { typeOf } from "../../api/server-types/index.ts";
 import { flatten, nest, type Payload, type ServerType } from "../../api/server-types/server-type.ts";
 import { send } from "../data/api.ts";
-import { confirmEdit, draftOf, payloadOf } from "../forms/draft.ts";
+import { draftOf, payloadOf } from "../forms/draft.ts";
+import { confirmEdit, mergeEdits } from "../forms/edits.ts";
 import type { Values } from "../forms/form.ts";
 import { announce, toastFailure } from "../ui/toasts.tsx";
 import { at, refreshTools } from "./actions.ts";
@@ -22,8 +24,12 @@ export async function createServer(type: ServerType, folderKey: string, draft: V
   if (server.status === 0 && type.refresh !== "authored") refreshTools(server).catch(toastFailure);
 }
 
-/** `server` is the version that the draft began from. Returns false if the user thought better of it. */
-export async function updateServer(server: Server, draft: Values): Promise<boolean> {
+/** `opened` is the version that the edits began from. Returns false if the user thought better of it. */
+export async function updateServer(opened: Server, edited: Values): Promise<boolean> {
+  const server = await send(serverRoutes.get, at(opened));
+  const draft =
+    server.etag === opened.etag ? edited : await mergeEdits(serverDraft(opened), edited, serverDraft(server));
+  if (!draft) return false;
   const type = typeOf(server);
   const body = bodyOf(type, draft);
   const checked = (payload: Payload): Payload => flatten(validate(type.update.body, payload));

@@ -3,6 +3,7 @@ import { useState } from "preact/hooks";
 import type { Server } from "../../api/server.ts";
 import { type ServerTypeName, serverTypes } from "../../api/server-types/index.ts";
 import { useFolder, useWorkspace } from "../data/workspace.ts";
+import { requireDocument } from "../forms/draft.ts";
 import { useForm, type Values } from "../forms/form.ts";
 import { FormModal } from "../forms/form-modal.tsx";
 import { IdentityFields } from "../forms/identity-fields.tsx";
@@ -16,7 +17,7 @@ import { blankDraft, createServer, serverDraft, updateServer } from "./save.ts";
 /** Adds a server or, given one, edits it. */
 export function ServerForm({ server: latest, onClose }: { server?: Server; onClose(): void }): VNode {
   const { folderKey } = useFolder();
-  // A reload behind the form must not bring a newer etag, which would overwrite someone else's change.
+  // What the user changed is told from the version that they saw, whatever a reload brings behind the form.
   const [server] = useState(latest);
   const [typeName, setTypeName] = useState(server ? typeNameOf(server) : "remote");
   const form = useForm(server ? serverDraft(server) : blankDraft);
@@ -24,6 +25,7 @@ export function ServerForm({ server: latest, onClose }: { server?: Server; onClo
   const registersItself = !server && typeName === "selfhosted";
 
   const save = async (draft: Values): Promise<void> => {
+    if ("swaggerUrl" in type.fields) requireDocument(["swaggerUrl", "swaggerContent"], draft, server && form.initial);
     if (!server) await createServer(type, folderKey, draft);
     else if (!(await updateServer(server, draft))) return;
     onClose();

@@ -1,10 +1,9 @@
 import type { FunctionComponent, VNode } from "preact";
-import { useState } from "preact/hooks";
 import { serverRoutes } from "../../api/routes/servers.ts";
 import type { Server } from "../../api/server.ts";
 import { typeOf } from "../../api/server-types/index.ts";
 import { useRoute } from "../data/use-load.ts";
-import { useView } from "../data/view.ts";
+import { go, useView } from "../data/view.ts";
 import { useFolder, useWorkspace } from "../data/workspace.ts";
 import { ChangesTab } from "../tools/changes-tab.tsx";
 import { ToolsTab } from "../tools/tools-tab.tsx";
@@ -96,8 +95,9 @@ function LastFailure({ at: time, message, stderr }: NonNullable<Server["lastFail
 
 function Actions({ server, canRefresh }: { server: Server; canRefresh: boolean }): VNode {
   const { isAdmin } = useWorkspace().me;
-  const [isEditing, setEditing] = useState(false);
+  const { edit } = useView();
   const type = typeOf(server);
+  const isEditable = isAdmin || type.update.access !== "admin";
   return (
     <div class="sheet-foot">
       <RemoveButton
@@ -112,12 +112,12 @@ function Actions({ server, canRefresh }: { server: Server; canRefresh: boolean }
           Refresh tools
         </Button>
       )}
-      {(isAdmin || type.update.access !== "admin") && (
-        <Button kind="primary" icon="edit" onClick={() => setEditing(true)}>
+      {isEditable && (
+        <Button kind="primary" icon="edit" onClick={() => go({ edit: "server" })}>
           Edit
         </Button>
       )}
-      {isEditing && <ServerForm server={server} onClose={() => setEditing(false)} />}
+      {isEditable && edit && <ServerForm server={server} onClose={() => go({ edit: undefined })} />}
     </div>
   );
 }

@@ -1,20 +1,42 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Server } from "../../api/server.ts";
+import { defaultLimits, documentTooLarge } from "../../openapi/limits.ts";
+import { decodeText } from "../../system/decode-text.ts";
+import { explained } from "../data/http.ts";
 import { Field } from "../forms/field.tsx";
 import { useEnclosingForm, useValue } from "../forms/form.ts";
 
 export function DocumentField({ server }: { server?: Server }): VNode {
-  const { set } = useEnclosingForm();
-  const take = async (file: File | undefined): Promise<void> =>
-    set(file ? { swaggerContent: await textOf(file), swaggerUrl: "" } : { swaggerContent: undefined });
+  const { values, set } = useEnclosingForm();
+  const input = useRef<HTMLInputElement>(null);
+  const [problem, setProblem] = useState<string>();
+  const drop = (why?: string): void => {
+    if (input.current) input.current.value = "";
+    set({ swaggerContent: undefined });
+    setProblem(why);
+  };
+  // The document never stays behind unseen: not when a URL is typed after it, nor when another type is picked.
+  useLayoutEffect(() => void (values.swaggerUrl && drop()), [values.swaggerUrl]);
+  useLayoutEffect(() => drop, []);
+
+  const take = async (file: File | undefined): Promise<void> => {
+    if (!file) return drop();
+    try {
+      set({ swaggerContent: await documentIn(file), swaggerUrl: "" });
+      setProblem(undefined);
+    } catch (error) {
+      drop(explained(error));
+    }
+  };
   const hint =
     server && !server.swaggerUrl ? "Choose none to keep the stored document." : "JSON or YAML, in place of a URL.";
   return (
-    <Field name="swaggerContent" label="Document file" hint={hint}>
+    <Field name="swaggerContent" label="Document file" hint={hint} problem={problem}>
       {(control) => (
         <input
           {...control}
+          ref={input}
           type="file"
           accept=".json,.yaml,.yml"
           onChange={({ currentTarget }) => take(currentTarget.files?.[0])}
@@ -24,14 +46,9 @@ export function DocumentField({ server }: { server?: Server }): VNode {
   );
 }
 
-/** Unlike `file.text()`, a reader follows a byte order mark, so that the UTF-16 of PowerShell's `>` works. */
-function textOf(file: File): Promise<string> {
-  return new Promise((resolve, reject) => {
-    const reader = new FileReader();
-    reader.onload = () => resolve(String(reader.result));
-    reader.onerror = () => reject(reader.error);
-    reader.readAsText(file);
-  });
+async function documentIn(file: File): Promise<string> {
+  if (file.size > defaultLimits.maxDocumentBytes) throw documentTooLarge(file.name, defaultLimits);
+  return decodeText(new Uint8Array(await file.arrayBuffer()), file.name);
 }
 
 export function FiltersField(): VNode {

@@ -1,5 +1,4 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import { gatewayRoutes, type ToolDifference } from "../../api/routes/gateway.ts";
 import type { Server } from "../../api/server.ts";
 import { Failure } from "../../system/failure.ts";
@@ -7,12 +6,9 @@ import { reloadViews, send } from "../data/api.ts";
 import { useRoute } from "../data/use-load.ts";
 import { at, refreshTools } from "../servers/actions.ts";
 import { Button } from "../ui/button.tsx";
-import { counted, indented } from "../ui/format.ts";
-import { Status } from "../ui/marks.tsx";
+import { counted } from "../ui/format.ts";
 import { Empty, Notice, WhenLoaded } from "../ui/states.tsx";
-import { diffLines } from "./line-diff.ts";
-
-const tones = { added: "good", removed: "bad", changed: "warn" } as const;
+import { Difference } from "./difference.tsx";
 
 export function ChangesTab({ server }: { server: Server }): VNode {
   const accept = async (seen: ToolDifference[]): Promise<void> => {
@@ -47,35 +43,4 @@ export function ChangesTab({ server }: { server: Server }): VNode {
       }
     </WhenLoaded>
   );
-}
-
-function Difference({ difference, startsOpen }: { difference: ToolDifference; startsOpen: boolean }): VNode {
-  const [isOpen, setOpen] = useState(startsOpen);
-  const { name, change, stored, live } = difference;
-  const elements = { same: "span", added: "ins", removed: "del" } as const;
-  return (
-    <details open={isOpen} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
-      <summary>
-        <code>{name}</code> <Status tone={tones[change]}>{change}</Status>
-      </summary>
-      {isOpen && (
-        <pre class="diff">
-          {diffLines(linesOf(stored), linesOf(live)).map((line, index) => {
-            const Line = elements[line.change];
-            return <Line key={index}>{line.text}</Line>;
-          })}
-        </pre>
-      )}
-    </details>
-  );
-}
-
-/** Characters that a model reads but a screen does not show are spelled out. */
-function linesOf(definition: object | undefined): string[] {
-  const spelled = (character: string): string => `\\u{${character.codePointAt(0)?.toString(16)}}`;
-  return definition
-    ? indented(definition)
-        .replace(/\p{Default_Ignorable_Code_Point}/gu, spelled)
-        .split("\n")
-    : [];
 }

@@ -20,6 +20,21 @@ export function diffLines(before: string[], after: string[]): DiffLine[] {
   ];
 }
 
+const contextLines = 3;
+
+/** Keeps the lines near a change. A longer run of unchanged ones becomes its length. */
+export function folded(lines: DiffLine[]): (DiffLine | number)[] {
+  const shown: (DiffLine | number)[] = [];
+  for (const [index, line] of lines.entries()) {
+    const near = lines.slice(Math.max(0, index - contextLines), index + contextLines + 1);
+    const last = shown.at(-1);
+    if (near.some(({ change }) => change !== "same")) shown.push(line);
+    else if (typeof last === "number") shown[shown.length - 1] = last + 1;
+    else shown.push(1);
+  }
+  return shown;
+}
+
 function align(before: string[], after: string[]): DiffLine[] {
   if (before.length * after.length > maxComparisons) return [...marked("removed", before), ...marked("added", after)];
   // The length of the longest common subsequence of what follows each pair of positions.

@@ -23,9 +23,9 @@ export function TryTool({ server, tool }: { server: Server; tool: Tool }): VNode
   const [isRaw, setRaw] = useState(false);
   const [called, setCalled] = useState<Called>();
   const running = useRef<AbortController | undefined>(undefined);
-  const back = useRef<HTMLAnchorElement>(null);
+  const body = useRef<HTMLDivElement>(null);
   useEffect(() => {
-    back.current?.focus();
+    body.current?.querySelector<HTMLElement>("input, select, textarea, button")?.focus({ preventScroll: true });
     return () => running.current?.abort();
   }, []);
 
@@ -36,20 +36,26 @@ export function TryTool({ server, tool }: { server: Server; tool: Tool }): VNode
     running.current = new AbortController();
     setCalled(await callTool(server, tool.mcpName, json, running.current.signal));
   };
+  /** JSON starts from what the form holds, unless some has been written already. */
+  const switchInput = async (typed: Record<string, string>): Promise<void> => {
+    const optional = parameters.map((parameter) => ({ ...parameter, isRequired: false }));
+    if (!isRaw && !typed.arguments) form.set({ arguments: argumentsJson(optional, typed).replace(/^\{\}$/, "") });
+    setRaw(!isRaw);
+  };
   const buttons = (
     <>
       <Button kind="primary" type="submit" icon="play" isBusy={form.isBusy}>
         Run
       </Button>
       {form.isBusy && <Button onClick={() => running.current?.abort()}>Stop</Button>}
-      <Button kind="quiet" onClick={() => setRaw(!isRaw)}>
+      <Button kind="quiet" onClick={() => void form.attempt(switchInput)}>
         {isRaw ? "Use the form" : "Write JSON"}
       </Button>
     </>
   );
   return (
-    <div class="sheet-body">
-      <a ref={back} class="back" href={linkTo({ tool: undefined })}>
+    <div ref={body} class="sheet-body">
+      <a class="back" href={linkTo({ tool: undefined })}>
         <Icon name="back" />
         All tools
       </a>

@@ -13,10 +13,16 @@ interface Question {
 
 const asked = new Store<(Question & { answer(isYes: boolean): void }) | undefined>(undefined);
 
-export async function confirm(question: Question): Promise<boolean> {
-  const isYes = await new Promise<boolean>((answer) => asked.set({ ...question, answer }));
-  asked.set(undefined);
-  return isYes;
+/** A question that is still open counts as declined. */
+export function confirm(question: Question): Promise<boolean> {
+  asked.value?.answer(false);
+  return new Promise((resolve) => {
+    const answer = (isYes: boolean): void => {
+      asked.set(undefined);
+      resolve(isYes);
+    };
+    asked.set({ ...question, answer });
+  });
 }
 
 interface RemoveButtonProps {

@@ -38,17 +38,23 @@ export function Modal({ shape, title, aside, onClose, onSave, children }: ModalP
     };
   }, [id]);
 
-  const onKeyDown = (event: KeyboardEvent): void => {
-    // Left to the browser, a second Escape would close the dialog whatever `onClose` decides.
-    if (event.key === "Escape" && !event.isComposing) takeOver(event, onClose);
-    else if (event.key === "s" && (event.ctrlKey || event.metaKey)) takeOver(event, onSave);
-  };
+  // On the window, since the focus falls out of the dialog when the control that has it is removed.
+  useLayoutEffect(() => {
+    const onKeyDown = (event: KeyboardEvent): void => {
+      if (event.defaultPrevented || modals.value.at(-1) !== id) return;
+      // Left to the browser, a second Escape would close the dialog whatever `onClose` decides.
+      if (event.key === "Escape" && !event.isComposing) takeOver(event, onClose);
+      else if (event.key === "s" && (event.ctrlKey || event.metaKey)) takeOver(event, onSave);
+    };
+    addEventListener("keydown", onKeyDown);
+    return () => removeEventListener("keydown", onKeyDown);
+  });
+
   return (
     <dialog
       ref={dialog}
       class={shape}
       aria-labelledby={id}
-      onKeyDown={onKeyDown}
       onCancel={(event) => event.target === dialog.current && takeOver(event, onClose)}
       onMouseDown={(event) => event.target === dialog.current && takeOver(event, onClose)}
     >

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { asFailure } from "../data/http.ts";
+import { explained } from "../data/http.ts";
 import { Store, useStore } from "../data/store.ts";
 import { Icon } from "./icon.tsx";
 
@@ -26,8 +26,7 @@ export function announce(verb: string, { name, warnings = [] }: { name: string; 
 }
 
 export function toastFailure(error: unknown): void {
-  const { message, details } = asFailure(error);
-  toast(`${message} ${details.instructions ?? ""}`, "bad");
+  toast(explained(error), "bad");
 }
 
 export function Toasts(): VNode {

@@ -114,21 +114,4 @@ inBrowser("administering a hub", (open) => {
     await press(dialog(page, "Remove ApiKey?"), "Remove");
     await sees(page, "No assets in Shared");
   });
-
-  test("closing a form with edits asks first, and the focus goes back to where it was", async () => {
-    const page = await open(await signInLink(machine));
-    await page.getByRole("button", { name: "Add MCP Server" }).press("Enter");
-    await dialog(page, "Add MCP Server").waitFor();
-    await page.keyboard.type("draft");
-    await page.keyboard.press("Escape");
-    await dialog(page, "Discard your changes?").waitFor();
-    await page.keyboard.press("Escape");
-    await dialog(page, "Discard your changes?").waitFor({ state: "detached" });
-    expect(await page.locator(":focus").inputValue()).toBe("draft");
-
-    await page.keyboard.press("Escape");
-    await press(page, "Discard");
-    await dialog(page, "Add MCP Server").waitFor({ state: "detached" });
-    expect(await page.locator(":focus").innerText()).toBe("Add MCP Server");
-  });
 });

@@ -90,6 +90,27 @@ inBrowser("the form of each server type", (open) => {
     await sees(panel.getByRole("status"), /^2 tools$/);
   });
 
+  test("Swagger: a file that cannot be used says why, and none is ever sent unseen", async () => {
+    using api = serveThreeTools();
+    const { panel, editor } = await add("Swagger", "by-url", async (form) => {
+      const file = field(form, "Document file");
+      const choose = (buffer: Buffer) => file.setInputFiles({ name: "pets.yaml", mimeType: "text/yaml", buffer });
+      await choose(Buffer.from("openapi: 3.0.3\ninfo: { title: Café }", "latin1"));
+      expect(await problemWith(file)).toContain("is not UTF-8 text. Save it as UTF-8.");
+      await choose(Buffer.from("name: no document"));
+      await form.locator("[type=file][aria-invalid=false]").waitFor();
+      await press(form, "Add");
+      await sees(form, "is not an OpenAPI document");
+      await field(form, "Document URL").fill(api.specUrl);
+    });
+    await sees(panel.getByRole("status"), /^2 tools$/);
+
+    await press(panel, "Edit");
+    await field(editor, "Document URL").clear();
+    await press(editor, "Save");
+    expect(await problemWith(field(editor, "Document URL"))).toContain("is required");
+  });
+
   test("UiPath: picking another process keeps the tools as they were written", async () => {
     const { panel, editor } = await add("UiPath", "picked", (form) => form.getByLabel("first").check());
     const [{ id }] = await toolsOf("picked");

@@ -51,10 +51,11 @@ inBrowser("a server's panel", (open) => {
     await field(panel, "id").fill("9007199254740993");
     await field(panel, "size").selectOption("large");
     await field(panel, "gift").selectOption("false");
-    await press(panel, "Run");
+    await field(panel, "item").press("Enter");
     await sees(field(panel, "Result"), '{"item":"tea","id":9007199254740993,"size":"large","gift":false}');
 
     await press(panel, "Write JSON");
+    expect(await field(panel, "Arguments").inputValue()).toContain('{"item":"tea","id":9007199254740993,');
     await field(panel, "Arguments").fill('{"item":"raw"}');
     await press(panel, "Run");
     await sees(field(panel, "Result"), '{"item":"raw"}');

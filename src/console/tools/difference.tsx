@@ -1,0 +1,52 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { ToolDifference } from "../../api/routes/gateway.ts";
+import { counted, indented } from "../ui/format.ts";
+import { Status } from "../ui/marks.tsx";
+import { diffLines, folded } from "./line-diff.ts";
+
+const tones = { added: "good", removed: "bad", changed: "warn" } as const;
+const elements = { same: "span", added: "ins", removed: "del" } as const;
+
+export function Difference({ difference, startsOpen }: { difference: ToolDifference; startsOpen: boolean }): VNode {
+  const [isOpen, setOpen] = useState(startsOpen);
+  const { name, change } = difference;
+  return (
+    <details open={isOpen} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+      <summary>
+        <code>{name}</code> <Status tone={tones[change]}>{change}</Status>
+      </summary>
+      {isOpen && <Lines difference={difference} />}
+    </details>
+  );
+}
+
+function Lines({ difference: { stored, live } }: { difference: ToolDifference }): VNode {
+  const [isWhole, setWhole] = useState(false);
+  const lines = diffLines(linesOf(stored), linesOf(live));
+  return (
+    <pre class="diff">
+      {(isWhole ? lines : folded(lines)).map((line, index) => {
+        if (typeof line === "number") {
+          return (
+            <button key={index} type="button" onClick={() => setWhole(true)}>
+              Show {counted(line, "unchanged line")}
+            </button>
+          );
+        }
+        const Line = elements[line.change];
+        return <Line key={index}>{line.text}</Line>;
+      })}
+    </pre>
+  );
+}
+
+/** Characters that a model reads but a screen does not show are spelled out. */
+function linesOf(definition: object | undefined): string[] {
+  const spelled = (character: string): string => `\\u{${character.codePointAt(0)?.toString(16)}}`;
+  return definition
+    ? indented(definition)
+        .replace(/\p{Default_Ignorable_Code_Point}/gu, spelled)
+        .split("\n")
+    : [];
+}
