@@ -1,9 +1,11 @@
-import { afterAll, afterEach, beforeAll, describe, expect } from "bun:test";
+import { afterAll, afterEach, beforeAll, describe, expect, setDefaultTimeout } from "bun:test";
 import axe from "axe-core";
 import { type Browser, type BrowserContextOptions, chromium, type Locator, type Page } from "playwright-core";
 import type { Machine } from "./uip.ts";
 
-const executablePath = Bun.which("chromium") ?? Bun.which("chromium-browser") ?? Bun.which("google-chrome");
+/** The shell comes first: it draws no window around each page, which makes it several times cheaper. */
+const browsers = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"];
+const executablePath = browsers.map((name) => Bun.which(name)).find(Boolean);
 
 if (!executablePath) {
   if (process.env.CI === "true") throw new Error("Chromium is not installed, and CI must test the console in it.");
@@ -30,12 +32,14 @@ type Open = (url: string, options?: BrowserContextOptions) => Promise<Page>;
  * content security policy or reaches beyond this machine.
  */
 export function inBrowser(title: string, tests: (open: Open) => void) {
+  // Each step has its own limit, which names the step that hangs. A test has many of them.
+  setDefaultTimeout(120_000);
   describe.skipIf(!executablePath)(title, () => {
     let browser: Browser;
     const faults: string[] = [];
     beforeAll(async () => {
       browser = await launch();
-    }, 60_000);
+    });
     afterEach(async () => {
       for (const context of browser.contexts()) await context.close();
       expect(faults.splice(0)).toEqual([]);

@@ -46,28 +46,24 @@ inBrowser("every view of the console", (open) => {
   test.each([
     ["wide and light", { viewport: { width: 1280, height: 800 }, colorScheme: "light" }],
     ["narrow and dark", { viewport: { width: 360, height: 700 }, colorScheme: "dark" }],
-  ] as const)(
-    "%s: axe finds no serious violation, and nothing is wider than the screen",
-    async (_, options) => {
-      const page = await open(url, options);
-      await sees(page, "Sign in to the console");
-      const found = await violations(page);
-      await page.goto(await signInLink(machine));
-      await sees(page, "2 servers");
-      for (const [view, words] of Object.entries(views)) {
-        await page.goto(`${url}/console/#/${view}`);
-        await page.getByText(words).first().waitFor({ state: "attached" });
-        const tooWide = await page
-          .locator("html, main, .sheet, .sheet-body, .form-fields, .scroller")
-          .evaluateAll((all) =>
-            all.filter((box) => box.scrollWidth > box.clientWidth).map((box) => `${box.className} is too wide`),
-          );
-        found.push(...[...(await violations(page)), ...tooWide].map((fault) => `${view}: ${fault}`));
-      }
-      expect(found).toEqual([]);
-    },
-    120_000,
-  );
+  ] as const)("%s: axe finds no serious violation, and nothing is wider than the screen", async (_, options) => {
+    const page = await open(url, options);
+    await sees(page, "Sign in to the console");
+    const found = await violations(page);
+    await page.goto(await signInLink(machine));
+    await sees(page, "2 servers");
+    for (const [view, words] of Object.entries(views)) {
+      await page.goto(`${url}/console/#/${view}`);
+      await page.getByText(words).first().waitFor({ state: "attached" });
+      const tooWide = await page
+        .locator("html, main, .sheet, .sheet-body, .form-fields, .scroller")
+        .evaluateAll((all) =>
+          all.filter((box) => box.scrollWidth > box.clientWidth).map((box) => `${box.className} is too wide`),
+        );
+      found.push(...[...(await violations(page)), ...tooWide].map((fault) => `${view}: ${fault}`));
+    }
+    expect(found).toEqual([]);
+  });
 
   test("the theme can be switched, and the choice is kept", async () => {
     const page = await open(await signInLink(machine), { colorScheme: "light" });

@@ -54,6 +54,6 @@ inBrowser("the console of a hub that is deployed", (open) => {
       await cluster.replica(0).stop();
       await page.reload();
       await sees(page, "Input schema");
-    }, 60_000);
+    });
   });
 });

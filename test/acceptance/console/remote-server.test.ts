@@ -176,5 +176,5 @@ inBrowser("adding a remote MCP server", (open) => {
     await press(page, "Check Team login");
     await press(page.getByRole("row", { name: "Team login Expired" }), "Sign in again");
     await page.getByRole("row", { name: "Team login Enabled" }).waitFor();
-  }, 90_000);
+  });
 });
