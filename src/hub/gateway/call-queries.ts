@@ -16,11 +16,21 @@ export interface CallFilter {
   until?: string;
 }
 
+type Bucket = keyof typeof bucketLengths;
+type CallQuery = SelectQueryBuilder<Tables, "calls", object>;
+
+/** In milliseconds since 1970. `to` is not part of it. */
+interface Period {
+  from: number;
+  to: number;
+}
+
 const maxRows = 10_000;
 
 /** How much of an ISO time names each bucket. */
 const bucketLengths = { minute: 16, hour: 13, day: 10 };
 const epoch = new Date(0).toISOString();
+const dayMs = 86_400_000;
 
 export async function listCalls(
   hub: Hub,
@@ -28,7 +38,7 @@ export async function listCalls(
   { limit = 50, offset = 0, ...filter }: CallFilter & { limit?: number; offset?: number },
 ): Promise<{ items: Call[]; hasMore: boolean }> {
   const count = Math.min(limit, maxRows);
-  const rows = await visibleCalls(hub, caller, filter)
+  const rows = await visibleCalls(hub, caller, filter, periodOf(filter))
     .selectAll()
     .orderBy("at", "desc")
     .limit(count + 1)
@@ -46,12 +56,24 @@ export async function listCalls(
   return { items, hasMore: rows.length > count };
 }
 
+/** Reads a day at a time and lets other requests in between, since SQLite runs on the thread that serves them. */
 export async function summarizeCalls(
   hub: Hub,
   caller: Caller,
-  { bucket = "hour", ...filter }: CallFilter & { bucket?: keyof typeof bucketLengths },
+  { bucket = "hour", ...filter }: CallFilter & { bucket?: Bucket },
 ): Promise<CallBucket[]> {
-  const rows = await visibleCalls(hub, caller, filter)
+  const { from, to } = periodOf(filter);
+  const buckets: CallBucket[] = [];
+  for (let day = from - (from % dayMs); day <= Math.min(to, Date.now()); day += dayMs) {
+    const period = { from: Math.max(from, day), to: Math.min(to, day + dayMs) };
+    buckets.push(...(await bucketsOf(visibleCalls(hub, caller, filter, period), bucket)));
+    await new Promise(setImmediate);
+  }
+  return buckets;
+}
+
+async function bucketsOf(query: CallQuery, bucket: Bucket): Promise<CallBucket[]> {
+  const rows = await query
     .select([
       sql<string>`substr(at, 1, ${sql.lit(bucketLengths[bucket])})`.as("start"),
       sql`count(*)`.as("calls"),
@@ -72,9 +94,10 @@ export async function summarizeCalls(
 }
 
 /** A user's own calls in their folders, and everyone's in those that they edit. */
-function visibleCalls(hub: Hub, caller: Caller, filter: CallFilter): SelectQueryBuilder<Tables, "calls", object> {
-  const { folderKey, server, tool, user, outcome, since, until } = filter;
-  let query = hub.store.db.selectFrom("calls").where("at", ">=", new Date(Date.now() - keptMs).toISOString());
+function visibleCalls(hub: Hub, caller: Caller, filter: CallFilter, { from, to }: Period): CallQuery {
+  const { folderKey, server, tool, user, outcome } = filter;
+  let query = hub.store.db.selectFrom("calls").where("at", ">=", new Date(from).toISOString());
+  if (Number.isFinite(to)) query = query.where("at", "<", new Date(to).toISOString());
   if (!caller.isAdmin) {
     // No folder has an empty key, and PostgreSQL has no empty lists.
     const held = ["", ...caller.roles.keys()];
@@ -93,13 +116,19 @@ function visibleCalls(hub: Hub, caller: Caller, filter: CallFilter): SelectQuery
       user.replace(/[A-Z]/g, (letter) => letter.toLowerCase()),
     );
   if (outcome) query = query.where("outcome", "=", outcome);
-  if (since) query = query.where("at", ">=", isoTime("since", since));
-  if (until) query = query.where("at", "<", isoTime("until", until));
   return query;
 }
 
-function isoTime(field: string, given: string): string {
-  const time = /^\d{4}-\d\d-\d\d/.test(given) ? new Date(given).toJSON() : null;
-  if (time) return time;
+/** One bound at each end: of two, SQLite would search its index by the first alone. */
+function periodOf({ since, until }: CallFilter): Period {
+  return {
+    from: Math.max(Date.now() - keptMs, since ? timeOf("since", since) : 0),
+    to: until ? timeOf("until", until) : Number.POSITIVE_INFINITY,
+  };
+}
+
+function timeOf(field: string, given: string): number {
+  const time = Date.parse(given);
+  if (/^\d{4}-\d\d-\d\d/.test(given) && !Number.isNaN(time)) return time;
   throw invalidField(field, "is not an ISO time.", "Write it as 2026-05-01 or 2026-05-01T14:30:00Z.");
 }

@@ -36,6 +36,7 @@ export async function scale() {
     await command("agenthub mcp list --all-folders", "server-19", tenth, 10, 7),
     await command("hub calls list", "echo", tenth, 1.3),
     await command("hub calls list --folder-path folder-7", "echo", tenth, 1.3),
+    await command("hub calls list --since 1s", "items", tenth, 1.3),
   ];
 
   await using emptyHub = await serveHub(empty);
@@ -51,7 +52,9 @@ export async function scale() {
   return [
     compare("Full hub: one tool call", "ms", call.full, ["empty hub", call.empty], { atMost: 1.3 }),
     ...commands,
-    compare("Full hub: summary of all calls", "ms", summary.full, ["a tenth of the size", summary.tenth]),
+    compare("Full hub: summary of all calls", "ms", summary.full, ["a tenth of the size", summary.tenth], {
+      atMost: 10,
+    }),
   ];
 }
 
