@@ -24,7 +24,7 @@ const columns: Column<Connection>[] = [
     ),
   },
   { title: "State", width: "8em", cell: ({ state }) => <Status tone={tones[state]}>{state}</Status> },
-  { title: "URL", width: "34%", kind: "minor", cell: ({ apiBaseUri }) => <code>{apiBaseUri}</code> },
+  { title: "URL", kind: "minor", cell: ({ apiBaseUri }) => <code>{apiBaseUri}</code> },
   { title: "Owner", width: "10em", kind: "minor", cell: ({ owner }) => owner },
   { title: "Actions", width: "9.5em", kind: "actions", cell: (connection) => <Actions {...connection} /> },
 ];
@@ -37,7 +37,7 @@ export function ConnectionsPage(): VNode {
       within={folderName}
       noun="connection"
       icon="plug"
-      about="A connection is a sign-in at an OAuth server. It supplies the Authorization header of a remote server or agent."
+      about="A connection is a sign-in at an OAuth server. It supplies the Authorization header of a remote server or agent. To use your own account, open the server and go to Connect."
       loaded={useRoute(connectionRoutes.list, { folderKey })}
       columns={columns}
       keyOf={({ id }) => id}

@@ -1,5 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useId } from "preact/hooks";
+import type { Failure } from "../../system/failure.ts";
 import { capitalized } from "../ui/format.ts";
 import { useEnclosingForm } from "./form.ts";
 
@@ -31,7 +32,7 @@ export function Field({ name, label, hint, isRequired, problem: typed, layout, c
   const id = useId();
   const form = useEnclosingForm();
   const problem = typed ?? form.problemWith(name);
-  const remedy = !typed && form.failure?.code !== "conflict" ? form.failure?.details.instructions : undefined;
+  const remedy = !typed && form.failure ? remedyFor(form.failure) : "";
   const note = `${id}-note`;
   const control = children({ id, "aria-describedby": note, "aria-invalid": !!problem, "aria-required": isRequired });
   return (
@@ -48,7 +49,7 @@ export function Field({ name, label, hint, isRequired, problem: typed, layout, c
         </div>
       )}
       <div id={note} class="field-note" aria-live="polite">
-        {problem ? `${asSentence(label, problem)} ${remedy ?? ""}` : hint}
+        {problem ? `${asSentence(label, problem)} ${remedy}` : hint}
       </div>
     </div>
   );
@@ -56,5 +57,11 @@ export function Field({ name, label, hint, isRequired, problem: typed, layout, c
 
 /** Problems are worded to follow a field's name ("must have…"), or as a clause of their own. */
 function asSentence(label: string, problem: string): string {
-  return /^(?:must|is|has|cannot) /.test(problem) ? `${label} ${problem}` : capitalized(problem);
+  const sentence = /^(?:must|is|has|cannot) /.test(problem) ? `${label} ${problem}` : capitalized(problem);
+  return /[.?]$/.test(sentence) ? sentence : `${sentence}.`;
+}
+
+/** Advice about a flag, or to update what has the name already, is for the command line. */
+function remedyFor({ code, details: { instructions = "" } }: Failure): string {
+  return code === "conflict" || / --[a-z]/.test(instructions) ? "" : instructions;
 }

@@ -17,12 +17,7 @@ const columns: Column<Server>[] = [
   { title: "Type", width: "11.5em", kind: "minor", cell: (server) => <TypeTag server={server} /> },
   { title: "Status", width: "9.5em", cell: (server) => <ServerStatus server={server} /> },
   { title: "Tools", width: "5.5em", kind: "minor number", cell: ({ toolCount }) => toolCount?.toLocaleString() },
-  {
-    title: "Description",
-    width: "36%",
-    kind: "minor",
-    cell: (server) => <span class="muted">{server.description}</span>,
-  },
+  { title: "Description", kind: "minor", cell: (server) => <span class="muted">{server.description}</span> },
   {
     title: "Actions",
     width: "4.5em",

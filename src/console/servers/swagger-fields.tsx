@@ -47,8 +47,10 @@ export function DocumentField({ server }: { server?: Server }): VNode {
 }
 
 async function documentIn(file: File): Promise<string> {
-  if (file.size > defaultLimits.maxDocumentBytes) throw documentTooLarge(file.name, defaultLimits);
-  return decodeText(new Uint8Array(await file.arrayBuffer()), file.name);
+  if (file.size > defaultLimits.maxDocumentBytes) throw documentTooLarge("The file", defaultLimits);
+  const text = decodeText(new Uint8Array(await file.arrayBuffer()), "The file");
+  if (!text) throw new Error("The file is empty.");
+  return text;
 }
 
 export function FiltersField(): VNode {

@@ -65,6 +65,12 @@ inBrowser("every view of the console", (open) => {
     expect(found).toEqual([]);
   });
 
+  test("on a tablet, the other columns leave room for a server's name", async () => {
+    const page = await open(await signInLink(machine), { viewport: { width: 1024, height: 768 } });
+    const name = await page.getByRole("columnheader", { name: "Name" }).boundingBox();
+    expect(name!.width).toBeGreaterThan(150);
+  });
+
   test("the theme can be switched, and the choice is kept", async () => {
     const page = await open(await signInLink(machine), { colorScheme: "light" });
     const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);

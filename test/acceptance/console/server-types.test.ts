@@ -97,10 +97,15 @@ inBrowser("the form of each server type", (open) => {
       const choose = (buffer: Buffer) => file.setInputFiles({ name: "pets.yaml", mimeType: "text/yaml", buffer });
       await choose(Buffer.from("openapi: 3.0.3\ninfo: { title: Café }", "latin1"));
       expect(await problemWith(file)).toContain("is not UTF-8 text. Save it as UTF-8.");
+      await choose(Buffer.alloc(0));
+      await sees(form, "The file is empty.");
       await choose(Buffer.from("name: no document"));
       await form.locator("[type=file][aria-invalid=false]").waitFor();
       await press(form, "Add");
       await sees(form, "is not an OpenAPI document");
+      await choose(Buffer.from(JSON.stringify({ ...api.document, servers: [] })));
+      await press(form, "Add");
+      expect(await problemWith(field(form, "Base URL"))).toEndWith("has no absolute server URL.");
       await field(form, "Document URL").fill(api.specUrl);
     });
     await sees(panel.getByRole("status"), /^2 tools$/);

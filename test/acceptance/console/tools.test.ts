@@ -127,6 +127,17 @@ inBrowser("a server's panel", (open) => {
     expect((await machine.run("agenthub mcp call pinned new")).exitCode).toBe(0);
   });
 
+  test("a change to a long definition is shown without the rest, until that is asked for", async () => {
+    await using upstream = startChangingServer([{ ...order, description: "Orders" }]);
+    const { panel } = await register("long", upstream.url);
+    upstream.tools[0].description = "Orders twice";
+    await follow(panel, "Changes");
+    await sees(panel.getByRole("insertion"), "Orders twice");
+    expect(await panel.getByText("What to order").count()).toBe(0);
+    await panel.getByRole("button", { name: "unchanged lines" }).first().click();
+    await sees(panel, "What to order");
+  });
+
   test("it gives the URL, and a config for each client", async () => {
     await using upstream = startChangingServer([]);
     const { page, panel } = await register("docs", upstream.url);
