@@ -87,7 +87,7 @@ export async function saveServer(hub: Hub, write: ServerWrite): Promise<{ server
       await refuseTakenSlug(db, "servers", folderKey, chosenSlug);
       const place = { folder_key: folderKey, slug: chosenSlug, slug_key: foldName(chosenSlug), type: type.name };
       const history = {
-        status: upstream.isBuiltIn ? 1 : 0,
+        status: 0,
         last_failure: null,
         tool_count: 0,
         restarts: 0,

@@ -11,7 +11,6 @@ import type { Upstream, Using } from "./upstream.ts";
 type Settings = FieldsOf<typeof platform>;
 
 export default {
-  isBuiltIn: true,
   async settle({ fields, stored }) {
     const { serviceName, selectedToolNames = [], useAllTools = false } = fields;
     if (stored && stored.settings.serviceName !== serviceName)

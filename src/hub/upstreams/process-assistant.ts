@@ -3,7 +3,6 @@ import { folderTools } from "../registry/process-tools.ts";
 import type { Upstream } from "./upstream.ts";
 
 export default {
-  isBuiltIn: true,
   async settle({ hub, folderKey, stored }) {
     // Pinned tools change only with a refresh.
     return { settings: {}, tools: stored?.pinTools ? undefined : await folderTools(hub.store.db, folderKey) };

@@ -6,7 +6,6 @@ import { storedTools } from "../registry/tools.ts";
 import type { Upstream } from "./upstream.ts";
 
 export default {
-  isBuiltIn: true,
   async settle({ hub, caller, fields }) {
     if (!fields.tools) return { settings: {} };
     const tools = await Promise.all(

@@ -7,8 +7,6 @@ import type { Reach } from "./reach.ts";
 
 /** The hub's side of a server type: what it stores, and how its tools are reached or produced. */
 export interface Upstream<Fields = Payload, Settings = Fields> {
-  /** Whether the hub itself stands behind the tools, so that there is nothing to be out of reach. */
-  isBuiltIn?: boolean;
   /** Turns a payload's own fields into what is stored. It may use the network. By default the fields are stored as they are. */
   settle?(saving: Saving<Fields, Settings>): Promise<Settled<Settings>>;
   reach(using: Using<Settings>): Promise<Reach>;

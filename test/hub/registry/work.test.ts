@@ -45,8 +45,7 @@ onEachDatabase((newSite) => {
     await expect(send(processRoutes.create, { folderKey, body: { ...cat, name: "cat" } })).rejects.toMatchObject({
       code: "conflict",
     });
-    const { status } = await send(uipath.create, { folderKey, body: { server: { name: "Picked" }, tools: [] } });
-    expect(status).toBe(1);
+    await send(uipath.create, { folderKey, body: { server: { name: "Picked" }, tools: [] } });
     const picked = { folderKey, params: { slug: "picked" } };
     const tool = {
       name: "cat",
