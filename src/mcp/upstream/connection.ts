@@ -5,8 +5,6 @@ import type { Json } from "../json.ts";
 import {
   cancellationText,
   emptyResult,
-  errorCodes,
-  errorReply,
   type Limits,
   type Message,
   parseJson,
@@ -20,7 +18,7 @@ import {
 } from "../message.ts";
 import { announcesChange, metaKeys } from "../revisions.ts";
 import type { Dial, Receiver, Transport } from "../transports/transport.ts";
-import { Attribution } from "./attribution.ts";
+import { Attribution, type Doubt, refusals } from "./attribution.ts";
 import { OpenRequest } from "./open-request.ts";
 import type { Owner } from "./upstream.ts";
 
@@ -77,6 +75,7 @@ export class Connection implements Receiver {
     call.cancellation.onCancel = (reason) => this.#giveUp(request, reason);
     this.#watch ??= setTimeout(() => this.#dropOverdue(), watchMs);
     this.#open.set(id, request);
+    this.#attribution.sent(call);
     const params = request.progressToken ? withMeta(call.params, { progressToken: id }) : call.params;
     this.transport.request(id, requestText(id, call.method, params), headers);
     return request.reply;
@@ -144,7 +143,6 @@ export class Connection implements Receiver {
 
   #giveUp(request: OpenRequest, reason: Failure): void {
     this.#settle(request, reason);
-    this.#attribution.abandoned(request.call);
     if (request.call.method === "initialize") return;
     this.transport.cancel(request.id, cancellationText(request.id, reason.message));
   }
@@ -179,32 +177,34 @@ export class Connection implements Receiver {
       const request = this.#find(params.get("requestId"));
       if (request?.call.method === "subscriptions/listen") this.#settle(request, emptyResult);
     } else {
-      const cause = announcesChange(method) ? "none" : this.#causeOf(during, false);
-      if (cause === "none") this.events?.announce(method, params);
+      const cause = announcesChange(method) ? "no call" : this.#causeOf(during, false);
+      if (cause === "no call") this.events?.announce(method, params);
       if (typeof cause === "string") return;
       cause.heard();
       cause.call.notify(method, params);
     }
   }
 
-  async #asked({ id, method, params }: RequestMessage, during?: number): Promise<void> {
-    const cause = method === "ping" ? "none" : this.#causeOf(during, true);
-    let reply = method === "ping" ? emptyResult : unattributed[cause === "unclear" ? cause : "none"];
-    if (typeof cause !== "string") {
-      const question = new AbortController();
-      this.#questions.set(id.text, question);
-      cause.questions = (cause.questions ?? new Set()).add(question);
-      cause.heard();
-      reply = await cause.call.ask({ method, params, signal: question.signal });
-      this.#questions.delete(id.text);
-      for (const request of this.#open.values()) if (request.questions?.delete(question)) request.heard();
-      if (question.signal.aborted && this.isWaitingFor(cause.id)) return;
-    }
-    if (this.isOpen) await this.transport.send(responseText(id, reply)).catch(() => {});
+  async #asked(question: RequestMessage, during?: number): Promise<void> {
+    const reply = question.method === "ping" ? emptyResult : await this.#ask(question, this.#causeOf(during, true));
+    if (reply && this.isOpen) await this.transport.send(responseText(question.id, reply)).catch(() => {});
   }
 
-  #causeOf(during: number | undefined, isQuestion: boolean): OpenRequest | "none" | "unclear" {
-    if (during !== undefined) return this.#open.get(during) ?? "unclear";
+  /** Undefined if the server has withdrawn its question. */
+  async #ask({ id, method, params }: RequestMessage, cause: OpenRequest | Doubt): Promise<Reply | undefined> {
+    if (typeof cause === "string") return refusals[cause];
+    const question = new AbortController();
+    this.#questions.set(id.text, question);
+    cause.questions = (cause.questions ?? new Set()).add(question);
+    cause.heard();
+    const reply = await cause.call.ask({ method, params, signal: question.signal });
+    this.#questions.delete(id.text);
+    for (const request of this.#open.values()) if (request.questions?.delete(question)) request.heard();
+    return question.signal.aborted && this.isWaitingFor(cause.id) ? undefined : reply;
+  }
+
+  #causeOf(during: number | undefined, isQuestion: boolean): OpenRequest | Doubt {
+    if (during !== undefined) return this.#open.get(during) ?? "call ended";
     return this.#attribution.causeOf(this.#open.values(), isQuestion);
   }
 
@@ -220,15 +220,6 @@ export class Connection implements Receiver {
     return id && this.#open.get(id.number ?? Number(id.string));
   }
 }
-
-const unattributed = {
-  none: errorReply(errorCodes.invalidRequest, "No call is under way, so there is no client to ask."),
-  unclear: errorReply(
-    errorCodes.internalError,
-    "Several clients are calling this server at once, and the gateway cannot tell which one to ask. " +
-      "Try again, or give each its own process with --isolation session.",
-  ),
-};
 
 function undelivered(failure: Failure): Failure {
   return failure instanceof UpstreamFailure ? new Undelivered(failure.summary, failure.circumstances) : failure;

@@ -72,6 +72,15 @@ test("on a shared child a question or log goes to the one caller who can have ca
   expect((await ana.request("tasks/list")).error.code).toBe(-32601);
 });
 
+test("what a shared child says of a call that it has answered does not reach the next user", async () => {
+  const url = await rough("--isolation", "shared");
+  const [ana, bo] = [await RawClient.legacy(url, token, canElicit), await RawClient.legacy(url, guestToken, canElicit)];
+  await ana.call("brood");
+  expect((await bo.exchange("tools/call", { name: "release" })).map(said)).toEqual(["released"]);
+  const refusal = await until(async () => (await ana.call("received")).find(({ error }: any) => error));
+  expect(refusal.error.message).toContain("--isolation user");
+});
+
 test("a caller is asked only what it can answer, and its roots never reach a child", async () => {
   const client = await RawClient.legacy(await rough("--isolation", "session"), token, { roots: {}, sampling: {} });
   expect((await client.call("ask")).error.code).toBe(-32601);
