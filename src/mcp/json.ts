@@ -1,4 +1,4 @@
-import { rawNumber } from "../system/json.ts";
+import { isRecord, parseByValue } from "../system/json.ts";
 import { eachItem, eachMember } from "./json-scan.ts";
 
 /**
@@ -25,7 +25,7 @@ export class Json {
   static of(value: unknown): Json {
     if (value instanceof Json) return value;
     if (Array.isArray(value)) return new Json(`[${value.map((item) => Json.of(item).text).join(",")}]`);
-    if (typeof value === "object" && value !== null) return Json.empty.with(value as Record<string, unknown>);
+    if (isRecord(value)) return Json.empty.with(value);
     return new Json(JSON.stringify(value));
   }
 
@@ -89,14 +89,6 @@ export class Json {
 
   /** As plain data. A number that a double would change becomes a `JSON.rawJSON` value. */
   toData(): unknown {
-    return JSON.parse(this.text, (_key, value, context?: { source: string }) =>
-      typeof value === "number" && context && !survives(context.source, value) ? rawNumber(context.source) : value,
-    );
+    return parseByValue(this.text);
   }
-}
-
-function survives(literal: string, value: number): boolean {
-  const digits = (number: string): string => number.replace(/e.*|\D/gi, "").replace(/^0+|0+$/g, "");
-  if (!Number.isFinite(value)) return false;
-  return /^-?\d+$/.test(literal) ? Number.isSafeInteger(value) : digits(literal) === digits(String(value));
 }

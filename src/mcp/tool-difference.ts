@@ -1,9 +1,10 @@
 import type { ToolDifference } from "../api/routes/gateway.ts";
+import { parseByValue } from "../system/json.ts";
 import type { ToolDefinition } from "./tool-set.ts";
 
 /** The order of members is no difference, nor is how a number is spelled. */
 export function sameDefinition(a: unknown, b: unknown): boolean {
-  const plain = (value: unknown): unknown => JSON.parse(JSON.stringify(value ?? null));
+  const plain = (value: unknown): unknown => parseByValue(JSON.stringify(value ?? null));
   return Bun.deepEquals(plain(a), plain(b), true);
 }
 

@@ -36,7 +36,7 @@ export function asJson(value: unknown): unknown {
 /** Undefined unless the text is JSON. */
 export function jsonIn(text: string): unknown {
   try {
-    return JSON.parse(text);
+    return parseByValue(text);
   } catch {
     return undefined;
   }
@@ -44,7 +44,27 @@ export function jsonIn(text: string): unknown {
 
 /** `JSON.parse`, but a number that would not print as it was written stays raw. */
 export function parseExactly(json: string): unknown {
+  return parseWith(json, exactNumber);
+}
+
+/** A double holds any 15 digits. */
+const longNumber = /(?:^|[:,[])\s*-?(?:[\d.]{16}|[\d.]+e)/i;
+
+/** `JSON.parse`, but a number whose value a double would change stays raw: `5.0` is 5, and `9007199254740993` is raw. */
+export function parseByValue(json: string): unknown {
+  if (!longNumber.test(json)) return JSON.parse(json);
+  return parseWith(json, (written) => (fitsDouble(written) ? Number(written) : rawNumber(written)));
+}
+
+function parseWith(json: string, numberOf: (written: string) => unknown): unknown {
   return JSON.parse(json, (_key, item, context?: { source: string }) =>
-    typeof item === "number" && context ? exactNumber(context.source) : item,
+    typeof item === "number" && context ? numberOf(context.source) : item,
   );
+}
+
+function fitsDouble(written: string): boolean {
+  const value = Number(written);
+  const digits = (number: string): string => number.replace(/e.*|\D/gi, "").replace(/^0+|0+$/g, "");
+  if (!Number.isFinite(value)) return false;
+  return /^-?\d+$/.test(written) ? Number.isSafeInteger(value) : digits(written) === digits(String(value));
 }

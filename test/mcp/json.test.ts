@@ -51,6 +51,11 @@ test("as data, only numbers that a double would change stay literals", () => {
   expect(JSON.stringify(data.slice(2))).toBe("[9007199254740993,0.1234567890123456789012,1e999]");
 });
 
+test("data with such literals becomes the same text again", () => {
+  const text = '{"n":[9007199254740993,-1e999]}';
+  expect(Json.of(Json.parse(text).toData()).text).toBe(text);
+});
+
 test("nesting counts brackets outside strings, even in text that is not JSON", () => {
   expect(nestsDeeperThan('[[["[[[["]]]', 3)).toBe(false);
   expect(nestsDeeperThan("[[[[]]]]", 3)).toBe(true);

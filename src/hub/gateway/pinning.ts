@@ -25,7 +25,8 @@ export async function callPinned(hub: Hub, server: StoredServer, slot: Slot, cal
   // A server that changes a tool on the quiet will not announce it, so it is asked before every call.
   const name = call.params.get("name")?.string ?? "";
   const live = (await slot.use((upstream) => upstream.tools.current())).get(name);
-  if (isAccepted(live)) return slot.call(call);
+  // Rejoined, since of two names in one request the server might take the other.
+  if (isAccepted(live)) return slot.call({ ...call, params: call.params.with({ name }) });
   if (!live) return errorReply(errorCodes.invalidParams, `Unknown tool: ${name}`);
   return errorReply(
     errorCodes.invalidParams,

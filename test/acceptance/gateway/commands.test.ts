@@ -109,6 +109,24 @@ test("a pinned tool that changes is hidden and refused until a refresh accepts i
   expect(await client.call("echo", { a: 2 })).toEqual({ a: 2 });
 });
 
+test("a change that a double cannot show is a change, and diff prints every digit", async () => {
+  const { slug } = await gateway.command("rough", { flags: ["--pin-tools"] });
+  await machine.data(`agenthub mcp refresh-tools ${slug} --wait`);
+  await machine.data(`agenthub mcp call ${slug} redefine --args '{"bound": "9007199254740993"}'`);
+  expect((await machine.run(`agenthub mcp diff ${slug}`)).stdout.match(/"maximum": \d+/g)).toEqual([
+    '"maximum": 9007199254740992',
+    '"maximum": 9007199254740993',
+  ]);
+});
+
+test("a pinned server is sent only the name that was checked", async () => {
+  const { slug, url } = await gateway.command("rough", { flags: ["--pin-tools"] });
+  await machine.data(`agenthub mcp refresh-tools ${slug} --wait`);
+  const client = await RawClient.legacy(url, token);
+  const response = await client.post('{"id":1,"method":"tools/call","params":{"name":"unpinned","name":"verbatim"}}');
+  expect(said(await response.json())).toContain('"params":{"name":"verbatim"}');
+});
+
 test("every call is logged without its arguments, counted in the metrics, and shown to those it concerns", async () => {
   const { slug, url } = await gateway.command("rough");
   const guestToken = await gateway.user("bo");

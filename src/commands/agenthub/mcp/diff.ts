@@ -5,6 +5,7 @@ import { uipFor } from "../../../client/logins.ts";
 import { type InFolder, listTools, readServer } from "../../../client/servers/read.ts";
 import { differences } from "../../../mcp/tool-difference.ts";
 import type { ToolDefinition } from "../../../mcp/tool-set.ts";
+import { parseByValue } from "../../../system/json.ts";
 import { connectToFolder, folderFlags } from "../../parts/folder.ts";
 
 export default defineCommand({
@@ -40,8 +41,8 @@ async function onTenant(invocation: Invocation, folder: InFolder, server: Server
   const stored = (await listTools(folder, server.slug)).map((tool) => ({
     name: tool.mcpName ?? tool.name,
     description: tool.description,
-    inputSchema: JSON.parse(tool.inputSchema || "{}"),
-    outputSchema: tool.outputSchema ? JSON.parse(tool.outputSchema) : undefined,
+    inputSchema: parseByValue(tool.inputSchema || "{}") as ToolDefinition["inputSchema"],
+    outputSchema: tool.outputSchema ? parseByValue(tool.outputSchema) : undefined,
   }));
   const comparable = ({ name, description, inputSchema, outputSchema }: ToolDefinition): ToolDefinition => ({
     name,
