@@ -5,6 +5,7 @@ import { Json } from "../../mcp/json.ts";
 import { errorCodes, errorReply, type Reply } from "../../mcp/message.ts";
 import { withoutRoots } from "../../mcp/roots.ts";
 import type { ToolSet } from "../../mcp/tool-set.ts";
+import { signInRequired } from "../../mcp/transports/remote.ts";
 import { Link } from "../../mcp/upstream/link.ts";
 import { openProgram, openRemote } from "../../mcp/upstream/open.ts";
 import { ToolSetUpstream } from "../../mcp/upstream/tool-set.ts";
@@ -12,6 +13,7 @@ import type { Owner, Upstream } from "../../mcp/upstream/upstream.ts";
 import { spawnChild } from "../../system/children.ts";
 import { Failure } from "../../system/failure.ts";
 import { scrub } from "../../system/scrub.ts";
+import type { StoredServer } from "../registry/servers.ts";
 import type { Pool } from "./pool.ts";
 import type { Route } from "./route.ts";
 import type { Target } from "./target.ts";
@@ -127,7 +129,7 @@ export class Slot {
         return result;
       } catch (error) {
         if (!(error instanceof Failure && error.code === "network_error")) throw error;
-        const failure = new UpstreamFailure("The API could not be reached.", { evidence: error.message });
+        const failure = new UpstreamFailure("The connection to the API failed.", { evidence: error.message });
         this.pool.reachability.failed(this.serverId, failure);
         throw this.route.disclosed(failure);
       }
@@ -139,8 +141,18 @@ export class Slot {
   #noted(error: unknown): unknown {
     if (!(error instanceof UpstreamFailure)) return error;
     const evidence = scrub(error.circumstances.evidence ?? "", this.target.secrets);
-    const failure = new UpstreamFailure(error.summary, { ...error.circumstances, evidence });
+    const { reason, instructions } = error.circumstances;
+    const failure = new UpstreamFailure(error.summary, {
+      ...error.circumstances,
+      evidence,
+      instructions: reason === signInRequired ? howToSignIn(this.route.server) : instructions,
+    });
     this.pool.reachability.failed(this.serverId, failure);
     return failure;
   }
+}
+
+function howToSignIn({ slug, folderKey }: StoredServer): string {
+  const command = `uip is connections create --mcp ${slug} --folder-key ${folderKey}`;
+  return `If it uses OAuth, sign in with '${command}'; else check its headers.`;
 }

@@ -14,6 +14,8 @@ export interface Remote {
   explain?(response: Response, body: string): Failure | undefined;
 }
 
+export const signInRequired = "SignInRequired";
+
 /** The statuses with which a server says that it does not know this session, revision or transport. */
 const misunderstood = new Set([400, 404, 405, 406, 415, 422]);
 
@@ -23,24 +25,19 @@ export function refusal(remote: Remote, response: Response, body: string): Failu
   if (explained) return explained;
   const evidence = scrub(gistOf(body), remote.secrets).replace(/\s+/g, " ").trim().slice(0, 300);
   if (status === 401) {
-    return new UpstreamFailure("The server wants other credentials (HTTP 401).", {
-      evidence,
-      reason: "SignInRequired",
-      instructions: "If it uses OAuth, sign in with 'uip is connections create --mcp <slug>'; else check its headers.",
-    });
+    return new UpstreamFailure("The server wants other credentials (HTTP 401).", { evidence, reason: signInRequired });
   }
   const Kind = misunderstood.has(status) ? Undelivered : UpstreamFailure;
   return new Kind(`The server answered HTTP ${status}.`, { evidence });
 }
 
 /** Sorts out what `fetch` or a broken body throws. Failures of the network may name an address; others pass. */
-export function unreachable(remote: Remote, error: unknown, summary = "The server could not be reached."): Failure {
+export function unreachable(remote: Remote, error: unknown, summary = "The connection to the server failed."): Failure {
   if (error instanceof UpstreamFailure) return error;
   const ofTheNetwork = ["network_error", "timeout", "permission_denied", "upstream_failed"];
   if (error instanceof Failure && (remote.explain || !ofTheNetwork.includes(error.code))) return error;
   const instructions = error instanceof Failure ? error.details.instructions : undefined;
-  const evidence = scrub([messageOf(error), instructions].join(" ").trim(), remote.secrets);
-  return new UpstreamFailure(summary, { evidence });
+  return new UpstreamFailure(summary, { evidence: scrub(messageOf(error), remote.secrets), instructions });
 }
 
 function gistOf(body: string): string {

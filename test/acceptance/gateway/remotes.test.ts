@@ -56,7 +56,7 @@ test.each(["/mcp", "/sse"])("calls to %s fail with the cause while the server is
   const call = () => client.request("tools/call", { name: "test_simple_text" });
   expect((await call()).result).toBeDefined();
   before.stop();
-  expect((await call()).error.message).toMatch(/could not be reached|connection to the server was lost/);
+  expect((await call()).error.message).toMatch(/connection to the server (failed|was lost)/);
   using _after = await serveSdk1(before.port);
   expect((await call()).result).toBeDefined();
 });
@@ -117,6 +117,7 @@ test("the caller's token stays here, and a user sees no address or secret in a f
   );
   const { envelope, exitCode } = await machine.run(`agenthub mcp call ${remote.slug} any`);
   expect([exitCode, envelope.Reason]).toEqual([1, "SignInRequired"]);
+  expect(envelope.Instructions).toContain(`uip is connections create --mcp ${remote.slug} --folder-key`);
   expect(envelope.Message).toMatch(/HTTP 401.*\*\*\*\* is wrong.*private-path/);
 
   const guest = await RawClient.legacy(remote.url, await gateway.user("bo"));

@@ -50,7 +50,7 @@ export default defineCommand({
       if (reply.result && !reply.result.get("isError")?.isTrue) return reply.result;
 
       const tools = await upstream.tools.known().catch(() => undefined);
-      if (tools && !tools.has(args.tool)) throw noSuchTool(args.tool, [...tools.keys()], reply);
+      if (tools && !tools.has(args.tool)) throw noSuchTool(args.tool, [...tools.keys()]);
       const failed = toolResultOf(reply);
       throw new Failure("execution_failed", `The tool reported an error: ${wordsOf(reply) || "it gave no reason."}`, {
         instructions: "Data holds its whole result.",
@@ -61,9 +61,9 @@ export default defineCommand({
   },
 });
 
-function noSuchTool(name: string, known: string[], reply: Reply): Failure {
+function noSuchTool(name: string, known: string[]): Failure {
   return new Failure("not_found", `The server lists no tool '${name}'.${didYouMean(name, known)}`, {
-    instructions: `It answered: ${wordsOf(reply)}`,
+    instructions: "Choose one of the names in Data.tools.",
     data: { tools: known },
   });
 }
