@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { jsonIn } from "../../system/json.ts";
 import { readBody } from "../body.ts";
 import { Undelivered, UpstreamFailure } from "../failures.ts";
 import { errorCodes } from "../message.ts";
@@ -7,6 +8,7 @@ import { type Remote, refusal, unreachable } from "./remote.ts";
 import type { Receiver, Transport } from "./transport.ts";
 
 const defaultRetryMs = 1000;
+const shortestRetryMs = 100;
 const longestRetryMs = 30_000;
 const farewellMs = 2000;
 
@@ -83,7 +85,7 @@ export class StreamableTransport implements Transport {
       });
       if (!this.receiver.isWaitingFor(id)) return;
       if (headers || !position.lastEventId) break;
-      await sleep(position.retryMs ?? defaultRetryMs, undefined, { signal });
+      await pause(position, 0, signal);
     }
     if (!response.bodyUsed) await response.body?.cancel();
     throw new UpstreamFailure("The server ended its stream without a reply.");
@@ -92,13 +94,12 @@ export class StreamableTransport implements Transport {
   /** Whether the body of an HTTP error is a reply to the request, rather than a complaint about the session. */
   #isAnswer(id: number, status: number, body: string): boolean {
     if (status === 401 || status === 403) return false;
-    if (this.#session["mcp-session-id"] && (status === 404 || /session|not initialized/i.test(body))) return false;
-    try {
-      const { id: answered, error } = JSON.parse(body);
-      return answered === id && typeof error.code === "number" && error.code !== errorCodes.unsupportedVersion;
-    } catch {
+    const { id: answered, error } = (jsonIn(body) ?? {}) as { id?: unknown; error?: { code?: unknown } };
+    if (answered !== id || typeof error?.code !== "number" || error.code === errorCodes.unsupportedVersion)
       return false;
-    }
+    // A tool that ran and failed may speak of a session of its own.
+    if (!this.#session["mcp-session-id"] || error.code === errorCodes.internalError) return true;
+    return status !== 404 && !(status === 400 && /session|not initialized/i.test(body));
   }
 
   async #keepListening(answered: () => void): Promise<void> {
@@ -117,8 +118,7 @@ export class StreamableTransport implements Transport {
         // 409: the server has not noticed yet that the last stream is gone.
         if (response.status < 500 && response.status !== 409) return;
       }
-      const delay = Math.min((position.retryMs ?? defaultRetryMs) * 2 ** failures, longestRetryMs);
-      await sleep(Math.max(delay, 100), undefined, { signal });
+      await pause(position, failures, signal);
     }
   }
 
@@ -158,4 +158,9 @@ export class StreamableTransport implements Transport {
       signal,
     });
   }
+}
+
+/** Waits as long as the server asked, within reason, and twice that for each failure. */
+function pause({ retryMs = defaultRetryMs }: Position, failures: number, signal: AbortSignal): Promise<void> {
+  return sleep(Math.min(Math.max(retryMs, shortestRetryMs) * 2 ** failures, longestRetryMs), undefined, { signal });
 }

@@ -93,6 +93,18 @@ test("a call that may have run is never sent again", async () => {
   expect(seen).toEqual([...Object.keys(answers), "fine"]);
 });
 
+test("a tool's own error about a session is not taken for the loss of the MCP session", async () => {
+  let runs = 0;
+  const error = { code: -32603, message: "Charged, but the bank's session ended." };
+  using remote = await scripted(({ id, method }) => {
+    if (method === "initialize") return Response.json({ id, result: {} }, { headers: { "mcp-session-id": "a" } });
+    if (method !== "tools/call") return undefined;
+    runs++;
+    return Response.json({ id, error }, { status: 400 });
+  });
+  expect([await remote.client.call("pay"), runs]).toEqual([error, 1]);
+});
+
 test("a stream that the server closes in mid-call is taken up again", async () => {
   let callId: number;
   using remote = await scripted(({ id, method }, { headers }) => {
