@@ -46,17 +46,18 @@ export class Gateway implements Service {
   async handle(request: Request, caller: Caller, folderKey: string, slug: string): Promise<Response> {
     const key = `route ${caller.tokenId ?? caller.userId} ${folderKey}/${slug}`;
     const route = await this.hub.store.cached(key, async () => {
+      const revision = this.hub.store.revision();
       requireRole(caller, "user", folderKey.toLowerCase());
       const server = await findServer(this.hub, folderKey.toLowerCase(), slug);
       if (!server.isActive) throw inactive(server);
-      return this.#route(server, caller);
+      return this.#route(server, caller, revision);
     });
     return this.#endpoint.handle(request, route);
   }
 
   /** What the server lists now, from all pages and whatever is pinned. Throws a Failure that says why not. */
   async liveTools(server: StoredServer, caller: Caller): Promise<ToolDefinition[]> {
-    const slot = await (await this.#route(server, caller)).slot();
+    const slot = await (await this.#route(server, caller, this.hub.store.revision())).slot();
     // Someone is asking on purpose, perhaps having just fixed the cause.
     slot.link.backoff.reset();
     try {
@@ -93,9 +94,9 @@ export class Gateway implements Service {
     await this.callLog.flush();
   }
 
-  async #route(server: StoredServer, caller: Caller): Promise<Route> {
+  async #route(server: StoredServer, caller: Caller, revision: number): Promise<Route> {
     this.pool.settings = await settings(this.hub);
-    return new Route(this, server, caller);
+    return new Route(this, server, caller, revision);
   }
 
   #tick(): void {

@@ -14,6 +14,7 @@ export class Pool {
   readonly reachability: Reachability;
   readonly #slots = new Map<string, Slot>();
   readonly #closing = new Set<Promise<void>>();
+  #children = 0;
   #refusal?: Failure;
   settings: HubSettings = defaultSettings;
 
@@ -27,7 +28,7 @@ export class Pool {
   }
 
   get children(): number {
-    return this.#slots.values().reduce((sum, slot) => sum + (slot.isChild ? slot.link.running : 0), 0);
+    return this.#children;
   }
 
   get calls(): number {
@@ -47,25 +48,13 @@ export class Pool {
     return slot;
   }
 
-  /** For a child that is about to start, and is already counted. The longest idle ones give way. */
-  async makeRoom(newcomer: Slot): Promise<void> {
-    const { maxChildren } = this.settings;
-    const excess = this.children - maxChildren;
-    if (excess <= 0) return;
-    const idle = [...this.#slots.values()]
-      .filter((slot) => slot !== newcomer && slot.isChild && slot.link.upstream && slot.link.calls === 0)
-      .sort((a, b) => a.link.lastUsed - b.link.lastUsed)
-      .slice(0, excess);
-    if (idle.length === 0) {
-      throw new Failure(
-        "rate_limited",
-        `The hub already runs its limit of ${maxChildren} children, and all are busy.`,
-        {
-          instructions: "Try again, or have an admin raise it: uip hub config set maxChildren <number>",
-        },
-      );
-    }
-    await Promise.all(idle.map((slot) => slot.link.retire()));
+  /** Counts a child from now until it is `unwanted`. At the limit, the longest idle ones give way. */
+  async admitChild(unwanted: AbortSignal): Promise<void> {
+    unwanted.throwIfAborted();
+    const stopping = this.#hasRoom ? [] : this.#makeRoom();
+    this.#children++;
+    unwanted.addEventListener("abort", () => this.#children--);
+    await Promise.all(stopping);
   }
 
   sessionEnded(sessionId: string): void {
@@ -79,7 +68,9 @@ export class Pool {
       const { link } = slot;
       if (link.calls > 0) continue;
       if (link.audience.awaitsUpdates) {
-        if (link.running === 0 && link.backoff.isOver && !this.#refusal) slot.describe().catch(() => {});
+        // Followers that pushed each other out would do so for ever.
+        const mayStart = link.backoff.isOver && !this.#refusal && (!slot.isChild || this.#hasRoom);
+        if (link.running === 0 && mayStart) slot.describe().catch(() => {});
       } else if (link.lastUsed < cutoff) {
         if (!link.audience.isListening) this.#drop(key);
         else if (slot.isChild) void link.retire();
@@ -104,8 +95,8 @@ export class Pool {
         }
       }
       if (isWanted) continue;
-      // Calls of those who are still allowed may finish. The others' have been cancelled already.
-      this.#drop(key, { callsMayFinish: true });
+      // Calls of those who are still allowed may finish.
+      this.#drop(key, { callsMayFinish: slot.routes.size > 0 });
     }
   }
 
@@ -118,6 +109,21 @@ export class Pool {
     for (const key of this.#slots.keys()) this.#drop(key);
     await Promise.all(this.#closing);
     await this.reachability.written();
+  }
+
+  get #hasRoom(): boolean {
+    return this.#children < this.settings.maxChildren;
+  }
+
+  #makeRoom(): Promise<void>[] {
+    const { maxChildren } = this.settings;
+    const idle = [...this.#slots.values()]
+      .filter(({ isChild, link }) => isChild && link.upstream && link.calls === 0)
+      .sort((a, b) => a.link.lastUsed - b.link.lastUsed);
+    if (idle.length > 0) return idle.slice(0, this.#children + 1 - maxChildren).map(({ link }) => link.retire());
+    throw new Failure("rate_limited", `The hub already runs its limit of ${maxChildren} children, and all are busy.`, {
+      instructions: "Try again, or have an admin raise it: uip hub config set maxChildren <number>",
+    });
   }
 
   #drop(key: string, { callsMayFinish = false } = {}): void {

@@ -25,7 +25,7 @@ export class Route implements Host {
     readonly server: StoredServer,
     readonly caller: Caller,
     /** Orders routes by the age of what they know. */
-    readonly revision = gateway.hub.store.revision(),
+    readonly revision: number,
   ) {
     this.user = caller.userId;
     this.owner = `${server.id} ${caller.userId}`;

@@ -111,7 +111,7 @@ export class Slot {
       : { capabilities: relayable };
     const opening = { owner, client, isLegacy: this.#isLegacy };
     this.#isLegacy = false;
-    if (this.isChild) await this.pool.makeRoom(this);
+    if (this.isChild) await this.pool.admitChild(owner.signal);
     const upstream = await (reach.via === "http"
       ? openRemote(reach, { ...opening, isLegacy: false })
       : openProgram(async () => (reach.via === "child" ? spawnChild(reach.launch) : reach.open()), opening));

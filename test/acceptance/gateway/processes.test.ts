@@ -142,6 +142,31 @@ test("revoking a token ends its calls, streams and children; deleting a server e
   expect(await untilGone([adminPid])).toEqual([]);
 });
 
+test("revoking a token also ends a child that is still starting", async () => {
+  const { url, starts } = await counted(["--mute"]);
+  const opening = RawClient.legacy(url, await gateway.user("ed"));
+  const pids = await until(() => starts().catch(() => undefined));
+  await machine.data("hub token revoke ed --user ed");
+  expect(await untilGone(pids)).toEqual([]);
+  expect((await opening).greeting.error.message).toContain("stopped");
+});
+
+test("at the limit, children whose resources are followed do not push each other out for ever", async () => {
+  await using own = await startGateway();
+  await own.machine.data("hub config set maxChildren 1");
+  const { url } = await own.command("rough", { flags: ["--isolation", "session"] });
+  const follow = async () => {
+    const client = await RawClient.legacy(url, own.token);
+    await client.listen();
+    await client.request("resources/subscribe", { uri: "test://a" });
+    return client.call("pid");
+  };
+  const pids = [await follow(), await follow()];
+  // Nothing is to happen, for two rounds of the pool's housekeeping.
+  await Bun.sleep(1200);
+  expect(pids.map(isRunning)).toEqual([false, true]);
+});
+
 test("idle children are reaped, the longest idle makes room, and busy ones are not touched", async () => {
   await using own = await startGateway();
   const { url } = await own.command("rough", { flags: ["--isolation", "session"] });
