@@ -32,3 +32,7 @@ export class Cancellation {
 export function cancelled(why = "The caller cancelled the request."): Failure {
   return new Failure("cancelled", why);
 }
+
+export function unanswered(): Failure {
+  return cancelled("The caller did not answer within the limit for a silent call.");
+}

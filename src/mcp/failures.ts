@@ -37,6 +37,11 @@ export function stopped(): Failure {
   return new Failure("upstream_failed", "The server was stopped before it answered.");
 }
 
+export function silent(method: string, limitMs: number): UpstreamFailure {
+  const silence = `The server was silent about ${method} for ${limitMs / 1000} s`;
+  return new UpstreamFailure(`${silence}, which is the limit for a silent call.`, { code: "timeout" });
+}
+
 /** Clients show only the message, so it holds the instructions too. `data` lets our own client rebuild the Failure. */
 export function failureReply(failure: Failure): Reply {
   const { instructions, nextCommand } = failure.details;

@@ -199,7 +199,7 @@ test("an API is read and called through a relay, and only editors learn where it
   await admin.until("hub status", ({ tunnels }) => tunnels.length === 1);
   expect((await admin.run("agenthub mcp call pets getPet id=7")).stdout).toContain("allows 127.0.0.1");
   const { stdout } = await user.run("agenthub mcp call pets getPet id=7");
-  expect(stdout).toContain("could not be reached");
+  expect(stdout).toContain("connection to the API failed");
   expect(stdout).not.toContain("127.0.0.1");
 
   // A call that is refused before it is sent says nothing of the API.

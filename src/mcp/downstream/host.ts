@@ -12,7 +12,7 @@ export interface Host {
   readonly limits: Limits;
   /** With the legacy session that it is for, if any. Throws a Failure. */
   backend(session?: SessionIdentity): Promise<Backend>;
-  /** Told of a request that failed before there was a server to give it to. */
+  /** Told of a request that failed while no server had it: before one was found, or between two rounds. */
   stranded?(method: string, params: Json): void;
   /** Words an error for this caller. */
   explain(error: unknown): Reply;

@@ -1,5 +1,5 @@
 import type { Failure } from "../../system/failure.ts";
-import { cancelled } from "../cancellation.ts";
+import { unanswered } from "../cancellation.ts";
 import type { Client, Description } from "../exchange.ts";
 import { argumentHeaders, mismatchedHeader, routingHeaders } from "../headers.ts";
 import type { Json } from "../json.ts";
@@ -75,7 +75,7 @@ export class ModernEdge {
 
   readonly #hold = (call: ModernCall): string => {
     const state = this.prefix + crypto.randomUUID();
-    const expire = (): void => this.#release(state)?.cancellation.cancel(cancelled("The caller did not answer."));
+    const expire = (): void => this.#release(state)?.cancellation.cancel(unanswered());
     this.#held.set(state, { call, expiry: setTimeout(expire, call.host.limits.silenceMs).unref() });
     return state;
   };

@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { unanswered } from "../cancellation.ts";
 import { type Call, needsInput } from "../exchange.ts";
 import { UpstreamFailure } from "../failures.ts";
 import { Json } from "../json.ts";
 import type { Reply } from "../message.ts";
-import type { Backend } from "./host.ts";
+import type { Backend, Host } from "./host.ts";
 import { forLegacyCaller } from "./translate.ts";
 
 const maxRounds = 32;
@@ -12,24 +13,39 @@ const maxRounds = 32;
 const pauseMs = 250;
 
 /** Makes a legacy caller's call. If the server is modern, each `input_required` becomes questions, then a retry. */
-export async function callInRounds(backend: Backend, call: Call): Promise<Reply> {
-  for (let round = 0, next = call; round < maxRounds; round++) {
+export async function callInRounds(host: Host, backend: Backend, call: Call): Promise<Reply> {
+  for (let round = 1, next = call; ; round++) {
     const reply = await backend.call(next);
     if (!reply.result?.get("resultType")) return reply;
     if (!needsInput(reply)) return { result: forLegacyCaller(call.method, reply.result) };
 
-    const answers: [string, Json][] = [];
-    for (const [key, request] of reply.result.get("inputRequests")?.members ?? []) {
-      const answer = await call.ask({ ...questionIn(request), signal: call.cancellation.signal });
-      call.cancellation.throwIfCancelled();
-      if (answer.error) return answer;
-      answers.push([key, answer.result]);
+    const { result: answers, error } =
+      round < maxRounds
+        ? await answersTo(reply.result, call, host)
+        : host.explain(new UpstreamFailure(`The server still asked for input after ${maxRounds} rounds.`));
+    if (error) {
+      host.stranded?.(call.method, call.params);
+      return { error };
     }
-    if (answers.length === 0) await sleep(pauseMs);
-    const inputResponses = answers.length > 0 ? Object.fromEntries(answers) : undefined;
+    const inputResponses = answers.members.size > 0 ? answers : undefined;
+    if (!inputResponses) await sleep(pauseMs);
     next = { ...call, params: call.params.with({ inputResponses, requestState: reply.result.get("requestState") }) };
   }
-  throw new UpstreamFailure(`The server still asked for input after ${maxRounds} rounds.`);
+}
+
+/** The caller's answers by key, or the error that ends the call. */
+async function answersTo(inputRequired: Json, { ask, cancellation }: Call, host: Host): Promise<Reply> {
+  const answers: [string, Json][] = [];
+  for (const [key, request] of inputRequired.get("inputRequests")?.members ?? []) {
+    // The server has let go of the call, so nothing else would notice a caller that has vanished.
+    const timer = setTimeout(() => cancellation.cancel(unanswered()), host.limits.silenceMs);
+    const answer = await ask({ ...questionIn(request), signal: cancellation.signal });
+    clearTimeout(timer);
+    if (cancellation.reason) return host.explain(cancellation.reason);
+    if (answer.error) return answer;
+    answers.push([key, answer.result]);
+  }
+  return { result: Json.of(Object.fromEntries(answers)) };
 }
 
 function questionIn(request: Json): { method: string; params: Json } {

@@ -146,7 +146,7 @@ export class Session implements Listener {
       notify: (name, body) => this.#relay(outlet, name, body),
       ask: (question) => this.#ask(question, outlet),
     };
-    const reply = callInRounds(backend, call);
+    const reply = callInRounds(host, backend, call);
     return this.version < "2025-06-18" ? withoutResourceLinks(await reply) : reply;
   }
 

@@ -1,6 +1,6 @@
 import type { Failure } from "../../system/failure.ts";
 import type { Call } from "../exchange.ts";
-import { UpstreamFailure } from "../failures.ts";
+import { silent } from "../failures.ts";
 import type { Json } from "../json.ts";
 import type { Reply } from "../message.ts";
 
@@ -27,9 +27,7 @@ export class OpenRequest {
 
   /** Why to give up, if the server has been silent for too long. */
   get overdue(): Failure | undefined {
-    if (performance.now() - this.#heardAt < this.silenceMs) return undefined;
-    const silence = `The server was silent about ${this.call.method} for ${this.silenceMs / 1000} s`;
-    return new UpstreamFailure(`${silence}, which is the limit for a silent call.`, { code: "timeout" });
+    return performance.now() - this.#heardAt < this.silenceMs ? undefined : silent(this.call.method, this.silenceMs);
   }
 
   /** There was a sign of life. */

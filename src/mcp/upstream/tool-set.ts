@@ -1,5 +1,6 @@
 import { Failure } from "../../system/failure.ts";
 import { type Call, type Description, ownInfo } from "../exchange.ts";
+import { silent } from "../failures.ts";
 import { Json } from "../json.ts";
 import { errorCodes, errorReply, type Reply } from "../message.ts";
 import type { ToolResult, ToolSet } from "../tool-set.ts";
@@ -54,7 +55,11 @@ export class ToolSetUpstream implements Upstream {
     return this.#listed;
   }
 
-  async #run(name: string, args: Json, signal: AbortSignal): Promise<ToolResult> {
+  async #run(name: string, args: Json, cancelled: AbortSignal): Promise<ToolResult> {
+    const { silenceMs } = this.owner.limits;
+    const overdue = new AbortController();
+    const timer = setTimeout(() => overdue.abort(silent("tools/call", silenceMs)), silenceMs);
+    const signal = AbortSignal.any([cancelled, overdue.signal]);
     try {
       signal.throwIfAborted();
       const result = await this.set.call({ name, args: args.toData() as Record<string, unknown>, signal });
@@ -65,6 +70,8 @@ export class ToolSetUpstream implements Upstream {
       if (!(error instanceof Failure)) throw error;
       const text = [error.message, error.details.instructions].filter(Boolean).join(" ");
       return { content: [{ type: "text", text }], isError: true };
+    } finally {
+      clearTimeout(timer);
     }
   }
 }

@@ -112,6 +112,31 @@ test("a silent call is given up and cancelled, while one that reports progress g
   ]);
 });
 
+test("an API that stays silent, and a caller that never answers, are given up too, and logged", async () => {
+  const api = Bun.serve({ hostname: "127.0.0.1", port: 0, fetch: () => new Promise<Response>(() => {}) });
+  using _api = { [Symbol.dispose]: () => void api.stop(true) };
+  const paths = { "/hang": { get: { operationId: "hang", responses: {} } } };
+  const spec = await machine.write(
+    "api.json",
+    JSON.stringify({ openapi: "3.1.0", info: { title: "t", version: "1" }, paths }),
+  );
+  const { mcpUrl } = await machine.data(
+    `agenthub mcp create swagger --name api --spec-file ${spec} --base-url ${api.url}`,
+  );
+  const asking = await gateway.command("sdk2");
+  const [waiting, mute] = [
+    await RawClient.legacy(mcpUrl, token),
+    await RawClient.legacy(asking.url, token, { elicitation: {} }),
+  ];
+
+  await using _ = await withSetting("silentCallSeconds", 1);
+  const errors = await Promise.all([waiting.call("hang"), mute.call("test_elicitation", { message: "Who?" })]);
+  for (const { message } of errors) expect(message).toContain("limit for a silent call");
+  for (const slug of ["api", asking.slug]) {
+    expect((await machine.data(`hub calls list --server ${slug}`)).items).toMatchObject([{ outcome: "failed" }]);
+  }
+});
+
 test("the limit on sessions is named, and closing one makes room", async () => {
   const client = await RawClient.legacy(url, token);
   await using _ = await withSetting("maxSessions", (await machine.data("hub status")).sessions);
