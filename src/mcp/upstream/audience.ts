@@ -19,9 +19,16 @@ export interface Subscriptions {
   unsubscribe(uri: string): void;
 }
 
+interface SubscriptionRequest {
+  followers: Listener[];
+  reply: Promise<Reply>;
+}
+
 /** Those who listen to one server. The server holds one subscription to a resource, however many follow it. */
 export class Audience {
   readonly #listeners = new Set<Listener>();
+  /** The subscriptions that the server has yet to confirm, by URI. */
+  readonly #requested = new Map<string, SubscriptionRequest>();
 
   constructor(
     private readonly server: Subscriptions,
@@ -54,11 +61,13 @@ export class Audience {
   }
 
   async follow(listener: Listener, uri: string): Promise<Reply> {
-    const reply = this.#isFollowed(uri) ? emptyResult : await this.server.subscribe(uri);
-    if (reply.result) listener.uris.add(uri);
-    // The listener may have left in the meantime.
-    if (reply.result && !this.#isFollowed(uri)) this.server.unsubscribe(uri);
-    return reply;
+    if (this.#isFollowed(uri)) {
+      listener.uris.add(uri);
+      return emptyResult;
+    }
+    const request = this.#requested.get(uri) ?? this.#request(uri);
+    request.followers.push(listener);
+    return request.reply;
   }
 
   unfollow(listener: Listener, uri: string): void {
@@ -77,6 +86,23 @@ export class Audience {
     const listeners = [...this.#listeners];
     this.#listeners.clear();
     for (const listener of listeners) listener.dismissed();
+  }
+
+  #request(uri: string): SubscriptionRequest {
+    const followers: Listener[] = [];
+    const answered = (reply: Reply): Reply => {
+      if (reply.error) return reply;
+      for (const { uris } of followers) uris.add(uri);
+      // They may have left in the meantime.
+      if (!this.#isFollowed(uri)) this.server.unsubscribe(uri);
+      return reply;
+    };
+    const reply = this.server
+      .subscribe(uri)
+      .finally(() => this.#requested.delete(uri))
+      .then(answered);
+    this.#requested.set(uri, { followers, reply });
+    return { followers, reply };
   }
 
   #isFollowed(uri: string): boolean {

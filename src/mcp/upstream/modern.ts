@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Cancellation } from "../cancellation.ts";
 import { type Call, type Description, ownCall, ownInfo } from "../exchange.ts";
+import { silent } from "../failures.ts";
 import { argumentHeaders, encodeHeaders, routingHeaders } from "../headers.ts";
 import { Json } from "../json.ts";
 import { codeOf, emptyResult, errorCodes, errorReply, type Reply, withMeta } from "../message.ts";
@@ -28,8 +29,8 @@ export async function discover(connection: Connection): Promise<Description | un
 /** A server of 2026-07-28. */
 export class ModernUpstream implements Upstream {
   readonly tools = new Catalogue((call) => this.call(call));
-  /** By resource URI; the empty string stands for the lists. */
-  readonly #subscriptions = new Map<string, Cancellation>();
+  /** By resource URI, or `undefined` for the lists. */
+  readonly #subscriptions = new Map<string | undefined, Cancellation>();
 
   private constructor(
     private readonly connection: Connection,
@@ -43,7 +44,7 @@ export class ModernUpstream implements Upstream {
       (list) => description.capabilities.get(list.capability)?.get("listChanged")?.isTrue,
     );
     const filter = Object.fromEntries(lists.map((list) => [list.filter, true]));
-    if (lists.length > 0) await briefly(upstream.#listen("", filter).catch(() => {}));
+    if (lists.length > 0) await briefly(upstream.#listen(undefined, filter).catch(() => {}));
     return upstream;
   }
 
@@ -62,10 +63,14 @@ export class ModernUpstream implements Upstream {
     if (!this.description.capabilities.get("resources")?.get("subscribe")?.isTrue) {
       return errorReply(errorCodes.methodNotFound, "The server does not support resource subscriptions.");
     }
-    return this.#listen(uri, { resourceSubscriptions: [uri] });
+    const { silenceMs } = this.connection.limits;
+    const reply = await briefly(this.#listen(uri, { resourceSubscriptions: [uri] }), silenceMs);
+    if (!reply?.result) this.unsubscribe(uri);
+    if (reply) return reply;
+    throw silent("subscriptions/listen", silenceMs);
   }
 
-  unsubscribe(uri: string): void {
+  unsubscribe(uri: string | undefined): void {
     this.#subscriptions.get(uri)?.cancel();
     this.#subscriptions.delete(uri);
   }
@@ -76,7 +81,7 @@ export class ModernUpstream implements Upstream {
   }
 
   /** Resolves when the server acknowledges or refuses. A stream that breaks after that is opened again. */
-  #listen(key: string, notifications: object): Promise<Reply> {
+  #listen(key: string | undefined, notifications: object): Promise<Reply> {
     this.unsubscribe(key);
     const { promise, resolve, reject } = Promise.withResolvers<Reply>();
     let acknowledged = false;

@@ -142,6 +142,13 @@ test("a resource is subscribed to once, and its updates reach only those who fol
   ]);
 });
 
+test("callers who subscribe to a modern server's resource at the same moment all succeed", async () => {
+  const client = await RawClient.legacy((await gateway.command("sdk2")).url, token, {}, "2025-03-26");
+  const subscribe = (id: number) => ({ id, method: "resources/subscribe", params: { uri: "test://a" } });
+  const replies = await (await client.post(JSON.stringify([1, 2].map(subscribe)))).json();
+  expect(replies.map(({ result }: any) => result)).toEqual([{}, {}]);
+});
+
 test("a quiet call and a quiet stream are kept alive, and a second stream replaces the first", async () => {
   const client = await RawClient.legacy(await rough(), token);
   const first = await client.listen();
