@@ -16,8 +16,11 @@ export interface SessionRules {
 /** Many clients never say goodbye. One that comes back later than this gets 404, and starts a new session. */
 const lifetimeMs = 24 * 3_600_000;
 
+const sharedGreetings = { count: 64, length: 4096 };
+
 export class Sessions {
   readonly #byId = new Map<string, Session>();
+  readonly #greetings = new Map<string, Json>();
 
   constructor(private readonly rules: SessionRules) {}
 
@@ -27,13 +30,13 @@ export class Sessions {
 
   open(host: Host, greeting: Json): Session {
     const limit = this.rules.maxSessions();
-    if (this.size >= limit) this.expire(this.rules.idleMs());
+    if (this.size >= limit) this.#makeRoom(this.size + 1 - limit);
     if (this.size >= limit) {
       throw new Failure("rate_limited", `The hub already has its limit of ${limit} MCP sessions.`, {
         instructions: "Close some, or have an admin raise it: uip hub config set maxSessions <number>",
       });
     }
-    const session = new Session(this.rules.prefix + crypto.randomUUID(), host, greeting);
+    const session = new Session(this.rules.prefix + crypto.randomUUID(), host, this.#shared(greeting));
     this.#byId.set(session.id, session);
     return session;
   }
@@ -50,8 +53,30 @@ export class Sessions {
     this.rules.ended(session);
   }
 
-  expire(idleMs = lifetimeMs): void {
-    const cutoff = Date.now() - idleMs;
-    for (const session of this.#byId.values()) if (session.lastUsed < cutoff && !session.isBusy) this.end(session);
+  expire(): void {
+    for (const session of this.#idleFor(lifetimeMs)) this.end(session);
+  }
+
+  /** Ends no more than it must: an idle session may belong to a client that cannot start another by itself. */
+  #makeRoom(count: number): void {
+    const longestIdle = this.#idleFor(this.rules.idleMs()).sort((a, b) => a.lastUsed - b.lastUsed);
+    for (const session of longestIdle.slice(0, count)) this.end(session);
+  }
+
+  #idleFor(ms: number): Session[] {
+    const cutoff = Date.now() - ms;
+    return this.#byId
+      .values()
+      .filter((session) => session.lastUsed < cutoff && !session.isBusy)
+      .toArray();
+  }
+
+  /** The greeting is most of what an idle session holds, and clients of one kind all send the same. */
+  #shared(greeting: Json): Json {
+    const known = this.#greetings.get(greeting.text);
+    if (known || greeting.text.length > sharedGreetings.length) return known ?? greeting;
+    if (this.#greetings.size >= sharedGreetings.count) this.#greetings.clear();
+    this.#greetings.set(greeting.text, greeting);
+    return greeting;
   }
 }
