@@ -9,8 +9,8 @@ import { say, startAgent } from "../fixtures/a2a-agent.ts";
 import { browse, startOAuthServer } from "../fixtures/oauth-server.ts";
 import { Tenant } from "../fixtures/tenant.ts";
 import { startApi } from "../support/api.ts";
-import { eventually } from "../support/hubs.ts";
 import { Machine } from "../support/uip.ts";
+import { until } from "../support/until.ts";
 
 const agents = "agenthub remote-a2a-agent";
 
@@ -106,7 +106,7 @@ describe("on a serving hub", () => {
     await stream.next();
     await machine.data("hub token revoke brief --user bob");
     expect(await stream.next().catch((error) => error)).toBeInstanceOf(Error);
-    await eventually(() => agent.requests.every(({ isOpen }) => !isOpen));
+    await until(() => agent.requests.every(({ isOpen }) => !isOpen));
   });
 
   test("the agent's credentials are lent for its operations only, and are not shown in its errors", async () => {

@@ -3,7 +3,8 @@ import { assetRoutes } from "../../src/api/routes/assets.ts";
 import { tokenRoutes, userRoutes } from "../../src/api/routes/users.ts";
 import { connectCaller } from "../support/caller.ts";
 import { startCluster } from "../support/cluster.ts";
-import { eventually, withPostgres } from "../support/hubs.ts";
+import { withPostgres } from "../support/hubs.ts";
+import { until } from "../support/until.ts";
 
 withPostgres("three replicas behind a round-robin balancer", (postgres) => {
   test("under load, one is killed and PostgreSQL restarts: no write is lost, no reply strays, and clients carry on", async () => {
@@ -62,7 +63,7 @@ withPostgres("three replicas behind a round-robin balancer", (postgres) => {
     }
     const everyoneCarriesOn = () => {
       const before = { ...successes };
-      return eventually(() => Object.entries(before).every(([name, count]) => (successes[name] ?? 0) > count + 10));
+      return until(() => Object.entries(before).every(([name, count]) => (successes[name] ?? 0) > count + 10));
     };
 
     const doomed = cluster.replica(2);
@@ -81,17 +82,17 @@ withPostgres("three replicas behind a round-robin balancer", (postgres) => {
     expect([await ping(), await ping()]).toEqual([404, 404]);
 
     await postgres().crash();
-    await eventually(async () => (await fetch(`${cluster.url}/healthz`)).status === 503);
+    await until(async () => (await fetch(`${cluster.url}/healthz`)).status === 503);
     await postgres().start();
     await everyoneCarriesOn();
 
     await admin.data("hub token revoke ana");
     const calledAfterRevocation = async () => {
       const [ana, ben] = [successes.ana, successes.ben ?? 0];
-      await eventually(() => (successes.ben ?? 0) > ben + 15);
+      await until(() => (successes.ben ?? 0) > ben + 15);
       return successes.ana !== ana;
     };
-    await eventually(async () => !(await calledAfterRevocation()));
+    await until(async () => !(await calledAfterRevocation()));
     isOver = true;
     await Promise.all(load);
 

@@ -12,8 +12,9 @@ import { browse } from "../fixtures/oauth-server.ts";
 import { whereabouts } from "../fixtures/whereabouts.ts";
 import { connectCaller } from "../support/caller.ts";
 import { echoServer, startCluster } from "../support/cluster.ts";
-import { eventually, withPostgres } from "../support/hubs.ts";
+import { withPostgres } from "../support/hubs.ts";
 import { restClient } from "../support/rest.ts";
+import { until } from "../support/until.ts";
 
 const each = [0, 1, 2];
 const clientInfo = { name: "test", version: "1" };
@@ -50,7 +51,7 @@ withPostgres("whichever of three replicas answers", (postgres) => {
     const large = "é".repeat(400_000);
     for (const _ of each) expect(await call("ask")).toEqual({ text: "answered", pid });
     for (const _ of each) expect(await call("echo", large)).toEqual({ text: large, pid });
-    await eventually(async () => (await call("announce")) && announcements > 0);
+    await until(async () => (await call("announce")) && announcements > 0);
 
     const status = await cluster.admin.data("hub status");
     expect(status).toMatchObject({ sessions: 1, replicas: each.map(() => ({ isReachable: true })) });
@@ -102,7 +103,7 @@ withPostgres("whichever of three replicas answers", (postgres) => {
     const before = await pids();
     expect(new Set(before).size).toBe(3);
     await cluster.admin.data("agenthub mcp restart echo");
-    await eventually(async () => (await pids()).every((pid) => !before.includes(pid)));
+    await until(async () => (await pids()).every((pid) => !before.includes(pid)));
   });
 
   test("a revoked token ends at all", async () => {
@@ -123,9 +124,9 @@ withPostgres("whichever of three replicas answers", (postgres) => {
     const job = await cluster.admin.data(`or jobs start ${Key}`);
     const { machine } = cluster.replica(1);
     const key = (job.Jobs?.[0] ?? job).Key;
-    await eventually(async () => (await machine.data(`or jobs get ${key}`)).State === "Running");
+    await until(async () => (await machine.data(`or jobs get ${key}`)).State === "Running");
     await machine.data(`or jobs stop ${key}`);
-    await eventually(async () => (await machine.data(`or jobs get ${key}`)).State === "Stopped");
+    await until(async () => (await machine.data(`or jobs get ${key}`)).State === "Stopped");
   });
 
   test("an OAuth sign-in ends at any, and all share one renewal", async () => {
@@ -137,7 +138,7 @@ withPostgres("whichever of three replicas answers", (postgres) => {
     await browse(AuthUrl);
     const accounts = () =>
       Promise.all(each.map(async (index) => (await callAt(index, server.mcpUrl, "whoami")).content[0].text));
-    expect(await eventually(accounts)).toEqual(["ada", "ada", "ada"]);
+    expect(await until(accounts)).toEqual(["ada", "ada", "ada"]);
     guarded.oauth.revokeAccessTokens();
     expect(await accounts()).toEqual(["ada", "ada", "ada"]);
     expect(guarded.oauth.grants).toEqual(["authorization_code", "refresh_token"]);
@@ -212,7 +213,7 @@ withPostgres("whichever of three replicas answers", (postgres) => {
     const call = client.callTool({ name: "ask", arguments: {} });
     await asked.promise;
     const stopped = cluster.replica(1).stop();
-    await eventually(async () => (await cluster.admin.data("hub status")).replicas.length === 2);
+    await until(async () => (await cluster.admin.data("hub status")).replicas.length === 2);
     via = 2;
     mayAnswer.resolve();
     expect((await call).structuredContent).toMatchObject({ text: "in time" });

@@ -7,6 +7,7 @@ import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/
 import { whereabouts } from "../fixtures/whereabouts.ts";
 import { isRunning, untilGone } from "../support/processes.ts";
 import { Machine } from "../support/uip.ts";
+import { until } from "../support/until.ts";
 
 const fixture = join(import.meta.dir, "../fixtures/whereabouts.ts");
 const hostNotes = (flags = "") => `agenthub mcp host notes ${flags} -- '${process.execPath}' '${fixture}'`;
@@ -45,14 +46,6 @@ async function team() {
 
   const tunnels = async () => (await admin.data("hub status")).tunnels;
   return { admin, hub, teammate, call, tunnels, [Symbol.asyncDispose]: () => stack.disposeAsync() };
-}
-
-async function until(condition: () => unknown) {
-  for (let tries = 0; tries < 200; tries++) {
-    if (await condition()) return;
-    await Bun.sleep(100);
-  }
-  throw new Error(`Never true: ${condition}`);
 }
 
 test("an editor hosts a server from another machine, and it is called through the hub", async () => {

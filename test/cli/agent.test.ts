@@ -6,6 +6,7 @@ import { quote } from "shlex";
 import { splitWords } from "../../src/cli/agent/split.ts";
 import { connectAgent, testCli } from "../support/cli.ts";
 import { Machine } from "../support/uip.ts";
+import { until } from "../support/until.ts";
 
 const machine = new Machine();
 const serve = (...flags) => connectAgent(machine, [...testCli, "mcp", "serve", ...flags]);
@@ -14,12 +15,6 @@ afterAll(async () => {
   await agent[Symbol.asyncDispose]();
   await machine[Symbol.asyncDispose]();
 });
-
-async function until(condition) {
-  const deadline = Date.now() + 20_000;
-  while (!condition() && Date.now() < deadline) await Bun.sleep(20);
-  expect(condition()).toBe(true);
-}
 
 /** Starts a call that never ends, and gives a way to see that its child and grandchild have. */
 async function hang(caller, name, signal) {

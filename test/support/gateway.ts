@@ -38,15 +38,6 @@ export async function startGateway() {
 
 export type TestGateway = Awaited<ReturnType<typeof startGateway>>;
 
-export async function until<Value>(probe: () => Value | Promise<Value>) {
-  for (let tries = 0; tries < 800; tries++) {
-    const value = await probe();
-    if (value) return value;
-    await Bun.sleep(25);
-  }
-  throw new Error(`It never came true: ${probe}`);
-}
-
 /** The messages of a response, as they arrive. */
 export async function* messagesOf(response: Response): AsyncGenerator<any> {
   if (!response.headers.get("content-type")?.includes("event-stream")) return yield await response.json();

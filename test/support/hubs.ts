@@ -74,19 +74,6 @@ export function withPostgres(title: string, define: (postgres: () => Postgres) =
   });
 }
 
-/** Waits for `check` to give something, without throwing, and returns that. */
-export async function eventually<Value>(check: () => Value | Promise<Value>) {
-  for (const deadline = Date.now() + 20_000; ; await Bun.sleep(25)) {
-    try {
-      const value = await check();
-      if (value) return value;
-      throw new Error(`This never came true: ${check}`);
-    } catch (error) {
-      if (Date.now() > deadline) throw error;
-    }
-  }
-}
-
 /** Sends requests to the hub's own handler, as its owner or with a token. A refusal is thrown as its Failure. */
 function sender(hub: Hub, token?: string) {
   return async <R extends Route>(route: R, input: RouteInput<R>): Promise<RouteReply<R>> => {

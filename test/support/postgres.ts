@@ -2,6 +2,7 @@ import { chownSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { SQL } from "bun";
+import { freePort } from "./ports.ts";
 
 const debian = "/usr/lib/postgresql";
 const initdb =
@@ -99,11 +100,6 @@ export class Postgres {
 export async function query(url: string, statement: string) {
   await using sql = new SQL({ url, max: 1 });
   return [...(await sql.unsafe(statement))];
-}
-
-export function freePort() {
-  using listener = Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { data() {} } });
-  return listener.port;
 }
 
 function accountOf(user: string) {

@@ -2,8 +2,8 @@ import { Database } from "bun:sqlite";
 import { afterAll, beforeAll, expect, test } from "bun:test";
 import { hubPaths } from "../../../src/hub/paths.ts";
 import { signInLink } from "../../support/browser.ts";
-import { eventually } from "../../support/hubs.ts";
 import { executable, Machine } from "../../support/uip.ts";
+import { until } from "../../support/until.ts";
 
 const friend = "https://friend.example";
 let machine: Machine;
@@ -114,7 +114,7 @@ test("hub serve shows a sign-in link on a terminal, and nowhere else", async () 
   let screen = "";
   const terminal = { cols: 200, data: (_, bytes) => (screen += Buffer.from(bytes)) };
   await using _hub = Bun.spawn([executable, "hub", "serve", "--port", "0"], { env: other.env, terminal });
-  const [link] = await eventually(() => /http:\S+\/console\/#sign-in=[\w-]{47}/.exec(screen));
+  const [link] = await until(() => /http:\S+\/console\/#sign-in=[\w-]{47}/.exec(screen));
   const headers = { authorization: `Bearer ${tokenIn(link)}` };
   expect((await fetch(new URL("session", link), { method: "POST", headers })).status).toBe(200);
 });

@@ -1,8 +1,9 @@
 import { afterAll, expect, test } from "bun:test";
 import { hubApi } from "../../../src/api/route.ts";
-import { fixture, RawClient, said, startGateway, until } from "../../support/gateway.ts";
+import { fixture, RawClient, said, startGateway } from "../../support/gateway.ts";
 import { isRunning } from "../../support/processes.ts";
 import { Machine } from "../../support/uip.ts";
+import { until } from "../../support/until.ts";
 
 const gateway = await startGateway();
 const { machine, token } = gateway;

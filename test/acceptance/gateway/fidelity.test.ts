@@ -1,6 +1,7 @@
 import { afterAll, expect, test } from "bun:test";
 import { connect } from "node:net";
-import { RawClient, said, startGateway, until } from "../../support/gateway.ts";
+import { RawClient, said, startGateway } from "../../support/gateway.ts";
+import { until } from "../../support/until.ts";
 
 const gateway = await startGateway();
 const { machine, token } = gateway;

@@ -1,7 +1,8 @@
 import { afterAll, expect, test } from "bun:test";
 import { join } from "node:path";
-import { RawClient, startGateway, until } from "../../support/gateway.ts";
+import { RawClient, startGateway } from "../../support/gateway.ts";
 import { isRunning, untilGone } from "../../support/processes.ts";
+import { until } from "../../support/until.ts";
 
 const gateway = await startGateway();
 const { machine, token } = gateway;
@@ -145,7 +146,7 @@ test("revoking a token ends its calls, streams and children; deleting a server e
 test("revoking a token also ends a child that is still starting", async () => {
   const { url, starts } = await counted(["--mute"]);
   const opening = RawClient.legacy(url, await gateway.user("ed"));
-  const pids = await until(() => starts().catch(() => undefined));
+  const pids = await until(starts);
   await machine.data("hub token revoke ed --user ed");
   expect(await untilGone(pids)).toEqual([]);
   expect((await opening).greeting.error.message).toContain("stopped");

@@ -3,7 +3,8 @@ import { Agent, request } from "node:http";
 import { serveSdk1 } from "../../fixtures/mcp/sdk1.ts";
 import { serveSdk2 } from "../../fixtures/mcp/sdk2.ts";
 import { startApi } from "../../support/api.ts";
-import { RawClient, said, startGateway, until } from "../../support/gateway.ts";
+import { RawClient, said, startGateway } from "../../support/gateway.ts";
+import { until } from "../../support/until.ts";
 
 const gateway = await startGateway();
 const { machine, token } = gateway;

@@ -1,5 +1,6 @@
 import { afterAll, expect, test } from "bun:test";
-import { messagesOf, RawClient, said, startGateway, until } from "../../support/gateway.ts";
+import { messagesOf, RawClient, said, startGateway } from "../../support/gateway.ts";
+import { until } from "../../support/until.ts";
 
 const gateway = await startGateway();
 const { token } = gateway;

@@ -8,8 +8,9 @@ import { CreateMessageRequestSchema, ElicitRequestSchema } from "@modelcontextpr
 import { watched } from "../../fixtures/mcp/content.ts";
 import { serveSdk1 } from "../../fixtures/mcp/sdk1.ts";
 import { serveSdk2 } from "../../fixtures/mcp/sdk2.ts";
-import { startGateway, until } from "../../support/gateway.ts";
+import { startGateway } from "../../support/gateway.ts";
 import { executable } from "../../support/uip.ts";
+import { until } from "../../support/until.ts";
 
 const gateway = await startGateway();
 const sdk1 = await serveSdk1();

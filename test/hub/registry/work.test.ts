@@ -9,8 +9,9 @@ import { coded } from "../../../src/api/server-types/coded.ts";
 import { uipath } from "../../../src/api/server-types/uipath.ts";
 import { recordJob } from "../../../src/hub/jobs/records.ts";
 import { now } from "../../../src/hub/store/tables.ts";
-import { eventually, onEachDatabase, Site } from "../../support/hubs.ts";
+import { onEachDatabase, Site } from "../../support/hubs.ts";
 import { addMember } from "../../support/members.ts";
+import { until } from "../../support/until.ts";
 
 const schema = (property: string) => JSON.stringify({ type: "object", properties: { [property]: { type: "string" } } });
 const cat = { name: "Cat", category: "automation", command: "/bin/cat" } as const;
@@ -30,7 +31,7 @@ async function jobsIn(site: Site) {
       });
       return value[0] as (typeof value)[number];
     },
-    reaches: (key: string, state: string) => eventually(async () => (await get(key)).State === state),
+    reaches: (key: string, state: string) => until(async () => (await get(key)).State === state),
   };
 }
 

@@ -12,8 +12,10 @@ import { settlePublicUrl } from "../../../src/hub/registry/settings.ts";
 import { enrol } from "../../../src/hub/replicas/roster.ts";
 import { parseDatabaseUrl } from "../../../src/hub/store/postgres-url.ts";
 import { RawClient } from "../../support/gateway.ts";
-import { eventually, hubKey, Site, withPostgres } from "../../support/hubs.ts";
-import { freePort, query } from "../../support/postgres.ts";
+import { hubKey, Site, withPostgres } from "../../support/hubs.ts";
+import { freePort } from "../../support/ports.ts";
+import { query } from "../../support/postgres.ts";
+import { until } from "../../support/until.ts";
 
 const ana = { id: "ana", name: "ana", name_key: "ana", is_admin: 0, created_at: "" };
 
@@ -106,7 +108,7 @@ withPostgres("PostgreSQL", (postgres) => {
     await store.write(async () => {});
     await store.change(async () => {});
     await store.change(async () => {});
-    await eventually(() => heard.includes("2"));
+    await until(() => heard.includes("2"));
     expect(heard).toEqual(["1", "2"]);
   });
 
@@ -117,7 +119,7 @@ withPostgres("PostgreSQL", (postgres) => {
     await store.driver.catchUp?.();
     const before = store.revision();
     await query(site.databaseUrl ?? "", "update hub set revision = 0");
-    await eventually(() => store.revision() > before);
+    await until(() => store.revision() > before);
   });
 
   test("replicas keep a public URL that one of them was given", async () => {
@@ -142,13 +144,13 @@ withPostgres("PostgreSQL", (postgres) => {
       body: { name: "Wait", category: "automation", command: "sh", arguments: script, cwd },
     });
     const { value } = await send(jobRoutes.start, { folderKey, body: { startInfo: { ReleaseName: "Wait" } } });
-    await eventually(() => existsSync(join(cwd, "started")));
+    await until(() => existsSync(join(cwd, "started")));
     await postgres().crash();
     writeFileSync(join(cwd, "go"), "");
-    await eventually(() => existsSync(join(cwd, "ended")));
+    await until(() => existsSync(join(cwd, "ended")));
     await postgres().start();
     const job = () => send(jobRoutes.get, { params: { key: value[0]?.Key ?? "" } });
-    await eventually(async () => (await job()).EndTime);
+    await until(async () => (await job()).EndTime);
     expect(await job()).toMatchObject({ State: "Successful", OutputArguments: "42" });
   });
 
@@ -173,7 +175,7 @@ withPostgres("PostgreSQL", (postgres) => {
     await expect(send(userRoutes.create, { body: { name: "ana" } })).rejects.toThrow(
       /^The hub's database cannot be reached/,
     );
-    await eventually(() =>
+    await until(() =>
       me().then(
         () => false,
         ({ message }) => message.includes("has lost the hub's database"),
@@ -181,6 +183,6 @@ withPostgres("PostgreSQL", (postgres) => {
     );
     await stream.text();
     await postgres().start();
-    await eventually(me);
+    await until(me);
   });
 });

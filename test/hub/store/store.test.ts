@@ -9,8 +9,9 @@ import { createFolder } from "../../../src/hub/registry/folders.ts";
 import { createUser, listUsers } from "../../../src/hub/registry/users.ts";
 import { enrol } from "../../../src/hub/replicas/roster.ts";
 import { migrate } from "../../../src/hub/store/migrate.ts";
-import { eventually, hubKey, onEachDatabase } from "../../support/hubs.ts";
+import { hubKey, onEachDatabase } from "../../support/hubs.ts";
 import { failureOf } from "../../support/members.ts";
+import { until } from "../../support/until.ts";
 
 const newKey = "another-key-that-is-long-enough-too";
 const user = (name: string) => ({ id: name, name, name_key: name, is_admin: 0, created_at: "" });
@@ -36,7 +37,7 @@ onEachDatabase((newSite) => {
     const afterOwn = await load();
     expect(afterOwn).toBe(2);
     await other.hub.store.change(async () => {});
-    await eventually(async () => (await load()) > afterOwn);
+    await until(async () => (await load()) > afterOwn);
   });
 
   test("neither a failure nor an absence is cached", async () => {
