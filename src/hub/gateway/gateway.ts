@@ -85,6 +85,8 @@ export class Gateway implements Service {
     this.pool.refuseWith(reason);
     for (const deadline = Date.now() + drainMs; Date.now() < deadline; await Bun.sleep(20)) {
       for (const route of this.#endpoint.hosts()) this.#endpoint.expel(route, reason, { callsMayFinish: true });
+      // The port is closed, so an answer could only come by way of another replica.
+      if (!this.hub.replica) this.#endpoint.sessions.refuseQuestions(reason);
       if (this.#endpoint.unanswered === 0) break;
     }
     clearInterval(this.#timer);

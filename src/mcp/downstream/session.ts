@@ -116,6 +116,11 @@ export class Session implements Listener {
     this.#audience = undefined;
   }
 
+  /** Answers the open questions in the caller's place, with an error. */
+  refuseQuestions({ message }: Failure): void {
+    for (const answer of this.#questions?.values() ?? []) answer(errorReply(errorCodes.internalError, message));
+  }
+
   end(reason: Failure): void {
     for (const cancellation of this.#calls?.keys() ?? []) cancellation.cancel(reason);
     this.dismissed();

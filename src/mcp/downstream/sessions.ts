@@ -53,6 +53,10 @@ export class Sessions {
     this.rules.ended(session);
   }
 
+  refuseQuestions(reason: Failure): void {
+    for (const session of this.#byId.values()) session.refuseQuestions(reason);
+  }
+
   expire(): void {
     for (const session of this.#idleFor(lifetimeMs)) this.end(session);
   }

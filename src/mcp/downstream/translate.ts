@@ -8,7 +8,7 @@ import { type Era, legacyVersions, logLevels, metaKeys, modernVersion, withoutTa
 const cacheable = /^(server\/discover|(tools|prompts|resources|resources\/templates)\/list|resources\/read)$/;
 
 /** Advertises only what can be relayed: a server shows its tasks to whoever asks, so users cannot share them. */
-export function capabilitiesFor(era: Era, server: Description, spansUsers: boolean): Json {
+function capabilitiesFor(era: Era, server: Description, spansUsers: boolean): Json {
   const { capabilities } = server;
   return era === server.era && !spansUsers ? capabilities : withoutTasks(capabilities);
 }

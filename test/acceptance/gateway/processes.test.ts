@@ -204,10 +204,11 @@ test("a child that is stuck is replaced", async () => {
   expect(await client.call("count")).toBe(1);
 });
 
-test("SIGTERM lets a call finish and writes it to the log", async () => {
+test("SIGTERM lets a call finish and writes it to the log, and waits for no answer that cannot come", async () => {
   await using own = await startGateway();
-  const client = await RawClient.legacy((await own.command("rough")).url, own.token);
+  const client = await RawClient.legacy((await own.command("rough")).url, own.token, { elicitation: {} });
   const pid = await client.call("pid");
+  const asking = await client.send("tools/call", { name: "ask" });
   await client.listen();
   const slow = await client.send("tools/call", {
     name: "tick",
@@ -216,6 +217,7 @@ test("SIGTERM lets a call finish and writes it to the log", async () => {
   });
   await own.hub.stop();
   expect(await slow.text()).toContain('"result"');
+  expect(await asking.text()).toContain("The hub is shutting down.");
   expect(isRunning(pid)).toBe(false);
   expect((await own.machine.data("hub calls list")).items[0]).toMatchObject({ tool: "tick", outcome: "ok" });
 });
