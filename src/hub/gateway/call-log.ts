@@ -15,10 +15,24 @@ const maxWaiting = 100_000;
 const maxToolName = 256;
 const batchSize = 50;
 
+interface Party {
+  caller: Caller;
+  server: StoredServer;
+}
+
+/** A call as it is noted. It becomes a row later, when no caller is waiting. */
+interface Entry {
+  by: Party;
+  tool: string;
+  endedAt: number;
+  durationMs: number;
+  outcome: CallOutcome;
+}
+
 /** Records every tool call. Rows are written in batches, so that no call waits for the disk. */
 export class CallLog {
   readonly metrics = new Metrics();
-  #waiting: Tables["calls"][] = [];
+  #waiting: Entry[] = [];
   #writing = Promise.resolve();
   #nextPruning = 0;
   /** The query that inserts a whole batch. Building it anew would take longer than running it. */
@@ -26,20 +40,10 @@ export class CallLog {
 
   constructor(private readonly hub: Hub) {}
 
-  add(by: { caller: Caller; server: StoredServer }, tool: string, durationMs: number, outcome: CallOutcome): void {
-    const { caller, server } = by;
-    this.metrics.count(server, outcome, durationMs);
+  add(by: Party, tool: string, durationMs: number, outcome: CallOutcome): void {
+    this.metrics.count(by.server, outcome, durationMs);
     if (this.#waiting.length >= maxWaiting) return;
-    this.#waiting.push({
-      at: new Date(Date.now() - durationMs).toISOString(),
-      user_id: caller.userId,
-      user_name: caller.userName,
-      folder_key: server.folderKey,
-      server: server.slug,
-      tool: tool.slice(0, maxToolName).toWellFormed(),
-      duration_ms: Math.round(durationMs * 100) / 100,
-      outcome,
-    });
+    this.#waiting.push({ by, tool: tool.slice(0, maxToolName), endedAt: Date.now(), durationMs, outcome });
   }
 
   /** Resolves once all calls so far are in the database, or have been put back to wait for it. */
@@ -60,14 +64,14 @@ export class CallLog {
 
   async #write(): Promise<void> {
     if (!this.#hasWork) return;
-    const rows = this.#waiting;
+    const entries = this.#waiting;
     this.#waiting = [];
     const now = Date.now();
     const prunes = now >= this.#nextPruning;
     if (prunes) this.#nextPruning = now + pruneEveryMs;
     try {
       await this.hub.store.db.transaction().execute(async (db) => {
-        for (const batch of batches(rows, batchSize)) await this.#insert(db, batch);
+        for (const batch of batches(entries, batchSize)) await this.#insert(db, batch.map(toRow));
         if (prunes)
           await db
             .deleteFrom("calls")
@@ -75,8 +79,21 @@ export class CallLog {
             .execute();
       });
     } catch (error) {
-      this.#waiting = rows.concat(this.#waiting).slice(0, maxWaiting);
-      this.hub.log.warn(`Could not write ${rows.length} calls to the call log yet: ${messageOf(error)}`);
+      this.#waiting = entries.concat(this.#waiting).slice(0, maxWaiting);
+      this.hub.log.warn(`Could not write ${entries.length} calls to the call log yet: ${messageOf(error)}`);
     }
   }
+}
+
+function toRow({ by: { caller, server }, tool, endedAt, durationMs, outcome }: Entry): Tables["calls"] {
+  return {
+    at: new Date(endedAt - durationMs).toISOString(),
+    user_id: caller.userId,
+    user_name: caller.userName,
+    folder_key: server.folderKey,
+    server: server.slug,
+    tool: tool.toWellFormed(),
+    duration_ms: Math.round(durationMs * 100) / 100,
+    outcome,
+  };
 }

@@ -40,12 +40,11 @@ export function bearerToken(request: Request): string {
 }
 
 export async function callerWithToken(hub: Hub, kind: Tables["tokens"]["kind"], token: string): Promise<Caller> {
-  const hash = hashToken(token);
-  const caller = await hub.store.cached(`token ${kind} ${hash}`, async (): Promise<Caller> => {
+  const caller = await hub.store.cached(`token ${kind} ${token}`, async (): Promise<Caller> => {
     const row = await hub.store.db
       .selectFrom("tokens")
       .selectAll()
-      .where("hash", "=", hash)
+      .where("hash", "=", hashToken(token))
       .where("kind", "=", kind)
       .executeTakeFirst();
     if (!row) throw unauthenticated("The token is unknown or has been revoked.");
