@@ -3,8 +3,8 @@ import { type HubDiscovery, hubDiscoveryPath } from "../api/routes/hub.ts";
 import { Failure } from "../system/failure.ts";
 import { version } from "../system/self.ts";
 import type { AgentPath } from "./a2a/relay.ts";
+import { type Admission, type Admissions, admissionsFor } from "./admissions.ts";
 import { failureResponse } from "./failures.ts";
-import type { Gateway } from "./gateway/gateway.ts";
 import { type Hub, organization, replicaPath, tenant } from "./hub.ts";
 import { health, metrics } from "./monitoring.ts";
 import { authenticate, type Caller, callerFor } from "./registry/access.ts";
@@ -17,6 +17,7 @@ interface Visit {
   request: Request;
   /** Throws if the request does not say who makes it. */
   identify(): Promise<Caller>;
+  admissions?: Admissions;
 }
 
 type Serve = (visit: Visit, parts: RegExpExecArray) => Promise<Response>;
@@ -42,15 +43,19 @@ const inTenant: [RegExp, Serve][] = [
 
 /** Answers a request from the network. */
 export async function handlePublic(hub: Hub, request: Request, consoleFiles?: ConsoleFiles): Promise<Response> {
-  const path = pathOf(request);
   try {
+    const admissions = admissionsFor(hub, request);
+    const admitted = admissions?.find(request);
+    if (admitted) return await admitted.serve(request);
+
+    const path = pathOf(request);
     // Balancers and replicas call by whatever name they like, so these two are not screened.
     if (path === "/healthz") return await health(hub);
     if (path === replicaPath && hub.replica) return hub.replica.admit(request);
     return await screen(hub, request, () =>
       consoleFiles && consolePaths.test(path)
         ? import("./web/console.ts").then(({ serveConsole }) => serveConsole(hub, request, path, consoleFiles))
-        : answer({ hub, request, identify: () => authenticate(hub, request) }, path),
+        : answer({ hub, request, admissions, identify: () => authenticate(hub, request) }, path),
     );
   } catch (error) {
     return failureResponse(hub, error);
@@ -79,9 +84,15 @@ function dispatch(visit: Visit, path: string): Promise<Response> {
   return (atRoot.get(path) ?? serveNothing)(visit);
 }
 
-async function serveMcp({ hub, request, identify }: Visit, [, folderKey = "", slug = ""]: string[]): Promise<Response> {
-  const caller = await identify();
-  return (hub.replica ?? (await gatewayOf(hub))).handle(request, caller, folderKey, slug);
+async function serveMcp(visit: Visit, [, folderKey = "", slug = ""]: string[]): Promise<Response> {
+  const { hub, request } = visit;
+  const { replica } = hub;
+  const caller = await visit.identify();
+  const serve: Admission["serve"] = replica
+    ? (next) => replica.handle(next, caller, folderKey, slug)
+    : await hub.service((await import("./gateway/gateway.ts")).Gateway).admit(caller, folderKey, slug);
+  visit.admissions?.keep(request, { caller, serve });
+  return serve(request);
 }
 
 async function serveAgent(visit: Visit, { groups }: RegExpExecArray): Promise<Response> {
@@ -123,12 +134,4 @@ function belowTenant({ identity }: Hub, path: string): string | undefined {
 function pathOf({ url }: Request): string {
   const query = url.indexOf("?");
   return url.slice(url.indexOf("/", "https://".length), query < 0 ? undefined : query);
-}
-
-/** Loaded on first use, and kept, since `import()` costs as much as the rest of a tool call. */
-let gatewayModule: typeof import("./gateway/gateway.ts") | undefined;
-
-async function gatewayOf(hub: Hub): Promise<Gateway> {
-  gatewayModule ??= await import("./gateway/gateway.ts");
-  return hub.service(gatewayModule.Gateway);
 }

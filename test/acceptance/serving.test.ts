@@ -128,3 +128,27 @@ test("a hub that has been busy leaves its whole database in one file", async () 
   await machine.data("agenthub mcp call api Jobs_Get");
   expect(files()).toEqual(["hub.db"]);
 });
+
+test("a request that was let in once is still refused from a page, under another name, and once its token has expired", async () => {
+  await using machine = await Machine.withHub();
+  await machine.serve();
+  const { mcpUrl } = await machine.data("agenthub mcp create uipath --name picked");
+  const tokens = [
+    await machine.data("hub token create lasting"),
+    await machine.data("hub token create brief --expires-in 3s"),
+  ];
+  const [lasting, brief] = tokens.map(({ token }) => ({ authorization: `Bearer ${token}` }));
+  const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "initialize", params: {} });
+  const status = async (headers: object) =>
+    (await fetch(mcpUrl, { method: "POST", headers: { ...headers }, body })).status;
+
+  await status(brief!);
+  expect([await status(lasting!), await status(lasting!)]).toEqual([200, 200]);
+  expect(await status({ ...lasting, origin: "https://app.example.test" })).toBe(403);
+  expect(await status({ ...lasting, host: "rebound.example.test" })).toBe(403);
+  expect(await status({})).toBe(401);
+  await Bun.sleep(Date.parse(tokens[1].expiresAt) - Date.now() + 20);
+  expect([await status(brief!), await status(lasting!)]).toEqual([401, 200]);
+  await machine.data("hub token revoke lasting");
+  expect(await status(lasting!)).toBe(401);
+});

@@ -43,7 +43,8 @@ export class Gateway implements Service {
     this.#timer = setInterval(() => this.#tick(), tickMs).unref();
   }
 
-  async handle(request: Request, caller: Caller, folderKey: string, slug: string): Promise<Response> {
+  /** What serves this caller's requests to a server, until the configuration next changes. */
+  async admit(caller: Caller, folderKey: string, slug: string): Promise<(request: Request) => Promise<Response>> {
     const key = `route ${caller.tokenId ?? caller.userId} ${folderKey}/${slug}`;
     const route = await this.hub.store.cached(key, async () => {
       const revision = this.hub.store.revision();
@@ -52,7 +53,7 @@ export class Gateway implements Service {
       if (!server.isActive) throw inactive(server);
       return this.#route(server, caller, revision);
     });
-    return this.#endpoint.handle(request, route);
+    return (request) => this.#endpoint.handle(request, route);
   }
 
   /** What the server lists now, from all pages and whatever is pinned. Throws a Failure that says why not. */

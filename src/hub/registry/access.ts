@@ -117,7 +117,7 @@ export function isSelfOrAdmin(caller: Caller, userId: string): boolean {
   return caller.isAdmin || caller.userId === userId;
 }
 
-function hasExpired({ expiresAt }: Credential): boolean {
+export function hasExpired({ expiresAt }: Credential): boolean {
   return expiresAt !== undefined && expiresAt <= Date.now();
 }
 

@@ -44,7 +44,7 @@ export async function reportOf(hub: Hub): Promise<Report> {
 async function serveMcp(hub: Hub, request: Request, errand: McpErrand): Promise<Response> {
   const caller = await currentCaller(hub, errand.caller);
   if (!caller) throw new Failure("unauthenticated", "The token has expired or been revoked.");
-  return hub.service(Gateway).handle(request, caller, errand.folderKey, errand.slug);
+  return (await hub.service(Gateway).admit(caller, errand.folderKey, errand.slug))(request);
 }
 
 /** Joins a stream from another replica to one on a tunnel that ends here. */

@@ -72,7 +72,7 @@ export class Replica implements Service {
     const gateway = this.hub.service(Gateway);
     const holder = await holderOf(request, gateway.pool.limits);
     const link = holder && holder !== this.hub.replicaId && (await this.#peers.tunnelTo(holder));
-    if (!link) return gateway.handle(request, caller, folderKey, slug);
+    if (!link) return (await gateway.admit(caller, folderKey, slug))(request);
     const { userId, tokenId, expiresAt } = caller;
     return this.#forward(link, request, { kind: "mcp", caller: { userId, tokenId, expiresAt }, folderKey, slug });
   }

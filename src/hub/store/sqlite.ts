@@ -11,7 +11,6 @@ export class SqliteDriver implements Driver {
   #connection?: Database;
   /** Reads the revision while the main connection would show one that its open transaction may yet roll back. */
   #onlooker?: Database;
-  #revision?: number;
 
   constructor(readonly location: string) {
     createPrivately(location);
@@ -23,19 +22,6 @@ export class SqliteDriver implements Driver {
   }
 
   revision(): number {
-    if (this.#revision !== undefined) return this.#revision;
-    // A request asks several times. The answer holds until the promises now running have settled, which is
-    // before any other request can be read.
-    queueMicrotask(() => process.nextTick(() => this.committed()));
-    this.#revision = this.#readRevision();
-    return this.#revision;
-  }
-
-  committed(): void {
-    this.#revision = undefined;
-  }
-
-  #readRevision(): number {
     const connection = this.#connection?.inTransaction === false ? this.#connection : this.#openOnlooker();
     return connection.query<{ revision: number }, []>("select revision from hub").get()?.revision ?? 0;
   }
