@@ -32,9 +32,9 @@ export async function copyHub(databaseUrl: string, log: Log, paths: HubPaths = h
   const target = new PostgresDriver(databaseUrl, log);
   undo.defer(() => target.close());
 
-  const reseal = (row: Row): Row =>
+  const reseal = async (row: Row): Promise<Row> =>
     row.sealed
-      ? { ...row, sealed: keyring.seal(keyId, row.id, hub.store.open({ id: row.id, sealed: row.sealed })) }
+      ? { ...row, sealed: await keyring.seal(keyId, row.id, await hub.store.open({ id: row.id, sealed: row.sealed })) }
       : row;
   const fill = async (from: Db, to: Db): Promise<Copied> => {
     await target.lockSchema(to);
@@ -82,14 +82,14 @@ async function tablesOf(db: Db): Promise<string[]> {
 }
 
 /** Oldest rows first, so that a folder or token follows its parent. */
-async function copyTable(from: Db, to: Db, table: string, convert: (row: Row) => Row): Promise<number> {
+async function copyTable(from: Db, to: Db, table: string, convert: (row: Row) => Promise<Row>): Promise<number> {
   // An attachment may be a whole OpenAPI document.
   const pageSize = table === "attachments" ? 1 : 500;
   for (let copied = 0, last = 0; ; ) {
     const { rows } = await sql<Row & { rowid: number }>`select rowid, * from ${sql.table(table)}
       where rowid > ${last} order by rowid limit ${pageSize}`.execute(from);
     if (rows.length === 0) return copied;
-    const page = rows.map(({ rowid: _, ...row }) => convert(row));
+    const page = await Promise.all(rows.map(({ rowid: _, ...row }) => convert(row)));
     await (to as unknown as Kysely<Record<string, object>>).insertInto(table).values(page).execute();
     copied += rows.length;
     last = rows.at(-1)?.rowid ?? last;
@@ -100,7 +100,7 @@ async function pinnedPrograms(store: Store, db: Db): Promise<Copied["pinned"]> {
   const pinned: Copied["pinned"] = [];
   for (const table of ["servers", "processes"] as const) {
     for (const row of await db.selectFrom(table).select(["id", "name", "sealed"]).execute()) {
-      const { executable, cwd } = store.open<Program>(row);
+      const { executable, cwd } = await store.open<Program>(row);
       if (executable || cwd) pinned.push({ name: row.name, executable, cwd });
     }
   }

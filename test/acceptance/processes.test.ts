@@ -62,7 +62,8 @@ describe("a job", () => {
     const job = await machine.data(
       `or jobs start mirror --input-arguments '{"id": 9007199254740993}' --wait-for-completion`,
     );
-    expect(job).toMatchObject({ State: "Successful", OutputArguments: '{"id":9007199254740993}' });
+    const given = '{"id":9007199254740993}';
+    expect(job).toMatchObject({ State: "Successful", InputArguments: given, OutputArguments: given });
     expect(await machine.data("or jobs list --state Successful --process-name mirr")).toMatchObject([{ Key: job.Key }]);
     expect(await machine.data("or jobs list --state Faulted")).toEqual([]);
   });

@@ -81,7 +81,7 @@ export async function writeConnection(
   const written = { ...connection, updatedAt: now() };
   const { id, folderKey, name, connector, state, ownerId, isPersonal, leaseUntil, createdAt, updatedAt, ...sealed } =
     written;
-  const changing = { state, lease_until: leaseUntil ?? null, updated_at: updatedAt, sealed: seal(id, sealed) };
+  const changing = { state, lease_until: leaseUntil ?? null, updated_at: updatedAt, sealed: await seal(id, sealed) };
   const fixed = { id, folder_key: folderKey, name, connector, owner_id: ownerId, created_at: createdAt };
   await db
     .insertInto("connections")
@@ -91,9 +91,9 @@ export async function writeConnection(
   return written;
 }
 
-export function fromRow(hub: Hub, row: Tables["connections"]): StoredConnection {
+export async function fromRow(hub: Hub, row: Tables["connections"]): Promise<StoredConnection> {
   return {
-    ...hub.store.open<Sealed>(row),
+    ...(await hub.store.open<Sealed>(row)),
     id: row.id,
     folderKey: row.folder_key,
     name: row.name,

@@ -21,7 +21,8 @@ export async function listUserConnections(hub: Hub, caller: Caller, target: Targ
     .execute();
   const inUse = db.selectFrom("user_connections").select("connection_id").where("target_id", "=", target.id);
   const stored = await db.selectFrom("connections").selectAll().where("id", "in", inUse).execute();
-  const connections = new Map(stored.map((row) => [row.id, fromRow(hub, row)]));
+  const opened = await Promise.all(stored.map((row) => fromRow(hub, row)));
+  const connections = new Map(opened.map((connection) => [connection.id, connection]));
   return rows.map((row) => {
     const connection = connections.get(row.connectionId);
     const works = connection?.state === "Enabled" && isBoundTo(connection.url, target.urls);

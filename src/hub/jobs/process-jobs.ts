@@ -49,7 +49,7 @@ export function jobTools(hub: Hub, caller: Caller, read: () => Promise<ToolDraft
       const process = await findProcess(hub.store.db, tool.resource.targetIdentifier);
       const { id } = await startProcess(hub, caller, process, JSON.stringify(args));
       const job = await hub.service(Jobs).ended(id, signal);
-      const data = hub.store.open<JobData>(job);
+      const data = await hub.store.open<JobData>(job);
       if (job.state === "Successful") return toResult(data.output ?? "{}");
       return {
         isError: true,

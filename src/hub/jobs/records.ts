@@ -50,7 +50,7 @@ export async function recordJob(
       ...job,
       ...times,
       state: "Pending",
-      sealed: seal(ids.id, { input } satisfies JobData),
+      sealed: await seal(ids.id, { input } satisfies JobData),
     };
     await db.insertInto("jobs").values(row).execute();
     return row;
@@ -100,7 +100,7 @@ export function endJob(hub: Hub, id: string, { state, ...data }: JobEnd): Promis
       .where("ended_at", "is", null)
       .executeTakeFirst();
     if (!row) return;
-    const sealed = seal(id, { ...hub.store.open<JobData>(row), ...data });
+    const sealed = await seal(id, { ...(await hub.store.open<JobData>(row)), ...data });
     await db.updateTable("jobs").set({ state, sealed, ended_at: now() }).where("id", "=", id).execute();
   });
 }

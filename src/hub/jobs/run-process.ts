@@ -16,9 +16,9 @@ export async function runProcess(hub: Hub, caller: Caller, job: JobRow, signal: 
   const process = await findProcess(hub.store.db, job.target_id);
   const { maxNesting } = await settings(hub);
   const child = spawnChild(
-    await launchOf(hub, caller, { id: process.id, folderKey: process.folder_key }, programOf(hub, process)),
+    await launchOf(hub, caller, { id: process.id, folderKey: process.folder_key }, await programOf(hub, process)),
   );
-  child.write(`${hub.store.open<JobData>(job).input ?? "{}"}\n`);
+  child.write(`${(await hub.store.open<JobData>(job)).input ?? "{}"}\n`);
   child.endInput();
 
   const early = Promise.withResolvers<JobEnd>();

@@ -46,9 +46,8 @@ export async function a2aUrlOf(hub: Hub, { folderKey, slug }: StoredAgent): Prom
 
 export async function listAgents(hub: Hub, folders: StoredFolder[]): Promise<StoredAgent[]> {
   const rows = await rowsIn(hub.store.db, "agents", folders);
-  return rows
-    .sort((a, b) => (`${a.slug_key} ${a.id}` < `${b.slug_key} ${b.id}` ? -1 : 1))
-    .map((row) => fromRow(hub, row));
+  rows.sort((a, b) => (`${a.slug_key} ${a.id}` < `${b.slug_key} ${b.id}` ? -1 : 1));
+  return Promise.all(rows.map((row) => fromRow(hub, row)));
 }
 
 export async function agentById(hub: Hub, id: string): Promise<StoredAgent | undefined> {
@@ -77,7 +76,7 @@ export function deleteAgent(hub: Hub, { id }: StoredAgent): Promise<void> {
   });
 }
 
-function fromRow(hub: Hub, row: Tables["agents"]): StoredAgent {
+async function fromRow(hub: Hub, row: Tables["agents"]): Promise<StoredAgent> {
   return {
     id: row.id,
     folderKey: row.folder_key,
@@ -86,7 +85,7 @@ function fromRow(hub: Hub, row: Tables["agents"]): StoredAgent {
     description: row.description,
     isActive: row.is_active === 1,
     connectionId: row.connection_id ?? undefined,
-    settings: hub.store.open(row),
+    settings: await hub.store.open(row),
     etag: row.etag,
     createdAt: row.created_at,
     createdBy: row.created_by,

@@ -24,13 +24,14 @@ const valueField = {
 
 export async function listAssets(hub: Hub, folders: StoredFolder[]): Promise<Asset[]> {
   const rows = await rowsIn(hub.store.db, "assets", folders);
-  return rows.sort((a, b) => (a.name_key < b.name_key ? -1 : 1)).map((row) => toAsset(hub, row));
+  rows.sort((a, b) => (a.name_key < b.name_key ? -1 : 1));
+  return Promise.all(rows.map((row) => toAsset(hub, row)));
 }
 
 export function createAsset(hub: Hub, caller: Caller, folder: StoredFolder, body: AssetBody): Promise<Asset> {
   return hub.store.change(async ({ db, seal }) => {
     const { id, number } = newIds();
-    const row = { id, number, folder_key: folder.id, ...describedBy(body), sealed: seal(id, valueIn(body)) };
+    const row = { id, number, folder_key: folder.id, ...describedBy(body), sealed: await seal(id, valueIn(body)) };
     await refuseTakenName(db, row);
     await guardExecuted(hub, db, caller, row);
     await db.insertInto("assets").values(row).execute();
@@ -42,8 +43,8 @@ export function updateAsset(hub: Hub, caller: Caller, number: string, body: Asse
   return hub.store.change(async ({ db, seal }) => {
     const stored = await findAsset(db, number);
     // A hidden value is never carried into a type that shows it.
-    const previous = stored.type === body.ValueType ? hub.store.open<AssetValue>(stored) : undefined;
-    const row = { ...stored, ...describedBy(body, stored), sealed: seal(stored.id, valueIn(body, previous)) };
+    const previous = stored.type === body.ValueType ? await hub.store.open<AssetValue>(stored) : undefined;
+    const row = { ...stored, ...describedBy(body, stored), sealed: await seal(stored.id, valueIn(body, previous)) };
     await refuseTakenName(db, row);
     for (const version of [stored, row]) await guardExecuted(hub, db, caller, version);
     await db.updateTable("assets").set(row).where("id", "=", row.id).execute();
@@ -74,19 +75,18 @@ export async function resolveAssets<Settings extends Referring>(
     .where("folder_key", "=", folderKey)
     .where("name_key", "in", names)
     .execute();
-  const secrets: string[] = [];
+  const values = new Map<string, string>();
+  for (const row of rows) values.set(row.name_key, String((await hub.store.open<AssetValue>(row)).value));
   const resolved = resolveReferences(settings, (name) => {
-    const row = rows.find(({ name_key }) => name_key === foldName(name));
-    if (!row) {
+    const value = values.get(foldName(name));
+    if (value === undefined) {
       throw new Failure("configuration_error", `The asset '${name}' does not exist in this folder.`, {
         instructions: `Create it: uip or assets create '${name}' - --folder-key ${folderKey}`,
       });
     }
-    const value = String(hub.store.open<AssetValue>(row).value);
-    if (isHidden(row)) secrets.push(value);
     return value;
   });
-  return { resolved, secrets };
+  return { resolved, secrets: rows.filter(isHidden).flatMap(({ name_key }) => values.get(name_key) ?? []) };
 }
 
 async function findAsset(db: Db, number: string): Promise<Tables["assets"]> {
@@ -142,16 +142,19 @@ async function guardExecuted(
       .execute()),
     ...(await db.selectFrom("processes").selectAll().where("folder_key", "=", folder_key).execute()),
   ];
-  const user = programs.find((row) => referencedAssets(hub.store.open(row)).map(foldName).includes(name_key));
-  if (user) requireAdmin(caller, `change the asset '${name}', since the hub runs '${user.name}' with it`);
+  for (const program of programs) {
+    const used = referencedAssets(await hub.store.open(program)).map(foldName);
+    if (used.includes(name_key))
+      requireAdmin(caller, `change the asset '${name}', since the hub runs '${program.name}' with it`);
+  }
 }
 
 function isHidden({ type }: Tables["assets"]): boolean {
   return type === "Secret" || type === "Credential";
 }
 
-function toAsset(hub: Hub, row: Tables["assets"]): Asset {
-  const { value, username } = hub.store.open<AssetValue>(row);
+async function toAsset(hub: Hub, row: Tables["assets"]): Promise<Asset> {
+  const { value, username } = await hub.store.open<AssetValue>(row);
   const type = row.type as AssetType;
   return {
     Key: row.id,

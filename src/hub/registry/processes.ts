@@ -34,7 +34,7 @@ export async function findProcess(db: Db, key: string): Promise<StoredProcess> {
   });
 }
 
-export function programOf(hub: Hub, process: StoredProcess): Program {
+export function programOf(hub: Hub, process: StoredProcess): Promise<Program> {
   return hub.store.open(process);
 }
 
@@ -47,7 +47,7 @@ export function saveProcess(
 ): Promise<{ process: StoredProcess; warnings: string[] }> {
   return hub.store.change(async ({ db, seal }) => {
     const stored = place.key === undefined ? undefined : await findProcess(db, place.key);
-    const before = stored && programOf(hub, stored);
+    const before = stored && (await programOf(hub, stored));
     const {
       name = stored?.name ?? "",
       category,
@@ -71,7 +71,7 @@ export function saveProcess(
       input_schema: objectSchema("inputSchema", inputSchema) ?? stored?.input_schema ?? null,
       output_schema: objectSchema("outputSchema", outputSchema) ?? stored?.output_schema ?? null,
       timeout_seconds: timeoutSeconds ?? stored?.timeout_seconds ?? defaultTimeoutSeconds,
-      sealed: seal(id, program),
+      sealed: await seal(id, program),
     };
     await refuseTakenName(db, process);
     await db
@@ -101,8 +101,9 @@ async function refuseInUse(hub: Hub, db: Db, { id, name, folder_key }: StoredPro
     .select(["servers.id", "sealed", "slug", "path"]);
   const codedHere = await servers.where("type", "=", coded.name).where("folder_key", "=", folder_key).execute();
   const picking = db.selectFrom("tools").select("server_id").where("resource", "like", `%"targetIdentifier":"${id}"%`);
+  const settings = await Promise.all(codedHere.map((row) => hub.store.open<{ processKey: string }>(row)));
   const users = [
-    ...codedHere.filter((row) => hub.store.open<{ processKey: string }>(row).processKey === id),
+    ...codedHere.filter((_, index) => settings[index]?.processKey === id),
     ...(await servers.where("type", "=", uipath.name).where("servers.id", "in", picking).execute()),
   ];
   if (users.length === 0) return;

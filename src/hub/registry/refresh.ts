@@ -24,7 +24,7 @@ export async function refreshTools(
   });
   const tools = await hub.store.change(async (transaction) => {
     const { db, seal } = transaction;
-    const sealed = derived.settings && seal(server.id, derived.settings);
+    const sealed = derived.settings && (await seal(server.id, derived.settings));
     // What was derived from earlier settings must not overwrite what an update has stored since.
     const unchanged = db.updateTable("servers").where("id", "=", server.id).where("etag", "=", server.etag);
     const updated = await unchanged.set({ status: 1, last_failure: null, sealed }).returning("id").execute();

@@ -133,7 +133,7 @@ async function write(
       description: draft.description,
       is_active: Number(draft.isActive),
       connection_id: draft.connectionId ?? null,
-      sealed: seal(id, draft.settings),
+      sealed: await seal(id, draft.settings),
       etag: crypto.randomUUID(),
       updated_at: now(),
       updated_by: caller.userId,

@@ -69,7 +69,7 @@ export async function saveServer(hub: Hub, write: ServerWrite): Promise<{ server
       pin_tools: Number(next.pinTools),
       isolation: next.isolation,
       connection_id: connection ?? null,
-      sealed: seal(named.id, settled.settings),
+      sealed: await seal(named.id, settled.settings),
       etag: crypto.randomUUID(),
       updated_at: now(),
     };
@@ -112,7 +112,7 @@ export async function storeDerived(
 ): Promise<void> {
   if (tools) await replaceTools(db, id, tools);
   if (attachment === undefined) return;
-  const sealed = seal(id, attachment);
+  const sealed = await seal(id, attachment);
   await db
     .insertInto("attachments")
     .values({ id, sealed })

@@ -33,7 +33,8 @@ export interface StoredServer<Settings = Record<string, unknown>> {
 
 export async function listServers(hub: Hub, folders: StoredFolder[]): Promise<StoredServer[]> {
   const rows = await rowsIn(hub.store.db, "servers", folders);
-  return rows.sort((a, b) => (a.slug_key < b.slug_key ? -1 : 1)).map((row) => fromRow(hub, row));
+  rows.sort((a, b) => (a.slug_key < b.slug_key ? -1 : 1));
+  return Promise.all(rows.map((row) => fromRow(hub, row)));
 }
 
 export async function serverBySlug(hub: Hub, folderKey: string, slug: string): Promise<StoredServer | undefined> {
@@ -112,7 +113,7 @@ export async function recordReachability(
   await update.set({ status: 0, last_failure: JSON.stringify(lastFailure) }).execute();
 }
 
-function fromRow(hub: Hub, row: Tables["servers"]): StoredServer {
+async function fromRow(hub: Hub, row: Tables["servers"]): Promise<StoredServer> {
   return {
     id: row.id,
     folderKey: row.folder_key,
@@ -125,7 +126,7 @@ function fromRow(hub: Hub, row: Tables["servers"]): StoredServer {
     pinTools: row.pin_tools === 1,
     isolation: row.isolation as Isolation,
     connectionId: row.connection_id ?? undefined,
-    settings: hub.store.open(row),
+    settings: await hub.store.open(row),
     status: row.status === 1 ? 1 : 0,
     lastFailure: row.last_failure ? JSON.parse(row.last_failure) : undefined,
     toolCount: row.tool_count,

@@ -18,7 +18,9 @@ export function liveReplicas(db: Db): Promise<Tables["replicas"][]> {
 
 export async function otherMembers(hub: Hub): Promise<Member[]> {
   const others = (await liveReplicas(hub.store.db)).filter(({ id }) => id !== hub.replicaId);
-  return others.map((row) => ({ id: row.id, url: row.url, secret: hub.store.open<string>(row) }));
+  return Promise.all(
+    others.map(async (row) => ({ id: row.id, url: row.url, secret: await hub.store.open<string>(row) })),
+  );
 }
 
 /** Renews a replica's lease, or enters it. */
@@ -27,7 +29,7 @@ export async function enrol({ store }: Hub, { id, url, secret }: Member): Promis
   if (await store.db.updateTable("replicas").set(lease).where("id", "=", id).returning("id").executeTakeFirst()) return;
   await store.write(async ({ db, seal }) => {
     await db.deleteFrom("replicas").where("lease_until", "<", now(-forgottenAfterMs)).execute();
-    const row = { id, url, ...lease, key_ids: store.keyring.ids.join(" "), sealed: seal(id, secret) };
+    const row = { id, url, ...lease, key_ids: store.keyring.ids.join(" "), sealed: await seal(id, secret) };
     await db.insertInto("replicas").values(row).execute();
   });
 }

@@ -12,7 +12,8 @@ import { applyQuery } from "./odata.ts";
 
 export const connections: Handlers<typeof connectionRoutes> = {
   async list({ hub, caller, folders, query }) {
-    const all = (await rowsIn(hub.store.db, "connections", await folders())).map((row) => fromRow(hub, row));
+    const rows = await rowsIn(hub.store.db, "connections", await folders());
+    const all = await Promise.all(rows.map((row) => fromRow(hub, row)));
     const visible = all.filter((connection) => maySee(caller, connection));
     visible.sort((a, b) => (a.createdAt + a.id < b.createdAt + b.id ? -1 : 1));
     return applyQuery(await Promise.all(visible.map((connection) => toConnection(hub, caller, connection))), query)

@@ -19,7 +19,7 @@ export const jobs: Handlers<typeof jobRoutes> = {
   async get({ hub, caller, params }) {
     const job = await readJob(hub, params.key);
     if (!isSelfOrAdmin(caller, job.started_by)) return toJob(job);
-    const data = hub.store.open<JobData>(job);
+    const data = await hub.store.open<JobData>(job);
     return {
       ...toJob(job),
       Info: infoFor(caller, job, data),

@@ -10,10 +10,7 @@ import { applyQuery } from "./odata.ts";
 export const processes: Handlers<typeof processRoutes> = {
   async list({ hub, caller, folders, query }) {
     const all = await listProcesses(hub, await folders());
-    return applyQuery(
-      all.map((process) => toProcess(hub, caller, process)),
-      query,
-    );
+    return applyQuery(await Promise.all(all.map((process) => toProcess(hub, caller, process))), query);
   },
 
   async search({ hub, folders, query: { name = "", entitySubType, skip = 0, take = 100 } }) {
@@ -38,22 +35,22 @@ export const processes: Handlers<typeof processRoutes> = {
 
   async create({ hub, caller, folder, body }) {
     const { process, warnings } = await saveProcess(hub, caller, { folderKey: folder().id }, body);
-    return { ...toProcess(hub, caller, process), Warnings: warnings };
+    return { ...(await toProcess(hub, caller, process)), Warnings: warnings };
   },
 
   async update({ hub, caller, folder, params, body }) {
     const { process, warnings } = await saveProcess(hub, caller, { folderKey: folder().id, key: params.key }, body);
-    return { ...toProcess(hub, caller, process), Warnings: warnings };
+    return { ...(await toProcess(hub, caller, process)), Warnings: warnings };
   },
 
   delete: ({ hub, params }) => deleteProcess(hub, params.key),
 };
 
-function toProcess(hub: Hub, caller: Caller, process: StoredProcess): Process {
+async function toProcess(hub: Hub, caller: Caller, process: StoredProcess): Promise<Process> {
   const { name, category, description } = process;
   const [inputSchema, outputSchema] = [process.input_schema ?? undefined, process.output_schema ?? undefined];
-  const definition = (): Process["Definition"] => {
-    const { executable: _, searchPath: __, ...program } = maskSecrets(programOf(hub, process));
+  const definition = async (): Promise<Process["Definition"]> => {
+    const { executable: _, searchPath: __, ...program } = maskSecrets(await programOf(hub, process));
     return {
       name,
       category,
@@ -75,6 +72,6 @@ function toProcess(hub: Hub, caller: Caller, process: StoredProcess): Process {
     IsLatestVersion: true,
     FolderKey: process.folder_key,
     Arguments: { Input: inputSchema, Output: outputSchema },
-    Definition: hasRole(caller, "editor", process.folder_key) ? definition() : undefined,
+    Definition: hasRole(caller, "editor", process.folder_key) ? await definition() : undefined,
   };
 }

@@ -1,12 +1,16 @@
-import { createCipheriv, createDecipheriv } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { Failure } from "../../system/failure.ts";
 import { writeAtomically } from "../../system/files.ts";
 
-const algorithm = "aes-256-gcm";
+// WebCrypto, since loading node:crypto would be a tenth of a short command.
+const algorithm = "AES-GCM";
 const nonceBytes = 12;
-const tagBytes = 16;
 const shortestKey = 32;
+
+interface Key {
+  text: string;
+  imported?: Promise<CryptoKey>;
+}
 
 /**
  * The one place that encrypts. Keys are text, from `UIP_HUB_KEY` or else the key file; either holds two of them, the
@@ -14,7 +18,7 @@ const shortestKey = 32;
  */
 export class Keyring {
   readonly #fromEnvironment: string | undefined;
-  #keys = new Map<string, { text: string; bytes: Buffer }>();
+  #keys = new Map<string, Key>();
 
   constructor(
     readonly path: string,
@@ -43,7 +47,7 @@ export class Keyring {
     const text = Buffer.from(crypto.getRandomValues(new Uint8Array(32))).toString("base64url");
     this.#read();
     this.#save([text, ...[...this.#keys.values()].map((key) => key.text)]);
-    return derive(text).id;
+    return idOf(text);
   }
 
   keepOnly(keyId: string): void {
@@ -56,25 +60,32 @@ export class Keyring {
   }
 
   /** `rowId` is authenticated too, so that a sealed value cannot be moved to another row. */
-  seal(keyId: string, rowId: string, value: unknown): string {
-    const nonce = crypto.getRandomValues(new Uint8Array(nonceBytes));
-    const cipher = createCipheriv(algorithm, this.#key(keyId).bytes, nonce).setAAD(Buffer.from(rowId));
-    const content = [cipher.update(JSON.stringify(value), "utf8"), cipher.final()];
-    return `${keyId}.${Buffer.concat([nonce, cipher.getAuthTag(), ...content]).toString("base64")}`;
-  }
-
-  open<Value>(rowId: string, sealed: string): Value {
-    const dot = sealed.indexOf(".");
-    const { bytes: key } = this.#key(sealed.slice(0, dot));
-    const bytes = Buffer.from(sealed.slice(dot + 1), "base64");
-    const decipher = createDecipheriv(algorithm, key, bytes.subarray(0, nonceBytes)).setAAD(Buffer.from(rowId));
-    decipher.setAuthTag(bytes.subarray(nonceBytes, nonceBytes + tagBytes));
-    return JSON.parse(
-      Buffer.concat([decipher.update(bytes.subarray(nonceBytes + tagBytes)), decipher.final()]).toString(),
+  async seal(keyId: string, rowId: string, value: unknown): Promise<string> {
+    const iv = crypto.getRandomValues(new Uint8Array(nonceBytes));
+    const options = { name: algorithm, iv, additionalData: Buffer.from(rowId) };
+    const content = await crypto.subtle.encrypt(
+      options,
+      await this.#cipherKey(keyId),
+      Buffer.from(JSON.stringify(value)),
     );
+    return `${keyId}.${Buffer.concat([iv, new Uint8Array(content)]).toString("base64")}`;
   }
 
-  #key(keyId: string): { text: string; bytes: Buffer } {
+  async open<Value>(rowId: string, sealed: string): Promise<Value> {
+    const [keyId = "", encoded = ""] = sealed.split(".");
+    const bytes = Buffer.from(encoded, "base64");
+    const options = { name: algorithm, iv: bytes.subarray(0, nonceBytes), additionalData: Buffer.from(rowId) };
+    const content = await crypto.subtle.decrypt(options, await this.#cipherKey(keyId), bytes.subarray(nonceBytes));
+    return JSON.parse(Buffer.from(content).toString());
+  }
+
+  #cipherKey(keyId: string): Promise<CryptoKey> {
+    const key = this.#key(keyId);
+    key.imported ??= crypto.subtle.importKey("raw", derive(key.text, "seal"), algorithm, false, ["encrypt", "decrypt"]);
+    return key.imported;
+  }
+
+  #key(keyId: string): Key {
     // Another process may have rotated the key.
     if (!this.#keys.has(keyId)) this.#read();
     const key = this.#keys.get(keyId);
@@ -101,7 +112,7 @@ export class Keyring {
         },
       );
     }
-    this.#keys = new Map(texts.map(derive).map(({ id, ...key }) => [id, key]));
+    this.#keys = new Map(texts.map((text) => [idOf(text), { text }]));
   }
 
   #save(texts: string[]): void {
@@ -110,7 +121,10 @@ export class Keyring {
   }
 }
 
-function derive(text: string): { id: string; text: string; bytes: Buffer } {
-  const digest = (purpose: string): Buffer => new Bun.CryptoHasher("sha256", text).update(purpose).digest();
-  return { id: digest("id").toString("hex", 0, 6), text, bytes: digest("seal") };
+function idOf(text: string): string {
+  return derive(text, "id").toString("hex", 0, 6);
+}
+
+function derive(text: string, purpose: "id" | "seal"): Buffer<ArrayBuffer> {
+  return Buffer.from(new Bun.CryptoHasher("sha256", text).update(purpose).digest());
 }

@@ -23,7 +23,7 @@ export async function rotateKey(store: Store): Promise<{ keyId: string; values: 
         const row = await db.selectFrom(table).select(["id", "sealed"]).where("id", "=", id).executeTakeFirstOrThrow();
         await db
           .updateTable(table)
-          .set({ sealed: keyring.seal(keyId, id, store.open(row)) })
+          .set({ sealed: await keyring.seal(keyId, id, await store.open(row)) })
           .where("id", "=", id)
           .execute();
         values++;

@@ -8,7 +8,7 @@ export type Db = Kysely<Tables>;
 /** Inside one, use only its own `db`: on SQLite the store's would wait for it for ever. */
 export interface Transaction {
   db: Db;
-  seal(rowId: string, value: unknown): string;
+  seal(rowId: string, value: unknown): Promise<string>;
 }
 
 export class Store {
@@ -57,7 +57,7 @@ export class Store {
     return this.#transact(0, work);
   }
 
-  open<Value>(row: { id: string; sealed: string }): Value {
+  open<Value>(row: { id: string; sealed: string }): Promise<Value> {
     return this.keyring.open(row.id, row.sealed);
   }
 

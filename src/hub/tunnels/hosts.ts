@@ -54,14 +54,14 @@ function claim(hub: Hub, caller: Caller, { id, slug }: Hosted): Promise<string> 
   return hub.store.change(async ({ db, seal }) => {
     const row = await db.selectFrom("servers").select(["id", "sealed"]).where("id", "=", id).executeTakeFirst();
     if (!row) throw new Failure("not_found", `The server '${slug}' has been deleted.`);
-    const { owner = { id: caller.userId, name: caller.userName } } = hub.store.open<Hosting>(row);
+    const { owner = { id: caller.userId, name: caller.userName } } = await hub.store.open<Hosting>(row);
     if (owner.id !== caller.userId) {
       throw new Failure("permission_denied", `'${slug}' belongs to ${owner.name}, who hosted it first.`, {
         instructions: `Host under another slug, or free this one with 'uip agenthub mcp delete ${slug}'.`,
       });
     }
     const connection = crypto.randomUUID();
-    const sealed = seal(id, { owner, connection } satisfies Hosting);
+    const sealed = await seal(id, { owner, connection } satisfies Hosting);
     await db.updateTable("servers").set({ sealed, etag: crypto.randomUUID() }).where("id", "=", id).execute();
     return connection;
   });

@@ -23,7 +23,12 @@ export default {
     const process = await findProcess(hub.store.db, server.settings.processKey);
     return {
       via: "child",
-      launch: await launchOf(hub, caller, { id: process.id, folderKey: process.folder_key }, programOf(hub, process)),
+      launch: await launchOf(
+        hub,
+        caller,
+        { id: process.id, folderKey: process.folder_key },
+        await programOf(hub, process),
+      ),
     };
   },
 } satisfies Upstream<FieldsOf<typeof coded>>;

@@ -110,8 +110,8 @@ onEachDatabase((newSite) => {
     await send(assetRoutes.create, { folderKey: shared, body: secret("Pin") });
     const row = await hub.store.db.selectFrom("assets").selectAll().executeTakeFirstOrThrow();
     expect(JSON.stringify(row) + Buffer.from(row.sealed.split(".")[1] ?? "", "base64")).not.toContain("value of");
-    expect(hub.store.open<object>(row)).toEqual({ value: "value of Pin" });
-    expect(() => hub.store.open({ ...row, id: "another row" })).toThrow();
+    expect(await hub.store.open<object>(row)).toEqual({ value: "value of Pin" });
+    await expect(hub.store.open({ ...row, id: "another row" })).rejects.toThrow();
     await expect(site.open(newKey)).rejects.toThrow("The key in UIP_HUB_KEY is not this hub's");
   });
 
