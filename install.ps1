@@ -2,7 +2,7 @@
 .SYNOPSIS
 Installs uip on Windows.
 .PARAMETER From
-The URL or folder of the release. Default: $env:UIP_RELEASE_URL, else the release folder that this script is run from.
+The URL or directory of the release. Default: $env:UIP_RELEASE_URL, else the release directory that this script is run from.
 .PARAMETER Dir
 Where to put the executable. Default: ~\.local\bin.
 .PARAMETER Name
@@ -41,7 +41,7 @@ param(
       $files = 'SHA256SUMS', 'install.ps1' | ForEach-Object { [IO.Path]::Combine($folder, $_) }
       if ((Test-Path -LiteralPath $files) -notcontains $false) { return $folder }
     }
-    throw 'Say where the release is, with -From <URL or folder> or UIP_RELEASE_URL.'
+    throw 'Say where the release is, with -From <URL or directory> or UIP_RELEASE_URL.'
   }
 
   function Get-ArchiveName {
@@ -112,7 +112,7 @@ param(
     }
   }
 
-  if ($Name -match '[\\/:]|^$') { throw '-Name takes a file name. Give the folder with -Dir.' }
+  if ($Name -match '[\\/:]|^$') { throw '-Name takes a file name. Give the directory with -Dir.' }
   $release = Find-Release
   $archive = Get-ArchiveName
   $stem = $Name -replace '\.exe$'
@@ -149,7 +149,9 @@ To give an MCP client the whole command line, paste this into its config:
   }
 }
 
-Or let it edit the config: $stem mcp install --client claude-desktop (or claude-code, cursor, vscode)
+Or let it edit the config of claude-desktop, claude-code, cursor or vscode:
+
+  & '$([Management.Automation.Language.CodeGeneration]::EscapeSingleQuotedStringContent($target))' mcp install --client claude-desktop
 "@
   Write-PathNotes
 }

@@ -4,13 +4,13 @@ set -eu
 
 # Every build holds these words (see build.ts).
 mark='uip, the independent MCP hub'
-script_folder=$(dirname -- "$0")
+script_directory=$(dirname -- "$0")
 
 usage() {
   cat <<'USAGE'
-Usage: install.sh [--from URL|FOLDER] [--dir FOLDER] [--name NAME] [--force]
+Usage: install.sh [--from URL|DIR] [--dir DIR] [--name NAME] [--force]
 
-  --from   Where the release is. Default: $UIP_RELEASE_URL, else the release folder that this script is run from
+  --from   Where the release is. Default: $UIP_RELEASE_URL, else the release directory that this script is run from
   --dir    Where to put the executable. Default: ~/.local/bin
   --name   What to call it, so that it can live beside another uip. Default: uip
   --force  Replace a file of that name even if it is another program
@@ -28,6 +28,14 @@ note() {
 
 has() {
   command -v "$1" >/dev/null 2>&1
+}
+
+# As one word of a shell command.
+quoted() {
+  case $1 in
+    *[!A-Za-z0-9_./-]*) printf "'%s'" "$(printf '%s' "$1" | sed "s/'/'\\\\''/g")" ;;
+    *) printf '%s' "$1" ;;
+  esac
 }
 
 is_ours() {
@@ -58,7 +66,7 @@ set_option() {
     --from) from=$2 ;;
     --dir) dir=$2 ;;
     --name)
-      case $2 in */*) fail "--name takes a file name. Give the folder with --dir." ;; esac
+      case $2 in */*) fail "--name takes a file name. Give the directory with --dir." ;; esac
       name=$2
       ;;
   esac
@@ -66,10 +74,10 @@ set_option() {
 
 find_release() {
   [ -z "$from" ] || return 0
-  for from in "$script_folder" .; do
+  for from in "$script_directory" .; do
     if [ -f "$from/SHA256SUMS" ] && [ -f "$from/install.sh" ]; then return; fi
   done
-  fail "say where the release is, with --from <URL or folder> or UIP_RELEASE_URL."
+  fail "say where the release is, with --from <URL or directory> or UIP_RELEASE_URL."
 }
 
 pick_platform() {
@@ -94,10 +102,10 @@ pick_platform() {
 }
 
 choose_target() {
-  mkdir -p -- "$dir" || fail "cannot create $dir. Choose another folder with --dir."
+  mkdir -p -- "$dir" || fail "cannot create $dir. Choose another directory with --dir."
   dir=$(CDPATH='' cd -- "$dir" && pwd)
   target=${dir%/}/$name
-  [ ! -d "$target" ] || fail "$target is a folder. Choose another --name or --dir."
+  [ ! -d "$target" ] || fail "$target is a directory. Choose another --name or --dir."
   if [ -e "$target" ] && ! "$force" && ! is_ours "$target"; then
     fail "$target is another program, perhaps UiPath's CLI. Install beside it with --name uip-hub, or replace it with --force."
   fi
@@ -107,11 +115,12 @@ fetch() {
   case $from in
     http://* | https://*)
       if has curl; then
-        curl -fsSL -o "$work/$1" "${from%/}/$1"
+        if [ -t 2 ] && [ "$1" = "$archive" ]; then progress=--progress-bar; else progress=--silent; fi
+        curl -fSL "$progress" -o "$work/$1" "${from%/}/$1"
       elif has wget; then
         wget -q -O "$work/$1" "${from%/}/$1"
       else
-        fail "downloading needs curl or wget. Or copy the release here and give its folder to --from."
+        fail "downloading needs curl or wget. Or copy the release here and give its directory to --from."
       fi
       ;;
     *) cp -- "${from#file://}/$1" "$work/$1" ;;
@@ -167,7 +176,9 @@ To give an MCP client the whole command line, paste this into its config:
   }
 }
 
-Or let it edit the config: $name mcp install --client claude-desktop (or claude-code, cursor, vscode)
+Or let it edit the config of claude-desktop, claude-code, cursor or vscode:
+
+  $(quoted "$target") mcp install --client claude-desktop
 REPORT
 }
 
@@ -184,7 +195,7 @@ report_path() {
   done
   beside='To keep both within reach, remove this one and install with --name uip-hub.'
   if ! "$on_path"; then
-    note "$dir is not on your PATH. Add it in your shell's profile: export PATH=\"$dir:\$PATH\""
+    note "$dir is not on your PATH. Add it in your shell's profile: export PATH=$(quoted "$dir"):\"\$PATH\""
     [ -z "$earlier" ] || note "that would shadow $earlier. $beside"
   elif [ -n "$earlier" ]; then
     note "'$name' still runs $earlier, which comes first on your PATH. $beside"
@@ -201,7 +212,7 @@ main() {
   choose_target
 
   # Beside the target, since only a rename within one file system is atomic.
-  work=$(mktemp -d "$dir/.uip-install.XXXXXX") || fail "cannot write to $dir. Choose another folder with --dir."
+  work=$(mktemp -d "$dir/.uip-install.XXXXXX") || fail "cannot write to $dir. Choose another directory with --dir."
   trap 'rm -rf "$work"' EXIT
   trap 'exit 1' HUP INT TERM
   download

@@ -1,11 +1,11 @@
 // npm run release:emulate -- [linux-arm64] [windows-x64]
-// Runs the main job with released builds for other platforms, on Linux x64. It installs nothing.
+// Runs the smoke test with released builds for other platforms, on Linux x64. It installs nothing.
 import { copyFileSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { $ } from "bun";
-import { type Build, runMainJob } from "./main-job.ts";
 import { archiveName, platformNamed, runtimeFor } from "./platforms.ts";
+import { type Build, runSmokeTest } from "./smoke-test.ts";
 
 interface Emulator {
   /** Each program or file, with the Debian package that has it. */
@@ -32,7 +32,7 @@ for (const platform of named.length > 0 ? named : Object.keys(emulators)) {
   const scratch = mkdtempSync(join(tmpdir(), "uip-emulate-"));
   try {
     await emulate(platform, scratch);
-    console.log(`${platform}: the main job ran`);
+    console.log(`${platform}: the smoke test passed`);
   } catch (error) {
     console.error(`${platform}: ${error instanceof Error ? error.message : error}`);
     process.exitCode = 1;
@@ -64,7 +64,7 @@ async function underQemu(archive: string, scratch: string): Promise<void> {
   const rules = "/proc/sys/fs/binfmt_misc";
   const register = `mount -t binfmt_misc none ${rules} && printf %s "$0" > ${rules}/register && exec "$@"`;
   const path = join(scratch, "uip");
-  await runMainJob({
+  await runSmokeTest({
     command: ["unshare", "--map-root-user", "--mount", "sh", "-c", register, rule, path],
     path,
     env: { UIP_HOME: join(scratch, "home") },
@@ -87,8 +87,8 @@ async function underWine(archive: string, scratch: string): Promise<void> {
     copyFileSync(await runtimeFor("windows-x64"), join(folder, "bun.exe"));
     const path = "C:\\Program Files\\uip\\uip.exe";
     const build: Build = { command: [path], path, env: { UIP_HOME: "C:\\uip home" } };
-    await Bun.build({ entrypoints: [join(import.meta.dir, "main-job.ts")], target: "bun", outdir: scratch });
-    const client = `import { runMainJob } from "./main-job.js"; await runMainJob(${JSON.stringify(build)});`;
+    await Bun.build({ entrypoints: [join(import.meta.dir, "smoke-test.ts")], target: "bun", outdir: scratch });
+    const client = `import { runSmokeTest } from "./smoke-test.js"; await runSmokeTest(${JSON.stringify(build)});`;
     writeFileSync(join(scratch, "client.js"), client);
     const { exitCode } =
       await shell`sh -c ${'wine "$0" client.js < /dev/null > client.log 2>&1'} ${folder}/bun.exe`.nothrow();

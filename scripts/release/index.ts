@@ -25,7 +25,7 @@ const { values, positionals } = parseArgs({
   allowPositionals: true,
 });
 const named = positionals.map((name) => (name === "host" ? hostPlatform() : platformNamed(name)));
-const chosen = named.length > 0 ? named : platforms;
+const chosen = named.length > 0 ? [...new Set(named)] : platforms;
 const release = resolve(values.out);
 
 mkdirSync(release, { recursive: true });

@@ -1,12 +1,12 @@
 // npm run release:npm
-// Installs the packed tarball, then the last commit by git URL, into a temporary prefix, and runs the main job with each.
+// Installs the packed tarball, then the last commit by git URL, into a temporary prefix, and runs the smoke test with each.
 // It is no part of `npm test`, because installing from git needs the registry.
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { $ } from "bun";
-import { runMainJob } from "./main-job.ts";
+import { runSmokeTest } from "./smoke-test.ts";
 
 const scratch = mkdtempSync(join(tmpdir(), "uip-npm-"));
 try {
@@ -25,6 +25,6 @@ async function install(way: string, spec: string): Promise<void> {
   // The second time, it is an upgrade.
   for (const _ of [1, 2]) await $`npm install --global --prefix ${prefix} ${spec}`.cwd(scratch).env(env).quiet();
   const path = join(prefix, "bin/uip");
-  await runMainJob({ command: [path], path, env: { UIP_HOME: join(prefix, "home") } });
-  console.log(`${way}: the main job ran`);
+  await runSmokeTest({ command: [path], path, env: { UIP_HOME: join(prefix, "home") } });
+  console.log(`${way}: the smoke test passed`);
 }

@@ -11,6 +11,8 @@ symlinkSync(executable, join(machine.env.PATH, "uip"));
 const env = { ...machine.env, PATH: `${machine.env.PATH}:${process.env.PATH}` };
 await machine.write("notes.log", "");
 
+const has = (shell: string) => Bun.which(shell) !== null;
+
 const cases = [
   ["uip conf", "uip config"],
   ["uip --output table config se", "uip --output table config set"],
@@ -25,7 +27,7 @@ describe.each([
   ["bash", ["--norc"], 'eval "$(uip completion bash)"'],
   ["zsh", ["-f"], "bindkey -e; autoload compinit; compinit -uD; source <(uip completion zsh)"],
 ])("%s", (shell, flags, setUp) => {
-  test("completes at a press of Tab", async () => {
+  test.if(has(shell))("completes at a press of Tab", async () => {
     await using terminal = onTerminal([Bun.which(shell), ...flags, "-i"], env, 300);
     terminal.type(`${setUp}; PS1='step$((++n))>'; setopt prompt_subst 2>/dev/null\n`);
     await terminal.shows("step1>");
@@ -37,7 +39,7 @@ describe.each([
   });
 });
 
-test.each(cases)("fish completes %s", async (typed, completed) => {
+test.if(has("fish")).each(cases)("fish completes %s", async (typed, completed) => {
   const script = "uip completion fish | source; complete -C $argv[1]";
   const { stdout } = Bun.spawn([Bun.which("fish"), "--no-config", "-c", script, typed], { env });
   expect((await stdout.text()).replace(/\t.*/g, "")).toBe(`${completed.split(" ").at(-1)}\n`);

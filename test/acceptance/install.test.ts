@@ -2,8 +2,8 @@ import { afterAll, beforeAll, expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { $ } from "bun";
-import { runMainJob } from "../../scripts/release/main-job.ts";
 import { hostPlatform } from "../../scripts/release/platforms.ts";
+import { runSmokeTest } from "../../scripts/release/smoke-test.ts";
 import { printedConfig, project, runIn, serveFolder } from "../release/support.ts";
 import { Machine } from "../support/uip.ts";
 
@@ -12,7 +12,8 @@ const release = publisher.directory;
 const slow = 120_000;
 
 beforeAll(async () => {
-  await $`${process.execPath} scripts/release/index.ts host --out ${release}`.cwd(project).quiet();
+  // A platform that is named twice is packed and listed once.
+  await $`${process.execPath} scripts/release/index.ts host ${hostPlatform()} --out ${release}`.cwd(project).quiet();
 }, slow);
 afterAll(() => publisher[Symbol.asyncDispose]());
 
@@ -20,7 +21,7 @@ afterAll(() => publisher[Symbol.asyncDispose]());
 function runInstalled(machine: Machine, printed: string) {
   const { command: path } = printedConfig(printed).mcpServers.uip;
   expect(path).toStartWith(machine.directory);
-  return runMainJob({
+  return runSmokeTest({
     command: ["/usr/bin/env", "-i", `HOME=${machine.directory}`, path],
     path,
     env: { UIP_HOME: machine.home },
@@ -28,7 +29,7 @@ function runInstalled(machine: Machine, printed: string) {
 }
 
 test(
-  "curl | sh installs a uip that does the main job",
+  "curl | sh installs a uip that passes the smoke test",
   async () => {
     await using machine = new Machine();
     using web = serveFolder(release);

@@ -13,7 +13,12 @@ const linksIn = (page: string) => found(page, /\]\((?!https?:)(.*?)\)/g);
 
 /** As GitHub makes them. */
 const anchorsIn = (page: string) =>
-  found(page, /^#+ (.*)/gm).map((title) => title.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-"));
+  found(page, /^#+ (.*)/gm).map((title) =>
+    title
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
+  );
 
 test.each(["README.md", ...manual])("every link in %s leads somewhere", (page) => {
   const broken = linksIn(page).filter((link) => {

@@ -6,7 +6,7 @@ import { printedConfig, runIn, serveFolder, smallRelease, standIn, writeProgram 
 
 const pwsh = Bun.which("pwsh");
 
-describe.skipIf(!pwsh)("install.ps1", () => {
+describe.skipIf(!pwsh || !Bun.which("zip"))("install.ps1", () => {
   let machine: Machine;
   let release: string;
   let target: string;
@@ -42,6 +42,14 @@ describe.skipIf(!pwsh)("install.ps1", () => {
     using web = serveFolder(release);
     await powershell(`irm ${web.url}/install.ps1 | iex`, { UIP_RELEASE_URL: web.url, PROCESSOR_ARCHITEW6432: "ARM64" });
     expect(content(target)).toBe(standIn("windows-arm64"));
+  });
+
+  test("takes options from a web server too, and suggests a command that can be pasted", async () => {
+    using web = serveFolder(release);
+    const options = `-From ${web.url} -Name uip-hub -Dir 'ana''s $tools'`;
+    const { stdout } = await powershell(`& ([scriptblock]::Create((irm ${web.url}/install.ps1))) ${options}`);
+    expect(printedConfig(stdout).mcpServers.uip.command).toBe(join(machine.directory, "ana's $tools/uip-hub.exe"));
+    expect((await powershell(stdout.match(/^ .* mcp install .*/m)![0])).stdout).toBe("windows-x64\n");
   });
 
   test("a cut-off download and a wrong checksum leave the old executable", async () => {

@@ -3,6 +3,7 @@ import { appendFileSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { $ } from "bun";
 import { hostPlatform } from "../../scripts/release/platforms.ts";
+import { onTerminal } from "../support/cli.ts";
 import { Machine } from "../support/uip.ts";
 import { printedConfig, project, runIn, serveFolder, smallRelease, standIn, writeProgram } from "./support.ts";
 
@@ -46,6 +47,24 @@ test("prints a config that holds the absolute path, whatever characters it has",
   const command = join(machine.directory, 'my "odd" \\n $tools/uip');
   expect(printedConfig(stdout)).toEqual({ mcpServers: { uip: { command, args: ["mcp", "serve"] } } });
   expect(content(command)).toBe(standIn(host));
+});
+
+test("the commands that it suggests can be pasted, and reach this uip", async () => {
+  const release = await smallRelease(machine, [host], () => `${standIn("new")}echo "$@"`);
+  await writeProgram(machine, "bin/uip", "#!/bin/sh\necho another");
+  const { stdout, stderr } = await install(["--from", release, "--dir", `ana's "odd" $tools`]);
+  const paste = async (line: string) => (await runIn(machine, ["/bin/sh", "-c", line])).stdout;
+
+  expect(await paste(stdout.match(/^ .* mcp install .*/m)![0])).toBe("new\nmcp install --client claude-desktop\n");
+  expect(await paste(`${stderr.match(/export PATH=.*/)![0]}; uip -v`)).toBe("new\n-v\n");
+});
+
+test("a download shows its progress on a terminal, and only there", async () => {
+  using web = serveFolder(await smallRelease(machine, [host]));
+  const env = { HOME: machine.directory, PATH: `${dirname(target)}:/usr/bin:/bin` };
+  await using terminal = onTerminal(["/bin/sh", script, "--from", web.url], env);
+  expect(await terminal.shows("Installed")).toContain("100.0%");
+  expect(await install(["--from", web.url], env)).toMatchObject({ exitCode: 0, stderr: "" });
 });
 
 test("a cut-off download leaves the old executable", async () => {

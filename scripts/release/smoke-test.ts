@@ -18,8 +18,8 @@ const patienceMs = 300_000;
  * As an agent, through `mcp serve`: creates a hub, registers a server and calls its tool. The server is the same
  * executable, since an emulated system has no other.
  */
-export async function runMainJob({ command: [command, ...args], path, env }: Build): Promise<void> {
-  const agent = new Client({ name: "main-job", version: "1" });
+export async function runSmokeTest({ command: [command, ...args], path, env }: Build): Promise<void> {
+  const agent = new Client({ name: "smoke-test", version: "1" });
   const transport = new StdioClientTransport({ command, args: [...args, "mcp", "serve"], env });
   await agent.connect(transport, { timeout: patienceMs });
   const uip = async (line: string): Promise<string> => {
