@@ -1,7 +1,7 @@
 import { Failure, type FailureCode } from "../system/failure.ts";
 
 /** An error reply, as ASP.NET problem details. UiPath's SDK reads `title` and a string `errorCode`. */
-export interface Problem {
+interface Problem {
   title: string;
   status: number;
   errorCode: FailureCode;

@@ -14,7 +14,7 @@ export interface SecretBearing extends Referring {
 
 const urlFields = ["uri", "swaggerUrl", "baseUrl", "agentCardUrl"] as const;
 
-export interface Secret {
+interface Secret {
   /** The payload field that holds it. */
   field: string;
   /** Says where in that field it is, and so identifies it from one version of the settings to the next. */
@@ -84,10 +84,7 @@ export function droppedSecrets(before: SecretBearing, after: SecretBearing): Sec
 }
 
 /** Replaces each secret. An asset reference is not one: it is shown as written. */
-export function mapSecrets<Settings extends SecretBearing>(
-  settings: Settings,
-  map: (secret: Secret) => string,
-): Settings {
+function mapSecrets<Settings extends SecretBearing>(settings: Settings, map: (secret: Secret) => string): Settings {
   return walk(settings, (secret) =>
     secret.value === "" || referencedAsset(secret.value) ? secret.value : map(secret),
   );

@@ -2,7 +2,7 @@ import type { Flags, FlagValues } from "../api/flags.ts";
 import type { Log } from "../system/log.ts";
 
 /** `mcp serve --read-only` offers and runs only the commands that read. */
-export type Effect = "reads" | "writes" | "runs";
+type Effect = "reads" | "writes" | "runs";
 
 /** One declaration yields parsing, help, completion, the MCP catalogue and the command reference. */
 export interface Command<Declared extends Flags = Flags> {

@@ -1,7 +1,7 @@
 import { Failure, type FailureCode, messageOf } from "../system/failure.ts";
 import type { Outcome } from "./command.ts";
 
-export interface SuccessEnvelope {
+interface SuccessEnvelope {
   Result: "Success";
   Code: string;
   Data: unknown;

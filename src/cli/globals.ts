@@ -1,8 +1,8 @@
 import type { Flags, FlagValues } from "../api/flags.ts";
 import { logLevels } from "../system/log.ts";
 
-export const formats = ["json", "table", "yaml", "plain", "markdown"] as const;
-export const keyCases = ["camel", "pascal"] as const;
+const formats = ["json", "table", "yaml", "plain", "markdown"] as const;
+const keyCases = ["camel", "pascal"] as const;
 
 export type Format = (typeof formats)[number];
 export type KeyCase = (typeof keyCases)[number];

@@ -10,7 +10,7 @@ export async function helpFor(place: Place): Promise<Outcome> {
   return { code: "Help", data: manual, text: helpText(place, manual, screenOf("stdout")) };
 }
 
-export function helpText(place: Place, manual: Manual, screen: Screen): string {
+function helpText(place: Place, manual: Manual, screen: Screen): string {
   const width = Math.min(screen.width ?? widestLine, widestLine);
   const section = (title: string, lines: string[]): string[] =>
     lines.length > 0 ? [[screen.bold(title), ...indent(lines)].join("\n")] : [];

@@ -5,7 +5,7 @@ import { type Log, type LogLevel, logLevels } from "../system/log.ts";
 import type { Progress } from "./progress.ts";
 import { defuse, isTerminal } from "./terminal.ts";
 
-export interface Logger extends Log {
+interface Logger extends Log {
   /** Resolves once everything that was logged has been written. */
   flush(): Promise<unknown>;
 }

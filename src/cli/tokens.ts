@@ -12,7 +12,7 @@ export interface OptionToken {
   isInline: boolean;
 }
 
-export type Token = OptionToken | { kind: "positional"; index: number; value: string } | { kind: "end"; index: number };
+type Token = OptionToken | { kind: "positional"; index: number; value: string } | { kind: "end"; index: number };
 
 /** An option that takes a value takes the next argument, whatever that looks like. */
 export function* tokenize(args: string[], takesValue: (written: string) => boolean): Generator<Token> {

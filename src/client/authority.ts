@@ -5,12 +5,12 @@ import type { RemoteLogin } from "./logins.ts";
 import { isLoopback, overNetwork } from "./network.ts";
 import { failureOf } from "./replies.ts";
 
-export interface Names {
+interface Names {
   organization?: string;
   tenant?: string;
 }
 
-export interface Authority extends Names {
+interface Authority extends Names {
   origin: string;
 }
 

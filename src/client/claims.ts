@@ -2,7 +2,7 @@ import { Failure } from "../system/failure.ts";
 import type { AccessToken } from "./logins.ts";
 
 /** What a UiPath access token says about its holder. Only the server can tell whether it is true. */
-export interface Claims {
+interface Claims {
   iss?: string;
   exp?: number;
   sub?: string;

@@ -6,7 +6,7 @@ import type { Login } from "./logins.ts";
 import { readReply } from "./replies.ts";
 
 /** The way to the embedded hub, another hub or a UiPath tenant. */
-export interface Transport {
+interface Transport {
   /** Ends in `/<organization>/<tenant>`. */
   baseUrl: string;
   /**
@@ -26,7 +26,7 @@ export interface Client extends Transport {
   send<R extends Route>(route: R, input: RouteInput<R>, options?: SendOptions): Promise<RouteReply<R>>;
 }
 
-export interface SendOptions {
+interface SendOptions {
   /** How long the whole reply may take: a minute, unless given. `Infinity` waits for ever. */
   timeoutMs?: number;
 }

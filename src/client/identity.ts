@@ -11,12 +11,12 @@ export interface Grant {
   refreshToken?: string;
 }
 
-export interface Named {
+interface Named {
   id?: string;
   name: string;
 }
 
-export interface Organization {
+interface Organization {
   organization: Named;
   tenants: Named[];
 }

@@ -19,7 +19,7 @@ interface BaseLogin {
   folder?: string;
 }
 
-export interface EmbeddedLogin extends BaseLogin {
+interface EmbeddedLogin extends BaseLogin {
   method: "local";
   target: "hub";
   origin?: undefined;

@@ -11,7 +11,7 @@ import { migrate } from "./store/migrate.ts";
 import { PostgresDriver } from "./store/postgres.ts";
 import type { Db, Store } from "./store/store.ts";
 
-export interface Copied {
+interface Copied {
   database: string;
   /** By table. */
   rows: Record<string, number>;

@@ -8,7 +8,7 @@ export const tenant = "default";
 /** Where replicas connect to one another. */
 export const replicaPath = "/.well-known/uip-replica";
 
-export interface HubIdentity {
+interface HubIdentity {
   organizationId: string;
   tenantId: string;
   ownerId: string;

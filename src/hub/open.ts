@@ -10,9 +10,9 @@ import { SqliteDriver } from "./store/sqlite.ts";
 import { Store } from "./store/store.ts";
 import { foldName, newIds, now, type Tables } from "./store/tables.ts";
 
-export const defaultPort = 8700;
+const defaultPort = 8700;
 
-export interface OpenOptions {
+interface OpenOptions {
   log: Log;
   paths?: HubPaths;
   /** By default, the SQLite file in `paths`. */

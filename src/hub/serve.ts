@@ -14,7 +14,7 @@ import { markAsReplica, refuseReplicaHome } from "./replicas/home.ts";
 import { type SocketEvents, withWebSockets } from "./tunnels/sockets.ts";
 import type { ConsoleFiles } from "./web/console.ts";
 
-export interface ServeOptions {
+interface ServeOptions {
   host: string;
   port: number;
   publicUrl?: string;
@@ -29,7 +29,7 @@ export interface ServeOptions {
   log: Log;
 }
 
-export interface ServingHub {
+interface ServingHub {
   hub: Hub;
   url: string;
   /** For a replica: where the others reach it. */

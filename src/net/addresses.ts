@@ -3,7 +3,7 @@ import { BlockList, isIP } from "node:net";
 import { Failure } from "../system/failure.ts";
 
 /** `private` includes loopback. `forbidden` is link-local, cloud metadata, and whatever is not one machine's address. */
-export type AddressKind = "public" | "private" | "forbidden";
+type AddressKind = "public" | "private" | "forbidden";
 
 export interface AddressRules {
   /** Whether this host, a name or an address without brackets, may be at a private address. */

@@ -8,7 +8,7 @@ import type { Node } from "./tree.ts";
 /** Reads a file that a document refers to. It decides which files may be read, and throws a Failure for the rest. */
 export type Loader = (location: URL) => Promise<string>;
 
-export interface Source {
+interface Source {
   text: string;
   /** What messages call it. */
   name: string;

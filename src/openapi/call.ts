@@ -8,7 +8,7 @@ import { type ApiRequest, buildRequest } from "./request.ts";
 import { type ReplyRules, toResult } from "./result.ts";
 import type { ApiTool } from "./tools.ts";
 
-export interface Api extends ReplyRules {
+interface Api extends ReplyRules {
   /** Adds the server's headers. */
   fetch: Fetch;
 }

@@ -1,6 +1,6 @@
 import { invalidField } from "../system/failure.ts";
 
-export interface Filterable {
+interface Filterable {
   /** The tool's name. */
   name: string;
   id?: string;

@@ -5,7 +5,7 @@ import type { Parameter } from "./parameters.ts";
 import type { BodyPlan, FieldPlan, ParameterPlan, Plan } from "./plan.ts";
 import { shorten } from "./tree.ts";
 
-export interface Inputs extends Pick<Plan, "parameters" | "body"> {
+interface Inputs extends Pick<Plan, "parameters" | "body"> {
   inputSchema: Schema;
 }
 

@@ -1,7 +1,7 @@
 import { isRawNumber, isRecord } from "../system/json.ts";
 import type { Spelling } from "./plan.ts";
 
-export type Pair = [name: string, value: string];
+type Pair = [name: string, value: string];
 
 /** Applied to names and values, but not to the delimiters between them. */
 export type Escape = (text: string) => string;

@@ -11,7 +11,7 @@ import { selfCommand } from "./self.ts";
 import { type Tree, watchGroup } from "./watcher.ts";
 import { watchJob } from "./watcher-windows.ts";
 
-export interface Child extends Duplex {
+interface Child extends Duplex {
   /** Undefined if it could not start. */
   pid: number | undefined;
   /** Closes stdin after all that was written. */
@@ -19,7 +19,7 @@ export interface Child extends Duplex {
 }
 
 /** A run of this program, with no stdin. */
-export interface SelfRun {
+interface SelfRun {
   pid: number;
   stdout: ReadableStream<Uint8Array>;
   stderr: ReadableStream<Uint8Array>;

@@ -9,7 +9,7 @@ export function resolveExecutable(command: string, path: string, cwd = process.c
   return found ? resolve(cwd, found) : undefined;
 }
 
-export interface CommandLine {
+interface CommandLine {
   cmd: string[];
   windowsVerbatimArguments?: true;
 }

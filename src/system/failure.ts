@@ -17,7 +17,7 @@ export type FailureCode =
   | "cancelled"
   | "server_error";
 
-export interface FailureDetails {
+interface FailureDetails {
   /** What the user can do about it. */
   instructions?: string;
   /** A word that scripts match on, such as `ConflictingInput`. */

@@ -7,7 +7,7 @@ import { readTextFile, sourceName } from "./text-file.ts";
 const maxPayloadBytes = 8 * 2 ** 20;
 
 /** Data as a user wrote it, with a way back from a field to its place in the text. */
-export interface Payload {
+interface Payload {
   value: unknown;
   /**
    * Adds the file, line and column to a Failure whose `details.fields` are about this payload, and returns any other

@@ -36,8 +36,6 @@ export async function startGateway() {
   };
 }
 
-export type TestGateway = Awaited<ReturnType<typeof startGateway>>;
-
 /** The messages of a response, as they arrive. */
 export async function* messagesOf(response: Response): AsyncGenerator<any> {
   if (!response.headers.get("content-type")?.includes("event-stream")) return yield await response.json();

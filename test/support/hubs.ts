@@ -17,7 +17,7 @@ import { hasPostgres, Postgres } from "./postgres.ts";
 
 export const hubKey = "a key that is long enough for tests".replaceAll(" ", "-");
 
-export const quiet = { debug() {}, info() {}, warn() {}, error() {} };
+const quiet = { debug() {}, info() {}, warn() {}, error() {} };
 
 /** An empty database, on which any number of hubs can be opened in this process. Use it with `await using`. */
 export class Site {

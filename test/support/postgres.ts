@@ -19,7 +19,7 @@ if (!hasPostgres) {
   console.warn("PostgreSQL is not installed: skipping the tests that need it.");
 }
 
-export const password = "pg-s3cret/with@signs";
+const password = "pg-s3cret/with@signs";
 
 /** A PostgreSQL server of a test's own, on loopback. Use it with `await using`. */
 export class Postgres {

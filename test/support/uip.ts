@@ -5,7 +5,7 @@ import { split } from "shlex";
 
 export const executable = join(import.meta.dir, "../../dist/uip");
 
-export interface RunOptions {
+interface RunOptions {
   env?: Record<string, string | undefined>;
   stdin?: string | Uint8Array;
   cwd?: string;

@@ -43,7 +43,7 @@ export interface ReplicaStatus {
   callsInFlight: number;
 }
 
-export interface HubStatus {
+interface HubStatus {
   version: string;
   url: string;
   isServing: boolean;

@@ -1,11 +1,11 @@
 import { agentHub, defineRoutes, replyOf } from "../route.ts";
 
-export interface PlatformService {
+interface PlatformService {
   serviceName: string;
   displayName: string;
 }
 
-export interface PlatformTool {
+interface PlatformTool {
   name: string;
   description: string;
   /** JSON in a string. */

@@ -55,7 +55,7 @@ export const processBody = fields({
 export type ProcessBody = v.InferOutput<typeof processBody>;
 
 /** A process as the Resource Catalog lists it. */
-export interface CatalogEntity {
+interface CatalogEntity {
   entityKey: string;
   name: string;
   description?: string;

@@ -12,7 +12,7 @@ export type FieldsOf<Type extends { fields: v.ObjectEntries }> = v.InferOutput<
   v.ObjectSchema<Type["fields"], undefined>
 >;
 
-export interface ServerTypeDeclaration<Entries extends v.ObjectEntries, Declared extends Flags> {
+interface ServerTypeDeclaration<Entries extends v.ObjectEntries, Declared extends Flags> {
   name: string;
   wireValue: number;
   /** One line, for help and the console. */

@@ -3,7 +3,7 @@ import type { Group } from "../command.ts";
 import { advertised, parseCommandLine, spellingsAt } from "../parse.ts";
 import { childrenOf, flagsOf } from "../tree.ts";
 
-export type Candidate = [word: string, description: string];
+type Candidate = [word: string, description: string];
 
 /** What could stand where `current` is being typed, after the words in `before`. With none, a shell offers files. */
 export async function candidates(tree: Group, before: string[], current: string): Promise<Candidate[]> {

@@ -4,10 +4,10 @@ import { join } from "node:path";
 
 export const appNames = ["claude-desktop", "claude-code", "cursor", "vscode"] as const;
 
-export type AppName = (typeof appNames)[number];
+type AppName = (typeof appNames)[number];
 
 /** An MCP client, and the way it keeps its servers. */
-export interface App {
+interface App {
   title: string;
   /** The key of its config that maps names to servers. */
   section: string;
@@ -17,7 +17,7 @@ export interface App {
   configFile(computer: Computer): string;
 }
 
-export interface Computer {
+interface Computer {
   platform: NodeJS.Platform;
   home: string;
   env: Record<string, string | undefined>;

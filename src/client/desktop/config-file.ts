@@ -22,7 +22,7 @@ import { setMember } from "./json-edit.ts";
 const maxConfigBytes = 128 * 1024 * 1024;
 const blankConfig = "{}\n";
 
-export interface Config {
+interface Config {
   text: string;
   value: Record<string, unknown>;
 }
@@ -32,7 +32,7 @@ export async function readConfig(path: string): Promise<Config> {
   return parseConfig((await readTextFile(path, maxConfigBytes)).replace(/^\s*$/, blankConfig), path);
 }
 
-export interface EntryChange {
+interface EntryChange {
   path: string;
   section: string;
   name: string;

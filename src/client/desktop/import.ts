@@ -32,13 +32,13 @@ export interface Imported {
   nextCommand?: string;
 }
 
-export interface ImportOptions extends InFolder {
+interface ImportOptions extends InFolder {
   profile: string;
   given: GivenValues;
   dryRun: boolean;
 }
 
-export interface ImportReport {
+interface ImportReport {
   items: Imported[];
   /** The writes that were made or, in a dry run, would be. */
   writes: Write[];

@@ -25,7 +25,7 @@ export interface Translation {
   leftOut: string[];
 }
 
-export interface TranslateOptions {
+interface TranslateOptions {
   given: GivenValues;
   /** Whether the server will run on this machine, where the entry's workspace is. */
   runsHere: boolean;

@@ -4,7 +4,7 @@ import type { PlannedStep } from "./check.ts";
 import { within } from "./entries.ts";
 import type { Context, Status, Step } from "./section.ts";
 
-export interface Applied {
+interface Applied {
   kind: string;
   name: string;
   status: Status;

@@ -12,7 +12,7 @@ import { sections } from "./sections.ts";
 const entries = v.optional(v.array(v.custom<Payload>(isRecord, "must be an object.")));
 const manifestSchema = fields({ processes: entries, servers: entries, agents: entries });
 
-export type Manifest = v.InferOutput<typeof manifestSchema>;
+type Manifest = v.InferOutput<typeof manifestSchema>;
 
 export interface PlannedStep extends Step {
   section: Section;

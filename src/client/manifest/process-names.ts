@@ -12,7 +12,7 @@ import { readAllOData } from "../paging.ts";
 import { type InFolder, sameName } from "../servers/read.ts";
 
 /** How a manifest points at a process. Keys differ from hub to hub and from folder to folder; names do not. */
-export interface ProcessReference {
+interface ProcessReference {
   process: string;
   /** The full path, for a process outside the manifest's own folder. */
   processFolder?: string;

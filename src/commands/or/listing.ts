@@ -18,12 +18,12 @@ export const listFlags = {
 type Fields = Record<string, unknown>;
 
 /** How a kind of record is listed. */
-export interface Listing<Row> {
+interface Listing<Row> {
   brief(row: Row): Fields;
   columns: string[];
 }
 
-export interface Order {
+interface Order {
   field: string;
   descending: boolean;
 }

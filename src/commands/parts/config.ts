@@ -5,7 +5,7 @@ import { writeAtomically } from "../../system/files.ts";
 import { privateDirectory, uipHome } from "../../system/home.ts";
 import { withLock } from "../../system/lock.ts";
 
-export type ConfigKey = SettingName | "folder";
+type ConfigKey = SettingName | "folder";
 
 export const configKeys: readonly ConfigKey[] = [...settingNames, "folder"];
 

@@ -19,7 +19,7 @@ export interface FolderArgs {
   "folder-path"?: string;
 }
 
-export type FolderChoice = { key: string } | { path: string };
+type FolderChoice = { key: string } | { path: string };
 
 /** Connects, and finds the folder named by the flags, else by the environment, else by the login's default. */
 export async function connectToFolder(

@@ -7,13 +7,13 @@ export const payloadFlags = {
   body: { type: "string", valueHint: "json", description: "The same, inline" },
 } as const satisfies Flags;
 
-export interface PayloadArgs {
+interface PayloadArgs {
   file?: string;
   body?: string;
 }
 
 /** What `--file` or `--body` holds. Undefined when the input is flags. */
-export type GivenPayload = { value: unknown } | undefined;
+type GivenPayload = { value: unknown } | undefined;
 
 /**
  * Runs a command whose input is exactly one of `--file`, `--body` and the `scalars` flags. A failure about a field is

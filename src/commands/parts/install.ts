@@ -15,7 +15,7 @@ export const installFlags = {
   print: { type: "boolean", description: "Show the entry, and change nothing" },
 } as const satisfies Flags;
 
-export interface Installation {
+interface Installation {
   defaultName: string;
   /** What follows `uip`. */
   words: string[];

@@ -5,7 +5,7 @@ export const pageFlags = {
   offset: { type: "integer", default: 0, min: 0, description: "How many rows to skip" },
 } as const satisfies Flags;
 
-export interface PageArgs {
+interface PageArgs {
   limit: number;
   offset: number;
 }

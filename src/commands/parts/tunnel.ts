@@ -9,7 +9,7 @@ import { type Dialled, dial, type Refusal } from "../../net/tunnel/dial.ts";
 import type { Accept } from "../../net/tunnel/tunnel.ts";
 import { Failure, type FailureCode, messageOf } from "../../system/failure.ts";
 
-export interface TunnelPlan {
+interface TunnelPlan {
   request: WireRequest;
   accept: Accept;
   /** Runs after each connection. A failure of the first ends the command; a later one is a warning. */

@@ -3,7 +3,7 @@ import { Store, useStore } from "./store.ts";
 /** What is on screen: `page`, `folder`, `q`, `open` and so on. It lives in the fragment, so any view can be linked. */
 export type View = Readonly<Record<string, string | undefined>>;
 
-export const view = new Store(read());
+const view = new Store(read());
 
 /** One for each form with edits. It asks the user whether they may be lost. */
 export const leaveGuards = new Set<() => Promise<boolean>>();

@@ -15,7 +15,7 @@ export interface FieldProps {
 }
 
 /** What ties a control to its label and to the note below it. */
-export interface ControlProps {
+interface ControlProps {
   id: string;
   "aria-describedby": string;
   "aria-invalid": boolean;

@@ -88,7 +88,7 @@ export function SwitchField(field: FieldProps): VNode {
   );
 }
 
-export interface Choice {
+interface Choice {
   value: string;
   title: string;
   description?: string;

@@ -2,7 +2,7 @@ import type { Server } from "../../api/server.ts";
 import { indented } from "../ui/format.ts";
 
 /** The way to reach a server at its URL from one MCP client, for someone who does not use `mcp install`. */
-export interface Snippet {
+interface Snippet {
   title: string;
   where: string;
   text(server: Server): string;

@@ -9,7 +9,7 @@ export const bindingPaths = { JSONRPC: "", "HTTP+JSON": "/rest" } as const;
 
 export type Binding = keyof typeof bindingPaths;
 
-export interface Endpoint {
+interface Endpoint {
   url: string;
   binding: Binding;
   /** Major and minor, as the `A2A-Version` header has it. */

@@ -9,7 +9,7 @@ import { readConnection, type StoredConnection } from "./records.ts";
 import { Renewals } from "./renewal.ts";
 
 /** The connection that a caller has for a server or agent. */
-export interface Assignment {
+interface Assignment {
   connectionId: string;
   /** Set if it is the caller's own, and not the default. */
   userId?: string;

@@ -39,7 +39,7 @@ export function bearerToken(request: Request): string {
   return token;
 }
 
-export async function callerWithToken(hub: Hub, kind: Tables["tokens"]["kind"], token: string): Promise<Caller> {
+async function callerWithToken(hub: Hub, kind: Tables["tokens"]["kind"], token: string): Promise<Caller> {
   const caller = await hub.store.cached(`token ${kind} ${token}`, async (): Promise<Caller> => {
     const row = await hub.store.db
       .selectFrom("tokens")

@@ -15,7 +15,7 @@ import { carryOver, changedMeanwhile, refuseTakenSlug } from "./registrations.ts
 import { findServer, type StoredServer } from "./servers.ts";
 import { replaceTools } from "./tools.ts";
 
-export interface ServerWrite {
+interface ServerWrite {
   caller: Caller;
   folderKey: string;
   type: ServerType;

@@ -2,7 +2,7 @@ import { defaultSettings, type HubSettings } from "../../api/settings.ts";
 import { type Hub, organization, tenant } from "../hub.ts";
 import { liveReplicas } from "../replicas/roster.ts";
 
-export interface Configuration {
+interface Configuration {
   settings: HubSettings;
   publicUrl: URL;
   /** The public URL with no trailing slash. */

@@ -11,7 +11,7 @@ import { issueToken, originOf } from "./tokens.ts";
 
 const lifetimeMs = { link: 5 * 60_000, session: 7 * 86_400_000 };
 
-export interface Issued {
+interface Issued {
   token: string;
   expiresAt: string;
 }

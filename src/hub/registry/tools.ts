@@ -6,7 +6,7 @@ import { batches, type Db } from "../store/store.ts";
 import { now } from "../store/tables.ts";
 
 /** What a hand-picked process adds to its tool's definition. */
-export type ToolResource = Pick<Tool, "name" | "processType" | "metadata"> & {
+type ToolResource = Pick<Tool, "name" | "processType" | "metadata"> & {
   targetIdentifier: string;
   targetFolderKey: string;
 };

@@ -5,7 +5,7 @@ import type { Errand, Report } from "./errands.ts";
 import { dialPeer, type PeerLink } from "./link.ts";
 import { type Member, otherMembers } from "./roster.ts";
 
-export interface PeerReport {
+interface PeerReport {
   id: string;
   url: string;
   /** Missing if the replica cannot be reached. */

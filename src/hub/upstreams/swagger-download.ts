@@ -5,7 +5,7 @@ import type { Limits } from "../../openapi/limits.ts";
 import type { Node } from "../../openapi/tree.ts";
 import { Failure } from "../../system/failure.ts";
 
-export interface Download {
+interface Download {
   url: string;
   anonymous: Fetch;
   /** With the server's headers; absent if it has none. */

@@ -7,7 +7,7 @@ import { routeTo } from "../route.ts";
 import { dismissedCode, maxFrameBytes } from "./frames.ts";
 import { type Accept, Tunnel } from "./tunnel.ts";
 
-export interface Destination {
+interface Destination {
   url: URL;
   headers: Record<string, string>;
   /** Connects to this socket, whatever the URL's host. */

@@ -15,7 +15,7 @@ export const kinds = {
   close: 6,
 } as const;
 
-export interface Frame {
+interface Frame {
   kind: number;
   id: number;
   payload: Uint8Array;

@@ -3,7 +3,7 @@ import { decodeFrame, encodeFrame, fromPayload, kinds, toPayload } from "./frame
 import { type Stream, TunnelStream } from "./stream.ts";
 
 /** The WebSocket under a tunnel. */
-export interface Link {
+interface Link {
   send(frame: Uint8Array): void;
   /** Drops the connection without waiting for the other end. */
   terminate(): void;
@@ -12,7 +12,7 @@ export interface Link {
 /** Serves a stream that the other end opened. */
 export type Accept = (stream: Stream, request: unknown) => Promise<void>;
 
-export interface TunnelOptions {
+interface TunnelOptions {
   /** Only the end that dialled out has this: the hub opens every stream. */
   accept?: Accept;
   beatMs?: number;

@@ -6,7 +6,7 @@ import { Failure } from "../../../system/failure.ts";
 import { matchByName } from "./choose.ts";
 
 /** A process that could be a tool. */
-export interface Candidate {
+interface Candidate {
   id: string;
   name: string;
   description?: string;

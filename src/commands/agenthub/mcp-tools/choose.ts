@@ -27,7 +27,7 @@ export const retiredFlags = {
   "fail-fast": { type: "boolean", hidden: true, description: "Has no effect" },
 } as const satisfies Flags;
 
-export type ToolChoice = { ids: string[] } | { name: string; allowMultiple?: boolean };
+type ToolChoice = { ids: string[] } | { name: string; allowMultiple?: boolean };
 
 export function toolChoice(ids: string[], args: { name?: string; "allow-multiple"?: boolean }): ToolChoice {
   if (ids.length > 0 && args.name !== undefined) throw conflictingInput("A tool's id", "--name");
