@@ -23,11 +23,8 @@ const table = [
   ["Measure", "uip", "Compared with", "Ratio", "Target", "Verdict"],
   ...findings.map(({ measure, ours, other, ratio, target, verdict }) => [measure, ours, other, ratio, target, verdict]),
 ];
-const widths = table[0].map((_, column) => Math.max(...table.map((cells) => cells[column].length)));
-const rule = widths.map((width) => "-".repeat(width));
-const lines = table
-  .toSpliced(1, 0, rule)
-  .map((cells) => `| ${cells.map((cell, column) => cell.padEnd(widths[column])).join(" | ")} |`);
+const rule = table[0].map(() => "---");
+const lines = table.toSpliced(1, 0, rule).map((cells) => `| ${cells.join(" | ")} |`);
 const figures = `${setting}\n\n${lines.join("\n")}\n`;
 
 console.log(figures);
