@@ -16,7 +16,7 @@ export async function compile(output: Output): Promise<string[]> {
   return bundle({ ...output, bytecodeOrder: await profile });
 }
 
-/** Notes which functions a usual command runs. With their bytecode side by side, it starts 7% sooner. */
+/** Notes which functions a usual command runs. With their bytecode side by side, it starts sooner. */
 async function recordProfile(): Promise<string> {
   const directory = mkdtempSync(join(tmpdir(), "uip-profile-"));
   process.on("exit", () => rmSync(directory, { recursive: true, force: true }));

@@ -15,7 +15,7 @@ const byHub = new WeakMap<Hub, Admissions>();
 
 /**
  * The MCP requests that were let in under one revision of the configuration. The checks depend only on that and on a
- * request's host, token and URL, so one that repeats all three skips them, which is a seventh of the cost of a call.
+ * request's host, token and URL, so one that repeats all three skips them.
  */
 export class Admissions {
   readonly #known = new Map<string, Admission>();

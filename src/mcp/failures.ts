@@ -3,7 +3,7 @@ import { Failure, type FailureCode } from "../system/failure.ts";
 import { Json } from "./json.ts";
 import { errorCodes, errorReply, type Reply } from "./message.ts";
 
-export interface Circumstances {
+interface Circumstances {
   /** What not everyone may see: an address, a command, the server's own words. */
   evidence?: string;
   stderr?: string;

@@ -3,7 +3,7 @@ const newline = 0x0a;
 /** How much of each end of an oversized line is kept: enough to find the id of a message. */
 const endBytes = 128;
 
-export interface LineReader {
+interface LineReader {
   maxBytes(): number;
   line(text: string): void;
   /** A line past the limit, with its middle left out. */

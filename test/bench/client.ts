@@ -2,7 +2,7 @@ const protocolVersion = "2025-11-25";
 
 export const greeting = { protocolVersion, capabilities: {}, clientInfo: { name: "bench", version: "1" } };
 
-export interface Address {
+interface Address {
   url: string;
   token?: string;
 }

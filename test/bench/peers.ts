@@ -1,8 +1,8 @@
 import { join } from "node:path";
 
-export const peerVersions = { supergateway: "4.0.0", "mcp-proxy": "6.11.8", mcporter: "0.12.3" };
+const peerVersions = { supergateway: "4.0.0", "mcp-proxy": "6.11.8", mcporter: "0.12.3" };
 
-export type Peer = keyof typeof peerVersions;
+type Peer = keyof typeof peerVersions;
 
 const nodePath = Bun.which(process.env.BENCH_NODE ?? "node");
 if (!nodePath) throw new Error("The benchmark needs Node: put it on the PATH, or give its path in BENCH_NODE.");

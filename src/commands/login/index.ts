@@ -32,7 +32,7 @@ export type LoginArgs = FlagValues<typeof args>;
 
 export default {
   ...defineCommand({
-    description: "Log in to the built-in hub, another hub or a UiPath tenant",
+    description: "Log in to the embedded hub, another hub or a UiPath tenant",
     details:
       "Choose one of --local, --token and --client-id. With --client-id and no secret, you sign in through a browser.\n\n" +
       "For a token or secret, env.NAME reads that variable and - reads stdin, which keeps it out of your shell's history.",

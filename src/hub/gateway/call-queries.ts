@@ -6,7 +6,7 @@ import { type Caller, hasRole } from "../registry/access.ts";
 import type { Tables } from "../store/tables.ts";
 import { keptMs } from "./call-log.ts";
 
-export interface CallFilter {
+interface CallFilter {
   folderKey?: string;
   server?: string;
   tool?: string;

@@ -9,7 +9,7 @@ import {
 import { messageOf } from "../../system/failure.ts";
 import type { Tables } from "./tables.ts";
 
-export interface PoolLimits {
+interface PoolLimits {
   connections: number;
   /** For getting a connection, and for each statement. A database that vanishes sends no word of it. */
   deadlineMs: number;

@@ -1,6 +1,6 @@
 import { invalidField } from "../../system/failure.ts";
 
-export interface DatabaseAddress {
+interface DatabaseAddress {
   /** For messages; it holds no password. */
   location: string;
   options: Bun.SQL.PostgresOrMySQLOptions;

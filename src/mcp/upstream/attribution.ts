@@ -4,7 +4,7 @@ import { errorCodes, errorReply, type Reply } from "../message.ts";
 /** Why a message belongs to no one call. */
 export type Doubt = "no call" | "call ended" | "several clients" | "several users";
 
-export interface Suspect {
+interface Suspect {
   call: Call;
   /** The server's questions that this call's client has yet to answer. */
   questions?: ReadonlySet<unknown>;

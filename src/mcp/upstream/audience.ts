@@ -14,7 +14,7 @@ export interface Listener {
   dismissed(): void;
 }
 
-export interface Subscriptions {
+interface Subscriptions {
   subscribe(uri: string): Promise<Reply>;
   unsubscribe(uri: string): void;
 }

@@ -10,7 +10,7 @@ import { Backoff } from "./backoff.ts";
 import type { Owner, Upstream } from "./upstream.ts";
 import { briefly } from "./waiting.ts";
 
-export interface LinkOptions {
+interface LinkOptions {
   open(owner: Owner): Promise<Upstream>;
   limits(): Limits;
   log: Log;

@@ -14,7 +14,7 @@ import { discover, ModernUpstream } from "./modern.ts";
 import type { Owner, Upstream } from "./upstream.ts";
 import { briefly } from "./waiting.ts";
 
-export interface Opening {
+interface Opening {
   owner: Owner;
   /** In whose name a legacy session is opened. */
   client: Greeting;
