@@ -1,4 +1,4 @@
-import { defineServerType } from "./server-type.ts";
+import { defineServerType, noSettings } from "./server-type.ts";
 
 export const processAssistant = defineServerType({
   name: "process-assistant",
@@ -7,10 +7,5 @@ export const processAssistant = defineServerType({
   route: { path: "/process-assistant", evidence: "hub" },
   madeBy: "Add a process-assistant server in the console ('uip hub console') or with 'uip agenthub apply'.",
   refresh: "now",
-  fields: {},
-  template: {},
-  flags: {},
-  fromFlags: () => ({}),
-  fromServer: () => ({}),
-  toServer: () => ({}),
+  ...noSettings,
 });

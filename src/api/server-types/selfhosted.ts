@@ -1,4 +1,4 @@
-import { defineServerType } from "./server-type.ts";
+import { defineServerType, noSettings } from "./server-type.ts";
 
 export const selfhosted = defineServerType({
   name: "selfhosted",
@@ -8,10 +8,5 @@ export const selfhosted = defineServerType({
   madeBy: "A selfhosted server registers itself: run 'uip agenthub mcp host <slug> -- <command…>' where it lives.",
   registersItself: true,
   refresh: "now",
-  fields: {},
-  template: {},
-  flags: {},
-  fromFlags: () => ({}),
-  fromServer: () => ({}),
-  toServer: () => ({}),
+  ...noSettings,
 });

@@ -116,3 +116,13 @@ export function nest({ underServer }: Pick<ServerType, "underServer">, flat: Pay
 export function flatten({ server, ...rest }: Payload): Payload {
   return { ...(server as Payload | undefined), ...rest };
 }
+
+/** For a type that stores nothing beyond the common fields. */
+export const noSettings = {
+  fields: {},
+  template: {},
+  flags: {},
+  fromFlags: (): Payload => ({}),
+  fromServer: (): Payload => ({}),
+  toServer: (): Partial<Server> => ({}),
+};

@@ -45,7 +45,8 @@ export class Gateway implements Service {
 
   /** What serves this caller's requests to a server, until the configuration next changes. */
   async admit(caller: Caller, folderKey: string, slug: string): Promise<(request: Request) => Promise<Response>> {
-    const key = `route ${caller.tokenId ?? caller.userId} ${folderKey}/${slug}`;
+    // In lower case, or each spelling of one URL would take a place in the cache.
+    const key = `route ${caller.tokenId ?? caller.userId} ${folderKey}/${slug}`.toLowerCase();
     const route = await this.hub.store.cached(key, async () => {
       const revision = this.hub.store.revision();
       requireRole(caller, "user", folderKey.toLowerCase());

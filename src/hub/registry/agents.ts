@@ -9,20 +9,9 @@ import type { Destination } from "../outgoing.ts";
 import { foldName, type Tables } from "../store/tables.ts";
 import { rowsIn, type StoredFolder } from "./folders.ts";
 import { configuration } from "./settings.ts";
+import { openRegistration, type StoredRegistration } from "./stored-registration.ts";
 
-export interface StoredAgent {
-  id: string;
-  folderKey: string;
-  slug: string;
-  name: string;
-  description: string;
-  isActive: boolean;
-  connectionId?: string;
-  settings: AgentSettings;
-  etag: string;
-  createdAt: string;
-  createdBy: string;
-  updatedAt: string;
+export interface StoredAgent extends StoredRegistration<AgentSettings> {
   updatedBy: string;
 }
 
@@ -78,18 +67,7 @@ export function deleteAgent(hub: Hub, { id }: StoredAgent): Promise<void> {
 
 async function fromRow(hub: Hub, row: Tables["agents"]): Promise<StoredAgent> {
   return {
-    id: row.id,
-    folderKey: row.folder_key,
-    slug: row.slug,
-    name: row.name,
-    description: row.description,
-    isActive: row.is_active === 1,
-    connectionId: row.connection_id ?? undefined,
-    settings: await hub.store.open(row),
-    etag: row.etag,
-    createdAt: row.created_at,
-    createdBy: row.created_by,
-    updatedAt: row.updated_at,
+    ...(await openRegistration<AgentSettings>(hub, row)),
     updatedBy: row.updated_by,
   };
 }

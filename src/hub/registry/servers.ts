@@ -5,30 +5,18 @@ import { didYouMean } from "../../system/spelling.ts";
 import type { Hub } from "../hub.ts";
 import { foldName, now, type Tables } from "../store/tables.ts";
 import { rowsIn, type StoredFolder } from "./folders.ts";
+import { openRegistration, type StoredRegistration } from "./stored-registration.ts";
 
-export interface StoredServer<Settings = Record<string, unknown>> {
-  id: string;
-  folderKey: string;
-  slug: string;
-  name: string;
-  description: string;
+export interface StoredServer<Settings = Record<string, unknown>> extends StoredRegistration<Settings> {
   version: string;
   type: ServerTypeName;
-  isActive: boolean;
   pinTools: boolean;
   isolation: Isolation;
-  connectionId?: string;
-  /** The type's own, with their secrets. */
-  settings: Settings;
   status: 0 | 1;
   lastFailure?: Server["lastFailure"];
   toolCount: number;
   /** How often a restart was asked for. Being configuration, it reaches every process that runs the server. */
   restarts: number;
-  etag: string;
-  createdAt: string;
-  createdBy: string;
-  updatedAt: string;
 }
 
 export async function listServers(hub: Hub, folders: StoredFolder[]): Promise<StoredServer[]> {
@@ -115,25 +103,14 @@ export async function recordReachability(
 
 async function fromRow(hub: Hub, row: Tables["servers"]): Promise<StoredServer> {
   return {
-    id: row.id,
-    folderKey: row.folder_key,
-    slug: row.slug,
-    name: row.name,
-    description: row.description,
+    ...(await openRegistration<StoredServer["settings"]>(hub, row)),
     version: row.version,
     type: row.type as ServerTypeName,
-    isActive: row.is_active === 1,
     pinTools: row.pin_tools === 1,
     isolation: row.isolation as Isolation,
-    connectionId: row.connection_id ?? undefined,
-    settings: await hub.store.open(row),
     status: row.status === 1 ? 1 : 0,
     lastFailure: row.last_failure ? JSON.parse(row.last_failure) : undefined,
     toolCount: row.tool_count,
     restarts: row.restarts,
-    etag: row.etag,
-    createdAt: row.created_at,
-    createdBy: row.created_by,
-    updatedAt: row.updated_at,
   };
 }

@@ -123,7 +123,7 @@ interface InFolder {
   sealed: string;
 }
 
-interface Registration extends InFolder {
+export interface Registration extends InFolder {
   slug: string;
   slug_key: string;
   name: string;
