@@ -2,9 +2,9 @@
 // `operations` column. No request is made.
 import { join } from "node:path";
 import { ListToolsResultSchema } from "@modelcontextprotocol/sdk/types.js";
+import { messageOf } from "../src/diagnostics/failure.ts";
 import { readSpecFile } from "../src/openapi/spec-file.ts";
 import { toolsOf } from "../src/openapi/tools.ts";
-import { messageOf } from "../src/system/failure.ts";
 import { clientObjections } from "./client-rules.ts";
 
 const [folder] = Bun.argv.slice(2);

@@ -1,4 +1,4 @@
-import type { ToolDefinition } from "../src/mcp/tool-set.ts";
+import type { ToolDefinition } from "../src/mcp/tools.ts";
 import type { Schema } from "../src/openapi/keywords.ts";
 
 const maxSchemaLength = 64_000;

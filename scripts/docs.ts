@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Group } from "../src/cli/command.ts";
-import { markdownTable } from "../src/cli/formats/markdown.ts";
 import { type Manual, manualOf } from "../src/cli/manual.ts";
+import { markdownTable } from "../src/cli/output/markdown.ts";
 import { isCommand, type Place, spell, walk } from "../src/cli/tree.ts";
 import root from "../src/commands/index.ts";
 

@@ -1,4 +1,4 @@
-import { isRecord } from "../system/json.ts";
+import { isRecord } from "../formats/json.ts";
 import { maskSecrets } from "./secrets.ts";
 
 /** What an A2A agent says about itself. */

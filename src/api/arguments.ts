@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { scalarText } from "../system/json.ts";
+import { scalarText } from "../formats/json.ts";
 
 // The wire holds a child's arguments in one string. Quotes work as in a shell, but a backslash is always itself,
 // so that Windows paths need no escaping.

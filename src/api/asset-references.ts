@@ -1,4 +1,4 @@
-import { invalidField } from "../system/failure.ts";
+import { invalidField } from "../diagnostics/failure.ts";
 import type { Pairs } from "./pairs.ts";
 
 /** The settings in which `%ASSETS/Name%` works. */

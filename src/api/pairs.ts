@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { parseExactly, scalarText } from "../system/json.ts";
+import { parseExactly, scalarText } from "../formats/json.ts";
 import { textOrObject } from "./schema.ts";
 
 /** Headers or environment variables. */

@@ -1,4 +1,4 @@
-import { Failure, type FailureCode } from "../system/failure.ts";
+import { Failure, type FailureCode } from "../diagnostics/failure.ts";
 
 /** An error reply, as ASP.NET problem details. UiPath's SDK reads `title` and a string `errorCode`. */
 interface Problem {
@@ -63,4 +63,15 @@ export function fromProblem({
   data,
 }: Problem): Failure {
   return new Failure(errorCode, title, { instructions, reason, nextCommand, data, fields: errors, http: { status } });
+}
+
+export function problemResponse(failure: Failure): Response {
+  const problem = toProblem(failure);
+  return Response.json(problem, {
+    status: problem.status,
+    headers: {
+      "content-type": "application/problem+json",
+      ...(problem.status === 401 && { "www-authenticate": 'Bearer realm="uip"' }),
+    },
+  });
 }

@@ -1,5 +1,5 @@
 import type * as v from "valibot";
-import { Failure } from "../system/failure.ts";
+import { Failure } from "../diagnostics/failure.ts";
 
 /**
  * Who may use a route. `user` and `editor` are roles in the folder that the request concerns: the one that holds
@@ -42,6 +42,10 @@ export type RouteParams<R extends Route> = Record<ParameterNames<R["path"]>, str
 export type RouteReply<R extends Route> = R extends { reply: infer Reply } ? Reply : undefined;
 
 type ParameterNames<Path> = Path extends `${string}{${infer Name}}${infer Rest}` ? Name | ParameterNames<Rest> : never;
+
+/** The one organization and tenant that a hub has. */
+export const hubOrganization = "local";
+export const hubTenant = "default";
 
 export const agentHub = "/agenthub_";
 export const orchestrator = "/orchestrator_";

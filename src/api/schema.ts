@@ -1,7 +1,7 @@
 import * as v from "valibot";
-import { Failure, invalidField } from "../system/failure.ts";
-import { isRawNumber, isRecord, jsonIn } from "../system/json.ts";
-import { didYouMean } from "../system/spelling.ts";
+import { Failure, invalidField } from "../diagnostics/failure.ts";
+import { didYouMean } from "../diagnostics/spelling.ts";
+import { isRawNumber, isRecord, jsonIn } from "../formats/json.ts";
 
 /** An object in which an unknown field is an error that names the nearest known one. */
 export function fields<const Entries extends v.ObjectEntries>(

@@ -1,4 +1,4 @@
-import { invalidField } from "../system/failure.ts";
+import { invalidField } from "../diagnostics/failure.ts";
 import { type Referring, referencedAsset } from "./asset-references.ts";
 
 export const mask = "****";

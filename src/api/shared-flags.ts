@@ -1,4 +1,4 @@
-import { Failure } from "../system/failure.ts";
+import { Failure } from "../diagnostics/failure.ts";
 import type { Flags } from "./flags.ts";
 import { headerSyntax, type PairSyntax, problemWithPairs, splitPair, variableSyntax } from "./pairs.ts";
 import { isSecretName } from "./secrets.ts";

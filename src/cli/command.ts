@@ -1,5 +1,5 @@
 import type { Flags, FlagValues } from "../api/flags.ts";
-import type { Log } from "../system/log.ts";
+import type { Log } from "../diagnostics/log.ts";
 
 /** `mcp serve --read-only` offers and runs only the commands that read. */
 type Effect = "reads" | "writes" | "runs";

@@ -1,4 +1,4 @@
-import { Failure, type FailureCode, messageOf } from "../system/failure.ts";
+import { Failure, type FailureCode, messageOf } from "../diagnostics/failure.ts";
 import type { Outcome } from "./command.ts";
 
 interface SuccessEnvelope {

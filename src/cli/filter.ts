@@ -1,6 +1,6 @@
 import { compile, type JSONValue, TreeInterpreter } from "@jmespath-community/jmespath";
-import { Failure, messageOf } from "../system/failure.ts";
-import { isRecord } from "../system/json.ts";
+import { Failure, messageOf } from "../diagnostics/failure.ts";
+import { isRecord } from "../formats/json.ts";
 import type { KeyCase } from "./globals.ts";
 import { pascalCase } from "./key-case.ts";
 

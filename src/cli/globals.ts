@@ -1,5 +1,5 @@
 import type { Flags, FlagValues } from "../api/flags.ts";
-import { logLevels } from "../system/log.ts";
+import { logLevels } from "../diagnostics/log.ts";
 
 const formats = ["json", "table", "yaml", "plain", "markdown"] as const;
 const keyCases = ["camel", "pascal"] as const;

@@ -1,4 +1,4 @@
-import { Failure } from "../system/failure.ts";
+import { Failure } from "../diagnostics/failure.ts";
 import { interruptedExitCode } from "./envelope.ts";
 import { isBrokenPipe } from "./terminal.ts";
 

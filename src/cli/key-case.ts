@@ -1,4 +1,4 @@
-import { isRecord } from "../system/json.ts";
+import { isRecord } from "../formats/json.ts";
 
 /** `mcpUrl`, `Expiration Date` and `feedback-enabled` become `McpUrl`, `ExpirationDate` and `FeedbackEnabled`. */
 export function pascalCase(key: string): string {

@@ -1,7 +1,7 @@
 import { appendFileSync } from "node:fs";
 import type { ConsolaInstance } from "consola";
-import { Failure, messageOf } from "../system/failure.ts";
-import { type Log, type LogLevel, logLevels } from "../system/log.ts";
+import { Failure, messageOf } from "../diagnostics/failure.ts";
+import { type Log, type LogLevel, logLevels } from "../diagnostics/log.ts";
 import type { Progress } from "./progress.ts";
 import { defuse, isTerminal } from "./terminal.ts";
 

@@ -1,5 +1,5 @@
 import type { Flag, Flags, FlagValues } from "../api/flags.ts";
-import { Failure } from "../system/failure.ts";
+import { Failure } from "../diagnostics/failure.ts";
 import type { Command, Group, Node } from "./command.ts";
 import { type Globals, globalFlags } from "./globals.ts";
 import { type OptionToken, tokenize } from "./tokens.ts";

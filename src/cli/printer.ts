@@ -1,5 +1,5 @@
-import { Failure } from "../system/failure.ts";
-import { asJson } from "../system/json.ts";
+import { Failure } from "../diagnostics/failure.ts";
+import { asJson } from "../formats/json.ts";
 import type { Command, Outcome } from "./command.ts";
 import { type Envelope, type FailureEnvelope, notesOf, successEnvelope } from "./envelope.ts";
 import type { Filter } from "./filter.ts";
@@ -34,7 +34,7 @@ export class Printer {
     let { data, columns } = outcome;
     // A filter sees the same data in every format.
     if (!this.#filter && verbatim !== true && (this.#format === "table" || this.#format === "markdown")) {
-      data = (await import("./formats/for-people.ts")).forPeople(data, outcome.labels);
+      data = (await import("./output/for-people.ts")).forPeople(data, outcome.labels);
     }
     if (this.#keyCase === "pascal" && verbatim !== true) {
       data = pascalKeys(asJson(data), verbatim);
@@ -61,7 +61,7 @@ export class Printer {
 
   async #print(envelope: Envelope, stream: Stream, columns?: string[]): Promise<void> {
     if (this.#format === "json") return write(stream, `${defuse(JSON.stringify(envelope, null, 2))}\n`);
-    const { render } = await import("./formats/index.ts");
+    const { render } = await import("./output/index.ts");
     await write(stream, render(envelope, this.#format, { screen: screenOf(stream), columns }));
   }
 }

@@ -1,5 +1,5 @@
-import { Failure, messageOf } from "../system/failure.ts";
-import { version } from "../system/self.ts";
+import { Failure, messageOf } from "../diagnostics/failure.ts";
+import { version } from "../self.ts";
 import type { Command, Group, Outcome } from "./command.ts";
 import { exitCodeOf, failureEnvelope } from "./envelope.ts";
 import { Interruption } from "./interruption.ts";

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { Failure } from "../system/failure.ts";
-import { uipHome } from "../system/home.ts";
-import { isRecord } from "../system/json.ts";
+import { Failure } from "../diagnostics/failure.ts";
+import { uipHome } from "../files/home.ts";
+import { isRecord } from "../formats/json.ts";
 import { type Globals, globalFlags } from "./globals.ts";
 
 /** The global options whose default a user can change. A flag outranks its variable, which outranks the file. */

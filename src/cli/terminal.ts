@@ -1,5 +1,5 @@
 import { fstatSync } from "node:fs";
-import { Failure, messageOf } from "../system/failure.ts";
+import { Failure, messageOf } from "../diagnostics/failure.ts";
 
 export type Stream = "stdout" | "stderr";
 

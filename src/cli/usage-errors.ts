@@ -1,5 +1,5 @@
-import { Failure } from "../system/failure.ts";
-import { didYouMean } from "../system/spelling.ts";
+import { Failure } from "../diagnostics/failure.ts";
+import { didYouMean } from "../diagnostics/spelling.ts";
 import type { Group } from "./command.ts";
 import { childrenOf, isCommand, isGroup, type Place, spell, walk } from "./tree.ts";
 

@@ -1,5 +1,5 @@
 import type { Flag, Flags } from "../api/flags.ts";
-import { didYouMean } from "../system/spelling.ts";
+import { didYouMean } from "../diagnostics/spelling.ts";
 import type { Place } from "./tree.ts";
 import { misuse, tooManyArguments } from "./usage-errors.ts";
 

@@ -1,5 +1,5 @@
 import { hubDiscoveryPath } from "../api/routes/hub.ts";
-import { Failure } from "../system/failure.ts";
+import { Failure } from "../diagnostics/failure.ts";
 import { exchange, type Surroundings } from "./exchange.ts";
 import type { RemoteLogin } from "./logins.ts";
 import { isLoopback, overNetwork } from "./network.ts";

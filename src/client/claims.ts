@@ -1,4 +1,4 @@
-import { Failure } from "../system/failure.ts";
+import { Failure } from "../diagnostics/failure.ts";
 import type { AccessToken } from "./logins.ts";
 
 /** What a UiPath access token says about its holder. Only the server can tell whether it is true. */

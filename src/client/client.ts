@@ -1,6 +1,6 @@
 import { type Route, type RouteInput, type RouteReply, toWireRequest } from "../api/route.ts";
+import { Failure } from "../diagnostics/failure.ts";
 import type { Fetch } from "../net/fetch.ts";
-import { Failure } from "../system/failure.ts";
 import { exchange, type Surroundings } from "./exchange.ts";
 import type { Login } from "./logins.ts";
 import { readReply } from "./replies.ts";

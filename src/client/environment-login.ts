@@ -1,4 +1,4 @@
-import { Failure } from "../system/failure.ts";
+import { Failure } from "../diagnostics/failure.ts";
 import { locate, parseAuthority } from "./authority.ts";
 import { claimsOf, identityIn, pastedToken } from "./claims.ts";
 import type { Surroundings } from "./exchange.ts";

@@ -1,9 +1,9 @@
 import { isProblem } from "../api/problem.ts";
+import { Failure } from "../diagnostics/failure.ts";
+import type { Log } from "../diagnostics/log.ts";
+import { scrub } from "../diagnostics/scrub.ts";
+import { jsonIn } from "../formats/json.ts";
 import type { Fetch } from "../net/fetch.ts";
-import { Failure } from "../system/failure.ts";
-import { jsonIn } from "../system/json.ts";
-import type { Log } from "../system/log.ts";
-import { scrub } from "../system/scrub.ts";
 
 export interface Surroundings {
   log: Log;

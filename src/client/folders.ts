@@ -1,7 +1,7 @@
 import { type Folder, type FolderPage, folderRoutes } from "../api/routes/folders.ts";
 import { isGuid } from "../api/schema.ts";
-import { Failure } from "../system/failure.ts";
-import { didYouMean, similarNames } from "../system/spelling.ts";
+import { Failure } from "../diagnostics/failure.ts";
+import { didYouMean, similarNames } from "../diagnostics/spelling.ts";
 import type { Client } from "./client.ts";
 import { type Page, readAllOData, readAllPages } from "./paging.ts";
 

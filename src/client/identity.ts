@@ -1,5 +1,5 @@
-import { Failure } from "../system/failure.ts";
-import { didYouMean } from "../system/spelling.ts";
+import { Failure } from "../diagnostics/failure.ts";
+import { didYouMean } from "../diagnostics/spelling.ts";
 import { claimsOf } from "./claims.ts";
 import { exchange, type Surroundings } from "./exchange.ts";
 import type { AccessToken, Login } from "./logins.ts";

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { Failure } from "../system/failure.ts";
-import { writeAtomically } from "../system/files.ts";
-import { privateDirectory, uipHome } from "../system/home.ts";
+import { Failure } from "../diagnostics/failure.ts";
+import { privateDirectory, uipHome } from "../files/home.ts";
+import { writeAtomically } from "../files/write.ts";
 import type { Surroundings } from "./exchange.ts";
 
 export type Login = EmbeddedLogin | RemoteLogin;
@@ -148,7 +148,7 @@ export function waysToLogIn(profile: string): string {
 
 async function locked<Result>(profile: string, action: (path: string) => Result | Promise<Result>): Promise<Result> {
   const path = loginPath(profile);
-  const { withLock } = await import("../system/lock.ts");
+  const { withLock } = await import("../files/lock.ts");
   return withLock(join(privateDirectory(loginsDirectory()), `${profile}.lock`), () => action(path));
 }
 

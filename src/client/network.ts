@@ -1,7 +1,7 @@
+import type { Failure } from "../diagnostics/failure.ts";
 import { codeOf, networkFailure } from "../net/failures.ts";
 import type { Fetch } from "../net/fetch.ts";
-import type { Failure } from "../system/failure.ts";
-import { version } from "../system/self.ts";
+import { version } from "../self.ts";
 import { mayHaveHappened, type Outgoing } from "./exchange.ts";
 
 export function isLoopback({ hostname }: URL): boolean {

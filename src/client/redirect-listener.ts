@@ -1,5 +1,5 @@
+import { Failure } from "../diagnostics/failure.ts";
 import { noticePage } from "../net/notice-page.ts";
-import { Failure } from "../system/failure.ts";
 import { isLoopback } from "./network.ts";
 
 export interface RedirectListener {

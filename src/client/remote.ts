@@ -1,5 +1,5 @@
+import { Failure } from "../diagnostics/failure.ts";
 import type { FetchOptions } from "../net/fetch.ts";
-import { Failure } from "../system/failure.ts";
 import { type Client, createClient } from "./client.ts";
 import type { Surroundings } from "./exchange.ts";
 import { type RemoteLogin, uipFor } from "./logins.ts";

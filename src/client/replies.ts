@@ -1,7 +1,7 @@
 import { fromProblem, isProblem } from "../api/problem.ts";
 import type { Route } from "../api/route.ts";
-import { Failure, type FailureCode } from "../system/failure.ts";
-import { isRecord } from "../system/json.ts";
+import { Failure, type FailureCode } from "../diagnostics/failure.ts";
+import { isRecord } from "../formats/json.ts";
 import { type Reply, retryAfterMs } from "./exchange.ts";
 
 type Asked = Pick<Route, "method" | "evidence">;

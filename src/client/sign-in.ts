@@ -1,6 +1,6 @@
 import { folderRoutes } from "../api/routes/folders.ts";
 import { hubRoutes } from "../api/routes/hub.ts";
-import { Failure } from "../system/failure.ts";
+import { Failure } from "../diagnostics/failure.ts";
 import type { Place } from "./authority.ts";
 import { type BrowserSignIn, signInWithBrowser } from "./browser-sign-in.ts";
 import { identityIn } from "./claims.ts";

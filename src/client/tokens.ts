@@ -1,5 +1,5 @@
-import { Failure, messageOf } from "../system/failure.ts";
-import type { Log } from "../system/log.ts";
+import { Failure, messageOf } from "../diagnostics/failure.ts";
+import type { Log } from "../diagnostics/log.ts";
 import { requestToken } from "./identity.ts";
 import { type AccessToken, changeLogin, type RemoteLogin, sameOrganization, uipFor } from "./logins.ts";
 

@@ -1,7 +1,7 @@
 import { hubRoutes } from "../api/routes/hub.ts";
 import { defineCommand } from "../cli/command.ts";
 import { claimsOf } from "../client/claims.ts";
-import { Failure } from "../system/failure.ts";
+import { Failure } from "../diagnostics/failure.ts";
 import { connect, freshLogin } from "./parts/connect.ts";
 
 export default defineCommand({

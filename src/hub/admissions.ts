@@ -1,6 +1,6 @@
+import { type Caller, hasExpired } from "./access/caller.ts";
+import { claimsSession } from "./http/session-cookie.ts";
 import type { Hub } from "./hub.ts";
-import { type Caller, hasExpired } from "./registry/access.ts";
-import { claimsSession } from "./web/session-cookie.ts";
 
 /** An MCP request has passed every check, and this serves it. */
 export interface Admission {

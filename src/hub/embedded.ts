@@ -1,11 +1,10 @@
 import { existsSync } from "node:fs";
+import { Failure } from "../diagnostics/failure.ts";
+import type { Log } from "../diagnostics/log.ts";
 import type { Fetch, FetchOptions } from "../net/fetch.ts";
-import { Failure } from "../system/failure.ts";
-import type { Log } from "../system/log.ts";
+import { describeShell, shellHeader } from "./access/shell.ts";
 import { organization, tenant } from "./hub.ts";
-import { hubPaths } from "./paths.ts";
-import { refuseReplicaHome } from "./replicas/home.ts";
-import { describeShell, shellHeader } from "./shell.ts";
+import { hubPaths, refuseReplicaHome } from "./store/paths.ts";
 
 export interface EmbeddedHub {
   /** Acts as the hub's admin, and reads only the path and query of a URL. */
@@ -40,7 +39,10 @@ export async function openEmbeddedHub({ create, log }: { create: boolean; log: L
 
 /** Runs the embedded hub in this process, or the one in a PostgreSQL database, whose key it then does not ask for. */
 export async function openInProcess(log: Log, databaseUrl?: string): Promise<EmbeddedHub> {
-  const [{ openHub, postgresDriver }, { handleLocal }] = await Promise.all([import("./open.ts"), import("./app.ts")]);
+  const [{ openHub, postgresDriver }, { handleLocal }] = await Promise.all([
+    import("./open.ts"),
+    import("./http/app.ts"),
+  ]);
   const driver = await postgresDriver(databaseUrl, log);
   const { hub, created } = await openHub({ log, driver, needsNoKey: driver !== undefined });
   return {

@@ -1,5 +1,5 @@
 import { toProblem } from "../api/problem.ts";
-import { Failure, messageOf } from "../system/failure.ts";
+import { Failure, messageOf } from "../diagnostics/failure.ts";
 import type { Hub } from "./hub.ts";
 
 export function failureResponse(hub: Hub, error: unknown): Response {

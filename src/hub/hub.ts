@@ -1,6 +1,6 @@
-import type { Log } from "../system/log.ts";
-import type { HubPaths } from "./paths.ts";
+import type { Log } from "../diagnostics/log.ts";
 import type { Replica } from "./replicas/replica.ts";
+import type { HubPaths } from "./store/paths.ts";
 import type { Store } from "./store/store.ts";
 
 export const organization = "local";

@@ -1,11 +1,11 @@
-import { Failure } from "../system/failure.ts";
-import { privateDirectory } from "../system/home.ts";
-import type { Log } from "../system/log.ts";
+import { Failure } from "../diagnostics/failure.ts";
+import type { Log } from "../diagnostics/log.ts";
+import { privateDirectory } from "../files/home.ts";
 import { Hub } from "./hub.ts";
-import { type HubPaths, hubPaths } from "./paths.ts";
 import type { Driver } from "./store/driver.ts";
 import { Keyring } from "./store/keyring.ts";
 import { type Alone, migrate, migrations } from "./store/migrate.ts";
+import { type HubPaths, hubPaths } from "./store/paths.ts";
 import { SqliteDriver } from "./store/sqlite.ts";
 import { Store } from "./store/store.ts";
 import { foldName, newIds, now, type Tables } from "./store/tables.ts";

@@ -1,18 +1,17 @@
 import { chmodSync, rmSync } from "node:fs";
-import { Failure, messageOf } from "../system/failure.ts";
-import { privateDirectory } from "../system/home.ts";
-import { tryLock } from "../system/lock.ts";
-import type { Log } from "../system/log.ts";
-import { handleLocal, handlePublic } from "./app.ts";
+import { Failure, messageOf } from "../diagnostics/failure.ts";
+import type { Log } from "../diagnostics/log.ts";
+import { privateDirectory } from "../files/home.ts";
+import { tryLock } from "../files/lock.ts";
+import { callerFor } from "./access/caller.ts";
+import { createLink } from "./access/console-sessions.ts";
+import { handleLocal, handlePublic } from "./http/app.ts";
+import type { ConsoleFiles } from "./http/console.ts";
 import type { Hub } from "./hub.ts";
 import { openHub, postgresDriver } from "./open.ts";
-import { type HubPaths, hubPaths } from "./paths.ts";
-import { callerFor } from "./registry/access.ts";
-import { settlePublicUrl } from "./registry/settings.ts";
-import { createLink } from "./registry/sign-ins.ts";
-import { markAsReplica, refuseReplicaHome } from "./replicas/home.ts";
+import { type HubPaths, hubPaths, markAsReplica, refuseReplicaHome } from "./store/paths.ts";
+import { settlePublicUrl } from "./store/settings.ts";
 import { type SocketEvents, withWebSockets } from "./tunnels/sockets.ts";
-import type { ConsoleFiles } from "./web/console.ts";
 
 interface ServeOptions {
   host: string;

@@ -1,6 +1,6 @@
-import { Failure } from "../system/failure.ts";
-import { tryLock, withLock } from "../system/lock.ts";
-import type { HubPaths } from "./paths.ts";
+import { Failure } from "../diagnostics/failure.ts";
+import { tryLock, withLock } from "../files/lock.ts";
+import type { HubPaths } from "./store/paths.ts";
 
 /** Upgrades the embedded database in turn with other commands, and never under a hub that serves from it. */
 export function upgradeAlone(paths: HubPaths, holdsLock: boolean, upgrade: () => Promise<void>): Promise<void> {

@@ -1,6 +1,6 @@
 import { dereference, format, type OutputUnit, type Schema, validate } from "@cfworker/json-schema";
-import { messageOf } from "../system/failure.ts";
-import { didYouMean } from "../system/spelling.ts";
+import { messageOf } from "../diagnostics/failure.ts";
+import { didYouMean } from "../diagnostics/spelling.ts";
 
 import { matcherFor } from "./patterns.ts";
 

@@ -1,4 +1,4 @@
-import { Failure } from "../system/failure.ts";
+import { Failure } from "../diagnostics/failure.ts";
 
 /** An AbortController for the path that every call takes, where a real one would be a tenth of the work. */
 export class Cancellation {

@@ -1,19 +1,19 @@
 // The one form of exchange between the two edges: downstream/ turns what callers of any revision send into it, and
 // upstream/ turns it into what each server speaks.
 
-import { version } from "../system/self.ts";
+import { version } from "../self.ts";
 import { Cancellation } from "./cancellation.ts";
 import { Json } from "./json.ts";
 import { errorCodes, errorReply, type Reply } from "./message.ts";
 import type { Era } from "./revisions.ts";
 
 /** How a client introduces itself. */
-export interface Greeting {
+export interface ClientInfo {
   capabilities: Json;
   info?: Json;
 }
 
-export interface Client extends Greeting {
+export interface Client extends ClientInfo {
   era: Era;
   user: string;
   /** The same for calls that are known to come from one client: those of a legacy session. */
@@ -31,10 +31,10 @@ export interface Call {
   /** Progress, logs and whatever else the server says about this call. */
   notify(method: string, params: Json): void;
   /** A legacy server's request to the client. A modern server returns `input_required` instead. */
-  ask(question: Question): Promise<Reply>;
+  ask(question: InputRequest): Promise<Reply>;
 }
 
-export interface Question {
+export interface InputRequest {
   method: string;
   params: Json;
   /** Aborted once the answer is no longer wanted. */
@@ -42,7 +42,7 @@ export interface Question {
 }
 
 /** What a server says of itself. */
-export interface Description {
+export interface ServerDescription {
   era: Era;
   info: Json;
   capabilities: Json;
@@ -77,7 +77,7 @@ export function needsInput({ result }: Reply): boolean {
 }
 
 /** Whether the client has declared what it takes to answer. Methods that we do not know are for it to refuse. */
-export function canAnswer({ capabilities }: Client, { method, params }: Question): boolean {
+export function canAnswer({ capabilities }: Client, { method, params }: InputRequest): boolean {
   if (method === "roots/list") return capabilities.members.has("roots");
   if (method === "sampling/createMessage") return capabilities.members.has("sampling");
   if (method !== "elicitation/create") return true;

@@ -1,5 +1,5 @@
 import { toProblem } from "../api/problem.ts";
-import { Failure, type FailureCode } from "../system/failure.ts";
+import { Failure, type FailureCode } from "../diagnostics/failure.ts";
 import { Json } from "./json.ts";
 import { errorCodes, errorReply, type Reply } from "./message.ts";
 

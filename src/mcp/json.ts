@@ -1,4 +1,4 @@
-import { isRecord, parseByValue } from "../system/json.ts";
+import { isRecord, parseByValue } from "../formats/json.ts";
 import { eachItem, eachMember } from "./json-scan.ts";
 
 /**

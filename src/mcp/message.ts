@@ -1,4 +1,4 @@
-import { Failure } from "../system/failure.ts";
+import { Failure } from "../diagnostics/failure.ts";
 import { Json } from "./json.ts";
 import { eachMember, nestsDeeperThan } from "./json-scan.ts";
 

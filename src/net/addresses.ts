@@ -1,6 +1,6 @@
 import { lookup } from "node:dns/promises";
 import { BlockList, isIP } from "node:net";
-import { Failure } from "../system/failure.ts";
+import { Failure } from "../diagnostics/failure.ts";
 
 /** `private` includes loopback. `forbidden` is link-local, cloud metadata, and whatever is not one machine's address. */
 type AddressKind = "public" | "private" | "forbidden";

@@ -1,4 +1,4 @@
-import { Failure } from "../system/failure.ts";
+import { Failure } from "../diagnostics/failure.ts";
 
 /** Reads a whole body, and gives up as soon as it is known to be too large. `what` starts a sentence: "The document". */
 export async function readCapped(

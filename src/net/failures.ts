@@ -1,4 +1,4 @@
-import { Failure, messageOf } from "../system/failure.ts";
+import { Failure, messageOf } from "../diagnostics/failure.ts";
 
 const unsent = new WeakSet<Error>();
 

@@ -1,6 +1,6 @@
 import { isIP } from "node:net";
-import { Failure } from "../system/failure.ts";
-import { version } from "../system/self.ts";
+import { Failure } from "../diagnostics/failure.ts";
+import { version } from "../self.ts";
 import { type AddressRules, addressesOf, enforceRules, hostOf } from "./addresses.ts";
 import type { Outgoing } from "./exchange.ts";
 import { markSent, networkFailure } from "./failures.ts";

@@ -1,4 +1,4 @@
-import { Failure, type FailureCode } from "../system/failure.ts";
+import { Failure, type FailureCode } from "../diagnostics/failure.ts";
 import { defaultLimits, documentTooLarge, type Limits } from "./limits.ts";
 import { uniqueName } from "./names.ts";
 import { parseDocument, parseTree } from "./parse.ts";

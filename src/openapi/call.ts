@@ -1,8 +1,8 @@
+import { Failure } from "../diagnostics/failure.ts";
+import { parseExactly } from "../formats/json.ts";
 import { checkArguments } from "../mcp/arguments.ts";
-import type { ToolCall, ToolResult } from "../mcp/tool-set.ts";
+import type { ToolCall, ToolResult } from "../mcp/tools.ts";
 import type { Fetch } from "../net/fetch.ts";
-import { Failure } from "../system/failure.ts";
-import { parseExactly } from "../system/json.ts";
 import { allowsText, type Schema } from "./keywords.ts";
 import { type ApiRequest, buildRequest } from "./request.ts";
 import { type ReplyRules, toResult } from "./result.ts";

@@ -1,5 +1,5 @@
-import { invalidField } from "../system/failure.ts";
-import { isRecord } from "../system/json.ts";
+import { invalidField } from "../diagnostics/failure.ts";
+import { isRecord } from "../formats/json.ts";
 import { encodingOf, isConcrete } from "./media-types.ts";
 import type { BodyPlan, PartPlan } from "./plan.ts";
 import { percentEncode, toPairs, toText, verbatim } from "./styles.ts";

@@ -1,5 +1,5 @@
+import { Failure } from "../diagnostics/failure.ts";
 import { sizeOf } from "../net/capped.ts";
-import { Failure } from "../system/failure.ts";
 
 /** The limits that a hub's settings can change. */
 export interface Limits {

@@ -1,4 +1,4 @@
-import { isRecord } from "../system/json.ts";
+import { isRecord } from "../formats/json.ts";
 import { resolve } from "./references.ts";
 import { listOf, type Node, nodeOf, textOf, textsOf, Unusable } from "./tree.ts";
 

@@ -1,5 +1,5 @@
-import { Failure, messageOf } from "../system/failure.ts";
-import { isRecord } from "../system/json.ts";
+import { Failure, messageOf } from "../diagnostics/failure.ts";
+import { isRecord } from "../formats/json.ts";
 import { defaultLimits, documentTooLarge, type Limits } from "./limits.ts";
 import { locateMistake, repeatedPath } from "./mistakes.ts";
 import { type Node, nodeOf, wordOf } from "./tree.ts";

@@ -1,4 +1,4 @@
-import { isRecord } from "../system/json.ts";
+import { isRecord } from "../formats/json.ts";
 import { type Node, nodeOf, Unusable } from "./tree.ts";
 
 const maxChain = 64;

@@ -1,4 +1,4 @@
-import { invalidField } from "../system/failure.ts";
+import { invalidField } from "../diagnostics/failure.ts";
 import { encodeBody } from "./encode-body.ts";
 import { placeholder } from "./parameters.ts";
 import type { ParameterPlan, Place, Plan } from "./plan.ts";

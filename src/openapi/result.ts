@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
-import type { ToolResult } from "../mcp/tool-set.ts";
+import { scrub } from "../diagnostics/scrub.ts";
+import type { ToolResult } from "../mcp/tools.ts";
 import { readCapped } from "../net/capped.ts";
-import { scrub } from "../system/scrub.ts";
 import { encodingOf, essenceOf } from "./media-types.ts";
 import { shorten } from "./tree.ts";
 

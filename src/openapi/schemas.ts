@@ -1,5 +1,5 @@
-import { Failure } from "../system/failure.ts";
-import { isRecord } from "../system/json.ts";
+import { Failure } from "../diagnostics/failure.ts";
+import { isRecord } from "../formats/json.ts";
 import { orNull, plainKeywords, type Schema, typesOf } from "./keywords.ts";
 import { nameOf, targetOf } from "./references.ts";
 import { isTrue, listOf, type Node, nodeOf, textOf, wordOf } from "./tree.ts";

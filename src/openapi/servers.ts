@@ -1,4 +1,4 @@
-import { Failure } from "../system/failure.ts";
+import { Failure } from "../diagnostics/failure.ts";
 import { isVersion2, type Operation } from "./operations.ts";
 import { placeholder } from "./parameters.ts";
 import { listOf, type Node, nodeOf, textOf, textsOf, wordOf } from "./tree.ts";

@@ -1,8 +1,8 @@
 import { realpath, stat } from "node:fs/promises";
 import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { Failure } from "../system/failure.ts";
-import { readTextFile, sourceName } from "../system/text-file.ts";
+import { Failure } from "../diagnostics/failure.ts";
+import { readTextFile, sourceName } from "../files/read.ts";
 import { bundle, type Loader } from "./bundle.ts";
 import { defaultLimits } from "./limits.ts";
 import type { Node } from "./tree.ts";

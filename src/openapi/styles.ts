@@ -1,4 +1,4 @@
-import { isRawNumber, isRecord } from "../system/json.ts";
+import { isRawNumber, isRecord } from "../formats/json.ts";
 import type { Spelling } from "./plan.ts";
 
 type Pair = [name: string, value: string];

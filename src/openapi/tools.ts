@@ -1,5 +1,5 @@
-import type { ToolDefinition } from "../mcp/tool-set.ts";
-import { Failure } from "../system/failure.ts";
+import { Failure } from "../diagnostics/failure.ts";
+import type { ToolDefinition } from "../mcp/tools.ts";
 import { bodyOf } from "./bodies.ts";
 import { compileFilters } from "./filters.ts";
 import { inputsOf } from "./inputs.ts";

@@ -1,4 +1,4 @@
-import { isRecord } from "../system/json.ts";
+import { isRecord } from "../formats/json.ts";
 
 /** An object of an OpenAPI document. Real documents break their own rules, so no field's type is taken on trust. */
 export type Node = Record<string, unknown>;

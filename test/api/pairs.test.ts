@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import * as v from "valibot";
 import { headersSchema, variablesSchema } from "../../src/api/pairs.ts";
-import { parseExactly } from "../../src/system/json.ts";
+import { parseExactly } from "../../src/formats/json.ts";
 
 test.each([
   ['{"X-Url": "https://a.test/?b=c", "X-Count": 2}'],

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { agentRoutes } from "../../src/api/routes/agents.ts";
-import { handleLocal } from "../../src/hub/app.ts";
+import { handleLocal } from "../../src/hub/http/app.ts";
 import { startApi } from "../support/api.ts";
 import { onEachDatabase, Site } from "../support/hubs.ts";
 import { addMember, failureOf } from "../support/members.ts";

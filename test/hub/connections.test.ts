@@ -1,11 +1,11 @@
 import { describe, expect, spyOn, test } from "bun:test";
 import { connectionRoutes, connectorKeys } from "../../src/api/routes/connections.ts";
 import { remote } from "../../src/api/server-types/remote.ts";
-import { handlePublic } from "../../src/hub/app.ts";
-import { callerFor } from "../../src/hub/registry/access.ts";
+import { callerFor } from "../../src/hub/access/caller.ts";
+import { handlePublic } from "../../src/hub/http/app.ts";
 import { findServer } from "../../src/hub/registry/servers.ts";
+import { reachOf } from "../../src/hub/servers/types/index.ts";
 import { now } from "../../src/hub/store/tables.ts";
-import { reachOf } from "../../src/hub/upstreams/index.ts";
 import { startApi } from "../support/api.ts";
 import { onEachDatabase, Site } from "../support/hubs.ts";
 import { addMember, failureOf } from "../support/members.ts";

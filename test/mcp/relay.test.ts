@@ -1,12 +1,12 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
+import type { Duplex } from "../../src/children/program.ts";
 import { Endpoint } from "../../src/mcp/downstream/endpoint.ts";
-import type { Host } from "../../src/mcp/downstream/host.ts";
+import type { ServerAccess } from "../../src/mcp/downstream/server-access.ts";
 import { failureReply } from "../../src/mcp/failures.ts";
 import { Json } from "../../src/mcp/json.ts";
-import { Link } from "../../src/mcp/upstream/link.ts";
 import { openProgram } from "../../src/mcp/upstream/open.ts";
-import type { Duplex } from "../../src/system/duplex.ts";
+import { Supervisor } from "../../src/mcp/upstream/supervisor.ts";
 import { chunked, chunkSizes } from "../support/chunks.ts";
 
 const limits = { messageBytes: 10_000, nesting: 256, silenceMs: 20_000 };
@@ -61,27 +61,27 @@ test("under any chunking, interleaving and id collision, each caller gets exactl
   await fc.assert(
     fc.asyncProperty(scenes, async ([calls, order, sizes]) => {
       const opening = { client: { capabilities: Json.empty }, isLegacy: true };
-      const link = new Link({
+      const supervisor = new Supervisor({
         open: (owner) => openProgram(async () => shufflingServer(order, sizes), { ...opening, owner }),
         limits: () => limits,
         log: quiet,
       });
-      const host: Host = {
+      const access: ServerAccess = {
         user: "ana",
         owner: "ana",
         limits,
         explain: (error: any) => failureReply(error),
         backend: async () => ({
-          audience: link.audience,
+          subscribers: supervisor.subscribers,
           spansUsers: false,
-          describe: () => link.use((upstream) => upstream.description),
-          catalogue: () => link.use((upstream) => upstream.tools),
-          call: (call) => link.use((upstream) => upstream.call(call)),
+          describe: () => supervisor.use((upstream) => upstream.description),
+          catalogue: () => supervisor.use((upstream) => upstream.tools),
+          call: (call) => supervisor.use((upstream) => upstream.call(call)),
         }),
       };
       const endpoint = new Endpoint({ prefix: "", maxSessions: () => 3, idleMs: () => 1000, ended() {} });
       const post = (body: string, headers = {}) =>
-        endpoint.handle(new Request("http://localhost/", { method: "POST", body, headers }), host);
+        endpoint.handle(new Request("http://localhost/", { method: "POST", body, headers }), access);
       const open = async () => (await post('{"id":1,"method":"initialize"}')).headers.get("mcp-session-id");
       const sessions = [await open(), await open(), await open()];
 
@@ -101,8 +101,8 @@ test("under any chunking, interleaving and id collision, each caller gets exactl
         ]);
       });
       await Promise.all(exchanges);
-      expect([endpoint.unanswered, link.calls]).toEqual([0, 0]);
-      await link.close();
+      expect([endpoint.unanswered, supervisor.calls]).toEqual([0, 0]);
+      await supervisor.close();
     }),
     { seed: 4, numRuns: 150 },
   );

@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { Sessions } from "../../src/mcp/downstream/sessions.ts";
 import { Json } from "../../src/mcp/json.ts";
 
-const host: any = { user: "ana", owner: "ana" };
+const access: any = { user: "ana", owner: "ana" };
 const minute = 60_000;
 
 function idleFor(minutes: number[]) {
@@ -12,9 +12,9 @@ function idleFor(minutes: number[]) {
     idleMs: () => 10 * minute,
     ended() {},
   });
-  const open = () => sessions.open(host, Json.empty);
+  const open = () => sessions.open(access, Json.empty);
   const opened = minutes.map((idle) => Object.assign(open(), { lastUsed: Date.now() - idle * minute }));
-  return { sessions, open, alive: () => opened.map(({ id }) => sessions.find(id, host) !== undefined) };
+  return { sessions, open, alive: () => opened.map(({ id }) => sessions.find(id, access) !== undefined) };
 }
 
 test("at the limit only the longest idle session makes room, and never one that was used lately", () => {

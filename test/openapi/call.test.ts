@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import fc from "fast-check";
+import { rawNumber } from "../../src/formats/json.ts";
 import { buildRequest } from "../../src/openapi/request.ts";
-import { rawNumber } from "../../src/system/json.ts";
 import type { Received } from "../support/api.ts";
 import { call, inputOf, object, posting, ref, string, tools, v2, v3 } from "./documents.ts";
 

@@ -1,4 +1,4 @@
-import { Failure } from "../../system/failure.ts";
+import { Failure } from "../../diagnostics/failure.ts";
 import type { Server } from "../server.ts";
 import { coded } from "./coded.ts";
 import { command } from "./command.ts";

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { Failure, invalidField } from "../../system/failure.ts";
+import { Failure, invalidField } from "../../diagnostics/failure.ts";
 import { text } from "../schema.ts";
 import { defineServerType } from "./server-type.ts";
 

@@ -1,4 +1,4 @@
-import { Failure } from "../../system/failure.ts";
+import { Failure } from "../../diagnostics/failure.ts";
 import type { Group } from "../command.ts";
 import { commandToRun, parseCommandLine } from "../parse.ts";
 import { spell } from "../tree.ts";

@@ -1,5 +1,5 @@
-import { spawnSelf } from "../../system/children.ts";
-import { Failure } from "../../system/failure.ts";
+import { spawnSelf } from "../../children/spawn.ts";
+import { Failure } from "../../diagnostics/failure.ts";
 
 export interface Ran {
   exitCode: number;

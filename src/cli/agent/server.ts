@@ -8,7 +8,7 @@ import {
   McpError,
   type Tool,
 } from "@modelcontextprotocol/sdk/types.js";
-import { version } from "../../system/self.ts";
+import { version } from "../../self.ts";
 import type { Command, Invocation } from "../command.ts";
 import { exitCodeOf, failureEnvelope } from "../envelope.ts";
 import type { Place } from "../tree.ts";

@@ -1,4 +1,4 @@
-import { Failure } from "../../system/failure.ts";
+import { Failure } from "../../diagnostics/failure.ts";
 
 /**
  * Splits a command line by a shell's quoting rules and expands nothing. Outside quotes, a backslash escapes only a

@@ -11,11 +11,11 @@ import {
   statSync,
 } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { Failure, messageOf } from "../../system/failure.ts";
-import { writeAtomically } from "../../system/files.ts";
-import { isRecord } from "../../system/json.ts";
-import { parseJson } from "../../system/notations/json.ts";
-import { readTextFile, sourceName } from "../../system/text-file.ts";
+import { Failure, messageOf } from "../../diagnostics/failure.ts";
+import { readTextFile, sourceName } from "../../files/read.ts";
+import { writeAtomically } from "../../files/write.ts";
+import { isRecord } from "../../formats/json.ts";
+import { parseJson } from "../../formats/parse-json.ts";
 import { setMember } from "./json-edit.ts";
 
 /** Claude Code keeps its history in the same file as its servers. */

@@ -1,8 +1,8 @@
 import { homedir } from "node:os";
 import { basename, dirname, resolve } from "node:path";
-import { Failure } from "../../system/failure.ts";
-import { isRecord } from "../../system/json.ts";
-import { sourceName } from "../../system/text-file.ts";
+import { Failure } from "../../diagnostics/failure.ts";
+import { sourceName } from "../../files/read.ts";
+import { isRecord } from "../../formats/json.ts";
 import { readConfig } from "./config-file.ts";
 
 /** A server as a client's config has it, with what its placeholders and relative paths refer to. */

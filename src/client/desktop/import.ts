@@ -6,7 +6,7 @@ import { slugify } from "../../api/schema.ts";
 import { maskSecrets, secretsIn } from "../../api/secrets.ts";
 import { newServerFields, type Server } from "../../api/server.ts";
 import type { ServerType } from "../../api/server-types/server-type.ts";
-import { Failure, type FailureCode } from "../../system/failure.ts";
+import { Failure, type FailureCode } from "../../diagnostics/failure.ts";
 import { uipFor } from "../logins.ts";
 import { readAllOData } from "../paging.ts";
 import type { Settings } from "../servers/dialect.ts";

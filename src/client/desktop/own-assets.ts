@@ -2,7 +2,7 @@ import { assetReference } from "../../api/asset-references.ts";
 import { type Asset, assetRoutes } from "../../api/routes/assets.ts";
 import { maskSecrets } from "../../api/secrets.ts";
 import type { Server } from "../../api/server.ts";
-import { Failure } from "../../system/failure.ts";
+import { Failure } from "../../diagnostics/failure.ts";
 import type { Settings } from "../servers/dialect.ts";
 import type { InFolder } from "../servers/read.ts";
 import { sameName } from "../servers/read.ts";

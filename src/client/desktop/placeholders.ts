@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { basename, sep } from "node:path";
 import { isSecretName } from "../../api/secrets.ts";
-import { Failure } from "../../system/failure.ts";
+import { Failure } from "../../diagnostics/failure.ts";
 import type { Entry } from "./entries.ts";
 
 /** Values that the user gave, by the text between the braces: `input:token`, `workspaceFolder`. */

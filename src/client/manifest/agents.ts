@@ -1,6 +1,6 @@
 import { type Agent, agentRoutes, newAgent } from "../../api/routes/agents.ts";
 import { slugFor, validate } from "../../api/schema.ts";
-import { Failure } from "../../system/failure.ts";
+import { Failure } from "../../diagnostics/failure.ts";
 import { listAgents, prepareAgentCreate, prepareAgentUpdate, settingsOfAgent } from "../servers/agents.ts";
 import { secretsLostBy } from "../servers/guards.ts";
 import { sameName } from "../servers/read.ts";

@@ -1,4 +1,4 @@
-import { Failure } from "../../system/failure.ts";
+import { Failure } from "../../diagnostics/failure.ts";
 import { untilFresh } from "../servers/guards.ts";
 import type { PlannedStep } from "./check.ts";
 import { within } from "./entries.ts";

@@ -1,6 +1,6 @@
 import { mask, maskSecrets, secretsIn } from "../../api/secrets.ts";
 import type { Payload } from "../../api/server-types/server-type.ts";
-import { isRecord, parseExactly } from "../../system/json.ts";
+import { isRecord, parseExactly } from "../../formats/json.ts";
 import type { Settings } from "../servers/dialect.ts";
 import type { Change } from "../servers/guards.ts";
 import type { Status } from "./section.ts";

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { text, validate } from "../../api/schema.ts";
 import type { Payload } from "../../api/server-types/server-type.ts";
-import { Failure, invalidField } from "../../system/failure.ts";
+import { Failure, invalidField } from "../../diagnostics/failure.ts";
 import type { FoundProcess } from "./process-names.ts";
 import type { Context } from "./section.ts";
 

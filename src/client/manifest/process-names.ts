@@ -5,8 +5,8 @@ import {
   processRoutes,
   processTypes,
 } from "../../api/routes/processes.ts";
-import { Failure, invalidField } from "../../system/failure.ts";
-import { didYouMean } from "../../system/spelling.ts";
+import { Failure, invalidField } from "../../diagnostics/failure.ts";
+import { didYouMean } from "../../diagnostics/spelling.ts";
 import { findFolder } from "../folders.ts";
 import { readAllOData } from "../paging.ts";
 import { type InFolder, sameName } from "../servers/read.ts";

@@ -1,5 +1,5 @@
 import type { Payload } from "../../api/server-types/server-type.ts";
-import { Failure } from "../../system/failure.ts";
+import { Failure } from "../../diagnostics/failure.ts";
 import { findFolder } from "../folders.ts";
 import type { InFolder } from "../servers/read.ts";
 import type { Write } from "../servers/write.ts";

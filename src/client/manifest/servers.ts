@@ -5,7 +5,7 @@ import { commonFields, type Server } from "../../api/server.ts";
 import { serverTypeNames, serverTypes, typeOf } from "../../api/server-types/index.ts";
 import type { Payload, ServerType } from "../../api/server-types/server-type.ts";
 import type { NewTool } from "../../api/tool.ts";
-import { invalidField } from "../../system/failure.ts";
+import { invalidField } from "../../diagnostics/failure.ts";
 import { requireHub } from "../client.ts";
 import type { Settings } from "../servers/dialect.ts";
 import { secretsLostBy } from "../servers/guards.ts";

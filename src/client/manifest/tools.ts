@@ -1,6 +1,6 @@
 import type { Payload } from "../../api/server-types/server-type.ts";
 import type { NewTool, Tool } from "../../api/tool.ts";
-import { isRecord } from "../../system/json.ts";
+import { isRecord } from "../../formats/json.ts";
 import { listTools } from "../servers/read.ts";
 import { meanTheSame, readable } from "./compare.ts";
 import { processOf } from "./entries.ts";

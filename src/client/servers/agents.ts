@@ -2,7 +2,7 @@ import { maskCard } from "../../api/agent-card.ts";
 import { type Agent, agentChange, agentRoutes } from "../../api/routes/agents.ts";
 import { slugFor, validate } from "../../api/schema.ts";
 import { maskSecrets, movesOrigin } from "../../api/secrets.ts";
-import { invalidField } from "../../system/failure.ts";
+import { invalidField } from "../../diagnostics/failure.ts";
 import { readAllPages } from "../paging.ts";
 import { type Settings, toWire } from "./dialect.ts";
 import { refuseCarriedCredentials, refuseCarriedUserConnections, sendable } from "./guards.ts";

@@ -1,24 +1,24 @@
-import type { Backend, Host, SessionIdentity } from "../../mcp/downstream/host.ts";
+import { Failure, messageOf } from "../../diagnostics/failure.ts";
+import type { Log } from "../../diagnostics/log.ts";
+import type { Backend, ServerAccess, SessionIdentity } from "../../mcp/downstream/server-access.ts";
 import { failureReply, UpstreamFailure } from "../../mcp/failures.ts";
 import { Json } from "../../mcp/json.ts";
 import type { Reply } from "../../mcp/message.ts";
 import type { Remote } from "../../mcp/transports/remote.ts";
-import { Link } from "../../mcp/upstream/link.ts";
 import { openRemote } from "../../mcp/upstream/open.ts";
-import { Failure, messageOf } from "../../system/failure.ts";
-import type { Log } from "../../system/log.ts";
+import { Supervisor } from "../../mcp/upstream/supervisor.ts";
 import { clientLimits } from "./mcp.ts";
 
 /**
  * A gateway's server, for a client on stdio. Such a client cannot start a new session when the gateway has forgotten
  * the old one, so the bridge keeps the session and does that for it.
  */
-export class Bridge implements Host {
+export class Bridge implements ServerAccess {
   readonly user = "";
   readonly owner = "";
   readonly limits = clientLimits;
   /** A legacy session has its own; modern requests share one. */
-  readonly #links = new Map<SessionIdentity | undefined, Link>();
+  readonly #supervisors = new Map<SessionIdentity | undefined, Supervisor>();
 
   constructor(
     private readonly gateway: Remote,
@@ -26,16 +26,16 @@ export class Bridge implements Host {
   ) {}
 
   async backend(session?: SessionIdentity): Promise<Backend> {
-    const link = this.#links.get(session) ?? this.#link(session);
-    this.#links.set(session, link);
+    const supervisor = this.#supervisors.get(session) ?? this.#supervisor(session);
+    this.#supervisors.set(session, supervisor);
     // Here a person is waiting, and the gateway has its own back-off.
-    link.backoff.reset();
+    supervisor.backoff.reset();
     return {
-      audience: link.audience,
+      subscribers: supervisor.subscribers,
       spansUsers: false,
-      describe: () => link.use((upstream) => upstream.description),
-      catalogue: () => link.use((upstream) => upstream.tools),
-      call: (call) => link.use((upstream) => upstream.call(call)),
+      describe: () => supervisor.use((upstream) => upstream.description),
+      catalogue: () => supervisor.use((upstream) => upstream.tools),
+      call: (call) => supervisor.use((upstream) => upstream.call(call)),
     };
   }
 
@@ -46,12 +46,12 @@ export class Bridge implements Host {
   }
 
   async close(): Promise<void> {
-    await Promise.all(this.#links.values().map((link) => link.close()));
+    await Promise.all(this.#supervisors.values().map((supervisor) => supervisor.close()));
   }
 
-  #link(session?: SessionIdentity): Link {
+  #supervisor(session?: SessionIdentity): Supervisor {
     const client = session?.client ?? { capabilities: Json.of({ sampling: {}, elicitation: {} }) };
-    return new Link({
+    return new Supervisor({
       open: (owner) => openRemote(this.gateway, { owner, client, isLegacy: session !== undefined }),
       limits: () => this.limits,
       log: this.log,

@@ -2,7 +2,7 @@ import { joinArguments, needsQuotes } from "../../api/arguments.ts";
 import { headerSyntax, type PairSyntax, type Pairs, toLines, variableSyntax } from "../../api/pairs.ts";
 import type { SecretBearing } from "../../api/secrets.ts";
 import type { Payload } from "../../api/server-types/server-type.ts";
-import { Failure, invalidField } from "../../system/failure.ts";
+import { Failure, invalidField } from "../../diagnostics/failure.ts";
 import type { Client } from "../client.ts";
 
 // A hub and a UiPath tenant take the same payloads, but spell lists differently, and a hub knows more fields.

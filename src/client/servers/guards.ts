@@ -1,7 +1,7 @@
 import { referencedAssets, refuseEmbeddedReferences } from "../../api/asset-references.ts";
 import { connectionTargets, type TargetKind } from "../../api/routes/connections.ts";
 import { droppedSecrets, mask, restoreSecrets, secretsIn } from "../../api/secrets.ts";
-import { Failure, invalidField } from "../../system/failure.ts";
+import { Failure, invalidField } from "../../diagnostics/failure.ts";
 import type { Settings } from "./dialect.ts";
 import type { InFolder } from "./read.ts";
 

@@ -1,14 +1,14 @@
 import { fromProblem, isProblem } from "../../api/problem.ts";
 import type { Server } from "../../api/server.ts";
+import { Failure } from "../../diagnostics/failure.ts";
+import type { Log } from "../../diagnostics/log.ts";
+import { jsonIn } from "../../formats/json.ts";
 import { resultOf, UpstreamFailure } from "../../mcp/failures.ts";
 import { Json } from "../../mcp/json.ts";
 import { codeOf, errorCodes, type Limits, type Reply } from "../../mcp/message.ts";
 import type { Remote } from "../../mcp/transports/remote.ts";
 import { openRemote } from "../../mcp/upstream/open.ts";
 import type { Upstream } from "../../mcp/upstream/upstream.ts";
-import { Failure } from "../../system/failure.ts";
-import { jsonIn } from "../../system/json.ts";
-import type { Log } from "../../system/log.ts";
 import type { Client } from "../client.ts";
 import { failureOf } from "../replies.ts";
 

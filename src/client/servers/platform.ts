@@ -1,6 +1,6 @@
 import { platformRoutes } from "../../api/routes/platform.ts";
-import { invalidField } from "../../system/failure.ts";
-import { didYouMean } from "../../system/spelling.ts";
+import { invalidField } from "../../diagnostics/failure.ts";
+import { didYouMean } from "../../diagnostics/spelling.ts";
 import type { Client } from "../client.ts";
 
 /** `field` is where the user wrote the names. */

@@ -2,7 +2,7 @@ import { serverRoutes } from "../../api/routes/servers.ts";
 import { toolRoutes } from "../../api/routes/tools.ts";
 import type { Server } from "../../api/server.ts";
 import type { Tool } from "../../api/tool.ts";
-import { Failure } from "../../system/failure.ts";
+import { Failure } from "../../diagnostics/failure.ts";
 import type { Client } from "../client.ts";
 
 /** Where a command works. */

@@ -4,7 +4,7 @@ import { maskSecrets, movesOrigin } from "../../api/secrets.ts";
 import { hubOnlyFields, type Server } from "../../api/server.ts";
 import { typeOf } from "../../api/server-types/index.ts";
 import { nest, type Payload, type ServerType } from "../../api/server-types/server-type.ts";
-import { invalidField } from "../../system/failure.ts";
+import { invalidField } from "../../diagnostics/failure.ts";
 import { fromWire, refuseUnsayable, type Settings, toWire } from "./dialect.ts";
 import { type Change, refuseCarriedCredentials, refuseCarriedUserConnections, sendable } from "./guards.ts";
 import { type InFolder, listTools, readServer, sameName, withoutNulls } from "./read.ts";

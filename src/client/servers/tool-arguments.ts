@@ -1,6 +1,6 @@
+import { Failure } from "../../diagnostics/failure.ts";
+import { didYouMean } from "../../diagnostics/spelling.ts";
 import { Json } from "../../mcp/json.ts";
-import { Failure } from "../../system/failure.ts";
-import { didYouMean } from "../../system/spelling.ts";
 
 const fits: Record<string, (value: Json) => boolean> = {
   integer: (value) => Number.isInteger(value.number),

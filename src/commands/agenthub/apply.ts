@@ -35,7 +35,7 @@ export default defineCommand({
   ],
   async run(invocation) {
     const { args, log, progress } = invocation;
-    const { openPayloadFile } = await import("../../system/payload.ts");
+    const { openPayloadFile } = await import("../../files/payload.ts");
     const { check, readManifest } = await import("../../client/manifest/check.ts");
     const { contextFor } = await import("../../client/manifest/section.ts");
     const { apply } = await import("../../client/manifest/apply.ts");

@@ -1,5 +1,5 @@
 import { defineCommand } from "../../cli/command.ts";
-import { Failure } from "../../system/failure.ts";
+import { Failure } from "../../diagnostics/failure.ts";
 import { databaseUrlFlag, databaseUrlIn } from "../parts/database-url.ts";
 
 const pinnedNote =
@@ -21,7 +21,7 @@ export default defineCommand({
         instructions: "Give --database-url, or set UIP_HUB_DATABASE_URL.",
       });
     }
-    const { copyHub } = await import("../../hub/copy.ts");
+    const { copyHub } = await import("../../hub/store/copy.ts");
     progress("Copying the hub");
     const data = await copyHub(databaseUrl, log);
     const next = "Serve it with 'uip hub serve --database-url <url>' and the same UIP_HUB_KEY.";

@@ -1,6 +1,6 @@
 import { defineCommand } from "../../cli/command.ts";
+import { Failure } from "../../diagnostics/failure.ts";
 import { parseAllowedHost } from "../../net/allowed-hosts.ts";
-import { Failure } from "../../system/failure.ts";
 import { connect } from "../parts/connect.ts";
 
 export default defineCommand({

@@ -1,8 +1,8 @@
 import { consolePath } from "../../api/routes/console.ts";
 import { defineCommand } from "../../cli/command.ts";
 import { readLogin, saveLocalLogin } from "../../client/logins.ts";
-import { Failure, invalidField } from "../../system/failure.ts";
-import { readTextFile } from "../../system/text-file.ts";
+import { Failure, invalidField } from "../../diagnostics/failure.ts";
+import { readTextFile } from "../../files/read.ts";
 import { databaseUrlFlag, databaseUrlIn } from "../parts/database-url.ts";
 
 export default defineCommand({

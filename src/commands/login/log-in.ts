@@ -1,3 +1,4 @@
+import { openBrowser } from "../../children/browser.ts";
 import type { Invocation, Outcome } from "../../cli/command.ts";
 import { locate, parseAuthority } from "../../client/authority.ts";
 import { pastedToken } from "../../client/claims.ts";
@@ -12,8 +13,7 @@ import {
 } from "../../client/logins.ts";
 import { isLoopback } from "../../client/network.ts";
 import { type Credentials, signIn } from "../../client/sign-in.ts";
-import { openBrowser } from "../../system/browser.ts";
-import { Failure } from "../../system/failure.ts";
+import { Failure } from "../../diagnostics/failure.ts";
 import { openLocalHub } from "../parts/connect.ts";
 import { describeLogin } from "../parts/login-status.ts";
 import { secretValue } from "../parts/secret-value.ts";

@@ -1,7 +1,7 @@
 import type { Flags, FlagValues } from "../../api/flags.ts";
 import type { Outcome } from "../../cli/command.ts";
-import { invalidField } from "../../system/failure.ts";
-import { didYouMean } from "../../system/spelling.ts";
+import { invalidField } from "../../diagnostics/failure.ts";
+import { didYouMean } from "../../diagnostics/spelling.ts";
 import type { Found } from "../parts/all-folders.ts";
 import { pageFlags } from "../parts/listing.ts";
 

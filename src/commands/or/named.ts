@@ -4,8 +4,8 @@ import type { Invocation } from "../../cli/command.ts";
 import type { Client } from "../../client/client.ts";
 import { readAllOData } from "../../client/paging.ts";
 import { sameName } from "../../client/servers/read.ts";
-import { Failure } from "../../system/failure.ts";
-import { didYouMean } from "../../system/spelling.ts";
+import { Failure } from "../../diagnostics/failure.ts";
+import { didYouMean } from "../../diagnostics/spelling.ts";
 import { type Found, inEveryFolder, type ReadFolder } from "../parts/all-folders.ts";
 import { connectToAnyFolder, connectToFolder, type FolderArgs } from "../parts/folder.ts";
 

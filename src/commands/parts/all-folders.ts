@@ -3,7 +3,7 @@ import type { Folder } from "../../api/routes/folders.ts";
 import type { Invocation } from "../../cli/command.ts";
 import type { Client } from "../../client/client.ts";
 import { listFolders } from "../../client/folders.ts";
-import { Failure } from "../../system/failure.ts";
+import { Failure } from "../../diagnostics/failure.ts";
 import { connect } from "./connect.ts";
 import { connectToFolder, type FolderArgs } from "./folder.ts";
 import { conflictingInput } from "./input.ts";

@@ -5,7 +5,7 @@ import { isGuid } from "../../api/schema.ts";
 import type { Invocation } from "../../cli/command.ts";
 import { claimsOf } from "../../client/claims.ts";
 import type { Client } from "../../client/client.ts";
-import { Failure } from "../../system/failure.ts";
+import { Failure } from "../../diagnostics/failure.ts";
 import { connectToFolder, type folderFlags } from "./folder.ts";
 import { requireOne } from "./input.ts";
 

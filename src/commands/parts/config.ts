@@ -1,9 +1,9 @@
 import type { Flag } from "../../api/flags.ts";
 import { type SettingName, savedSettings, settingNames, settings, settingsPath } from "../../cli/settings.ts";
 import { readLogin, setDefaultFolder, usesEnvironment } from "../../client/logins.ts";
-import { writeAtomically } from "../../system/files.ts";
-import { privateDirectory, uipHome } from "../../system/home.ts";
-import { withLock } from "../../system/lock.ts";
+import { privateDirectory, uipHome } from "../../files/home.ts";
+import { withLock } from "../../files/lock.ts";
+import { writeAtomically } from "../../files/write.ts";
 
 type ConfigKey = SettingName | "folder";
 

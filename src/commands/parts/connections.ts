@@ -4,8 +4,8 @@ import { isGuid } from "../../api/schema.ts";
 import type { Invocation } from "../../cli/command.ts";
 import type { Client } from "../../client/client.ts";
 import { readAllOData } from "../../client/paging.ts";
-import { Failure } from "../../system/failure.ts";
-import { didYouMean } from "../../system/spelling.ts";
+import { Failure } from "../../diagnostics/failure.ts";
+import { didYouMean } from "../../diagnostics/spelling.ts";
 import { connect } from "./connect.ts";
 import { connectToFolder, folderFlags } from "./folder.ts";
 

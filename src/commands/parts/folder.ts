@@ -4,7 +4,7 @@ import type { Invocation } from "../../cli/command.ts";
 import type { Client } from "../../client/client.ts";
 import { findFolderByPath } from "../../client/folders.ts";
 import { requireLogin, uipFor, usesEnvironment } from "../../client/logins.ts";
-import { Failure } from "../../system/failure.ts";
+import { Failure } from "../../diagnostics/failure.ts";
 import { connect, loginFlags } from "./connect.ts";
 import { conflictingInput, missingInput } from "./input.ts";
 

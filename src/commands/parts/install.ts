@@ -3,9 +3,9 @@ import type { Flags, FlagValues } from "../../api/flags.ts";
 import type { Outcome } from "../../cli/command.ts";
 import { appNames, apps, thisComputer } from "../../client/desktop/apps.ts";
 import { usesEnvironment } from "../../client/logins.ts";
-import { Failure } from "../../system/failure.ts";
-import { uipHome } from "../../system/home.ts";
-import { selfCommand } from "../../system/self.ts";
+import { Failure } from "../../diagnostics/failure.ts";
+import { uipHome } from "../../files/home.ts";
+import { selfCommand } from "../../self.ts";
 
 export const installFlags = {
   client: { type: "enum", options: appNames, required: true, description: "The MCP client to set up" },

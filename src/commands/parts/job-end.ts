@@ -3,7 +3,7 @@ import { hasEnded, type Job, jobRoutes } from "../../api/routes/jobs.ts";
 import type { Invocation } from "../../cli/command.ts";
 import type { Client } from "../../client/client.ts";
 import { uipFor } from "../../client/logins.ts";
-import { Failure } from "../../system/failure.ts";
+import { Failure } from "../../diagnostics/failure.ts";
 
 interface Wait {
   key: string;

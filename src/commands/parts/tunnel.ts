@@ -4,10 +4,10 @@ import type { WireRequest } from "../../api/route.ts";
 import { hubRoutes } from "../../api/routes/hub.ts";
 import type { Invocation } from "../../cli/command.ts";
 import { type Client, requireHub } from "../../client/client.ts";
-import { hubPaths } from "../../hub/paths.ts";
+import { Failure, type FailureCode, messageOf } from "../../diagnostics/failure.ts";
+import { hubPaths } from "../../hub/store/paths.ts";
 import { type Dialled, dial, type Refusal } from "../../net/tunnel/dial.ts";
 import type { Accept } from "../../net/tunnel/tunnel.ts";
-import { Failure, type FailureCode, messageOf } from "../../system/failure.ts";
 
 interface TunnelPlan {
   request: WireRequest;

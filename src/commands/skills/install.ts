@@ -2,9 +2,9 @@ import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { defineCommand } from "../../cli/command.ts";
-import { Failure } from "../../system/failure.ts";
-import { writeAtomically } from "../../system/files.ts";
-import { selfCommand } from "../../system/self.ts";
+import { Failure } from "../../diagnostics/failure.ts";
+import { writeAtomically } from "../../files/write.ts";
+import { selfCommand } from "../../self.ts";
 import { missingInput } from "../parts/input.ts";
 import skill from "./SKILL.md" with { type: "text" };
 

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { assetReference } from "../../api/asset-references.ts";
 import { type Asset, type AssetBody, type AssetType, assetRoutes, assetTypes } from "../../api/routes/assets.ts";
-import { invalidField } from "../../system/failure.ts";
+import { invalidField } from "../../diagnostics/failure.ts";
 import { send } from "../data/api.ts";
 import { useFolder } from "../data/workspace.ts";
 import { mayErase } from "../forms/edits.ts";

@@ -7,7 +7,7 @@ import {
   type SignIn,
   signInRedirectPath,
 } from "../../api/routes/connections.ts";
-import { invalidField } from "../../system/failure.ts";
+import { invalidField } from "../../diagnostics/failure.ts";
 import { send } from "../data/api.ts";
 import { canEdit, useFolder, useWorkspace } from "../data/workspace.ts";
 import { useForm } from "../forms/form.ts";

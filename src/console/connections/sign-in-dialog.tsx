@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { type Connection, connectionRoutes, type SignIn } from "../../api/routes/connections.ts";
-import { Failure } from "../../system/failure.ts";
+import { Failure } from "../../diagnostics/failure.ts";
 import { poll, reloadViews, send } from "../data/api.ts";
 import { asFailure } from "../data/http.ts";
 import { Button } from "../ui/button.tsx";

@@ -1,5 +1,5 @@
 import { fromProblem, isProblem } from "../../api/problem.ts";
-import { Failure, messageOf } from "../../system/failure.ts";
+import { Failure, messageOf } from "../../diagnostics/failure.ts";
 
 /** Like `fetch`, but anything other than a success is thrown as a failure. */
 export async function request(url: string, init: RequestInit): Promise<Response> {

@@ -1,5 +1,5 @@
 import { type ConsoleSession, proofHeader, sessionFile } from "../../api/routes/console.ts";
-import { invalidField } from "../../system/failure.ts";
+import { invalidField } from "../../diagnostics/failure.ts";
 import { asFailure, request } from "./http.ts";
 import { remembered } from "./store.ts";
 

@@ -1,6 +1,6 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 import type { Route, RouteInput, RouteReply } from "../../api/route.ts";
-import type { Failure } from "../../system/failure.ts";
+import type { Failure } from "../../diagnostics/failure.ts";
 import { revision, send } from "./api.ts";
 import { asFailure } from "./http.ts";
 import { useStore } from "./store.ts";

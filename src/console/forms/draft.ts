@@ -1,6 +1,6 @@
 import type * as v from "valibot";
 import { headerSyntax, type PairSyntax, variableSyntax } from "../../api/pairs.ts";
-import { invalidField } from "../../system/failure.ts";
+import { invalidField } from "../../diagnostics/failure.ts";
 import type { Values } from "./form.ts";
 import { type PairRow, pairRows, pairsOf } from "./pair-rows.ts";
 

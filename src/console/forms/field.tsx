@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useId } from "preact/hooks";
-import type { Failure } from "../../system/failure.ts";
+import type { Failure } from "../../diagnostics/failure.ts";
 import { capitalized } from "../ui/format.ts";
 import { useEnclosingForm } from "./form.ts";
 

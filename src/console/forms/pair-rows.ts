@@ -1,5 +1,5 @@
 import { type PairSyntax, problemWithPairs } from "../../api/pairs.ts";
-import { invalidField } from "../../system/failure.ts";
+import { invalidField } from "../../diagnostics/failure.ts";
 
 export type PairRow = [name: string, value: string];
 

@@ -2,7 +2,7 @@ import { gatewayRoutes } from "../../api/routes/gateway.ts";
 import { hasEnded, jobRoutes } from "../../api/routes/jobs.ts";
 import { serverRoutes } from "../../api/routes/servers.ts";
 import type { Server } from "../../api/server.ts";
-import { Failure } from "../../system/failure.ts";
+import { Failure } from "../../diagnostics/failure.ts";
 import { poll, reloadViews, send } from "../data/api.ts";
 import { go } from "../data/view.ts";
 import { counted } from "../ui/format.ts";

@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Server } from "../../api/server.ts";
+import { decodeText } from "../../formats/text.ts";
 import { defaultLimits, documentTooLarge } from "../../openapi/limits.ts";
-import { decodeText } from "../../system/decode-text.ts";
 import { explained } from "../data/http.ts";
 import { Field } from "../forms/field.tsx";
 import { useEnclosingForm, useValue } from "../forms/form.ts";

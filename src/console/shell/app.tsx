@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 import { linkParameter } from "../../api/routes/console.ts";
-import type { Failure } from "../../system/failure.ts";
+import type { Failure } from "../../diagnostics/failure.ts";
 import { asFailure } from "../data/http.ts";
 import { session, signIn } from "../data/session.ts";
 import { useStore } from "../data/store.ts";

@@ -1,8 +1,8 @@
 import { EventSourceParserStream } from "eventsource-parser/stream";
 import { agentHub } from "../../api/route.ts";
 import type { Server } from "../../api/server.ts";
-import { Failure } from "../../system/failure.ts";
-import { rawNumber } from "../../system/json.ts";
+import { Failure } from "../../diagnostics/failure.ts";
+import { rawNumber } from "../../formats/json.ts";
 import { requestTenant } from "../data/session.ts";
 
 export interface Called {

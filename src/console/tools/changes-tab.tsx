@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { gatewayRoutes, type ToolDifference } from "../../api/routes/gateway.ts";
 import type { Server } from "../../api/server.ts";
-import { Failure } from "../../system/failure.ts";
+import { Failure } from "../../diagnostics/failure.ts";
 import { reloadViews, send } from "../data/api.ts";
 import { useRoute } from "../data/use-load.ts";
 import { at, refreshTools } from "../servers/actions.ts";

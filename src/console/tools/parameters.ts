@@ -1,5 +1,5 @@
-import { Failure } from "../../system/failure.ts";
-import { isRecord } from "../../system/json.ts";
+import { Failure } from "../../diagnostics/failure.ts";
+import { isRecord } from "../../formats/json.ts";
 
 /** One argument of a tool, as far as a form needs to know it. */
 export interface Parameter {

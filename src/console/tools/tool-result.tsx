@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
-import { isRecord } from "../../system/json.ts";
+import { isRecord } from "../../formats/json.ts";
 import { Code } from "../ui/code.tsx";
 import { duration, indented } from "../ui/format.ts";
 import { Status } from "../ui/marks.tsx";

@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
-import type { Failure } from "../../system/failure.ts";
+import type { Failure } from "../../diagnostics/failure.ts";
 import { reloadViews } from "../data/api.ts";
 import type { Loaded } from "../data/use-load.ts";
 import { Button } from "./button.tsx";

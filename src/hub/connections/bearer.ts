@@ -1,9 +1,9 @@
 import { connectionTargets, type TargetKind } from "../../api/routes/connections.ts";
+import { Failure } from "../../diagnostics/failure.ts";
 import type { Fetch, FetchOptions } from "../../net/fetch.ts";
-import { Failure } from "../../system/failure.ts";
 import type { Hub } from "../hub.ts";
-import type { Credentialed } from "../outgoing.ts";
-import { isBoundTo } from "../registry/default-connection.ts";
+import type { Credentialed } from "../outbound/destination.ts";
+import { isBoundTo } from "./default-connection.ts";
 import type { Tokens } from "./oauth/client.ts";
 import { readConnection, type StoredConnection } from "./records.ts";
 import { Renewals } from "./renewal.ts";

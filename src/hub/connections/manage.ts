@@ -1,8 +1,8 @@
 import type { Ping } from "../../api/routes/connections.ts";
-import { Failure, messageOf } from "../../system/failure.ts";
+import { Failure, messageOf } from "../../diagnostics/failure.ts";
+import { type Caller, hasRole, isSelfOrAdmin, requireRole } from "../access/caller.ts";
 import type { Hub } from "../hub.ts";
-import { fetchFor } from "../outgoing.ts";
-import { type Caller, hasRole, isSelfOrAdmin, requireRole } from "../registry/access.ts";
+import { fetchFor } from "../outbound/destination.ts";
 import { revoke } from "./oauth/client.ts";
 import { findConnection, type StoredConnection, writeConnection } from "./records.ts";
 import { Renewals } from "./renewal.ts";

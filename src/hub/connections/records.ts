@@ -1,7 +1,7 @@
 import type { Connection, TargetKind } from "../../api/routes/connections.ts";
-import { Failure } from "../../system/failure.ts";
+import { Failure } from "../../diagnostics/failure.ts";
 import type { Hub } from "../hub.ts";
-import type { Destination } from "../outgoing.ts";
+import type { Destination } from "../outbound/destination.ts";
 import type { Db, Transaction } from "../store/store.ts";
 import { now, type Tables } from "../store/tables.ts";
 import type { OAuthClient, Tokens } from "./oauth/client.ts";

@@ -1,6 +1,6 @@
-import { Failure } from "../../system/failure.ts";
+import { Failure } from "../../diagnostics/failure.ts";
 import type { Hub, Service } from "../hub.ts";
-import { fetchFor } from "../outgoing.ts";
+import { fetchFor } from "../outbound/destination.ts";
 import { now } from "../store/tables.ts";
 import { patienceMs } from "./oauth/ask.ts";
 import { Refusal, requestTokens } from "./oauth/client.ts";

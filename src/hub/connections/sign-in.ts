@@ -1,14 +1,14 @@
 import { randomBytes } from "node:crypto";
 import { signInRedirectPath } from "../../api/routes/connections.ts";
 import { isGuid } from "../../api/schema.ts";
-import { Failure } from "../../system/failure.ts";
+import { Failure } from "../../diagnostics/failure.ts";
+import { type Caller, callerFor, hashToken, requireRole } from "../access/caller.ts";
 import type { Hub } from "../hub.ts";
-import { fetchFor } from "../outgoing.ts";
-import { type Caller, callerFor, hashToken, requireRole } from "../registry/access.ts";
-import { isBoundTo } from "../registry/default-connection.ts";
-import { configuration } from "../registry/settings.ts";
+import { fetchFor } from "../outbound/destination.ts";
+import { configuration } from "../store/settings.ts";
 import type { Db } from "../store/store.ts";
 import { now } from "../store/tables.ts";
+import { isBoundTo } from "./default-connection.ts";
 import { errorIn } from "./oauth/ask.ts";
 import { register, requestTokens, type Tokens } from "./oauth/client.ts";
 import {

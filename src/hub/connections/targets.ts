@@ -1,8 +1,8 @@
 import type { TargetKind } from "../../api/routes/connections.ts";
-import { Failure } from "../../system/failure.ts";
-import { signInHints } from "../a2a/card.ts";
+import { Failure } from "../../diagnostics/failure.ts";
 import type { Hub } from "../hub.ts";
-import type { Destination } from "../outgoing.ts";
+import type { Destination } from "../outbound/destination.ts";
+import { signInHints } from "../registry/agent-card.ts";
 import { agentById, findAgent, type StoredAgent, urlsOf } from "../registry/agents.ts";
 import { findServer, type StoredServer, serverById } from "../registry/servers.ts";
 import type { Directions } from "./oauth/discovery.ts";

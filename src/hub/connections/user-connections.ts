@@ -1,10 +1,10 @@
 import type { UserConnection } from "../../api/routes/connections.ts";
-import { Failure, invalidField } from "../../system/failure.ts";
+import { Failure, invalidField } from "../../diagnostics/failure.ts";
+import { type Caller, hasRole, requireRole } from "../access/caller.ts";
+import { findUser } from "../access/users.ts";
 import type { Hub } from "../hub.ts";
-import { type Caller, hasRole, requireRole } from "../registry/access.ts";
-import { boundElsewhere, isBoundTo } from "../registry/default-connection.ts";
-import { findUser } from "../registry/users.ts";
 import type { Db } from "../store/store.ts";
+import { boundElsewhere, isBoundTo } from "./default-connection.ts";
 import { fromRow, readConnection } from "./records.ts";
 import type { Target } from "./targets.ts";
 

@@ -1,8 +1,8 @@
 import type { CompiledQuery } from "kysely";
 import type { CallOutcome } from "../../api/routes/gateway.ts";
-import { messageOf } from "../../system/failure.ts";
+import { messageOf } from "../../diagnostics/failure.ts";
+import type { Caller } from "../access/caller.ts";
 import type { Hub } from "../hub.ts";
-import type { Caller } from "../registry/access.ts";
 import type { StoredServer } from "../registry/servers.ts";
 import { batches, type Db } from "../store/store.ts";
 import type { Tables } from "../store/tables.ts";

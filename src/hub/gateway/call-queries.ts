@@ -1,8 +1,8 @@
 import { type SelectQueryBuilder, sql } from "kysely";
 import type { Call, CallBucket, CallOutcome } from "../../api/routes/gateway.ts";
-import { invalidField } from "../../system/failure.ts";
+import { invalidField } from "../../diagnostics/failure.ts";
+import { type Caller, hasRole } from "../access/caller.ts";
 import type { Hub } from "../hub.ts";
-import { type Caller, hasRole } from "../registry/access.ts";
 import type { Tables } from "../store/tables.ts";
 import { keptMs } from "./call-log.ts";
 

@@ -1,14 +1,14 @@
+import { Failure, messageOf } from "../../diagnostics/failure.ts";
 import { Endpoint } from "../../mcp/downstream/endpoint.ts";
-import type { ToolDefinition } from "../../mcp/tool-set.ts";
-import { Failure, messageOf } from "../../system/failure.ts";
+import type { ToolDefinition } from "../../mcp/tools.ts";
+import { type Caller, requireRole } from "../access/caller.ts";
 import { asFailure } from "../failures.ts";
 import type { Hub, Service } from "../hub.ts";
-import { type Caller, requireRole } from "../registry/access.ts";
 import { findServer, type StoredServer } from "../registry/servers.ts";
-import { settings } from "../registry/settings.ts";
+import { settings } from "../store/settings.ts";
 import { CallLog } from "./call-log.ts";
 import { Pool } from "./pool.ts";
-import { Route } from "./route.ts";
+import { Route } from "./server-access.ts";
 
 export interface GatewayStatus {
   sessions: number;
@@ -61,7 +61,7 @@ export class Gateway implements Service {
   async liveTools(server: StoredServer, caller: Caller): Promise<ToolDefinition[]> {
     const slot = await (await this.#route(server, caller, this.hub.store.revision())).slot();
     // Someone is asking on purpose, perhaps having just fixed the cause.
-    slot.link.backoff.reset();
+    slot.supervisor.backoff.reset();
     try {
       const tools = await slot.use((upstream) => upstream.tools.current());
       return [...tools].flatMap(([name, tool]) => {
@@ -86,13 +86,13 @@ export class Gateway implements Service {
     const reason = new Failure("network_error", "The hub is shutting down.", { instructions: "Try again shortly." });
     this.pool.refuseWith(reason);
     for (const deadline = Date.now() + drainMs; Date.now() < deadline; await Bun.sleep(20)) {
-      for (const route of this.#endpoint.hosts()) this.#endpoint.expel(route, reason, { callsMayFinish: true });
+      for (const route of this.#endpoint.accesses()) this.#endpoint.expel(route, reason, { callsMayFinish: true });
       // The port is closed, so an answer could only come by way of another replica.
       if (!this.hub.replica) this.#endpoint.sessions.refuseQuestions(reason);
       if (this.#endpoint.unanswered === 0) break;
     }
     clearInterval(this.#timer);
-    for (const route of this.#endpoint.hosts()) this.#endpoint.expel(route, reason);
+    for (const route of this.#endpoint.accesses()) this.#endpoint.expel(route, reason);
     await this.#review;
     await this.pool.close();
     await this.callLog.flush();
@@ -116,7 +116,7 @@ export class Gateway implements Service {
       revision = this.hub.store.revision();
     } catch (outage) {
       // Without the database a revocation would go unseen.
-      for (const route of this.#endpoint.hosts()) this.#endpoint.expel(route, asFailure(this.hub, outage));
+      for (const route of this.#endpoint.accesses()) this.#endpoint.expel(route, asFailure(this.hub, outage));
       return;
     }
     this.#review ??= this.#reviewAccess(revision, isBeat)
@@ -131,7 +131,7 @@ export class Gateway implements Service {
     const hasChanged = revision !== this.#reviewedRevision;
     if (!hasChanged && !evenIfUnchanged) return;
     this.pool.settings = await settings(this.hub);
-    for (const route of this.#endpoint.hosts()) {
+    for (const route of this.#endpoint.accesses()) {
       if (await route.renewed()) continue;
       const reason = new Failure("permission_denied", "Access to this server has ended, or the server is gone.");
       this.#endpoint.expel(route, reason);

@@ -1,12 +1,12 @@
 import { defaultSettings, type HubSettings } from "../../api/settings.ts";
-import type { SessionIdentity } from "../../mcp/downstream/host.ts";
+import { Failure } from "../../diagnostics/failure.ts";
+import type { SessionIdentity } from "../../mcp/downstream/server-access.ts";
 import type { Limits } from "../../mcp/message.ts";
-import { Failure } from "../../system/failure.ts";
 import type { Hub } from "../hub.ts";
-import { announcePins } from "./pinning.ts";
+import { Slot } from "./pooled-server.ts";
 import { Reachability } from "./reachability.ts";
-import type { Route } from "./route.ts";
-import { Slot } from "./slot.ts";
+import type { Route } from "./server-access.ts";
+import { announcePins } from "./steps/pin.ts";
 import type { Target } from "./target.ts";
 
 /** Decides who shares an upstream, and how long it lives. */
@@ -32,7 +32,7 @@ export class Pool {
   }
 
   get calls(): number {
-    return this.#slots.values().reduce((sum, slot) => sum + slot.link.calls, 0);
+    return this.#slots.values().reduce((sum, slot) => sum + slot.supervisor.calls, 0);
   }
 
   slotFor(route: Route, target: Target, session?: SessionIdentity): Slot {
@@ -65,15 +65,15 @@ export class Pool {
   tidy(): void {
     const cutoff = Date.now() - this.settings.idleChildSeconds * 1000;
     for (const [key, slot] of this.#slots) {
-      const { link } = slot;
-      if (link.calls > 0) continue;
-      if (link.audience.awaitsUpdates) {
+      const { supervisor } = slot;
+      if (supervisor.calls > 0) continue;
+      if (supervisor.subscribers.awaitsUpdates) {
         // Followers that pushed each other out would do so for ever.
-        const mayStart = link.backoff.isOver && !this.#refusal && (!slot.isChild || this.#hasRoom);
-        if (link.running === 0 && mayStart) slot.describe().catch(() => {});
-      } else if (link.lastUsed < cutoff) {
-        if (!link.audience.isListening) this.#drop(key);
-        else if (slot.isChild) void link.retire();
+        const mayStart = supervisor.backoff.isOver && !this.#refusal && (!slot.isChild || this.#hasRoom);
+        if (supervisor.running === 0 && mayStart) slot.describe().catch(() => {});
+      } else if (supervisor.lastUsed < cutoff) {
+        if (!supervisor.subscribers.isListening) this.#drop(key);
+        else if (slot.isChild) void supervisor.retire();
       }
     }
   }
@@ -118,19 +118,20 @@ export class Pool {
   #makeRoom(): Promise<void>[] {
     const { maxChildren } = this.settings;
     const idle = [...this.#slots.values()]
-      .filter(({ isChild, link }) => isChild && link.upstream && link.calls === 0)
-      .sort((a, b) => a.link.lastUsed - b.link.lastUsed);
-    if (idle.length > 0) return idle.slice(0, this.#children + 1 - maxChildren).map(({ link }) => link.retire());
+      .filter(({ isChild, supervisor }) => isChild && supervisor.upstream && supervisor.calls === 0)
+      .sort((a, b) => a.supervisor.lastUsed - b.supervisor.lastUsed);
+    if (idle.length > 0)
+      return idle.slice(0, this.#children + 1 - maxChildren).map(({ supervisor }) => supervisor.retire());
     throw new Failure("rate_limited", `The hub already runs its limit of ${maxChildren} children, and all are busy.`, {
       instructions: "Try again, or have an admin raise it: uip hub config set maxChildren <number>",
     });
   }
 
   #drop(key: string, { callsMayFinish = false } = {}): void {
-    const link = this.#slots.get(key)?.link;
-    if (!link) return;
+    const supervisor = this.#slots.get(key)?.supervisor;
+    if (!supervisor) return;
     this.#slots.delete(key);
-    const closing = link.close({ callsMayFinish }).finally(() => this.#closing.delete(closing));
+    const closing = supervisor.close({ callsMayFinish }).finally(() => this.#closing.delete(closing));
     this.#closing.add(closing);
   }
 }

@@ -1,5 +1,5 @@
+import { messageOf } from "../../diagnostics/failure.ts";
 import type { UpstreamFailure } from "../../mcp/failures.ts";
-import { messageOf } from "../../system/failure.ts";
 import type { Hub } from "../hub.ts";
 import { recordReachability } from "../registry/servers.ts";
 

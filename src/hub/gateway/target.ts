@@ -1,5 +1,5 @@
 import type { StoredServer } from "../registry/servers.ts";
-import type { Reach } from "../upstreams/reach.ts";
+import type { Reach } from "../servers/types/server-type.ts";
 
 /** A way to a server, and what the pool needs to know of it. */
 export interface Target {

@@ -1,10 +1,10 @@
 import { type Expression, type SqlBool, sql } from "kysely";
 import type { Job } from "../../api/routes/jobs.ts";
 import type { ODataList, ODataQuery } from "../../api/routes/odata.ts";
-import { invalidField } from "../../system/failure.ts";
-import { didYouMean } from "../../system/spelling.ts";
+import { invalidField } from "../../diagnostics/failure.ts";
+import { didYouMean } from "../../diagnostics/spelling.ts";
 import type { Hub } from "../hub.ts";
-import { type Condition, parseFilter, parseOrder } from "../routes/odata.ts";
+import { type Condition, parseFilter, parseOrder } from "../store/odata.ts";
 import { type JobRow, tidyJobs } from "./records.ts";
 
 // Every call of a process is a job, so a month of them can be millions: the database filters, sorts and pages.

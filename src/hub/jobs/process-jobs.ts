@@ -1,9 +1,9 @@
+import { Failure, invalidField } from "../../diagnostics/failure.ts";
+import { isRecord, parseExactly } from "../../formats/json.ts";
 import { checkArguments } from "../../mcp/arguments.ts";
-import type { ToolResult, ToolSet } from "../../mcp/tool-set.ts";
-import { Failure, invalidField } from "../../system/failure.ts";
-import { isRecord, parseExactly } from "../../system/json.ts";
+import type { LocalTools, ToolResult } from "../../mcp/tools.ts";
+import { type Caller, hasRole } from "../access/caller.ts";
 import type { Hub } from "../hub.ts";
-import { type Caller, hasRole } from "../registry/access.ts";
 import { findProcess, type StoredProcess } from "../registry/processes.ts";
 import type { ToolDraft } from "../registry/tools.ts";
 import type { JobData, JobRow } from "./records.ts";
@@ -39,7 +39,7 @@ export function infoFor(caller: Caller, job: JobRow, { info, detail }: JobData):
 }
 
 /** Tools whose every call is a job. */
-export function jobTools(hub: Hub, caller: Caller, read: () => Promise<ToolDraft[]>): ToolSet {
+export function jobTools(hub: Hub, caller: Caller, read: () => Promise<ToolDraft[]>): LocalTools {
   return {
     list: async () => (await read()).map(({ definition }) => definition),
     async call({ name, args, signal }) {

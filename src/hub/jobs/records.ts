@@ -1,7 +1,7 @@
 import type { JobState } from "../../api/routes/jobs.ts";
-import { Failure } from "../../system/failure.ts";
+import { Failure } from "../../diagnostics/failure.ts";
 import type { Hub } from "../hub.ts";
-import { settings } from "../registry/settings.ts";
+import { settings } from "../store/settings.ts";
 import type { Db } from "../store/store.ts";
 import { newIds, now, type Tables } from "../store/tables.ts";
 

@@ -1,12 +1,12 @@
+import { spawnChild } from "../../children/spawn.ts";
 import { checkArguments } from "../../mcp/arguments.ts";
 import { nestsDeeperThan } from "../../mcp/json-scan.ts";
 import { readCapped } from "../../net/capped.ts";
-import { spawnChild } from "../../system/children.ts";
+import type { Caller } from "../access/caller.ts";
+import { launchOf } from "../folders/programs.ts";
 import type { Hub } from "../hub.ts";
-import { launchOf } from "../programs.ts";
-import type { Caller } from "../registry/access.ts";
 import { findProcess, programOf, type StoredProcess } from "../registry/processes.ts";
-import { settings } from "../registry/settings.ts";
+import { settings } from "../store/settings.ts";
 import type { JobData, JobEnd, JobRow } from "./records.ts";
 
 const maxOutputBytes = 4 * 2 ** 20;

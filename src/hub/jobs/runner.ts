@@ -1,10 +1,10 @@
+import { spawnDetached } from "../../children/spawn.ts";
+import { Failure, messageOf } from "../../diagnostics/failure.ts";
 import { UpstreamFailure } from "../../mcp/failures.ts";
-import { spawnDetached } from "../../system/children.ts";
-import { Failure, messageOf } from "../../system/failure.ts";
+import { callerFor } from "../access/caller.ts";
 import { asFailure } from "../failures.ts";
+import { refreshTools } from "../gateway/refresh.ts";
 import type { Hub, Service } from "../hub.ts";
-import { callerFor } from "../registry/access.ts";
-import { refreshTools } from "../registry/refresh.ts";
 import { serverById } from "../registry/servers.ts";
 import {
   claimJob,

@@ -1,15 +1,15 @@
 import type { Card } from "../../api/agent-card.ts";
 import type { Pairs } from "../../api/pairs.ts";
 import { agentHub } from "../../api/route.ts";
-import { Failure } from "../../system/failure.ts";
-import { didYouMean } from "../../system/spelling.ts";
-import { endpointsOf } from "../a2a/card.ts";
+import { Failure } from "../../diagnostics/failure.ts";
+import { didYouMean } from "../../diagnostics/spelling.ts";
+import { rowsIn, type StoredFolder } from "../folders/folders.ts";
 import type { Hub } from "../hub.ts";
-import type { Destination } from "../outgoing.ts";
+import type { Destination } from "../outbound/destination.ts";
+import { configuration } from "../store/settings.ts";
 import { foldName, type Tables } from "../store/tables.ts";
-import { rowsIn, type StoredFolder } from "./folders.ts";
-import { configuration } from "./settings.ts";
-import { openRegistration, type StoredRegistration } from "./stored-registration.ts";
+import { endpointsOf } from "./agent-card.ts";
+import { openRegistration, type StoredRegistration } from "./registrations.ts";
 
 export interface StoredAgent extends StoredRegistration<AgentSettings> {
   updatedBy: string;

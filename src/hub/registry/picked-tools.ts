@@ -1,9 +1,9 @@
 import { serverTypes } from "../../api/server-types/index.ts";
 import type { NewTool } from "../../api/tool.ts";
-import { Failure, invalidField } from "../../system/failure.ts";
+import { Failure, invalidField } from "../../diagnostics/failure.ts";
+import { type Caller, requireRole } from "../access/caller.ts";
 import type { Hub } from "../hub.ts";
 import type { Db } from "../store/store.ts";
-import { type Caller, requireRole } from "./access.ts";
 import { schemasOf, toolNameFor } from "./process-tools.ts";
 import { objectSchema, processByKey } from "./processes.ts";
 import type { StoredServer } from "./servers.ts";

@@ -1,5 +1,5 @@
 import { processAssistant } from "../../api/server-types/process-assistant.ts";
-import { parseExactly } from "../../system/json.ts";
+import { parseExactly } from "../../formats/json.ts";
 import type { Db } from "../store/store.ts";
 import type { Tables } from "../store/tables.ts";
 import { readTools, replaceTools, type ToolDraft } from "./tools.ts";

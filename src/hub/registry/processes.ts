@@ -1,14 +1,14 @@
 import type { ProcessBody, ProcessCategory } from "../../api/routes/processes.ts";
 import { coded } from "../../api/server-types/coded.ts";
 import { uipath } from "../../api/server-types/uipath.ts";
-import { Failure, invalidField } from "../../system/failure.ts";
-import { parseExactly } from "../../system/json.ts";
+import { Failure, invalidField } from "../../diagnostics/failure.ts";
+import { parseExactly } from "../../formats/json.ts";
+import type { Caller } from "../access/caller.ts";
+import { rowsIn, type StoredFolder } from "../folders/folders.ts";
+import { type Program, settleProgram } from "../folders/programs.ts";
 import type { Hub } from "../hub.ts";
-import { type Program, settleProgram } from "../programs.ts";
 import type { Db } from "../store/store.ts";
 import { foldName, newIds, type Tables } from "../store/tables.ts";
-import type { Caller } from "./access.ts";
-import { rowsIn, type StoredFolder } from "./folders.ts";
 import { followProcess } from "./process-tools.ts";
 import { carryOver } from "./registrations.ts";
 

@@ -1,7 +1,9 @@
 import { referencedAssets, refuseEmbeddedReferences } from "../../api/asset-references.ts";
 import { mask, maskSecrets, movesOrigin, restoreSecrets, type SecretBearing, secretsIn } from "../../api/secrets.ts";
-import { Failure, invalidField } from "../../system/failure.ts";
+import { Failure, invalidField } from "../../diagnostics/failure.ts";
+import type { Hub } from "../hub.ts";
 import type { Db } from "../store/store.ts";
+import type { Registration } from "../store/tables.ts";
 import { foldName } from "../store/tables.ts";
 
 // The rules that servers and A2A agents share.
@@ -69,4 +71,38 @@ export function changedMeanwhile(slug: string): Failure {
   return new Failure("stale", `'${slug}' was changed by someone else in the meantime.`, {
     instructions: "Read it again, and repeat the change.",
   });
+}
+
+/** What servers and A2A agents have in common. */
+export interface StoredRegistration<Settings> {
+  id: string;
+  folderKey: string;
+  slug: string;
+  name: string;
+  description: string;
+  isActive: boolean;
+  connectionId?: string;
+  /** With their secrets. */
+  settings: Settings;
+  etag: string;
+  createdAt: string;
+  createdBy: string;
+  updatedAt: string;
+}
+
+export async function openRegistration<Settings>(hub: Hub, row: Registration): Promise<StoredRegistration<Settings>> {
+  return {
+    id: row.id,
+    folderKey: row.folder_key,
+    slug: row.slug,
+    name: row.name,
+    description: row.description,
+    isActive: row.is_active === 1,
+    connectionId: row.connection_id ?? undefined,
+    settings: await hub.store.open(row),
+    etag: row.etag,
+    createdAt: row.created_at,
+    createdBy: row.created_by,
+    updatedAt: row.updated_at,
+  };
 }

@@ -1,11 +1,11 @@
 import type { Isolation, Server } from "../../api/server.ts";
 import type { ServerTypeName } from "../../api/server-types/index.ts";
-import { Failure } from "../../system/failure.ts";
-import { didYouMean } from "../../system/spelling.ts";
+import { Failure } from "../../diagnostics/failure.ts";
+import { didYouMean } from "../../diagnostics/spelling.ts";
+import { rowsIn, type StoredFolder } from "../folders/folders.ts";
 import type { Hub } from "../hub.ts";
 import { foldName, now, type Tables } from "../store/tables.ts";
-import { rowsIn, type StoredFolder } from "./folders.ts";
-import { openRegistration, type StoredRegistration } from "./stored-registration.ts";
+import { openRegistration, type StoredRegistration } from "./registrations.ts";
 
 export interface StoredServer<Settings = Record<string, unknown>> extends StoredRegistration<Settings> {
   version: string;

@@ -1,6 +1,6 @@
 import type { Tool } from "../../api/tool.ts";
-import type { ToolDefinition } from "../../mcp/tool-set.ts";
-import { parseExactly } from "../../system/json.ts";
+import { parseExactly } from "../../formats/json.ts";
+import type { ToolDefinition } from "../../mcp/tools.ts";
 import type { Hub } from "../hub.ts";
 import { batches, type Db } from "../store/store.ts";
 import { now } from "../store/tables.ts";

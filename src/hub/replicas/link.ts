@@ -1,7 +1,7 @@
 import WebSocket from "node-ws";
+import { Failure } from "../../diagnostics/failure.ts";
 import { maxFrameBytes } from "../../net/tunnel/frames.ts";
 import { type Accept, Tunnel } from "../../net/tunnel/tunnel.ts";
-import { Failure } from "../../system/failure.ts";
 import { replicaPath } from "../hub.ts";
 import { upgraderFor } from "../tunnels/sockets.ts";
 import { FrameCipher, greeting, nonceIn, randomText } from "./cipher.ts";

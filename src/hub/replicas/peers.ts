@@ -1,8 +1,8 @@
+import { messageOf } from "../../diagnostics/failure.ts";
 import type { Tunnel } from "../../net/tunnel/tunnel.ts";
-import { messageOf } from "../../system/failure.ts";
 import type { Hub } from "../hub.ts";
-import type { Errand, Report } from "./errands.ts";
 import { dialPeer, type PeerLink } from "./link.ts";
+import type { Errand, Report } from "./peer-requests.ts";
 import { type Member, otherMembers } from "./roster.ts";
 
 interface PeerReport {

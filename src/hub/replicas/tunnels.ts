@@ -1,7 +1,7 @@
 import type { TunnelStatus } from "../../api/routes/tunnels.ts";
 import type { Stream } from "../../net/tunnel/stream.ts";
 import type { Tunnels } from "../tunnels/tunnels.ts";
-import type { Errand } from "./errands.ts";
+import type { Errand } from "./peer-requests.ts";
 import type { Peers } from "./peers.ts";
 
 /** The tunnels of all replicas. Each knows only its own, so there is no record that could outlive a connection. */

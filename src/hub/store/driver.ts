@@ -1,5 +1,5 @@
 import type { Kysely } from "kysely";
-import { Failure } from "../../system/failure.ts";
+import { Failure } from "../../diagnostics/failure.ts";
 import type { Tables } from "./tables.ts";
 
 /** What differs between databases. Everything else is one set of queries. */

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
-import { Failure } from "../../system/failure.ts";
-import { writeAtomically } from "../../system/files.ts";
+import { Failure } from "../../diagnostics/failure.ts";
+import { writeAtomically } from "../../files/write.ts";
 
 // WebCrypto, since loading node:crypto would be a tenth of a short command.
 const algorithm = "AES-GCM";

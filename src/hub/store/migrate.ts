@@ -1,5 +1,5 @@
 import { type Kysely, sql } from "kysely";
-import { Failure } from "../../system/failure.ts";
+import { Failure } from "../../diagnostics/failure.ts";
 import type { Driver } from "./driver.ts";
 import { first } from "./migrations/001-first.ts";
 import type { Tables } from "./tables.ts";

@@ -1,5 +1,5 @@
 import { SQL } from "bun";
-import { Failure, type FailureCode } from "../../system/failure.ts";
+import { Failure, type FailureCode } from "../../diagnostics/failure.ts";
 import { deletedMeanwhile } from "./driver.ts";
 
 interface Fault {

@@ -6,7 +6,7 @@ import {
   type PostgresPool,
   replaceWithNoncontingentExpression,
 } from "kysely";
-import { messageOf } from "../../system/failure.ts";
+import { messageOf } from "../../diagnostics/failure.ts";
 import type { Tables } from "./tables.ts";
 
 interface PoolLimits {

@@ -1,6 +1,6 @@
 import type { Kysely } from "kysely";
-import { Failure } from "../../system/failure.ts";
-import type { Log } from "../../system/log.ts";
+import { Failure } from "../../diagnostics/failure.ts";
+import type { Log } from "../../diagnostics/log.ts";
 import { openPool } from "./postgres-pool.ts";
 import type { Tables } from "./tables.ts";
 

@@ -1,4 +1,4 @@
-import { invalidField } from "../../system/failure.ts";
+import { invalidField } from "../../diagnostics/failure.ts";
 
 interface DatabaseAddress {
   /** For messages; it holds no password. */

@@ -1,6 +1,6 @@
 import { type Kysely, sql } from "kysely";
-import { Failure } from "../../system/failure.ts";
-import type { Log } from "../../system/log.ts";
+import { Failure } from "../../diagnostics/failure.ts";
+import type { Log } from "../../diagnostics/log.ts";
 import type { Driver } from "./driver.ts";
 import { explainFault } from "./postgres-faults.ts";
 import { openPool } from "./postgres-pool.ts";

@@ -1,4 +1,4 @@
-import { Failure } from "../../system/failure.ts";
+import { Failure } from "../../diagnostics/failure.ts";
 import type { Db, Store } from "./store.ts";
 import { now, sealedTables } from "./tables.ts";
 

@@ -1,7 +1,7 @@
 import { Database, type SQLQueryBindings } from "bun:sqlite";
 import { closeSync, openSync, renameSync, rmSync } from "node:fs";
 import { Kysely, type SqliteDatabase, SqliteDialect, sql } from "kysely";
-import { Failure } from "../../system/failure.ts";
+import { Failure } from "../../diagnostics/failure.ts";
 import { type Driver, deletedMeanwhile } from "./driver.ts";
 import type { Tables } from "./tables.ts";
 

@@ -1,8 +1,8 @@
+import type { Duplex } from "../../children/program.ts";
+import { Failure } from "../../diagnostics/failure.ts";
 import { childOver } from "../../net/tunnel/child.ts";
-import type { Duplex } from "../../system/duplex.ts";
-import { Failure } from "../../system/failure.ts";
+import { type Caller, hasRole } from "../access/caller.ts";
 import type { Hub } from "../hub.ts";
-import { type Caller, hasRole } from "../registry/access.ts";
 import { recordReachability, type StoredServer, serverById } from "../registry/servers.ts";
 import { now } from "../store/tables.ts";
 import type { Admission } from "./local.ts";

@@ -1,10 +1,10 @@
 import type { TunnelStatus } from "../../api/routes/tunnels.ts";
+import { messageOf } from "../../diagnostics/failure.ts";
 import { dismissedCode } from "../../net/tunnel/frames.ts";
 import type { Stream } from "../../net/tunnel/stream.ts";
 import { Tunnel } from "../../net/tunnel/tunnel.ts";
-import { messageOf } from "../../system/failure.ts";
+import { type Caller, currentCaller } from "../access/caller.ts";
 import type { Hub, Service } from "../hub.ts";
-import { type Caller, currentCaller } from "../registry/access.ts";
 import type { Socket, SocketEvents } from "./sockets.ts";
 import type { Tunnels } from "./tunnels.ts";
 

@@ -1,12 +1,12 @@
+import { Failure } from "../../diagnostics/failure.ts";
 import { isAllowed } from "../../net/allowed-hosts.ts";
 import { markSent } from "../../net/failures.ts";
 import type { Fetch } from "../../net/fetch.ts";
 import { fetchThrough } from "../../net/outbound.ts";
 import { requestOver } from "../../net/tunnel/relay.ts";
 import type { Stream } from "../../net/tunnel/stream.ts";
-import { Failure } from "../../system/failure.ts";
+import type { Caller } from "../access/caller.ts";
 import type { Hub } from "../hub.ts";
-import type { Caller } from "../registry/access.ts";
 import { now } from "../store/tables.ts";
 import type { Admission } from "./local.ts";
 import { tunnelsOf } from "./tunnels.ts";

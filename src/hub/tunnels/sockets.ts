@@ -1,5 +1,5 @@
+import { Failure } from "../../diagnostics/failure.ts";
 import { maxFrameBytes } from "../../net/tunnel/frames.ts";
-import { Failure } from "../../system/failure.ts";
 
 /** What becomes of one WebSocket. */
 export interface SocketEvents {

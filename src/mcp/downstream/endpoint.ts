@@ -1,4 +1,4 @@
-import { Failure } from "../../system/failure.ts";
+import { Failure } from "../../diagnostics/failure.ts";
 import { readBody } from "../body.ts";
 import type { Json } from "../json.ts";
 import {
@@ -12,18 +12,18 @@ import {
   responseText,
 } from "../message.ts";
 import { legacyVersions } from "../revisions.ts";
-import type { Host } from "./host.ts";
-import { HttpOutlet } from "./http-outlet.ts";
+import { splitChannel } from "./channel.ts";
+import { HttpChannel } from "./http-channel.ts";
 import { describesItself, ModernEdge } from "./modern.ts";
-import { splitOutlet } from "./outlet.ts";
+import type { ServerAccess } from "./server-access.ts";
 import type { Session } from "./session.ts";
 import { type SessionRules, Sessions } from "./sessions.ts";
 
 /** Streamable HTTP towards callers of both eras, for any number of servers. */
-export class Endpoint<Served extends Host> {
+export class Endpoint<Served extends ServerAccess> {
   readonly sessions: Sessions;
   readonly #modern: ModernEdge;
-  readonly #open = new Map<HttpOutlet, Served>();
+  readonly #open = new Map<HttpChannel, Served>();
 
   constructor(rules: SessionRules) {
     this.sessions = new Sessions(rules);
@@ -32,47 +32,47 @@ export class Endpoint<Served extends Host> {
 
   /** How many requests await their reply. */
   get unanswered(): number {
-    return this.#open.keys().reduce((count, outlet) => count + (outlet.isStanding ? 0 : 1), 0);
+    return this.#open.keys().reduce((count, channel) => count + (channel.isStanding ? 0 : 1), 0);
   }
 
   /** Everyone with a request, a stream or a held call. */
-  hosts(): Set<Served> {
-    return new Set([...this.#open.values(), ...(this.#modern.hosts() as Served[])]);
+  accesses(): Set<Served> {
+    return new Set([...this.#open.values(), ...(this.#modern.accesses() as Served[])]);
   }
 
-  handle(request: Request, host: Served): Promise<Response> {
-    return request.method === "POST" ? this.#post(request, host) : this.#getOrDelete(request, host);
+  handle(request: Request, access: Served): Promise<Response> {
+    return request.method === "POST" ? this.#post(request, access) : this.#getOrDelete(request, access);
   }
 
   keepAlive(quietMs: number): void {
-    for (const outlet of this.#open.keys()) outlet.keepAlive(quietMs);
+    for (const channel of this.#open.keys()) channel.keepAlive(quietMs);
   }
 
   /** Ends a host's streams and held calls and, unless they may finish, its other calls. */
-  expel(host: Served, reason: Failure, { callsMayFinish = false } = {}): void {
-    this.#modern.expel(host, reason);
-    for (const [outlet, own] of this.#open) {
-      if (own === host && (outlet.isStanding || !callsMayFinish)) outlet.onInterrupt?.(reason);
+  expel(access: Served, reason: Failure, { callsMayFinish = false } = {}): void {
+    this.#modern.expel(access, reason);
+    for (const [channel, own] of this.#open) {
+      if (own === access && (channel.isStanding || !callsMayFinish)) channel.onInterrupt?.(reason);
     }
   }
 
-  async #getOrDelete(request: Request, host: Served): Promise<Response> {
+  async #getOrDelete(request: Request, access: Served): Promise<Response> {
     if (!["GET", "DELETE"].includes(request.method) || !request.headers.has("mcp-session-id")) {
       const response = refuse(405, "Send MCP messages with POST. GET and DELETE need an Mcp-Session-Id.");
       response.headers.set("allow", "GET, POST, DELETE");
       return response;
     }
-    const session = this.#sessionOf(request, host);
+    const session = this.#sessionOf(request, access);
     if (session instanceof Response) return session;
-    if (request.method === "GET") return this.#listen(request, host, session);
+    if (request.method === "GET") return this.#listen(request, access, session);
     this.sessions.end(session);
     return new Response(null, { status: 204 });
   }
 
-  async #post(request: Request, host: Served): Promise<Response> {
+  async #post(request: Request, access: Served): Promise<Response> {
     let json: Json;
     try {
-      json = parseJson(await readBody(request, host.limits), host.limits);
+      json = parseJson(await readBody(request, access.limits), access.limits);
     } catch (error) {
       if (!(error instanceof Failure)) return refuse(400, "The request's body broke off.");
       return error.code === "too_large"
@@ -85,58 +85,59 @@ export class Endpoint<Served extends Host> {
       return refuse(400, "The message is not JSON-RPC.");
 
     if (!json.isArray && isModern(first, request.headers)) {
-      return first.kind === "request" ? this.#modernRequest(request, host, first) : accepted();
+      return first.kind === "request" ? this.#modernRequest(request, access, first) : accepted();
     }
     if (!json.isArray && first.kind === "request" && first.method === "initialize")
-      return this.#initialize(host, first);
+      return this.#initialize(access, first);
 
-    const session = this.#sessionOf(request, host, first.kind === "request" ? first.id : noId);
+    const session = this.#sessionOf(request, access, first.kind === "request" ? first.id : noId);
     if (session instanceof Response) return session;
     if (json.isArray && session.version > "2025-03-26") return refuse(400, `${session.version} has no batches.`);
     for (const message of messages) if (message.kind !== "request") session.accept(message);
     const requests = messages.filter((message) => message.kind === "request");
     if (requests.length === 0) return accepted();
-    const outlet = this.#outlet(request, host);
-    const outlets = json.isArray ? splitOutlet(outlet, requests.length) : [];
-    for (const [index, message] of requests.entries()) void session.request(message, host, outlets[index] ?? outlet);
-    return outlet.response;
+    const channel = this.#channel(request, access);
+    const channels = json.isArray ? splitChannel(channel, requests.length) : [];
+    for (const [index, message] of requests.entries())
+      void session.request(message, access, channels[index] ?? channel);
+    return channel.response;
   }
 
-  #modernRequest(request: Request, host: Served, message: RequestMessage): Promise<Response> {
-    const outlet = this.#outlet(request, host);
-    outlet.isStanding = message.method === "subscriptions/listen";
-    outlet.watchCaller();
-    void this.#modern.request(message, host, outlet, request.headers);
-    return outlet.response;
+  #modernRequest(request: Request, access: Served, message: RequestMessage): Promise<Response> {
+    const channel = this.#channel(request, access);
+    channel.isStanding = message.method === "subscriptions/listen";
+    channel.watchCaller();
+    void this.#modern.request(message, access, channel, request.headers);
+    return channel.response;
   }
 
-  async #initialize(host: Served, { id, params }: RequestMessage): Promise<Response> {
+  async #initialize(access: Served, { id, params }: RequestMessage): Promise<Response> {
     let session: Session | undefined;
     try {
-      session = this.sessions.open(host, params);
-      return respond(200, responseText(id, await session.initialize(host)), { "mcp-session-id": session.id });
+      session = this.sessions.open(access, params);
+      return respond(200, responseText(id, await session.initialize(access)), { "mcp-session-id": session.id });
     } catch (error) {
       if (session) this.sessions.end(session);
-      return respond(session ? 200 : 429, responseText(id, host.explain(error)));
+      return respond(session ? 200 : 429, responseText(id, access.explain(error)));
     }
   }
 
-  async #listen(request: Request, host: Served, session: Session): Promise<Response> {
-    const backend = await host.backend(session);
-    const outlet = this.#outlet(request, host);
-    outlet.isStanding = true;
-    session.listen(outlet, backend);
-    outlet.watchCaller();
-    if (outlet.keepAlive()) return outlet.response;
+  async #listen(request: Request, access: Served, session: Session): Promise<Response> {
+    const backend = await access.backend(session);
+    const channel = this.#channel(request, access);
+    channel.isStanding = true;
+    session.listen(channel, backend);
+    channel.watchCaller();
+    if (channel.keepAlive()) return channel.response;
     session.dismissed();
     return refuse(406, "A GET must accept text/event-stream.");
   }
 
-  #sessionOf({ headers }: Request, host: Served, id = noId): Session | Response {
+  #sessionOf({ headers }: Request, access: Served, id = noId): Session | Response {
     const sessionId = headers.get("mcp-session-id");
     if (sessionId === null)
       return refuse(400, "Send initialize first, then its Mcp-Session-Id with every request.", id);
-    const session = this.sessions.find(sessionId, host);
+    const session = this.sessions.find(sessionId, access);
     if (!session) return refuse(404, "The MCP session is unknown or has ended. Send initialize again.", id);
     const version = headers.get("mcp-protocol-version") ?? session.version;
     if (!legacyVersions.includes(version)) return refuse(400, `Unsupported MCP-Protocol-Version: ${version}`, id);
@@ -144,13 +145,13 @@ export class Endpoint<Served extends Host> {
     return session;
   }
 
-  #outlet(request: Request, host: Served): HttpOutlet {
-    const outlet = new HttpOutlet(request, this.#forget);
-    this.#open.set(outlet, host);
-    return outlet;
+  #channel(request: Request, access: Served): HttpChannel {
+    const channel = new HttpChannel(request, this.#forget);
+    this.#open.set(channel, access);
+    return channel;
   }
 
-  readonly #forget = (outlet: HttpOutlet): void => void this.#open.delete(outlet);
+  readonly #forget = (channel: HttpChannel): void => void this.#open.delete(channel);
 }
 
 function isModern(message: Message, headers: Headers): boolean {

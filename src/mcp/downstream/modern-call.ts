@@ -1,5 +1,12 @@
 import { Cancellation } from "../cancellation.ts";
-import { type Call, type Client, canAnswer, type Description, type Question, unsupported } from "../exchange.ts";
+import {
+  type Call,
+  type Client,
+  canAnswer,
+  type InputRequest,
+  type ServerDescription,
+  unsupported,
+} from "../exchange.ts";
 import { subjectOf } from "../headers.ts";
 import { Json } from "../json.ts";
 import {
@@ -12,14 +19,14 @@ import {
   responseText,
 } from "../message.ts";
 import { interactiveMethods } from "../revisions.ts";
-import type { Backend, Host } from "./host.ts";
-import type { Outlet } from "./outlet.ts";
+import type { ResponseChannel } from "./channel.ts";
+import type { Backend, ServerAccess } from "./server-access.ts";
 import { forModernCaller, wantsLog } from "./translate.ts";
 
 /** One request of a modern caller, with the `_meta` keys of its revision taken out. */
 export interface Round extends RequestMessage {
   client: Client;
-  outlet: Outlet;
+  channel: ResponseChannel;
 }
 
 const statuses = new Map<number | undefined, number>([
@@ -29,8 +36,8 @@ const statuses = new Map<number | undefined, number>([
   [errorCodes.unsupportedVersion, 400],
 ]);
 
-export function answer({ id, method, outlet }: Round, reply: Reply, server?: Description): void {
-  outlet.finish(responseText(id, forModernCaller(method, reply, server)), statuses.get(codeOf(reply)));
+export function answer({ id, method, channel }: Round, reply: Reply, server?: ServerDescription): void {
+  channel.finish(responseText(id, forModernCaller(method, reply, server)), statuses.get(codeOf(reply)));
 }
 
 /**
@@ -39,23 +46,23 @@ export function answer({ id, method, outlet }: Round, reply: Reply, server?: Des
  */
 export class ModernCall {
   readonly cancellation = new Cancellation();
-  #questions?: Map<string, { question: Question; resolve(reply: Reply): void }>;
+  #questions?: Map<string, { question: InputRequest; resolve(reply: Reply): void }>;
   #questionCount = 0;
   /** Undefined while the call is held. */
   #round?: Round;
   #reply?: Reply;
-  #server?: Description;
+  #server?: ServerDescription;
 
   constructor(
     private readonly first: Round,
-    readonly host: Host,
+    readonly access: ServerAccess,
     /** Keeps the call, and returns the state with which to get it back. */
     private readonly hold: (call: ModernCall) => string,
   ) {
     this.#attend(first);
   }
 
-  async run(backend: Backend, server: Description): Promise<void> {
+  async run(backend: Backend, server: ServerDescription): Promise<void> {
     const { method, params, client } = this.first;
     const call: Call = {
       method,
@@ -66,13 +73,13 @@ export class ModernCall {
       ask: (question) => this.#ask(question),
     };
     this.#server = server;
-    this.#reply = await backend.call(call).catch((error) => this.host.explain(error));
+    this.#reply = await backend.call(call).catch((error) => this.access.explain(error));
     this.#respond();
   }
 
-  isRepeatedBy({ method, params }: Round, host: Host): boolean {
+  isRepeatedBy({ method, params }: Round, access: ServerAccess): boolean {
     const isSame = method === this.first.method && subjectOf(method, params) === subjectOf(method, this.first.params);
-    return isSame && host.owner === this.host.owner;
+    return isSame && access.owner === this.access.owner;
   }
 
   resume(round: Round): void {
@@ -87,10 +94,10 @@ export class ModernCall {
 
   #attend(round: Round): void {
     this.#round = round;
-    round.outlet.onInterrupt = (reason) => {
+    round.channel.onInterrupt = (reason) => {
       if (!reason) {
         this.#round = undefined;
-        round.outlet.finish();
+        round.channel.finish();
       }
       this.cancellation.cancel(reason);
     };
@@ -114,15 +121,15 @@ export class ModernCall {
 
   #relay(method: string, params: Json): void {
     if (!this.#round) return;
-    const { client, outlet } = this.#round;
+    const { client, channel } = this.#round;
     if (method === "notifications/message" && !(client.logLevel && wantsLog(client, params))) return;
-    if (method !== "notifications/progress") return void outlet.send(notificationText(method, params));
+    if (method !== "notifications/progress") return void channel.send(notificationText(method, params));
     // Each repetition of the call brings its own token.
     const progressToken = this.#round.params.get("_meta")?.get("progressToken");
-    if (progressToken) outlet.send(notificationText(method, params.with({ progressToken })));
+    if (progressToken) channel.send(notificationText(method, params.with({ progressToken })));
   }
 
-  async #ask(question: Question): Promise<Reply> {
+  async #ask(question: InputRequest): Promise<Reply> {
     if (!interactiveMethods.has(this.first.method) || !canAnswer(this.first.client, question)) {
       return unsupported(question.method);
     }

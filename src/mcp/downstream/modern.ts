@@ -1,15 +1,15 @@
-import type { Failure } from "../../system/failure.ts";
+import type { Failure } from "../../diagnostics/failure.ts";
 import { unanswered } from "../cancellation.ts";
-import type { Client, Description } from "../exchange.ts";
+import type { Client, ServerDescription } from "../exchange.ts";
 import { argumentHeaders, mismatchedHeader, routingHeaders } from "../headers.ts";
 import type { Json } from "../json.ts";
 import { errorCodes, errorReply, type Reply, type RequestMessage, responseText, withMeta } from "../message.ts";
 import { legacyVersions, metaKeys, modernVersion } from "../revisions.ts";
 import type { Tools } from "../upstream/catalogue.ts";
-import type { Backend, Host } from "./host.ts";
+import type { ResponseChannel } from "./channel.ts";
 import { listen } from "./listen.ts";
 import { answer, ModernCall, type Round } from "./modern-call.ts";
-import type { Outlet } from "./outlet.ts";
+import type { Backend, ServerAccess } from "./server-access.ts";
 import { discoverResult } from "./translate.ts";
 
 const removedMethods = /^(initialize|ping|logging\/setLevel|resources\/(un)?subscribe)$/;
@@ -33,50 +33,55 @@ export class ModernEdge {
   constructor(private readonly prefix: string) {}
 
   /** `headers` are those of an HTTP request. */
-  async request(message: RequestMessage, host: Host, outlet: Outlet, headers?: Headers): Promise<void> {
+  async request(
+    message: RequestMessage,
+    access: ServerAccess,
+    channel: ResponseChannel,
+    headers?: Headers,
+  ): Promise<void> {
     const refusal = refusalOf(message, headers);
-    if (refusal) return outlet.finish(responseText(message.id, refusal), 400);
-    const round = roundOf(message, host, outlet);
+    if (refusal) return channel.finish(responseText(message.id, refusal), 400);
+    const round = roundOf(message, access, channel);
     if (removedMethods.test(round.method)) {
       return answer(round, errorReply(errorCodes.methodNotFound, `${modernVersion} has no method ${round.method}.`));
     }
     const state = round.params.get("requestState")?.string ?? "";
     const held = this.#held.get(state)?.call;
-    if (held?.isRepeatedBy(round, host)) {
+    if (held?.isRepeatedBy(round, access)) {
       this.#release(state);
       return held.resume(round);
     }
 
     // Made before anything is awaited, so that it hears of a caller who leaves while the server starts.
-    const call = new ModernCall(round, host, this.#hold);
+    const call = new ModernCall(round, access, this.#hold);
     try {
-      const backend = await host.backend();
+      const backend = await access.backend();
       const server = await backend.describe();
       const own = await ownReply(round, backend, server, headers);
       call.cancellation.throwIfCancelled();
       if (own) answer(round, own, server);
-      else if (round.method === "subscriptions/listen") await listen(round, backend.audience, server);
+      else if (round.method === "subscriptions/listen") await listen(round, backend.subscribers, server);
       else await call.run(backend, server);
     } catch (error) {
-      host.stranded?.(round.method, round.params);
-      answer(round, host.explain(error));
+      access.stranded?.(round.method, round.params);
+      answer(round, access.explain(error));
     }
   }
 
   /** The hosts of the held calls. */
-  hosts(): Host[] {
-    return Array.from(this.#held.values(), ({ call }) => call.host);
+  accesses(): ServerAccess[] {
+    return Array.from(this.#held.values(), ({ call }) => call.access);
   }
 
-  expel(host: Host, reason: Failure): void {
+  expel(access: ServerAccess, reason: Failure): void {
     for (const [state, { call }] of this.#held)
-      if (call.host === host) this.#release(state)?.cancellation.cancel(reason);
+      if (call.access === access) this.#release(state)?.cancellation.cancel(reason);
   }
 
   readonly #hold = (call: ModernCall): string => {
     const state = this.prefix + crypto.randomUUID();
     const expire = (): void => this.#release(state)?.cancellation.cancel(unanswered());
-    this.#held.set(state, { call, expiry: setTimeout(expire, call.host.limits.silenceMs).unref() });
+    this.#held.set(state, { call, expiry: setTimeout(expire, call.access.limits.silenceMs).unref() });
     return state;
   };
 
@@ -103,24 +108,24 @@ function refusalOf({ method, params }: RequestMessage, headers?: Headers): Reply
   return wrong ? mismatch(wrong) : undefined;
 }
 
-function roundOf(message: RequestMessage, { user }: Host, outlet: Outlet): Round {
+function roundOf(message: RequestMessage, { user }: ServerAccess, channel: ResponseChannel): Round {
   const meta = message.params.get("_meta");
   const client: Client = {
     era: "modern",
     user,
-    identity: outlet,
+    identity: channel,
     capabilities: meta?.get(metaKeys.capabilities) as Json,
     info: meta?.get(metaKeys.clientInfo),
     logLevel: meta?.get(metaKeys.logLevel)?.string,
   };
-  return { ...message, params: withMeta(message.params, revisionKeys), client, outlet };
+  return { ...message, params: withMeta(message.params, revisionKeys), client, channel };
 }
 
 /** The reply to a request that is not for the server to answer. */
 async function ownReply(
   { method, params }: Round,
   backend: Backend,
-  server: Description,
+  server: ServerDescription,
   headers?: Headers,
 ): Promise<Reply | undefined> {
   if (method === "server/discover") return { result: discoverResult(server, backend.spansUsers) };

@@ -4,7 +4,7 @@ import { type Call, needsInput } from "../exchange.ts";
 import { UpstreamFailure } from "../failures.ts";
 import { Json } from "../json.ts";
 import type { Reply } from "../message.ts";
-import type { Backend, Host } from "./host.ts";
+import type { Backend, ServerAccess } from "./server-access.ts";
 import { forLegacyCaller } from "./translate.ts";
 
 const maxRounds = 32;
@@ -13,7 +13,7 @@ const maxRounds = 32;
 const pauseMs = 250;
 
 /** Makes a legacy caller's call. If the server is modern, each `input_required` becomes questions, then a retry. */
-export async function callInRounds(host: Host, backend: Backend, call: Call): Promise<Reply> {
+export async function callInRounds(access: ServerAccess, backend: Backend, call: Call): Promise<Reply> {
   for (let round = 1, next = call; ; round++) {
     const reply = await backend.call(next);
     if (!reply.result?.get("resultType")) return reply;
@@ -21,10 +21,10 @@ export async function callInRounds(host: Host, backend: Backend, call: Call): Pr
 
     const { result: answers, error } =
       round < maxRounds
-        ? await answersTo(reply.result, call, host)
-        : host.explain(new UpstreamFailure(`The server still asked for input after ${maxRounds} rounds.`));
+        ? await answersTo(reply.result, call, access)
+        : access.explain(new UpstreamFailure(`The server still asked for input after ${maxRounds} rounds.`));
     if (error) {
-      host.stranded?.(call.method, call.params);
+      access.stranded?.(call.method, call.params);
       return { error };
     }
     const inputResponses = answers.members.size > 0 ? answers : undefined;
@@ -34,14 +34,14 @@ export async function callInRounds(host: Host, backend: Backend, call: Call): Pr
 }
 
 /** The caller's answers by key, or the error that ends the call. */
-async function answersTo(inputRequired: Json, { ask, cancellation }: Call, host: Host): Promise<Reply> {
+async function answersTo(inputRequired: Json, { ask, cancellation }: Call, access: ServerAccess): Promise<Reply> {
   const answers: [string, Json][] = [];
   for (const [key, request] of inputRequired.get("inputRequests")?.members ?? []) {
     // The server has let go of the call, so nothing else would notice a caller that has vanished.
-    const timer = setTimeout(() => cancellation.cancel(unanswered()), host.limits.silenceMs);
+    const timer = setTimeout(() => cancellation.cancel(unanswered()), access.limits.silenceMs);
     const answer = await ask({ ...questionIn(request), signal: cancellation.signal });
     clearTimeout(timer);
-    if (cancellation.reason) return host.explain(cancellation.reason);
+    if (cancellation.reason) return access.explain(cancellation.reason);
     if (answer.error) return answer;
     answers.push([key, answer.result]);
   }

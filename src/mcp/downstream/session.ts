@@ -1,6 +1,6 @@
-import type { Failure } from "../../system/failure.ts";
+import type { Failure } from "../../diagnostics/failure.ts";
 import { Cancellation } from "../cancellation.ts";
-import { type Call, type Client, canAnswer, type Question, unsupported } from "../exchange.ts";
+import { type Call, type Client, canAnswer, type InputRequest, unsupported } from "../exchange.ts";
 import { Json } from "../json.ts";
 import {
   cancellationText,
@@ -15,14 +15,14 @@ import {
   responseText,
 } from "../message.ts";
 import { latestLegacyVersion, legacyVersions, logLevels } from "../revisions.ts";
-import type { Audience, Listener } from "../upstream/audience.ts";
-import type { Backend, Host } from "./host.ts";
-import type { Outlet } from "./outlet.ts";
+import type { Subscriber, Subscribers } from "../upstream/subscribers.ts";
+import type { ResponseChannel } from "./channel.ts";
 import { callInRounds } from "./rounds.ts";
+import type { Backend, ServerAccess } from "./server-access.ts";
 import { initializeResult, wantsLog, withoutResourceLinks } from "./translate.ts";
 
 /** A legacy caller's session. It lives only here: the server may be shared, of another era, or restarted under it. */
-export class Session implements Listener {
+export class Session implements Subscriber {
   readonly client: Client;
   readonly owner: string;
   readonly version: string;
@@ -33,19 +33,19 @@ export class Session implements Listener {
   #questions?: Map<number, (reply: Reply) => void>;
   #uris?: Set<string>;
   #lastQuestionId = 0;
-  #stream?: Outlet;
-  #audience?: Audience;
+  #stream?: ResponseChannel;
+  #subscribers?: Subscribers;
 
   constructor(
     readonly id: string,
-    host: Host,
+    access: ServerAccess,
     greeting: Json,
   ) {
     const capabilities = greeting.get("capabilities");
-    this.owner = host.owner;
+    this.owner = access.owner;
     this.client = {
       era: "legacy",
-      user: host.user,
+      user: access.user,
       identity: this,
       capabilities: capabilities?.isObject ? capabilities : Json.empty,
       info: greeting.get("clientInfo"),
@@ -68,19 +68,19 @@ export class Session implements Listener {
   }
 
   /** Throws a Failure if the server cannot be reached. */
-  async initialize(host: Host): Promise<Reply> {
-    const backend = await host.backend(this);
+  async initialize(access: ServerAccess): Promise<Reply> {
+    const backend = await access.backend(this);
     return { result: initializeResult(this.version, await backend.describe(), backend.spansUsers) };
   }
 
-  async request(message: RequestMessage, host: Host, outlet: Outlet): Promise<void> {
+  async request(message: RequestMessage, access: ServerAccess, channel: ResponseChannel): Promise<void> {
     const cancellation = new Cancellation();
     this.#calls = (this.#calls ?? new Map()).set(cancellation, message.id.text);
     // A broken connection is no cancellation in this era.
-    outlet.onInterrupt = (reason) => reason && cancellation.cancel(reason);
-    const reply = await this.#answer(message, host, outlet, cancellation).catch((error) => host.explain(error));
+    channel.onInterrupt = (reason) => reason && cancellation.cancel(reason);
+    const reply = await this.#answer(message, access, channel, cancellation).catch((error) => access.explain(error));
     // What the caller has cancelled itself is no longer listed, and gets no reply.
-    outlet.finish(this.#calls?.delete(cancellation) ? responseText(message.id, reply) : undefined);
+    channel.finish(this.#calls?.delete(cancellation) ? responseText(message.id, reply) : undefined);
     if (this.#calls?.size === 0) this.#calls = undefined;
     this.lastUsed = Date.now();
   }
@@ -97,11 +97,11 @@ export class Session implements Listener {
   }
 
   /** Makes this the stream for what belongs to no call. A newer one takes the place of an older. */
-  listen(outlet: Outlet, backend: Backend): void {
+  listen(channel: ResponseChannel, backend: Backend): void {
     this.#stream?.finish();
-    this.#stream = outlet;
-    outlet.onInterrupt = () => this.dismissed();
-    this.#join(backend.audience);
+    this.#stream = channel;
+    channel.onInterrupt = () => this.dismissed();
+    this.#join(backend.subscribers);
   }
 
   notify(method: string, params: Json): void {
@@ -112,8 +112,8 @@ export class Session implements Listener {
     this.#stream?.finish();
     this.#stream = undefined;
     this.lastUsed = Date.now();
-    this.#audience?.remove(this);
-    this.#audience = undefined;
+    this.#subscribers?.remove(this);
+    this.#subscribers = undefined;
   }
 
   /** Answers the open questions in the caller's place, with an error. */
@@ -128,16 +128,16 @@ export class Session implements Listener {
 
   async #answer(
     { method, params }: RequestMessage,
-    host: Host,
-    outlet: Outlet,
+    access: ServerAccess,
+    channel: ResponseChannel,
     cancellation: Cancellation,
   ): Promise<Reply> {
     if (method === "ping") return emptyResult;
     if (method === "logging/setLevel") return this.#setLevel(params.get("level")?.string);
     if (method === "initialize") return errorReply(errorCodes.invalidRequest, "The session is already initialized.");
 
-    const backend = await host.backend(this).catch((error) => {
-      host.stranded?.(method, params);
+    const backend = await access.backend(this).catch((error) => {
+      access.stranded?.(method, params);
       throw error;
     });
     if (method === "resources/subscribe" || method === "resources/unsubscribe") {
@@ -148,10 +148,10 @@ export class Session implements Listener {
       params,
       client: this.client,
       cancellation,
-      notify: (name, body) => this.#relay(outlet, name, body),
-      ask: (question) => this.#ask(question, outlet),
+      notify: (name, body) => this.#relay(channel, name, body),
+      ask: (question) => this.#ask(question, channel),
     };
-    const reply = callInRounds(host, backend, call);
+    const reply = callInRounds(access, backend, call);
     return this.version < "2025-06-18" ? withoutResourceLinks(await reply) : reply;
   }
 
@@ -161,29 +161,29 @@ export class Session implements Listener {
     return emptyResult;
   }
 
-  async #subscription(method: string, uri: string | undefined, { audience }: Backend): Promise<Reply> {
+  async #subscription(method: string, uri: string | undefined, { subscribers }: Backend): Promise<Reply> {
     if (uri === undefined) return errorReply(errorCodes.invalidParams, `${method} needs a uri.`);
-    this.#join(audience);
-    if (method === "resources/subscribe") return audience.follow(this, uri);
-    audience.unfollow(this, uri);
+    this.#join(subscribers);
+    if (method === "resources/subscribe") return subscribers.follow(this, uri);
+    subscribers.unfollow(this, uri);
     return emptyResult;
   }
 
-  #join(audience: Audience): void {
-    if (this.#audience !== audience) this.#audience?.remove(this);
-    this.#audience = audience;
-    audience.add(this);
+  #join(subscribers: Subscribers): void {
+    if (this.#subscribers !== subscribers) this.#subscribers?.remove(this);
+    this.#subscribers = subscribers;
+    subscribers.add(this);
   }
 
-  #relay(outlet: Outlet, method: string, params: Json): void {
+  #relay(channel: ResponseChannel, method: string, params: Json): void {
     if (method !== "notifications/message" || wantsLog(this.client, params))
-      outlet.send(notificationText(method, params));
+      channel.send(notificationText(method, params));
   }
 
-  async #ask(question: Question, outlet: Outlet): Promise<Reply> {
+  async #ask(question: InputRequest, channel: ResponseChannel): Promise<Reply> {
     const { method, params, signal } = question;
     if (!canAnswer(this.client, question)) return unsupported(method);
-    const send = (text: string): boolean => outlet.send(text) || (this.#stream?.send(text) ?? false);
+    const send = (text: string): boolean => channel.send(text) || (this.#stream?.send(text) ?? false);
     const id = ++this.#lastQuestionId;
     const { promise, resolve } = Promise.withResolvers<Reply>();
     const withdraw = (): void => {

@@ -1,7 +1,7 @@
-import { Failure } from "../../system/failure.ts";
+import { Failure } from "../../diagnostics/failure.ts";
 import { cancelled } from "../cancellation.ts";
 import type { Json } from "../json.ts";
-import type { Host } from "./host.ts";
+import type { ServerAccess } from "./server-access.ts";
 import { Session } from "./session.ts";
 
 export interface SessionRules {
@@ -28,7 +28,7 @@ export class Sessions {
     return this.#byId.size;
   }
 
-  open(host: Host, greeting: Json): Session {
+  open(access: ServerAccess, greeting: Json): Session {
     const limit = this.rules.maxSessions();
     if (this.size >= limit) this.#makeRoom(this.size + 1 - limit);
     if (this.size >= limit) {
@@ -36,15 +36,15 @@ export class Sessions {
         instructions: "Close some, or have an admin raise it: uip hub config set maxSessions <number>",
       });
     }
-    const session = new Session(this.rules.prefix + crypto.randomUUID(), host, this.#shared(greeting));
+    const session = new Session(this.rules.prefix + crypto.randomUUID(), access, this.#shared(greeting));
     this.#byId.set(session.id, session);
     return session;
   }
 
   /** To anyone but its owner, a session does not exist. */
-  find(id: string, host: Host): Session | undefined {
+  find(id: string, access: ServerAccess): Session | undefined {
     const session = this.#byId.get(id);
-    return session?.owner === host.owner ? session : undefined;
+    return session?.owner === access.owner ? session : undefined;
   }
 
   end(session: Session): void {

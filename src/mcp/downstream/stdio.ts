@@ -1,4 +1,4 @@
-import { Failure } from "../../system/failure.ts";
+import { Failure } from "../../diagnostics/failure.ts";
 import { cancelled } from "../cancellation.ts";
 import { readLines } from "../lines.ts";
 import {
@@ -12,29 +12,29 @@ import {
   responseText,
   tooLarge,
 } from "../message.ts";
-import type { Host } from "./host.ts";
+import { type ResponseChannel, splitChannel } from "./channel.ts";
 import { describesItself, ModernEdge } from "./modern.ts";
-import { type Outlet, splitOutlet } from "./outlet.ts";
+import type { ServerAccess } from "./server-access.ts";
 import { Session } from "./session.ts";
 
 /** Serves one caller of either era on a pair of byte streams. */
 export class StdioEdge {
   readonly #modern = new ModernEdge("");
   /** The modern requests under way, by id. */
-  readonly #open = new Map<string, Outlet>();
+  readonly #open = new Map<string, ResponseChannel>();
   readonly #calls = new Set<Promise<void>>();
   #session?: Session;
   /** Scripts send `initialize` and their calls in one go. */
   #initialized: Promise<unknown> = Promise.resolve();
 
   constructor(
-    private readonly host: Host,
+    private readonly access: ServerAccess,
     private readonly write: (line: string) => void,
   ) {}
 
   /** Resolves when the input has ended. */
   read(input: AsyncIterable<Uint8Array>): Promise<void> {
-    const { limits } = this.host;
+    const { limits } = this.access;
     return readLines(input, {
       maxBytes: () => limits.messageBytes,
       line: (text) => this.#receive(text),
@@ -50,19 +50,19 @@ export class StdioEdge {
   close(): void {
     const reason = cancelled("The client has gone.");
     this.#session?.end(reason);
-    this.#modern.expel(this.host, reason);
-    for (const outlet of this.#open.values()) outlet.onInterrupt?.();
+    this.#modern.expel(this.access, reason);
+    for (const channel of this.#open.values()) channel.onInterrupt?.();
   }
 
   #receive(text: string): void {
     try {
-      const json = parseJson(text, this.host.limits);
+      const json = parseJson(text, this.access.limits);
       const messages = readMessages(json);
       const requests = messages.filter((message) => message?.kind === "request");
-      const outlets = json.isArray ? splitOutlet(this.#outlet(), requests.length) : [];
+      const channels = json.isArray ? splitChannel(this.#channel(), requests.length) : [];
       for (const message of messages) {
         if (!message) this.#refuse(errorCodes.invalidRequest, "The message is not JSON-RPC.");
-        else if (message.kind === "request") this.#track(this.#request(message, outlets.pop()));
+        else if (message.kind === "request") this.#track(this.#request(message, channels.pop()));
         else this.#accept(message);
       }
     } catch (error) {
@@ -71,32 +71,32 @@ export class StdioEdge {
     }
   }
 
-  async #request(message: RequestMessage, outlet = this.#outlet(message.id.text)): Promise<void> {
+  async #request(message: RequestMessage, channel = this.#channel(message.id.text)): Promise<void> {
     if (describesItself(message.params)) {
-      this.#open.set(message.id.text, outlet);
-      return this.#modern.request(message, this.host, outlet);
+      this.#open.set(message.id.text, channel);
+      return this.#modern.request(message, this.access, channel);
     }
     if (message.method === "initialize") {
-      this.#initialized = this.#initialize(message, outlet);
+      this.#initialized = this.#initialize(message, channel);
       await this.#initialized;
       return;
     }
     await this.#initialized;
-    if (this.#session) return this.#session.request(message, this.host, outlet);
-    outlet.finish(responseText(message.id, errorReply(errorCodes.invalidRequest, "Send initialize first.")));
+    if (this.#session) return this.#session.request(message, this.access, channel);
+    channel.finish(responseText(message.id, errorReply(errorCodes.invalidRequest, "Send initialize first.")));
   }
 
-  async #initialize({ id, params }: RequestMessage, outlet: Outlet): Promise<void> {
-    const session = new Session("", this.host, params);
+  async #initialize({ id, params }: RequestMessage, channel: ResponseChannel): Promise<void> {
+    const session = new Session("", this.access, params);
     try {
-      const reply = await session.initialize(this.host);
-      const backend = await this.host.backend(session);
+      const reply = await session.initialize(this.access);
+      const backend = await this.access.backend(session);
       this.#session?.end(cancelled());
       this.#session = session;
-      outlet.finish(responseText(id, reply));
-      session.listen(this.#outlet(), backend);
+      channel.finish(responseText(id, reply));
+      session.listen(this.#channel(), backend);
     } catch (error) {
-      outlet.finish(responseText(id, this.host.explain(error)));
+      channel.finish(responseText(id, this.access.explain(error)));
     }
   }
 
@@ -107,7 +107,7 @@ export class StdioEdge {
     void this.#initialized.then(() => this.#session?.accept(message));
   }
 
-  #outlet(id = ""): Outlet {
+  #channel(id = ""): ResponseChannel {
     let isOver = false;
     return {
       send: (text) => {

@@ -1,6 +1,6 @@
 // What differs between the eras in the bodies of messages. A caller of the server's own era gets them as they came.
 
-import type { Client, Description } from "../exchange.ts";
+import type { Client, ServerDescription } from "../exchange.ts";
 import { Json } from "../json.ts";
 import { codeOf, errorCodes, type Reply, withMeta } from "../message.ts";
 import { type Era, legacyVersions, logLevels, metaKeys, modernVersion, withoutTasks } from "../revisions.ts";
@@ -8,7 +8,7 @@ import { type Era, legacyVersions, logLevels, metaKeys, modernVersion, withoutTa
 const cacheable = /^(server\/discover|(tools|prompts|resources|resources\/templates)\/list|resources\/read)$/;
 
 /** Advertises only what can be relayed: a server shows its tasks to whoever asks, so users cannot share them. */
-function capabilitiesFor(era: Era, server: Description, spansUsers: boolean): Json {
+function capabilitiesFor(era: Era, server: ServerDescription, spansUsers: boolean): Json {
   const { capabilities } = server;
   return era === server.era && !spansUsers ? capabilities : withoutTasks(capabilities);
 }
@@ -17,19 +17,19 @@ export function wantsLog({ logLevel }: Client, params: Json): boolean {
   return logLevels.indexOf(params.get("level")?.string ?? "") >= logLevels.indexOf(logLevel ?? "");
 }
 
-export function initializeResult(version: string, server: Description, spansUsers: boolean): Json {
+export function initializeResult(version: string, server: ServerDescription, spansUsers: boolean): Json {
   const capabilities = capabilitiesFor("legacy", server, spansUsers);
   return Json.of({ protocolVersion: version, capabilities, serverInfo: server.info }).with(
     Object.fromEntries(server.rest.members),
   );
 }
 
-export function discoverResult(server: Description, spansUsers: boolean): Json {
+export function discoverResult(server: ServerDescription, spansUsers: boolean): Json {
   const capabilities = capabilitiesFor("modern", server, spansUsers);
   return server.rest.with({ supportedVersions: [modernVersion, ...legacyVersions], capabilities });
 }
 
-export function forModernCaller(method: string, reply: Reply, server?: Description): Reply {
+export function forModernCaller(method: string, reply: Reply, server?: ServerDescription): Reply {
   if (reply.error) {
     const code = codeOf(reply);
     if (code === errorCodes.legacyResourceNotFound) return recoded(reply.error, errorCodes.invalidParams);

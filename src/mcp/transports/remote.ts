@@ -1,7 +1,7 @@
 import { isProblem } from "../../api/problem.ts";
+import { Failure, messageOf } from "../../diagnostics/failure.ts";
+import { scrub } from "../../diagnostics/scrub.ts";
 import type { Fetch } from "../../net/fetch.ts";
-import { Failure, messageOf } from "../../system/failure.ts";
-import { scrub } from "../../system/scrub.ts";
 import { Undelivered, UpstreamFailure } from "../failures.ts";
 
 /** A server that is reached over HTTP. */

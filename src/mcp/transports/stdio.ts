@@ -1,4 +1,4 @@
-import type { Duplex, Ending } from "../../system/duplex.ts";
+import type { Duplex, Ending } from "../../children/program.ts";
 import { UpstreamFailure } from "../failures.ts";
 import { readLines } from "../lines.ts";
 import type { Receiver, Transport } from "./transport.ts";

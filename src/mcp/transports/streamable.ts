@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { jsonIn } from "../../system/json.ts";
+import { jsonIn } from "../../formats/json.ts";
 import { readBody } from "../body.ts";
 import { Undelivered, UpstreamFailure } from "../failures.ts";
 import { errorCodes } from "../message.ts";

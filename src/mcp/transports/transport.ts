@@ -1,4 +1,4 @@
-import type { Failure } from "../../system/failure.ts";
+import type { Failure } from "../../diagnostics/failure.ts";
 import type { Limits } from "../message.ts";
 
 /** Carries the text of messages to one server and back. */

@@ -1,4 +1,4 @@
-import { Failure } from "../../system/failure.ts";
+import { Failure } from "../../diagnostics/failure.ts";
 import type { Call } from "../exchange.ts";
 import { stopped, Undelivered, UpstreamFailure } from "../failures.ts";
 import type { Json } from "../json.ts";
@@ -20,7 +20,7 @@ import { announcesChange, metaKeys } from "../revisions.ts";
 import type { Dial, Receiver, Transport } from "../transports/transport.ts";
 import { Attribution, type Doubt, refusals } from "./attribution.ts";
 import { OpenRequest } from "./open-request.ts";
-import type { Owner } from "./upstream.ts";
+import type { UpstreamOwner } from "./upstream.ts";
 
 const watchMs = 500;
 
@@ -42,11 +42,11 @@ export class Connection implements Receiver {
   #failure?: Failure;
   #closing?: Promise<void>;
   /** Set by the upstream once the handshake is over; until then, what goes wrong is the opener's business. */
-  events?: Pick<Owner, "announce" | "ended">;
+  events?: Pick<UpstreamOwner, "announce" | "ended">;
 
-  private constructor(private readonly owner: Owner) {}
+  private constructor(private readonly owner: UpstreamOwner) {}
 
-  static async open(dial: Dial, owner: Owner): Promise<Connection> {
+  static async open(dial: Dial, owner: UpstreamOwner): Promise<Connection> {
     owner.signal.throwIfAborted();
     const connection = new Connection(owner);
     connection.#transport = await dial(connection);

@@ -1,4 +1,4 @@
-import { type Call, type Description, type Greeting, ownCall, ownInfo } from "../exchange.ts";
+import { type Call, type ClientInfo, ownCall, ownInfo, type ServerDescription } from "../exchange.ts";
 import { resultOf } from "../failures.ts";
 import { Json } from "../json.ts";
 import { notificationText, type Reply } from "../message.ts";
@@ -9,7 +9,7 @@ import type { Upstream } from "./upstream.ts";
 import { briefly, startingMs } from "./waiting.ts";
 
 /** Opens the session. It is opened once, in the name of `client`, however many callers then share it. */
-export async function initialize(connection: Connection, client: Greeting): Promise<Description> {
+export async function initialize(connection: Connection, client: ClientInfo): Promise<ServerDescription> {
   const params = Json.of({
     protocolVersion: latestLegacyVersion,
     capabilities: client.capabilities,
@@ -33,10 +33,10 @@ export class LegacyUpstream implements Upstream {
 
   private constructor(
     private readonly connection: Connection,
-    readonly description: Description,
+    readonly description: ServerDescription,
   ) {}
 
-  static async start(connection: Connection, description: Description, isDeaf = false): Promise<LegacyUpstream> {
+  static async start(connection: Connection, description: ServerDescription, isDeaf = false): Promise<LegacyUpstream> {
     const { transport } = connection;
     // A server that cannot take this will say so at the first call, where the failure has someone to go to.
     const sent = transport.send(notificationText("notifications/initialized", Json.empty)).catch(() => {});

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Cancellation } from "../cancellation.ts";
-import { type Call, type Description, ownCall, ownInfo } from "../exchange.ts";
+import { type Call, ownCall, ownInfo, type ServerDescription } from "../exchange.ts";
 import { silent } from "../failures.ts";
 import { argumentHeaders, encodeHeaders, routingHeaders } from "../headers.ts";
 import { Json } from "../json.ts";
@@ -8,11 +8,11 @@ import { codeOf, emptyResult, errorCodes, errorReply, type Reply, withMeta } fro
 import { changingLists, metaKeys, modernVersion, withoutTasks } from "../revisions.ts";
 import { Catalogue, type Tools } from "./catalogue.ts";
 import type { Connection, RequestOptions } from "./connection.ts";
-import type { Owner, Upstream } from "./upstream.ts";
+import type { Upstream, UpstreamOwner } from "./upstream.ts";
 import { briefly, startingMs } from "./waiting.ts";
 
 /** Undefined if the answer is not that of a server which speaks our modern revision. */
-export async function discover(connection: Connection): Promise<Description | undefined> {
+export async function discover(connection: Connection): Promise<ServerDescription | undefined> {
   const { result } = await send(connection, ownCall("server/discover"), { silenceMs: startingMs(connection.limits) });
   if (!result?.get("supportedVersions")?.items.some((version) => version.string === modernVersion)) return undefined;
   const known = ["supportedVersions", "capabilities", "resultType", "ttlMs", "cacheScope"];
@@ -34,11 +34,15 @@ export class ModernUpstream implements Upstream {
 
   private constructor(
     private readonly connection: Connection,
-    readonly description: Description,
-    private readonly owner: Owner,
+    readonly description: ServerDescription,
+    private readonly owner: UpstreamOwner,
   ) {}
 
-  static async start(connection: Connection, description: Description, owner: Owner): Promise<ModernUpstream> {
+  static async start(
+    connection: Connection,
+    description: ServerDescription,
+    owner: UpstreamOwner,
+  ): Promise<ModernUpstream> {
     const upstream = new ModernUpstream(connection, description, owner);
     const lists = changingLists.filter(
       (list) => description.capabilities.get(list.capability)?.get("listChanged")?.isTrue,

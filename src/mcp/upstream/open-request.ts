@@ -1,4 +1,4 @@
-import type { Failure } from "../../system/failure.ts";
+import type { Failure } from "../../diagnostics/failure.ts";
 import type { Call } from "../exchange.ts";
 import { silent } from "../failures.ts";
 import type { Json } from "../json.ts";

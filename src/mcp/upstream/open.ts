@@ -1,7 +1,7 @@
 // Finds out what a server speaks, and opens it.
 
-import type { Duplex } from "../../system/duplex.ts";
-import type { Description, Greeting } from "../exchange.ts";
+import type { Duplex } from "../../children/program.ts";
+import type { ClientInfo, ServerDescription } from "../exchange.ts";
 import { Undelivered, UpstreamFailure } from "../failures.ts";
 import type { Remote } from "../transports/remote.ts";
 import { sseTransport } from "../transports/sse.ts";
@@ -11,13 +11,13 @@ import type { Dial } from "../transports/transport.ts";
 import { Connection } from "./connection.ts";
 import { initialize, LegacyUpstream } from "./legacy.ts";
 import { discover, ModernUpstream } from "./modern.ts";
-import type { Owner, Upstream } from "./upstream.ts";
+import type { Upstream, UpstreamOwner } from "./upstream.ts";
 import { briefly } from "./waiting.ts";
 
 interface Opening {
-  owner: Owner;
+  owner: UpstreamOwner;
   /** In whose name a legacy session is opened. */
-  client: Greeting;
+  client: ClientInfo;
   /** Skips the probe. */
   isLegacy?: boolean;
   /** Opens no standing stream, for a session that wants only the replies to its calls. */
@@ -58,7 +58,7 @@ export async function openRemote(remote: Remote, opening: Opening): Promise<Upst
 async function open(dial: Dial, opening: Opening, patience = probeMs): Promise<Upstream> {
   const { owner, isLegacy } = opening;
   const connection = await Connection.open(dial, owner);
-  let outcome: Description | "is modern";
+  let outcome: ServerDescription | "is modern";
   try {
     outcome = isLegacy ? await initialize(connection, opening.client) : await negotiate(connection, opening, patience);
   } catch (error) {
@@ -83,7 +83,7 @@ async function negotiate(
   connection: Connection,
   { client }: Opening,
   patience: number,
-): Promise<Description | "is modern"> {
+): Promise<ServerDescription | "is modern"> {
   // Anything but a modern answer means legacy. If the trouble is the network or the credentials, `initialize` says so.
   const probe = discover(connection).then(
     (description) => description ?? ("legacy" as const),

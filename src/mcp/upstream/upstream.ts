@@ -1,11 +1,11 @@
-import type { Log } from "../../system/log.ts";
-import type { Call, Description, Notify } from "../exchange.ts";
+import type { Log } from "../../diagnostics/log.ts";
+import type { Call, Notify, ServerDescription } from "../exchange.ts";
 import type { Limits, Reply } from "../message.ts";
 import type { Catalogue } from "./catalogue.ts";
 
 /** One process of a server, or one session with it, whatever it speaks. Methods throw Failures. */
 export interface Upstream {
-  readonly description: Description;
+  readonly description: ServerDescription;
   readonly tools: Catalogue;
   call(call: Call): Promise<Reply>;
   subscribe(uri: string): Promise<Reply>;
@@ -14,7 +14,7 @@ export interface Upstream {
 }
 
 /** What an upstream needs from whoever opens it. */
-export interface Owner {
+export interface UpstreamOwner {
   readonly limits: Limits;
   readonly log: Log;
   /** Aborted when the upstream is no longer wanted, even if it is still starting. */

@@ -1,8 +1,7 @@
 import * as v from "valibot";
-import { spawnChild } from "../../system/children.ts";
-import { maxQueuedBytes } from "../../system/children-pipes.ts";
-import type { Duplex, Ending } from "../../system/duplex.ts";
-import type { Launch } from "../../system/launch.ts";
+import { maxQueuedBytes } from "../../children/pipes.ts";
+import type { Duplex, Ending, Launch } from "../../children/program.ts";
+import { spawnChild } from "../../children/spawn.ts";
 import { pour, readableOf, type Stream } from "./stream.ts";
 
 const ending = v.object({ exitCode: v.nullable(v.number()), summary: v.string(), stderr: v.string() });

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { Failure, messageOf } from "../../system/failure.ts";
+import { Failure, messageOf } from "../../diagnostics/failure.ts";
 import { isAllowed } from "../allowed-hosts.ts";
 import type { Outgoing } from "../exchange.ts";
 import { markSent, wasNeverSent } from "../failures.ts";

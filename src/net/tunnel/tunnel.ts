@@ -1,4 +1,4 @@
-import { messageOf } from "../../system/failure.ts";
+import { messageOf } from "../../diagnostics/failure.ts";
 import { decodeFrame, encodeFrame, fromPayload, kinds, toPayload } from "./frames.ts";
 import { type Stream, TunnelStream } from "./stream.ts";
 

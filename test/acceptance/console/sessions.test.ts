@@ -1,6 +1,6 @@
 import { Database } from "bun:sqlite";
 import { afterAll, beforeAll, expect, test } from "bun:test";
-import { hubPaths } from "../../../src/hub/paths.ts";
+import { hubPaths } from "../../../src/hub/store/paths.ts";
 import { signInLink } from "../../support/browser.ts";
 import { executable, Machine } from "../../support/uip.ts";
 import { until } from "../../support/until.ts";

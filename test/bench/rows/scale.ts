@@ -3,7 +3,7 @@ import { type Route, toWireRequest } from "../../../src/api/route.ts";
 import { folderRoutes } from "../../../src/api/routes/folders.ts";
 import { gatewayRoutes } from "../../../src/api/routes/gateway.ts";
 import { serverTypes } from "../../../src/api/server-types/index.ts";
-import { hubPaths } from "../../../src/hub/paths.ts";
+import { hubPaths } from "../../../src/hub/store/paths.ts";
 import type { Machine } from "../../support/uip.ts";
 import { machineWithServer, serveHub } from "../gateways.ts";
 import { compare, elapsedMs, interleave, repeat } from "../measure.ts";

@@ -3,9 +3,9 @@ import { expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { assetRoutes } from "../../../src/api/routes/assets.ts";
 import { hubRoutes } from "../../../src/api/routes/hub.ts";
+import { tryLock } from "../../../src/files/lock.ts";
 import { migrate } from "../../../src/hub/store/migrate.ts";
 import { upgradeAlone } from "../../../src/hub/upgrade.ts";
-import { tryLock } from "../../../src/system/lock.ts";
 import { Site } from "../../support/hubs.ts";
 
 const steps = [["create table notes (body text)"], ["insert into notes values ('second step')"]];

@@ -2,7 +2,7 @@ import { processRoutes, processTypes } from "../../../api/routes/processes.ts";
 import { type ToolCategory, toolCategories } from "../../../api/tool.ts";
 import type { Client } from "../../../client/client.ts";
 import { readAllPages } from "../../../client/paging.ts";
-import { Failure } from "../../../system/failure.ts";
+import { Failure } from "../../../diagnostics/failure.ts";
 import { matchByName } from "./choose.ts";
 
 /** A process that could be a tool. */

@@ -6,7 +6,7 @@ import { uipFor } from "../../../client/logins.ts";
 import { untilFresh } from "../../../client/servers/guards.ts";
 import { refuseUnknownTools } from "../../../client/servers/platform.ts";
 import { prepareUpdate, settingsOf } from "../../../client/servers/save.ts";
-import { Failure } from "../../../system/failure.ts";
+import { Failure } from "../../../diagnostics/failure.ts";
 import { dryRunFlag, perform } from "../../parts/dry-run.ts";
 import { connectToFolder, folderFlags } from "../../parts/folder.ts";
 import { payloadFlags, withInput } from "../../parts/input.ts";

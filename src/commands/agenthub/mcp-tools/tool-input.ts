@@ -6,8 +6,8 @@ import { newTool, type Tool, toolCategories } from "../../../api/tool.ts";
 import type { Client } from "../../../client/client.ts";
 import { type InFolder, listTools, withoutNulls } from "../../../client/servers/read.ts";
 import { prepare, thenRead, type Write } from "../../../client/servers/write.ts";
-import { Failure } from "../../../system/failure.ts";
-import { isRecord } from "../../../system/json.ts";
+import { Failure } from "../../../diagnostics/failure.ts";
+import { isRecord } from "../../../formats/json.ts";
 import { folderChoiceIn, folderKeyOf } from "../../parts/folder.ts";
 
 export const categoryFlag = {

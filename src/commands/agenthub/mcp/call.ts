@@ -1,10 +1,10 @@
 import { defineCommand } from "../../../cli/command.ts";
 import { readServer } from "../../../client/servers/read.ts";
 import { splitPairs, typedArguments } from "../../../client/servers/tool-arguments.ts";
+import { Failure } from "../../../diagnostics/failure.ts";
+import { didYouMean } from "../../../diagnostics/spelling.ts";
 import { Json } from "../../../mcp/json.ts";
 import type { Reply } from "../../../mcp/message.ts";
-import { Failure } from "../../../system/failure.ts";
-import { didYouMean } from "../../../system/spelling.ts";
 import { connectToFolder, folderFlags } from "../../parts/folder.ts";
 import { objectFrom } from "../../parts/input.ts";
 

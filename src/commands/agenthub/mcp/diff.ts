@@ -3,9 +3,9 @@ import type { Server } from "../../../api/server.ts";
 import { defineCommand, type Invocation } from "../../../cli/command.ts";
 import { uipFor } from "../../../client/logins.ts";
 import { type InFolder, listTools, readServer } from "../../../client/servers/read.ts";
-import { differences } from "../../../mcp/tool-difference.ts";
-import type { ToolDefinition } from "../../../mcp/tool-set.ts";
-import { parseByValue } from "../../../system/json.ts";
+import { parseByValue } from "../../../formats/json.ts";
+import type { ToolDefinition } from "../../../mcp/tools.ts";
+import { differences } from "../../../mcp/tools.ts";
 import { connectToFolder, folderFlags } from "../../parts/folder.ts";
 
 export default defineCommand({

@@ -6,10 +6,10 @@ import { secretsIn } from "../../../api/secrets.ts";
 import type { Server } from "../../../api/server.ts";
 import { selfhosted } from "../../../api/server-types/selfhosted.ts";
 import { variablesFromFlags } from "../../../api/shared-flags.ts";
+import type { Launch } from "../../../children/program.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import type { Client } from "../../../client/client.ts";
-import { Failure } from "../../../system/failure.ts";
-import type { Launch } from "../../../system/launch.ts";
+import { Failure } from "../../../diagnostics/failure.ts";
 import { connectToFolder, folderFlags } from "../../parts/folder.ts";
 
 export default defineCommand({
@@ -39,7 +39,7 @@ export default defineCommand({
   async run(invocation) {
     const { args, log, report } = invocation;
     const [{ whyUnstartable }, { serveChild }, { keepTunnel, requireServingHub }] = await Promise.all([
-      import("../../../system/children.ts"),
+      import("../../../children/spawn.ts"),
       import("../../../net/tunnel/child.ts"),
       import("../../parts/tunnel.ts"),
     ]);

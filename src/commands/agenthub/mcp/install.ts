@@ -1,7 +1,7 @@
 import { defineCommand } from "../../../cli/command.ts";
 import { usesEnvironment } from "../../../client/logins.ts";
 import { readServer } from "../../../client/servers/read.ts";
-import { Failure } from "../../../system/failure.ts";
+import { Failure } from "../../../diagnostics/failure.ts";
 import { connectToFolder, folderFlags } from "../../parts/folder.ts";
 import { install, installFlags } from "../../parts/install.ts";
 

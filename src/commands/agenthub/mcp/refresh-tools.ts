@@ -4,7 +4,7 @@ import { defineCommand } from "../../../cli/command.ts";
 import { uipFor } from "../../../client/logins.ts";
 import { listTools, readServer } from "../../../client/servers/read.ts";
 import { prepare, thenRead } from "../../../client/servers/write.ts";
-import { Failure } from "../../../system/failure.ts";
+import { Failure } from "../../../diagnostics/failure.ts";
 import { dryRunFlag, perform } from "../../parts/dry-run.ts";
 import { connectToFolder, folderFlags } from "../../parts/folder.ts";
 import { waitForSuccess } from "../../parts/job-end.ts";

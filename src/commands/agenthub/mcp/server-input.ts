@@ -5,8 +5,8 @@ import { isolations } from "../../../api/server.ts";
 import { flatten, type Payload, type ServerType } from "../../../api/server-types/server-type.ts";
 import type { Settings } from "../../../client/servers/dialect.ts";
 import { withoutNulls } from "../../../client/servers/read.ts";
-import { Failure, invalidField } from "../../../system/failure.ts";
-import { isRecord } from "../../../system/json.ts";
+import { Failure, invalidField } from "../../../diagnostics/failure.ts";
+import { isRecord } from "../../../formats/json.ts";
 import { specFileFields } from "../../parts/spec-file.ts";
 
 export const commonFlags = {

@@ -8,7 +8,7 @@ import type { Settings } from "../../../client/servers/dialect.ts";
 import { secretsLostBy, untilFresh } from "../../../client/servers/guards.ts";
 import { readServer } from "../../../client/servers/read.ts";
 import { prepareUpdate } from "../../../client/servers/save.ts";
-import type { Log } from "../../../system/log.ts";
+import type { Log } from "../../../diagnostics/log.ts";
 import { dropSecretsFlag, requireYesToDrop } from "../../parts/confirm.ts";
 import { dryRunFlag, perform } from "../../parts/dry-run.ts";
 import { connectToFolder, folderFlags } from "../../parts/folder.ts";

@@ -1,7 +1,7 @@
 import { hubRoutes } from "../../../api/routes/hub.ts";
 import { defaultSettings, settingDescriptions, settingNames } from "../../../api/settings.ts";
 import { defineCommand } from "../../../cli/command.ts";
-import { invalidField } from "../../../system/failure.ts";
+import { invalidField } from "../../../diagnostics/failure.ts";
 import { connect } from "../../parts/connect.ts";
 
 export default defineCommand({

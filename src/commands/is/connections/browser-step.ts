@@ -2,12 +2,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Flags, FlagValues } from "../../../api/flags.ts";
 import { type Connection, connectionRoutes, type SignIn, signInRedirectPath } from "../../../api/routes/connections.ts";
 import { hubRoutes } from "../../../api/routes/hub.ts";
+import { openBrowser } from "../../../children/browser.ts";
 import type { Invocation, Outcome } from "../../../cli/command.ts";
 import type { Client } from "../../../client/client.ts";
 import { isLoopback } from "../../../client/network.ts";
 import { listenForRedirect, type RedirectListener } from "../../../client/redirect-listener.ts";
-import { openBrowser } from "../../../system/browser.ts";
-import { Failure } from "../../../system/failure.ts";
+import { Failure } from "../../../diagnostics/failure.ts";
 import { conflictingInput } from "../../parts/input.ts";
 
 export const signInFlags = {

@@ -1,6 +1,6 @@
 import { connectionRoutes } from "../../../api/routes/connections.ts";
 import { defineCommand } from "../../../cli/command.ts";
-import { Failure } from "../../../system/failure.ts";
+import { Failure } from "../../../diagnostics/failure.ts";
 import { connectionArgs, namedConnection } from "../../parts/connections.ts";
 
 export default defineCommand({

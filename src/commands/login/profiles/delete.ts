@@ -1,7 +1,7 @@
 import { defineCommand } from "../../../cli/command.ts";
 import { listProfiles, removeLogin } from "../../../client/logins.ts";
-import { Failure } from "../../../system/failure.ts";
-import { didYouMean } from "../../../system/spelling.ts";
+import { Failure } from "../../../diagnostics/failure.ts";
+import { didYouMean } from "../../../diagnostics/spelling.ts";
 
 export default defineCommand({
   description: "Remove a saved login, or all of them",

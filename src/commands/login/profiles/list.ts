@@ -1,6 +1,6 @@
 import { defineCommand } from "../../../cli/command.ts";
 import { listProfiles, readLogin } from "../../../client/logins.ts";
-import { Failure } from "../../../system/failure.ts";
+import { Failure } from "../../../diagnostics/failure.ts";
 import { describeLogin } from "../../parts/login-status.ts";
 
 export default defineCommand({

@@ -2,7 +2,7 @@ import { defineCommand } from "../../../cli/command.ts";
 import { organizationOf, pickTenant, portalRefused } from "../../../client/identity.ts";
 import { changeLogin, sameOrganization, usesEnvironment } from "../../../client/logins.ts";
 import { checkTenant } from "../../../client/sign-in.ts";
-import { Failure } from "../../../system/failure.ts";
+import { Failure } from "../../../diagnostics/failure.ts";
 import { freshLogin } from "../../parts/connect.ts";
 import { describeLogin } from "../../parts/login-status.ts";
 

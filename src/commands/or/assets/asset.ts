@@ -1,6 +1,6 @@
 import type { Flags } from "../../../api/flags.ts";
 import { type Asset, type AssetBody, type AssetType, assetRoutes } from "../../../api/routes/assets.ts";
-import { invalidField } from "../../../system/failure.ts";
+import { invalidField } from "../../../diagnostics/failure.ts";
 import { secretValue } from "../../parts/secret-value.ts";
 import type { NamedKind } from "../named.ts";
 

@@ -1,6 +1,6 @@
 import { assetRoutes, assetTypes } from "../../../api/routes/assets.ts";
 import { defineCommand } from "../../../cli/command.ts";
-import { Failure } from "../../../system/failure.ts";
+import { Failure } from "../../../diagnostics/failure.ts";
 import { folderFlags } from "../../parts/folder.ts";
 import { missingInput } from "../../parts/input.ts";
 import { findNamed } from "../named.ts";

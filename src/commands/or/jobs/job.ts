@@ -3,7 +3,7 @@ import { type Job, jobRoutes } from "../../../api/routes/jobs.ts";
 import { isGuid } from "../../../api/schema.ts";
 import type { Invocation } from "../../../cli/command.ts";
 import type { Client } from "../../../client/client.ts";
-import { invalidField } from "../../../system/failure.ts";
+import { invalidField } from "../../../diagnostics/failure.ts";
 import { connectToAnyFolder, type FolderArgs, folderFlags } from "../../parts/folder.ts";
 
 export const jobFlags = {

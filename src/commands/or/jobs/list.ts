@@ -2,7 +2,7 @@ import { jobRoutes, jobStates } from "../../../api/routes/jobs.ts";
 import { odataString } from "../../../api/routes/odata.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { readAllPages } from "../../../client/paging.ts";
-import { invalidField } from "../../../system/failure.ts";
+import { invalidField } from "../../../diagnostics/failure.ts";
 import { acrossFolders, allFoldersFlag } from "../../parts/all-folders.ts";
 import { folderFlags } from "../../parts/folder.ts";
 import { listFlags, listPage, orderIn } from "../listing.ts";

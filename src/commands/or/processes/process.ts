@@ -2,8 +2,8 @@ import type { Flags, FlagValues } from "../../../api/flags.ts";
 import { type Process, processCategories, processRoutes } from "../../../api/routes/processes.ts";
 import { launchFlags, variablesFromFlags } from "../../../api/shared-flags.ts";
 import type { Outcome } from "../../../cli/command.ts";
-import type { Log } from "../../../system/log.ts";
-import { openPayload } from "../../../system/payload.ts";
+import type { Log } from "../../../diagnostics/log.ts";
+import { openPayload } from "../../../files/payload.ts";
 import type { NamedKind } from "../named.ts";
 
 export const processes: NamedKind<Process> = {

@@ -1,7 +1,7 @@
+import { Failure } from "../../../diagnostics/failure.ts";
+import { isRecord } from "../../../formats/json.ts";
 import { readCapped } from "../../../net/capped.ts";
 import type { Fetch, FetchOptions } from "../../../net/fetch.ts";
-import { Failure } from "../../../system/failure.ts";
-import { isRecord } from "../../../system/json.ts";
 
 export interface Answer {
   status: number;

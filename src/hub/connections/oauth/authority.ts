@@ -1,6 +1,6 @@
+import { Failure } from "../../../diagnostics/failure.ts";
 import { hostOf, isLoopback } from "../../../net/addresses.ts";
 import type { Fetch } from "../../../net/fetch.ts";
-import { Failure } from "../../../system/failure.ts";
 import { ask, textIn, textsIn } from "./ask.ts";
 
 /** An OAuth server. */

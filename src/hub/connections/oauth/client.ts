@@ -1,7 +1,7 @@
+import { Failure } from "../../../diagnostics/failure.ts";
+import { scrub } from "../../../diagnostics/scrub.ts";
 import { hostOf, isLoopback } from "../../../net/addresses.ts";
 import type { Fetch } from "../../../net/fetch.ts";
-import { Failure } from "../../../system/failure.ts";
-import { scrub } from "../../../system/scrub.ts";
 import { type Answer, ask, errorIn, textIn } from "./ask.ts";
 import { type Authority, secure } from "./authority.ts";
 import type { Guard } from "./discovery.ts";

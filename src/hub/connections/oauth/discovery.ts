@@ -1,5 +1,5 @@
+import { Failure } from "../../../diagnostics/failure.ts";
 import type { Fetch } from "../../../net/fetch.ts";
-import { Failure } from "../../../system/failure.ts";
 import { ask, textIn, textsIn } from "./ask.ts";
 import { type Authority, nameEndpoints, readAuthority, secure } from "./authority.ts";
 

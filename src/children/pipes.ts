@@ -1,0 +1,85 @@
+import { scrub } from "../diagnostics/scrub.ts";
+
+/** Room for two messages of the largest default size. */
+export const maxQueuedBytes = 64 * 1024 * 1024;
+
+const shownLines = 20;
+const shownCharacters = 4000;
+const keptCharacters = 32 * 1024;
+
+/** A child's stdin. What the pipe cannot take yet waits here, where it is counted. */
+export class Input {
+  #queue: (string | Uint8Array)[] = [];
+  #queuedBytes = 0;
+  #blocked = false;
+  #ended = false;
+
+  constructor(private readonly pipe: Bun.FileSink) {}
+
+  /** False if the child has left too much unread. */
+  write(data: string | Uint8Array): boolean {
+    if (this.#ended) return true;
+    if (this.#queuedBytes > maxQueuedBytes) return false;
+    this.#queue.push(data);
+    this.#queuedBytes += data.length;
+    if (!this.#blocked) void this.#drain();
+    return true;
+  }
+
+  /** Closes the pipe once all that was written has gone through it. */
+  end(): void {
+    if (this.#ended) return;
+    this.#ended = true;
+    if (!this.#blocked) void this.#drain();
+  }
+
+  async #drain(): Promise<void> {
+    try {
+      for (let data = this.#queue.shift(); data !== undefined; data = this.#queue.shift()) {
+        this.#queuedBytes -= data.length;
+        const written = this.pipe.write(data);
+        if (typeof written === "number") continue;
+        this.#blocked = true;
+        await written;
+        this.#blocked = false;
+      }
+      if (this.#ended) await this.pipe.end();
+    } catch {
+      // The child closed its end. Its exit tells the caller more than a broken pipe would.
+      this.#ended = true;
+      this.#queue = [];
+    }
+  }
+}
+
+/** The end of a child's stderr. */
+export class Tail {
+  /** Resolves when the stream has ended. */
+  readonly complete: Promise<void>;
+  readonly #reader: ReadableStreamDefaultReader<Uint8Array>;
+  #text = "";
+
+  constructor(
+    stream: ReadableStream<Uint8Array>,
+    private readonly secrets: string[],
+  ) {
+    this.#reader = stream.getReader();
+    this.complete = this.#collect().catch(() => {});
+  }
+
+  /** Stops reading and gives the last lines, without colours or secrets. */
+  close(): string {
+    this.#reader.cancel().catch(() => {});
+    const lines = scrub(Bun.stripANSI(this.#text), this.secrets).trim().split(/\r?\n/);
+    return lines.slice(-shownLines).join("\n").slice(-shownCharacters);
+  }
+
+  async #collect(): Promise<void> {
+    const decoder = new TextDecoder();
+    for (let read = await this.#reader.read(); !read.done; read = await this.#reader.read()) {
+      this.#text += decoder.decode(read.value, { stream: true });
+      // Scrubbed before the cut, which could otherwise leave half of a secret.
+      if (this.#text.length > 2 * keptCharacters) this.#text = scrub(this.#text, this.secrets).slice(-keptCharacters);
+    }
+  }
+}

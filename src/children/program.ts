@@ -1,0 +1,30 @@
+/** Everything that decides how a child starts. */
+export interface Launch {
+  command: string;
+  args: string[];
+  /** Added to a short base of path, home, locale, temp, proxy and CA settings. */
+  env: Record<string, string>;
+  cwd?: string;
+  /** Values to scrub from the stderr that is kept. */
+  secrets?: string[];
+}
+
+/** A two-way byte stream to a running program: a child's stdio, or that of a child at the far end of a tunnel. */
+export interface Duplex {
+  /** What the program prints. Reading slowly slows the program down. */
+  output: ReadableStream<Uint8Array>;
+  write(data: string | Uint8Array): void;
+  /** Resolves once the program has ended, for whatever reason. It never rejects. */
+  ended: Promise<Ending>;
+  /** Ends the program and everything that it started. */
+  stop(): Promise<void>;
+}
+
+export interface Ending {
+  /** Null if a signal ended it, or it never started. */
+  exitCode: number | null;
+  /** Completes "The server …": "exited with code 3", "could not start: no 'npx' on PATH …". */
+  summary: string;
+  /** The last lines of stderr, scrubbed of secrets. */
+  stderr: string;
+}

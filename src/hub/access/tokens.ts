@@ -1,0 +1,127 @@
+import type { Token } from "../../api/routes/users.ts";
+import { Failure } from "../../diagnostics/failure.ts";
+import type { Hub } from "../hub.ts";
+import type { Db } from "../store/store.ts";
+import { now, type Tables } from "../store/tables.ts";
+import { type Caller, hashToken, requireAdmin } from "./caller.ts";
+import { findUser } from "./users.ts";
+
+const defaultLifetime = "90d";
+/** Tokens made with tokens form a chain, and a database follows one only so far when the first is revoked. */
+const maxOwnTokens = 100;
+
+const unitMs: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+
+type NewToken = Pick<Tables["tokens"], "user_id" | "kind" | "name" | "parent_id" | "expires_at">;
+
+/** Stores a token's hash, and returns the token, which cannot be had again. */
+export async function issueToken(db: Db, token: NewToken): Promise<string> {
+  const secret = `uip_${Buffer.from(crypto.getRandomValues(new Uint8Array(32))).toString("base64url")}`;
+  await db
+    .insertInto("tokens")
+    .values({ ...token, id: crypto.randomUUID(), hash: hashToken(secret), created_at: now() })
+    .execute();
+  return secret;
+}
+
+export function createToken(
+  hub: Hub,
+  caller: Caller,
+  { name, user, expiresIn = defaultLifetime }: { name: string; user?: string; expiresIn?: string },
+): Promise<Token & { token: string }> {
+  return hub.store.change(async ({ db }) => {
+    const holder = await holderFor(db, caller, user);
+    const held = await db
+      .selectFrom("tokens")
+      .select("name")
+      .where("kind", "=", "api")
+      .where("user_id", "=", holder.id)
+      .execute();
+    if (!caller.isAdmin && held.length >= maxOwnTokens) {
+      throw new Failure("conflict", `${holder.name} already has the limit of ${maxOwnTokens} tokens.`, {
+        instructions: "Revoke some with 'uip hub token revoke'.",
+      });
+    }
+    if (held.some((token) => token.name === name)) {
+      throw new Failure("conflict", `${holder.name} already has a token '${name}'.`, {
+        instructions: "Choose another name, or revoke that token first.",
+        fields: { name: ["is taken."] },
+      });
+    }
+    const wanted =
+      expiresIn === "never"
+        ? Infinity
+        : Date.now() + Number.parseInt(expiresIn, 10) * (unitMs[expiresIn.slice(-1)] ?? 0);
+    // Otherwise a user could outlast the expiry or revocation of the token that an admin gave them.
+    const origin = caller.isAdmin ? undefined : await originOf(db, caller);
+    const end = Math.min(wanted, origin?.expires_at ? Date.parse(origin.expires_at) : Infinity);
+    const expiresAt = end === Infinity ? undefined : new Date(end).toISOString();
+    const token = await issueToken(db, {
+      user_id: holder.id,
+      kind: "api",
+      name,
+      parent_id: origin?.id ?? null,
+      expires_at: expiresAt ?? null,
+    });
+    return { name, user: holder.name, token, createdAt: now(), expiresAt };
+  });
+}
+
+export async function listTokens(hub: Hub, caller: Caller, user: string | undefined): Promise<Token[]> {
+  return (await visibleTokens(hub.store.db, caller, user)).map(toToken);
+}
+
+/** With no user named, an admin's own token wins over others of the same name. */
+export function revokeToken(hub: Hub, caller: Caller, name: string, user: string | undefined): Promise<Token> {
+  return hub.store.change(async ({ db }) => {
+    const named = (await visibleTokens(db, caller, user)).filter((token) => token.name === name);
+    const token = named.length === 1 ? named[0] : named.find(({ user_id }) => user_id === caller.userId);
+    if (named.length === 0)
+      throw new Failure("not_found", `There is no token '${name}'.`, { instructions: "See 'uip hub token list'." });
+    if (!token) {
+      throw new Failure("invalid_argument", `Several users have a token '${name}'.`, {
+        instructions: "Say whose with --user.",
+        data: { candidates: named.map(toToken) },
+      });
+    }
+    await db.deleteFrom("tokens").where("id", "=", token.id).execute();
+    return toToken(token);
+  });
+}
+
+type HeldToken = Tables["tokens"] & { user: string };
+
+async function visibleTokens(db: Db, caller: Caller, user: string | undefined): Promise<HeldToken[]> {
+  const all = db
+    .selectFrom("tokens")
+    .innerJoin("users", "users.id", "tokens.user_id")
+    .selectAll("tokens")
+    .select("users.name as user")
+    .where("kind", "=", "api")
+    .orderBy("users.name_key")
+    .orderBy("tokens.name");
+  if (caller.isAdmin && user === undefined) return all.execute();
+  return all.where("user_id", "=", (await holderFor(db, caller, user)).id).execute();
+}
+
+async function holderFor(db: Db, caller: Caller, user: string | undefined): Promise<{ id: string; name: string }> {
+  if (user === undefined || user === caller.userName) return { id: caller.userId, name: caller.userName };
+  requireAdmin(caller, "manage another user's tokens");
+  return findUser(db, user);
+}
+
+/** The API token that the caller came with, looking through a console session. */
+export async function originOf(db: Db, { tokenId }: Caller): Promise<Tables["tokens"] | undefined> {
+  const byId = (id: string | null | undefined): Promise<Tables["tokens"] | undefined> =>
+    db
+      .selectFrom("tokens")
+      .selectAll()
+      .where("id", "=", id ?? "")
+      .executeTakeFirst();
+  const token = await byId(tokenId);
+  return token?.kind === "api" ? token : byId(token?.parent_id);
+}
+
+function toToken(token: HeldToken): Token {
+  return { name: token.name, user: token.user, createdAt: token.created_at, expiresAt: token.expires_at ?? undefined };
+}

@@ -1,0 +1,127 @@
+import type { Role, User } from "../../api/routes/users.ts";
+import { Failure } from "../../diagnostics/failure.ts";
+import { didYouMean } from "../../diagnostics/spelling.ts";
+import type { Hub } from "../hub.ts";
+import type { Db } from "../store/store.ts";
+import { foldName, now, type Tables } from "../store/tables.ts";
+
+export async function listUsers(hub: Hub, onlyId?: string): Promise<User[]> {
+  const { db } = hub.store;
+  const users = await db
+    .selectFrom("users")
+    .selectAll()
+    .$if(!!onlyId, (query) => query.where("id", "=", onlyId ?? ""))
+    .orderBy("name_key")
+    .execute();
+  const grants = await db
+    .selectFrom("grants")
+    .innerJoin("folders", "folders.id", "grants.folder_key")
+    .select(["user_id", "folder_key", "path", "role"])
+    .orderBy("path_key")
+    .execute();
+  const grantsByUser = Map.groupBy(grants, (grant) => grant.user_id);
+  return users.map((user) => ({
+    id: user.id,
+    name: user.name,
+    isAdmin: user.is_admin === 1,
+    roles: (grantsByUser.get(user.id) ?? []).map(({ folder_key, path, role }) => ({
+      folderKey: folder_key,
+      folderPath: path,
+      role,
+    })),
+    createdAt: user.created_at,
+  }));
+}
+
+/** By name or id. */
+export async function findUser(db: Db, name: string): Promise<Tables["users"]> {
+  const user = await db
+    .selectFrom("users")
+    .selectAll()
+    .where((is) => is.or([is("name_key", "=", foldName(name)), is("id", "=", name)]))
+    .executeTakeFirst();
+  if (user) return user;
+  const names = (await db.selectFrom("users").select("name").execute()).map((other) => other.name);
+  throw new Failure("not_found", `There is no user '${name}'.${didYouMean(name, names)}`, {
+    instructions: "See 'uip hub user list'.",
+  });
+}
+
+export function createUser(hub: Hub, name: string, isAdmin: boolean): Promise<string> {
+  return hub.store.change(async ({ db }) => {
+    const user = {
+      id: crypto.randomUUID(),
+      name,
+      name_key: foldName(name),
+      is_admin: Number(isAdmin),
+      created_at: now(),
+    };
+    if (await db.selectFrom("users").select("id").where("name_key", "=", user.name_key).executeTakeFirst()) {
+      throw new Failure("conflict", `There is already a user '${name}'.`, {
+        instructions: "Choose another name.",
+        fields: { name: ["is taken."] },
+      });
+    }
+    await db.insertInto("users").values(user).execute();
+    return user.id;
+  });
+}
+
+export function deleteUser(hub: Hub, name: string): Promise<void> {
+  return hub.store.change(async ({ db }) => {
+    const user = await findUser(db, name);
+    refuseOwner(hub, user, "be deleted");
+    await db.deleteFrom("connections").where("owner_id", "=", user.id).where("is_personal", "=", 1).execute();
+    await db.deleteFrom("users").where("id", "=", user.id).execute();
+  });
+}
+
+export function setAdmin(hub: Hub, name: string, isAdmin: boolean): Promise<string> {
+  return hub.store.change(async ({ db }) => {
+    const user = await findUser(db, name);
+    if (!isAdmin) refuseOwner(hub, user, "stop being an admin");
+    await db
+      .updateTable("users")
+      .set({ is_admin: Number(isAdmin) })
+      .where("id", "=", user.id)
+      .execute();
+    return user.id;
+  });
+}
+
+/** A user has one role in a folder, so this replaces any other. */
+export function grantRole(hub: Hub, name: string, role: Role, folderKey: string): Promise<string> {
+  return hub.store.change(async ({ db }) => {
+    const { id } = await findUser(db, name);
+    await db
+      .insertInto("grants")
+      .values({ user_id: id, folder_key: folderKey, role })
+      .onConflict((conflict) => conflict.columns(["user_id", "folder_key"]).doUpdateSet({ role }))
+      .execute();
+    return id;
+  });
+}
+
+export function revokeRole(hub: Hub, name: string, role: Role, folderKey: string): Promise<string> {
+  return hub.store.change(async ({ db }) => {
+    const user = await findUser(db, name);
+    const removed = await db
+      .deleteFrom("grants")
+      .where("user_id", "=", user.id)
+      .where("folder_key", "=", folderKey)
+      .returning("role")
+      .executeTakeFirst();
+    if (removed?.role === role) return user.id;
+    const held = removed ? `is ${removed.role} in that folder, not ${role}` : "has no role in that folder";
+    throw new Failure("not_found", `${user.name} ${held}.`, {
+      instructions: "'uip hub user list' shows everyone's roles.",
+    });
+  });
+}
+
+function refuseOwner(hub: Hub, user: Tables["users"], fate: string): void {
+  if (user.id !== hub.identity.ownerId) return;
+  throw new Failure("conflict", `${user.name} cannot ${fate}: commands on the hub's own machine act as this user.`, {
+    instructions: "Revoke its tokens instead.",
+  });
+}

@@ -1,0 +1,164 @@
+import type * as v from "valibot";
+import { type Card, maskCard } from "../../api/agent-card.ts";
+import type { agentChange } from "../../api/routes/agents.ts";
+import { slugFor } from "../../api/schema.ts";
+import { mask, secretsIn } from "../../api/secrets.ts";
+import { invalidField } from "../../diagnostics/failure.ts";
+import type { Caller } from "../access/caller.ts";
+import {
+  chooseConnection,
+  chosenConnection,
+  isBoundTo,
+  refuseMoveWithUserConnections,
+} from "../connections/default-connection.ts";
+import type { Hub } from "../hub.ts";
+import { approveUrls, credentialedFetch } from "../outbound/destination.ts";
+import { mayVouch } from "../outbound/trust-chain.ts";
+import { endpointsOf } from "../registry/agent-card.ts";
+import { type AgentSettings, findAgent, type StoredAgent, urlsOf } from "../registry/agents.ts";
+import { carryOver, changedMeanwhile, refuseTakenSlug } from "../registry/registrations.ts";
+import { foldName, now } from "../store/tables.ts";
+import { fetchCard, noEndpoint } from "./fetch-card.ts";
+
+type Payload = v.InferOutput<typeof agentChange> & { slug?: string };
+
+type Draft = Omit<StoredAgent, "etag" | "createdAt" | "createdBy" | "updatedAt" | "updatedBy">;
+
+/** A card at a URL is fetched at once. If that fails, nothing is stored. */
+export async function createAgent(hub: Hub, caller: Caller, folderKey: string, given: Payload): Promise<StoredAgent> {
+  const { name = "", description = "", isActive = true, agentCardUrl, agentCardJson } = given;
+  if (!agentCardUrl && !agentCardJson) throw invalidField("agentCardUrl", "is required, or else agentCardJson.");
+  const named = { id: crypto.randomUUID(), folderKey, slug: slugFor(name, given.slug), name, description, isActive };
+  await refuseTakenSlug(hub.store.db, "agents", folderKey, named.slug);
+  let settings = await settle(hub, caller, given);
+  if (agentCardUrl) {
+    // Only the card can tell whether a connection that is bound to an endpoint is this agent's.
+    const chosen = await chosenConnection(hub, caller, given, undefined);
+    const isNear = chosen && originOf(chosen.url) === originOf(agentCardUrl);
+    const draft = { ...named, settings, connectionId: isNear ? chosen.id : undefined };
+    settings = await withFetchedCard(hub, caller, draft, isNear ? [chosen.url] : []);
+  }
+  const connectionId = await chooseConnection(hub, caller, given, urlsOf(settings), undefined);
+  return write(hub, caller, { ...named, settings, connectionId });
+}
+
+/** Never fetches the card, so it works while the agent is down. */
+export async function updateAgent(hub: Hub, caller: Caller, stored: StoredAgent, given: Payload): Promise<StoredAgent> {
+  const settings = await settle(hub, caller, given, stored.settings);
+  const { name = stored.name, description = "", isActive = stored.isActive } = given;
+  const connectionId = await chooseConnection(hub, caller, given, urlsOf(settings), stored);
+  const draft = { ...stored, name, description, isActive, settings, connectionId };
+  return write(hub, caller, draft, stored, newOrigins(stored.settings, urlsOf(settings)).length > 0);
+}
+
+export async function refreshCard(hub: Hub, caller: Caller, stored: StoredAgent): Promise<StoredAgent> {
+  return write(hub, caller, { ...stored, settings: await withFetchedCard(hub, caller, stored, []) }, stored);
+}
+
+/** The origins of `urls` that did not get the agent's credentials before. */
+export function newOrigins(before: AgentSettings, urls: string[]): string[] {
+  const known = urlsOf(before).map(originOf);
+  return [...new Set(urls.map(originOf))].filter((origin) => !known.includes(origin));
+}
+
+async function settle(hub: Hub, caller: Caller, given: Payload, stored?: AgentSettings): Promise<AgentSettings> {
+  const { agentCardUrl, agentCardJson, headers, useRelay = stored?.useRelay ?? false } = given;
+  if (agentCardUrl && agentCardJson) throw invalidField("agentCardJson", "cannot go with an agentCardUrl.");
+  const card = agentCardJson ? cardIn(agentCardJson, stored?.card) : (stored?.card ?? {});
+  const named = agentCardJson ? urlsOf({ card }) : agentCardUrl ? [agentCardUrl] : [];
+  const isMove = stored && newOrigins(stored, named).length > 0;
+  const kept = agentCardJson ? ["headers"] : ["headers", "agentCardUrl"];
+  const fields = { ...carryOver({ agentCardUrl, headers }, stored, kept, isMove), useRelay, card };
+
+  const url = fields.agentCardUrl;
+  if (stored && url && url === stored.agentCardUrl && useRelay === stored.useRelay) return { ...stored, ...fields };
+  const before = stored && { ...stored, urls: stored.agentCardUrl ? [] : urlsOf(stored) };
+  const urls = url ? [url] : urlsOf({ card });
+  const trustedHosts = await approveUrls(
+    hub,
+    caller,
+    url ? "agentCardUrl" : "agentCardJson",
+    { urls, useRelay },
+    before,
+  );
+  const isSameAgent = url && stored?.agentCardUrl && isBoundTo(stored.agentCardUrl, [url]);
+  return { ...fields, trustedHosts, isCardStale: url ? !isSameAgent || stored?.isCardStale : undefined };
+}
+
+/** A card that is given back as it was read keeps the secrets in its URLs. */
+function cardIn(json: string, stored: Card | undefined): Card {
+  const card: Card = JSON.parse(json);
+  if (stored && Bun.deepEquals(card, maskCard(stored))) return stored;
+  const urls = endpointsOf(card).map(({ url }) => url);
+  if (urls.length === 0) throw invalidField("agentCardJson", noEndpoint);
+  if (urls.some((uri) => secretsIn({ uri }).some(({ value }) => value === mask))) {
+    throw invalidField(
+      "agentCardJson",
+      `has ${mask} in a URL, and differs from the stored card.`,
+      "Give the real value.",
+    );
+  }
+  return card;
+}
+
+async function withFetchedCard(hub: Hub, caller: Caller, agent: Draft, alsoAt: string[]): Promise<AgentSettings> {
+  const { settings } = agent;
+  const { agentCardUrl, useRelay } = settings;
+  if (!agentCardUrl) {
+    const instructions = "Update it with --agent-card-json, or give it an --agent-card-url.";
+    throw invalidField(
+      "agentCardUrl",
+      `'${agent.slug}' was given its card as JSON, so there is none to fetch.`,
+      instructions,
+    );
+  }
+  const owner = { ...agent, kind: "agents" } as const;
+  const { fetch } = await credentialedFetch(hub, caller, owner, settings, [...urlsOf(settings), ...alsoAt]);
+  const card = await fetchCard(fetch, agentCardUrl);
+
+  const ownHost = settings.trustedHosts.filter((host) => host === new URL(agentCardUrl).hostname);
+  const isInside = await mayVouch(settings, agentCardUrl);
+  const urls = urlsOf({ card });
+  const named = await approveUrls(hub, { ...caller, isAdmin: isInside }, "agentCardUrl", { urls, useRelay });
+  return { ...settings, card, isCardStale: undefined, trustedHosts: [...new Set([...ownHost, ...named])] };
+}
+
+async function write(
+  hub: Hub,
+  caller: Caller,
+  draft: Draft,
+  stored?: StoredAgent,
+  isMove = false,
+): Promise<StoredAgent> {
+  if (stored && Bun.deepEquals(draft, stored)) return stored;
+  const { id, folderKey, slug } = draft;
+  await hub.store.change(async ({ db, seal }) => {
+    const row = {
+      name: draft.name,
+      description: draft.description,
+      is_active: Number(draft.isActive),
+      connection_id: draft.connectionId ?? null,
+      sealed: await seal(id, draft.settings),
+      etag: crypto.randomUUID(),
+      updated_at: now(),
+      updated_by: caller.userId,
+    };
+    if (stored) {
+      if (isMove) await refuseMoveWithUserConnections(db, "agents", id);
+      const update = db.updateTable("agents").set(row).where("id", "=", id).where("etag", "=", stored.etag);
+      if ((await update.returning("id").execute()).length === 0) throw changedMeanwhile(slug);
+      return;
+    }
+    await refuseTakenSlug(db, "agents", folderKey, slug);
+    const place = { id, folder_key: folderKey, slug, slug_key: foldName(slug) };
+    await db
+      .insertInto("agents")
+      .values({ ...row, ...place, created_at: row.updated_at, created_by: caller.userId })
+      .execute();
+  });
+  return findAgent(hub, folderKey, slug);
+}
+
+function originOf(url: string): string {
+  return new URL(url).origin;
+}

@@ -1,0 +1,169 @@
+import { type Referring, referencedAssets, resolveReferences } from "../../api/asset-references.ts";
+import type { Asset, AssetBody, AssetType } from "../../api/routes/assets.ts";
+import { mask } from "../../api/secrets.ts";
+import { serverTypes } from "../../api/server-types/index.ts";
+import { Failure, invalidField } from "../../diagnostics/failure.ts";
+import { type Caller, requireAdmin, requireRole } from "../access/caller.ts";
+import type { Hub } from "../hub.ts";
+import type { Db } from "../store/store.ts";
+import { foldName, newIds, type Tables } from "../store/tables.ts";
+import { rowsIn, type StoredFolder } from "./folders.ts";
+
+interface AssetValue {
+  value: string | number | boolean;
+  username?: string;
+}
+
+const valueField = {
+  Text: "StringValue",
+  Bool: "BoolValue",
+  Integer: "IntValue",
+  Credential: "CredentialPassword",
+  Secret: "SecretValue",
+} as const satisfies Record<AssetType, keyof AssetBody>;
+
+export async function listAssets(hub: Hub, folders: StoredFolder[]): Promise<Asset[]> {
+  const rows = await rowsIn(hub.store.db, "assets", folders);
+  rows.sort((a, b) => (a.name_key < b.name_key ? -1 : 1));
+  return Promise.all(rows.map((row) => toAsset(hub, row)));
+}
+
+export function createAsset(hub: Hub, caller: Caller, folder: StoredFolder, body: AssetBody): Promise<Asset> {
+  return hub.store.change(async ({ db, seal }) => {
+    const { id, number } = newIds();
+    const row = { id, number, folder_key: folder.id, ...describedBy(body), sealed: await seal(id, valueIn(body)) };
+    await refuseTakenName(db, row);
+    await guardExecuted(hub, db, caller, row);
+    await db.insertInto("assets").values(row).execute();
+    return toAsset(hub, row);
+  });
+}
+
+export function updateAsset(hub: Hub, caller: Caller, number: string, body: AssetBody): Promise<void> {
+  return hub.store.change(async ({ db, seal }) => {
+    const stored = await findAsset(db, number);
+    // A hidden value is never carried into a type that shows it.
+    const previous = stored.type === body.ValueType ? await hub.store.open<AssetValue>(stored) : undefined;
+    const row = { ...stored, ...describedBy(body, stored), sealed: await seal(stored.id, valueIn(body, previous)) };
+    await refuseTakenName(db, row);
+    for (const version of [stored, row]) await guardExecuted(hub, db, caller, version);
+    await db.updateTable("assets").set(row).where("id", "=", row.id).execute();
+  });
+}
+
+export function deleteAsset(hub: Hub, caller: Caller, number: string): Promise<void> {
+  return hub.store.change(async ({ db }) => {
+    const stored = await findAsset(db, number);
+    await guardExecuted(hub, db, caller, stored);
+    await db.deleteFrom("assets").where("id", "=", stored.id).execute();
+  });
+}
+
+/** The settings with each `%ASSETS/Name%` replaced, and the hidden values that went into them. */
+export async function resolveAssets<Settings extends Referring>(
+  hub: Hub,
+  caller: Caller,
+  folderKey: string,
+  settings: Settings,
+): Promise<{ resolved: Settings; secrets: string[] }> {
+  const names = referencedAssets(settings).map(foldName);
+  if (names.length === 0) return { resolved: settings, secrets: [] };
+  requireRole(caller, "user", folderKey);
+  const rows = await hub.store.db
+    .selectFrom("assets")
+    .selectAll()
+    .where("folder_key", "=", folderKey)
+    .where("name_key", "in", names)
+    .execute();
+  const values = new Map<string, string>();
+  for (const row of rows) values.set(row.name_key, String((await hub.store.open<AssetValue>(row)).value));
+  const resolved = resolveReferences(settings, (name) => {
+    const value = values.get(foldName(name));
+    if (value === undefined) {
+      throw new Failure("configuration_error", `The asset '${name}' does not exist in this folder.`, {
+        instructions: `Create it: uip or assets create '${name}' - --folder-key ${folderKey}`,
+      });
+    }
+    return value;
+  });
+  return { resolved, secrets: rows.filter(isHidden).flatMap(({ name_key }) => values.get(name_key) ?? []) };
+}
+
+async function findAsset(db: Db, number: string): Promise<Tables["assets"]> {
+  const row = await db.selectFrom("assets").selectAll().where("number", "=", number).executeTakeFirst();
+  if (!row) throw new Failure("not_found", "There is no such asset.", { instructions: "See 'uip or assets list'." });
+  return row;
+}
+
+function describedBy(
+  body: AssetBody,
+  stored?: Tables["assets"],
+): Pick<Tables["assets"], "name" | "name_key" | "type" | "description"> {
+  const description = body.Description ?? stored?.description ?? "";
+  return { name: body.Name, name_key: foldName(body.Name), type: body.ValueType, description };
+}
+
+function valueIn(body: AssetBody, previous?: AssetValue): AssetValue {
+  const field = valueField[body.ValueType];
+  const value = (body[field] === mask ? undefined : body[field]) ?? previous?.value;
+  if (value === undefined) throw invalidField(field, `a ${body.ValueType} asset needs a value.`);
+  return { value, username: body.CredentialUsername ?? previous?.username };
+}
+
+async function refuseTakenName(db: Db, { id, folder_key, name, name_key }: Tables["assets"]): Promise<void> {
+  const other = await db
+    .selectFrom("assets")
+    .select("id")
+    .where("folder_key", "=", folder_key)
+    .where("name_key", "=", name_key)
+    .executeTakeFirst();
+  if (!other || other.id === id) return;
+  throw new Failure("conflict", `This folder already has an asset '${name}'.`, {
+    instructions: `Change its value with: uip or assets update ${other.id} <value>`,
+    fields: { Name: ["is taken."] },
+  });
+}
+
+/** An asset behind a command's argument or variable decides what the hub executes. */
+async function guardExecuted(
+  hub: Hub,
+  db: Db,
+  caller: Caller,
+  { folder_key, name, name_key }: Tables["assets"],
+): Promise<void> {
+  if (caller.isAdmin) return;
+  const executing = Object.values(serverTypes).flatMap((type) => (type.executes ? [type.name] : []));
+  const programs = [
+    ...(await db
+      .selectFrom("servers")
+      .selectAll()
+      .where("folder_key", "=", folder_key)
+      .where("type", "in", executing)
+      .execute()),
+    ...(await db.selectFrom("processes").selectAll().where("folder_key", "=", folder_key).execute()),
+  ];
+  for (const program of programs) {
+    const used = referencedAssets(await hub.store.open(program)).map(foldName);
+    if (used.includes(name_key))
+      requireAdmin(caller, `change the asset '${name}', since the hub runs '${program.name}' with it`);
+  }
+}
+
+function isHidden({ type }: Tables["assets"]): boolean {
+  return type === "Secret" || type === "Credential";
+}
+
+async function toAsset(hub: Hub, row: Tables["assets"]): Promise<Asset> {
+  const { value, username } = await hub.store.open<AssetValue>(row);
+  const type = row.type as AssetType;
+  return {
+    Key: row.id,
+    Id: Number(row.number),
+    Name: row.name,
+    ValueType: type,
+    ValueScope: "Global",
+    Description: row.description,
+    FolderKey: row.folder_key,
+    ...(isHidden(row) ? { CredentialUsername: username } : { [valueField[type]]: value }),
+  };
+}

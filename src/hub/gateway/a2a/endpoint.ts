@@ -1,0 +1,43 @@
+import { Failure } from "../../../diagnostics/failure.ts";
+import { type Binding, bindingPaths, cardPaths, endpointsOf } from "../../registry/agent-card.ts";
+import type { StoredAgent } from "../../registry/agents.ts";
+
+/** The paths of the HTTP+JSON binding, after a tenant or `v1`. The agent's credentials are lent for no others. */
+const operation = /^(?:\/[^/]+){0,2}?\/(?:message:(?:send|stream)|tasks(?:\/[^/]+){0,3}|card|extendedAgentCard)$/;
+/** What a server might read as a way up, once it has decoded it. */
+const wayUp = /%2f|%5c|%25|\\|\/(?:\.|%2e){1,2}(?:[/;]|$)/i;
+
+const cardMethods = ["GetExtendedAgentCard", "agent/getAuthenticatedExtendedCard"];
+
+/** Where a request below the `a2aUrl` goes: the card's endpoint for its binding and, if there is one, its version. */
+export function upstreamUrl({ slug, settings }: StoredAgent, request: Request, rest: string): URL {
+  const restPrefix = `${bindingPaths["HTTP+JSON"]}/`;
+  const binding: Binding = rest.startsWith(restPrefix) ? "HTTP+JSON" : "JSONRPC";
+  const below = rest.slice(bindingPaths[binding].length).replace(/\/$/, "");
+  const isServed =
+    binding === "JSONRPC" ? request.method === "POST" && below === "" : operation.test(below) && !wayUp.test(below);
+  const { searchParams } = new URL(request.url);
+  const version = request.headers.get("a2a-version") || searchParams.get("A2A-Version") || "0.3";
+  const offered = endpointsOf(settings.card).filter((endpoint) => endpoint.binding === binding);
+  const endpoint = offered.find((candidate) => version.startsWith(candidate.version)) ?? offered[0];
+  if (!isServed || !endpoint) {
+    throw new Failure("not_found", `The agent '${slug}' serves no ${request.method} at this path.`, {
+      instructions: `Its card, at ${cardPaths[0]} below its a2aUrl, says where to send messages.`,
+    });
+  }
+  const url = new URL(endpoint.url);
+  if (below) url.pathname = url.pathname.replace(/\/$/, "") + below;
+  // The endpoint's own parameters may be its credentials, so a caller cannot replace them.
+  const own = new Set(url.searchParams.keys());
+  for (const [name, value] of searchParams) if (!own.has(name)) url.searchParams.append(name, value);
+  return url;
+}
+
+export function asksForCard(rest: string, body: Uint8Array | null): boolean {
+  if (/\/(?:card|extendedAgentCard)\/?$/.test(rest)) return !rest.includes("/tasks/");
+  try {
+    return body !== null && cardMethods.includes(JSON.parse(new TextDecoder().decode(body)).method);
+  } catch {
+    return false;
+  }
+}

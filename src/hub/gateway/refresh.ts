@@ -1,0 +1,48 @@
+import { Failure } from "../../diagnostics/failure.ts";
+import type { Caller } from "../access/caller.ts";
+import type { Hub } from "../hub.ts";
+import { changedMeanwhile } from "../registry/registrations.ts";
+import { recordReachability, type StoredServer } from "../registry/servers.ts";
+import { readTools, type StoredTool } from "../registry/tools.ts";
+import { storeDerived } from "../servers/save.ts";
+import { upstreamOf } from "../servers/types/index.ts";
+import type { Settled } from "../servers/types/server-type.ts";
+
+/** Derives a server's tools again. If that fails, the old ones stay and the cause is recorded; `signal` gives it up. */
+export async function refreshTools(
+  hub: Hub,
+  caller: Caller,
+  server: StoredServer,
+  signal?: AbortSignal,
+): Promise<{ tools: StoredTool[]; warnings?: string[] }> {
+  signal?.throwIfAborted();
+  const stopped = new Promise<never>((_, reject) => signal?.addEventListener("abort", () => reject(signal.reason)));
+  const derived = await Promise.race([derive(hub, caller, server), stopped]).catch(async (error: unknown) => {
+    if (error instanceof Failure)
+      await recordReachability(hub, server, { message: error.message, stderr: stderrIn(error) });
+    throw error;
+  });
+  const tools = await hub.store.change(async (transaction) => {
+    const { db, seal } = transaction;
+    const sealed = derived.settings && (await seal(server.id, derived.settings));
+    // What was derived from earlier settings must not overwrite what an update has stored since.
+    const unchanged = db.updateTable("servers").where("id", "=", server.id).where("etag", "=", server.etag);
+    const updated = await unchanged.set({ status: 1, last_failure: null, sealed }).returning("id").execute();
+    if (updated.length === 0) throw changedMeanwhile(server.slug);
+    await storeDerived(transaction, server.id, derived);
+    return readTools(db, server.id);
+  });
+  return { tools, warnings: derived.warnings?.length ? derived.warnings : undefined };
+}
+
+function stderrIn({ details }: Failure): string | undefined {
+  return (details.data as { stderr?: string } | undefined)?.stderr;
+}
+
+async function derive(hub: Hub, caller: Caller, server: StoredServer): Promise<Partial<Settled>> {
+  const upstream = await upstreamOf(server.type);
+  if (upstream.refresh) return upstream.refresh({ hub, server, caller });
+  const { Gateway } = await import("./gateway.ts");
+  const definitions = await hub.service(Gateway).liveTools(server, caller);
+  return { tools: definitions.map((definition) => ({ definition })) };
+}

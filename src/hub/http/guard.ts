@@ -1,0 +1,48 @@
+import { Failure } from "../../diagnostics/failure.ts";
+import type { Hub } from "../hub.ts";
+import { configuration } from "../store/settings.ts";
+
+/** No page can be rebound to these, since they are not looked up in public DNS. */
+const literalHost = /^(?:localhost|\d+\.\d+\.\d+\.\d+|\[[\da-f:.]+\])$/;
+
+/** Keeps web pages out: one that reaches the hub under a name of its own, and one from an origin that is not allowed. */
+export async function screen(hub: Hub, request: Request, answer: () => Promise<Response>): Promise<Response> {
+  const { publicUrl, settings } = await configuration(hub);
+  const hostname = hostOf(request).replace(/:\d+$/, "");
+  if (!literalHost.test(hostname) && hostname !== publicUrl.hostname) {
+    throw new Failure("permission_denied", "This hub is not served under that host name.", {
+      instructions: "Use its public URL, or start it with --public-url for this name.",
+    });
+  }
+  const origin = foreignOrigin(request, publicUrl);
+  if (origin === undefined) return answer();
+  if (!settings.allowedOrigins.includes(origin)) {
+    throw new Failure("permission_denied", "Requests from this web origin are not allowed.", {
+      instructions: "An admin can allow it: uip hub config set allowedOrigins <origin>",
+    });
+  }
+  const response = request.method === "OPTIONS" ? preflight(request) : await answer();
+  response.headers.set("access-control-allow-origin", origin);
+  response.headers.set("access-control-expose-headers", "mcp-session-id, www-authenticate");
+  response.headers.append("vary", "origin");
+  return response;
+}
+
+/** The origin of the page that made a request, unless that is the hub's own or no page made it. */
+export function foreignOrigin(request: Request, publicUrl: URL): string | undefined {
+  const origin = request.headers.get("origin");
+  if (origin === null || origin === publicUrl.origin) return undefined;
+  return origin.replace(/^https?:\/\//, "") === hostOf(request) ? undefined : origin;
+}
+
+function hostOf(request: Request): string {
+  return (request.headers.get("host") ?? "").toLowerCase();
+}
+
+function preflight(request: Request): Response {
+  const headers = {
+    "access-control-allow-methods": "GET, POST, PUT, PATCH, DELETE",
+    "access-control-allow-headers": request.headers.get("access-control-request-headers") ?? "",
+  };
+  return new Response(null, { status: 204, headers });
+}

@@ -1,0 +1,104 @@
+import type { Route } from "../../api/route.ts";
+import { type Resource, routeTable } from "../../api/routes/index.ts";
+import { validate } from "../../api/schema.ts";
+import { Failure } from "../../diagnostics/failure.ts";
+import { type Caller, requireAccess } from "../access/caller.ts";
+import { foldersOf, type StoredFolder } from "../folders/folders.ts";
+import type { Hub } from "../hub.ts";
+import { readJsonBody } from "./body.ts";
+import { folderConcerned, folderRequired } from "./folder-context.ts";
+import type { RouteCall } from "./routes/handler.ts";
+
+// Loaded on first use: a command that runs the hub in its own process needs one or two of them.
+const handlers: Record<Resource, () => Promise<object>> = {
+  servers: async () => (await import("./routes/servers.ts")).servers,
+  serverCreation: async () => (await import("./routes/server-writes.ts")).serverCreation,
+  serverUpdates: async () => (await import("./routes/server-writes.ts")).serverUpdates,
+  tools: async () => (await import("./routes/tools.ts")).tools,
+  platform: async () => (await import("./routes/platform.ts")).platform,
+  processes: async () => (await import("./routes/processes.ts")).processes,
+  jobs: async () => (await import("./routes/jobs.ts")).jobs,
+  agents: async () => (await import("./routes/agents.ts")).agents,
+
+  connections: async () => (await import("./routes/connections.ts")).connections,
+  serverUserConnections: async () => (await import("./routes/user-connections.ts")).serverUserConnections,
+  agentUserConnections: async () => (await import("./routes/user-connections.ts")).agentUserConnections,
+
+  folders: async () => (await import("./routes/folders.ts")).folders,
+  assets: async () => (await import("./routes/assets.ts")).assets,
+
+  gateway: async () => (await import("./routes/gateway.ts")).gateway,
+  tunnels: async () => (await import("./routes/tunnels.ts")).tunnels,
+
+  users: async () => (await import("./routes/users.ts")).users,
+  tokens: async () => (await import("./routes/users.ts")).tokens,
+
+  console: async () => (await import("./routes/console.ts")).consoleHandlers,
+  hub: async () => (await import("./routes/hub.ts")).hubHandlers,
+};
+
+type Handler = (call: RouteCall) => Promise<unknown>;
+
+/** Serves a REST request. `path` is below the organization and tenant. */
+export async function serveRoute(hub: Hub, request: Request, path: string, caller: Caller): Promise<Response> {
+  const { resource, name, route, params } = match(request.method, path);
+  if (route.access === "admin") requireAccess(caller, route.access, undefined);
+  const folder = await folderConcerned(hub, request, route, params);
+  const isFolderRole = route.access === "user" || route.access === "editor";
+  if (isFolderRole && !folder && !route.anyFolder) throw folderRequired();
+  requireAccess(caller, route.access, folder?.id);
+
+  const call = {
+    hub,
+    caller,
+    request,
+    params,
+    body: route.body && validate(route.body, await readJsonBody(hub, request, route)),
+    query: route.query && validate(route.query, Object.fromEntries(new URL(request.url).searchParams)),
+    namedFolder: folder,
+    folder(): StoredFolder {
+      if (!folder) throw folderRequired();
+      return folder;
+    },
+    folders: async () => (folder ? [folder] : foldersOf(hub, caller, route.access === "editor" ? "editor" : "user")),
+  };
+  // Each resource's `Handlers` type has one for each of its routes.
+  const handler = Reflect.get(await handlers[resource](), name) as Handler;
+  const reply = await handler(call as RouteCall);
+  if (reply instanceof Response) return reply;
+  return reply === undefined ? new Response(null, { status: 204 }) : Response.json(reply, { status: route.status });
+}
+
+const rows = Object.entries(routeTable).flatMap(([resource, routes]) =>
+  Object.entries<Route>(routes).map(([name, route]) => ({
+    resource: resource as Resource,
+    name,
+    route,
+    prefix: route.path.replace(/\{.*/, "").toLowerCase(),
+  })),
+);
+
+function match(method: string, path: string): (typeof rows)[number] & { params: Record<string, string> } {
+  const lowered = path.toLowerCase();
+  for (const row of rows) {
+    if (row.route.method !== method || !lowered.startsWith(row.prefix)) continue;
+    const pattern = row.route.path.replace(/[.()]/g, "\\$&").replace(/\{(\w+)\}/g, "(?<$1>[^/]+)");
+    const found = new RegExp(`^${pattern}/?$`, "i").exec(path);
+    if (!found) continue;
+    // Decoded only now, since a name may hold an encoded slash.
+    return {
+      ...row,
+      params: Object.fromEntries(Object.entries(found.groups ?? {}).map(([key, value]) => [key, decode(value)])),
+    };
+  }
+  throw new Failure("not_found", `This hub has no route ${method} ${path}.`, {
+    instructions: "Check the path, and that uip and the hub are the same version.",
+  });
+}
+
+function decode(segment: string): string {
+  try {
+    if (!segment.includes("%00")) return decodeURIComponent(segment);
+  } catch {}
+  throw new Failure("invalid_argument", "The path is not valid percent-encoded text.");
+}

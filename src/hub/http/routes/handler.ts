@@ -1,0 +1,29 @@
+import type * as v from "valibot";
+import type { Route, RouteParams, RouteReply } from "../../../api/route.ts";
+import type { Caller } from "../../access/caller.ts";
+import type { StoredFolder } from "../../folders/folders.ts";
+import type { Hub } from "../../hub.ts";
+
+/** A request that has passed its route's access rule and schemas. */
+export interface RouteCall<R extends Route = Route> {
+  hub: Hub;
+  caller: Caller;
+  request: Request;
+  params: RouteParams<R>;
+  body: R extends { body: v.GenericSchema } ? v.InferOutput<R["body"]> : undefined;
+  query: R extends { query: v.GenericSchema } ? v.InferOutput<R["query"]> : undefined;
+  /** The folder that the request concerns, if it names one. */
+  namedFolder?: StoredFolder;
+  /** The same, but throws if it names none. */
+  folder(): StoredFolder;
+  /** That folder or, for an `anyFolder` route with none named, all where the caller has the route's role. */
+  folders(): Promise<StoredFolder[]>;
+}
+
+// biome-ignore lint/suspicious/noConfusingVoidType: a route with no reply is served by a function that returns nothing
+type Answer<Reply> = [Reply] extends [undefined] ? void : Reply | Response;
+
+/** One handler for each route of a resource. What it returns is sent as JSON; nothing is a 204. */
+export type Handlers<Table extends Record<string, Route>> = {
+  [Name in keyof Table]: (call: RouteCall<Table[Name]>) => Promise<Answer<RouteReply<Table[Name]>>>;
+};

@@ -1,0 +1,79 @@
+import type { Job, jobRoutes } from "../../../api/routes/jobs.ts";
+import { Failure } from "../../../diagnostics/failure.ts";
+import { isSelfOrAdmin, requireRole } from "../../access/caller.ts";
+import { type JobSummary, listJobs } from "../../jobs/listing.ts";
+import { infoFor, startProcess } from "../../jobs/process-jobs.ts";
+import { type JobData, readJob } from "../../jobs/records.ts";
+import { Jobs } from "../../jobs/runner.ts";
+import { listProcesses } from "../../registry/processes.ts";
+import { foldName } from "../../store/tables.ts";
+import type { Handlers } from "./handler.ts";
+
+export const jobs: Handlers<typeof jobRoutes> = {
+  async list({ hub, folders, query }) {
+    const keys = (await folders()).map(({ id }) => id);
+    const page = await listJobs(hub, keys, query);
+    return { ...page, value: page.value.map(toJob) };
+  },
+
+  async get({ hub, caller, params }) {
+    const job = await readJob(hub, params.key);
+    if (!isSelfOrAdmin(caller, job.started_by)) return toJob(job);
+    const data = await hub.store.open<JobData>(job);
+    return {
+      ...toJob(job),
+      Info: infoFor(caller, job, data),
+      InputArguments: data.input,
+      OutputArguments: data.output,
+    };
+  },
+
+  async start({ hub, caller, folder, body }) {
+    const { ReleaseKey, ReleaseName, InputArguments } = body.startInfo;
+    const wanted = foldName(ReleaseKey ?? ReleaseName ?? "");
+    const process = (await listProcesses(hub, [folder()])).find(
+      ({ id, name_key }) => (ReleaseKey ? id : name_key) === wanted,
+    );
+    if (!process) {
+      throw new Failure("not_found", `There is no process '${ReleaseKey ?? ReleaseName ?? ""}' in this folder.`, {
+        instructions: "See 'uip or processes list'.",
+      });
+    }
+    return { value: [toJob(await startProcess(hub, caller, process, InputArguments ?? "{}"))] };
+  },
+
+  async stop({ hub, caller, folder, body }) {
+    const ids: string[] = [];
+    for (const number of body.jobIds) {
+      const job = await hub.store.db
+        .selectFrom("jobs")
+        .select(["id", "started_by"])
+        .where("folder_key", "=", folder().id)
+        .where("number", "=", String(number))
+        .executeTakeFirst();
+      if (!job)
+        throw new Failure("not_found", `There is no job ${number} in this folder.`, {
+          instructions: "See 'uip or jobs list'.",
+        });
+      if (!isSelfOrAdmin(caller, job.started_by)) requireRole(caller, "editor", folder().id);
+      ids.push(job.id);
+    }
+    for (const id of ids) await hub.service(Jobs).stop(id);
+  },
+};
+
+function toJob(job: JobSummary): Job {
+  return {
+    Key: job.id,
+    Id: Number(job.number),
+    State: job.state,
+    ReleaseName: job.name,
+    ReleaseKey: job.kind === "process" ? job.target_id : undefined,
+    FolderKey: job.folder_key,
+    Source: job.kind === "process" ? "Manual" : "RefreshTools",
+    Type: "Unattended",
+    CreationTime: job.created_at,
+    StartTime: job.started_at ?? undefined,
+    EndTime: job.ended_at ?? undefined,
+  };
+}

@@ -1,0 +1,37 @@
+import type { Server } from "../../../api/server.ts";
+import { serverTypes } from "../../../api/server-types/index.ts";
+import type { Payload, ServerType } from "../../../api/server-types/server-type.ts";
+import { refuseStale } from "../../registry/registrations.ts";
+import { findServer, type StoredServer } from "../../registry/servers.ts";
+import { saveServer } from "../../servers/save.ts";
+import { configuration } from "../../store/settings.ts";
+import type { RouteCall } from "./handler.ts";
+import { toServer } from "./servers.ts";
+
+export const serverCreation = forEachType((type) => (call: RouteCall<ServerType["create"]>) => save(call, type));
+
+export const serverUpdates = forEachType((type) => async (call: RouteCall<ServerType["update"]>) => {
+  const stored = await findServer(call.hub, call.folder().id, call.params.slug);
+  refuseStale(call.request, stored);
+  return save(call, type, stored);
+});
+
+async function save(
+  { hub, caller, folder, body }: RouteCall<ServerType["create"]>,
+  type: ServerType,
+  stored?: StoredServer,
+): Promise<Server> {
+  const { server, warnings } = await saveServer(hub, {
+    caller,
+    folderKey: folder().id,
+    type,
+    payload: body as Payload,
+    stored,
+  });
+  const { baseUrl } = await configuration(hub);
+  return { ...toServer(baseUrl, caller, server), warnings: warnings?.length ? warnings : undefined };
+}
+
+function forEachType<Handler>(handlerFor: (type: ServerType) => Handler): Record<string, Handler> {
+  return Object.fromEntries(Object.values(serverTypes).map((type) => [type.name, handlerFor(type)]));
+}

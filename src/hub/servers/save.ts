@@ -1,0 +1,139 @@
+import { slugFor } from "../../api/schema.ts";
+import { movesOrigin } from "../../api/secrets.ts";
+import { type CommonFields, newServerFields } from "../../api/server.ts";
+import type { ServerTypeName } from "../../api/server-types/index.ts";
+import { flatten, type Payload, type ServerType } from "../../api/server-types/server-type.ts";
+import { Failure, invalidField } from "../../diagnostics/failure.ts";
+import type { Caller } from "../access/caller.ts";
+import {
+  type ConnectionChoice,
+  chooseConnection,
+  refuseMoveWithUserConnections,
+} from "../connections/default-connection.ts";
+import type { Hub } from "../hub.ts";
+import { carryOver, changedMeanwhile, refuseTakenSlug } from "../registry/registrations.ts";
+import { findServer, type StoredServer } from "../registry/servers.ts";
+import { replaceTools } from "../registry/tools.ts";
+import type { Transaction } from "../store/store.ts";
+import { foldName, now } from "../store/tables.ts";
+import { upstreamOf } from "./types/index.ts";
+import type { Settled } from "./types/server-type.ts";
+
+interface ServerWrite {
+  caller: Caller;
+  folderKey: string;
+  type: ServerType;
+  /** Already checked against the type's schema. */
+  payload: Payload;
+  /** For an update. It fails as stale if the server has changed since this was read. */
+  stored?: StoredServer;
+}
+
+export async function saveServer(hub: Hub, write: ServerWrite): Promise<{ server: StoredServer; warnings?: string[] }> {
+  const { caller, folderKey, type, stored } = write;
+  const { name, slug, description, version, isActive, pinTools, isolation, connectionId, clearConnectionId, ...own } =
+    flatten(write.payload) as Partial<CommonFields> & ConnectionChoice & Payload;
+  if (stored) refuseOtherIdentity(stored, type, slug);
+  const named = { id: stored?.id ?? crypto.randomUUID(), name: name ?? stored?.name ?? "" };
+  const chosenSlug = stored?.slug ?? slugFor(named.name, slug);
+  // Checked again in the transaction; this one spares a slow import that could only end in a conflict.
+  if (!stored) await refuseTakenSlug(hub.store.db, "servers", folderKey, chosenSlug);
+
+  const fields = carryOver(own, stored?.settings, type.kept);
+  const upstream = await upstreamOf(type.name as ServerTypeName);
+  const settled = (await upstream.settle?.({ hub, caller, folderKey, given: own, fields, stored })) ?? {
+    settings: fields,
+  };
+  const url = settled.settings.uri as string | undefined;
+  const connection = await chooseConnection(hub, caller, { connectionId, clearConnectionId }, url ? [url] : [], stored);
+
+  const next = {
+    ...named,
+    description: description ?? newServerFields.description,
+    version: version ?? stored?.version ?? newServerFields.version,
+    isActive: isActive ?? stored?.isActive ?? true,
+    pinTools: pinTools ?? stored?.pinTools ?? false,
+    isolation: isolation ?? stored?.isolation ?? "user",
+    connectionId: connection,
+    settings: settled.settings,
+  };
+  // A client cannot read secrets back, so only the hub can tell that an update changes nothing.
+  const isAllInSettings = Object.keys(own).every((field) => field in next.settings);
+  if (stored && isAllInSettings && Bun.deepEquals({ ...stored, ...next }, stored)) {
+    return { server: stored, warnings: settled.warnings };
+  }
+
+  await hub.store.change(async (transaction) => {
+    const { db, seal } = transaction;
+    const row = {
+      ...named,
+      description: next.description,
+      version: next.version,
+      is_active: Number(next.isActive),
+      pin_tools: Number(next.pinTools),
+      isolation: next.isolation,
+      connection_id: connection ?? null,
+      sealed: await seal(named.id, settled.settings),
+      etag: crypto.randomUUID(),
+      updated_at: now(),
+    };
+    if (stored) {
+      if (movesOrigin(stored.settings, next.settings)) await refuseMoveWithUserConnections(db, "servers", stored.id);
+      const updated = await db
+        .updateTable("servers")
+        .set(row)
+        .where("id", "=", stored.id)
+        .where("etag", "=", stored.etag)
+        .returning("id")
+        .execute();
+      if (updated.length === 0) throw changedMeanwhile(stored.slug);
+    } else {
+      await refuseTakenSlug(db, "servers", folderKey, chosenSlug);
+      const place = { folder_key: folderKey, slug: chosenSlug, slug_key: foldName(chosenSlug), type: type.name };
+      const history = {
+        status: 0,
+        last_failure: null,
+        tool_count: 0,
+        restarts: 0,
+        created_at: row.updated_at,
+        created_by: caller.userId,
+      };
+      await db
+        .insertInto("servers")
+        .values({ ...row, ...place, ...history })
+        .execute();
+    }
+    await storeDerived(transaction, named.id, settled);
+  });
+  return { server: await findServer(hub, folderKey, chosenSlug), warnings: settled.warnings };
+}
+
+/** Stores the tools and the attachment that settling or refreshing gave, if it gave any. */
+export async function storeDerived(
+  { db, seal }: Transaction,
+  id: string,
+  { tools, attachment }: Partial<Settled>,
+): Promise<void> {
+  if (tools) await replaceTools(db, id, tools);
+  if (attachment === undefined) return;
+  const sealed = await seal(id, attachment);
+  await db
+    .insertInto("attachments")
+    .values({ id, sealed })
+    .onConflict((conflict) => conflict.column("id").doUpdateSet({ sealed }))
+    .execute();
+}
+
+function refuseOtherIdentity(stored: StoredServer, type: ServerType, slug: string | undefined): void {
+  if (stored.type !== type.name) {
+    throw new Failure(
+      "invalid_argument",
+      `'${stored.slug}' is a ${stored.type} server, and a server's type cannot change.`,
+      {
+        instructions: "Delete it, and create it again.",
+      },
+    );
+  }
+  if (slug !== undefined && foldName(slug) !== foldName(stored.slug))
+    throw invalidField("slug", "cannot change.", "Leave it out.");
+}

@@ -1,0 +1,63 @@
+import type { Payload } from "../../../api/server-types/server-type.ts";
+import type { Duplex, Launch } from "../../../children/program.ts";
+import type { LocalTools } from "../../../mcp/tools.ts";
+import type { Fetch } from "../../../net/fetch.ts";
+import type { Caller } from "../../access/caller.ts";
+import type { Hub } from "../../hub.ts";
+import type { StoredServer } from "../../registry/servers.ts";
+import type { ToolDraft } from "../../registry/tools.ts";
+
+/** The hub's side of a server type: what it stores, and how its tools are reached or produced. */
+export interface Upstream<Fields = Payload, Settings = Fields> {
+  /** Turns a payload's own fields into what is stored. It may use the network. By default the fields are stored as they are. */
+  settle?(saving: Saving<Fields, Settings>): Promise<Settled<Settings>>;
+  reach(using: Using<Settings>): Promise<Reach>;
+  /** Derives the tools again. By default they are what the server lists. */
+  refresh?(using: Using<Settings>): Promise<Partial<Settled<Settings>>>;
+}
+
+export interface Saving<Fields, Settings> {
+  hub: Hub;
+  caller: Caller;
+  folderKey: string;
+  /** As the payload has them. */
+  given: Fields;
+  /** With the kept fields added, and the stored secret behind each `****`. */
+  fields: Fields;
+  /** For an update. */
+  stored?: StoredServer<Settings>;
+}
+
+export interface Settled<Settings = Payload> {
+  /** The fields, and anything else that is small. They are encrypted, and read with every listing. */
+  settings: Settings;
+  /** Replaces the stored tools. */
+  tools?: ToolDraft[];
+  /** Replaces what `attachmentOf` gives: something large, encrypted too. */
+  attachment?: unknown;
+  warnings?: string[];
+}
+
+export interface Using<Settings = Payload> {
+  hub: Hub;
+  server: StoredServer<Settings>;
+  caller: Caller;
+}
+
+/**
+ * How the gateway gets to a server for one caller, with asset references resolved. It holds until the hub's
+ * configuration next changes; an upstream is replaced only if its `launch` or `identity` then differs.
+ */
+export type Reach =
+  | { via: "child"; launch: Launch }
+  | { via: "duplex"; identity: string; open(): Promise<Duplex> }
+  | {
+      via: "http";
+      identity: string;
+      url: string;
+      /** Adds the server's headers and credentials, and holds the address rules. */
+      fetch: Fetch;
+      /** Values to scrub from errors. */
+      secrets: string[];
+    }
+  | { via: "tools"; tools: LocalTools };

@@ -1,0 +1,128 @@
+import type { FieldsOf } from "../../../../api/server-types/server-type.ts";
+import type { swagger } from "../../../../api/server-types/swagger.ts";
+import { Failure } from "../../../../diagnostics/failure.ts";
+import { parseDocument } from "../../../../openapi/parse.ts";
+import type { Plan } from "../../../../openapi/plan.ts";
+import { toolsOf } from "../../../../openapi/tools.ts";
+import type { Node } from "../../../../openapi/tree.ts";
+import { describeSkipped, warningsAbout } from "../../../../openapi/warnings.ts";
+import type { Caller } from "../../../access/caller.ts";
+import type { Hub } from "../../../hub.ts";
+import { approveUrls, credentialedFetch, type Destination, fetchFor } from "../../../outbound/destination.ts";
+import { attachmentOf } from "../../../registry/servers.ts";
+import { settings as hubSettings } from "../../../store/settings.ts";
+import type { Saving, Settled, Using } from "../server-type.ts";
+import { downloadDocument } from "./download.ts";
+import { approvedBefore, recordOrigins, withheldHeaders } from "./origins.ts";
+import { beyondApi } from "./settings.ts";
+
+export type SwaggerFields = FieldsOf<typeof swagger>;
+
+export interface SwaggerSettings extends Omit<SwaggerFields, "swaggerContent">, Destination {
+  /** The only origins that calls carry the headers to. */
+  apiOrigins: string[];
+}
+
+export interface Attachment {
+  /** By tool name. */
+  plans: [string, Plan][];
+  /** As text, so that reading the plans does not parse it. */
+  document: string;
+  documentUrl?: string;
+}
+
+interface Source {
+  document: Node;
+  documentUrl?: string;
+}
+
+/** A document is read only when it is new: any other update works from the stored copy, and changes no tool unasked. */
+export async function settle(saving: Saving<SwaggerFields, SwaggerSettings>): Promise<Settled<SwaggerSettings>> {
+  const { hub, caller, folderKey, stored } = saving;
+  const { swaggerContent, ...given } = saving.fields;
+  const swaggerUrl = swaggerContent === undefined ? (given.swaggerUrl ?? stored?.settings.swaggerUrl) : undefined;
+  const fields = { ...given, swaggerUrl, baseUrl: given.baseUrl || undefined };
+  const urls = swaggerUrl ? [swaggerUrl] : [];
+  const documentHosts = await approveUrls(hub, caller, "swaggerUrl", { ...fields, urls }, approvedBefore(stored));
+
+  const newDocument = async (): Promise<Source | undefined> => {
+    if (swaggerContent !== undefined) {
+      return { document: await parseDocument(swaggerContent, "The document", await hubSettings(hub)) };
+    }
+    if (!swaggerUrl || swaggerUrl === stored?.settings.swaggerUrl) return undefined;
+    const owner = { id: stored?.id ?? "", folderKey };
+    return download(hub, caller, owner, swaggerUrl, { ...fields, trustedHosts: documentHosts });
+  };
+  const fresh = await newDocument();
+  const { origins, warnings, ...derived } = derive(fresh ?? (await storedDocument(hub, stored)), fields);
+
+  const { apiOrigins, apiHosts } = await recordOrigins({ ...saving, fields }, origins, fresh !== undefined);
+  const settings = { ...fields, apiOrigins, trustedHosts: [...new Set([...documentHosts, ...apiHosts])] };
+  const isSame =
+    !fresh &&
+    JSON.stringify([fields.filters, fields.baseUrl]) ===
+      JSON.stringify([stored?.settings.filters, stored?.settings.baseUrl]);
+  return { ...derived, settings, warnings: [...(isSame ? [] : warnings), ...withheldHeaders(settings, origins)] };
+}
+
+/** Leaves the settings alone, so whoever controls the document cannot send the headers anywhere new. */
+export async function refresh({
+  hub,
+  caller,
+  server,
+}: Using<SwaggerSettings>): Promise<Partial<Settled<SwaggerSettings>>> {
+  const { settings } = server;
+  const source = settings.swaggerUrl
+    ? await download(hub, caller, server, settings.swaggerUrl, beyondApi(settings))
+    : await storedDocument(hub, server);
+  const { origins, warnings, ...derived } = derive(source, settings);
+  return { ...derived, warnings: [...warnings, ...withheldHeaders(settings, origins)] };
+}
+
+function derive(
+  { document, documentUrl }: Source,
+  { baseUrl, filters, headers = {} }: SwaggerFields,
+): Pick<Settled, "tools"> & { attachment: Attachment; warnings: string[]; origins: string[] } {
+  const { tools, skipped } = toolsOf(document, { documentUrl, baseUrl, filters, fixedHeaders: Object.keys(headers) });
+  if (tools.length === 0 && skipped.length > 0) {
+    const reasons = skipped.slice(0, 5).map(describeSkipped).join(" ");
+    throw new Failure("invalid_argument", `No operation of the document can be a tool. ${reasons}`, {
+      instructions: "Correct the document and try again.",
+    });
+  }
+  const plans = tools.map(({ definition, plan }): [string, Plan] => [definition.name, plan]);
+  return {
+    tools: tools.map(({ definition }) => ({ definition })),
+    attachment: { plans, document: JSON.stringify(document), documentUrl },
+    warnings: warningsAbout(document, tools, skipped, baseUrl),
+    origins: [...new Set(tools.map(({ plan }) => new URL(plan.baseUrl).origin))],
+  };
+}
+
+async function download(
+  hub: Hub,
+  caller: Caller,
+  owner: { id: string; folderKey: string },
+  url: string,
+  destination: Destination & SwaggerFields,
+): Promise<Source> {
+  const hasHeaders = Object.keys(destination.headers ?? {}).length > 0;
+  return downloadDocument({
+    url,
+    anonymous: await fetchFor(hub, destination),
+    credentialed: hasHeaders
+      ? async () => (await credentialedFetch(hub, caller, owner, destination, [url])).fetch
+      : undefined,
+    limits: await hubSettings(hub),
+  });
+}
+
+async function storedDocument(hub: Hub, server: { id: string } | undefined): Promise<Source> {
+  const attachment = server && (await attachmentOf<Attachment>(hub, server));
+  if (attachment) return { document: JSON.parse(attachment.document), documentUrl: attachment.documentUrl };
+  throw new Failure("invalid_argument", "A swagger server needs an OpenAPI document.", {
+    reason: "MissingInput",
+    instructions: "Give --spec-url or --spec-file; in a payload, swaggerUrl or swaggerContent.",
+    fields: { swaggerUrl: ["is required, or else swaggerContent."] },
+  });
+}

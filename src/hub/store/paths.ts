@@ -1,0 +1,52 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { Failure } from "../../diagnostics/failure.ts";
+import { uipHome } from "../../files/home.ts";
+import { writeAtomically } from "../../files/write.ts";
+
+export const databaseFile = "hub.db";
+export const keyFile = "hub.key";
+
+export interface HubPaths {
+  directory: string;
+  database: string;
+  key: string;
+  socket: string;
+  /** Locked by the process that serves. */
+  lock: string;
+  /** Exists once a replica has served from here, and names its database. */
+  replica: string;
+  /** Holds a working directory for each server and process that names none. */
+  work: string;
+}
+
+export function hubPaths(home: string = uipHome()): HubPaths {
+  const directory = join(home, "hub");
+  return {
+    directory,
+    database: join(directory, databaseFile),
+    key: join(directory, keyFile),
+    socket: join(directory, "hub.sock"),
+    lock: join(directory, "serve.lock"),
+    replica: join(directory, "replica"),
+    work: join(home, "work"),
+  };
+}
+
+/** Notes that a replica has served from this home. The note holds no password. */
+export function markAsReplica(paths: HubPaths, location: string): void {
+  writeAtomically(paths.replica, `${location}\n`);
+}
+
+/** An embedded hub in a replica's home would be empty or out of date, and would pass for the real one. */
+export function refuseReplicaHome(paths: HubPaths): void {
+  if (!existsSync(paths.replica)) return;
+  const location = readFileSync(paths.replica, "utf8").trim();
+  throw new Failure(
+    "configuration_error",
+    `This hub's data is in ${location}, and no replica is serving from ${paths.directory}.`,
+    {
+      instructions: `Start one with 'uip hub serve --database-url <url>', or log in to another with 'uip login --authority <url> --token env.NAME'. To keep a separate, embedded hub here, delete ${paths.replica}.`,
+    },
+  );
+}
