@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import type { ToolDifference } from "../../api/routes/gateway.ts";
 import { counted, indented } from "../ui/format.ts";
 import { Status } from "../ui/marks.tsx";
@@ -7,6 +7,10 @@ import { diffLines, folded } from "./line-diff.ts";
 
 const tones = { added: "good", removed: "bad", changed: "warn" } as const;
 const elements = { same: "span", added: "ins", removed: "del" } as const;
+
+// Laying out a huge definition at once would freeze the page, so it is shown in parts, with very long lines split.
+const linesAtOnce = 500;
+const linePiece = /.{1,2000}/gsu;
 
 export function Difference({ difference, startsOpen }: { difference: ToolDifference; startsOpen: boolean }): VNode {
   const [isOpen, setOpen] = useState(startsOpen);
@@ -23,10 +27,12 @@ export function Difference({ difference, startsOpen }: { difference: ToolDiffere
 
 function Lines({ difference: { stored, live } }: { difference: ToolDifference }): VNode {
   const [isWhole, setWhole] = useState(false);
-  const lines = diffLines(linesOf(stored), linesOf(live));
+  const [limit, setLimit] = useState(linesAtOnce);
+  const lines = useMemo(() => diffLines(linesOf(stored), linesOf(live)), [stored, live]);
+  const rows = useMemo(() => (isWhole ? lines : folded(lines)), [lines, isWhole]);
   return (
     <pre class="diff">
-      {(isWhole ? lines : folded(lines)).map((line, index) => {
+      {rows.slice(0, limit).map((line, index) => {
         if (typeof line === "number") {
           return (
             <button key={index} type="button" onClick={() => setWhole(true)}>
@@ -37,6 +43,11 @@ function Lines({ difference: { stored, live } }: { difference: ToolDifference })
         const Line = elements[line.change];
         return <Line key={index}>{line.text}</Line>;
       })}
+      {rows.length > limit && (
+        <button type="button" onClick={() => setLimit(limit + linesAtOnce)}>
+          Show more of the {counted(rows.length - limit, "remaining line")}
+        </button>
+      )}
     </pre>
   );
 }
@@ -48,5 +59,6 @@ function linesOf(definition: object | undefined): string[] {
     ? indented(definition)
         .replace(/\p{Default_Ignorable_Code_Point}/gu, spelled)
         .split("\n")
+        .flatMap((line) => line.match(linePiece) ?? [])
     : [];
 }

@@ -138,6 +138,21 @@ inBrowser("a server's panel", (open) => {
     await sees(panel, "What to order");
   });
 
+  test("a huge definition that has changed throughout is shown a part at a time", async () => {
+    const inputSchema = (prefix: string) => ({
+      type: "object",
+      properties: { code: { enum: Array.from({ length: 20_000 }, (_, n) => prefix + n) } },
+    });
+    await using upstream = startChangingServer([{ name: "pick", inputSchema: inputSchema("old-") }]);
+    const { panel } = await register("huge", upstream.url);
+    upstream.tools[0].inputSchema = inputSchema("new-");
+    await follow(panel, "Changes");
+    await sees(panel, '"old-100"');
+    expect(await panel.locator(".diff > :not(button)").count()).toBeLessThanOrEqual(500);
+    await panel.getByRole("button", { name: "remaining lines" }).click();
+    await sees(panel, '"old-900"');
+  });
+
   test("it gives the URL, and a config for each client", async () => {
     await using upstream = startChangingServer([]);
     const { page, panel } = await register("docs", upstream.url);
