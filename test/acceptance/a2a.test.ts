@@ -47,7 +47,12 @@ describe("on a serving hub", () => {
     await machine.data("or assets create EchoKey open-sesame");
     ({ token } = await machine.data("hub token create laptop --user bob"));
   });
-  afterAll(() => machine[Symbol.asyncDispose]());
+  // Whichever tests ran, and in whatever order, the hub has logged no fault.
+  afterAll(async () => {
+    await using _ = machine;
+    await hub.stop();
+    expect(await hub.stderr).not.toMatch(/error|fault/i);
+  });
 
   test.each([
     ["jsonrpc", JsonRpcTransportFactory],
@@ -155,11 +160,6 @@ describe("on a serving hub", () => {
     const own = await bearerOf((await machine.data("hub token create mine")).token);
     expect(oauth.verify(own)).toMatchObject({ sub: "ada", scope: "chat", aud: `${agent.url}/rpc` });
     expect(await bearerOf(token)).toBeUndefined();
-  });
-
-  test("the hub has logged no fault", async () => {
-    await hub.stop();
-    expect(await hub.stderr).not.toMatch(/error|fault/i);
   });
 });
 

@@ -3,6 +3,20 @@ import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { Machine } from "../support/uip.ts";
 
+/** A token that is about to expire, and that `statusWith` has been served with. A slow machine gets a longer one. */
+async function usedBriefToken(machine: Machine, statusWith: (headers: object) => Promise<number>) {
+  for (const seconds of [2, 8, 32]) {
+    const { token, expiresAt } = await machine.data(`hub token create brief-${seconds} --expires-in ${seconds}s`);
+    const headers = { authorization: `Bearer ${token}` };
+    const status = await statusWith(headers);
+    const leftMs = () => Date.parse(expiresAt) - Date.now();
+    if (leftMs() <= 0) continue;
+    expect(status).toBe(200);
+    return { headers, expiry: () => Bun.sleep(leftMs() + 20) };
+  }
+  throw new Error("Every token expired before its first use was answered.");
+}
+
 test("hub serve on a new machine creates the hub, logs in, and prints no credential", async () => {
   await using machine = new Machine();
   const hub = await machine.serve();
@@ -98,11 +112,10 @@ test("a teammate logs in over TLS and works within their role", async () => {
 test("a token stops working when it expires", async () => {
   await using machine = await Machine.withHub();
   const { url } = await machine.serve();
-  const { token, expiresAt } = await machine.data("hub token create brief --expires-in 2s");
-  const me = () => fetch(`${url}/local/default/hub_/api/me`, { headers: { authorization: `Bearer ${token}` } });
-  await me();
-  await Bun.sleep(Date.parse(expiresAt) - Date.now() + 20);
-  expect(await (await me()).json()).toMatchObject({ status: 401, title: "The token has expired." });
+  const me = (headers: object) => fetch(`${url}/local/default/hub_/api/me`, { headers: { ...headers } });
+  const brief = await usedBriefToken(machine, async (headers) => (await me(headers)).status);
+  await brief.expiry();
+  expect(await (await me(brief.headers)).json()).toMatchObject({ status: 401, title: "The token has expired." });
 });
 
 test("a hub that cannot have its socket serves without it, and says what that costs", async () => {
@@ -133,22 +146,18 @@ test("a request that was let in once is still refused from a page, under another
   await using machine = await Machine.withHub();
   await machine.serve();
   const { mcpUrl } = await machine.data("agenthub mcp create uipath --name picked");
-  const tokens = [
-    await machine.data("hub token create lasting"),
-    await machine.data("hub token create brief --expires-in 3s"),
-  ];
-  const [lasting, brief] = tokens.map(({ token }) => ({ authorization: `Bearer ${token}` }));
+  const lasting = { authorization: `Bearer ${(await machine.data("hub token create lasting")).token}` };
   const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "initialize", params: {} });
   const status = async (headers: object) =>
     (await fetch(mcpUrl, { method: "POST", headers: { ...headers }, body })).status;
 
-  await status(brief!);
-  expect([await status(lasting!), await status(lasting!)]).toEqual([200, 200]);
+  const brief = await usedBriefToken(machine, status);
+  expect([await status(lasting), await status(lasting)]).toEqual([200, 200]);
   expect(await status({ ...lasting, origin: "https://app.example.test" })).toBe(403);
   expect(await status({ ...lasting, host: "rebound.example.test" })).toBe(403);
   expect(await status({})).toBe(401);
-  await Bun.sleep(Date.parse(tokens[1].expiresAt) - Date.now() + 20);
-  expect([await status(brief!), await status(lasting!)]).toEqual([401, 200]);
+  await brief.expiry();
+  expect([await status(brief.headers), await status(lasting)]).toEqual([401, 200]);
   await machine.data("hub token revoke lasting");
-  expect(await status(lasting!)).toBe(401);
+  expect(await status(lasting)).toBe(401);
 });

@@ -5,6 +5,7 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
 import { whereabouts } from "../fixtures/whereabouts.ts";
+import { reservePort } from "../support/ports.ts";
 import { isRunning, untilGone } from "../support/processes.ts";
 import { Machine } from "../support/uip.ts";
 import { until } from "../support/until.ts";
@@ -16,7 +17,8 @@ const hostNotes = (flags = "") => `agenthub mcp host notes ${flags} -- '${proces
 async function team() {
   const stack = new AsyncDisposableStack();
   const admin = stack.use(await Machine.withHub());
-  const hub = await admin.serve();
+  // One test starts the hub again at the same address.
+  const hub = await admin.serve(`--port ${reservePort()}`);
   const { token } = await admin.data("hub token create client");
 
   /** Another machine, logged in with a token named after its user. */

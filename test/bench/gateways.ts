@@ -2,7 +2,7 @@
 import { networkInterfaces } from "node:os";
 import { join } from "node:path";
 import { join as shellJoin } from "shlex";
-import { freePort } from "../support/ports.ts";
+import { reservePort } from "../support/ports.ts";
 import { Machine } from "../support/uip.ts";
 import { Session } from "./client.ts";
 import { commandOf, node, skip } from "./peers.ts";
@@ -34,7 +34,7 @@ export async function serveHub(machine: Machine) {
 export async function openGateways(stack: AsyncDisposableStack) {
   const machine = stack.use(await machineWithServer());
   const start = async (commandFor: (port: string) => string[]) => {
-    const port = String(freePort());
+    const port = String(reservePort());
     const child = stack.use(Bun.spawn(commandFor(port), { env: machine.env, stdio: ["pipe", "ignore", "ignore"] }));
     for (let attempt = 1; ; attempt++) {
       try {

@@ -2,7 +2,7 @@ import { chownSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { SQL } from "bun";
-import { freePort } from "./ports.ts";
+import { reservePort } from "./ports.ts";
 
 const debian = "/usr/lib/postgresql";
 const initdb =
@@ -27,7 +27,7 @@ export class Postgres {
   readonly #data = join(this.#directory, "data");
   /** PostgreSQL refuses to run as root. */
   readonly #account = process.getuid?.() === 0 ? accountOf("postgres") : undefined;
-  readonly port = freePort();
+  readonly port = reservePort();
   #server?: Bun.Subprocess;
   #databases = 0;
 

@@ -94,9 +94,9 @@ export class Machine {
     return { data: parsed(printed).Data, child, stderr, stop };
   }
 
-  /** Starts `hub serve` on a free port. */
+  /** Starts `hub serve` on a free port, unless `flags` name one. */
   async serve(flags = "", options?: RunOptions) {
-    const hub = await this.start(`hub serve --port 0 ${flags}`, options);
+    const hub = await this.start(`hub serve ${flags.includes("--port") ? "" : "--port 0"} ${flags}`, options);
     return { ...hub, url: hub.data.url as string };
   }
 

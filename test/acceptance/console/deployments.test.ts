@@ -5,6 +5,7 @@ import { startChangingServer } from "../../fixtures/changing-server.ts";
 import { field, follow, inBrowser, press, sees, signInLink } from "../../support/browser.ts";
 import { startCluster } from "../../support/cluster.ts";
 import { withPostgres } from "../../support/hubs.ts";
+import { reservePort } from "../../support/ports.ts";
 import { Machine } from "../../support/uip.ts";
 
 async function addServerAndTryIt(page: Page) {
@@ -33,9 +34,7 @@ inBrowser("the console of a hub that is deployed", (open) => {
 
   test("on plain HTTP under a name, where a browser offers no clipboard API", async () => {
     await using machine = await Machine.withHub();
-    const reserved = Bun.serve({ hostname: "127.0.0.1", port: 0, fetch: () => new Response() });
-    const { port } = reserved;
-    await reserved.stop(true);
+    const port = reservePort();
     await machine.start(`hub serve --port ${port} --public-url http://hub.test:${port}`);
     const page = await open(await signInLink(machine));
     expect(await page.evaluate("'clipboard' in navigator")).toBe(false);

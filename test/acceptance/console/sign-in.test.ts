@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { startChangingServer } from "../../fixtures/changing-server.ts";
 import { field, follow, inBrowser, press, problemWith, sees, signInLink } from "../../support/browser.ts";
+import { reservePort } from "../../support/ports.ts";
 import { Machine } from "../../support/uip.ts";
 
 inBrowser("signing in to the console", (open) => {
@@ -42,8 +43,7 @@ inBrowser("signing in to the console", (open) => {
   test("it works under a proxy's path prefix, and says so when the hub is gone", async () => {
     await using machine = await Machine.withHub();
     await using upstream = startChangingServer([{ name: "ping" }]);
-    const reserved = Bun.serve({ hostname: "127.0.0.1", port: 0, fetch: () => new Response() });
-    const { port } = reserved;
+    const port = reservePort();
     await using proxy = Bun.serve({
       hostname: "127.0.0.1",
       port: 0,
@@ -55,7 +55,6 @@ inBrowser("signing in to the console", (open) => {
       },
       error: () => new Response("Bad gateway", { status: 502 }),
     });
-    await reserved.stop(true);
     const hub = await machine.start(`hub serve --port ${port} --public-url ${proxy.url}tools/hub`);
     await machine.data(`agenthub mcp create remote --name docs --uri ${upstream.url}`);
     await machine.data("agenthub mcp refresh-tools docs");

@@ -15,6 +15,31 @@ async function counted(args: string[] = [], flags: string[] = []) {
   return { ...server, starts: async () => (await Bun.file(file).text()).trim().split("\n").map(Number) };
 }
 
+/** Resolves once the child is running a call that it will answer when it gets SIGUSR2. */
+function startHeldCall(client: RawClient) {
+  const params = { name: "tick", arguments: { times: 1, ms: 0, held: true }, _meta: { progressToken: 1 } };
+  return client.send("tools/call", params);
+}
+
+/** Resolves once the hub's housekeeping has run, which shows when it ends an idle session with a remote server. */
+async function untilHousekeeping(own: typeof gateway) {
+  const ended = Promise.withResolvers<void>();
+  await using remote = Bun.serve({
+    hostname: "127.0.0.1",
+    port: 0,
+    async fetch(request) {
+      if (request.method === "DELETE") ended.resolve();
+      if (request.method !== "POST") return new Response(null, { status: 405 });
+      const { id } = await request.json();
+      const result = { protocolVersion: "2025-11-25", capabilities: {} };
+      return Response.json({ jsonrpc: "2.0", id, result }, { headers: { "mcp-session-id": "idle" } });
+    },
+  });
+  await own.machine.data("hub config set idleChildSeconds 1");
+  await RawClient.legacy((await own.remote(remote.url.href)).url, own.token);
+  await ended.promise;
+}
+
 test("50 sessions of one user share one child, which is initialized once and keeps its state", async () => {
   const { url, starts } = await counted();
   const clients = await Promise.all(Array.from({ length: 50 }, () => RawClient.legacy(url, token)));
@@ -59,8 +84,12 @@ test("a failure to start is reported with its exit code and stderr, to those who
     lastFailure: { stderr: "cannot open the database with ****" },
   });
 
-  for (let attempt = 0; attempt < 30; attempt++) await RawClient.legacy(url, token);
-  expect((await starts()).length).toBeLessThan(25);
+  // The pause doubles with each failure, so one of these attempts falls within it.
+  await until(async () => {
+    const before = await starts();
+    const { error } = (await RawClient.legacy(url, token)).greeting;
+    return error.message.includes("the next attempt can be made") && (await starts()).length === before.length;
+  });
 });
 
 test("a server that refuses the greeting is quoted, and a call that finds no server is still logged", async () => {
@@ -101,14 +130,11 @@ test("a restart, or a changed asset, replaces the child once its calls finish", 
   const { url, slug } = await gateway.command("rough", { flags: ["--env", "GREETING=%ASSETS/Greeting%"] });
   const client = await RawClient.legacy(url, token);
   const old = await client.call("pid");
-  const slow = await client.send("tools/call", {
-    name: "tick",
-    arguments: { times: 40, ms: 50 },
-    _meta: { progressToken: 1 },
-  });
+  const slow = await startHeldCall(client);
   await machine.data(`agenthub mcp restart ${slug}`);
   const restarted = await client.call("pid");
   expect(restarted).not.toBe(old);
+  process.kill(old, "SIGUSR2");
   expect(await slow.text()).toContain('"result"');
   expect(await untilGone([old])).toEqual([]);
 
@@ -163,8 +189,7 @@ test("at the limit, children whose resources are followed do not push each other
     return client.call("pid");
   };
   const pids = [await follow(), await follow()];
-  // Nothing is to happen, for two rounds of the pool's housekeeping.
-  await Bun.sleep(1200);
+  await untilHousekeeping(own);
   expect(pids.map(isRunning)).toEqual([false, true]);
 });
 
@@ -210,14 +235,12 @@ test("SIGTERM lets a call finish and writes it to the log, and waits for no answ
   const pid = await client.call("pid");
   const asking = await client.send("tools/call", { name: "ask" });
   await client.listen();
-  const slow = await client.send("tools/call", {
-    name: "tick",
-    arguments: { times: 10, ms: 50 },
-    _meta: { progressToken: 1 },
-  });
-  await own.hub.stop();
-  expect(await slow.text()).toContain('"result"');
+  const slow = await startHeldCall(client);
+  const stopped = own.hub.stop();
   expect(await asking.text()).toContain("The hub is shutting down.");
+  process.kill(pid, "SIGUSR2");
+  expect(await slow.text()).toContain('"result"');
+  await stopped;
   expect(isRunning(pid)).toBe(false);
   expect((await own.machine.data("hub calls list")).items[0]).toMatchObject({ tool: "tick", outcome: "ok" });
 });

@@ -4,6 +4,7 @@ import { serveSdk1 } from "../../fixtures/mcp/sdk1.ts";
 import { serveSdk2 } from "../../fixtures/mcp/sdk2.ts";
 import { startApi } from "../../support/api.ts";
 import { RawClient, said, startGateway } from "../../support/gateway.ts";
+import { reservePort } from "../../support/ports.ts";
 import { until } from "../../support/until.ts";
 
 const gateway = await startGateway();
@@ -52,7 +53,7 @@ test.each([
 });
 
 test.each(["/mcp", "/sse"])("calls to %s fail with the cause while the server is away, then go on", async (path) => {
-  using before = await serveSdk1();
+  using before = await serveSdk1(reservePort());
   const client = await RawClient.legacy((await gateway.remote(before.origin + path)).url, token);
   const call = () => client.request("tools/call", { name: "test_simple_text" });
   expect((await call()).result).toBeDefined();
@@ -63,7 +64,7 @@ test.each(["/mcp", "/sse"])("calls to %s fail with the cause while the server is
 });
 
 test("a server may come back in the other era", async () => {
-  using legacy = await serveSdk1();
+  using legacy = await serveSdk1(reservePort());
   const client = await RawClient.legacy((await gateway.remote(`${legacy.origin}/mcp`)).url, token);
   const works = () => until(async () => (await client.request("tools/call", { name: "test_simple_text" })).result);
   legacy.stop();

@@ -13,7 +13,7 @@ import { parseDatabaseUrl } from "../../../src/hub/store/postgres-url.ts";
 import { settlePublicUrl } from "../../../src/hub/store/settings.ts";
 import { RawClient } from "../../support/gateway.ts";
 import { hubKey, Site, withPostgres } from "../../support/hubs.ts";
-import { freePort } from "../../support/ports.ts";
+import { reservePort } from "../../support/ports.ts";
 import { query } from "../../support/postgres.ts";
 import { until } from "../../support/until.ts";
 
@@ -54,7 +54,7 @@ withPostgres("PostgreSQL", (postgres) => {
     const foreign = await postgres().createDatabase();
     await query(foreign, "create table users (email text)");
     const cases: [url: string, keys: string, message: string][] = [
-      [url.replace(/:\d+\//, `:${freePort()}/`), hubKey, "cannot be reached"],
+      [url.replace(/:\d+\//, `:${reservePort()}/`), hubKey, "cannot be reached"],
       [url.replace("s3cret", "wrong"), hubKey, "refused the login"],
       [`${url}_typo`, hubKey, "does not exist"],
       [`${url}?sslmode=require`, hubKey, "cannot be reached over TLS"],
