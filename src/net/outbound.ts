@@ -110,8 +110,26 @@ function redirected(request: Outgoing, status: number, location: string): Outgoi
     headers.delete("content-type");
     return { url, method: "GET", headers, signal: request.signal };
   }
+  if (!isPlainRead(request) && !isSameServer(request.url, url)) {
+    const message = `${request.url.origin} redirected a ${request.method} request to another origin, ${url.origin}.`;
+    throw new Failure("upstream_failed", message, {
+      reason: "CrossOriginRedirect",
+      instructions: "It was not sent there. If you trust that origin, use the final URL.",
+    });
+  }
   if (request.body instanceof ReadableStream) throw badRedirect(request, "a stream, which cannot be sent twice");
   return { ...request, url, headers };
+}
+
+/** Only these may follow a redirect anywhere: they carry no data and change nothing. */
+function isPlainRead({ method, body }: Outgoing): boolean {
+  return (method === "GET" || method === "HEAD") && body === undefined;
+}
+
+/** The same origin, or an upgrade from http to https on the same host. */
+function isSameServer(from: URL, to: URL): boolean {
+  const isUpgrade = from.protocol === "http:" && to.protocol === "https:" && from.hostname === to.hostname;
+  return isUpgrade || from.origin === to.origin;
 }
 
 function badRedirect({ url }: Outgoing, how: string): Failure {

@@ -1,7 +1,8 @@
 import { afterEach, expect, test } from "bun:test";
 import { type AddressInfo, createServer } from "node:net";
 import { brotliCompressSync, gzipSync } from "node:zlib";
-import { outboundFetch, readCapped, wasNeverSent } from "../../src/net/outbound.ts";
+import { fetchThrough, outboundFetch, readCapped, wasNeverSent } from "../../src/net/outbound.ts";
+import { reservePort } from "../support/ports.ts";
 
 const resolve = async () => ["127.0.0.1"];
 const open = outboundFetch({ allowPrivate: () => true, resolve });
@@ -81,10 +82,53 @@ test("headers follow a redirect only within the origin", async () => {
   const near = await post("status=307&to=/here");
   expect(near.url).toBe(`${url}here`);
   expect(await near.json()).toMatchObject({ method: "POST", body: "b", headers });
-  const far = await (await post(`status=307&to=${other.url}`)).json();
+  const far = await (await open(`${url}?status=307&to=${other.url}`, { headers })).json();
   expect(Object.keys(far.headers).filter((name) => name in headers)).toEqual([]);
   expect(await (await post("status=303&to=/here")).json()).toMatchObject({ method: "GET", body: "" });
   expect((await open(`${url}?status=302&to=/here`, { redirect: "manual" })).status).toBe(302);
+});
+
+test.each([
+  [307, "POST", "private"],
+  [308, "POST", "private"],
+  [301, "PUT", "private"],
+  [302, "PATCH", "private"],
+  [307, "GET", "private"],
+  [307, "DELETE", undefined],
+])("a %d does not take a %s to another origin", async (status, method, body) => {
+  let reached = 0;
+  const other = serve(() => new Response(String(++reached)));
+  const { url } = serve(() => Response.redirect(`${other.url}path?key=hunter2`, status));
+  const refusal = await failureOf(open(url, { method, body }));
+  expect(refusal.message).toBe(`${url.origin} redirected a ${method} request to another origin, ${other.url.origin}.`);
+  expect([reached, wasNeverSent(refusal)]).toEqual([0, false]);
+});
+
+test.each([301, 302, 303])("a POST follows a %d to another origin as a GET with no body", async (status) => {
+  const other = serve(echo);
+  const { url } = serve(() => Response.redirect(other.url.href, status));
+  expect(await (await open(url, { method: "POST", body: "b" })).json()).toMatchObject({ method: "GET", body: "" });
+});
+
+test.each([
+  ["https://a.test/mcp", "https://a.test/mcp/", true],
+  ["http://a.test/", "https://a.test/", true],
+  ["http://a.test:5000/", "https://a.test:5001/", true],
+  ["https://a.test/", "http://a.test/", false],
+  ["https://a.test/", "https://a.test:8443/", false],
+  ["http://a.test/", "https://www.a.test/", false],
+])("a body follows a redirect from %s to %s: %p", async (from, to, follows) => {
+  const delivered: unknown[] = [];
+  const fetch = fetchThrough(async ({ url, body }) => {
+    if (url.href === from) return Response.redirect(to, 308);
+    delivered.push(body);
+    return new Response();
+  });
+  const outcome = await fetch(from, { method: "POST", body: "b" }).then(
+    ({ url }) => url,
+    ({ details }) => details.reason,
+  );
+  expect([outcome, delivered]).toEqual(follows ? [to, ["b"]] : ["CrossOriginRedirect", []]);
 });
 
 test("a redirect loop ends", async () => {
@@ -103,9 +147,7 @@ test.each([
 });
 
 test("a failure names host and cause, and tells whether the request may have been sent", async () => {
-  const closed = serve(echo);
-  const host = closed.url.host;
-  await closed.stop(true);
+  const host = `127.0.0.1:${reservePort()}`;
   const refused = await failureOf(open(`http://me:hunter2@${host}/path?key=hunter2`));
   expect(refused.message).toBe(`Could not reach ${host}: the connection was refused.`);
   expect(wasNeverSent(refused)).toBe(true);
@@ -119,7 +161,7 @@ test("a failure names host and cause, and tells whether the request may have bee
   expect((await failureOf(open(await serveRaw("rubbish\r\n\r\n")))).code).toBe("network_error");
   const switched = await serveRaw("HTTP/1.1 101 Switching\r\nconnection: upgrade\r\nupgrade: x\r\n\r\n");
   expect((await failureOf(open(switched))).message).toEndWith("it switched to another protocol.");
-  expect((await failureOf(open(closed.url, { headers: { a: "hunter2\nb" } }))).message).not.toContain("hunter2");
+  expect((await failureOf(open(`http://${host}`, { headers: { a: "hunter2\nb" } }))).message).not.toContain("hunter2");
 });
 
 test("aborting reaches the server, before the reply and during it", async () => {
