@@ -13,7 +13,7 @@ export interface Surroundings {
 export interface Outgoing {
   method: string;
   url: string;
-  headers: Record<string, string>;
+  headers?: HeadersInit;
   body?: string;
 }
 

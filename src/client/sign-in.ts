@@ -2,11 +2,11 @@ import { folderRoutes } from "../api/routes/folders.ts";
 import { hubRoutes } from "../api/routes/hub.ts";
 import { Failure } from "../diagnostics/failure.ts";
 import type { Place } from "./authority.ts";
-import { type BrowserSignIn, signInWithBrowser } from "./browser-sign-in.ts";
 import { identityIn } from "./claims.ts";
 import type { Surroundings } from "./exchange.ts";
-import { organizationOf, pickTenant, portalRefused, requestToken } from "./identity.ts";
+import { type BrowserSignIn, requestToken, signInWithBrowser } from "./identity.ts";
 import type { AccessToken, RemoteLogin } from "./logins.ts";
+import { organizationOf, pickTenant, portalRefused } from "./organization.ts";
 import { remoteClient } from "./remote.ts";
 
 export type Credentials =

@@ -1,6 +1,5 @@
 import { Failure, messageOf } from "../diagnostics/failure.ts";
 import type { Log } from "../diagnostics/log.ts";
-import { requestToken } from "./identity.ts";
 import { type AccessToken, changeLogin, type RemoteLogin, sameOrganization, uipFor } from "./logins.ts";
 
 const minute = 60_000;
@@ -82,6 +81,7 @@ export class Tokens {
       }
       if (saved.token.value !== seen.token.value && remainingMs(saved.token) > 0) return saved;
       if (!saved.renewal) throw new Failure("unauthenticated", "The login has expired.", logInAgain);
+      const { requestToken } = await import("./identity.ts");
       // Not cancellable: a request abandoned halfway could use up the refresh token and lose its successor.
       const surroundings = { log, signal: new AbortController().signal };
       const { token, refreshToken } = await requestToken(saved.origin, saved.renewal, surroundings).catch((error) => {

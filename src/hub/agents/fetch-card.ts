@@ -1,7 +1,7 @@
 import type { Card } from "../../api/agent-card.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import type { Fetch } from "../../net/fetch.ts";
-import { ask } from "../connections/oauth/ask.ts";
+import { fetchJson } from "../../net/fetch-json.ts";
 import { agentBase, cardPaths, endpointsOf } from "../registry/agent-card.ts";
 
 export const noEndpoint = "names no http URL for JSON-RPC or HTTP+JSON, in url or in supportedInterfaces.";
@@ -10,7 +10,7 @@ export const noEndpoint = "names no http URL for JSON-RPC or HTTP+JSON, in url o
 export async function fetchCard(fetch: Fetch, url: string): Promise<Card> {
   const statuses: number[] = [];
   for (const place of placesOf(url)) {
-    const { ok, status, body } = await ask(fetch, place, { headers: { "a2a-version": "1.0" } });
+    const { ok, status, body } = await fetchJson(fetch, place, { headers: { "a2a-version": "1.0" } });
     statuses.push(status);
     if (!ok || typeof body?.name !== "string") continue;
     if (endpointsOf(body).length > 0) return body;

@@ -1,10 +1,10 @@
 import { connectionTargets, type TargetKind } from "../../api/routes/connections.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import type { Fetch, FetchOptions } from "../../net/fetch.ts";
+import type { Tokens } from "../../oauth/client.ts";
 import type { Hub } from "../hub.ts";
 import type { Credentialed } from "../outbound/destination.ts";
 import { isBoundTo } from "./default-connection.ts";
-import type { Tokens } from "./oauth/client.ts";
 import { readConnection, type StoredConnection } from "./records.ts";
 import { Renewals } from "./renewal.ts";
 

@@ -1,13 +1,13 @@
 import type * as v from "valibot";
 import { type connectionRoutes, connectorKeys } from "../../api/routes/connections.ts";
 import { invalidField } from "../../diagnostics/failure.ts";
+import { discover } from "../../oauth/discovery.ts";
 import { type Caller, requireRole } from "../access/caller.ts";
 import type { Hub } from "../hub.ts";
 import { approveUrls } from "../outbound/destination.ts";
 import { Trail } from "../outbound/trust-chain.ts";
 import { agentBase } from "../registry/agent-card.ts";
 import { now } from "../store/tables.ts";
-import { discover } from "./oauth/discovery.ts";
 import { readConnection, type StoredConnection, writeConnection } from "./records.ts";
 import { prepareSignIn } from "./sign-in.ts";
 import { findTarget, type Target } from "./targets.ts";

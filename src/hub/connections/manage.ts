@@ -1,9 +1,9 @@
 import type { Ping } from "../../api/routes/connections.ts";
 import { Failure, messageOf } from "../../diagnostics/failure.ts";
+import { revokeTokens } from "../../oauth/client.ts";
 import { type Caller, hasRole, isSelfOrAdmin, requireRole } from "../access/caller.ts";
 import type { Hub } from "../hub.ts";
 import { fetchFor } from "../outbound/destination.ts";
-import { revoke } from "./oauth/client.ts";
 import { findConnection, type StoredConnection, writeConnection } from "./records.ts";
 import { Renewals } from "./renewal.ts";
 import { prepareSignIn, type SignInOptions } from "./sign-in.ts";
@@ -66,7 +66,7 @@ export async function deleteConnection(hub: Hub, id: string): Promise<void> {
   // With a client that several connections share, an OAuth server may revoke all that one person granted it.
   if (!grant || givenClient) return;
   await fetchFor(hub, destination)
-    .then((fetch) => revoke(fetch, guard.authority, grant.client, grant.tokens))
+    .then((fetch) => revokeTokens({ ...guard, fetch, client: grant.client }, grant.tokens))
     .catch((error) => hub.log.warn(`The tokens of '${name}' are deleted, but were not revoked: ${messageOf(error)}`));
 }
 

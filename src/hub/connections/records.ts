@@ -1,11 +1,11 @@
 import type { Connection, TargetKind } from "../../api/routes/connections.ts";
 import { Failure } from "../../diagnostics/failure.ts";
+import type { OAuthClient, Tokens } from "../../oauth/client.ts";
+import type { ProtectedResource } from "../../oauth/discovery.ts";
 import type { Hub } from "../hub.ts";
 import type { Destination } from "../outbound/destination.ts";
 import type { Db, Transaction } from "../store/store.ts";
 import { now, type Tables } from "../store/tables.ts";
-import type { OAuthClient, Tokens } from "./oauth/client.ts";
-import type { Guard } from "./oauth/discovery.ts";
 
 export interface StoredConnection extends Sealed {
   id: string;
@@ -25,7 +25,7 @@ interface Sealed {
   /** What it is bound to. */
   url: string;
   destination: Destination;
-  guard: Guard;
+  guard: ProtectedResource;
   /** A client that the user registered. Without one, each sign-in registers its own. */
   givenClient?: OAuthClient;
   /** What gets it when the first sign-in succeeds. */

@@ -1,13 +1,14 @@
 import { Failure } from "../../diagnostics/failure.ts";
+import { jsonTimeoutMs } from "../../net/fetch-json.ts";
+import { requestTokens } from "../../oauth/client.ts";
+import { OAuthRefusal } from "../../oauth/errors.ts";
 import type { Hub, Service } from "../hub.ts";
 import { fetchFor } from "../outbound/destination.ts";
 import { now } from "../store/tables.ts";
-import { patienceMs } from "./oauth/ask.ts";
-import { Refusal, requestTokens } from "./oauth/client.ts";
 import { findConnection, type Grant, type StoredConnection, writeConnection } from "./records.ts";
 
 /** Longer than a request can take, so a lease runs out only when its holder has died. */
-const leaseMs = patienceMs + 10_000;
+const leaseMs = jsonTimeoutMs + 10_000;
 const pollMs = 50;
 
 /**
@@ -33,7 +34,7 @@ export class Renewals implements Service {
   }
 
   async #inTurn(id: string, serial: string): Promise<StoredConnection> {
-    for (const deadline = Date.now() + leaseMs + patienceMs; Date.now() < deadline; await Bun.sleep(pollMs)) {
+    for (const deadline = Date.now() + leaseMs + jsonTimeoutMs; Date.now() < deadline; await Bun.sleep(pollMs)) {
       const seen = await findConnection(this.hub, id);
       if (seen.grant?.tokens.serial !== serial) return seen;
       const leased = isLeased(seen) ? undefined : await this.#lease(id, serial);
@@ -56,11 +57,11 @@ export class Renewals implements Service {
     if (!refresh) return this.#release(leased, expired("Its token ran out, and came with no way to renew it."));
     try {
       const fetch = await fetchFor(this.hub, leased.destination);
-      const form = { grant_type: "refresh_token", refresh_token: refresh };
-      const tokens = await requestTokens(fetch, leased.guard, grant.client, form);
+      const context = { ...leased.guard, fetch, client: grant.client };
+      const tokens = await requestTokens(context, "refresh_token", { refresh_token: refresh });
       return await this.#release(leased, { grant: { ...grant, tokens } });
     } catch (error) {
-      if (error instanceof Refusal) return this.#release(leased, expired(error.message));
+      if (error instanceof OAuthRefusal) return this.#release(leased, expired(error.message));
       await this.#release(leased, {});
       throw error;
     }

@@ -1,7 +1,7 @@
-import { randomBytes } from "node:crypto";
 import { signInRedirectPath } from "../../api/routes/connections.ts";
 import { isGuid } from "../../api/schema.ts";
 import { Failure } from "../../diagnostics/failure.ts";
+import { redeemCode, registerClient, startAuthorization, type Tokens } from "../../oauth/client.ts";
 import { type Caller, callerFor, hashToken, requireRole } from "../access/caller.ts";
 import type { Hub } from "../hub.ts";
 import { fetchFor } from "../outbound/destination.ts";
@@ -9,8 +9,6 @@ import { configuration } from "../store/settings.ts";
 import type { Db } from "../store/store.ts";
 import { now } from "../store/tables.ts";
 import { isBoundTo } from "./default-connection.ts";
-import { errorIn } from "./oauth/ask.ts";
-import { register, requestTokens, type Tokens } from "./oauth/client.ts";
 import {
   findConnection,
   type PendingSignIn,
@@ -42,23 +40,11 @@ export async function prepareSignIn(
   const scope = options.scope ?? connection.guard.scope;
   const redirectUri = options.redirectUri ?? (await configuration(hub)).root + signInRedirectPath;
   const fetch = await fetchFor(hub, connection.destination);
-  const client = connection.givenClient ?? (await register(fetch, { authority, resource, scope }, redirectUri));
-  const state = `${connection.id}.${randomBytes(24).toString("base64url")}`;
-  const verifier = randomBytes(32).toString("base64url");
-  const query = {
-    response_type: "code",
-    client_id: client.id,
-    redirect_uri: redirectUri,
-    resource,
-    scope,
-    // OpenID Connect ignores offline_access without it.
-    prompt: scope?.split(" ").includes("offline_access") ? "consent" : undefined,
-    state,
-    code_challenge: Bun.CryptoHasher.hash("sha256", verifier, "base64url"),
-    code_challenge_method: "S256",
-  };
-  const url = new URL(authority.authorizationUrl);
-  for (const [name, value] of Object.entries(query)) if (value) url.searchParams.set(name, value);
+  const client = connection.givenClient ?? (await registerClient({ fetch, authority }, { redirectUri, scope }));
+  // OpenID Connect ignores offline_access without it.
+  const prompt = scope?.split(" ").includes("offline_access") ? "consent" : undefined;
+  const request = { redirectUri, scope, prompt, statePrefix: `${connection.id}.` };
+  const { url, state, verifier } = await startAuthorization({ fetch, authority, resource, client }, request);
   const pending = { id: crypto.randomUUID(), stateHash: hashToken(state), verifier, redirectUri, client, scope };
   return { signIn: { ...pending, startedBy: caller.userId, expiresAt: Date.now() + validMs }, authUrl: url.href };
 }
@@ -119,22 +105,7 @@ async function redeem(
   { client, verifier, redirectUri }: PendingSignIn,
   query: URLSearchParams,
 ): Promise<Tokens> {
-  const { issuer, sendsIssuer } = guard.authority;
-  const from = query.get("iss");
-  // A code from another OAuth server must not be sent to this one (RFC 9207).
-  if (from === null ? sendsIssuer : issuer !== undefined && from !== issuer) {
-    const sender = from === null ? "does not say whom it is from" : `is from '${from.slice(0, 300)}'`;
-    throw new Failure("upstream_failed", `The sign-in was begun at '${issuer}', but the answer ${sender}.`);
-  }
-  const code = query.get("code");
-  if (!code) {
-    throw new Failure(
-      "upstream_failed",
-      `The sign-in was refused: ${errorIn(Object.fromEntries(query)) ?? "no code came"}.`,
-    );
-  }
-  const form = { grant_type: "authorization_code", code, code_verifier: verifier, redirect_uri: redirectUri };
-  return requestTokens(await fetchFor(hub, destination), guard, client, form);
+  return redeemCode({ ...guard, client, fetch: await fetchFor(hub, destination) }, query, { verifier, redirectUri });
 }
 
 async function attach(db: Db, { id, isPersonal, ownerId }: StoredConnection, target: Target): Promise<void> {

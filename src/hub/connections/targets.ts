@@ -1,11 +1,11 @@
 import type { TargetKind } from "../../api/routes/connections.ts";
 import { Failure } from "../../diagnostics/failure.ts";
+import type { OAuthHints } from "../../oauth/discovery.ts";
 import type { Hub } from "../hub.ts";
 import type { Destination } from "../outbound/destination.ts";
 import { signInHints } from "../registry/agent-card.ts";
 import { agentById, findAgent, type StoredAgent, urlsOf } from "../registry/agents.ts";
 import { findServer, type StoredServer, serverById } from "../registry/servers.ts";
-import type { Directions } from "./oauth/discovery.ts";
 
 /** A remote server or an A2A agent: something that takes its `Authorization` header from a connection. */
 export interface Target {
@@ -17,7 +17,7 @@ export interface Target {
   urls: string[];
   destination: Destination;
   connectionId?: string;
-  hints?: Directions;
+  hints?: OAuthHints;
 }
 
 export async function findTarget(hub: Hub, kind: TargetKind, folderKey: string, slug: string): Promise<Target> {

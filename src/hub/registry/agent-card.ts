@@ -1,6 +1,6 @@
 import type { Card } from "../../api/agent-card.ts";
 import { isRecord } from "../../formats/json.ts";
-import type { Directions } from "../connections/oauth/discovery.ts";
+import type { OAuthHints } from "../../oauth/discovery.ts";
 
 // An agent's card, in the shapes of A2A 0.3 and 1.0. One card may have the fields of both.
 
@@ -78,7 +78,7 @@ export function gatewayCard(card: Card, a2aUrl: string): Card {
 }
 
 /** Where the card says that a person signs in. */
-export function signInHints(card: Card): Directions | undefined {
+export function signInHints(card: Card): OAuthHints | undefined {
   const text = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined);
   for (const scheme of objectsIn(Object.values(card.securitySchemes ?? {}))) {
     const [details = scheme] = objectsIn([scheme.oauth2SecurityScheme, scheme.openIdConnectSecurityScheme]);

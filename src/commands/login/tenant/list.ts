@@ -1,5 +1,5 @@
 import { defineCommand } from "../../../cli/command.ts";
-import { organizationOf } from "../../../client/identity.ts";
+import { organizationOf } from "../../../client/organization.ts";
 import { freshLogin } from "../../parts/connect.ts";
 
 export default defineCommand({

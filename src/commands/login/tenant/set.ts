@@ -1,6 +1,6 @@
 import { defineCommand } from "../../../cli/command.ts";
-import { organizationOf, pickTenant, portalRefused } from "../../../client/identity.ts";
 import { changeLogin, sameOrganization, usesEnvironment } from "../../../client/logins.ts";
+import { organizationOf, pickTenant, portalRefused } from "../../../client/organization.ts";
 import { checkTenant } from "../../../client/sign-in.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
 import { freshLogin } from "../../parts/connect.ts";

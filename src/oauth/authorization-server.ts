@@ -1,29 +1,37 @@
-import { Failure } from "../../../diagnostics/failure.ts";
-import { hostOf, isLoopback } from "../../../net/addresses.ts";
-import type { Fetch } from "../../../net/fetch.ts";
-import { ask, textIn, textsIn } from "./ask.ts";
+import { Failure } from "../diagnostics/failure.ts";
+import { hostOf, isLoopback } from "../net/addresses.ts";
+import type { Fetch } from "../net/fetch.ts";
+import { fetchJson } from "../net/fetch-json.ts";
+import { textIn, textsIn } from "./quirks.ts";
 
-/** An OAuth server. */
-export interface Authority {
+/** An OAuth server's endpoints and abilities. Connections store it, so its fields keep their names. */
+export interface AuthorizationServer {
   issuer?: string;
-  /** Whether it promises to name itself in every redirect. */
+  /** Whether every redirect carries `iss` (RFC 9207). */
   sendsIssuer?: boolean;
   authorizationUrl: string;
   tokenUrl: string;
   registrationUrl?: string;
   revocationUrl?: string;
-  /** The ways in which a client may prove itself. */
+  /** The client authentication methods that its token endpoint accepts. */
   authMethods?: string[];
   scopes?: string[];
 }
 
-export const nameEndpoints = "give --authorization-url and --token-url, with --client-id or --registration-url";
+export const endpointsAdvice = "give --authorization-url and --token-url, with --client-id or --registration-url";
 
-/** Reads the metadata that is published for one of `places`, which must call itself `issuer`. */
-export async function readAuthority(fetch: Fetch, issuer: string, places: string[]): Promise<Authority | undefined> {
+/**
+ * Reads the metadata published for any of `candidates`, whose issuer must be exactly `issuer`. oauth4webapi's discovery
+ * does not fit: it knows two of the three URLs that MCP requires, follows no redirect, and normalizes issuers.
+ */
+export async function readServerMetadata(
+  fetch: Fetch,
+  issuer: string,
+  candidates: string[],
+): Promise<AuthorizationServer | undefined> {
   let otherIssuer: string | undefined;
-  for (const url of new Set(places.flatMap(metadataUrls))) {
-    const { ok, body } = await ask(fetch, secure(url, "metadata"));
+  for (const url of new Set(candidates.flatMap(metadataUrls))) {
+    const { ok, body } = await fetchJson(fetch, requireTls(url, "metadata"));
     if (!ok || !body || !textIn(body.issuer)) continue;
     if (body.issuer === issuer) return fromMetadata(issuer, body);
     otherIssuer ??= textIn(body.issuer);
@@ -32,12 +40,12 @@ export async function readAuthority(fetch: Fetch, issuer: string, places: string
   throw new Failure(
     "upstream_failed",
     `The OAuth server was named as '${issuer}', but its metadata says '${otherIssuer}'. The two must be identical.`,
-    { reason: "IssuerMismatch", instructions: `If you trust the second, pass it as --issuer. Or ${nameEndpoints}.` },
+    { reason: "IssuerMismatch", instructions: `If you trust the second, pass it as --issuer. Or ${endpointsAdvice}.` },
   );
 }
 
 /** Refuses an endpoint that would be sent a code, secret or token in the clear. */
-export function secure(url: string, what: string): string {
+export function requireTls(url: string, what: string): string {
   const parsed = URL.parse(url);
   if (parsed?.protocol === "https:" || (parsed?.protocol === "http:" && isLoopback(hostOf(parsed)))) return url;
   throw new Failure("invalid_argument", `The OAuth server's ${what} URL is not an https URL.`, {
@@ -47,7 +55,7 @@ export function secure(url: string, what: string): string {
 
 /** RFC 8414 puts the issuer's path last, and OpenID Connect puts it first. */
 function metadataUrls(issuer: string): string[] {
-  const { origin, pathname } = new URL(secure(issuer, "issuer"));
+  const { origin, pathname } = new URL(requireTls(issuer, "issuer"));
   const path = pathname.replace(/\/$/, "");
   return [
     `${origin}/.well-known/oauth-authorization-server${path}`,
@@ -56,11 +64,11 @@ function metadataUrls(issuer: string): string[] {
   ];
 }
 
-function fromMetadata(issuer: string, metadata: Record<string, unknown>): Authority {
+function fromMetadata(issuer: string, metadata: Record<string, unknown>): AuthorizationServer {
   const [authorizationUrl, tokenUrl] = [textIn(metadata.authorization_endpoint), textIn(metadata.token_endpoint)];
   if (!authorizationUrl || !tokenUrl || !textsIn(metadata.code_challenge_methods_supported)?.includes("S256")) {
     throw new Failure("upstream_failed", `The OAuth server '${issuer}' does not offer a browser sign-in with PKCE.`, {
-      instructions: `If it does and only its metadata is silent, ${nameEndpoints}.`,
+      instructions: `If it does and only its metadata is silent, ${endpointsAdvice}.`,
     });
   }
   return {

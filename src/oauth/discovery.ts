@@ -1,10 +1,11 @@
-import { Failure } from "../../../diagnostics/failure.ts";
-import type { Fetch } from "../../../net/fetch.ts";
-import { ask, textIn, textsIn } from "./ask.ts";
-import { type Authority, nameEndpoints, readAuthority, secure } from "./authority.ts";
+import { Failure } from "../diagnostics/failure.ts";
+import type { Fetch } from "../net/fetch.ts";
+import { fetchJson } from "../net/fetch-json.ts";
+import { type AuthorizationServer, endpointsAdvice, readServerMetadata, requireTls } from "./authorization-server.ts";
+import { textIn, textsIn } from "./quirks.ts";
 
 /** What a user, or an agent's card, says about the OAuth server. */
-export interface Directions {
+export interface OAuthHints {
   issuer?: string;
   authorizationUrl?: string;
   tokenUrl?: string;
@@ -12,9 +13,9 @@ export interface Directions {
   scope?: string;
 }
 
-/** How a URL is guarded. */
-export interface Guard {
-  authority: Authority;
+/** How to get a token for a URL. Connections store it, so its fields keep their names. */
+export interface ProtectedResource {
+  authority: AuthorizationServer;
   /** The resource indicator, byte for byte as the server advertises it: a URL parser would add a slash. */
   resource: string;
   scope?: string;
@@ -28,18 +29,23 @@ interface Advertised {
   scope?: string;
 }
 
-/** Finds the OAuth server that guards `url`. What is `given` comes first, then what the URL advertises, then `hints`. */
-export async function discover(fetch: Fetch, url: string, given: Directions, hints: Directions = {}): Promise<Guard> {
+/** Finds the OAuth server that protects `url`. What is `given` comes first, then what the URL advertises, then `hints`. */
+export async function discover(
+  fetch: Fetch,
+  url: string,
+  given: OAuthHints,
+  hints: OAuthHints = {},
+): Promise<ProtectedResource> {
   const advertised = await readResource(fetch, new URL(url));
-  const directions = given.issuer || given.tokenUrl || advertised.issuer ? given : { ...hints, ...defined(given) };
-  const { authorizationUrl, tokenUrl, registrationUrl, issuer } = directions;
+  const chosen = given.issuer || given.tokenUrl || advertised.issuer ? given : { ...hints, ...defined(given) };
+  const { authorizationUrl, tokenUrl, registrationUrl, issuer } = chosen;
   const found =
     authorizationUrl && tokenUrl
       ? { issuer, authorizationUrl, tokenUrl }
-      : await findAuthority(fetch, new URL(url), issuer, advertised);
-  const authority: Authority = { ...found, ...defined({ registrationUrl }) };
-  secure(authority.authorizationUrl, "authorization");
-  secure(authority.tokenUrl, "token");
+      : await findAuthorizationServer(fetch, new URL(url), issuer, advertised);
+  const authority: AuthorizationServer = { ...found, ...defined({ registrationUrl }) };
+  requireTls(authority.authorizationUrl, "authorization");
+  requireTls(authority.tokenUrl, "token");
   const { origin, pathname } = new URL(url);
   return {
     authority,
@@ -49,7 +55,7 @@ export async function discover(fetch: Fetch, url: string, given: Directions, hin
 }
 
 async function readResource(fetch: Fetch, url: URL): Promise<Advertised> {
-  const { status, headers } = await ask(fetch, url.href, {
+  const { status, headers } = await fetchJson(fetch, url.href, {
     method: "POST",
     headers: { "content-type": "application/json", accept: "application/json, text/event-stream" },
     body: JSON.stringify({ jsonrpc: "2.0", id: 0, method: "ping" }),
@@ -64,7 +70,7 @@ async function readResource(fetch: Fetch, url: URL): Promise<Advertised> {
     wellKnown + url.pathname.replace(/\/$/, ""),
     wellKnown,
   ])) {
-    const { ok, body } = await ask(fetch, place);
+    const { ok, body } = await fetchJson(fetch, place);
     const resource = ok ? textIn(body?.resource) : undefined;
     if (!resource) continue;
     refuseOtherResource(resource, url);
@@ -74,15 +80,15 @@ async function readResource(fetch: Fetch, url: URL): Promise<Advertised> {
   return challenged;
 }
 
-async function findAuthority(
+async function findAuthorizationServer(
   fetch: Fetch,
   url: URL,
   given: string | undefined,
   advertised: Advertised,
-): Promise<Authority> {
+): Promise<AuthorizationServer> {
   const named = [given, advertised.issuer].flatMap((issuer) => issuer ?? []);
   const [issuer = url.origin] = named;
-  const authority = await readAuthority(fetch, issuer, named.length > 0 ? named : [issuer]);
+  const authority = await readServerMetadata(fetch, issuer, named.length > 0 ? named : [issuer]);
   if (authority) return authority;
   if (named.length === 0 && advertised.challenges) {
     // The defaults of MCP 2025-03-26, whose servers publish nothing.
@@ -98,7 +104,7 @@ async function findAuthority(
       ? `The OAuth server '${issuer}' publishes no metadata.`
       : "The server does not ask for an OAuth sign-in, and names no OAuth server.";
   throw new Failure("upstream_failed", problem, {
-    instructions: `Check the URL. If it does use OAuth, ${nameEndpoints}.`,
+    instructions: `Check the URL. If it does use OAuth, ${endpointsAdvice}.`,
   });
 }
 
@@ -113,7 +119,7 @@ function refuseOtherResource(resource: string, url: URL): void {
 }
 
 /** Many OAuth servers give a refresh token only for this scope. Alone, it would displace their default scopes. */
-function withOfflineAccess(scope: string | undefined, { scopes }: Authority): string | undefined {
+function withOfflineAccess(scope: string | undefined, { scopes }: AuthorizationServer): string | undefined {
   if (!scope || !scopes?.includes("offline_access")) return scope;
   return [...new Set([...scope.split(" "), "offline_access"])].join(" ");
 }
@@ -123,6 +129,6 @@ function parameter(challenge: string, name: string): string | undefined {
   return quoted || bare;
 }
 
-function defined(directions: Directions): Directions {
-  return Object.fromEntries(Object.entries(directions).filter(([, value]) => value !== undefined));
+function defined(chosen: OAuthHints): OAuthHints {
+  return Object.fromEntries(Object.entries(chosen).filter(([, value]) => value !== undefined));
 }

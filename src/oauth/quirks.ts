@@ -1,0 +1,92 @@
+import type { ClientAuth } from "oauth4webapi";
+import { scrub } from "../diagnostics/scrub.ts";
+import type { Fetch } from "../net/fetch.ts";
+import { fetchJson, type JsonReply } from "../net/fetch-json.ts";
+import { type ErrorReply, registrationError, tokenError } from "./errors.ts";
+
+// oauth4webapi follows the specifications strictly, and real providers do not. This file adapts each to the other.
+
+/**
+ * Options that send one of the library's requests through `fetch`, with a deadline and a size cap. `repair` turns the
+ * reply into one that the library accepts, or throws.
+ */
+export async function requestOptions(
+  { fetch, timeoutMs }: { fetch: Fetch; timeoutMs?: number },
+  repair: (reply: JsonReply) => Response,
+): Promise<object> {
+  const { allowInsecureRequests, customFetch } = await import("oauth4webapi");
+  return {
+    // The library has no exception for loopback. `requireTls` holds our rule.
+    [allowInsecureRequests]: true,
+    async [customFetch](url: string, request: { method: string; headers: Record<string, string>; body: BodyInit }) {
+      // Without the library's user agent, `fetch` sends ours.
+      const { "user-agent": _, ...headers } = request.headers;
+      const { method, body } = request;
+      // A 307 would take the form, secrets and all, to wherever it points.
+      return repair(await fetchJson(fetch, url, { method, headers, body, redirect: "manual", timeoutMs }));
+    },
+  };
+}
+
+/** The library also escapes `-`, `_`, `.` and `~`, which fails at the many providers that never decode the header. */
+export function basicAuthentication(secret: string): ClientAuth {
+  return (_server, { client_id }, _form, headers) => {
+    headers.set("authorization", `Basic ${btoa(`${encodeURIComponent(client_id)}:${encodeURIComponent(secret)}`)}`);
+  };
+}
+
+/**
+ * Accepts any 2xx with an access token that fits in a header. Providers omit or invent `token_type`, and send null or
+ * empty fields and `scope` as a list. An ID token is dropped: nothing reads it, and its issuer may be unknown.
+ */
+export function repairTokenReply(reply: JsonReply, secrets: string[]): Response {
+  const { ok, body } = reply;
+  const access_token = textIn(body?.access_token);
+  if (!ok || !access_token || !/^[!-~]+$/.test(access_token)) throw tokenError(errorIn(reply, secrets));
+  const seconds = Number(body?.expires_in);
+  return Response.json({
+    access_token,
+    token_type: "bearer",
+    refresh_token: textIn(body?.refresh_token),
+    expires_in: seconds > 0 && Number.isFinite(seconds) ? seconds : undefined,
+  });
+}
+
+/** Accepts any 2xx with a client id. Providers answer 200, and send a null secret or one with no expiry. */
+export function repairRegistrationReply(reply: JsonReply, instructions: string): Response {
+  const { ok, body } = reply;
+  const client_id = textIn(body?.client_id);
+  if (!ok || !client_id) throw registrationError(errorIn(reply, []), instructions);
+  const client = {
+    client_id,
+    client_secret: textIn(body?.client_secret),
+    client_secret_expires_at: 0,
+    token_endpoint_auth_method: textIn(body?.token_endpoint_auth_method),
+  };
+  return Response.json(client, { status: 201 });
+}
+
+/**
+ * Keeps the first value of each parameter that the code flow needs. The library would refuse a repeated one, a token
+ * beside the code, and an `iss` where the endpoints were given with no issuer to compare it with.
+ */
+export function repairRedirect(query: URLSearchParams, knowsIssuer: boolean): URLSearchParams {
+  const names = knowsIssuer ? ["code", "iss"] : ["code"];
+  return new URLSearchParams(names.filter((name) => query.has(name)).map((name) => [name, query.get(name) ?? ""]));
+}
+
+export function textIn(value: unknown): string | undefined {
+  return typeof value === "string" && value !== "" ? value : undefined;
+}
+
+export function textsIn(value: unknown): string[] | undefined {
+  return Array.isArray(value) ? value.flatMap((item) => textIn(item) ?? []) : undefined;
+}
+
+/** The library reads an error only from a 4xx that is labelled as JSON and has no `WWW-Authenticate`. */
+function errorIn({ status, body }: JsonReply, secrets: string[]): ErrorReply {
+  const [error, description] = [body?.error, body?.error_description].map((field) =>
+    textIn(scrub(textIn(field) ?? "", secrets)),
+  );
+  return { status, error, description };
+}
