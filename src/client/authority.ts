@@ -1,9 +1,9 @@
 import { hubDiscoveryPath } from "../api/routes/hub.ts";
 import { Failure } from "../diagnostics/failure.ts";
-import { exchange, type Surroundings } from "./exchange.ts";
 import type { RemoteLogin } from "./logins.ts";
-import { isLoopback, overNetwork } from "./network.ts";
+import { isLoopback, networkFetch } from "./network.ts";
 import { failureOf } from "./replies.ts";
+import { type RequestContext, sendRequest } from "./request.ts";
 
 interface Names {
   organization?: string;
@@ -37,10 +37,10 @@ export function parseAuthority(typed: string, source: string): Authority {
 }
 
 /** Asks a server, with no credential, whether it is a hub. `named` is what the user spelled out apart from the URL. */
-export async function locate(authority: Authority, named: Names, surroundings: Surroundings): Promise<Place> {
+export async function locate(authority: Authority, named: Names, context: RequestContext): Promise<Place> {
   const { origin } = authority;
   const request = { method: "GET", url: origin + hubDiscoveryPath, headers: { accept: "application/json" } };
-  const reply = await exchange(overNetwork, request, { ...surroundings, timeoutMs: 20_000 });
+  const reply = await sendRequest(networkFetch, request, { ...context, timeoutMs: 20_000 });
   // A hub that is down behind its proxy must not be taken for a UiPath tenant.
   if (reply.status >= 500 || reply.status === 429 || reply.status === 407) throw failureOf(reply);
   const movedTo = reply.headers.get("location");

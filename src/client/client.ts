@@ -1,9 +1,9 @@
 import { type Route, type RouteInput, type RouteReply, toWireRequest } from "../api/route.ts";
 import { Failure } from "../diagnostics/failure.ts";
 import type { Fetch } from "../net/fetch.ts";
-import { exchange, type Surroundings } from "./exchange.ts";
 import type { Login } from "./logins.ts";
 import { readReply } from "./replies.ts";
+import { type RequestContext, sendRequest } from "./request.ts";
 
 /** The way to the embedded hub, another hub or a UiPath tenant. */
 interface Transport {
@@ -31,7 +31,7 @@ interface SendOptions {
   timeoutMs?: number;
 }
 
-export function createClient(login: Login, transport: Transport, surroundings: Surroundings): Client {
+export function createClient(login: Login, transport: Transport, context: RequestContext): Client {
   const client: Client = {
     baseUrl: transport.baseUrl,
     fetch: transport.fetch,
@@ -44,7 +44,7 @@ export function createClient(login: Login, transport: Transport, surroundings: S
       const { path, ...request } = toWireRequest(route, input);
       const url = transport.baseUrl + path;
       const secrets = [await transport.authorization()];
-      const reply = await exchange(transport.fetch, { url, ...request }, { ...surroundings, ...options, secrets });
+      const reply = await sendRequest(transport.fetch, { url, ...request }, { ...context, ...options, secrets });
       return readReply(reply, route) as RouteReply<R>;
     },
   };

@@ -1,11 +1,11 @@
 import { Failure } from "../diagnostics/failure.ts";
 import { locate, parseAuthority } from "./authority.ts";
 import { claimsOf, identityIn, pastedToken } from "./claims.ts";
-import type { Surroundings } from "./exchange.ts";
 import type { RemoteLogin } from "./logins.ts";
+import type { RequestContext } from "./request.ts";
 
 /** The login that UIPATH_CLI_ENABLE_ENV_AUTH asks for. Nothing is written and nothing is renewed. */
-export async function environmentLogin(surroundings: Surroundings): Promise<RemoteLogin> {
+export async function environmentLogin(context: RequestContext): Promise<RemoteLogin> {
   const pasted = variable("UIPATH_CLI_AUTH_TOKEN");
   if (!pasted) throw missing("UIPATH_CLI_AUTH_TOKEN");
   const token = pastedToken(pasted, "UIPATH_CLI_AUTH_TOKEN");
@@ -15,7 +15,7 @@ export async function environmentLogin(surroundings: Surroundings): Promise<Remo
   const organizationId = variable("UIPATH_CLI_ORGANIZATION_ID");
   const tenantId = variable("UIPATH_CLI_TENANT_ID");
   const named = { organization: variable("UIPATH_CLI_ORGANIZATION_NAME"), tenant: variable("UIPATH_CLI_TENANT_NAME") };
-  const place = await locate(parseAuthority(url, "UIPATH_URL"), named, surroundings);
+  const place = await locate(parseAuthority(url, "UIPATH_URL"), named, context);
   const { organization = organizationId, tenant = tenantId } = place;
   if (!organization) throw missing("UIPATH_CLI_ORGANIZATION_NAME");
   if (!tenant) throw missing("UIPATH_CLI_TENANT_NAME");

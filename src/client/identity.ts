@@ -3,11 +3,11 @@ import { isRecord } from "../formats/json.ts";
 import type { Fetch } from "../net/fetch.ts";
 import { type OAuthContext, redeemCode, requestTokens, startAuthorization, type Tokens } from "../oauth/client.ts";
 import { OAuthError } from "../oauth/errors.ts";
-import { exchange, type Surroundings } from "./exchange.ts";
 import type { AccessToken } from "./logins.ts";
-import { overNetwork } from "./network.ts";
+import { networkFetch } from "./network.ts";
 import { listenForRedirect } from "./redirect-listener.ts";
 import { readReply } from "./replies.ts";
+import { type RequestContext, sendRequest } from "./request.ts";
 
 // OAuth with UiPath's identity server. Its endpoints are fixed, so there is no discovery.
 
@@ -35,14 +35,14 @@ const advice: Record<string, string> = {
 export function requestToken(
   origin: string,
   form: Record<string, string>,
-  context: Surroundings,
+  context: RequestContext,
 ): Promise<IssuedTokens> {
   const { grant_type = "", client_id = "", client_secret, ...parameters } = form;
   const oauth = identityServer(origin, client_id, client_secret, context);
   return forLogin(origin, requestTokens(oauth, grant_type, parameters));
 }
 
-export async function signInWithBrowser(signIn: BrowserSignIn, context: Surroundings): Promise<IssuedTokens> {
+export async function signInWithBrowser(signIn: BrowserSignIn, context: RequestContext): Promise<IssuedTokens> {
   const { origin, clientId, scope, show } = signIn;
   const oauth = identityServer(origin, clientId, undefined, context);
   const listener = listenForRedirect(signIn.redirectUri);
@@ -57,7 +57,7 @@ export async function signInWithBrowser(signIn: BrowserSignIn, context: Surround
   }
 }
 
-function identityServer(origin: string, id: string, secret: string | undefined, context: Surroundings): OAuthContext {
+function identityServer(origin: string, id: string, secret: string | undefined, context: RequestContext): OAuthContext {
   const endpoints = `${origin}/identity_/connect`;
   return {
     authority: { authorizationUrl: `${endpoints}/authorize`, tokenUrl: `${endpoints}/token` },
@@ -68,12 +68,12 @@ function identityServer(origin: string, id: string, secret: string | undefined, 
 }
 
 /** Gives token requests the REST client's deadline and retries, and its wording for errors that are not OAuth's. */
-function tokenFetch(context: Surroundings): Fetch {
+function tokenFetch(context: RequestContext): Fetch {
   return async (url, { headers, body } = {}) => {
     const form = new URLSearchParams(String(body));
     const secrets = ["client_secret", "client_assertion", "refresh_token"].flatMap((name) => form.getAll(name));
     const request = { method: "POST", url: String(url), headers, body: String(form) };
-    const reply = await exchange(overNetwork, request, { ...context, timeoutMs: 30_000, secrets });
+    const reply = await sendRequest(networkFetch, request, { ...context, timeoutMs: 30_000, secrets });
     const { status, json, text } = reply;
     const isOAuthError = (status === 400 || status === 401) && isRecord(json) && typeof json.error === "string";
     if (!isOAuthError) readReply(reply, { method: "POST", evidence: "confirmed" });

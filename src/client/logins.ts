@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { Failure } from "../diagnostics/failure.ts";
 import { privateDirectory, uipHome } from "../files/home.ts";
 import { writeAtomically } from "../files/write.ts";
-import type { Surroundings } from "./exchange.ts";
+import type { RequestContext } from "./request.ts";
 
 export type Login = EmbeddedLogin | RemoteLogin;
 
@@ -83,10 +83,10 @@ export function usesEnvironment(profile: string): boolean {
 }
 
 /** The login that commands run with. */
-export async function currentLogin({ profile, ...surroundings }: Surroundings & { profile: string }): Promise<Login> {
+export async function currentLogin({ profile, ...context }: RequestContext & { profile: string }): Promise<Login> {
   if (!usesEnvironment(profile)) return requireLogin(profile);
   const { environmentLogin } = await import("./environment-login.ts");
-  return environmentLogin(surroundings);
+  return environmentLogin(context);
 }
 
 /** Replaces a profile's login. Logging in to the same tenant again keeps the default folder. */

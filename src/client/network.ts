@@ -2,14 +2,14 @@ import type { Failure } from "../diagnostics/failure.ts";
 import { codeOf, networkFailure } from "../net/failures.ts";
 import type { Fetch } from "../net/fetch.ts";
 import { version } from "../self.ts";
-import { mayHaveHappened, type Outgoing } from "./exchange.ts";
+import { type HttpRequest, mayHaveHappened } from "./request.ts";
 
 export function isLoopback({ hostname }: URL): boolean {
   return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
 }
 
 /** Straight to the host that the user named. It follows no redirect and has no deadline of its own. */
-export const overNetwork: Fetch = (url, options) => {
+export const networkFetch: Fetch = (url, options) => {
   const headers = new Headers(options?.headers);
   if (!headers.has("user-agent")) headers.set("user-agent", `uip/${version}`);
   return fetch(url, {
@@ -26,7 +26,7 @@ export function wasCutOff(error: unknown): boolean {
   return codeOf(error) === "ECONNRESET" || codeOf(error) === "EPIPE";
 }
 
-export function connectionFailure(error: unknown, { method, url }: Outgoing): Failure {
+export function connectionFailure(error: unknown, { method, url }: HttpRequest): Failure {
   const failure = networkFailure(new URL(url), error, wasCutOff(error));
   const proxies = Object.keys(process.env).filter((name) => /^(https?|all)_proxy$/i.test(name) && process.env[name]);
   if (method !== "GET" && wasCutOff(error)) failure.details.instructions = mayHaveHappened;

@@ -1,10 +1,10 @@
 import { Failure } from "../diagnostics/failure.ts";
 import { didYouMean } from "../diagnostics/spelling.ts";
 import { claimsOf } from "./claims.ts";
-import { exchange, type Surroundings } from "./exchange.ts";
 import type { Login } from "./logins.ts";
-import { overNetwork } from "./network.ts";
+import { networkFetch } from "./network.ts";
 import { readReply } from "./replies.ts";
+import { type RequestContext, sendRequest } from "./request.ts";
 
 interface Named {
   id?: string;
@@ -17,7 +17,7 @@ interface Organization {
 }
 
 /** A login's organization and its tenants. A hub has one; UiPath's portal lists them. */
-export async function organizationOf(login: Login, surroundings: Surroundings): Promise<Organization> {
+export async function organizationOf(login: Login, context: RequestContext): Promise<Organization> {
   if (login.target === "hub") {
     const { organization, organizationId, tenant = "", tenantId } = login;
     return { organization: { name: organization, id: organizationId }, tenants: [{ name: tenant, id: tenantId }] };
@@ -29,7 +29,7 @@ export async function organizationOf(login: Login, surroundings: Surroundings): 
     url: `${origin}/${organization}/portal_/api/filtering/leftnav/tenantsAndOrganizationInfo`,
     headers: { accept: "application/json", authorization: `Bearer ${token.value}` },
   };
-  const reply = await exchange(overNetwork, request, { ...surroundings, secrets: [token.value] });
+  const reply = await sendRequest(networkFetch, request, { ...context, secrets: [token.value] });
   return readReply(reply, { method: "GET", evidence: "confirmed" }) as Organization;
 }
 

@@ -1,20 +1,20 @@
 import { Failure } from "../diagnostics/failure.ts";
 import type { FetchOptions } from "../net/fetch.ts";
 import { type Client, createClient } from "./client.ts";
-import type { Surroundings } from "./exchange.ts";
 import { type RemoteLogin, uipFor } from "./logins.ts";
-import { overNetwork } from "./network.ts";
+import { networkFetch } from "./network.ts";
+import type { RequestContext } from "./request.ts";
 import type { Tokens } from "./tokens.ts";
 
 /** A client of a hub or a UiPath tenant on the network. Without `tokens`, the login's token is used as it is. */
 export function remoteClient(
   login: RemoteLogin,
-  surroundings: Surroundings & { profile: string },
+  context: RequestContext & { profile: string },
   tokens?: Tokens,
 ): Client {
   const { origin, organization, tenant } = login;
   if (tenant === undefined) {
-    const { profile } = surroundings;
+    const { profile } = context;
     throw new Failure("configuration_error", `No tenant of '${organization}' is chosen yet.`, {
       instructions: `Choose one from '${uipFor(profile, "login tenant list")}' with '${uipFor(profile, "login tenant set <name>")}'.`,
     });
@@ -26,7 +26,7 @@ export function remoteClient(
     const sendWith = (token: string): Promise<Response> => {
       const headers = new Headers(options.headers);
       headers.set("authorization", `Bearer ${token}`);
-      return overNetwork(origin + pathname + search, { ...options, headers });
+      return networkFetch(origin + pathname + search, { ...options, headers });
     };
     const token = await currentToken();
     const response = await sendWith(token);
@@ -40,5 +40,5 @@ export function remoteClient(
 
   const baseUrl = `${origin}/${encodeURIComponent(organization)}/${encodeURIComponent(tenant)}`;
   const authorization = async (): Promise<string> => `Bearer ${await currentToken()}`;
-  return createClient(login, { baseUrl, fetch, authorization }, surroundings);
+  return createClient(login, { baseUrl, fetch, authorization }, context);
 }

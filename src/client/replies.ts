@@ -2,7 +2,7 @@ import { fromProblem, isProblem } from "../api/problem.ts";
 import type { Route } from "../api/route.ts";
 import { Failure, type FailureCode } from "../diagnostics/failure.ts";
 import { isRecord } from "../formats/json.ts";
-import { type Reply, retryAfterMs } from "./exchange.ts";
+import { type HttpReply, retryAfterMs } from "./request.ts";
 
 type Asked = Pick<Route, "method" | "evidence">;
 
@@ -49,7 +49,7 @@ const advice: Partial<Record<FailureCode, string>> = {
 const checkAddress = "Check the URL, organization and tenant in 'uip login status', and any proxy on the way.";
 
 /** The body of a success. Anything else is thrown as a Failure. */
-export function readReply(reply: Reply, asked: Asked): unknown {
+export function readReply(reply: HttpReply, asked: Asked): unknown {
   const { host, status, text, json } = reply;
   if (status >= 300) throw failureOf(reply, asked);
   if (json !== undefined || (text.trim() === "" && asked.method !== "GET")) return json;
@@ -57,7 +57,7 @@ export function readReply(reply: Reply, asked: Asked): unknown {
   throw new Failure("server_error", `${host} answered with ${what}.`, { instructions: checkAddress, http: { status } });
 }
 
-export function failureOf(reply: Reply, asked?: Asked): Failure {
+export function failureOf(reply: HttpReply, asked?: Asked): Failure {
   const { host, status, headers, text, json } = reply;
   if (isProblem(json)) return fromProblem({ instructions: advice[json.errorCode], ...json });
   if (status < 400) {
@@ -82,7 +82,7 @@ export function failureOf(reply: Reply, asked?: Asked): Failure {
   });
 }
 
-function instructionsFor(code: FailureCode, reply: Reply, asked?: Asked): string {
+function instructionsFor(code: FailureCode, reply: HttpReply, asked?: Asked): string {
   const waitMs = retryAfterMs(reply);
   if (waitMs) return `Try again in ${Math.ceil(waitMs / 1000)} seconds.`;
   const usual = advice[code] ?? "Try again later.";

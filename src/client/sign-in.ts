@@ -3,18 +3,18 @@ import { hubRoutes } from "../api/routes/hub.ts";
 import { Failure } from "../diagnostics/failure.ts";
 import type { Place } from "./authority.ts";
 import { identityIn } from "./claims.ts";
-import type { Surroundings } from "./exchange.ts";
 import { type BrowserSignIn, requestToken, signInWithBrowser } from "./identity.ts";
 import type { AccessToken, RemoteLogin } from "./logins.ts";
 import { organizationOf, pickTenant, portalRefused } from "./organization.ts";
 import { remoteClient } from "./remote.ts";
+import type { RequestContext } from "./request.ts";
 
 export type Credentials =
   | { method: "token"; token: AccessToken }
   | { method: "application"; clientId: string; scope: string; secret?: string; assertion?: string }
   | ({ method: "browser" } & Omit<BrowserSignIn, "origin">);
 
-type Context = Surroundings & { profile: string };
+type Context = RequestContext & { profile: string };
 type Proof = Pick<RemoteLogin, "token" | "renewal">;
 type Tenancy = Pick<RemoteLogin, "organization" | "organizationId" | "tenant" | "tenantId">;
 

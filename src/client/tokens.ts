@@ -83,8 +83,8 @@ export class Tokens {
       if (!saved.renewal) throw new Failure("unauthenticated", "The login has expired.", logInAgain);
       const { requestToken } = await import("./identity.ts");
       // Not cancellable: a request abandoned halfway could use up the refresh token and lose its successor.
-      const surroundings = { log, signal: new AbortController().signal };
-      const { token, refreshToken } = await requestToken(saved.origin, saved.renewal, surroundings).catch((error) => {
+      const context = { log, signal: new AbortController().signal };
+      const { token, refreshToken } = await requestToken(saved.origin, saved.renewal, context).catch((error) => {
         if (!(error instanceof Failure) || error.code !== "unauthenticated") throw error;
         throw new Failure(error.code, `The login cannot be renewed. ${error.message}`, {
           ...error.details,

@@ -139,6 +139,24 @@ describe("repeating", () => {
   });
 });
 
+test("a read whose body breaks off is sent again, four times at most, and its error quotes no URL", async () => {
+  let attempts = 0;
+  using flaky = Bun.listen({
+    hostname: "127.0.0.1",
+    port: 0,
+    socket: {
+      data(socket) {
+        attempts++;
+        socket.end("HTTP/1.1 200 OK\r\ncontent-length: 2\r\n\r\n[");
+      },
+    },
+  });
+  await saveLogin("default", { ...client.login, origin: `http://127.0.0.1:${flaky.port}` });
+  const failure = await failureOf((await connect(here.invocation())).send(read, { query: { key: "hush" } }));
+  expect([failure.code, attempts]).toEqual(["network_error", 4]);
+  expect(failure.message + failure.instructions).not.toContain("hush");
+});
+
 test("the deadline covers a body that stalls, and can be lifted", async () => {
   answerWith(new Response(new ReadableStream({ start: (stream) => stream.enqueue("[") })));
   expect((await failureOf(client.send(read, input, { timeoutMs: 50 }))).code).toBe("timeout");
