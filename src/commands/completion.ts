@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { defineCommand } from "../cli/command.ts";
-import { missingInput } from "./parts/input.ts";
+import { missingInput } from "../cli/input.ts";
 
 const shells = ["bash", "zsh", "fish", "pwsh", "powershell"] as const;
 

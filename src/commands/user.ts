@@ -2,7 +2,7 @@ import { hubRoutes } from "../api/routes/hub.ts";
 import { defineCommand } from "../cli/command.ts";
 import { claimsOf } from "../client/claims.ts";
 import { Failure } from "../diagnostics/failure.ts";
-import { connect, freshLogin } from "./parts/connect.ts";
+import { connect, freshLogin } from "./scope/connect.ts";
 
 export default defineCommand({
   description: "Show who you are logged in as",

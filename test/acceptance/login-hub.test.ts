@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { tokenRoutes, userRoutes } from "../../src/api/routes/users.ts";
-import { connect } from "../../src/commands/parts/connect.ts";
+import { connect } from "../../src/commands/scope/connect.ts";
 import { serveHub } from "../../src/hub/serve.ts";
 import { Tenant } from "../fixtures/tenant.ts";
 import { InProcess } from "../support/invocation.ts";

@@ -1,7 +1,7 @@
 import { afterEach, beforeEach, describe, expect, test } from "bun:test";
 import { toProblem } from "../../src/api/problem.ts";
 import { saveLogin } from "../../src/client/logins.ts";
-import { connect } from "../../src/commands/parts/connect.ts";
+import { connect } from "../../src/commands/scope/connect.ts";
 import { Failure } from "../../src/diagnostics/failure.ts";
 import { Tenant } from "../fixtures/tenant.ts";
 import { failureOf, InProcess } from "../support/invocation.ts";

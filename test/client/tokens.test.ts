@@ -1,7 +1,7 @@
 import { afterEach, beforeEach, expect, test } from "bun:test";
 import { folderRoutes } from "../../src/api/routes/folders.ts";
 import { changeLogin, readLogin, saveLocalLogin, setDefaultFolder } from "../../src/client/logins.ts";
-import { connect } from "../../src/commands/parts/connect.ts";
+import { connect } from "../../src/commands/scope/connect.ts";
 import { Tenant } from "../fixtures/tenant.ts";
 import { failureOf, InProcess } from "../support/invocation.ts";
 

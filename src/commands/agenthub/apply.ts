@@ -1,11 +1,11 @@
 import { typeOf } from "../../api/server-types/index.ts";
 import { defineCommand, type Outcome } from "../../cli/command.ts";
+import { requireYes } from "../../cli/confirm.ts";
 import type { PlannedStep } from "../../client/manifest/check.ts";
 import type { Step } from "../../client/manifest/section.ts";
 import { type InFolder, listServers } from "../../client/servers/read.ts";
-import { requireYes } from "../parts/confirm.ts";
-import { dryRunFlag, plan } from "../parts/dry-run.ts";
-import { connectToFolder, folderFlags } from "../parts/folder.ts";
+import { connectToFolder, folderFlags } from "../scope/folder.ts";
+import { dryRunFlag, plan } from "./dry-run.ts";
 
 /** More than any other payload may be, since an export holds whole OpenAPI documents. */
 const maxFileBytes = 256 * 2 ** 20;

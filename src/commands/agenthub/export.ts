@@ -1,5 +1,5 @@
 import { defineCommand } from "../../cli/command.ts";
-import { connectToFolder, folderFlags } from "../parts/folder.ts";
+import { connectToFolder, folderFlags } from "../scope/folder.ts";
 
 export default defineCommand({
   description: "Print a folder's servers, tools, processes and agents as a file for apply",

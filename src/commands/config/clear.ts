@@ -1,5 +1,5 @@
 import { defineCommand } from "../../cli/command.ts";
-import { keyArgument, overrideNote, readConfig, writeConfig } from "../parts/config.ts";
+import { keyArgument, overrideNote, readConfig, writeConfig } from "./saved-defaults.ts";
 
 export default defineCommand({
   description: "Remove a saved default",

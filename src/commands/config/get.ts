@@ -1,5 +1,5 @@
 import { defineCommand } from "../../cli/command.ts";
-import { configKeys, keyArgument, overrideNote, readConfig } from "../parts/config.ts";
+import { configKeys, keyArgument, overrideNote, readConfig } from "./saved-defaults.ts";
 
 export default defineCommand({
   description: "Show one default, or all of them",

@@ -2,7 +2,7 @@ import { defineCommand } from "../../cli/command.ts";
 import { optionsOf } from "../../cli/settings.ts";
 import { misuse } from "../../cli/usage-errors.ts";
 import { convert } from "../../cli/values.ts";
-import { keyArgument, overrideNote, writeConfig } from "../parts/config.ts";
+import { keyArgument, overrideNote, writeConfig } from "./saved-defaults.ts";
 
 export default defineCommand({
   description: "Save a default",

@@ -1,6 +1,6 @@
 import { hubRoutes } from "../../api/routes/hub.ts";
 import { defineCommand } from "../../cli/command.ts";
-import { connect } from "../parts/connect.ts";
+import { connect } from "../scope/connect.ts";
 
 export default defineCommand({
   description: "Copy the hub's database and key into a directory, also while it serves",

@@ -1,7 +1,7 @@
 import { consoleRoutes } from "../../api/routes/console.ts";
 import { hubRoutes } from "../../api/routes/hub.ts";
 import { defineCommand } from "../../cli/command.ts";
-import { connect } from "../parts/connect.ts";
+import { connect } from "../scope/connect.ts";
 
 export default defineCommand({
   description: "Make a link that signs a browser in to the console",

@@ -1,6 +1,6 @@
 import { defineCommand } from "../../cli/command.ts";
 import { Failure } from "../../diagnostics/failure.ts";
-import { databaseUrlFlag, databaseUrlIn } from "../parts/database-url.ts";
+import { databaseUrlFlag, databaseUrlIn } from "./database-url.ts";
 
 const pinnedNote =
   " The programs under 'pinned' name this machine's paths. A replica that lacks one looks for the command on the PATH that was saved with it, then on its own; a cwd must exist on every replica.";

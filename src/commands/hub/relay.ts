@@ -1,7 +1,7 @@
 import { defineCommand } from "../../cli/command.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { parseAllowedHost } from "../../net/allowed-hosts.ts";
-import { connect } from "../parts/connect.ts";
+import { connect } from "../scope/connect.ts";
 
 export default defineCommand({
   description: "Send a hub's --use-relay requests from this machine",
@@ -30,7 +30,7 @@ export default defineCommand({
         import("../../api/route.ts"),
         import("../../api/routes/tunnels.ts"),
         import("../../net/tunnel/relay.ts"),
-        import("../parts/tunnel.ts"),
+        import("./tunnel.ts"),
       ]);
     const client = await connect(invocation);
     await requireServingHub(client, "A relay");

@@ -3,7 +3,7 @@ import { defineCommand } from "../../cli/command.ts";
 import { readLogin, saveLocalLogin } from "../../client/logins.ts";
 import { Failure, invalidField } from "../../diagnostics/failure.ts";
 import { readTextFile } from "../../files/read.ts";
-import { databaseUrlFlag, databaseUrlIn } from "../parts/database-url.ts";
+import { databaseUrlFlag, databaseUrlIn } from "./database-url.ts";
 
 export default defineCommand({
   description: "Serve the hub: every server at its URL, the REST API and the console",

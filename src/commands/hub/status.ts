@@ -1,6 +1,6 @@
 import { gatewayRoutes } from "../../api/routes/gateway.ts";
 import { defineCommand } from "../../cli/command.ts";
-import { connect } from "../parts/connect.ts";
+import { connect } from "../scope/connect.ts";
 
 export default defineCommand({
   description: "Show whether the hub is serving, and its sessions, children and tunnels",

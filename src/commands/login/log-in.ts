@@ -1,5 +1,6 @@
 import { openBrowser } from "../../children/browser.ts";
 import type { Invocation, Outcome } from "../../cli/command.ts";
+import { secretValue } from "../../cli/secret-value.ts";
 import { locate, parseAuthority } from "../../client/authority.ts";
 import { pastedToken } from "../../client/claims.ts";
 import {
@@ -14,9 +15,8 @@ import {
 import { isLoopback } from "../../client/network.ts";
 import { type Credentials, signIn } from "../../client/sign-in.ts";
 import { Failure } from "../../diagnostics/failure.ts";
-import { openLocalHub } from "../parts/connect.ts";
-import { describeLogin } from "../parts/login-status.ts";
-import { secretValue } from "../parts/secret-value.ts";
+import { openLocalHub } from "../scope/connect.ts";
+import { describeLogin } from "./describe.ts";
 import type { LoginArgs } from "./index.ts";
 
 type FlagName = keyof LoginArgs;

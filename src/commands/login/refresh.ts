@@ -1,6 +1,6 @@
 import { defineCommand } from "../../cli/command.ts";
-import { freshLogin, loginFlags } from "../parts/connect.ts";
-import { describeLogin } from "../parts/login-status.ts";
+import { freshLogin, loginFlags } from "../scope/connect.ts";
+import { describeLogin } from "./describe.ts";
 
 export default defineCommand({
   description: "Renew the login's access token",

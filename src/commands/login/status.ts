@@ -1,6 +1,6 @@
 import { defineCommand } from "../../cli/command.ts";
 import { currentLogin, readLogin, uipFor, usesEnvironment, waysToLogIn } from "../../client/logins.ts";
-import { describeLogin } from "../parts/login-status.ts";
+import { describeLogin } from "./describe.ts";
 
 export default defineCommand({
   description: "Show what you are logged in to",

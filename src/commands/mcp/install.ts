@@ -1,5 +1,5 @@
 import { defineCommand } from "../../cli/command.ts";
-import { install, installFlags } from "../parts/install.ts";
+import { install, installFlags } from "./client-entry.ts";
 
 export default defineCommand({
   description: "Add 'uip mcp serve' to an MCP client's config",

@@ -1,9 +1,9 @@
 import type { Flags, FlagValues } from "../../api/flags.ts";
 import type { Outcome } from "../../cli/command.ts";
+import { pageFlags } from "../../cli/paging.ts";
 import { invalidField } from "../../diagnostics/failure.ts";
 import { didYouMean } from "../../diagnostics/spelling.ts";
-import type { Found } from "../parts/all-folders.ts";
-import { pageFlags } from "../parts/listing.ts";
+import type { Found } from "../scope/all-folders.ts";
 
 export const allFieldsFlag = {
   "all-fields": { type: "boolean", description: "Show every field that the service sends" },

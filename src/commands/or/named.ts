@@ -6,8 +6,8 @@ import { readAllOData } from "../../client/paging.ts";
 import { sameName } from "../../client/servers/read.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { didYouMean } from "../../diagnostics/spelling.ts";
-import { type Found, inEveryFolder, type ReadFolder } from "../parts/all-folders.ts";
-import { connectToAnyFolder, connectToFolder, type FolderArgs } from "../parts/folder.ts";
+import { type Found, inEveryFolder, type ReadFolder } from "../scope/all-folders.ts";
+import { connectToAnyFolder, connectToFolder, type FolderArgs } from "../scope/folder.ts";
 
 /** Assets or processes: what has a key, and a name that is unique in its folder. */
 export interface NamedKind<Row> {

@@ -2,10 +2,10 @@ import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { defineCommand } from "../../cli/command.ts";
+import { missingInput } from "../../cli/input.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { writeAtomically } from "../../files/write.ts";
 import { selfCommand } from "../../self.ts";
-import { missingInput } from "../parts/input.ts";
 import skill from "./SKILL.md" with { type: "text" };
 
 /** Where each agent keeps its own files, and where it reads a user's and a project's skills. */

@@ -1,6 +1,6 @@
 import { defineCommand } from "../../../cli/command.ts";
-import { connectToAnyFolder, folderFlags } from "../../parts/folder.ts";
-import { itemsPage, pageFlags } from "../../parts/listing.ts";
+import { itemsPage, pageFlags } from "../../../cli/paging.ts";
+import { connectToAnyFolder, folderFlags } from "../../scope/folder.ts";
 import { searchCandidates } from "./catalog.ts";
 import { categoryFlag } from "./tool-input.ts";
 

@@ -3,12 +3,12 @@ import type { Server } from "../../../api/server.ts";
 import { typeOf } from "../../../api/server-types/index.ts";
 import type { ServerType } from "../../../api/server-types/server-type.ts";
 import type { Tool } from "../../../api/tool.ts";
+import { conflictingInput, missingInput } from "../../../cli/input.ts";
+import { mentions } from "../../../cli/paging.ts";
 import { type InFolder, listTools, readServer } from "../../../client/servers/read.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
 import { didYouMean } from "../../../diagnostics/spelling.ts";
-import { conflictingInput, missingInput } from "../../parts/input.ts";
-import { mentions } from "../../parts/listing.ts";
-import { commandToGetTools, toolSources } from "../../parts/tool-sources.ts";
+import { commandToGetTools, toolSources } from "./tool-sources.ts";
 
 // Which server, and which of its tools, a command is about.
 

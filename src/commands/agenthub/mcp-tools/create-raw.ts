@@ -1,8 +1,8 @@
 import type { Flags } from "../../../api/flags.ts";
 import { defineCommand } from "../../../cli/command.ts";
-import { dryRunFlag, perform } from "../../parts/dry-run.ts";
-import { connectToFolder, folderFlags } from "../../parts/folder.ts";
-import { givenFlags, payloadFlags, withInput } from "../../parts/input.ts";
+import { givenFlags, payloadFlags, withInput } from "../../../cli/input.ts";
+import { connectToFolder, folderFlags } from "../../scope/folder.ts";
+import { dryRunFlag, perform } from "../dry-run.ts";
 import { mcpFlag, retiredFlags, serverWhoseToolsAre } from "./choose.ts";
 import { prepareTool, resourceFlags, targetFolderFlags, targetFolderKeyIn, withTargetFolder } from "./tool-input.ts";
 

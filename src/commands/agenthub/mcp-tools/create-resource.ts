@@ -1,10 +1,10 @@
 import type { FlagValues } from "../../../api/flags.ts";
 import type { Payload } from "../../../api/server-types/server-type.ts";
 import { defineCommand } from "../../../cli/command.ts";
+import { conflictingInput, missingInput, payloadFlags, withInput } from "../../../cli/input.ts";
 import type { Client } from "../../../client/client.ts";
-import { dryRunFlag, perform } from "../../parts/dry-run.ts";
-import { connectToFolder, folderFlags } from "../../parts/folder.ts";
-import { conflictingInput, missingInput, payloadFlags, withInput } from "../../parts/input.ts";
+import { connectToFolder, folderFlags } from "../../scope/folder.ts";
+import { dryRunFlag, perform } from "../dry-run.ts";
 import { findCandidate } from "./catalog.ts";
 import { mcpFlag, retiredFlags, serverWhoseToolsAre } from "./choose.ts";
 import {

@@ -1,9 +1,9 @@
 import { toolRoutes } from "../../../api/routes/tools.ts";
 import { defineCommand } from "../../../cli/command.ts";
+import { requireYes, yesFlag } from "../../../cli/confirm.ts";
 import { prepare } from "../../../client/servers/write.ts";
-import { requireYes, yesFlag } from "../../parts/confirm.ts";
-import { dryRunFlag, plan } from "../../parts/dry-run.ts";
-import { connectToFolder, folderFlags } from "../../parts/folder.ts";
+import { connectToFolder, folderFlags } from "../../scope/folder.ts";
+import { dryRunFlag, plan } from "../dry-run.ts";
 import { choiceFlags, chosenTools, mcpFlag, retiredFlags, serverWhoseToolsAre, toolChoice } from "./choose.ts";
 
 export default defineCommand({

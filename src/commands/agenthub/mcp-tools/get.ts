@@ -1,5 +1,5 @@
 import { defineCommand } from "../../../cli/command.ts";
-import { connectToFolder, folderFlags } from "../../parts/folder.ts";
+import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 import { choiceFlags, chosenTools, mcpFlag, toolChoice } from "./choose.ts";
 
 export default defineCommand({

@@ -1,10 +1,10 @@
 import { typeOf } from "../../../api/server-types/index.ts";
 import { defineCommand } from "../../../cli/command.ts";
+import { itemsPage, mentions, pageFlags } from "../../../cli/paging.ts";
 import { listTools, readServer } from "../../../client/servers/read.ts";
-import { connectToFolder, folderFlags } from "../../parts/folder.ts";
-import { itemsPage, mentions, pageFlags } from "../../parts/listing.ts";
-import { commandToGetTools } from "../../parts/tool-sources.ts";
+import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 import { mcpFlag } from "./choose.ts";
+import { commandToGetTools } from "./tool-sources.ts";
 
 export default defineCommand({
   description: "List a server's stored tools",

@@ -2,15 +2,15 @@ import * as v from "valibot";
 import type { Flags, FlagValues } from "../../../api/flags.ts";
 import { text, validate } from "../../../api/schema.ts";
 import type { Invocation, Outcome } from "../../../cli/command.ts";
+import { payloadFlags, withInput } from "../../../cli/input.ts";
 import { uipFor } from "../../../client/logins.ts";
 import { untilFresh } from "../../../client/servers/guards.ts";
 import { refuseUnknownTools } from "../../../client/servers/platform.ts";
 import { prepareUpdate, settingsOf } from "../../../client/servers/save.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
-import { dryRunFlag, perform } from "../../parts/dry-run.ts";
-import { connectToFolder, folderFlags } from "../../parts/folder.ts";
-import { payloadFlags, withInput } from "../../parts/input.ts";
-import { serverLabels } from "../../parts/server-labels.ts";
+import { connectToFolder, folderFlags } from "../../scope/folder.ts";
+import { dryRunFlag, perform } from "../dry-run.ts";
+import { serverLabels } from "../mcp/labels.ts";
 import { mcpFlag, retiredFlags, serverWhoseToolsAre } from "./choose.ts";
 
 const nameFlag = {

@@ -8,7 +8,7 @@ import { type InFolder, listTools, withoutNulls } from "../../../client/servers/
 import { prepare, thenRead, type Write } from "../../../client/servers/write.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
 import { isRecord } from "../../../formats/json.ts";
-import { folderChoiceIn, folderKeyOf } from "../../parts/folder.ts";
+import { folderChoiceIn, folderKeyOf } from "../../scope/folder.ts";
 
 export const categoryFlag = {
   category: { type: "enum", options: toolCategories, field: "processType", description: "The kind of process" },

@@ -3,12 +3,12 @@ import { toolRoutes } from "../../../api/routes/tools.ts";
 import { validate } from "../../../api/schema.ts";
 import { type Tool, toolChange } from "../../../api/tool.ts";
 import { defineCommand } from "../../../cli/command.ts";
+import { payloadFlags, withInput } from "../../../cli/input.ts";
 import { prepare, thenRead } from "../../../client/servers/write.ts";
 import { invalidField } from "../../../diagnostics/failure.ts";
 import { isRecord } from "../../../formats/json.ts";
-import { dryRunFlag, plan } from "../../parts/dry-run.ts";
-import { connectToFolder, folderFlags } from "../../parts/folder.ts";
-import { payloadFlags, withInput } from "../../parts/input.ts";
+import { connectToFolder, folderFlags } from "../../scope/folder.ts";
+import { dryRunFlag, plan } from "../dry-run.ts";
 import { choiceFlags, chosenTools, mcpFlag, retiredFlags, serverWhoseToolsAre, toolChoice } from "./choose.ts";
 import {
   contentFlags,

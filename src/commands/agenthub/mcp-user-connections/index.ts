@@ -1,3 +1,3 @@
-import { userConnectionCommands } from "../../parts/user-connections.ts";
+import { userConnectionCommands } from "./commands.ts";
 
 export default userConnectionCommands("servers", "AgentHubMcpUserConnections");

@@ -1,12 +1,12 @@
 import { defineCommand } from "../../../cli/command.ts";
+import { objectFrom } from "../../../cli/input.ts";
 import { readServer } from "../../../client/servers/read.ts";
 import { splitPairs, typedArguments } from "../../../client/servers/tool-arguments.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
 import { didYouMean } from "../../../diagnostics/spelling.ts";
 import { Json } from "../../../mcp/json.ts";
 import type { Reply } from "../../../mcp/message.ts";
-import { connectToFolder, folderFlags } from "../../parts/folder.ts";
-import { objectFrom } from "../../parts/input.ts";
+import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 
 export default defineCommand({
   description: "Call one of a server's tools",

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { defineCommand } from "../../../cli/command.ts";
 import { readServer } from "../../../client/servers/read.ts";
-import { connectToFolder, folderFlags } from "../../parts/folder.ts";
+import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 
 /** A script that pipes its requests in still wants the replies. A client that has quit wants this process gone. */
 const lastRepliesMs = 10_000;

@@ -5,13 +5,13 @@ import { serverTypes } from "../../../api/server-types/index.ts";
 import type { ServerType } from "../../../api/server-types/server-type.ts";
 import { launchHint } from "../../../api/shared-flags.ts";
 import { type Command, defineCommand, defineGroup } from "../../../cli/command.ts";
+import { payloadFlags, withInput } from "../../../cli/input.ts";
 import type { Settings } from "../../../client/servers/dialect.ts";
 import { prepareCreate } from "../../../client/servers/save.ts";
-import { dryRunFlag, perform } from "../../parts/dry-run.ts";
-import { connectToFolder, folderFlags } from "../../parts/folder.ts";
-import { payloadFlags, withInput } from "../../parts/input.ts";
-import { printSchema, printSchemaFlag } from "../../parts/print-schema.ts";
-import { serverLabels } from "../../parts/server-labels.ts";
+import { connectToFolder, folderFlags } from "../../scope/folder.ts";
+import { dryRunFlag, perform } from "../dry-run.ts";
+import { printSchema, printSchemaFlag } from "../print-schema.ts";
+import { serverLabels } from "./labels.ts";
 import { nextSteps } from "./next-steps.ts";
 import { commonFlags, fieldsFromFlags, settingsFromPayload } from "./server-input.ts";
 

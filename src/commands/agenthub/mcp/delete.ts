@@ -1,10 +1,10 @@
 import { serverRoutes } from "../../../api/routes/servers.ts";
 import { defineCommand } from "../../../cli/command.ts";
+import { requireYes, yesFlag } from "../../../cli/confirm.ts";
 import { readServer } from "../../../client/servers/read.ts";
 import { prepare, thenRead } from "../../../client/servers/write.ts";
-import { requireYes, yesFlag } from "../../parts/confirm.ts";
-import { dryRunFlag, perform } from "../../parts/dry-run.ts";
-import { connectToFolder, folderFlags } from "../../parts/folder.ts";
+import { connectToFolder, folderFlags } from "../../scope/folder.ts";
+import { dryRunFlag, perform } from "../dry-run.ts";
 
 export default defineCommand({
   description: "Delete a server and its tools",

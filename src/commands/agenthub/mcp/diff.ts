@@ -6,7 +6,7 @@ import { type InFolder, listTools, readServer } from "../../../client/servers/re
 import { parseByValue } from "../../../formats/json.ts";
 import type { ToolDefinition } from "../../../mcp/tools.ts";
 import { differences } from "../../../mcp/tools.ts";
-import { connectToFolder, folderFlags } from "../../parts/folder.ts";
+import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 
 export default defineCommand({
   description: "Compare a server's live tools with the stored ones",

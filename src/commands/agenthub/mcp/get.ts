@@ -1,7 +1,7 @@
 import { defineCommand } from "../../../cli/command.ts";
 import { readServer } from "../../../client/servers/read.ts";
-import { connectToFolder, folderFlags } from "../../parts/folder.ts";
-import { serverLabels } from "../../parts/server-labels.ts";
+import { connectToFolder, folderFlags } from "../../scope/folder.ts";
+import { serverLabels } from "./labels.ts";
 
 export default defineCommand({
   description: "Show a server, with its URL and masked secrets",

@@ -10,7 +10,7 @@ import type { Launch } from "../../../children/program.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import type { Client } from "../../../client/client.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
-import { connectToFolder, folderFlags } from "../../parts/folder.ts";
+import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 
 export default defineCommand({
   description: "Serve a stdio server on this machine through the hub",
@@ -41,7 +41,7 @@ export default defineCommand({
     const [{ whyUnstartable }, { serveChild }, { keepTunnel, requireServingHub }] = await Promise.all([
       import("../../../children/spawn.ts"),
       import("../../../net/tunnel/child.ts"),
-      import("../../parts/tunnel.ts"),
+      import("../../hub/tunnel.ts"),
     ]);
     const { slug } = validate(fields({ slug: slugSchema }), { slug: args.slug });
     const launch = launchOf(args.command, args.env, args.cwd);

@@ -1,12 +1,12 @@
 import { defineCommand } from "../../../cli/command.ts";
+import { secretValue } from "../../../cli/secret-value.ts";
 import type { Entry } from "../../../client/desktop/entries.ts";
 import type { Imported } from "../../../client/desktop/import.ts";
 import type { GivenValues } from "../../../client/desktop/placeholders.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
 import { didYouMean } from "../../../diagnostics/spelling.ts";
-import { dryRunFlag, plan } from "../../parts/dry-run.ts";
-import { connectToFolder, folderFlags } from "../../parts/folder.ts";
-import { secretValue } from "../../parts/secret-value.ts";
+import { connectToFolder, folderFlags } from "../../scope/folder.ts";
+import { dryRunFlag, plan } from "../dry-run.ts";
 
 export default defineCommand({
   description: "Register the servers of a Claude Desktop, Claude Code, Cursor or VS Code config",

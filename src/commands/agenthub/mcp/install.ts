@@ -2,8 +2,8 @@ import { defineCommand } from "../../../cli/command.ts";
 import { usesEnvironment } from "../../../client/logins.ts";
 import { readServer } from "../../../client/servers/read.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
-import { connectToFolder, folderFlags } from "../../parts/folder.ts";
-import { install, installFlags } from "../../parts/install.ts";
+import { install, installFlags } from "../../mcp/client-entry.ts";
+import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 
 export default defineCommand({
   description: "Add a server to an MCP client's config",

@@ -1,11 +1,11 @@
 import type { Server } from "../../../api/server.ts";
 import { serverTypeNames, serverTypes } from "../../../api/server-types/index.ts";
 import { defineCommand } from "../../../cli/command.ts";
+import { itemsPage, mentions, pageFlags } from "../../../cli/paging.ts";
 import { listServers } from "../../../client/servers/read.ts";
-import { acrossFolders, allFoldersFlag } from "../../parts/all-folders.ts";
-import { folderFlags } from "../../parts/folder.ts";
-import { itemsPage, mentions, pageFlags } from "../../parts/listing.ts";
-import { serverLabels, statusWords } from "../../parts/server-labels.ts";
+import { acrossFolders, allFoldersFlag } from "../../scope/all-folders.ts";
+import { folderFlags } from "../../scope/folder.ts";
+import { serverLabels, statusWords } from "./labels.ts";
 
 export default defineCommand({
   description: "List a folder's servers",

@@ -3,7 +3,7 @@ import type { Server } from "../../../api/server.ts";
 import type { Invocation } from "../../../cli/command.ts";
 import { uipFor } from "../../../client/logins.ts";
 import type { InFolder } from "../../../client/servers/read.ts";
-import { commandToGetTools } from "../../parts/tool-sources.ts";
+import { commandToGetTools } from "../mcp-tools/tool-sources.ts";
 
 /** What someone who has just made a server does next. */
 export async function nextSteps(

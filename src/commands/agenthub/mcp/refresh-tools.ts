@@ -5,9 +5,9 @@ import { uipFor } from "../../../client/logins.ts";
 import { listTools, readServer } from "../../../client/servers/read.ts";
 import { prepare, thenRead } from "../../../client/servers/write.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
-import { dryRunFlag, perform } from "../../parts/dry-run.ts";
-import { connectToFolder, folderFlags } from "../../parts/folder.ts";
-import { waitForSuccess } from "../../parts/job-end.ts";
+import { waitForSuccess } from "../../or/jobs/wait.ts";
+import { connectToFolder, folderFlags } from "../../scope/folder.ts";
+import { dryRunFlag, perform } from "../dry-run.ts";
 
 const timeoutSeconds = 900;
 

@@ -1,6 +1,6 @@
 import { gatewayRoutes } from "../../../api/routes/gateway.ts";
 import { defineCommand } from "../../../cli/command.ts";
-import { connectToFolder, folderFlags } from "../../parts/folder.ts";
+import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 
 export default defineCommand({
   description: "Replace a server's children once their calls finish",

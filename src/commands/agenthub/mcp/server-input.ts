@@ -3,11 +3,11 @@ import type { Flags, FlagValues } from "../../../api/flags.ts";
 import { validate } from "../../../api/schema.ts";
 import { isolations } from "../../../api/server.ts";
 import { flatten, type Payload, type ServerType } from "../../../api/server-types/server-type.ts";
+import { conflictingInput, missingInput } from "../../../cli/input.ts";
 import type { Settings } from "../../../client/servers/dialect.ts";
 import { withoutNulls } from "../../../client/servers/read.ts";
 import { Failure, invalidField } from "../../../diagnostics/failure.ts";
 import { isRecord } from "../../../formats/json.ts";
-import { specFileFields } from "../../parts/spec-file.ts";
 
 export const commonFlags = {
   name: { type: "string", description: "The display name" },
@@ -50,4 +50,22 @@ export function settingsFromPayload(schema: GenericSchema<Payload>, payload: unk
     );
   }
   return flatten(validate(schema, payload) as Payload);
+}
+
+interface SpecFlags {
+  "spec-url"?: unknown;
+  "spec-file"?: unknown;
+  "spec-root"?: unknown;
+}
+
+/** The payload fields that `--spec-file` sets: the document, bundled, in place of any stored URL. */
+async function specFileFields({ "spec-url": url, "spec-file": file, "spec-root": root }: SpecFlags): Promise<Payload> {
+  if (typeof file !== "string") {
+    if (root === undefined) return {};
+    throw missingInput("--spec-root needs --spec-file.", "Add --spec-file, or leave --spec-root out.");
+  }
+  if (url !== undefined) throw conflictingInput("--spec-url", "--spec-file");
+  const { readSpecFile } = await import("../../../openapi/spec-file.ts");
+  const document = await readSpecFile(file, typeof root === "string" ? root : undefined);
+  return { swaggerUrl: undefined, swaggerContent: JSON.stringify(document) };
 }

@@ -1,7 +1,7 @@
 import { platformRoutes } from "../../../api/routes/platform.ts";
 import { defineCommand } from "../../../cli/command.ts";
-import { connect, loginFlags } from "../../parts/connect.ts";
-import { itemsPage, pageFlags } from "../../parts/listing.ts";
+import { itemsPage, pageFlags } from "../../../cli/paging.ts";
+import { connect, loginFlags } from "../../scope/connect.ts";
 
 export default defineCommand({
   description: "List the platform's services",

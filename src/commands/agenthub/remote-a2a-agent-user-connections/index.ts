@@ -1,3 +1,3 @@
-import { userConnectionCommands } from "../../parts/user-connections.ts";
+import { userConnectionCommands } from "../mcp-user-connections/commands.ts";
 
 export default userConnectionCommands("agents", "AgentHubRemoteA2aAgentUserConnections");

@@ -2,11 +2,11 @@ import type { Flags } from "../../../api/flags.ts";
 import { newAgent } from "../../../api/routes/agents.ts";
 import { validate } from "../../../api/schema.ts";
 import { defineCommand } from "../../../cli/command.ts";
+import { payloadFlags, requireOne, withInput } from "../../../cli/input.ts";
 import { prepareAgentCreate } from "../../../client/servers/agents.ts";
-import { dryRunFlag, perform } from "../../parts/dry-run.ts";
-import { connectToFolder, folderFlags } from "../../parts/folder.ts";
-import { payloadFlags, requireOne, withInput } from "../../parts/input.ts";
-import { printSchema, printSchemaFlag } from "../../parts/print-schema.ts";
+import { connectToFolder, folderFlags } from "../../scope/folder.ts";
+import { dryRunFlag, perform } from "../dry-run.ts";
+import { printSchema, printSchemaFlag } from "../print-schema.ts";
 import { agentFlags, fieldsFromFlags, withCardVerbatim } from "./agent.ts";
 
 const scalars = {

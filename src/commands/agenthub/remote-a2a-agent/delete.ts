@@ -1,10 +1,10 @@
 import { agentRoutes } from "../../../api/routes/agents.ts";
 import { defineCommand } from "../../../cli/command.ts";
+import { requireYes, yesFlag } from "../../../cli/confirm.ts";
 import { readAgent } from "../../../client/servers/agents.ts";
 import { prepare, thenRead } from "../../../client/servers/write.ts";
-import { requireYes, yesFlag } from "../../parts/confirm.ts";
-import { dryRunFlag, perform } from "../../parts/dry-run.ts";
-import { connectToFolder, folderFlags } from "../../parts/folder.ts";
+import { connectToFolder, folderFlags } from "../../scope/folder.ts";
+import { dryRunFlag, perform } from "../dry-run.ts";
 import { agentArgument } from "./agent.ts";
 
 export default defineCommand({

@@ -1,6 +1,6 @@
 import { defineCommand } from "../../../cli/command.ts";
 import { readAgent } from "../../../client/servers/agents.ts";
-import { connectToFolder, folderFlags } from "../../parts/folder.ts";
+import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 import { agentArgument, withCardVerbatim } from "./agent.ts";
 
 export default defineCommand({

@@ -1,7 +1,7 @@
 import { defineCommand } from "../../../cli/command.ts";
+import { itemsPage, mentions, pageFlags } from "../../../cli/paging.ts";
 import { listAgents } from "../../../client/servers/agents.ts";
-import { connectToFolder, folderFlags } from "../../parts/folder.ts";
-import { itemsPage, mentions, pageFlags } from "../../parts/listing.ts";
+import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 import { withCardVerbatim } from "./agent.ts";
 
 export default defineCommand({

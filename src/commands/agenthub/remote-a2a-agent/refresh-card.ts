@@ -1,8 +1,8 @@
 import { defineCommand } from "../../../cli/command.ts";
 import { prepareCardRefresh, readAgent } from "../../../client/servers/agents.ts";
 import { untilFresh } from "../../../client/servers/guards.ts";
-import { dryRunFlag, perform } from "../../parts/dry-run.ts";
-import { connectToFolder, folderFlags } from "../../parts/folder.ts";
+import { connectToFolder, folderFlags } from "../../scope/folder.ts";
+import { dryRunFlag, perform } from "../dry-run.ts";
 import { agentArgument, withCardVerbatim } from "./agent.ts";
 
 export default defineCommand({

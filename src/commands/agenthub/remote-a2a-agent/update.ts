@@ -3,13 +3,13 @@ import { agentChange } from "../../../api/routes/agents.ts";
 import { validate } from "../../../api/schema.ts";
 import { connectionFlags } from "../../../api/shared-flags.ts";
 import { defineCommand } from "../../../cli/command.ts";
+import { dropSecretsFlag, requireYesToDrop } from "../../../cli/confirm.ts";
+import { payloadFlags, withInput } from "../../../cli/input.ts";
 import { prepareAgentUpdate, readAgent } from "../../../client/servers/agents.ts";
 import { secretsLostBy, untilFresh } from "../../../client/servers/guards.ts";
-import { dropSecretsFlag, requireYesToDrop } from "../../parts/confirm.ts";
-import { dryRunFlag, perform } from "../../parts/dry-run.ts";
-import { connectToFolder, folderFlags } from "../../parts/folder.ts";
-import { payloadFlags, withInput } from "../../parts/input.ts";
-import { printSchema, printSchemaFlag } from "../../parts/print-schema.ts";
+import { connectToFolder, folderFlags } from "../../scope/folder.ts";
+import { dryRunFlag, perform } from "../dry-run.ts";
+import { printSchema, printSchemaFlag } from "../print-schema.ts";
 import { agentArgument, agentFlags, fieldsFromFlags, withCardVerbatim } from "./agent.ts";
 
 const scalars = {

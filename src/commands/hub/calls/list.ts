@@ -1,8 +1,8 @@
 import { callOutcomes, gatewayRoutes } from "../../../api/routes/gateway.ts";
 import { defineCommand } from "../../../cli/command.ts";
-import { connect } from "../../parts/connect.ts";
-import { folderChoiceIn, folderFlags, folderKeyOf } from "../../parts/folder.ts";
-import { pageFlags } from "../../parts/listing.ts";
+import { pageFlags } from "../../../cli/paging.ts";
+import { connect } from "../../scope/connect.ts";
+import { folderChoiceIn, folderFlags, folderKeyOf } from "../../scope/folder.ts";
 
 const unitMs = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 

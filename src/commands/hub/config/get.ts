@@ -1,7 +1,7 @@
 import { hubRoutes } from "../../../api/routes/hub.ts";
 import { settingNames } from "../../../api/settings.ts";
 import { defineCommand } from "../../../cli/command.ts";
-import { connect } from "../../parts/connect.ts";
+import { connect } from "../../scope/connect.ts";
 
 export default defineCommand({
   description: "Show the hub's settings, or one of them",

@@ -2,7 +2,7 @@ import { hubRoutes } from "../../../api/routes/hub.ts";
 import { defaultSettings, settingDescriptions, settingNames } from "../../../api/settings.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { invalidField } from "../../../diagnostics/failure.ts";
-import { connect } from "../../parts/connect.ts";
+import { connect } from "../../scope/connect.ts";
 
 export default defineCommand({
   description: "Change a setting; it holds from the next request",

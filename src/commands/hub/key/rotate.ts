@@ -1,6 +1,6 @@
 import { hubRoutes } from "../../../api/routes/hub.ts";
 import { defineCommand } from "../../../cli/command.ts";
-import { connect } from "../../parts/connect.ts";
+import { connect } from "../../scope/connect.ts";
 
 export default defineCommand({
   description: "Encrypt every secret again under a new key, also while the hub serves",

@@ -1,7 +1,7 @@
 import { tokenRoutes } from "../../../api/routes/users.ts";
 import { defineCommand } from "../../../cli/command.ts";
-import { connect } from "../../parts/connect.ts";
-import { connectToDatabase, databaseUrlFlag } from "../../parts/database-url.ts";
+import { connect } from "../../scope/connect.ts";
+import { connectToDatabase, databaseUrlFlag } from "../database-url.ts";
 
 export default defineCommand({
   description: "Create a token, and show it this once",

@@ -1,7 +1,7 @@
 import { tokenRoutes } from "../../../api/routes/users.ts";
 import { defineCommand } from "../../../cli/command.ts";
-import { connect } from "../../parts/connect.ts";
-import { itemsPage, pageFlags } from "../../parts/listing.ts";
+import { itemsPage, pageFlags } from "../../../cli/paging.ts";
+import { connect } from "../../scope/connect.ts";
 
 export default defineCommand({
   description: "List your tokens or, for an admin, everyone's",

@@ -1,7 +1,7 @@
 import { tokenRoutes } from "../../../api/routes/users.ts";
 import { defineCommand } from "../../../cli/command.ts";
-import { yesFlag } from "../../parts/confirm.ts";
-import { connect } from "../../parts/connect.ts";
+import { yesFlag } from "../../../cli/confirm.ts";
+import { connect } from "../../scope/connect.ts";
 
 export default defineCommand({
   description: "Revoke a token, and end the streams and tunnels that it opened",

@@ -1,6 +1,6 @@
 import { userRoutes } from "../../../api/routes/users.ts";
 import { defineCommand } from "../../../cli/command.ts";
-import { connect } from "../../parts/connect.ts";
+import { connect } from "../../scope/connect.ts";
 
 export default defineCommand({
   description: "Create a user, with no role yet",

@@ -1,7 +1,7 @@
 import { userRoutes } from "../../../api/routes/users.ts";
 import { defineCommand } from "../../../cli/command.ts";
-import { requireYes, yesFlag } from "../../parts/confirm.ts";
-import { connect } from "../../parts/connect.ts";
+import { requireYes, yesFlag } from "../../../cli/confirm.ts";
+import { connect } from "../../scope/connect.ts";
 
 export default defineCommand({
   description: "Delete a user with their tokens and own connections, and end their streams, children and tunnels",

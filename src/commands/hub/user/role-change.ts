@@ -1,8 +1,8 @@
 import type { Flags, FlagValues } from "../../../api/flags.ts";
 import { folderRoles, userRoutes } from "../../../api/routes/users.ts";
 import type { Invocation, Outcome } from "../../../cli/command.ts";
-import { connect } from "../../parts/connect.ts";
-import { connectToFolder, folderFlags } from "../../parts/folder.ts";
+import { connect } from "../../scope/connect.ts";
+import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 
 export const roleFlags = {
   name: { type: "positional", required: true, description: "The user" },

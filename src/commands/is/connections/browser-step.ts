@@ -4,11 +4,11 @@ import { type Connection, connectionRoutes, type SignIn, signInRedirectPath } fr
 import { hubRoutes } from "../../../api/routes/hub.ts";
 import { openBrowser } from "../../../children/browser.ts";
 import type { Invocation, Outcome } from "../../../cli/command.ts";
+import { conflictingInput } from "../../../cli/input.ts";
 import type { Client } from "../../../client/client.ts";
 import { isLoopback } from "../../../client/network.ts";
 import { listenForRedirect, type RedirectListener } from "../../../client/redirect-listener.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
-import { conflictingInput } from "../../parts/input.ts";
 
 export const signInFlags = {
   scope: {

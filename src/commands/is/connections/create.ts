@@ -2,11 +2,11 @@ import type { Flags } from "../../../api/flags.ts";
 import { connectionRoutes, connectorKeys } from "../../../api/routes/connections.ts";
 import { validate } from "../../../api/schema.ts";
 import { defineCommand } from "../../../cli/command.ts";
+import { conflictingInput, requireOne, withInput } from "../../../cli/input.ts";
+import { secretValue } from "../../../cli/secret-value.ts";
 import { requireHub } from "../../../client/client.ts";
 import { currentLogin } from "../../../client/logins.ts";
-import { connectToFolder, folderFlags } from "../../parts/folder.ts";
-import { conflictingInput, requireOne, withInput } from "../../parts/input.ts";
-import { secretValue } from "../../parts/secret-value.ts";
+import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 import { signInFlags, signInWithBrowser } from "./browser-step.ts";
 
 const sources = {

@@ -1,7 +1,7 @@
 import { connectionRoutes } from "../../../api/routes/connections.ts";
 import { defineCommand } from "../../../cli/command.ts";
-import { requireYes, yesFlag } from "../../parts/confirm.ts";
-import { connectionArgs, namedConnection } from "../../parts/connections.ts";
+import { requireYes, yesFlag } from "../../../cli/confirm.ts";
+import { connectionArgs, namedConnection } from "./connection.ts";
 
 export default defineCommand({
   description: "Delete a connection and its tokens",

@@ -1,8 +1,8 @@
 import type { Connection } from "../../../api/routes/connections.ts";
 import { defineCommand } from "../../../cli/command.ts";
-import { acrossFolders, allFoldersFlag } from "../../parts/all-folders.ts";
-import { listConnections } from "../../parts/connections.ts";
-import { folderFlags } from "../../parts/folder.ts";
+import { acrossFolders, allFoldersFlag } from "../../scope/all-folders.ts";
+import { folderFlags } from "../../scope/folder.ts";
+import { listConnections } from "./connection.ts";
 
 export default defineCommand({
   description: "List connections, without their tokens",

@@ -1,7 +1,7 @@
 import { connectionRoutes } from "../../../api/routes/connections.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
-import { connectionArgs, namedConnection } from "../../parts/connections.ts";
+import { connectionArgs, namedConnection } from "./connection.ts";
 
 export default defineCommand({
   description: "Check that a connection still works",

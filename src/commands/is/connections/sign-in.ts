@@ -2,8 +2,8 @@ import { connectionRoutes } from "../../../api/routes/connections.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { requireHub } from "../../../client/client.ts";
 import { currentLogin } from "../../../client/logins.ts";
-import { connectionArgs, namedConnection } from "../../parts/connections.ts";
 import { signInFlags, signInWithBrowser } from "./browser-step.ts";
+import { connectionArgs, namedConnection } from "./connection.ts";
 
 export default defineCommand({
   description: "Sign in to a connection again (hub only)",

@@ -1,7 +1,7 @@
 import { defineCommand } from "../../../cli/command.ts";
 import { listProfiles, readLogin } from "../../../client/logins.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
-import { describeLogin } from "../../parts/login-status.ts";
+import { describeLogin } from "../describe.ts";
 
 export default defineCommand({
   description: "List the saved logins",

@@ -1,6 +1,6 @@
 import { defineCommand } from "../../../cli/command.ts";
 import { organizationOf } from "../../../client/organization.ts";
-import { freshLogin } from "../../parts/connect.ts";
+import { freshLogin } from "../../scope/connect.ts";
 
 export default defineCommand({
   description: "List the organization's tenants",

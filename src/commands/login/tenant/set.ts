@@ -3,8 +3,8 @@ import { changeLogin, sameOrganization, usesEnvironment } from "../../../client/
 import { organizationOf, pickTenant, portalRefused } from "../../../client/organization.ts";
 import { checkTenant } from "../../../client/sign-in.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
-import { freshLogin } from "../../parts/connect.ts";
-import { describeLogin } from "../../parts/login-status.ts";
+import { freshLogin } from "../../scope/connect.ts";
+import { describeLogin } from "../describe.ts";
 
 export default defineCommand({
   description: "Switch the login to another tenant",

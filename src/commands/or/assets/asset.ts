@@ -1,7 +1,7 @@
 import type { Flags } from "../../../api/flags.ts";
 import { type Asset, type AssetBody, type AssetType, assetRoutes } from "../../../api/routes/assets.ts";
+import { secretValue } from "../../../cli/secret-value.ts";
 import { invalidField } from "../../../diagnostics/failure.ts";
-import { secretValue } from "../../parts/secret-value.ts";
 import type { NamedKind } from "../named.ts";
 
 export const assets: NamedKind<Asset> = {

@@ -1,7 +1,7 @@
 import { assetReference } from "../../../api/asset-references.ts";
 import { assetRoutes, assetTypes } from "../../../api/routes/assets.ts";
 import { defineCommand } from "../../../cli/command.ts";
-import { connectToFolder, folderFlags } from "../../parts/folder.ts";
+import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 import { assetRow, valueFields, valueHelp, valueHint } from "./asset.ts";
 
 export default defineCommand({

@@ -1,7 +1,7 @@
 import { assetRoutes } from "../../../api/routes/assets.ts";
 import { defineCommand } from "../../../cli/command.ts";
-import { requireYes, yesFlag } from "../../parts/confirm.ts";
-import { folderFlags } from "../../parts/folder.ts";
+import { requireYes, yesFlag } from "../../../cli/confirm.ts";
+import { folderFlags } from "../../scope/folder.ts";
 import { findNamed } from "../named.ts";
 import { assetArgument, assets } from "./asset.ts";
 

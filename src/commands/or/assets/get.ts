@@ -1,5 +1,5 @@
 import { defineCommand } from "../../../cli/command.ts";
-import { folderFlags } from "../../parts/folder.ts";
+import { folderFlags } from "../../scope/folder.ts";
 import { allFieldsFlag } from "../listing.ts";
 import { findNamed } from "../named.ts";
 import { assetArgument, assetRow, assets } from "./asset.ts";

@@ -1,8 +1,8 @@
 import { assetTypes } from "../../../api/routes/assets.ts";
 import { defineCommand } from "../../../cli/command.ts";
-import { acrossFolders, allFoldersFlag } from "../../parts/all-folders.ts";
-import { folderFlags } from "../../parts/folder.ts";
-import { mentions } from "../../parts/listing.ts";
+import { mentions } from "../../../cli/paging.ts";
+import { acrossFolders, allFoldersFlag } from "../../scope/all-folders.ts";
+import { folderFlags } from "../../scope/folder.ts";
 import { listFlags, listPage } from "../listing.ts";
 import { readerOf } from "../named.ts";
 import { assetRow, assets } from "./asset.ts";

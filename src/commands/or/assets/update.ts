@@ -1,8 +1,8 @@
 import { assetRoutes, assetTypes } from "../../../api/routes/assets.ts";
 import { defineCommand } from "../../../cli/command.ts";
+import { missingInput } from "../../../cli/input.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
-import { folderFlags } from "../../parts/folder.ts";
-import { missingInput } from "../../parts/input.ts";
+import { folderFlags } from "../../scope/folder.ts";
 import { findNamed } from "../named.ts";
 import { assetArgument, assetRow, assets, valueFields, valueHelp, valueHint } from "./asset.ts";
 

@@ -1,7 +1,7 @@
 import { folderRoutes } from "../../../api/routes/folders.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { findFolder } from "../../../client/folders.ts";
-import { connect, loginFlags } from "../../parts/connect.ts";
+import { connect, loginFlags } from "../../scope/connect.ts";
 import { folderDetails } from "./row.ts";
 
 export default defineCommand({

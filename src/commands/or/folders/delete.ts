@@ -1,8 +1,8 @@
 import { folderRoutes } from "../../../api/routes/folders.ts";
 import { defineCommand } from "../../../cli/command.ts";
+import { requireYes, yesFlag } from "../../../cli/confirm.ts";
 import { findFolder } from "../../../client/folders.ts";
-import { requireYes, yesFlag } from "../../parts/confirm.ts";
-import { connect, loginFlags } from "../../parts/connect.ts";
+import { connect, loginFlags } from "../../scope/connect.ts";
 
 export default defineCommand({
   description: "Delete an empty folder",

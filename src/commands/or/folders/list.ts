@@ -1,7 +1,7 @@
 import { defineCommand } from "../../../cli/command.ts";
+import { mentions } from "../../../cli/paging.ts";
 import { listFolders } from "../../../client/folders.ts";
-import { connect, loginFlags } from "../../parts/connect.ts";
-import { mentions } from "../../parts/listing.ts";
+import { connect, loginFlags } from "../../scope/connect.ts";
 import { listFlags, listPage } from "../listing.ts";
 import { folderRow } from "./row.ts";
 

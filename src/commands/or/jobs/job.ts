@@ -4,7 +4,7 @@ import { isGuid } from "../../../api/schema.ts";
 import type { Invocation } from "../../../cli/command.ts";
 import type { Client } from "../../../client/client.ts";
 import { invalidField } from "../../../diagnostics/failure.ts";
-import { connectToAnyFolder, type FolderArgs, folderFlags } from "../../parts/folder.ts";
+import { connectToAnyFolder, type FolderArgs, folderFlags } from "../../scope/folder.ts";
 
 export const jobFlags = {
   key: { type: "positional", required: true, description: "The job's key" },

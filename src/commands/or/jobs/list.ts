@@ -3,8 +3,8 @@ import { odataString } from "../../../api/routes/odata.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { readAllPages } from "../../../client/paging.ts";
 import { invalidField } from "../../../diagnostics/failure.ts";
-import { acrossFolders, allFoldersFlag } from "../../parts/all-folders.ts";
-import { folderFlags } from "../../parts/folder.ts";
+import { acrossFolders, allFoldersFlag } from "../../scope/all-folders.ts";
+import { folderFlags } from "../../scope/folder.ts";
 import { listFlags, listPage, orderIn } from "../listing.ts";
 import { jobFields, jobRow } from "./job.ts";
 

@@ -1,12 +1,12 @@
 import type { Flags } from "../../../api/flags.ts";
 import { type Job, jobRoutes } from "../../../api/routes/jobs.ts";
 import { defineCommand } from "../../../cli/command.ts";
-import { folderFlags } from "../../parts/folder.ts";
-import { givenFlags, objectFrom } from "../../parts/input.ts";
-import { waitForSuccess } from "../../parts/job-end.ts";
+import { givenFlags, objectFrom } from "../../../cli/input.ts";
+import { folderFlags } from "../../scope/folder.ts";
 import { findNamed } from "../named.ts";
 import { processArgument, processes } from "../processes/process.ts";
 import { jobRow } from "./job.ts";
+import { waitForSuccess } from "./wait.ts";
 
 const tenantFlags = {
   "job-priority": { type: "enum", options: ["Low", "Normal", "High"], description: "For a UiPath tenant" },

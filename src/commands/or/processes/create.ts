@@ -1,7 +1,7 @@
 import { processRoutes } from "../../../api/routes/processes.ts";
 import { launchHint } from "../../../api/shared-flags.ts";
 import { defineCommand } from "../../../cli/command.ts";
-import { connectToFolder, folderFlags } from "../../parts/folder.ts";
+import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 import { processDetails, processFields, processFlags } from "./process.ts";
 
 export default defineCommand({

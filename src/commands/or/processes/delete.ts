@@ -1,7 +1,7 @@
 import { processRoutes } from "../../../api/routes/processes.ts";
 import { defineCommand } from "../../../cli/command.ts";
-import { requireYes, yesFlag } from "../../parts/confirm.ts";
-import { folderFlags } from "../../parts/folder.ts";
+import { requireYes, yesFlag } from "../../../cli/confirm.ts";
+import { folderFlags } from "../../scope/folder.ts";
 import { findNamed } from "../named.ts";
 import { processArgument, processes } from "./process.ts";
 

@@ -2,11 +2,11 @@ import { processRoutes } from "../../../api/routes/processes.ts";
 import { validate } from "../../../api/schema.ts";
 import { launchHint } from "../../../api/shared-flags.ts";
 import { defineCommand } from "../../../cli/command.ts";
+import { dropSecretsFlag, requireYesToDrop } from "../../../cli/confirm.ts";
+import { missingInput } from "../../../cli/input.ts";
 import { secretsLostBy } from "../../../client/servers/guards.ts";
 import { withoutNulls } from "../../../client/servers/read.ts";
-import { dropSecretsFlag, requireYesToDrop } from "../../parts/confirm.ts";
-import { folderFlags } from "../../parts/folder.ts";
-import { missingInput } from "../../parts/input.ts";
+import { folderFlags } from "../../scope/folder.ts";
 import { findNamed } from "../named.ts";
 import { processArgument, processDetails, processes, processFields, processFlags } from "./process.ts";
 

@@ -1,6 +1,6 @@
-import type { Server } from "../../api/server.ts";
-import { typeOf } from "../../api/server-types/index.ts";
-import { uipFor } from "../../client/logins.ts";
+import type { Server } from "../../../api/server.ts";
+import { typeOf } from "../../../api/server-types/index.ts";
+import { uipFor } from "../../../client/logins.ts";
 
 /** Where a server's tools come from, and the command that changes them. */
 export const toolSources = {

@@ -1,4 +1,4 @@
-import type { Flags } from "../../api/flags.ts";
+import type { Flags } from "../api/flags.ts";
 
 export const pageFlags = {
   limit: { type: "integer", default: 50, min: 1, description: "How many rows to show" },

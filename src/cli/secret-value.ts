@@ -1,4 +1,4 @@
-import { readTextFile } from "../../files/read.ts";
+import { readTextFile } from "../files/read.ts";
 import { missingInput } from "./input.ts";
 
 /**

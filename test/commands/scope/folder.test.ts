@@ -1,9 +1,9 @@
 import { afterEach, beforeEach, describe, expect, test } from "bun:test";
 import { findFolder } from "../../../src/client/folders.ts";
 import { removeLogin, setDefaultFolder } from "../../../src/client/logins.ts";
-import { acrossFolders } from "../../../src/commands/parts/all-folders.ts";
-import { connect } from "../../../src/commands/parts/connect.ts";
-import { connectToFolder } from "../../../src/commands/parts/folder.ts";
+import { acrossFolders } from "../../../src/commands/scope/all-folders.ts";
+import { connect } from "../../../src/commands/scope/connect.ts";
+import { connectToFolder } from "../../../src/commands/scope/folder.ts";
 import { Tenant } from "../../fixtures/tenant.ts";
 import { failureOf, InProcess } from "../../support/invocation.ts";
 

@@ -1,5 +1,5 @@
-import type { Flags } from "../../api/flags.ts";
-import { Failure } from "../../diagnostics/failure.ts";
+import type { Flags } from "../api/flags.ts";
+import { Failure } from "../diagnostics/failure.ts";
 
 export const yesFlag = {
   yes: { type: "boolean", alias: "y", description: "Confirm; nothing prompts" },

@@ -1,4 +1,4 @@
-import { serverTypes } from "../../api/server-types/index.ts";
+import { serverTypes } from "../../../api/server-types/index.ts";
 
 export const statusWords = ["disconnected", "connected"];
 

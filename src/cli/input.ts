@@ -1,6 +1,6 @@
-import type { Flags } from "../../api/flags.ts";
-import { Failure } from "../../diagnostics/failure.ts";
-import { isRecord } from "../../formats/json.ts";
+import type { Flags } from "../api/flags.ts";
+import { Failure } from "../diagnostics/failure.ts";
+import { isRecord } from "../formats/json.ts";
 
 export const payloadFlags = {
   file: { type: "string", valueHint: "path", description: "A JSON payload in place of the flags; - reads stdin" },
@@ -28,7 +28,7 @@ export async function withInput<Result>(
   if (args.file === undefined && args.body === undefined) {
     return run(undefined).catch((error) => Promise.reject(nameFlags(error, scalars)));
   }
-  const { openPayload, openPayloadFile } = await import("../../files/payload.ts");
+  const { openPayload, openPayloadFile } = await import("../files/payload.ts");
   const payload = args.file === undefined ? openPayload(args.body ?? "", "--body") : await openPayloadFile(args.file);
   return run(payload).catch((error) => Promise.reject(payload.locate(error)));
 }
@@ -42,7 +42,7 @@ export async function objectFrom<Inline extends string, File extends string>(
   const [text, path] = [args[inline], args[file]];
   if (text !== undefined && path !== undefined) throw conflictingInput(`--${inline}`, `--${file}`);
   if (text === undefined && path === undefined) return {};
-  const { openPayload, openPayloadFile } = await import("../../files/payload.ts");
+  const { openPayload, openPayloadFile } = await import("../files/payload.ts");
   const { value } = path === undefined ? openPayload(text ?? "", `--${inline}`) : await openPayloadFile(path);
   if (isRecord(value)) return value;
   throw new Failure("invalid_argument", `--${path === undefined ? inline : file} must hold a JSON object.`, {

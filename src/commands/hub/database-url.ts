@@ -1,8 +1,8 @@
 import type { Flag } from "../../api/flags.ts";
 import type { Invocation } from "../../cli/command.ts";
+import { secretValue } from "../../cli/secret-value.ts";
 import { type Client, createClient } from "../../client/client.ts";
 import { localLogin } from "../../client/logins.ts";
-import { secretValue } from "./secret-value.ts";
 
 export const databaseUrlFlag = {
   type: "string",

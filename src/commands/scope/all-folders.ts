@@ -1,12 +1,12 @@
 import type { Flags } from "../../api/flags.ts";
 import type { Folder } from "../../api/routes/folders.ts";
 import type { Invocation } from "../../cli/command.ts";
+import { conflictingInput } from "../../cli/input.ts";
 import type { Client } from "../../client/client.ts";
 import { listFolders } from "../../client/folders.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { connect } from "./connect.ts";
 import { connectToFolder, type FolderArgs } from "./folder.ts";
-import { conflictingInput } from "./input.ts";
 
 export const allFoldersFlag = {
   "all-folders": { type: "boolean", description: "Look in every folder that you can see" },

@@ -1,12 +1,12 @@
 import type { Flags } from "../../api/flags.ts";
 import { isGuid } from "../../api/schema.ts";
 import type { Invocation } from "../../cli/command.ts";
+import { conflictingInput, missingInput } from "../../cli/input.ts";
 import type { Client } from "../../client/client.ts";
 import { findFolderByPath } from "../../client/folders.ts";
 import { requireLogin, uipFor, usesEnvironment } from "../../client/logins.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { connect, loginFlags } from "./connect.ts";
-import { conflictingInput, missingInput } from "./input.ts";
 
 export const folderFlags = {
   "folder-key": { type: "string", description: "The folder's key", valueHint: "guid" },

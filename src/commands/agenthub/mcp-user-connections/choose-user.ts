@@ -1,13 +1,13 @@
-import type { Flags, FlagValues } from "../../api/flags.ts";
-import { connectionTargets, type TargetKind } from "../../api/routes/connections.ts";
-import { hubRoutes } from "../../api/routes/hub.ts";
-import { isGuid } from "../../api/schema.ts";
-import type { Invocation } from "../../cli/command.ts";
-import { claimsOf } from "../../client/claims.ts";
-import type { Client } from "../../client/client.ts";
-import { Failure } from "../../diagnostics/failure.ts";
-import { connectToFolder, type folderFlags } from "./folder.ts";
-import { requireOne } from "./input.ts";
+import type { Flags, FlagValues } from "../../../api/flags.ts";
+import { connectionTargets, type TargetKind } from "../../../api/routes/connections.ts";
+import { hubRoutes } from "../../../api/routes/hub.ts";
+import { isGuid } from "../../../api/schema.ts";
+import type { Invocation } from "../../../cli/command.ts";
+import { requireOne } from "../../../cli/input.ts";
+import { claimsOf } from "../../../client/claims.ts";
+import type { Client } from "../../../client/client.ts";
+import { Failure } from "../../../diagnostics/failure.ts";
+import { connectToFolder, type folderFlags } from "../../scope/folder.ts";
 
 export const userFlags = {
   me: { type: "boolean", description: "You" },

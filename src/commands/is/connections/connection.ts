@@ -1,13 +1,13 @@
-import type { Flags } from "../../api/flags.ts";
-import { type Connection, connectionRoutes } from "../../api/routes/connections.ts";
-import { isGuid } from "../../api/schema.ts";
-import type { Invocation } from "../../cli/command.ts";
-import type { Client } from "../../client/client.ts";
-import { readAllOData } from "../../client/paging.ts";
-import { Failure } from "../../diagnostics/failure.ts";
-import { didYouMean } from "../../diagnostics/spelling.ts";
-import { connect } from "./connect.ts";
-import { connectToFolder, folderFlags } from "./folder.ts";
+import type { Flags } from "../../../api/flags.ts";
+import { type Connection, connectionRoutes } from "../../../api/routes/connections.ts";
+import { isGuid } from "../../../api/schema.ts";
+import type { Invocation } from "../../../cli/command.ts";
+import type { Client } from "../../../client/client.ts";
+import { readAllOData } from "../../../client/paging.ts";
+import { Failure } from "../../../diagnostics/failure.ts";
+import { didYouMean } from "../../../diagnostics/spelling.ts";
+import { connect } from "../../scope/connect.ts";
+import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 
 export const connectionArgs = {
   connection: { type: "positional", required: true, description: "The connection's id, or its name in the folder" },

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { hasEnded, type Job, jobRoutes } from "../../api/routes/jobs.ts";
-import type { Invocation } from "../../cli/command.ts";
-import type { Client } from "../../client/client.ts";
-import { uipFor } from "../../client/logins.ts";
-import { Failure } from "../../diagnostics/failure.ts";
+import { hasEnded, type Job, jobRoutes } from "../../../api/routes/jobs.ts";
+import type { Invocation } from "../../../cli/command.ts";
+import type { Client } from "../../../client/client.ts";
+import { uipFor } from "../../../client/logins.ts";
+import { Failure } from "../../../diagnostics/failure.ts";
 
 interface Wait {
   key: string;

@@ -1,16 +1,16 @@
-import type { Flags } from "../../api/flags.ts";
-import { connectionTargets, type TargetKind } from "../../api/routes/connections.ts";
-import { validate } from "../../api/schema.ts";
-import { type Command, defineCommand, defineGroup, type Group } from "../../cli/command.ts";
-import { withoutNulls } from "../../client/servers/read.ts";
-import { prepare, thenRead } from "../../client/servers/write.ts";
-import { connectForUser, idOf, userFlags } from "./chosen-user.ts";
-import { requireYes, yesFlag } from "./confirm.ts";
-import { connectionCalled, listConnections } from "./connections.ts";
-import { dryRunFlag, perform } from "./dry-run.ts";
-import { connectToFolder, folderFlags } from "./folder.ts";
-import { requireOne } from "./input.ts";
-import { itemsPage, pageFlags } from "./listing.ts";
+import type { Flags } from "../../../api/flags.ts";
+import { connectionTargets, type TargetKind } from "../../../api/routes/connections.ts";
+import { validate } from "../../../api/schema.ts";
+import { type Command, defineCommand, defineGroup, type Group } from "../../../cli/command.ts";
+import { requireYes, yesFlag } from "../../../cli/confirm.ts";
+import { requireOne } from "../../../cli/input.ts";
+import { itemsPage, pageFlags } from "../../../cli/paging.ts";
+import { withoutNulls } from "../../../client/servers/read.ts";
+import { prepare, thenRead } from "../../../client/servers/write.ts";
+import { connectionCalled, listConnections } from "../../is/connections/connection.ts";
+import { connectToFolder, folderFlags } from "../../scope/folder.ts";
+import { dryRunFlag, perform } from "../dry-run.ts";
+import { connectForUser, idOf, userFlags } from "./choose-user.ts";
 
 const connectionChoice = {
   "connection-id": { type: "string", valueHint: "guid", description: "The connection" },
