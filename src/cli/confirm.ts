@@ -17,7 +17,7 @@ export const dropSecretsFlag = {
   yes: { ...yesFlag.yes, description: "Confirm that stored secrets are dropped" },
 } as const satisfies Flags;
 
-/** `places` says where the secrets are that an update would lose, if any. */
+/** `places` names the stored secrets that an update would lose, if any. */
 export function requireYesToDrop(args: { yes?: boolean }, places: string[]): void {
   if (places.length > 0)
     requireYes(args, `drops stored secrets (${places.join(", ")}); write **** as a value to keep it`);

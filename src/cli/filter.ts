@@ -21,10 +21,13 @@ export function compileFilter(source: string, keyCase: KeyCase): Filter {
     const root = fromEnvelope ? { Data: data } : data;
     const result = evaluate(expression, root);
 
-    const respelt = otherSpellings(fields, keys);
-    if (fromEnvelope) respelt.delete("Data");
-    if (respelt.size > 0 && substance(evaluate(renamed(expression, respelt, ["Field"]), root)) > substance(result)) {
-      throw wrongCase(respelt, keyCase);
+    const corrections = caseCorrections(fields, keys);
+    if (fromEnvelope) corrections.delete("Data");
+    if (
+      corrections.size > 0 &&
+      matchScore(evaluate(renamed(expression, corrections, ["Field"]), root)) > matchScore(result)
+    ) {
+      throw wrongCase(corrections, keyCase);
     }
     if (result instanceof Error) throw invalid(`--output-filter does not fit the data: ${result.message}`);
     return result ?? [];
@@ -55,20 +58,20 @@ function invalid(message: string): Failure {
   });
 }
 
-function wrongCase(respelt: Map<string, string>, keyCase: KeyCase): Failure {
+function wrongCase(corrections: Map<string, string>, keyCase: KeyCase): Failure {
   const names = (list: Iterable<string>): string => `'${[...list].join("', '")}'`;
   const other = keyCase === "camel" ? "pascal" : "camel";
   return new Failure(
     "invalid_argument",
-    `--output-filter finds nothing at ${names(respelt.keys())}: key case differs.`,
+    `--output-filter finds nothing at ${names(corrections.keys())}: key case differs.`,
     {
-      instructions: `Write ${names(respelt.values())}, or choose how keys are spelled with --key-case ${other}.`,
+      instructions: `Write ${names(corrections.values())}, or choose how keys are spelled with --key-case ${other}.`,
     },
   );
 }
 
 /** The fields that the data lacks, each with the key that differs from it only in case. */
-function otherSpellings(fields: string[], keys: Set<string>): Map<string, string> {
+function caseCorrections(fields: string[], keys: Set<string>): Map<string, string> {
   const folded = (name: string): string => pascalCase(name).toLowerCase();
   const known = new Map([...keys].map((key) => [folded(key), key]));
   return new Map(
@@ -79,11 +82,11 @@ function otherSpellings(fields: string[], keys: Set<string>): Map<string, string
   );
 }
 
-/** How much was found. A zero or a false counts for less, since that is what `length` and `contains` make of nothing. */
-function substance(value: unknown): number {
+/** How much a filter found. Zero and false count for less: `length` and `contains` return them for no match. */
+function matchScore(value: unknown): number {
   if (value === null || value === undefined || value instanceof Error) return 0;
   if (!Array.isArray(value) && !isRecord(value)) return value ? 2 : 1;
-  return Object.values(value).reduce((sum: number, item) => sum + substance(item), 0);
+  return Object.values(value).reduce((sum: number, item) => sum + matchScore(item), 0);
 }
 
 /** The keys that the filter itself makes follow the key case too. */

@@ -1,5 +1,6 @@
 import type { Flags, FlagValues } from "../api/flags.ts";
 import { logLevels } from "../diagnostics/log.ts";
+import { toArgs } from "./command.ts";
 
 const formats = ["json", "table", "yaml", "plain", "markdown"] as const;
 const keyCases = ["camel", "pascal"] as const;
@@ -24,5 +25,7 @@ export const globalFlags = {
   help: { type: "boolean", alias: "h", description: "Show help" },
   version: { type: "boolean", alias: "v", description: "Show the version of uip" },
 } as const satisfies Flags;
+
+export const globalArgs = toArgs(globalFlags);
 
 export type Globals = Partial<FlagValues<typeof globalFlags>>;

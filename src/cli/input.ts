@@ -21,19 +21,19 @@ type GivenPayload = { value: unknown } | undefined;
  */
 export async function withInput<Result>(
   args: PayloadArgs,
-  scalars: Flags,
+  fieldFlags: Flags,
   run: (payload: GivenPayload) => Promise<Result>,
 ): Promise<Result> {
-  requireOneSource(args, scalars);
+  requireOneSource(args, fieldFlags);
   if (args.file === undefined && args.body === undefined) {
-    return run(undefined).catch((error) => Promise.reject(nameFlags(error, scalars)));
+    return run(undefined).catch((error) => Promise.reject(nameFlags(error, fieldFlags)));
   }
   const { openPayload, openPayloadFile } = await import("../files/payload.ts");
   const payload = args.file === undefined ? openPayload(args.body ?? "", "--body") : await openPayloadFile(args.file);
   return run(payload).catch((error) => Promise.reject(payload.locate(error)));
 }
 
-/** A JSON object that a command takes inline or from a file, each under a flag of its own. Empty with neither. */
+/** Reads a JSON object from the `inline` flag or the `file` flag. Empty if neither was given. */
 export async function objectFrom<Inline extends string, File extends string>(
   args: Partial<Record<Inline | File, string>>,
   inline: Inline,
@@ -50,14 +50,14 @@ export async function objectFrom<Inline extends string, File extends string>(
   });
 }
 
-/** Which of these flags the command line has, as they are written. */
+/** Which of these flags were given, each as `--name`. */
 export function givenFlags(args: object, flags: Flags): string[] {
   return Object.keys(flags)
     .filter((name) => (args as Record<string, unknown>)[name] !== undefined)
     .map((name) => `--${name}`);
 }
 
-/** The one of these flags that the command line has. */
+/** Throws unless exactly one of these flags was given, and returns it. */
 export function requireOne(args: object, flags: Flags): string {
   const [first, second] = givenFlags(args, flags);
   if (first && second) throw conflictingInput(first, second);
@@ -77,11 +77,11 @@ export function missingInput(message: string, instructions: string): Failure {
   return new Failure("invalid_argument", message, { reason: "MissingInput", instructions });
 }
 
-function requireOneSource(args: PayloadArgs, scalars: Flags): void {
-  const [first, second] = [...givenFlags(args, payloadFlags), ...givenFlags(args, scalars).slice(0, 1)];
+function requireOneSource(args: PayloadArgs, fieldFlags: Flags): void {
+  const [first, second] = [...givenFlags(args, payloadFlags), ...givenFlags(args, fieldFlags).slice(0, 1)];
   if (first && second) throw conflictingInput(first, second);
   if (first) return;
-  const [example] = Object.keys(scalars);
+  const [example] = Object.keys(fieldFlags);
   throw missingInput(
     "No input was given.",
     `Pass ${example ? `flags such as --${example}, or ` : ""}--file or --body.`,

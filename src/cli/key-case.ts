@@ -5,7 +5,7 @@ export function pascalCase(key: string): string {
   return key.replace(/(?:^|(?<=\w)[ _-]+)([a-z\d])/gi, (_match, first: string) => first.toUpperCase());
 }
 
-/** Renames keys at every depth, but for what lies under a verbatim key. */
+/** Renames keys at every depth, except inside the value of a verbatim key. */
 export function pascalKeys(value: unknown, verbatim: string[] = []): unknown {
   if (Array.isArray(value)) return value.map((item) => pascalKeys(item, verbatim));
   if (!isRecord(value)) return value;

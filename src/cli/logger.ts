@@ -3,7 +3,7 @@ import type { ConsolaInstance } from "consola";
 import { Failure, messageOf } from "../diagnostics/failure.ts";
 import { type Log, type LogLevel, logLevels } from "../diagnostics/log.ts";
 import type { Progress } from "./progress.ts";
-import { defuse, isTerminal } from "./terminal.ts";
+import { escapeControls, isTerminal } from "./terminal.ts";
 
 interface Logger extends Log {
   /** Resolves once everything that was logged has been written. */
@@ -35,7 +35,7 @@ function stderrSink(progress: Progress): Sink {
       );
       void loading.then((consola) => {
         progress.erase();
-        consola[level](defuse(message));
+        consola[level](escapeControls(message));
       });
     },
     flush: async () => loading?.then(() => new Promise((resolve) => process.stderr.write("", resolve))),
@@ -55,7 +55,7 @@ function fileSink(path: string, fallback: Sink): Sink {
   return {
     write(level, message) {
       try {
-        append(`${defuse(JSON.stringify({ time: new Date(), level, message }))}\n`);
+        append(`${escapeControls(JSON.stringify({ time: new Date(), level, message }))}\n`);
       } catch {
         fallback.write(level, message);
       }

@@ -1,8 +1,8 @@
-import type { Flag, Flags } from "../api/flags.ts";
-import { globalFlags } from "./globals.ts";
-import { childrenOf, flagsOf, isCommand, isGroup, type Place, spell } from "./tree.ts";
+import type { Arg, Args, CommandNode } from "./command.ts";
+import { globalArgs } from "./globals.ts";
+import { argsOf, type CommandPath, childrenOf, fullName, isCommand, isGroup } from "./tree.ts";
 
-/** All that can be said about one place in the tree, with the keys that `--help --output json` prints. */
+/** A command's help as data, for `--help --output json` and the command reference. */
 export interface Manual {
   Command: string;
   Aliases: string[];
@@ -23,71 +23,76 @@ export interface Option {
   Description: string;
 }
 
-export async function manualOf(place: Place): Promise<Manual> {
-  const { words, node } = place;
+export async function manualOf(path: CommandPath): Promise<Manual> {
+  const { words, node } = path;
   const command = isCommand(node) ? node : undefined;
-  const flags = flagsOf(node);
-  const positionals = visible(flags).filter(([, flag]) => flag.type === "positional");
+  const args = argsOf(node);
+  const positionals = visible(args).filter(([, arg]) => arg.type === "positional");
   return {
     Command: words.at(-1) ?? "uip",
-    Aliases: node.aliases ?? [],
-    Description: node.description,
-    Details: node.details,
-    Usage: usageOf(place),
+    Aliases: node.meta.alias ?? [],
+    Description: node.meta.description,
+    Details: node.meta.details,
+    Usage: synopsisOf(path),
     Effect: command?.effect,
     Code: command?.code,
-    Arguments: positionals.map(([name, flag]) => ({
+    Arguments: positionals.map(([name, arg]) => ({
       Name: name,
-      Description: describe({ ...flag, required: false, multiple: false }),
-      Required: flag.required === true,
+      Description: describe({ ...arg, required: false, multiple: false }),
+      Required: arg.required === true,
     })),
-    Options: optionsOf(flags),
-    Examples: (node.examples ?? []).map((example) => ({ Command: example })),
-    Subcommands: (await childrenOf(place)).map((child) => ({
+    Options: optionsOf(args),
+    Examples: (command?.examples ?? []).map((example) => ({ Command: example })),
+    Subcommands: (await childrenOf(path)).map((child) => ({
       Name: child.words.at(-1) ?? "",
-      Description: child.node.description,
+      Description: child.node.meta.description,
     })),
-    GlobalOptions: optionsOf(Object.fromEntries(Object.entries(globalFlags).filter(([name]) => !(name in flags)))),
+    GlobalOptions: optionsOf(globalArgsAt(node)),
   };
 }
 
-function usageOf(place: Place): string {
-  if (!isCommand(place.node)) return `${spell(place)} <command> [options]`;
-  const flags = visible(flagsOf(place.node));
-  const positionals = flags
-    .filter(([, flag]) => flag.type === "positional")
+/** Leaves out any that the command's own options replace. */
+export function globalArgsAt(node: CommandNode): Args {
+  return Object.fromEntries(Object.entries(globalArgs).filter(([name]) => !(name in argsOf(node))));
+}
+
+export function synopsisOf(path: CommandPath): string {
+  if (!isCommand(path.node)) return `${fullName(path)} <command> [options]`;
+  const args = visible(argsOf(path.node));
+  const positionals = args
+    .filter(([, arg]) => arg.type === "positional")
     .map(([name, { required, multiple }]) => (required ? `<${name}>` : `[${name}]`) + (multiple ? "..." : ""));
-  const required = flags
-    .filter(([, flag]) => flag.type !== "positional" && flag.required)
-    .map(([name, flag]) => `--${name}${placeholder(flag)}`);
-  return [spell(place), ...(isGroup(place.node) ? ["[command]"] : []), ...positionals, ...required, "[options]"].join(
+  const required = args
+    .filter(([, arg]) => arg.type !== "positional" && arg.required)
+    .map(([name, arg]) => `--${name}${placeholder(arg)}`);
+  return [fullName(path), ...(isGroup(path.node) ? ["[command]"] : []), ...positionals, ...required, "[options]"].join(
     " ",
   );
 }
 
-function optionsOf(flags: Flags): Option[] {
-  return visible(flags)
-    .filter(([, flag]) => flag.type !== "positional")
-    .map(([name, flag]) => ({
-      Flags: `${flag.alias ? `-${flag.alias}, ` : ""}--${flag.negatable ? "[no-]" : ""}${name}${placeholder(flag)}`,
-      Description: describe(flag),
+function optionsOf(args: Args): Option[] {
+  return visible(args)
+    .filter(([, arg]) => arg.type !== "positional")
+    .map(([name, arg]) => ({
+      Flags: `${arg.alias ? `-${arg.alias}, ` : ""}--${arg.negatable ? "[no-]" : ""}${name}${placeholder(arg)}`,
+      Description: describe(arg),
     }));
 }
 
-function visible(flags: Flags): [string, Flag][] {
-  return Object.entries(flags).filter(([, flag]) => !flag.hidden);
+export function visible(args: Args): [string, Arg][] {
+  return Object.entries(args).filter(([, arg]) => !arg.hidden);
 }
 
-function placeholder({ type, valueHint }: Flag): string {
-  return type === "boolean" ? "" : ` <${valueHint ?? (type === "integer" ? "n" : "value")}>`;
+function placeholder({ type, valueHint }: Arg): string {
+  return type === "boolean" ? "" : ` <${valueHint}>`;
 }
 
-function describe(flag: Flag): string {
+function describe(arg: Arg): string {
   const notes = [
-    flag.options?.join(", "),
-    flag.required && "required",
-    flag.multiple && "repeatable",
-    flag.default !== undefined && flag.default !== false && `default: ${flag.default}`,
+    arg.options?.join(", "),
+    arg.required && "required",
+    arg.multiple && "repeatable",
+    arg.default !== undefined && arg.default !== false && `default: ${arg.default}`,
   ].filter(Boolean);
-  return notes.length > 0 ? `${flag.description} (${notes.join("; ")})` : flag.description;
+  return notes.length > 0 ? `${arg.description} (${notes.join("; ")})` : arg.description;
 }

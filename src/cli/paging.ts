@@ -19,7 +19,7 @@ export function itemsPage<Row>(
   return { items, total: rows.length, count: items.length };
 }
 
-/** Whether `text` holds `part`, in any case. No part matches everything. */
-export function mentions(text: string, part: string | undefined): boolean {
+/** Ignores case. An undefined `part` matches everything. */
+export function containsText(text: string, part: string | undefined): boolean {
   return text.toLowerCase().includes(part?.toLowerCase() ?? "");
 }

@@ -1,121 +1,140 @@
-import type { Flag, Flags, FlagValues } from "../api/flags.ts";
+import type { parseArgs } from "node:util";
 import { Failure } from "../diagnostics/failure.ts";
-import type { Command, Group, Node } from "./command.ts";
-import { type Globals, globalFlags } from "./globals.ts";
-import { type OptionToken, tokenize } from "./tokens.ts";
-import { childOf, flagsOf, isCommand, isGroup, type Place } from "./tree.ts";
-import { misuse, unknownCommand, unknownOption } from "./usage-errors.ts";
-import { complete, convert } from "./values.ts";
+import type { Arg, Args, Command, CommandNode, Group } from "./command.ts";
+import { type Globals, globalArgs } from "./globals.ts";
+import { argsOf, type CommandPath, childOf, isCommand, isGroup } from "./tree.ts";
+import { unknownCommand, unknownOption, usageError } from "./usage-errors.ts";
+import { fillArguments, parseValue } from "./values.ts";
 
-export interface CommandLine extends Place {
+// citty's own parser keeps only the last of a repeated flag and accepts unknown ones, so we walk its tree ourselves.
+
+export interface CommandLine extends CommandPath {
   globals: Globals;
-  args: FlagValues<Flags>;
-  /** The first mistake. Parsing goes on past it, so that it is reported in the format that was asked for. */
-  mistake?: Failure;
+  args: Record<string, unknown>;
+  /** The first error. Parsing goes on past it, so that it is reported in the format that was asked for. */
+  error?: Failure;
 }
 
-/** One way to write a flag: `--wait`, `--no-wait` and `-w` are three. */
+/** One way to write an option: `--wait`, `--no-wait` and `-w` are three. */
 interface Spelling {
   name: string;
-  flag: Flag;
+  arg: Arg;
   global: boolean;
   negated: boolean;
 }
 
 type Spellings = Map<string, Spelling>;
+type Token = NonNullable<ReturnType<typeof parseArgs>["tokens"]>[number];
+
+const globalSpellings = spellingsOf(globalArgs, true);
 
 export async function parseCommandLine(tree: Group, argv: string[]): Promise<CommandLine> {
-  const { place, rest, stray } = await route(tree, argv);
-  const spellings = spellingsAt(place.node);
-  const line: CommandLine = { ...place, globals: {}, args: {} };
+  const { path, rest, unknownWord } = await findCommand(tree, argv);
+  const spellings = spellingsAt(path.node);
+  const line: CommandLine = { ...path, globals: {}, args: {} };
   const attempt = (step: () => void): void => {
     try {
       step();
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
-      line.mistake ??= error;
+      line.error ??= error;
     }
   };
 
-  if (stray !== undefined) line.mistake = await unknownCommand(tree, place, stray);
+  if (unknownWord !== undefined) line.error = await unknownCommand(tree, path, unknownWord);
+  // By index, since a negative number such as -12 comes as one token for each digit.
   const positionals = new Map<number, string>();
-  for (const token of tokenize(rest, takingValues(spellings))) {
+  for (const token of tokenize(rest, spellings)) {
     const word = rest[token.index] ?? "";
     if (token.kind === "positional" || /^-\d/.test(word)) positionals.set(token.index, word);
     else if (token.kind === "option") attempt(() => readOption(line, token, spellings));
   }
   if (!line.globals.help && !line.globals.version) {
-    attempt(() => complete(line.args, [...positionals.values()], flagsOf(place.node), place));
+    attempt(() => fillArguments(line.args, [...positionals.values()], path));
   }
   return line;
 }
 
-/** Undefined for a line that only shows help or the version, or reports a mistake. */
-export function commandToRun({ node, globals, mistake }: CommandLine): Command | undefined {
-  return isCommand(node) && !mistake && !globals.help && !globals.version ? node : undefined;
+/** Undefined for a line that has an error, or only shows help or the version. */
+export function commandToRun({ node, globals, error }: CommandLine): Command | undefined {
+  return isCommand(node) && !error && !globals.help && !globals.version ? node : undefined;
 }
 
 /** Follows the leading words down the tree. Only global options may stand between them. */
-async function route(tree: Group, argv: string[]): Promise<{ place: Place; rest: string[]; stray?: string }> {
-  const spellings = spellingsOf(globalFlags, true);
+async function findCommand(
+  tree: Group,
+  argv: string[],
+): Promise<{ path: CommandPath; rest: string[]; unknownWord?: string }> {
   const taken = new Set<number>();
-  let place: Place = { words: [], node: tree };
-  let stray: string | undefined;
-  for (const token of tokenize(argv, takingValues(spellings))) {
-    if (token.kind === "option" && spellings.has(token.written)) continue;
-    if (token.kind !== "positional" || !isGroup(place.node)) break;
-    const child = await childOf(place, token.value);
+  let path: CommandPath = { words: [], node: tree };
+  let unknownWord: string | undefined;
+  for (const token of tokenize(argv, globalSpellings)) {
+    if (token.kind === "option" && globalSpellings.has(token.rawName)) continue;
+    if (token.kind !== "positional" || !isGroup(path.node)) break;
+    const child = await childOf(path, token.value);
     if (!child) {
-      stray = token.value;
+      unknownWord = token.value;
       break;
     }
-    place = child;
+    path = child;
     taken.add(token.index);
   }
-  return { place, rest: argv.filter((_, index) => !taken.has(index)), stray };
+  return { path, rest: argv.filter((_, index) => !taken.has(index)), unknownWord };
 }
 
-/** The spellings that are worth suggesting. */
-export function advertised(spellings: Spellings): Spellings {
-  return new Map([...spellings].filter(([written, { flag }]) => written.startsWith("--") && !flag.hidden));
+function tokenize(args: string[], spellings: Spellings): Token[] {
+  // Loading node:util takes over a millisecond, so a line with no option does without it.
+  if (!args.some((arg) => arg.startsWith("-"))) {
+    return args.map((value, index) => ({ kind: "positional", index, value }));
+  }
+  const options = Object.fromEntries(
+    [...spellings.values()]
+      .filter(({ arg }) => arg.type !== "boolean")
+      .map(({ name, arg }) => [name, { type: "string" as const, ...(arg.alias && { short: arg.alias }) }]),
+  );
+  // Strict mode would refuse `--arg -y`. `readOption` makes the checks instead.
+  return process.getBuiltinModule("node:util").parseArgs({ args, options, strict: false, tokens: true }).tokens;
 }
 
-export function spellingsAt(node: Node): Spellings {
-  return new Map([...spellingsOf(globalFlags, true), ...spellingsOf(flagsOf(node), false)]);
+/** The long, visible spellings, for completion and "did you mean". */
+export function suggestable(spellings: Spellings): Spellings {
+  return new Map([...spellings].filter(([written, { arg }]) => written.startsWith("--") && !arg.hidden));
 }
 
-function spellingsOf(flags: Flags, global: boolean): Spellings {
+export function spellingsAt(node: CommandNode): Spellings {
+  return new Map([...globalSpellings, ...spellingsOf(argsOf(node), false)]);
+}
+
+function spellingsOf(args: Args, global: boolean): Spellings {
   const spellings: Spellings = new Map();
-  for (const [name, flag] of Object.entries(flags)) {
-    if (flag.type === "positional") continue;
-    spellings.set(`--${name}`, { name, flag, global, negated: false });
-    if (flag.alias) spellings.set(`-${flag.alias}`, { name, flag, global, negated: false });
-    if (flag.negatable) spellings.set(`--no-${name}`, { name, flag, global, negated: true });
+  for (const [name, arg] of Object.entries(args)) {
+    if (arg.type === "positional") continue;
+    spellings.set(`--${name}`, { name, arg, global, negated: false });
+    if (arg.alias) spellings.set(`-${arg.alias}`, { name, arg, global, negated: false });
+    if (arg.negatable) spellings.set(`--no-${name}`, { name, arg, global, negated: true });
   }
   return spellings;
 }
 
-function takingValues(spellings: Spellings): (written: string) => boolean {
-  return (written) => (spellings.get(written)?.flag.type ?? "boolean") !== "boolean";
-}
-
-function readOption(line: CommandLine, token: OptionToken, spellings: Spellings): void {
-  const { written, value: text } = token;
+function readOption(line: CommandLine, token: Extract<Token, { kind: "option" }>, spellings: Spellings): void {
+  const { rawName: written, value: text } = token;
   const spelling = spellings.get(written);
-  if (!spelling) throw unknownOption(line, written, [...advertised(spellings).keys()]);
+  if (!spelling) throw unknownOption(line, written, [...suggestable(spellings).keys()]);
 
-  const { name, flag, global, negated } = spelling;
+  const { name, arg, global, negated } = spelling;
   // A repeatable flag passes words on to another program, as `--arg --help` does, so there any word is a value.
-  const swallowedFlag = !token.isInline && !flag.multiple && spellings.has(text?.split("=")[0] ?? "");
-  if (flag.type !== "boolean" && (text === undefined || swallowedFlag)) {
-    throw misuse(line, `option '${written}' needs a value`, { reason: "MissingInput" });
+  const valueIsOption = !token.inlineValue && !arg.multiple && spellings.has(text?.split("=")[0] ?? "");
+  if (arg.type !== "boolean" && (text === undefined || valueIsOption)) {
+    throw usageError(line, `option '${written}' needs a value`, { reason: "MissingInput" });
   }
-  const given = convert(text ?? "true", flag, `option '${written}'`, line);
+  const given = parseValue(text ?? "true", arg, `option '${written}'`, line);
   const value = negated ? !given : given;
 
   const values: Record<string, unknown> = global ? line.globals : line.args;
   const earlier = values[name];
-  if (flag.multiple) values[name] = [...(Array.isArray(earlier) ? earlier : []), value];
+  if (arg.multiple) values[name] = [...(Array.isArray(earlier) ? earlier : []), value];
   else if (global || earlier === undefined || earlier === value) values[name] = value;
-  else throw misuse(line, `option '--${name}' was given twice, with different values`, { reason: "ConflictingInput" });
+  else {
+    throw usageError(line, `option '--${name}' was given twice, with different values`, { reason: "ConflictingInput" });
+  }
 }

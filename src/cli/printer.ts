@@ -5,9 +5,9 @@ import { type Envelope, type FailureEnvelope, notesOf, successEnvelope } from ".
 import type { Filter } from "./filter.ts";
 import type { Format, Globals, KeyCase } from "./globals.ts";
 import { pascalCase, pascalKeys } from "./key-case.ts";
-import { defuse, type Stream, screenOf, write } from "./terminal.ts";
+import { escapeControls, type Stream, screenOf, write } from "./terminal.ts";
 
-/** Turns what a command returns into what the user asked to see. */
+/** Prints a command's outcome with the chosen format, filter and key case. */
 export class Printer {
   #format: Format;
   #keyCase: KeyCase = "camel";
@@ -34,7 +34,7 @@ export class Printer {
     let { data, columns } = outcome;
     // A filter sees the same data in every format.
     if (!this.#filter && verbatim !== true && (this.#format === "table" || this.#format === "markdown")) {
-      data = (await import("./output/for-people.ts")).forPeople(data, outcome.labels);
+      data = (await import("./output/labels.ts")).withLabels(data, outcome.labels);
     }
     if (this.#keyCase === "pascal" && verbatim !== true) {
       data = pascalKeys(asJson(data), verbatim);
@@ -45,28 +45,29 @@ export class Printer {
       columns = undefined;
     }
     const envelope = successEnvelope(code, { ...outcome, data });
-    this.leaveStdout();
+    this.sendFailuresToStderr();
     await this.#print(envelope, "stdout", columns);
-    if (this.#format === "plain") for (const note of notesOf(envelope)) await write("stderr", `${defuse(note)}\n`);
+    if (this.#format === "plain")
+      for (const note of notesOf(envelope)) await write("stderr", `${escapeControls(note)}\n`);
   }
 
   failure(envelope: FailureEnvelope): Promise<void> {
     return this.#print(envelope, this.#failureStream).catch(() => this.#print(envelope, "stderr"));
   }
 
-  /** Sends any failure to stderr, because stdout has had its one envelope or carries something else. */
-  leaveStdout(): void {
+  /** For when stdout has had its one envelope, or carries something else. */
+  sendFailuresToStderr(): void {
     this.#failureStream = "stderr";
   }
 
   async #print(envelope: Envelope, stream: Stream, columns?: string[]): Promise<void> {
-    if (this.#format === "json") return write(stream, `${defuse(JSON.stringify(envelope, null, 2))}\n`);
+    if (this.#format === "json") return write(stream, `${escapeControls(JSON.stringify(envelope, null, 2))}\n`);
     const { render } = await import("./output/index.ts");
-    await write(stream, render(envelope, this.#format, { screen: screenOf(stream), columns }));
+    await write(stream, await render(envelope, this.#format, { screen: screenOf(stream), columns }));
   }
 }
 
-/** A result that cannot be had again, such as a new token, is kept when the filter fails on it. */
+/** If the filter fails after a write, the failure carries the result: a new token, say, is shown only once. */
 function filtered(data: unknown, filter: Filter, tookEffect: boolean): unknown {
   try {
     return filter(data);

@@ -1,4 +1,4 @@
-import { defuse, isTerminal, write } from "./terminal.ts";
+import { escapeControls, isTerminal, write } from "./terminal.ts";
 
 const frames = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const eraseLine = "\r\x1b[K";
@@ -11,13 +11,13 @@ export class Progress {
   #drawn = false;
 
   show(activity: string, delay = 300): void {
-    this.#activity = defuse(activity).replace(/\s+/g, " ");
+    this.#activity = escapeControls(activity).replace(/\s+/g, " ");
     if (this.#drawn) return;
     clearTimeout(this.#timer);
     this.#timer = setTimeout(() => this.#draw(), delay).unref();
   }
 
-  /** Makes way for a line of text. The spinner comes back below it. */
+  /** Clears the line so that text can be printed. The spinner comes back below it. */
   erase(): void {
     if (this.#drawn) process.stderr.write(eraseLine);
     this.#drawn = false;
@@ -30,7 +30,7 @@ export class Progress {
 
   tell(message: string): Promise<void> {
     this.erase();
-    return write("stderr", `${defuse(message)}\n`);
+    return write("stderr", `${escapeControls(message)}\n`);
   }
 
   #draw(): void {

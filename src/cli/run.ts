@@ -1,13 +1,12 @@
 import { Failure, messageOf } from "../diagnostics/failure.ts";
-import { version } from "../self.ts";
-import type { Command, Group, Outcome } from "./command.ts";
+import type { Command, Group, Outcome, Runtime } from "./command.ts";
 import { exitCodeOf, failureEnvelope } from "./envelope.ts";
 import { Interruption } from "./interruption.ts";
 import { createLogger } from "./logger.ts";
 import { type CommandLine, commandToRun, parseCommandLine } from "./parse.ts";
+import { type Preferences, resolvePreferences } from "./preferences.ts";
 import { Printer } from "./printer.ts";
 import { Progress } from "./progress.ts";
-import { resolveSettings, type Settings } from "./settings.ts";
 import { write } from "./terminal.ts";
 import { isCommand } from "./tree.ts";
 
@@ -17,14 +16,14 @@ export async function run(tree: Group, argv: string[]): Promise<number> {
   try {
     const line = await parseCommandLine(tree, argv);
     printer = new Printer(line.globals);
-    if (isCommand(line.node) && line.node.ownsStdout) printer.leaveStdout();
-    const settings = resolveSettings(line.globals);
-    await printer.configure(settings.output, settings.keyCase);
-    if (line.mistake) throw line.mistake;
+    if (isCommand(line.node) && line.node.ownsStdout) printer.sendFailuresToStderr();
+    const preferences = resolvePreferences(line.globals);
+    await printer.configure(preferences.output, preferences.keyCase);
+    if (line.error) throw line.error;
 
     const command = commandToRun(line);
-    if (command) return await execute(command, { tree, line, settings, printer });
-    if (line.globals.version) await write("stdout", `${version}\n`);
+    if (command) return await execute(command, { tree, line, preferences, printer });
+    if (line.globals.version) await write("stdout", `${tree.meta.version}\n`);
     else await printer.success(await (await import("./help.ts")).helpFor(line), { code: "Help", effect: "reads" });
     return 0;
   } catch (error) {
@@ -35,14 +34,14 @@ export async function run(tree: Group, argv: string[]): Promise<number> {
 interface Context {
   tree: Group;
   line: CommandLine;
-  settings: Settings;
+  preferences: Preferences;
   printer: Printer;
 }
 
-async function execute(command: Command, { tree, line, settings, printer }: Context): Promise<number> {
+async function execute(command: Command, { tree, line, preferences, printer }: Context): Promise<number> {
   const { args, globals } = line;
   const progress = new Progress();
-  const log = createLogger(settings.logLevel, globals["log-file"], progress);
+  const log = createLogger(preferences.logLevel, globals["log-file"], progress);
   const interruption = new Interruption();
   const cleanUps: (() => unknown)[] = [];
   const serve = (): void => interruption.serve((error) => log.error(messageOf(error)));
@@ -51,28 +50,26 @@ async function execute(command: Command, { tree, line, settings, printer }: Cont
     await log.flush();
     await printer.success(outcome, command);
   };
+  const runtime: Runtime = {
+    profile: globals.profile ?? "default",
+    log,
+    signal: interruption.signal,
+    tree,
+    progress: (activity) => progress.show(activity),
+    tell: (message) => void progress.tell(message),
+    report(outcome) {
+      serve();
+      return print(outcome);
+    },
+    defer: (cleanUp) => cleanUps.push(cleanUp),
+  };
 
   if (command.ownsStdout) serve();
   // A spinner would overwrite what a person is reading, or typing on stdin.
   else if (!command.blocks?.(args) && !Object.values(args).includes("-")) progress.show("Working", 1000);
 
   try {
-    const outcome = await interruption.race(
-      command.run({
-        args,
-        profile: globals.profile ?? "default",
-        log,
-        signal: interruption.signal,
-        tree,
-        progress: (activity) => progress.show(activity),
-        tell: (message) => void progress.tell(message),
-        report(outcome) {
-          serve();
-          return print(outcome);
-        },
-        defer: (cleanUp) => cleanUps.push(cleanUp),
-      }),
-    );
+    const outcome = await interruption.race(command.run({ args, data: runtime }));
     if (outcome) await interruption.race(print(outcome));
     return interruption.exitCode;
   } catch (error) {

@@ -3,7 +3,7 @@ import { Failure, messageOf } from "../diagnostics/failure.ts";
 
 export type Stream = "stdout" | "stderr";
 
-/** What text can count on where it is shown. */
+/** The width and styles of an output stream. */
 export interface Screen {
   /** Undefined unless it is a terminal. */
   width?: number;
@@ -29,7 +29,7 @@ export function screen(width?: number, coloured = false): Screen {
   return { width, bold: style("1"), dim: style("2"), heading: style("2;4"), good: style("32"), bad: style("31") };
 }
 
-/** Resolves once a slow reader has all of it. A reader that has left, as `head` does, is no failure. */
+/** Resolves once all of the text is written. A closed pipe, as after `head`, is not an error. */
 export async function write(stream: Stream, text: string): Promise<void> {
   try {
     await Bun.write(Bun[stream], text);
@@ -45,11 +45,11 @@ export function isBrokenPipe(error: unknown): boolean {
   return error instanceof Error && "code" in error && error.code === "EPIPE";
 }
 
-/** Characters that a terminal obeys, and those that reorder what it shows, but for tab and line feed. */
+/** Control and text-direction characters, except tab and line feed. */
 const controls = /(?![\t\n])[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu;
 
-/** Spells control characters as JSON does, so JSON stays valid and means the same. */
-export function defuse(text: string): string {
+/** Uses JSON's escapes, so JSON stays valid and means the same. */
+export function escapeControls(text: string): string {
   return text.replace(controls, (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 

@@ -1,53 +1,53 @@
-import type { Flags } from "../api/flags.ts";
-import type { Command, Group, Node } from "./command.ts";
+import type { Args, Command, CommandNode, Group } from "./command.ts";
 
 /** A node, and the words after `uip` that lead to it. */
-export interface Place<Kind extends Node = Node> {
+export interface CommandPath<Kind extends CommandNode = CommandNode> {
   words: string[];
   node: Kind;
 }
 
-export function isCommand(node: Node): node is Command {
+export function isCommand(node: CommandNode): node is Command {
   return "run" in node;
 }
 
-export function isGroup(node: Node): node is Group {
+export function isGroup(node: CommandNode): node is Group {
   return "subCommands" in node;
 }
 
-/** What a user types to get there. */
-export function spell({ words }: Pick<Place, "words">): string {
+/** Such as `uip hub token create`. */
+export function fullName({ words }: Pick<CommandPath, "words">): string {
   return ["uip", ...words].join(" ");
 }
 
-/** Loads only the child that the word names; an alias is known only to the child, so it loads them all. */
-export async function childOf(place: Place, word: string): Promise<Place | undefined> {
-  const { words, node } = place;
+/** A name loads only that child. An alias is in the child's `meta`, so it loads them all. */
+export async function childOf(path: CommandPath, word: string): Promise<CommandPath | undefined> {
+  const { words, node } = path;
   if (!isGroup(node)) return undefined;
   const load = Object.hasOwn(node.subCommands, word) ? node.subCommands[word] : undefined;
-  if (load) return { words: [...words, word], node: (await load()).default };
-  return (await childrenOf(place)).find((child) => child.node.aliases?.includes(word));
+  if (load) return { words: [...words, word], node: await load() };
+  return (await childrenOf(path)).find((child) => child.node.meta.alias?.includes(word));
 }
 
-export async function childrenOf({ words, node }: Place): Promise<Place[]> {
+/** Leaves out hidden commands, which only the program itself starts. */
+export async function childrenOf({ words, node }: CommandPath): Promise<CommandPath[]> {
   const table = Object.entries(isGroup(node) ? node.subCommands : {});
   const children = await Promise.all(
-    table.map(async ([word, load]) => ({ words: [...words, word], node: (await load()).default })),
+    table.map(async ([word, load]) => ({ words: [...words, word], node: await load() })),
   );
-  return children.filter((child) => !child.node.hidden);
+  return children.filter((child) => !child.node.meta.hidden);
 }
 
-/** A place and everything under it, parents first. */
-export async function walk(place: Place): Promise<Place[]> {
-  const below = await Promise.all((await childrenOf(place)).map(walk));
-  return [place, ...below.flat()];
+/** A node and everything under it, parents first. */
+export async function walk(path: CommandPath): Promise<CommandPath[]> {
+  const below = await Promise.all((await childrenOf(path)).map(walk));
+  return [path, ...below.flat()];
 }
 
-export async function commandsOf(tree: Group): Promise<Place<Command>[]> {
-  const places = await walk({ words: [], node: tree });
-  return places.filter((place): place is Place<Command> => isCommand(place.node));
+export async function commandsOf(tree: Group): Promise<CommandPath<Command>[]> {
+  const paths = await walk({ words: [], node: tree });
+  return paths.filter((path): path is CommandPath<Command> => isCommand(path.node));
 }
 
-export function flagsOf(node: Node): Flags {
-  return (isCommand(node) && node.args) || {};
+export function argsOf(node: CommandNode): Args {
+  return isCommand(node) ? node.args : {};
 }

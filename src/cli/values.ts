@@ -1,43 +1,42 @@
-import type { Flag, Flags } from "../api/flags.ts";
 import { didYouMean } from "../diagnostics/spelling.ts";
-import type { Place } from "./tree.ts";
-import { misuse, tooManyArguments } from "./usage-errors.ts";
+import type { Arg } from "./command.ts";
+import { argsOf, type CommandPath } from "./tree.ts";
+import { tooManyArguments, usageError } from "./usage-errors.ts";
 
-/** Checks a word against its declaration. `label` is what messages call it. */
-export function convert(
+/** Checks a word against its declaration, and gives it its type. `label` is what messages call it. */
+export function parseValue(
   text: string,
-  flag: Omit<Flag, "description">,
+  arg: Pick<Arg, "type" | "options" | "integer">,
   label: string,
-  place: Pick<Place, "words">,
+  path: Pick<CommandPath, "words">,
 ): string | number | boolean {
-  const options = flag.type === "boolean" ? ["true", "false"] : flag.options;
+  const options = arg.type === "boolean" ? ["true", "false"] : arg.options;
   if (options && !options.includes(text)) {
     const problem = `${label} must be one of ${options.join(", ")}, not '${text}'`;
-    throw misuse(place, problem, { hint: didYouMean(text, options) });
+    throw usageError(path, problem, { hint: didYouMean(text, options) });
   }
-  if (flag.type === "boolean") return text === "true";
-  if (flag.type !== "integer") return text;
+  if (arg.type === "boolean") return text === "true";
+  if (!arg.integer) return text;
 
-  const { min = Number.MIN_SAFE_INTEGER, max = Number.MAX_SAFE_INTEGER } = flag;
+  const { min, max } = arg.integer;
   const number = /^-?\d+$/.test(text) ? Number(text) : Number.NaN;
-  if (number >= min && number <= max) return number;
-  const range = `${flag.min === undefined ? "" : ` from ${min}`}${flag.max === undefined ? "" : ` up to ${max}`}`;
-  throw misuse(place, `${label} must be a whole number${range}, not '${text}'`);
+  if (number >= (min ?? Number.MIN_SAFE_INTEGER) && number <= (max ?? Number.MAX_SAFE_INTEGER)) return number;
+  const range = `${min === undefined ? "" : ` from ${min}`}${max === undefined ? "" : ` up to ${max}`}`;
+  throw usageError(path, `${label} must be a whole number${range}, not '${text}'`);
 }
 
-/** Adds positionals and defaults to the options that were read, and demands what is required. */
-export function complete(args: Record<string, unknown>, positionals: string[], declared: Flags, place: Place): void {
+/** Adds positionals and defaults to the options that were read. Throws if a required one is missing. */
+export function fillArguments(values: Record<string, unknown>, positionals: string[], path: CommandPath): void {
   const left = [...positionals];
-  for (const [name, flag] of Object.entries(declared)) {
-    const label = flag.type === "positional" ? `argument '<${name}>'` : `option '--${name}'`;
-    if (flag.type === "positional" && left.length > 0) {
-      const values = left.splice(0, flag.multiple ? left.length : 1).map((text) => convert(text, flag, label, place));
-      args[name] = flag.multiple ? values : values[0];
-    }
-    if (flag.default !== undefined) args[name] ??= flag.multiple ? [flag.default] : flag.default;
-    if (flag.required && args[name] === undefined) {
-      throw misuse(place, `missing required ${label}`, { reason: "MissingInput" });
+  for (const [name, arg] of Object.entries(argsOf(path.node))) {
+    const label = arg.type === "positional" ? `argument '<${name}>'` : `option '--${name}'`;
+    const words = arg.type === "positional" ? left.splice(0, arg.multiple ? left.length : 1) : [];
+    if (words.length === 0 && arg.default !== undefined) words.push(String(arg.default));
+    const parsed = words.map((word) => parseValue(word, arg, label, path));
+    if (parsed.length > 0) values[name] ??= arg.multiple ? parsed : parsed[0];
+    if (arg.required && values[name] === undefined) {
+      throw usageError(path, `missing required ${label}`, { reason: "MissingInput" });
     }
   }
-  if (left.length > 0) throw tooManyArguments(place, positionals.length - left.length, positionals.length);
+  if (left.length > 0) throw tooManyArguments(path, positionals.length - left.length, positionals.length);
 }

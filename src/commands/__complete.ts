@@ -1,8 +1,7 @@
 import { defineCommand } from "../cli/command.ts";
 
 export default defineCommand({
-  description: "List what could come next, for the completion scripts",
-  hidden: true,
+  meta: { description: "List what could come next, for the completion scripts", hidden: true },
   effect: "reads",
   code: "Completion",
   ownsStdout: true,

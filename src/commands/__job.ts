@@ -1,8 +1,7 @@
 import { defineCommand } from "../cli/command.ts";
 
 export default defineCommand({
-  description: "Run one pending job of the embedded hub",
-  hidden: true,
+  meta: { description: "Run one pending job of the embedded hub", hidden: true },
   effect: "runs",
   code: "JobRun",
   args: { key: { type: "positional", required: true, description: "The job's key" } },

@@ -5,11 +5,13 @@ import { missingInput } from "../cli/input.ts";
 const shells = ["bash", "zsh", "fish", "pwsh", "powershell"] as const;
 
 export default defineCommand({
-  description: "Print the script that gives a shell tab completion",
-  details: [
-    "Add the line for your shell to its start-up file:",
-    'bash:  eval "$(uip completion bash)"\nzsh:   source <(uip completion zsh), after compinit\nfish:  uip completion fish | source\npwsh:  uip completion pwsh | Out-String | Invoke-Expression',
-  ].join("\n\n"),
+  meta: {
+    description: "Print the script that gives a shell tab completion",
+    details: [
+      "Add the line for your shell to its start-up file:",
+      'bash:  eval "$(uip completion bash)"\nzsh:   source <(uip completion zsh), after compinit\nfish:  uip completion fish | source\npwsh:  uip completion pwsh | Out-String | Invoke-Expression',
+    ].join("\n\n"),
+  },
   effect: "reads",
   code: "Completion",
   ownsStdout: true,

@@ -3,14 +3,14 @@ import { helpFor } from "../cli/help.ts";
 import { parseCommandLine } from "../cli/parse.ts";
 
 export default defineCommand({
-  description: "Show help for any command",
+  meta: { description: "Show help for any command" },
   effect: "reads",
   code: "Help",
   args: { words: { type: "positional", multiple: true, description: "The command's name" } },
   examples: ["uip help config set", "uip help config set --output json"],
   async run({ args, tree }) {
     const line = await parseCommandLine(tree, ["--help", ...(args.words ?? [])]);
-    if (line.mistake) throw line.mistake;
+    if (line.error) throw line.error;
     return helpFor(line);
   },
 });

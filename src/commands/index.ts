@@ -1,7 +1,8 @@
 import { defineGroup } from "../cli/command.ts";
+import { version } from "../self.ts";
 
 export default defineGroup({
-  description: "Register MCP servers, run them, and serve each at an authenticated URL",
+  meta: { name: "uip", version, description: "Register MCP servers, run them, and serve each at an authenticated URL" },
   subCommands: {
     agenthub: () => import("./agenthub/index.ts"),
     hub: () => import("./hub/index.ts"),

@@ -2,8 +2,10 @@ import { defineCommand } from "../cli/command.ts";
 import { loginPath, removeLogin, usesEnvironment } from "../client/logins.ts";
 
 export default defineCommand({
-  description: "Remove the saved login",
-  details: "A hub's data stays, and so does a token: revoke it where it was made.",
+  meta: {
+    description: "Remove the saved login",
+    details: "A hub's data stays, and so does a token: revoke it where it was made.",
+  },
   effect: "writes",
   code: "Message",
   examples: ["uip logout", "uip logout --profile staging"],

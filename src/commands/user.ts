@@ -5,7 +5,7 @@ import { Failure } from "../diagnostics/failure.ts";
 import { connect, freshLogin } from "./scope/connect.ts";
 
 export default defineCommand({
-  description: "Show who you are logged in as",
+  meta: { description: "Show who you are logged in as" },
   effect: "reads",
   code: "User",
   examples: ["uip user"],

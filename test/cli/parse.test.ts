@@ -18,7 +18,7 @@ test.each([
   ["--limit 9 --name=--yes a --secret", { slug: "a", limit: 9, name: "--yes", secret: true }],
 ])("server create %s", async (rest, args) => {
   const line = await parse(`server create ${rest}`);
-  expect(line.mistake).toBeUndefined();
+  expect(line.error).toBeUndefined();
   expect(line.args).toEqual({ limit: 5, ...args });
   expect(line.globals).toEqual({});
 });
@@ -52,9 +52,9 @@ test.each([
   ["server create a --type Remote", "option '--type' must be one of remote, command, not 'Remote'", "'remote'?"],
   ["echo my hunter2", "too many arguments: expected 1, got 2", "Put quotes around"],
 ])("%s is refused", async (written, message, hint) => {
-  const { mistake } = await parse(written);
-  expect(mistake.message).toBe(`error: ${message}`);
-  expect(mistake.details.instructions).toContain(hint);
+  const { error } = await parse(written);
+  expect(error.message).toBe(`error: ${message}`);
+  expect(error.details.instructions).toContain(hint);
 });
 
 test("a mistake does not hide the format that was asked for", async () => {

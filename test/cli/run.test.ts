@@ -108,7 +108,7 @@ test("a terminal shows progress, erased before the result", async () => {
 
 test("NO_COLOR is honoured", async () => {
   await using terminal = onTerminal([...testCli, "--help"], { ...machine.env, NO_COLOR: "1" });
-  expect(await terminal.shows("LEARN MORE")).not.toContain("\x1b");
+  expect(await terminal.shows("Show the version")).not.toContain("\x1b");
 });
 
 test("a slow pipe gets everything even after a log line has touched the streams", async () => {
@@ -117,36 +117,48 @@ test("a slow pipe gets everything even after a log line has touched the streams"
 });
 
 test("help is text, or data on request", async () => {
-  expect((await machine.run("server create --help", { env: { UIP_DEFAULT_OUTPUT: "json" } })).stdout).toBe(`Do it.
+  expect(
+    (await machine.run("server create --help", { env: { UIP_DEFAULT_OUTPUT: "json" } })).stdout,
+  ).toBe(`Do it (uip server create)
 
-USAGE
-  uip server create <slug> [rest]... [options]
+USAGE uip server create <slug> [rest]... [options]
 
 ARGUMENTS
-  slug  A word
-  rest  A word
+
+  SLUG    A word (Required)
+  REST    A word (Repeatable)
 
 OPTIONS
-      --name <value>     Its name
-      --arg <value>      An argument (repeatable)
-      --version <value>  Its version
-      --limit <n>        How many (default: 5)
-      --type <value>     Its type (remote, command)
-  -f, --file <value>     A file
-  -y, --yes              Go ahead
-      --[no-]wait        Wait
+
+      --name=<value>    Its name
+       --arg=<value>    An argument (Repeatable)
+   --version=<value>    Its version
+         --limit=<n>    How many (Default: 5)
+      --type=<value>    Its type (remote, command)
+  -f, --file=<value>    A file
+           -y, --yes    Go ahead
+              --wait    Wait
+           --no-wait    The opposite of --wait
 
 GLOBAL OPTIONS
+
   --output, --output-filter, --key-case, --profile, --log-level, --log-file, --help
 
-EXAMPLES
-  $ uip server create files --arg -y
+Use uip --help for more information about the global options.
 
-LEARN MORE
-  Run 'uip --help' for more about the global options.
+EXAMPLES
+
+  $ uip server create files --arg -y
 `);
   expect((await machine.run("srv --help --output json")).envelope).toMatchObject({
     Code: "Help",
     Data: { Command: "server", Aliases: ["srv"], Subcommands: [{ Name: "create", Description: "Do it" }] },
   });
+});
+
+test("on a terminal, help has bold headings and wraps a description under itself", async () => {
+  await using terminal = onTerminal([...testCli, "--help"], machine.env);
+  const shown = await terminal.shows("Show the version");
+  expect(shown).toContain("\x1b[1mCOMMANDS");
+  expect(shown).toMatch(/--output=<format> {4}How to print the result \(json, table, yaml,\r\n {32}plain/);
 });

@@ -1,13 +1,14 @@
 import { expect, test } from "bun:test";
-import { describeTool } from "../../src/cli/agent/catalogue.ts";
-import { splitWords } from "../../src/cli/agent/split.ts";
+import { renderUsage, runCommand } from "citty";
 import { compileFilter } from "../../src/cli/filter.ts";
 import { globalFlags } from "../../src/cli/globals.ts";
+import { splitWords } from "../../src/cli/mcp-server/split.ts";
+import { describeTool } from "../../src/cli/mcp-server/tool.ts";
 import { parseCommandLine } from "../../src/cli/parse.ts";
-import { commandsOf, flagsOf, spell, walk } from "../../src/cli/tree.ts";
+import { argsOf, commandsOf, fullName, walk } from "../../src/cli/tree.ts";
 import tree from "../../src/commands/index.ts";
 
-const places = await walk({ words: [], node: tree });
+const paths = await walk({ words: [], node: tree });
 const commands = await commandsOf(tree);
 
 /** The `uip` command of a line that may pipe or redirect. */
@@ -18,24 +19,31 @@ function uipWords(example) {
   return end < 0 ? rest : rest.slice(0, end);
 }
 
-test.each(places.map((place) => [spell(place), place]))("the examples of %s parse", async (_, { words, node }) => {
-  expect(node.description).toMatch(/^[^\n]*[^.\n]$/);
+test.each(paths.map((path) => [fullName(path), path]))("the examples of %s parse", async (_, { words, node }) => {
+  expect(node.meta.description).toMatch(/^[^\n]*[^.\n]$/);
   const reached = [];
   for (const example of node.examples ?? []) {
     const line = await parseCommandLine(tree, uipWords(example));
-    expect([example, line.mistake?.message]).toEqual([example, undefined]);
+    expect([example, line.error?.message]).toEqual([example, undefined]);
     if (line.globals["output-filter"]) compileFilter(line.globals["output-filter"], "camel");
     reached.push(line.words);
   }
   if ("run" in node) expect(reached).toContainEqual(words);
 });
 
+test("citty itself can describe every command and run one", async () => {
+  for (const { node } of paths) expect(await renderUsage(node)).toContain(node.meta.description);
+  const { node } = commands.find(({ words }) => words.join(" ") === "agenthub mcp template");
+  expect((await runCommand(node, { rawArgs: ["remote"] })).result.data.name).toBe("remote-mcp");
+  await expect(runCommand(tree, { rawArgs: ["orchestrator", "jobs", "get"] })).rejects.toThrow("argument: KEY");
+});
+
 test("no command hides a global option but --version, or uses a letter twice", () => {
-  for (const place of commands) {
-    const flags = Object.entries(flagsOf(place.node));
+  for (const path of commands) {
+    const flags = Object.entries(argsOf(path.node));
     const letters = ["h", "v", ...flags.flatMap(([, flag]) => flag.alias ?? [])];
     const hidden = flags.filter(([name]) => name !== "version" && name in globalFlags);
-    expect([spell(place), hidden, new Set(letters).size]).toEqual([spell(place), [], letters.length]);
+    expect([fullName(path), hidden, new Set(letters).size]).toEqual([fullName(path), [], letters.length]);
   }
 });
 

@@ -1,11 +1,10 @@
-import type { Flag } from "../../api/flags.ts";
-import type { Group } from "../command.ts";
-import { advertised, parseCommandLine, spellingsAt } from "../parse.ts";
-import { childrenOf, flagsOf } from "../tree.ts";
+import type { Arg, Group } from "../command.ts";
+import { parseCommandLine, spellingsAt, suggestable } from "../parse.ts";
+import { argsOf, childrenOf } from "../tree.ts";
 
 type Candidate = [word: string, description: string];
 
-/** What could stand where `current` is being typed, after the words in `before`. With none, a shell offers files. */
+/** The completions of `current`, after the words in `before`. If there are none, the shell offers files. */
 export async function candidates(tree: Group, before: string[], current: string): Promise<Candidate[]> {
   if (before.includes("--")) return [];
   // Bash breaks `--output=json` into three words.
@@ -15,24 +14,24 @@ export async function candidates(tree: Group, before: string[], current: string)
   const spellings = spellingsAt(line.node);
 
   const [, inlineFlag, inlineValue = ""] = /^(--[^=]+)=(.*)$/s.exec(typed) ?? [];
-  const awaiting = spellings.get(inlineFlag ?? words.at(-1) ?? "")?.flag;
+  const pendingOption = spellings.get(inlineFlag ?? words.at(-1) ?? "")?.arg;
   const matching = (all: Candidate[], start = typed): Candidate[] => all.filter(([word]) => word.startsWith(start));
 
-  if (inlineFlag) return matching(valuesOf(awaiting), inlineValue).map(([word]) => [`${inlineFlag}=${word}`, ""]);
-  if (awaiting && awaiting.type !== "boolean") return matching(valuesOf(awaiting));
+  if (inlineFlag) return matching(valuesOf(pendingOption), inlineValue).map(([word]) => [`${inlineFlag}=${word}`, ""]);
+  if (pendingOption && pendingOption.type !== "boolean") return matching(valuesOf(pendingOption));
   if (typed.startsWith("-")) {
-    return matching([...advertised(spellings)].map(([written, { flag }]) => [written, flag.description]));
+    return matching([...suggestable(spellings)].map(([written, { arg }]) => [written, arg.description]));
   }
 
   const children = await childrenOf(line);
   const [, next] =
-    Object.entries(flagsOf(line.node)).find(([name, flag]) => flag.type === "positional" && !(name in line.args)) ?? [];
+    Object.entries(argsOf(line.node)).find(([name, arg]) => arg.type === "positional" && !(name in line.args)) ?? [];
   return matching([
-    ...children.map((child): Candidate => [child.words.at(-1) ?? "", child.node.description]),
+    ...children.map((child): Candidate => [child.words.at(-1) ?? "", child.node.meta.description]),
     ...valuesOf(next),
   ]);
 }
 
-function valuesOf(flag: Flag | undefined): Candidate[] {
-  return (flag?.options ?? []).map((option) => [option, ""]);
+function valuesOf(arg: Arg | undefined): Candidate[] {
+  return (arg?.options ?? []).map((option) => [option, ""]);
 }

@@ -2,21 +2,23 @@ import { asJson } from "../../formats/json.ts";
 import type { Envelope } from "../envelope.ts";
 import type { Format } from "../globals.ts";
 import type { Screen } from "../terminal.ts";
-import { markdown } from "./markdown.ts";
-import { plain } from "./plain.ts";
-import { table } from "./table.ts";
-import { yaml } from "./yaml.ts";
 
 export interface View {
   screen: Screen;
-  /** The keys worth showing of a list's rows. */
+  /** Which keys of a list's rows to show. */
   columns?: string[];
 }
 
-const renderers = { markdown, plain, table, yaml };
+const renderers = {
+  markdown: async () => (await import("./markdown.ts")).markdown,
+  plain: async () => (await import("./plain.ts")).plain,
+  table: async () => (await import("./table.ts")).table,
+  yaml: async () => (await import("./yaml.ts")).yaml,
+};
 
-/** Every format but JSON, which is printed without loading any of this. */
-export function render(envelope: Envelope, format: Exclude<Format, "json">, view: View): string {
-  const lines = renderers[format](asJson(envelope) as Envelope, view);
+/** Renders any format but JSON. Each is loaded on first use. */
+export async function render(envelope: Envelope, format: Exclude<Format, "json">, view: View): Promise<string> {
+  const renderer = await renderers[format]();
+  const lines = renderer(asJson(envelope) as Envelope, view);
   return lines.map((line) => `${line}\n`).join("");
 }

@@ -1,7 +1,7 @@
 import { isRecord } from "../../formats/json.ts";
 import { type Envelope, notesOf } from "../envelope.ts";
+import { columnsOf, isFlat, isRows, oneLine, readable } from "./cells.ts";
 import type { View } from "./index.ts";
-import { columnsOf, isFlat, isRows, oneLine, readable } from "./scalars.ts";
 
 export function markdown(envelope: Envelope, { columns }: View): string[] {
   const note = (text: string): string => `> ${escaped(text)}`;
@@ -30,17 +30,17 @@ function blocks(value: unknown, depth: number, columns?: string[]): string[] {
   if (!isRecord(value)) return [escaped(value)];
 
   const entries = Object.entries(value);
-  const facts = entries.filter(([, item]) => isFlat(item)).map((fact) => fact.map(escaped));
+  const fields = entries.filter(([, item]) => isFlat(item)).map((fact) => fact.map(escaped));
   const sections = entries
     .filter(([, item]) => !isFlat(item))
     .flatMap(([key, item]) => [
       `${"#".repeat(Math.min(depth + 1, 6))} ${escaped(key)}`,
       ...blocks(item, depth + 1, columns),
     ]);
-  return facts.length > 0 ? [markdownTable(["Key", "Value"], facts), ...sections] : sections;
+  return fields.length > 0 ? [markdownTable(["Key", "Value"], fields), ...sections] : sections;
 }
 
-/** Data stays text: it opens no tag, link or emphasis. An underscore inside a word opens nothing. */
+/** Escapes whatever could start a tag, link or emphasis. An underscore inside a word is safe. */
 function escaped(value: unknown): string {
   return readable(value)
     .replace(/[\\`*~[<]|&(?=#?\w+;)|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|^[#>]/gu, "\\$&")

@@ -1,14 +1,14 @@
 import { isRecord } from "../../formats/json.ts";
 import type { Envelope } from "../envelope.ts";
-import { defuse } from "../terminal.ts";
+import { escapeControls } from "../terminal.ts";
+import { isScalar, textOf } from "./cells.ts";
 import type { View } from "./index.ts";
-import { isScalar, textOf } from "./scalars.ts";
 
 /** For scripts: a lone value as it is, a list of values one to a line, and anything else as `path=value` lines. */
 export function plain(envelope: Envelope, { screen }: View): string[] {
   if (envelope.Result !== "Success") return assignments(envelope, "");
   const { Data: data } = envelope;
-  if (isScalar(data)) return [screen.width === undefined ? textOf(data) : defuse(textOf(data))];
+  if (isScalar(data)) return [screen.width === undefined ? textOf(data) : escapeControls(textOf(data))];
   if (Array.isArray(data) && data.every(isScalar)) return data.map((value) => escaped(textOf(value)));
   return assignments(data, "");
 }
@@ -23,5 +23,5 @@ function assignments(value: unknown, path: string): string[] {
 
 /** Keeps a value on its line, so that it cannot pose as another key. */
 function escaped(text: string): string {
-  return defuse(text.replaceAll("\n", "\\n").replaceAll("\r", "\\r"));
+  return escapeControls(text.replaceAll("\n", "\\n").replaceAll("\r", "\\r"));
 }

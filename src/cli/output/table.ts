@@ -1,8 +1,8 @@
 import { isRecord } from "../../formats/json.ts";
 import { type Envelope, type FailureEnvelope, notesOf } from "../envelope.ts";
 import { alignPairs, indent, padEnd, type Screen, widest } from "../terminal.ts";
+import { columnsOf, isFlat, isRows, oneLine, readable } from "./cells.ts";
 import type { View } from "./index.ts";
-import { columnsOf, isFlat, isRows, oneLine, readable } from "./scalars.ts";
 
 const gap = 2;
 const narrowestColumn = 12;
@@ -20,11 +20,11 @@ export function table(envelope: Envelope, view: View): string[] {
 
 function failure(envelope: FailureEnvelope, screen: Screen): string[] {
   const { Message: message, Instructions: instructions, NextCommand: next, Errors: errors = {}, Data: data } = envelope;
-  const unsaid = Object.entries(errors).flatMap(([field, problems]) =>
+  const fieldErrors = Object.entries(errors).flatMap(([field, problems]) =>
     problems.filter((problem) => !message.includes(problem)).map((problem) => readable(`${field}: ${problem}`)),
   );
   return paragraphs([
-    [`${screen.bad("X")} ${readable(message)}`, ...indent(unsaid)],
+    [`${screen.bad("X")} ${readable(message)}`, ...indent(fieldErrors)],
     data === undefined ? [] : indent(block(data, { screen })),
     [readable(instructions), ...(next ? indent([screen.bold(readable(next))]) : [])],
   ]);
@@ -38,21 +38,21 @@ function block(value: unknown, view: View): string[] {
   const { screen } = view;
   const entries = Object.entries(value);
   const isList = ([key, item]: [string, unknown]): boolean => /^(?:items|value)$/i.test(key) && Array.isArray(item);
-  const facts = entries.filter((entry) => isFlat(entry[1]) && !isList(entry));
+  const fields = entries.filter((entry) => isFlat(entry[1]) && !isList(entry));
   const sections = entries.filter((entry) => !isFlat(entry[1]) && !isList(entry));
   const inner = { ...view, screen: { ...screen, width: screen.width && screen.width - gap } };
   return paragraphs([
     ...entries.filter(isList).map(([, items]) => orElse(block(items, view), "No results.")),
-    alignPairs(facts.map(([key, item]) => [screen.dim(oneLine(key)), readable(item)])),
+    alignPairs(fields.map(([key, item]) => [screen.dim(oneLine(key)), readable(item)])),
     ...sections.map(([key, item]) => [screen.bold(`${oneLine(key)}:`), ...indent(block(item, inner))]),
   ]);
 }
 
-/** Undefined where columns would hide too much: the rows are then shown one under another. */
+/** Undefined if the rows do not fit in columns. They are then shown one under another. */
 function grid(rows: Record<string, unknown>[], { screen, columns }: View): string[] | undefined {
   const keys = columnsOf(rows, columns);
-  const curated = keys.some((key) => columns?.includes(key));
-  if (!curated && rows.some((row) => Object.values(row).some((item) => readable(item).includes("\n")))) return;
+  const hasChosenColumns = keys.some((key) => columns?.includes(key));
+  if (!hasChosenColumns && rows.some((row) => Object.values(row).some((item) => readable(item).includes("\n")))) return;
 
   const cell = screen.width === undefined ? oneLine : (value: unknown) => relativeTime(value) ?? oneLine(value);
   const titles = keys.map((key) => oneLine(key.replace(/(?<=[a-z\d])(?=[A-Z])/g, " ")).toUpperCase());

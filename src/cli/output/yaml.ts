@@ -1,29 +1,27 @@
-import { isRecord } from "../../formats/json.ts";
-import { defuse, indent } from "../terminal.ts";
+import { Document, Scalar, type ScalarTag, visit } from "yaml";
+import { isRawNumber, scalarText } from "../../formats/json.ts";
+import { escapeControls } from "../terminal.ts";
 
-/** Bun's own YAML writer has no way to print a number that a double cannot hold. */
+/** Prints a number that a double cannot hold with all of its digits. */
+const rawNumberTag: ScalarTag = {
+  tag: "tag:yaml.org,2002:float",
+  default: true,
+  identify: isRawNumber,
+  resolve: Number,
+  stringify: ({ value }) => scalarText(value) ?? "",
+};
+
+/** Line breaks, control characters and unusual spaces. Only double quotes can escape them or keep them visible. */
+const needsQuotes = /(?! )[\p{C}\p{Z}]/u;
+
 export function yaml(value: unknown): string[] {
-  if (!hasMembers(value)) return [scalar(value)];
-  if (Array.isArray(value)) {
-    return value.flatMap((item) => {
-      const [first, ...rest] = yaml(item);
-      return [`- ${first}`, ...indent(rest)];
-    });
-  }
-  return Object.entries(value).flatMap(([key, item]) =>
-    hasMembers(item) ? [`${scalar(key)}:`, ...indent(yaml(item))] : [`${scalar(key)}: ${scalar(item)}`],
-  );
-}
-
-function hasMembers(value: unknown): value is object {
-  return (Array.isArray(value) || isRecord(value)) && Object.keys(value).length > 0;
-}
-
-/** JSON is valid YAML, so quotes are dropped only where no YAML version could read anything but the same text. */
-function scalar(value: unknown): string {
-  const bare =
-    typeof value === "string" &&
-    /^[\p{L}_/][\p{L}\p{N} _/.,:;'()@=+?&%-]*$/u.test(value) &&
-    !/: |[: ]$|^(?:y|n|yes|no|on|off|true|false|null)$/i.test(value);
-  return bare ? value : defuse(JSON.stringify(value));
+  // `compat` also quotes what a YAML 1.1 reader would take for another type, such as `no` and `2026-01-01`.
+  const document = new Document(value, { compat: "yaml-1.1", customTags: [rawNumberTag] });
+  visit(document, {
+    Scalar(_key, scalar) {
+      if (typeof scalar.value === "string" && needsQuotes.test(scalar.value)) scalar.type = Scalar.QUOTE_DOUBLE;
+    },
+  });
+  const text = document.toString({ lineWidth: 0, doubleQuotedAsJSON: true });
+  return escapeControls(text.trimEnd()).split("\n");
 }

@@ -5,16 +5,18 @@ import type { PlannedStep } from "../../client/manifest/check.ts";
 import type { Step } from "../../client/manifest/section.ts";
 import { type InFolder, listServers } from "../../client/servers/read.ts";
 import { connectToFolder, folderFlags } from "../scope/folder.ts";
-import { dryRunFlag, plan } from "./dry-run.ts";
+import { dryRunFlag, dryRunOutcome } from "./dry-run.ts";
 
-/** More than any other payload may be, since an export holds whole OpenAPI documents. */
+/** Larger than other payloads' limit, since an export holds whole OpenAPI documents. */
 const maxFileBytes = 256 * 2 ** 20;
 
 export default defineCommand({
-  description: "Make a folder agree with a file from export",
-  details:
-    "It checks the whole file before it changes anything, and deletes last. Run again, it finishes the job or " +
-    "changes nothing. **** keeps a stored secret.",
+  meta: {
+    description: "Make a folder agree with a file from export",
+    details:
+      "It checks the whole file before it changes anything, and deletes last. Run again, it finishes the job or " +
+      "changes nothing. **** keeps a stored secret.",
+  },
   effect: "writes",
   code: "AgentHubApply",
   args: {
@@ -69,14 +71,14 @@ function preview(steps: PlannedStep[]): Outcome {
     payload: status === "unchanged" ? undefined : write.resolved,
   }));
   const writes = steps.filter(({ status }) => status !== "unchanged").map(({ write }) => write);
-  return { ...plan(writes, { items }), verbatim: ["payload"] };
+  return { ...dryRunOutcome(writes, { items }), verbatim: ["payload"] };
 }
 
 function pruning(steps: PlannedStep[]): string {
-  const doomed = steps
+  const deleted = steps
     .filter(({ status }) => status === "deleted")
     .map(({ section, name }) => `the ${section.noun} '${name}'`);
-  return `deletes ${doomed.join(", ") || "whatever the file does not list (now, nothing)"}`;
+  return `deletes ${deleted.join(", ") || "whatever the file does not list (now, nothing)"}`;
 }
 
 async function adviceOnNewServers(folder: InFolder, steps: PlannedStep[]): Promise<string | undefined> {

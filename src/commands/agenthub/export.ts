@@ -2,9 +2,11 @@ import { defineCommand } from "../../cli/command.ts";
 import { connectToFolder, folderFlags } from "../scope/folder.ts";
 
 export default defineCommand({
-  description: "Print a folder's servers, tools, processes and agents as a file for apply",
-  details:
-    "Secrets are ****, and assets and connections are not included. The saved output is a valid --file as it is.",
+  meta: {
+    description: "Print a folder's servers, tools, processes and agents as a file for apply",
+    details:
+      "Secrets are ****, and assets and connections are not included. The saved output is a valid --file as it is.",
+  },
   effect: "reads",
   code: "AgentHubExport",
   args: folderFlags,

@@ -1,7 +1,7 @@
 import { defineGroup } from "../../cli/command.ts";
 
 export default defineGroup({
-  description: "Manage MCP servers, their tools, and remote A2A agents",
+  meta: { description: "Manage MCP servers, their tools, and remote A2A agents" },
   subCommands: {
     mcp: () => import("./mcp/index.ts"),
     "mcp-tools": () => import("./mcp-tools/index.ts"),

@@ -2,7 +2,7 @@ import { defineCommand } from "../../cli/command.ts";
 import { keyArgument, overrideNote, readConfig, writeConfig } from "./saved-defaults.ts";
 
 export default defineCommand({
-  description: "Remove a saved default",
+  meta: { description: "Remove a saved default" },
   effect: "writes",
   code: "ConfigClear",
   args: { key: { ...keyArgument, required: true } },

@@ -2,7 +2,7 @@ import { defineCommand } from "../../cli/command.ts";
 import { configKeys, keyArgument, overrideNote, readConfig } from "./saved-defaults.ts";
 
 export default defineCommand({
-  description: "Show one default, or all of them",
+  meta: { description: "Show one default, or all of them" },
   effect: "reads",
   code: "ConfigGet",
   args: { key: keyArgument },

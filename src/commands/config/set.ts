@@ -1,13 +1,15 @@
 import { defineCommand } from "../../cli/command.ts";
-import { optionsOf } from "../../cli/settings.ts";
-import { misuse } from "../../cli/usage-errors.ts";
-import { convert } from "../../cli/values.ts";
+import { optionsOf } from "../../cli/preferences.ts";
+import { usageError } from "../../cli/usage-errors.ts";
+import { parseValue } from "../../cli/values.ts";
 import { keyArgument, overrideNote, writeConfig } from "./saved-defaults.ts";
 
 export default defineCommand({
-  description: "Save a default",
-  details:
-    "output, logLevel and keyCase take the values of their global options. folder takes a folder's path or key, and is kept with the login. A flag or an environment variable outranks what is saved.",
+  meta: {
+    description: "Save a default",
+    details:
+      "output, logLevel and keyCase take the values of their global options. folder takes a folder's path or key, and is kept with the login. A flag or an environment variable outranks what is saved.",
+  },
   effect: "writes",
   code: "ConfigSet",
   args: {
@@ -16,9 +18,10 @@ export default defineCommand({
   },
   examples: ["uip config set output table", "uip config set folder Shared"],
   async run({ args: { key, value }, profile }) {
-    const place = { words: ["config", "set"] };
-    if (value.trim() === "") throw misuse(place, `${key} needs a value`, { hint: "'uip config clear' removes one." });
-    if (key !== "folder") convert(value, { type: "enum", options: optionsOf(key) }, key, place);
+    const path = { words: ["config", "set"] };
+    if (value.trim() === "")
+      throw usageError(path, `${key} needs a value`, { hint: "'uip config clear' removes one." });
+    if (key !== "folder") parseValue(value, { type: "enum", options: optionsOf(key) }, key, path);
     await writeConfig(key, value, profile);
     return { data: { [key]: value }, instructions: overrideNote([key]) };
   },

@@ -3,8 +3,10 @@ import { defineCommand } from "../../cli/command.ts";
 import { connect } from "../scope/connect.ts";
 
 export default defineCommand({
-  description: "Copy the hub's database and key into a directory, also while it serves",
-  details: "To restore, stop the hub and replace the directory $UIP_HOME/hub with the backup.",
+  meta: {
+    description: "Copy the hub's database and key into a directory, also while it serves",
+    details: "To restore, stop the hub and replace the directory $UIP_HOME/hub with the backup.",
+  },
   effect: "writes",
   code: "HubBackup",
   args: {

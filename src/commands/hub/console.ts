@@ -4,8 +4,10 @@ import { defineCommand } from "../../cli/command.ts";
 import { connect } from "../scope/connect.ts";
 
 export default defineCommand({
-  description: "Make a link that signs a browser in to the console",
-  details: "The link works once, for five minutes, and signs in as you.",
+  meta: {
+    description: "Make a link that signs a browser in to the console",
+    details: "The link works once, for five minutes, and signs in as you.",
+  },
   effect: "writes",
   code: "HubConsole",
   examples: ["uip hub console"],

@@ -6,9 +6,11 @@ const pinnedNote =
   " The programs under 'pinned' name this machine's paths. A replica that lacks one looks for the command on the PATH that was saved with it, then on its own; a cwd must exist on every replica.";
 
 export default defineCommand({
-  description: "Copy the embedded hub into an empty PostgreSQL database",
-  details:
-    "Everything is copied, tokens and the call log included, and secrets are encrypted again with UIP_HUB_KEY. The hub must not be serving, and is left as it is.",
+  meta: {
+    description: "Copy the embedded hub into an empty PostgreSQL database",
+    details:
+      "Everything is copied, tokens and the call log included, and secrets are encrypted again with UIP_HUB_KEY. The hub must not be serving, and is left as it is.",
+  },
   effect: "writes",
   code: "HubCopy",
   args: { "database-url": databaseUrlFlag },

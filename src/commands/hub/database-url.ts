@@ -14,7 +14,7 @@ export async function databaseUrlIn(given: string | undefined): Promise<string |
   return given === undefined ? process.env.UIP_HUB_DATABASE_URL || undefined : secretValue(given, "--database-url");
 }
 
-/** A client of the hub in a database, as its admin. Whoever can write to the database needs no login. */
+/** An admin's client for the hub in a database. It needs no login, since the URL already gives full access. */
 export async function connectToDatabase(invocation: Invocation, given: string): Promise<Client> {
   const { openInProcess } = await import("../../hub/embedded.ts");
   const { baseUrl, fetch, created, close } = await openInProcess(

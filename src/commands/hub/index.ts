@@ -1,7 +1,7 @@
 import { defineGroup } from "../../cli/command.ts";
 
 export default defineGroup({
-  description: "Serve and administer a hub",
+  meta: { description: "Serve and administer a hub" },
   subCommands: {
     serve: () => import("./serve.ts"),
     console: () => import("./console.ts"),

@@ -4,10 +4,12 @@ import { parseAllowedHost } from "../../net/allowed-hosts.ts";
 import { connect } from "../scope/connect.ts";
 
 export default defineCommand({
-  description: "Send a hub's --use-relay requests from this machine",
-  details:
-    "Dials out to the hub, so this machine needs no open port, and runs until it is interrupted. Requests reach only " +
-    "the allowed hosts. Only an admin can connect a relay.",
+  meta: {
+    description: "Send a hub's --use-relay requests from this machine",
+    details:
+      "Dials out to the hub, so this machine needs no open port, and runs until it is interrupted. Requests reach only " +
+      "the allowed hosts. Only an admin can connect a relay.",
+  },
   effect: "runs",
   code: "HubRelay",
   args: {

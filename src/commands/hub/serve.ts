@@ -6,9 +6,11 @@ import { readTextFile } from "../../files/read.ts";
 import { databaseUrlFlag, databaseUrlIn } from "./database-url.ts";
 
 export default defineCommand({
-  description: "Serve the hub: every server at its URL, the REST API and the console",
-  details:
-    "Creates the hub if there is none, and logs in to it if there is no login. Other commands on this machine then go through it. SIGTERM lets calls finish.\n\nWith a database URL and UIP_HUB_KEY, it is one of any number of replicas on PostgreSQL.",
+  meta: {
+    description: "Serve the hub: every server at its URL, the REST API and the console",
+    details:
+      "Creates the hub if there is none, and logs in to it if there is no login. Other commands on this machine then go through it. SIGTERM lets calls finish.\n\nWith a database URL and UIP_HUB_KEY, it is one of any number of replicas on PostgreSQL.",
+  },
   effect: "runs",
   code: "HubServe",
   args: {
@@ -58,7 +60,7 @@ export default defineCommand({
     defer(stop);
     if (!readLogin(profile)) await saveLocalLogin(profile);
     await report({ data: { url, consoleUrl: url + consolePath, replicaUrl } });
-    // Anywhere but on a terminal, stderr ends up in a log.
+    // The link is a credential, and stderr ends up in a log unless it is a terminal.
     if (process.stderr.isTTY)
       tell(`Open the console with this link, good once, for five minutes:\n${await signInLink()}`);
     if (!signal.aborted) await new Promise((resolve) => signal.addEventListener("abort", resolve));

@@ -3,7 +3,7 @@ import { defineCommand } from "../../cli/command.ts";
 import { connect } from "../scope/connect.ts";
 
 export default defineCommand({
-  description: "Show whether the hub is serving, and its sessions, children and tunnels",
+  meta: { description: "Show whether the hub is serving, and its sessions, children and tunnels" },
   effect: "reads",
   code: "HubStatus",
   examples: ["uip hub status"],

@@ -9,7 +9,7 @@ import { hubPaths } from "../../hub/store/paths.ts";
 import { type Dialled, dial, type Refusal } from "../../net/tunnel/dial.ts";
 import type { Accept } from "../../net/tunnel/tunnel.ts";
 
-interface TunnelPlan {
+interface TunnelOptions {
   request: WireRequest;
   accept: Accept;
   /** Runs after each connection. A failure of the first ends the command; a later one is a warning. */
@@ -18,8 +18,8 @@ interface TunnelPlan {
 
 const shortestWaitMs = 250;
 const longestWaitMs = 15_000;
-/** Refusals that trying again cannot change. */
-const final: FailureCode[] = ["unauthenticated", "permission_denied", "not_found", "conflict"];
+/** These are not retried. */
+const permanentFailures: FailureCode[] = ["unauthenticated", "permission_denied", "not_found", "conflict"];
 
 export async function requireServingHub(client: Client, feature: string): Promise<void> {
   requireHub(client, feature);
@@ -30,37 +30,37 @@ export async function requireServingHub(client: Client, feature: string): Promis
 }
 
 /** Keeps a tunnel to the hub until the command is interrupted or the hub refuses it for good. */
-export async function keepTunnel(invocation: Invocation, client: Client, plan: TunnelPlan): Promise<void> {
+export async function keepTunnel(invocation: Invocation, client: Client, options: TunnelOptions): Promise<void> {
   const { log } = invocation;
-  const leaving = new AbortController();
-  const signal = AbortSignal.any([invocation.signal, leaving.signal]);
-  const serving = new Set<Promise<void>>();
+  const shutdown = new AbortController();
+  const signal = AbortSignal.any([invocation.signal, shutdown.signal]);
+  const openStreams = new Set<Promise<void>>();
   invocation.defer(() => {
-    leaving.abort();
-    return Promise.allSettled(serving);
+    shutdown.abort();
+    return Promise.allSettled(openStreams);
   });
   const accept: Accept = (stream, request) => {
-    const work = plan.accept(stream, request).finally(() => serving.delete(work));
-    serving.add(work);
+    const work = options.accept(stream, request).finally(() => openStreams.delete(work));
+    openStreams.add(work);
     return work;
   };
 
-  let dialled = await dialHub(client, plan.request, accept, signal);
-  await plan.connected(true);
+  let dialled = await dialHub(client, options.request, accept, signal);
+  await options.connected(true);
   for (;;) {
     const { cause, dismissed } = await dialled.lost;
     if (signal.aborted) return;
     if (dismissed) throw new Failure("conflict", `Disconnected: ${cause}.`, { instructions: "Run only one of them." });
     log.warn(`Disconnected from the hub: ${cause}. Reconnecting.`);
-    const again = await retry(() => dialHub(client, plan.request, accept, signal), { log, signal });
+    const again = await retry(() => dialHub(client, options.request, accept, signal), { log, signal });
     if (!again) return;
     dialled = again;
     log.warn("Connected to the hub again.");
-    await plan.connected(false).catch((error) => log.warn(messageOf(error)));
+    await options.connected(false).catch((error) => log.warn(messageOf(error)));
   }
 }
 
-/** Undefined once the signal aborts. The waits are spread, so that a restarted hub is not met by everyone at once. */
+/** Undefined once the signal aborts. Jitter keeps clients from all reconnecting at once after a restart. */
 async function retry(
   attempt: () => Promise<Dialled>,
   { log, signal }: Pick<Invocation, "log" | "signal">,
@@ -70,7 +70,7 @@ async function retry(
       await sleep(waitMs * (0.5 + Math.random() / 2), undefined, { signal });
       return await attempt();
     } catch (error) {
-      if (error instanceof Failure && final.includes(error.code)) throw error;
+      if (error instanceof Failure && permanentFailures.includes(error.code)) throw error;
       log.info(messageOf(error));
     }
   }

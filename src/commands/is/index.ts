@@ -1,6 +1,6 @@
 import { defineGroup } from "../../cli/command.ts";
 
 export default defineGroup({
-  description: "Manage OAuth connections to MCP servers and A2A agents",
+  meta: { description: "Manage OAuth connections to MCP servers and A2A agents" },
   subCommands: { connections: () => import("./connections/index.ts") },
 });

@@ -1,5 +1,5 @@
 import type { Flags, FlagValues } from "../../api/flags.ts";
-import { defineCommand } from "../../cli/command.ts";
+import { defineCommand, defineGroup } from "../../cli/command.ts";
 
 const args = {
   local: { type: "boolean", description: "Use the hub built into uip, creating it on first use" },
@@ -30,25 +30,29 @@ const args = {
 
 export type LoginArgs = FlagValues<typeof args>;
 
-export default {
-  ...defineCommand({
+const login = defineCommand({
+  meta: {
     description: "Log in to the embedded hub, another hub or a UiPath tenant",
     details:
       "Choose one of --local, --token and --client-id. With --client-id and no secret, you sign in through a browser.\n\n" +
       "For a token or secret, env.NAME reads that variable and - reads stdin, which keeps it out of your shell's history.",
-    effect: "writes",
-    code: "Login",
-    args,
-    examples: [
-      "uip login --local",
-      "uip login --authority https://hub.example.com --token env.HUB_TOKEN",
-      "uip login --organization acme --tenant DefaultTenant --client-id my-app --client-secret env.APP_SECRET",
-      "uip login --client-id my-app --profile cloud",
-    ],
-    blocks: (args) =>
-      args["client-id"] !== undefined && (args["client-secret"] ?? args["client-assertion"]) === undefined,
-    run: async (invocation) => (await import("./log-in.ts")).logIn(invocation),
-  }),
+  },
+  effect: "writes",
+  code: "Login",
+  args,
+  examples: [
+    "uip login --local",
+    "uip login --authority https://hub.example.com --token env.HUB_TOKEN",
+    "uip login --organization acme --tenant DefaultTenant --client-id my-app --client-secret env.APP_SECRET",
+    "uip login --client-id my-app --profile cloud",
+  ],
+  blocks: (args) =>
+    args["client-id"] !== undefined && (args["client-secret"] ?? args["client-assertion"]) === undefined,
+  run: async (invocation) => (await import("./log-in.ts")).logIn(invocation),
+});
+
+const group = defineGroup({
+  meta: login.meta,
   subCommands: {
     status: () => import("./status.ts"),
     refresh: () => import("./refresh.ts"),
@@ -56,4 +60,6 @@ export default {
     tenant: () => import("./tenant/index.ts"),
     profiles: () => import("./profiles/index.ts"),
   },
-};
+});
+
+export default { ...login, ...group };

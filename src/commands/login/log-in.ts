@@ -21,21 +21,21 @@ import type { LoginArgs } from "./index.ts";
 
 type FlagName = keyof LoginArgs;
 
-const place: FlagName[] = ["authority", "organization", "tenant"];
+const locationFlags: FlagName[] = ["authority", "organization", "tenant"];
 
 /** The flag that picks each way of logging in, with the others that go with it. The first one given decides. */
-const ways: [FlagName, FlagName[]][] = [
+const methods: [FlagName, FlagName[]][] = [
   ["local", []],
-  ["token", place],
-  ["client-secret", [...place, "client-id", "scope"]],
-  ["client-assertion", [...place, "client-id", "scope"]],
-  ["client-id", [...place, "scope", "browser", "redirect-uri"]],
+  ["token", locationFlags],
+  ["client-secret", [...locationFlags, "client-id", "scope"]],
+  ["client-assertion", [...locationFlags, "client-id", "scope"]],
+  ["client-id", [...locationFlags, "scope", "browser", "redirect-uri"]],
 ];
 
 export async function logIn(invocation: Invocation<LoginArgs>): Promise<Outcome> {
   const { args, profile, log } = invocation;
   checkCombination(args, profile);
-  // A bad profile name is refused before anyone goes to the trouble of signing in.
+  // Throws for a bad profile name, before the user signs in.
   loginPath(profile);
   if (usesEnvironment(profile)) log.warn("Commands ignore this login while UIPATH_CLI_ENABLE_ENV_AUTH is true.");
   if (args.local) {
@@ -56,11 +56,11 @@ export async function logIn(invocation: Invocation<LoginArgs>): Promise<Outcome>
 
 function checkCombination(args: LoginArgs, profile: string): void {
   const given = (Object.keys(args) as FlagName[]).filter((name) => args[name] !== undefined);
-  const [way, companions = []] = ways.find(([name]) => given.includes(name) && args[name] !== false) ?? [];
-  const stray = way && given.find((name) => name !== way && !companions.includes(name));
-  if (!stray) return;
-  const spelled = args[stray] === false ? `no-${stray}` : stray;
-  throw new Failure("invalid_argument", `--${way} cannot be combined with --${spelled}.`, {
+  const [method, allowed = []] = methods.find(([name]) => given.includes(name) && args[name] !== false) ?? [];
+  const conflicting = method && given.find((name) => name !== method && !allowed.includes(name));
+  if (!conflicting) return;
+  const spelled = args[conflicting] === false ? `no-${conflicting}` : conflicting;
+  throw new Failure("invalid_argument", `--${method} cannot be combined with --${spelled}.`, {
     reason: "ConflictingInput",
     instructions: waysToLogIn(profile),
   });

@@ -3,8 +3,7 @@ import { freshLogin, loginFlags } from "../scope/connect.ts";
 import { describeLogin } from "./describe.ts";
 
 export default defineCommand({
-  description: "Renew the login's access token",
-  details: "Other commands renew it as they need to.",
+  meta: { description: "Renew the login's access token", details: "Other commands renew it as they need to." },
   effect: "writes",
   code: "LoginRefresh",
   args: {

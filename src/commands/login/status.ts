@@ -3,8 +3,10 @@ import { currentLogin, readLogin, uipFor, usesEnvironment, waysToLogIn } from ".
 import { describeLogin } from "./describe.ts";
 
 export default defineCommand({
-  description: "Show what you are logged in to",
-  details: "It renews nothing and does not try the token; 'uip user' asks a hub who you are.",
+  meta: {
+    description: "Show what you are logged in to",
+    details: "It renews nothing and does not try the token; 'uip user' asks a hub who you are.",
+  },
   effect: "reads",
   code: "LoginStatus",
   args: { detailed: { type: "boolean", hidden: true, description: "UiPath's CLI needs this to show everything" } },

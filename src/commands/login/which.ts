@@ -3,7 +3,7 @@ import { defineCommand } from "../../cli/command.ts";
 import { loginPath, usesEnvironment } from "../../client/logins.ts";
 
 export default defineCommand({
-  description: "Show where the login comes from",
+  meta: { description: "Show where the login comes from" },
   effect: "reads",
   code: "LoginWhich",
   examples: ["uip login which"],

@@ -23,7 +23,7 @@ interface Installation {
   env?: Record<string, string | undefined>;
 }
 
-/** Has an MCP client start this executable. A client has no shell's PATH or variables, so the entry spells all out. */
+/** Adds uip to an MCP client's config. The client lacks the shell's PATH and variables, so the entry is explicit. */
 export async function install(
   flags: FlagValues<typeof installFlags>,
   { defaultName, words, profile, env }: Installation,

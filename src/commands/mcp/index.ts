@@ -1,7 +1,7 @@
 import { defineGroup } from "../../cli/command.ts";
 
 export default defineGroup({
-  description: "Offer this command line to agents as an MCP server",
+  meta: { description: "Offer this command line to agents as an MCP server" },
   subCommands: {
     serve: () => import("./serve.ts"),
     install: () => import("./install.ts"),

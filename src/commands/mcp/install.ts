@@ -2,10 +2,12 @@ import { defineCommand } from "../../cli/command.ts";
 import { install, installFlags } from "./client-entry.ts";
 
 export default defineCommand({
-  description: "Add 'uip mcp serve' to an MCP client's config",
-  details:
-    "The entry is named 'uip' unless --name says otherwise. It fixes this executable's path, the profile, " +
-    "UIP_HOME and a default folder set in the environment, and holds no secret. The rest of the file stays as it is.",
+  meta: {
+    description: "Add 'uip mcp serve' to an MCP client's config",
+    details:
+      "The entry is named 'uip' unless --name says otherwise. It fixes this executable's path, the profile, " +
+      "UIP_HOME and a default folder set in the environment, and holds no secret. The rest of the file stays as it is.",
+  },
   effect: "writes",
   code: "McpInstall",
   args: {

@@ -1,12 +1,14 @@
 import { defineCommand } from "../../cli/command.ts";
 import { commandsOf } from "../../cli/tree.ts";
 
-const uncatalogued = ["mcp", "help"];
+const unlistedGroups = ["mcp", "help"];
 
 export default defineCommand({
-  description: "Serve this command line on stdio as one MCP tool, run_command",
-  details:
-    "An MCP client starts this for you. Each call runs in a child process with this profile's login, so the agent can do whatever you can.",
+  meta: {
+    description: "Serve this command line on stdio as one MCP tool, run_command",
+    details:
+      "An MCP client starts this for you. Each call runs in a child process with this profile's login, so the agent can do whatever you can.",
+  },
   effect: "runs",
   code: "McpServe",
   ownsStdout: true,
@@ -15,10 +17,10 @@ export default defineCommand({
   async run(invocation) {
     const readOnly = invocation.args["read-only"];
     const commands = (await commandsOf(invocation.tree)).filter(
-      ({ words: [first = ""], node }) => !uncatalogued.includes(first) && (!readOnly || node.effect === "reads"),
+      ({ words: [first = ""], node }) => !unlistedGroups.includes(first) && (!readOnly || node.effect === "reads"),
     );
-    const { serveToAgent } = await import("../../cli/agent/server.ts");
-    await serveToAgent(invocation, { commands, readOnly, timeLimitMs: 10 * 60_000 });
+    const { serveCommandLine } = await import("../../cli/mcp-server/server.ts");
+    await serveCommandLine(invocation, { commands, readOnly, timeLimitMs: 10 * 60_000 });
     return undefined;
   },
 });

@@ -1,8 +1,7 @@
 import { defineGroup } from "../../cli/command.ts";
 
 export default defineGroup({
-  description: "Manage what servers draw on: folders, assets, processes and jobs",
-  aliases: ["orchestrator"],
+  meta: { description: "Manage what servers draw on: folders, assets, processes and jobs", alias: ["orchestrator"] },
   subCommands: {
     folders: () => import("./folders/index.ts"),
     assets: () => import("./assets/index.ts"),

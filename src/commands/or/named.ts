@@ -6,10 +6,10 @@ import { readAllOData } from "../../client/paging.ts";
 import { sameName } from "../../client/servers/read.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { didYouMean } from "../../diagnostics/spelling.ts";
-import { type Found, inEveryFolder, type ReadFolder } from "../scope/all-folders.ts";
+import { type Found, type ReadFolder, readAllFolders } from "../scope/all-folders.ts";
 import { connectToAnyFolder, connectToFolder, type FolderArgs } from "../scope/folder.ts";
 
-/** Assets or processes: what has a key, and a name that is unique in its folder. */
+/** Assets or processes. Each has a key, and a name that is unique in its folder. */
 export interface NamedKind<Row> {
   noun: string;
   listCommand: string;
@@ -35,7 +35,7 @@ export async function findNamed<Row extends { Key: string; Name: string }>(
   const read = readerOf(kind, byKey ? `Key eq ${keyOrName}` : undefined);
   const all = folderKey
     ? (await read(client, folderKey)).map((row) => ({ row, folderKey }))
-    : await inEveryFolder(client, read, (message) => invocation.log.info(message));
+    : await readAllFolders(client, read, (message) => invocation.log.info(message));
   const found = all.find(({ row }) => sameName(byKey ? row.Key : row.Name, keyOrName));
   if (found) return { client, ...found };
   const names = all.map(({ row }) => row.Name);

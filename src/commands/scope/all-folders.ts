@@ -12,20 +12,20 @@ export const allFoldersFlag = {
   "all-folders": { type: "boolean", description: "Look in every folder that you can see" },
 } as const satisfies Flags;
 
-/** With no key, it reads all of a hub's folders, and each row must say which it is in. */
+/** With no key, it reads all of a hub's folders, and each row must carry its folder's key. */
 export type ReadFolder<Row> = (client: Client, folderKey: string | undefined) => Promise<Row[]>;
 
 export interface Found<Row> {
   row: Row;
   folderKey?: string;
-  /** Only where all folders were read. */
+  /** Set only if all folders were read. */
   folderPath?: string;
 }
 
 const foldersAtOnce = 8;
 
 /** The rows of the chosen folder or, with --all-folders, of each in turn. A folder that fails is a warning. */
-export async function acrossFolders<Row extends object>(
+export async function readFolders<Row extends object>(
   invocation: Invocation<FolderArgs & { "all-folders"?: boolean }>,
   read: ReadFolder<Row>,
 ): Promise<Found<Row>[]> {
@@ -38,11 +38,11 @@ export async function acrossFolders<Row extends object>(
     throw conflictingInput("--all-folders", "--folder-key or --folder-path");
   }
   progress("Reading every folder");
-  return inEveryFolder(await connect(invocation), read, (message) => log.warn(message));
+  return readAllFolders(await connect(invocation), read, (message) => log.warn(message));
 }
 
-/** A hub answers for all folders at once. A tenant is asked about each, and it fails only if all do. */
-export async function inEveryFolder<Row extends object>(
+/** A hub takes one request. A tenant takes one for each folder, and this fails only if they all fail. */
+export async function readAllFolders<Row extends object>(
   client: Client,
   read: ReadFolder<Row>,
   onSkipped: (message: string) => void,

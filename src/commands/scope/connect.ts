@@ -30,7 +30,7 @@ export async function connect(invocation: Invocation): Promise<Client> {
   return client;
 }
 
-/** The login itself, renewed first if its token has fewer minutes left than these. */
+/** The current login, renewed first if its token expires within `minutes`. */
 export async function freshLogin(invocation: Invocation, minutes = 0): Promise<Login> {
   const login = await currentLogin(invocation);
   if (login.method === "local" || login.method === "environment") return login;

@@ -30,7 +30,7 @@ export async function connectToFolder(
   return { client, folderKey: await folderKeyOf(client, choice) };
 }
 
-/** Connects, for a command that needs no folder and so takes none but one that a flag names. */
+/** For a command whose folder is optional. Only a flag names one: defaults are ignored. */
 export async function connectToAnyFolder(
   invocation: Invocation<FolderArgs>,
 ): Promise<{ client: Client; folderKey: string | undefined }> {
@@ -50,7 +50,7 @@ export function folderChoiceIn(
   return path === undefined ? undefined : { path };
 }
 
-/** A key is taken on trust, which saves a request and serves a login that may not list folders. */
+/** A key is not looked up. That saves a request, and works for a login that may not list folders. */
 export async function folderKeyOf(client: Client, choice: FolderChoice): Promise<string> {
   return "key" in choice ? choice.key : (await findFolderByPath(client, choice.path)).Key;
 }

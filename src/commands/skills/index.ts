@@ -1,7 +1,7 @@
 import { defineGroup } from "../../cli/command.ts";
 
 export default defineGroup({
-  description: "Teach coding agents this command line",
+  meta: { description: "Teach coding agents this command line" },
   subCommands: {
     install: () => import("./install.ts"),
   },

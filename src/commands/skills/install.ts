@@ -21,9 +21,11 @@ type Agent = keyof typeof agents;
 const agentNames = Object.keys(agents) as Agent[];
 
 export default defineCommand({
-  description: "Install the skill that teaches coding agents to use uip",
-  details:
-    "With no --agent, it goes to every agent that has a folder in your home. It is built in, so it needs no network.",
+  meta: {
+    description: "Install the skill that teaches coding agents to use uip",
+    details:
+      "With no --agent, it goes to every agent that has a folder in your home. It is built in, so it needs no network.",
+  },
   effect: "writes",
   code: "SkillsInstall",
   args: {

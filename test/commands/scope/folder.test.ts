@@ -1,7 +1,7 @@
 import { afterEach, beforeEach, describe, expect, test } from "bun:test";
 import { findFolder } from "../../../src/client/folders.ts";
 import { removeLogin, setDefaultFolder } from "../../../src/client/logins.ts";
-import { acrossFolders } from "../../../src/commands/scope/all-folders.ts";
+import { readFolders } from "../../../src/commands/scope/all-folders.ts";
 import { connect } from "../../../src/commands/scope/connect.ts";
 import { connectToFolder } from "../../../src/commands/scope/folder.ts";
 import { Tenant } from "../../fixtures/tenant.ts";
@@ -103,7 +103,7 @@ describe("finding by path", () => {
 describe("--all-folders", () => {
   const servers = { method: "GET", path: "/agenthub_/api/servers", evidence: "confirmed", access: "user" };
   const read = (client, folderKey) => client.send(servers, { folderKey }).then(() => [{}]);
-  const paths = async (args) => (await acrossFolders(here.invocation(args), read)).map(({ folderPath }) => folderPath);
+  const paths = async (args) => (await readFolders(here.invocation(args), read)).map(({ folderPath }) => folderPath);
 
   test("reads eight at a time, keeps their order, and warns of one that fails", async () => {
     const folders = Array.from({ length: 30 }, (_, index) => tenant.addFolder(`F${index}`));

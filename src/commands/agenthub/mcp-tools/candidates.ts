@@ -5,8 +5,10 @@ import { searchCandidates } from "./catalog.ts";
 import { categoryFlag } from "./tool-input.ts";
 
 export default defineCommand({
-  description: "Find processes that could be tools",
-  details: "It looks in every folder, unless a flag names one.",
+  meta: {
+    description: "Find processes that could be tools",
+    details: "It looks in every folder, unless a flag names one.",
+  },
   effect: "reads",
   code: "AgentHubMcpToolsCandidates",
   args: {

@@ -4,7 +4,7 @@ import { typeOf } from "../../../api/server-types/index.ts";
 import type { ServerType } from "../../../api/server-types/server-type.ts";
 import type { Tool } from "../../../api/tool.ts";
 import { conflictingInput, missingInput } from "../../../cli/input.ts";
-import { mentions } from "../../../cli/paging.ts";
+import { containsText } from "../../../cli/paging.ts";
 import { type InFolder, listTools, readServer } from "../../../client/servers/read.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
 import { didYouMean } from "../../../diagnostics/spelling.ts";
@@ -60,14 +60,14 @@ export async function chosenTools(folder: InFolder, slug: string, choice: ToolCh
   });
 }
 
-/** The rows with exactly this name or else, in any case, those that hold it. */
+/** Exact matches if there are any; else the names that contain it, ignoring case. */
 export function matchByName<Row extends { name: string; mcpName?: string }>(rows: Row[], wanted: string): Row[] {
   const exact = rows.filter(({ name, mcpName }) => name === wanted || mcpName === wanted);
-  return exact.length > 0 ? exact : rows.filter(({ name }) => mentions(name, wanted));
+  return exact.length > 0 ? exact : rows.filter(({ name }) => containsText(name, wanted));
 }
 
-/** The server, if its tools are changed in this way; else the failure names the way that they are. */
-export async function serverWhoseToolsAre(
+/** Reads the server. If its tools come from another source, throws and names the right command. */
+export async function requireToolSource(
   kind: ServerType["tools"],
   folder: InFolder,
   { args, profile }: { args: { mcp: string }; profile: string },

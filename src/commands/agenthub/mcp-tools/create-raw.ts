@@ -2,8 +2,8 @@ import type { Flags } from "../../../api/flags.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { givenFlags, payloadFlags, withInput } from "../../../cli/input.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
-import { dryRunFlag, perform } from "../dry-run.ts";
-import { mcpFlag, retiredFlags, serverWhoseToolsAre } from "./choose.ts";
+import { dryRunFlag, sendOrPreview } from "../dry-run.ts";
+import { mcpFlag, requireToolSource, retiredFlags } from "./choose.ts";
 import { prepareTool, resourceFlags, targetFolderFlags, targetFolderKeyIn, withTargetFolder } from "./tool-input.ts";
 
 /** UiPath's CLI takes these here and ignores them, so scripts may hold them. */
@@ -12,8 +12,10 @@ const ignoredFlags: Flags = Object.fromEntries(
 );
 
 export default defineCommand({
-  description: "Add a tool to a uipath server from a payload",
-  details: "'uip agenthub mcp-tools template raw' prints a payload to edit.",
+  meta: {
+    description: "Add a tool to a uipath server from a payload",
+    details: "'uip agenthub mcp-tools template raw' prints a payload to edit.",
+  },
   effect: "writes",
   code: "AgentHubMcpToolsCreate",
   args: {
@@ -32,9 +34,9 @@ export default defineCommand({
       const ignored = givenFlags(args, ignoredFlags);
       if (ignored.length > 0) log.warn(`Ignored ${ignored.join(", ")}: create-raw reads only the payload.`);
       const folder = await connectToFolder(invocation);
-      const { slug } = await serverWhoseToolsAre("picked", folder, invocation);
+      const { slug } = await requireToolSource("picked", folder, invocation);
       const flagged = await targetFolderKeyIn(folder.client, args);
-      return perform(invocation, prepareTool(folder, slug, withTargetFolder(payload?.value, flagged, folder)));
+      return sendOrPreview(invocation, prepareTool(folder, slug, withTargetFolder(payload?.value, flagged, folder)));
     });
   },
 });

@@ -4,9 +4,9 @@ import { defineCommand } from "../../../cli/command.ts";
 import { conflictingInput, missingInput, payloadFlags, withInput } from "../../../cli/input.ts";
 import type { Client } from "../../../client/client.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
-import { dryRunFlag, perform } from "../dry-run.ts";
+import { dryRunFlag, sendOrPreview } from "../dry-run.ts";
 import { findCandidate } from "./catalog.ts";
-import { mcpFlag, retiredFlags, serverWhoseToolsAre } from "./choose.ts";
+import { mcpFlag, requireToolSource, retiredFlags } from "./choose.ts";
 import {
   contentFromFlags,
   prepareTool,
@@ -17,10 +17,12 @@ import {
 } from "./tool-input.ts";
 
 export default defineCommand({
-  description: "Serve a process as a tool of a uipath server",
-  details:
-    "With --target-name, the tool's name and description default to the process's. On a hub its schemas do too, " +
-    "and follow the process when it changes.",
+  meta: {
+    description: "Serve a process as a tool of a uipath server",
+    details:
+      "With --target-name, the tool's name and description default to the process's. On a hub its schemas do too, " +
+      "and follow the process when it changes.",
+  },
   effect: "writes",
   code: "AgentHubMcpToolsCreate",
   args: {
@@ -39,10 +41,10 @@ export default defineCommand({
     const { args } = invocation;
     return withInput(args, resourceFlags, async (payload) => {
       const folder = await connectToFolder(invocation);
-      const { slug } = await serverWhoseToolsAre("picked", folder, invocation);
+      const { slug } = await requireToolSource("picked", folder, invocation);
       const flagged = await targetFolderKeyIn(folder.client, args);
       const given = payload ? payload.value : await fromFlags(folder.client, flagged ?? folder.folderKey, args);
-      return perform(invocation, prepareTool(folder, slug, withTargetFolder(given, flagged, folder)));
+      return sendOrPreview(invocation, prepareTool(folder, slug, withTargetFolder(given, flagged, folder)));
     });
   },
 });
@@ -58,12 +60,12 @@ async function fromFlags(client: Client, folderKey: string, args: FlagValues<typ
       "'uip agenthub mcp-tools candidates' lists the processes.",
     );
   }
-  const target = targetName ? await findCandidate(client, { category, name: targetName, folderKey }) : undefined;
+  const candidate = targetName ? await findCandidate(client, { category, name: targetName, folderKey }) : undefined;
   return {
-    name: args.name ?? target?.name,
+    name: args.name ?? candidate?.name,
     processType: category,
-    description: target?.description || undefined,
-    targetIdentifier: target?.id,
+    description: candidate?.description || undefined,
+    targetIdentifier: candidate?.id,
     ...contentFromFlags(args),
   };
 }

@@ -3,12 +3,14 @@ import { defineCommand } from "../../../cli/command.ts";
 import { requireYes, yesFlag } from "../../../cli/confirm.ts";
 import { prepare } from "../../../client/servers/write.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
-import { dryRunFlag, plan } from "../dry-run.ts";
-import { choiceFlags, chosenTools, mcpFlag, retiredFlags, serverWhoseToolsAre, toolChoice } from "./choose.ts";
+import { dryRunFlag, dryRunOutcome } from "../dry-run.ts";
+import { choiceFlags, chosenTools, mcpFlag, requireToolSource, retiredFlags, toolChoice } from "./choose.ts";
 
 export default defineCommand({
-  description: "Remove tools from a uipath server",
-  details: "The processes stay. If an id is unknown, nothing is removed.",
+  meta: {
+    description: "Remove tools from a uipath server",
+    details: "The processes stay. If an id is unknown, nothing is removed.",
+  },
   effect: "writes",
   code: "AgentHubMcpToolsDelete",
   args: {
@@ -27,10 +29,10 @@ export default defineCommand({
     requireYes(args, `deletes tools of '${args.mcp}'`);
     const folder = await connectToFolder(invocation);
     const { client, folderKey } = folder;
-    const { slug } = await serverWhoseToolsAre("picked", folder, invocation);
+    const { slug } = await requireToolSource("picked", folder, invocation);
     const tools = (await chosenTools(folder, slug, choice)).map(({ id, name }) => ({ id, name }));
     const writes = tools.map(({ id }) => prepare(client, toolRoutes.delete, { folderKey, params: { slug, id } }));
-    if (args["dry-run"]) return plan(writes, { slug, tools });
+    if (args["dry-run"]) return dryRunOutcome(writes, { slug, tools });
     for (const write of writes) await write.send();
     return { data: { slug, tools, deleted: true } };
   },

@@ -2,7 +2,7 @@ import { defineCommand } from "../../../cli/command.ts";
 import { changeSelection, selectionFlags } from "./selection.ts";
 
 export default defineCommand({
-  description: "Take tools out of a platform server's selection",
+  meta: { description: "Take tools out of a platform server's selection" },
   effect: "writes",
   code: "AgentHubMcpToolsDisable",
   args: selectionFlags,

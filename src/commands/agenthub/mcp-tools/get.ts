@@ -3,7 +3,7 @@ import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 import { choiceFlags, chosenTools, mcpFlag, toolChoice } from "./choose.ts";
 
 export default defineCommand({
-  description: "Show a tool, with its schemas",
+  meta: { description: "Show a tool, with its schemas" },
   effect: "reads",
   code: "AgentHubMcpToolsGet",
   args: { id: { type: "positional", description: "The tool's id" }, ...mcpFlag, ...choiceFlags, ...folderFlags },

@@ -1,7 +1,7 @@
 import { defineGroup } from "../../../cli/command.ts";
 
 export default defineGroup({
-  description: "Manage the tools of an MCP server",
+  meta: { description: "Manage the tools of an MCP server" },
   subCommands: {
     list: () => import("./list.ts"),
     get: () => import("./get.ts"),
@@ -14,5 +14,5 @@ export default defineGroup({
     enable: () => import("./enable.ts"),
     disable: () => import("./disable.ts"),
   },
-  elsewhere: { create: "Use 'create-resource', or 'create-raw' with a payload." },
+  unknownCommandHints: { create: "Use 'create-resource', or 'create-raw' with a payload." },
 });

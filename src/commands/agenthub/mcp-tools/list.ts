@@ -1,13 +1,13 @@
 import { typeOf } from "../../../api/server-types/index.ts";
 import { defineCommand } from "../../../cli/command.ts";
-import { itemsPage, mentions, pageFlags } from "../../../cli/paging.ts";
+import { containsText, itemsPage, pageFlags } from "../../../cli/paging.ts";
 import { listTools, readServer } from "../../../client/servers/read.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 import { mcpFlag } from "./choose.ts";
 import { commandToGetTools } from "./tool-sources.ts";
 
 export default defineCommand({
-  description: "List a server's stored tools",
+  meta: { description: "List a server's stored tools" },
   effect: "reads",
   code: "AgentHubMcpToolsList",
   args: {
@@ -22,7 +22,7 @@ export default defineCommand({
     const folder = await connectToFolder(invocation);
     const server = await readServer(folder, args.mcp);
     const tools = await listTools(folder, server.slug);
-    const matching = tools.filter(({ name }) => mentions(name, args.name));
+    const matching = tools.filter(({ name }) => containsText(name, args.name));
     const areRenamed = matching.some(({ name, mcpName }) => name !== mcpName);
     const remedy = typeOf(server).madeBy ? "" : ` See '${commandToGetTools(server, folder.folderKey, profile)}'.`;
     return {

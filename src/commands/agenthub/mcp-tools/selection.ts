@@ -9,9 +9,9 @@ import { refuseUnknownTools } from "../../../client/servers/platform.ts";
 import { prepareUpdate, settingsOf } from "../../../client/servers/save.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
-import { dryRunFlag, perform } from "../dry-run.ts";
+import { dryRunFlag, sendOrPreview } from "../dry-run.ts";
 import { serverLabels } from "../mcp/labels.ts";
-import { mcpFlag, retiredFlags, serverWhoseToolsAre } from "./choose.ts";
+import { mcpFlag, requireToolSource, retiredFlags } from "./choose.ts";
 
 const nameFlag = {
   name: { type: "string", multiple: true, description: "A tool's exact name; a payload is a JSON array of these" },
@@ -40,7 +40,7 @@ export function changeSelection(
     const { name: names } = validate(toolNames, { name: payload ? payload.value : args.name });
     const folder = await connectToFolder(invocation);
     return untilFresh(async () => {
-      const server = await serverWhoseToolsAre("selected", folder, invocation);
+      const server = await requireToolSource("selected", folder, invocation);
       const settings = await settingsOf(folder, server);
       await refuseUnknownTools(folder.client, String(settings.serviceName), names, "name");
       if (server.useAllTools && verb === "disable") {
@@ -60,7 +60,7 @@ export function changeSelection(
       const changed = verb === "enable" ? selected.union(new Set(names)) : selected.difference(new Set(names));
       const given = server.useAllTools ? {} : { selectedToolNames: [...changed] };
       const update = await prepareUpdate(folder, server, "merge", given);
-      return { ...(await perform(invocation, update)), labels: serverLabels };
+      return { ...(await sendOrPreview(invocation, update)), labels: serverLabels };
     });
   });
 }

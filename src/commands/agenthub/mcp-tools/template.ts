@@ -1,8 +1,10 @@
 import { defineCommand } from "../../../cli/command.ts";
 
 export default defineCommand({
-  description: "Print a tool's payload to edit, for create-raw --file",
-  details: "It needs no login. Add targetFolderKey for a process outside the server's folder.",
+  meta: {
+    description: "Print a tool's payload to edit, for create-raw --file",
+    details: "It needs no login. Add targetFolderKey for a process outside the server's folder.",
+  },
   effect: "reads",
   code: "AgentHubMcpToolsTemplate",
   args: {

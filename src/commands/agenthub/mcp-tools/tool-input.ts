@@ -71,14 +71,14 @@ export function prepareTool(folder: InFolder, slug: string, payload: unknown): W
   return thenRead(write, (reply) => savedTool(folder, slug, reply, ({ name }) => name === body.name));
 }
 
-/** A tenant may answer a write with nothing. */
+/** A tenant may answer a write with an empty body, so the tool is then read back. */
 export async function savedTool(
   folder: InFolder,
   slug: string,
   reply: Tool | undefined,
-  isIt: (tool: Tool) => boolean,
+  matches: (tool: Tool) => boolean,
 ): Promise<Tool> {
-  const tool = reply?.id ? withoutNulls(reply) : (await listTools(folder, slug)).findLast(isIt);
+  const tool = reply?.id ? withoutNulls(reply) : (await listTools(folder, slug)).findLast(matches);
   if (tool) return tool;
   throw new Failure("server_error", `The tool was accepted, but '${slug}' does not list it.`);
 }

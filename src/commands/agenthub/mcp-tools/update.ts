@@ -8,8 +8,8 @@ import { prepare, thenRead } from "../../../client/servers/write.ts";
 import { invalidField } from "../../../diagnostics/failure.ts";
 import { isRecord } from "../../../formats/json.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
-import { dryRunFlag, plan } from "../dry-run.ts";
-import { choiceFlags, chosenTools, mcpFlag, retiredFlags, serverWhoseToolsAre, toolChoice } from "./choose.ts";
+import { dryRunFlag, dryRunOutcome } from "../dry-run.ts";
+import { choiceFlags, chosenTools, mcpFlag, requireToolSource, retiredFlags, toolChoice } from "./choose.ts";
 import {
   contentFlags,
   contentFromFlags,
@@ -19,7 +19,7 @@ import {
   withTargetFolder,
 } from "./tool-input.ts";
 
-const scalars = {
+const fieldFlags = {
   rename: {
     type: "string",
     valueHint: "name",
@@ -30,15 +30,17 @@ const scalars = {
 } as const satisfies Flags;
 
 export default defineCommand({
-  description: "Change a tool of a uipath server",
-  details: "Only what is given changes. A new target is in the server's folder, unless a flag names another.",
+  meta: {
+    description: "Change a tool of a uipath server",
+    details: "Only what is given changes. A new target is in the server's folder, unless a flag names another.",
+  },
   effect: "writes",
   code: "AgentHubMcpToolsUpdate",
   args: {
     id: { type: "positional", description: "The tool's id" },
     ...mcpFlag,
     ...choiceFlags,
-    ...scalars,
+    ...fieldFlags,
     ...targetFolderFlags,
     ...payloadFlags,
     ...dryRunFlag,
@@ -51,21 +53,21 @@ export default defineCommand({
   async run(invocation) {
     const { args } = invocation;
     const choice = toolChoice(args.id === undefined ? [] : [args.id], args);
-    return withInput(args, scalars, async (payload) => {
+    return withInput(args, fieldFlags, async (payload) => {
       const given = payload ? payload.value : { name: args.rename, ...contentFromFlags(args) };
       const fixed = ["type", "processType", "mcpName"].find((field) => isRecord(given) && field in given);
       if (fixed) throw invalidField(fixed, "cannot change.", "Leave it out, or delete the tool and create it again.");
       const folder = await connectToFolder(invocation);
       const { client, folderKey } = folder;
       const body = validate(toolChange, withTargetFolder(given, await targetFolderKeyIn(client, args), folder));
-      const { slug } = await serverWhoseToolsAre("picked", folder, invocation);
+      const { slug } = await requireToolSource("picked", folder, invocation);
 
       const writes = (await chosenTools(folder, slug, choice)).map(({ id }) =>
         thenRead(prepare(client, toolRoutes.update, { folderKey, params: { slug, id }, body }), (reply) =>
           savedTool(folder, slug, reply, (tool) => tool.id === id),
         ),
       );
-      if (args["dry-run"]) return plan(writes, body);
+      if (args["dry-run"]) return dryRunOutcome(writes, body);
       const items: Tool[] = [];
       for (const write of writes) items.push(await write.send());
       return { data: args["allow-multiple"] ? { items, total: items.length, count: items.length } : items[0] };

@@ -15,7 +15,7 @@ export const userFlags = {
   "user-email": { type: "string", valueHint: "name", description: "Another user, by the name that they have on a hub" },
 } as const satisfies Flags;
 
-/** A hub takes a user's name in place of their id. A tenant's directory is not public, so there a name is looked for in the list. */
+/** A hub accepts a name as a user's id. A tenant has no public directory, so the name is looked up with `idOf`. */
 export async function connectForUser(
   invocation: Invocation<FlagValues<typeof userFlags & typeof folderFlags>>,
   kind: TargetKind,
@@ -34,7 +34,7 @@ export async function connectForUser(
   });
 }
 
-/** The id of a user who is named, if the list has them; else the name as it is. */
+/** Looks a name up among the users who have a connection. Returns the name itself if it is not there. */
 export async function idOf(
   client: Client,
   folderKey: string,

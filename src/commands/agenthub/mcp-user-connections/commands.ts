@@ -7,9 +7,9 @@ import { requireOne } from "../../../cli/input.ts";
 import { itemsPage, pageFlags } from "../../../cli/paging.ts";
 import { withoutNulls } from "../../../client/servers/read.ts";
 import { prepare, thenRead } from "../../../client/servers/write.ts";
-import { connectionCalled, listConnections } from "../../is/connections/connection.ts";
+import { findConnectionByName, listConnections } from "../../is/connections/connection.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
-import { dryRunFlag, perform } from "../dry-run.ts";
+import { dryRunFlag, sendOrPreview } from "../dry-run.ts";
 import { connectForUser, idOf, userFlags } from "./choose-user.ts";
 
 const connectionChoice = {
@@ -17,19 +17,19 @@ const connectionChoice = {
   "connection-name": { type: "string", valueHint: "name", description: "The same, by its whole name" },
 } as const satisfies Flags;
 
-/** The commands that give users their own connections for servers, or for agents. `code` starts each envelope's. */
+/** The same group serves both servers and agents. `code` is the prefix of each command's `Code`. */
 export function userConnectionCommands(kind: TargetKind, code: string): Group {
   const { flag, noun, userConnections: group, routes, connectorKey } = connectionTargets[kind];
-  const target: Flags = { [flag]: { type: "string", required: true, valueHint: "slug", description: `The ${noun}` } };
+  const slugFlag: Flags = { [flag]: { type: "string", required: true, valueHint: "slug", description: `The ${noun}` } };
   const slugIn = (args: object): string => String((args as Record<string, unknown>)[flag]);
   const example = (verb: string, rest = ""): string =>
     `uip agenthub ${group} ${verb} --${flag} crm ${rest}--folder-path Shared`;
 
   const list = defineCommand({
-    description: `List who has their own connection for a ${noun}`,
+    meta: { description: `List who has their own connection for a ${noun}` },
     effect: "reads",
     code: `${code}List`,
-    args: { ...target, ...pageFlags, ...folderFlags },
+    args: { ...slugFlag, ...pageFlags, ...folderFlags },
     examples: [example("list")],
     async run(invocation) {
       const { client, folderKey } = await connectToFolder(invocation);
@@ -39,12 +39,14 @@ export function userConnectionCommands(kind: TargetKind, code: string): Group {
   });
 
   const set = defineCommand({
-    description: "Make a user's calls use a connection in place of the default",
-    details: `To sign in and set your own in one step: uip is connections create --${flag} <slug> --personal`,
+    meta: {
+      description: "Make a user's calls use a connection in place of the default",
+      details: `To sign in and set your own in one step: uip is connections create --${flag} <slug> --personal`,
+    },
     effect: "writes",
     code: `${code}Set`,
     args: {
-      ...target,
+      ...slugFlag,
       ...userFlags,
       ...connectionChoice,
       "user-name": { type: "string", valueHint: "name", description: "How a UiPath tenant lists the user" },
@@ -59,7 +61,7 @@ export function userConnectionCommands(kind: TargetKind, code: string): Group {
       const { client, folderKey, userId, name } = await connectForUser(invocation, kind, slug);
       const named = async (wanted: string): Promise<string> => {
         const all = await listConnections(client, undefined);
-        return connectionCalled(
+        return findConnectionByName(
           wanted,
           all.filter(({ connector }) => (connector?.key ?? connectorKey) === connectorKey),
         ).id;
@@ -67,7 +69,7 @@ export function userConnectionCommands(kind: TargetKind, code: string): Group {
       const connectionId = args["connection-id"] ?? (await named(args["connection-name"] ?? ""));
       const body = validate(routes.set.body, { connectionId, userName: args["user-name"] ?? name });
       const write = prepare(client, routes.set, { folderKey, params: { slug, userId }, body }, body);
-      return perform(
+      return sendOrPreview(
         invocation,
         thenRead(write, async () => ({ slug, userId: await idOf(client, folderKey, kind, slug, userId), ...body })),
       );
@@ -75,11 +77,13 @@ export function userConnectionCommands(kind: TargetKind, code: string): Group {
   });
 
   const clear = defineCommand({
-    description: "Make a user's calls use the default connection again",
-    details: "The connection itself stays.",
+    meta: {
+      description: "Make a user's calls use the default connection again",
+      details: "The connection itself stays.",
+    },
     effect: "writes",
     code: `${code}Delete`,
-    args: { ...target, ...userFlags, ...yesFlag, ...dryRunFlag, ...folderFlags },
+    args: { ...slugFlag, ...userFlags, ...yesFlag, ...dryRunFlag, ...folderFlags },
     examples: [example("delete", "--me --yes ")],
     async run(invocation) {
       const slug = slugIn(invocation.args);
@@ -87,16 +91,16 @@ export function userConnectionCommands(kind: TargetKind, code: string): Group {
       const { client, folderKey, ...user } = await connectForUser(invocation, kind, slug);
       const userId = await idOf(client, folderKey, kind, slug, user.userId);
       const write = prepare(client, routes.delete, { folderKey, params: { slug, userId } }, { slug, userId });
-      return perform(
+      return sendOrPreview(
         invocation,
         thenRead(write, () => ({ slug, userId, cleared: true })),
       );
     },
   });
 
-  const loaded = (command: unknown) => async () => ({ default: command as Command });
+  const loaded = (command: Command) => async () => ({ default: command });
   return defineGroup({
-    description: `Give users their own OAuth connections for a ${noun}`,
+    meta: { description: `Give users their own OAuth connections for a ${noun}` },
     subCommands: { list: loaded(list), set: loaded(set), delete: loaded(clear) },
   });
 }

@@ -9,10 +9,12 @@ import type { Reply } from "../../../mcp/message.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 
 export default defineCommand({
-  description: "Call one of a server's tools",
-  details:
-    "Each value takes the type that the tool's schema gives it; lists and objects are written as JSON. A name=value " +
-    "beside --args or --file replaces that member. Data is the MCP result, and one with isError is exit 1.",
+  meta: {
+    description: "Call one of a server's tools",
+    details:
+      "Each value takes the type that the tool's schema gives it; lists and objects are written as JSON. A name=value " +
+      "beside --args or --file replaces that member. Data is the MCP result, and one with isError is exit 1.",
+  },
   effect: "runs",
   code: "AgentHubMcpCall",
   args: {
@@ -23,7 +25,7 @@ export default defineCommand({
     file: { type: "string", valueHint: "path", description: "The same, from a file; - reads stdin" },
     ...folderFlags,
   },
-  strayHint: "Write a tool's argument as name=value, with no dashes.",
+  extraArgsHint: "Write a tool's argument as name=value, with no dashes.",
   examples: [
     "uip agenthub mcp call everything echo message=hello --folder-path Shared",
     `uip agenthub mcp call everything get-sum --args '{"a": 1, "b": 2}' --folder-path Shared`,
@@ -44,15 +46,15 @@ export default defineCommand({
       const schema = pairs.size > 0 ? (await upstream.tools.known()).get(args.tool)?.get("inputSchema") : undefined;
       const typed = Object.fromEntries(typedArguments(pairs, schema).members);
       const params = Json.of({ name: args.tool, arguments: given.with(typed), _meta: { progressToken: 1 } });
-      const notify = (_method: string, said: Json): void =>
-        progress(said.get("message")?.string ?? `Calling ${args.tool}`);
+      const notify = (_method: string, notification: Json): void =>
+        progress(notification.get("message")?.string ?? `Calling ${args.tool}`);
       const reply = await upstream.call({ ...ownCall("tools/call", params), notify });
       if (reply.result && !reply.result.get("isError")?.isTrue) return reply.result;
 
       const tools = await upstream.tools.known().catch(() => undefined);
       if (tools && !tools.has(args.tool)) throw noSuchTool(args.tool, [...tools.keys()]);
       const failed = toolResultOf(reply);
-      throw new Failure("execution_failed", `The tool reported an error: ${wordsOf(reply) || "it gave no reason."}`, {
+      throw new Failure("execution_failed", `The tool reported an error: ${errorText(reply) || "it gave no reason."}`, {
         instructions: "Data holds its whole result.",
         data: failed.toData(),
       });
@@ -68,7 +70,7 @@ function noSuchTool(name: string, known: string[]): Failure {
   });
 }
 
-function wordsOf({ result, error }: Reply): string {
+function errorText({ result, error }: Reply): string {
   const texts = result?.get("content")?.items.flatMap((part) => part.get("text")?.string ?? []);
   return (texts?.join(" ") ?? error?.get("message")?.string ?? "").slice(0, 1000);
 }

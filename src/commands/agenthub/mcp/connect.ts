@@ -3,14 +3,16 @@ import { defineCommand } from "../../../cli/command.ts";
 import { readServer } from "../../../client/servers/read.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 
-/** A script that pipes its requests in still wants the replies. A client that has quit wants this process gone. */
+/** How long to wait for replies after stdin closes: a script may have piped its requests in. */
 const lastRepliesMs = 10_000;
 
 export default defineCommand({
-  description: "Serve one server on stdio, for a desktop client",
-  details:
-    "It uses the stored login, so the client's config holds no secret, and opens a new session by itself if the hub " +
-    "restarts. 'uip agenthub mcp install' writes the config.",
+  meta: {
+    description: "Serve one server on stdio, for a desktop client",
+    details:
+      "It uses the stored login, so the client's config holds no secret, and opens a new session by itself if the hub " +
+      "restarts. 'uip agenthub mcp install' writes the config.",
+  },
   effect: "runs",
   code: "AgentHubMcpConnect",
   args: { slug: { type: "positional", required: true, description: "The server's slug" }, ...folderFlags },

@@ -9,7 +9,7 @@ import { payloadFlags, withInput } from "../../../cli/input.ts";
 import type { Settings } from "../../../client/servers/dialect.ts";
 import { prepareCreate } from "../../../client/servers/save.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
-import { dryRunFlag, perform } from "../dry-run.ts";
+import { dryRunFlag, sendOrPreview } from "../dry-run.ts";
 import { printSchema, printSchemaFlag } from "../print-schema.ts";
 import { serverLabels } from "./labels.ts";
 import { nextSteps } from "./next-steps.ts";
@@ -18,26 +18,28 @@ import { commonFlags, fieldsFromFlags, settingsFromPayload } from "./server-inpu
 const types = Object.values(serverTypes);
 
 export default defineGroup({
-  description: "Register an MCP server",
+  meta: { description: "Register an MCP server" },
   subCommands: Object.fromEntries(
-    types.filter(({ madeBy }) => !madeBy).map((type) => [type.name, async () => ({ default: creation(type) })]),
+    types.filter(({ madeBy }) => !madeBy).map((type) => [type.name, async () => ({ default: createCommandFor(type) })]),
   ),
-  elsewhere: Object.fromEntries(types.flatMap(({ name, madeBy }) => (madeBy ? [[name, madeBy]] : []))),
+  unknownCommandHints: Object.fromEntries(types.flatMap(({ name, madeBy }) => (madeBy ? [[name, madeBy]] : []))),
 });
 
-function creation(type: ServerType): Command {
+function createCommandFor(type: ServerType): Command {
   const { name, ...otherFlags } = commonFlags;
   const { "clear-connection": _onlyForUpdates, ...own } = type.flags;
   const slug = { type: "string", description: "The last part of its URL (default: the name, slugified)" } as const;
-  const scalars = { name, slug, ...own, ...otherFlags };
+  const fieldFlags = { name, slug, ...own, ...otherFlags };
   const words = `uip agenthub mcp create ${type.name}`;
   return defineCommand({
-    description: type.summary,
-    details: `Give exactly one of flags, --file and --body. 'uip agenthub mcp template ${type.name}' prints a payload to edit.`,
+    meta: {
+      description: type.summary,
+      details: `Give exactly one of flags, --file and --body. 'uip agenthub mcp template ${type.name}' prints a payload to edit.`,
+    },
     effect: "writes",
     code: "AgentHubMcpCreate",
-    args: { ...scalars, ...payloadFlags, ...printSchemaFlag, ...dryRunFlag, ...folderFlags },
-    strayHint: "arg" in own ? launchHint : undefined,
+    args: { ...fieldFlags, ...payloadFlags, ...printSchemaFlag, ...dryRunFlag, ...folderFlags },
+    extraArgsHint: "arg" in own ? launchHint : undefined,
     examples: [
       `${words} ${type.example ?? "--name Invoices"} --folder-path Shared`,
       `${words} --file server.json --folder-path Shared --dry-run`,
@@ -45,11 +47,11 @@ function creation(type: ServerType): Command {
     async run(invocation) {
       const { args, progress } = invocation;
       if (args["print-schema"]) return printSchema(type.create.body, "AgentHubMcpTemplate");
-      return withInput(args, scalars, async (payload) => {
+      return withInput(args, fieldFlags, async (payload) => {
         const given = payload ? settingsFromPayload(type.create.body, payload.value) : await fromFlags(type, args);
         const folder = await connectToFolder(invocation);
         progress("Saving the server");
-        const outcome = await perform(invocation, prepareCreate(folder, type, given));
+        const outcome = await sendOrPreview(invocation, prepareCreate(folder, type, given));
         if (args["dry-run"]) return outcome;
         const instructions = await nextSteps(invocation, folder, outcome.data as Server);
         return { ...outcome, instructions, labels: serverLabels };

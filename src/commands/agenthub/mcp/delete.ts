@@ -4,10 +4,10 @@ import { requireYes, yesFlag } from "../../../cli/confirm.ts";
 import { readServer } from "../../../client/servers/read.ts";
 import { prepare, thenRead } from "../../../client/servers/write.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
-import { dryRunFlag, perform } from "../dry-run.ts";
+import { dryRunFlag, sendOrPreview } from "../dry-run.ts";
 
 export default defineCommand({
-  description: "Delete a server and its tools",
+  meta: { description: "Delete a server and its tools" },
   effect: "writes",
   code: "AgentHubMcpDelete",
   args: {
@@ -23,7 +23,7 @@ export default defineCommand({
     const { client, folderKey } = await connectToFolder(invocation);
     const { slug } = await readServer({ client, folderKey }, args.slug);
     const write = prepare(client, serverRoutes.delete, { folderKey, params: { slug } }, { slug, folderKey });
-    return perform(
+    return sendOrPreview(
       invocation,
       thenRead(write, () => ({ slug, deleted: true })),
     );

@@ -9,8 +9,11 @@ import { differences } from "../../../mcp/tools.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 
 export default defineCommand({
-  description: "Compare a server's live tools with the stored ones",
-  details: "It changes nothing, but starts the server if that is not running. 'refresh-tools' accepts the differences.",
+  meta: {
+    description: "Compare a server's live tools with the stored ones",
+    details:
+      "It changes nothing, but starts the server if that is not running. 'refresh-tools' accepts the differences.",
+  },
   effect: "runs",
   code: "AgentHubMcpDiff",
   args: { slug: { type: "positional", required: true, description: "The server's slug" }, ...folderFlags },

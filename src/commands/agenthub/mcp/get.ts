@@ -4,7 +4,7 @@ import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 import { serverLabels } from "./labels.ts";
 
 export default defineCommand({
-  description: "Show a server, with its URL and masked secrets",
+  meta: { description: "Show a server, with its URL and masked secrets" },
   effect: "reads",
   code: "AgentHubMcpGet",
   args: {

@@ -13,10 +13,12 @@ import { Failure } from "../../../diagnostics/failure.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 
 export default defineCommand({
-  description: "Serve a stdio server on this machine through the hub",
-  details:
-    "Registers a selfhosted server, dials out to the hub, and runs until it is interrupted. The command runs here " +
-    "whenever the hub needs a child; the hub never learns what it is. The slug belongs to whoever hosts it first.",
+  meta: {
+    description: "Serve a stdio server on this machine through the hub",
+    details:
+      "Registers a selfhosted server, dials out to the hub, and runs until it is interrupted. The command runs here " +
+      "whenever the hub needs a child; the hub never learns what it is. The slug belongs to whoever hosts it first.",
+  },
   effect: "runs",
   code: "AgentHubMcpHost",
   args: {
@@ -80,13 +82,13 @@ function withValue(variable: string, index: number): string {
   if (variable.includes("=")) return variable;
   const value = process.env[variable];
   if (value !== undefined) return `${variable}=${value}`;
-  // Not quoted, since it may be a value that lost its name.
+  // The text is not shown, since it may be a secret typed without its name.
   throw new Failure("invalid_argument", `--env: variable ${index + 1} has no '=', and is not set in this shell.`, {
     instructions: "Export it, or write --env NAME=VALUE.",
   });
 }
 
-/** If the slug is taken, the hub says on connecting whether it is ours. */
+/** A conflict is ignored here: the hub checks who owns the slug when the tunnel connects. */
 async function register(client: Client, folderKey: string, slug: string): Promise<void> {
   try {
     await client.send(selfhosted.create, { folderKey, body: { name: slug, slug } });

@@ -6,13 +6,15 @@ import type { GivenValues } from "../../../client/desktop/placeholders.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
 import { didYouMean } from "../../../diagnostics/spelling.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
-import { dryRunFlag, plan } from "../dry-run.ts";
+import { dryRunFlag, dryRunOutcome } from "../dry-run.ts";
 
 export default defineCommand({
-  description: "Register the servers of a Claude Desktop, Claude Code, Cursor or VS Code config",
-  details:
-    "Each secret becomes an asset of that server's own. The result says what became of each server and why. " +
-    "Neither the config nor a server that is already registered is changed, so it is safe to run again.",
+  meta: {
+    description: "Register the servers of a Claude Desktop, Claude Code, Cursor or VS Code config",
+    details:
+      "Each secret becomes an asset of that server's own. The result says what became of each server and why. " +
+      "Neither the config nor a server that is already registered is changed, so it is safe to run again.",
+  },
   effect: "writes",
   code: "AgentHubMcpImport",
   args: {
@@ -48,7 +50,7 @@ export default defineCommand({
       dryRun,
     });
     const instructions = nextSteps(items);
-    if (dryRun) return { ...plan(writes, { items }), instructions };
+    if (dryRun) return { ...dryRunOutcome(writes, { items }), instructions };
     return { data: { items }, instructions, columns: ["name", "status", "slug", "reason"] };
   },
 });

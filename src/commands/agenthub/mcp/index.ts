@@ -1,7 +1,7 @@
 import { defineGroup } from "../../../cli/command.ts";
 
 export default defineGroup({
-  description: "Register, inspect and call MCP servers",
+  meta: { description: "Register, inspect and call MCP servers" },
   subCommands: {
     list: () => import("./list.ts"),
     get: () => import("./get.ts"),

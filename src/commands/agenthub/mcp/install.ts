@@ -6,10 +6,12 @@ import { install, installFlags } from "../../mcp/client-entry.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 
 export default defineCommand({
-  description: "Add a server to an MCP client's config",
-  details:
-    "The entry runs 'uip agenthub mcp connect' and is named after the slug unless --name says otherwise. It fixes " +
-    "this executable's path, the profile, UIP_HOME and the folder, and holds no secret. The rest of the file stays as it is.",
+  meta: {
+    description: "Add a server to an MCP client's config",
+    details:
+      "The entry runs 'uip agenthub mcp connect' and is named after the slug unless --name says otherwise. It fixes " +
+      "this executable's path, the profile, UIP_HOME and the folder, and holds no secret. The rest of the file stays as it is.",
+  },
   effect: "writes",
   code: "AgentHubMcpInstall",
   args: {

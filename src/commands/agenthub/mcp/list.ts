@@ -1,14 +1,14 @@
 import type { Server } from "../../../api/server.ts";
 import { serverTypeNames, serverTypes } from "../../../api/server-types/index.ts";
 import { defineCommand } from "../../../cli/command.ts";
-import { itemsPage, mentions, pageFlags } from "../../../cli/paging.ts";
+import { containsText, itemsPage, pageFlags } from "../../../cli/paging.ts";
 import { listServers } from "../../../client/servers/read.ts";
-import { acrossFolders, allFoldersFlag } from "../../scope/all-folders.ts";
+import { allFoldersFlag, readFolders } from "../../scope/all-folders.ts";
 import { folderFlags } from "../../scope/folder.ts";
 import { serverLabels, statusWords } from "./labels.ts";
 
 export default defineCommand({
-  description: "List a folder's servers",
+  meta: { description: "List a folder's servers" },
   effect: "reads",
   code: "AgentHubMcpList",
   args: {
@@ -30,7 +30,7 @@ export default defineCommand({
   async run(invocation) {
     const { args } = invocation;
     const everywhere = args["all-folders"];
-    const found = await acrossFolders(invocation, (client, folderKey) => listServers({ client, folderKey }));
+    const found = await readFolders(invocation, (client, folderKey) => listServers({ client, folderKey }));
     const servers = found.map(({ row, folderKey, folderPath }) => ({
       ...row,
       folderKey: row.folderKey ?? folderKey,
@@ -39,7 +39,7 @@ export default defineCommand({
     const matches = (server: Server): boolean =>
       (args.type === undefined || server.type === serverTypes[args.type].wireValue) &&
       (args.status === undefined || [String(server.status), statusWords[server.status]].includes(args.status)) &&
-      mentions(server.name, args.name);
+      containsText(server.name, args.name);
     const distinct = new Map(servers.filter(matches).map((server) => [`${server.folderKey} ${server.slug}`, server]));
     return {
       data: itemsPage([...distinct.values()], args),

@@ -5,7 +5,7 @@ import { uipFor } from "../../../client/logins.ts";
 import type { InFolder } from "../../../client/servers/read.ts";
 import { commandToGetTools } from "../mcp-tools/tool-sources.ts";
 
-/** What someone who has just made a server does next. */
+/** The instructions that `create` prints. */
 export async function nextSteps(
   { profile }: Invocation,
   { client, folderKey }: InFolder,

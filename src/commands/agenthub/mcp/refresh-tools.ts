@@ -7,15 +7,17 @@ import { prepare, thenRead } from "../../../client/servers/write.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
 import { waitForSuccess } from "../../or/jobs/wait.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
-import { dryRunFlag, perform } from "../dry-run.ts";
+import { dryRunFlag, sendOrPreview } from "../dry-run.ts";
 
 const timeoutSeconds = 900;
 
 export default defineCommand({
-  description: "Read a server's tools again from where they come from",
-  details:
-    "For a command or coded server this starts a job that outlives the command; runtimeId is its key for " +
-    "'uip or jobs get'. A refresh that fails keeps the old tools.",
+  meta: {
+    description: "Read a server's tools again from where they come from",
+    details:
+      "For a command or coded server this starts a job that outlives the command; runtimeId is its key for " +
+      "'uip or jobs get'. A refresh that fails keeps the old tools.",
+  },
   effect: "runs",
   code: "AgentHubMcpRefreshTools",
   args: {
@@ -57,7 +59,7 @@ export default defineCommand({
       { folderKey, params: { folderKey, slug } },
       { slug, folderKey },
     );
-    return perform(
+    return sendOrPreview(
       invocation,
       thenRead(write, (reply) => report(reply)),
     );

@@ -3,8 +3,11 @@ import { defineCommand } from "../../../cli/command.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 
 export default defineCommand({
-  description: "Replace a server's children once their calls finish",
-  details: "MCP sessions stay open, and the next call starts a new child. A remote server gets a new upstream session.",
+  meta: {
+    description: "Replace a server's children once their calls finish",
+    details:
+      "MCP sessions stay open, and the next call starts a new child. A remote server gets a new upstream session.",
+  },
   effect: "runs",
   code: "AgentHubMcpRestart",
   args: { slug: { type: "positional", required: true, description: "The server's slug" }, ...folderFlags },

@@ -4,8 +4,10 @@ import { nest } from "../../../api/server-types/server-type.ts";
 import { defineCommand } from "../../../cli/command.ts";
 
 export default defineCommand({
-  description: "Print a payload to edit, for create --file",
-  details: "It needs no login. The saved output, envelope and all, is a valid --file.",
+  meta: {
+    description: "Print a payload to edit, for create --file",
+    details: "It needs no login. The saved output, envelope and all, is a valid --file.",
+  },
   effect: "reads",
   code: "AgentHubMcpTemplate",
   args: {

@@ -12,29 +12,31 @@ import { readServer } from "../../../client/servers/read.ts";
 import { prepareUpdate } from "../../../client/servers/save.ts";
 import type { Log } from "../../../diagnostics/log.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
-import { dryRunFlag, perform } from "../dry-run.ts";
+import { dryRunFlag, sendOrPreview } from "../dry-run.ts";
 import { printSchema, printSchemaFlag } from "../print-schema.ts";
 import { serverLabels } from "./labels.ts";
 import { commonFlags, fieldsFromFlags, settingsFromPayload } from "./server-input.ts";
 
 const flagsOfAllTypes: Flags = Object.assign({}, ...Object.values(serverTypes).map((type) => type.flags));
 
-const scalars = {
+const fieldFlags = {
   ...commonFlags,
   "is-active": { type: "enum", options: ["true", "false"], description: "An inactive server cannot be called" },
   ...flagsOfAllTypes,
 } as const satisfies Flags;
 
 export default defineCommand({
-  description: "Change a server",
-  details:
-    "Flags change only what they name; a repeated flag, such as --header, replaces the whole set. A payload in --file " +
-    "or --body replaces the type's fields. In both, **** keeps a stored secret, and dropping one needs --yes.",
+  meta: {
+    description: "Change a server",
+    details:
+      "Flags change only what they name; a repeated flag, such as --header, replaces the whole set. A payload in --file " +
+      "or --body replaces the type's fields. In both, **** keeps a stored secret, and dropping one needs --yes.",
+  },
   effect: "writes",
   code: "AgentHubMcpUpdate",
   args: {
     slug: { type: "positional", required: true, description: "The server's slug" },
-    ...scalars,
+    ...fieldFlags,
     ...payloadFlags,
     ...dropSecretsFlag,
     ...printSchemaFlag,
@@ -52,7 +54,7 @@ export default defineCommand({
       const server = await readServer(await connectToFolder(invocation), args.slug);
       return printSchema(typeOf(server).update.body, "AgentHubMcpTemplate");
     }
-    return withInput(args, scalars, async (payload) => {
+    return withInput(args, fieldFlags, async (payload) => {
       const folder = await connectToFolder(invocation);
       let given: Settings | undefined;
       return untilFresh(async () => {
@@ -63,7 +65,7 @@ export default defineCommand({
         const update = await prepareUpdate(folder, server, payload ? "replace" : "merge", given);
         requireYesToDrop(args, secretsLostBy(update.change));
         progress("Saving the server");
-        return { ...(await perform(invocation, update)), labels: serverLabels };
+        return { ...(await sendOrPreview(invocation, update)), labels: serverLabels };
       });
     });
   },

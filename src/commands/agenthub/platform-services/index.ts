@@ -1,6 +1,6 @@
 import { defineGroup } from "../../../cli/command.ts";
 
 export default defineGroup({
-  description: "See the services that a platform server can serve",
+  meta: { description: "See the services that a platform server can serve" },
   subCommands: { list: () => import("./list.ts") },
 });

@@ -4,7 +4,7 @@ import { itemsPage, pageFlags } from "../../../cli/paging.ts";
 import { connect, loginFlags } from "../../scope/connect.ts";
 
 export default defineCommand({
-  description: "List the platform's services",
+  meta: { description: "List the platform's services" },
   effect: "reads",
   code: "AgentHubPlatformServicesList",
   args: { ...pageFlags, ...loginFlags },

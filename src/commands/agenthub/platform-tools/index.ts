@@ -1,6 +1,6 @@
 import { defineGroup } from "../../../cli/command.ts";
 
 export default defineGroup({
-  description: "See the tools that a platform server can select",
+  meta: { description: "See the tools that a platform server can select" },
   subCommands: { list: () => import("./list.ts") },
 });

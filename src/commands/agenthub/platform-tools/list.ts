@@ -1,10 +1,10 @@
 import { platformRoutes } from "../../../api/routes/platform.ts";
 import { defineCommand } from "../../../cli/command.ts";
-import { itemsPage, mentions, pageFlags } from "../../../cli/paging.ts";
+import { containsText, itemsPage, pageFlags } from "../../../cli/paging.ts";
 import { connect, loginFlags } from "../../scope/connect.ts";
 
 export default defineCommand({
-  description: "List a platform service's tools",
+  meta: { description: "List a platform service's tools" },
   effect: "reads",
   code: "AgentHubPlatformToolsList",
   args: {
@@ -18,7 +18,7 @@ export default defineCommand({
     const { args } = invocation;
     const client = await connect(invocation);
     const tools = await client.send(platformRoutes.tools, { params: { service: args.service } });
-    const matching = tools.filter(({ name }) => mentions(name, args.name));
+    const matching = tools.filter(({ name }) => containsText(name, args.name));
     return { data: itemsPage(matching, args), columns: ["name", "description"] };
   },
 });

@@ -30,7 +30,7 @@ export function fieldsFromFlags(args: FlagValues<typeof agentFlags>, more: Paylo
   });
 }
 
-/** The keys of a card are the agent's, and not for `--key-case` to change. */
+/** Keeps `--key-case` from renaming the keys of the agent's card. */
 export function withCardVerbatim(outcome: Outcome): Outcome {
   return { ...outcome, verbatim: ["cachedAgentCard"] };
 }

@@ -4,11 +4,11 @@ import { requireYes, yesFlag } from "../../../cli/confirm.ts";
 import { readAgent } from "../../../client/servers/agents.ts";
 import { prepare, thenRead } from "../../../client/servers/write.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
-import { dryRunFlag, perform } from "../dry-run.ts";
+import { dryRunFlag, sendOrPreview } from "../dry-run.ts";
 import { agentArgument } from "./agent.ts";
 
 export default defineCommand({
-  description: "Delete an agent",
+  meta: { description: "Delete an agent" },
   effect: "writes",
   code: "AgentHubRemoteA2aAgentDelete",
   args: { ...agentArgument, ...yesFlag, ...dryRunFlag, ...folderFlags },
@@ -23,7 +23,7 @@ export default defineCommand({
       { folderKey: folder.folderKey, params: { slug } },
       { slug },
     );
-    return perform(
+    return sendOrPreview(
       invocation,
       thenRead(write, () => ({ slug, deleted: true })),
     );

@@ -4,7 +4,7 @@ import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 import { agentArgument, withCardVerbatim } from "./agent.ts";
 
 export default defineCommand({
-  description: "Show an agent, with its URL, its card and masked secrets",
+  meta: { description: "Show an agent, with its URL, its card and masked secrets" },
   effect: "reads",
   code: "AgentHubRemoteA2aAgentGet",
   args: { ...agentArgument, ...folderFlags },

@@ -1,7 +1,7 @@
 import { defineGroup } from "../../../cli/command.ts";
 
 export default defineGroup({
-  description: "Register A2A agents, and serve each at an authenticated URL",
+  meta: { description: "Register A2A agents, and serve each at an authenticated URL" },
   subCommands: {
     list: () => import("./list.ts"),
     get: () => import("./get.ts"),

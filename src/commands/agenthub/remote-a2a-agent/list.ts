@@ -1,11 +1,11 @@
 import { defineCommand } from "../../../cli/command.ts";
-import { itemsPage, mentions, pageFlags } from "../../../cli/paging.ts";
+import { containsText, itemsPage, pageFlags } from "../../../cli/paging.ts";
 import { listAgents } from "../../../client/servers/agents.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 import { withCardVerbatim } from "./agent.ts";
 
 export default defineCommand({
-  description: "List a folder's agents",
+  meta: { description: "List a folder's agents" },
   effect: "reads",
   code: "AgentHubRemoteA2aAgentList",
   args: {
@@ -18,7 +18,7 @@ export default defineCommand({
     const { args } = invocation;
     const found = await listAgents(await connectToFolder(invocation), args.name);
     const { items, total } = itemsPage(
-      found.filter(({ name }) => mentions(name, args.name)),
+      found.filter(({ name }) => containsText(name, args.name)),
       args,
     );
     return withCardVerbatim({

@@ -2,12 +2,14 @@ import { defineCommand } from "../../../cli/command.ts";
 import { prepareCardRefresh, readAgent } from "../../../client/servers/agents.ts";
 import { untilFresh } from "../../../client/servers/guards.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
-import { dryRunFlag, perform } from "../dry-run.ts";
+import { dryRunFlag, sendOrPreview } from "../dry-run.ts";
 import { agentArgument, withCardVerbatim } from "./agent.ts";
 
 export default defineCommand({
-  description: "Fetch an agent's card again",
-  details: "Calls go where the stored card says. If the fetch fails, that card stays.",
+  meta: {
+    description: "Fetch an agent's card again",
+    details: "Calls go where the stored card says. If the fetch fails, that card stays.",
+  },
   effect: "writes",
   code: "AgentHubRemoteA2aAgentRefreshCard",
   args: { ...agentArgument, ...dryRunFlag, ...folderFlags },
@@ -16,6 +18,6 @@ export default defineCommand({
     const folder = await connectToFolder(invocation);
     const write = prepareCardRefresh(folder, await readAgent(folder, invocation.args.slug));
     invocation.progress("Fetching the card");
-    return withCardVerbatim(await untilFresh(() => perform(invocation, write)));
+    return withCardVerbatim(await untilFresh(() => sendOrPreview(invocation, write)));
   },
 });

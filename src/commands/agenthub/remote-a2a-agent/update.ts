@@ -8,26 +8,28 @@ import { payloadFlags, withInput } from "../../../cli/input.ts";
 import { prepareAgentUpdate, readAgent } from "../../../client/servers/agents.ts";
 import { secretsLostBy, untilFresh } from "../../../client/servers/guards.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
-import { dryRunFlag, perform } from "../dry-run.ts";
+import { dryRunFlag, sendOrPreview } from "../dry-run.ts";
 import { printSchema, printSchemaFlag } from "../print-schema.ts";
 import { agentArgument, agentFlags, fieldsFromFlags, withCardVerbatim } from "./agent.ts";
 
-const scalars = {
+const fieldFlags = {
   ...agentFlags,
   ...connectionFlags,
   "is-active": { type: "enum", options: ["true", "false"], description: "An inactive agent cannot be called" },
 } as const satisfies Flags;
 
 export default defineCommand({
-  description: "Change an agent",
-  details:
-    "What is not named is kept, but a payload with no description clears it. --header replaces the whole set: **** keeps " +
-    "a stored secret, and dropping one needs --yes. A new card URL is not fetched until refresh-card.",
+  meta: {
+    description: "Change an agent",
+    details:
+      "What is not named is kept, but a payload with no description clears it. --header replaces the whole set: **** keeps " +
+      "a stored secret, and dropping one needs --yes. A new card URL is not fetched until refresh-card.",
+  },
   effect: "writes",
   code: "AgentHubRemoteA2aAgentUpdate",
   args: {
     ...agentArgument,
-    ...scalars,
+    ...fieldFlags,
     ...payloadFlags,
     ...dropSecretsFlag,
     ...printSchemaFlag,
@@ -38,7 +40,7 @@ export default defineCommand({
   async run(invocation) {
     const { args } = invocation;
     if (args["print-schema"]) return printSchema(agentChange, "AgentHubRemoteA2aAgentSchema");
-    return withInput(args, scalars, async (payload) => {
+    return withInput(args, fieldFlags, async (payload) => {
       const isActive = args["is-active"] && args["is-active"] === "true";
       const given = payload
         ? { description: "", ...validate(agentChange, payload.value) }
@@ -47,7 +49,7 @@ export default defineCommand({
       return untilFresh(async () => {
         const update = await prepareAgentUpdate(folder, await readAgent(folder, args.slug), given);
         requireYesToDrop(args, secretsLostBy(update.change));
-        return withCardVerbatim(await perform(invocation, update));
+        return withCardVerbatim(await sendOrPreview(invocation, update));
       });
     });
   },

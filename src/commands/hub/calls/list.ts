@@ -7,10 +7,12 @@ import { folderChoiceIn, folderFlags, folderKeyOf } from "../../scope/folder.ts"
 const unitMs = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
 export default defineCommand({
-  description: "List tool calls, newest first",
-  details:
-    "It covers every folder unless a flag names one. You see your own calls, and everyone's where you are an editor. " +
-    "Calls are kept for 30 days, without their arguments or results.",
+  meta: {
+    description: "List tool calls, newest first",
+    details:
+      "It covers every folder unless a flag names one. You see your own calls, and everyone's where you are an editor. " +
+      "Calls are kept for 30 days, without their arguments or results.",
+  },
   effect: "reads",
   code: "HubCallList",
   args: {

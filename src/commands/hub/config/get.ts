@@ -4,7 +4,7 @@ import { defineCommand } from "../../../cli/command.ts";
 import { connect } from "../../scope/connect.ts";
 
 export default defineCommand({
-  description: "Show the hub's settings, or one of them",
+  meta: { description: "Show the hub's settings, or one of them" },
   effect: "reads",
   code: "HubConfigGet",
   args: { key: { type: "positional", options: settingNames, description: "The setting" } },

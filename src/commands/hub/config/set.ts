@@ -5,10 +5,12 @@ import { invalidField } from "../../../diagnostics/failure.ts";
 import { connect } from "../../scope/connect.ts";
 
 export default defineCommand({
-  description: "Change a setting; it holds from the next request",
-  details: settingNames
-    .map((name) => `${name}: ${settingDescriptions[name]} (default: ${JSON.stringify(defaultSettings[name])}).`)
-    .join("\n\n"),
+  meta: {
+    description: "Change a setting; it holds from the next request",
+    details: settingNames
+      .map((name) => `${name}: ${settingDescriptions[name]} (default: ${JSON.stringify(defaultSettings[name])}).`)
+      .join("\n\n"),
+  },
   effect: "writes",
   code: "HubConfigSet",
   args: {

@@ -1,7 +1,7 @@
 import { defineGroup } from "../../../cli/command.ts";
 
 export default defineGroup({
-  description: "Manage the key that encrypts secrets",
+  meta: { description: "Manage the key that encrypts secrets" },
   subCommands: {
     rotate: () => import("./rotate.ts"),
   },

@@ -3,8 +3,10 @@ import { defineCommand } from "../../../cli/command.ts";
 import { connect } from "../../scope/connect.ts";
 
 export default defineCommand({
-  description: "Encrypt every secret again under a new key, also while the hub serves",
-  details: 'A hub whose key is in UIP_HUB_KEY must first be started with UIP_HUB_KEY="<new key>,<old key>".',
+  meta: {
+    description: "Encrypt every secret again under a new key, also while the hub serves",
+    details: 'A hub whose key is in UIP_HUB_KEY must first be started with UIP_HUB_KEY="<new key>,<old key>".',
+  },
   effect: "writes",
   code: "HubKeyRotate",
   examples: ["uip hub key rotate"],

@@ -4,7 +4,7 @@ import { connect } from "../../scope/connect.ts";
 import { connectToDatabase, databaseUrlFlag } from "../database-url.ts";
 
 export default defineCommand({
-  description: "Create a token, and show it this once",
+  meta: { description: "Create a token, and show it this once" },
   effect: "writes",
   code: "HubTokenCreate",
   args: {

@@ -1,7 +1,7 @@
 import { defineGroup } from "../../../cli/command.ts";
 
 export default defineGroup({
-  description: "Manage the tokens that open a hub",
+  meta: { description: "Manage the tokens that open a hub" },
   subCommands: {
     create: () => import("./create.ts"),
     list: () => import("./list.ts"),

@@ -4,13 +4,13 @@ import { yesFlag } from "../../../cli/confirm.ts";
 import { connect } from "../../scope/connect.ts";
 
 export default defineCommand({
-  description: "Revoke a token, and end the streams and tunnels that it opened",
+  meta: { description: "Revoke a token, and end the streams and tunnels that it opened" },
   effect: "writes",
   code: "HubTokenRevoke",
   args: {
     name: { type: "positional", required: true, description: "The token's name" },
     user: { type: "string", valueHint: "name", description: "Whose it is, if several users have that name" },
-    // Revoking needs no confirmation, but whoever types one from habit should not be stopped.
+    // Revoking needs no confirmation. Accept --yes anyway, since people type it from habit.
     yes: { ...yesFlag.yes, hidden: true },
   },
   examples: ["uip hub token revoke laptop"],

@@ -3,7 +3,7 @@ import { defineCommand } from "../../../cli/command.ts";
 import { connect } from "../../scope/connect.ts";
 
 export default defineCommand({
-  description: "Create a user, with no role yet",
+  meta: { description: "Create a user, with no role yet" },
   effect: "writes",
   code: "HubUserCreate",
   args: { name: { type: "positional", required: true, description: "A name or an email address" } },

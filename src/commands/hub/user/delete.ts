@@ -4,7 +4,9 @@ import { requireYes, yesFlag } from "../../../cli/confirm.ts";
 import { connect } from "../../scope/connect.ts";
 
 export default defineCommand({
-  description: "Delete a user with their tokens and own connections, and end their streams, children and tunnels",
+  meta: {
+    description: "Delete a user with their tokens and own connections, and end their streams, children and tunnels",
+  },
   effect: "writes",
   code: "HubUserDelete",
   args: { name: { type: "positional", required: true, description: "The user" }, ...yesFlag },

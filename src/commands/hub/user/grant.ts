@@ -2,7 +2,7 @@ import { defineCommand } from "../../../cli/command.ts";
 import { changeRole, roleFlags } from "./role-change.ts";
 
 export default defineCommand({
-  description: "Give a user a role in a folder, in place of any that they have there",
+  meta: { description: "Give a user a role in a folder, in place of any that they have there" },
   effect: "writes",
   code: "HubUserGrant",
   args: roleFlags,

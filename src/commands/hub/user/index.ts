@@ -1,7 +1,7 @@
 import { defineGroup } from "../../../cli/command.ts";
 
 export default defineGroup({
-  description: "Manage users and their roles",
+  meta: { description: "Manage users and their roles" },
   subCommands: {
     create: () => import("./create.ts"),
     list: () => import("./list.ts"),

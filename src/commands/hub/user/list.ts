@@ -4,7 +4,7 @@ import { itemsPage, pageFlags } from "../../../cli/paging.ts";
 import { connect } from "../../scope/connect.ts";
 
 export default defineCommand({
-  description: "List users and their roles",
+  meta: { description: "List users and their roles" },
   effect: "reads",
   code: "HubUserList",
   args: pageFlags,

@@ -2,7 +2,7 @@ import { defineCommand } from "../../../cli/command.ts";
 import { changeRole, roleFlags } from "./role-change.ts";
 
 export default defineCommand({
-  description: "Take a role from a user",
+  meta: { description: "Take a role from a user" },
   effect: "writes",
   code: "HubUserRevoke",
   args: roleFlags,

@@ -14,7 +14,7 @@ export const connectionArgs = {
   ...folderFlags,
 } as const satisfies Flags;
 
-/** Those of one folder or, with none, of all. */
+/** With no folder, lists those of every folder. */
 export function listConnections(client: Client, folderKey: string | undefined): Promise<Connection[]> {
   return readAllOData(async (query) => {
     const reply: Connection[] | { value: Connection[] } = await client.send(connectionRoutes.list, {
@@ -26,7 +26,7 @@ export function listConnections(client: Client, folderKey: string | undefined): 
 }
 
 /** The connection that the command's argument names. An id needs no folder. */
-export async function namedConnection(
+export async function findConnection(
   invocation: Invocation<{ connection: string; "folder-key"?: string; "folder-path"?: string }>,
 ): Promise<{ client: Client; connection: Connection }> {
   const { connection: idOrName } = invocation.args;
@@ -35,10 +35,10 @@ export async function namedConnection(
     return { client, connection: await client.send(connectionRoutes.get, { params: { id: idOrName } }) };
   }
   const { client, folderKey } = await connectToFolder(invocation);
-  return { client, connection: connectionCalled(idOrName, await listConnections(client, folderKey)) };
+  return { client, connection: findConnectionByName(idOrName, await listConnections(client, folderKey)) };
 }
 
-export function connectionCalled(wanted: string, connections: Connection[]): Connection {
+export function findConnectionByName(wanted: string, connections: Connection[]): Connection {
   const [found, ...others] = connections.filter(({ name }) => name.toLowerCase() === wanted.toLowerCase());
   if (!found) {
     const names = connections.map(({ name }) => name);

@@ -7,7 +7,7 @@ import { secretValue } from "../../../cli/secret-value.ts";
 import { requireHub } from "../../../client/client.ts";
 import { currentLogin } from "../../../client/logins.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
-import { signInFlags, signInWithBrowser } from "./browser-step.ts";
+import { signInFlags, signInWithBrowser } from "./browser-sign-in.ts";
 
 const sources = {
   url: {
@@ -38,10 +38,12 @@ const flags = {
 } as const satisfies Flags;
 
 export default defineCommand({
-  description: "Sign in to a server or agent that needs OAuth (hub only)",
-  details:
-    "Finds the OAuth server, registers with it unless --client-id is given, prints the sign-in URL and waits. With --mcp " +
-    "or --agent, the connection becomes its default once you have signed in or, with --personal, your own for it.",
+  meta: {
+    description: "Sign in to a server or agent that needs OAuth (hub only)",
+    details:
+      "Finds the OAuth server, registers with it unless --client-id is given, prints the sign-in URL and waits. With --mcp " +
+      "or --agent, the connection becomes its default once you have signed in or, with --personal, your own for it.",
+  },
   effect: "writes",
   code: "ConnectionCreated",
   args: {

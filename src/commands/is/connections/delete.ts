@@ -1,18 +1,20 @@
 import { connectionRoutes } from "../../../api/routes/connections.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { requireYes, yesFlag } from "../../../cli/confirm.ts";
-import { connectionArgs, namedConnection } from "./connection.ts";
+import { connectionArgs, findConnection } from "./connection.ts";
 
 export default defineCommand({
-  description: "Delete a connection and its tokens",
-  details: "One that is the default of a server or agent cannot be deleted.",
+  meta: {
+    description: "Delete a connection and its tokens",
+    details: "One that is the default of a server or agent cannot be deleted.",
+  },
   effect: "writes",
   code: "ConnectionDeleted",
   args: { ...connectionArgs, ...yesFlag },
   examples: ["uip is connections delete linear --yes --folder-path Shared"],
   async run(invocation) {
     requireYes(invocation.args, `deletes the connection '${invocation.args.connection}'`);
-    const { client, connection } = await namedConnection(invocation);
+    const { client, connection } = await findConnection(invocation);
     await client.send(connectionRoutes.delete, { params: { id: connection.id } });
     return { data: { ConnectionId: connection.id, Name: connection.name, Deleted: true } };
   },

@@ -1,7 +1,7 @@
 import { defineGroup } from "../../../cli/command.ts";
 
 export default defineGroup({
-  description: "Sign in to servers and agents that need OAuth",
+  meta: { description: "Sign in to servers and agents that need OAuth" },
   subCommands: {
     list: () => import("./list.ts"),
     create: () => import("./create.ts"),

@@ -1,12 +1,14 @@
 import type { Connection } from "../../../api/routes/connections.ts";
 import { defineCommand } from "../../../cli/command.ts";
-import { acrossFolders, allFoldersFlag } from "../../scope/all-folders.ts";
+import { allFoldersFlag, readFolders } from "../../scope/all-folders.ts";
 import { folderFlags } from "../../scope/folder.ts";
 import { listConnections } from "./connection.ts";
 
 export default defineCommand({
-  description: "List connections, without their tokens",
-  details: "On a hub, a user sees their own, an editor also the folder's shared ones, and an admin all.",
+  meta: {
+    description: "List connections, without their tokens",
+    details: "On a hub, a user sees their own, an editor also the folder's shared ones, and an admin all.",
+  },
   effect: "reads",
   code: "ConnectionList",
   args: {
@@ -19,7 +21,7 @@ export default defineCommand({
   examples: ["uip is connections list --folder-path Shared", "uip is connections list uipath-uipath-mcp --all-folders"],
   async run(invocation) {
     const { "connector-key": connectorKey, "connection-id": id } = invocation.args;
-    const all = (await acrossFolders(invocation, listConnections)).map(({ row }) => row);
+    const all = (await readFolders(invocation, listConnections)).map(({ row }) => row);
     const matches = all.filter(
       (one) =>
         (!connectorKey || one.connector?.key === connectorKey) && (!id || one.id.toLowerCase() === id.toLowerCase()),

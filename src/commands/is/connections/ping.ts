@@ -1,17 +1,19 @@
 import { connectionRoutes } from "../../../api/routes/connections.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
-import { connectionArgs, namedConnection } from "./connection.ts";
+import { connectionArgs, findConnection } from "./connection.ts";
 
 export default defineCommand({
-  description: "Check that a connection still works",
-  details: "A hub proves it by having the OAuth server renew the token. Any status but Enabled is a failure.",
+  meta: {
+    description: "Check that a connection still works",
+    details: "A hub proves it by having the OAuth server renew the token. Any status but Enabled is a failure.",
+  },
   effect: "reads",
   code: "ConnectionPing",
   args: { ...connectionArgs, "force-refresh": { type: "boolean", hidden: true, description: "A hub always renews" } },
   examples: ["uip is connections ping linear --folder-path Shared"],
   async run(invocation) {
-    const { client, connection } = await namedConnection(invocation);
+    const { client, connection } = await findConnection(invocation);
     const { id, name } = connection;
     const { status, message } = await client.send(connectionRoutes.ping, { params: { id } });
     const data = { ConnectionId: id, Status: status, Message: message };

@@ -4,7 +4,7 @@ import { Failure } from "../../../diagnostics/failure.ts";
 import { didYouMean } from "../../../diagnostics/spelling.ts";
 
 export default defineCommand({
-  description: "Remove a saved login, or all of them",
+  meta: { description: "Remove a saved login, or all of them" },
   effect: "writes",
   code: "ProfileDelete",
   args: {

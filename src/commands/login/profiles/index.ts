@@ -1,7 +1,7 @@
 import { defineGroup } from "../../../cli/command.ts";
 
 export default defineGroup({
-  description: "See and remove the logins kept with --profile",
+  meta: { description: "See and remove the logins kept with --profile" },
   subCommands: {
     list: () => import("./list.ts"),
     delete: () => import("./delete.ts"),

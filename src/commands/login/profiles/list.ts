@@ -4,7 +4,7 @@ import { Failure } from "../../../diagnostics/failure.ts";
 import { describeLogin } from "../describe.ts";
 
 export default defineCommand({
-  description: "List the saved logins",
+  meta: { description: "List the saved logins" },
   effect: "reads",
   code: "ProfileList",
   args: { "all-fields": { type: "boolean", description: "Show all that 'uip login status' does" } },

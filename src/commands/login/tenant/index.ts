@@ -1,7 +1,7 @@
 import { defineGroup } from "../../../cli/command.ts";
 
 export default defineGroup({
-  description: "See and choose the tenant",
+  meta: { description: "See and choose the tenant" },
   subCommands: {
     list: () => import("./list.ts"),
     set: () => import("./set.ts"),

@@ -3,7 +3,7 @@ import { organizationOf } from "../../../client/organization.ts";
 import { freshLogin } from "../../scope/connect.ts";
 
 export default defineCommand({
-  description: "List the organization's tenants",
+  meta: { description: "List the organization's tenants" },
   effect: "reads",
   code: "TenantList",
   examples: ["uip login tenant list"],

@@ -7,8 +7,10 @@ import { freshLogin } from "../../scope/connect.ts";
 import { describeLogin } from "../describe.ts";
 
 export default defineCommand({
-  description: "Switch the login to another tenant",
-  details: "The default folder belongs to the old tenant, so it is cleared.",
+  meta: {
+    description: "Switch the login to another tenant",
+    details: "The default folder belongs to the old tenant, so it is cleared.",
+  },
   effect: "writes",
   code: "TenantSet",
   args: { name: { type: "positional", required: true, description: "The tenant's name" } },

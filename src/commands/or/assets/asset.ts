@@ -9,7 +9,7 @@ export const assets: NamedKind<Asset> = {
   listCommand: "uip or assets list --all-folders",
   async page(client, folderKey, query) {
     const { value } = await client.send(assetRoutes.list, { folderKey, query });
-    // Whatever a tenant sends, these are neither shown nor sent back.
+    // Drop any secret that a tenant sends, so that it is neither shown nor sent back.
     return { value: value.map((asset) => ({ ...asset, SecretValue: undefined, CredentialPassword: undefined })) };
   },
 };
@@ -20,13 +20,13 @@ export const assetArgument = {
 
 export const valueHelp = "The value, env.NAME for a variable's, or - for stdin. A Credential's is user:password";
 
-export const valueHint = "A value that starts with - or holds spaces is best given as env.NAME, or as - for stdin.";
+export const quotingHint = "A value that starts with - or holds spaces is best given as env.NAME, or as - for stdin.";
 
 export function assetRow({ Key, Name, ValueType, ValueScope, Description, FolderKey }: Asset): Record<string, unknown> {
   return { Key, Name, ValueType, ValueScope, Description: Description ?? "", FolderKey };
 }
 
-/** A typed value, in the fields that its type uses. */
+/** Parses a value from the command line into the fields that its asset type uses. */
 export async function valueFields(type: AssetType, typed: string): Promise<Partial<AssetBody>> {
   const value = await secretValue(typed, "The value");
   switch (type) {

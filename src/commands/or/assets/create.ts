@@ -2,10 +2,10 @@ import { assetReference } from "../../../api/asset-references.ts";
 import { assetRoutes, assetTypes } from "../../../api/routes/assets.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
-import { assetRow, valueFields, valueHelp, valueHint } from "./asset.ts";
+import { assetRow, quotingHint, valueFields, valueHelp } from "./asset.ts";
 
 export default defineCommand({
-  description: "Create an asset",
+  meta: { description: "Create an asset" },
   effect: "writes",
   code: "AssetCreated",
   args: {
@@ -16,7 +16,7 @@ export default defineCommand({
     scope: { type: "enum", options: ["Global"], alias: "s", hidden: true, description: "No asset here is per robot" },
     ...folderFlags,
   },
-  strayHint: valueHint,
+  extraArgsHint: quotingHint,
   examples: [
     "uip or assets create ApiKey env.API_KEY --folder-path Shared",
     "uip or assets create Region eu --type Text --folder-path Shared",

@@ -6,7 +6,7 @@ import { findNamed } from "../named.ts";
 import { assetArgument, assets } from "./asset.ts";
 
 export default defineCommand({
-  description: "Delete an asset",
+  meta: { description: "Delete an asset" },
   effect: "writes",
   code: "AssetDeleted",
   args: { ...assetArgument, ...yesFlag, ...folderFlags },

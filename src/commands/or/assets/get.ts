@@ -5,7 +5,7 @@ import { findNamed } from "../named.ts";
 import { assetArgument, assetRow, assets } from "./asset.ts";
 
 export default defineCommand({
-  description: "Show one asset; a Secret's value and a Credential's password are never shown",
+  meta: { description: "Show one asset; a Secret's value and a Credential's password are never shown" },
   effect: "reads",
   code: "AssetGet",
   args: { ...assetArgument, ...allFieldsFlag, ...folderFlags },

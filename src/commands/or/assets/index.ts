@@ -1,7 +1,7 @@
 import { defineGroup } from "../../../cli/command.ts";
 
 export default defineGroup({
-  description: "Manage assets, the values behind %ASSETS/Name%",
+  meta: { description: "Manage assets, the values behind %ASSETS/Name%" },
   subCommands: {
     list: () => import("./list.ts"),
     get: () => import("./get.ts"),

@@ -1,14 +1,14 @@
 import { assetTypes } from "../../../api/routes/assets.ts";
 import { defineCommand } from "../../../cli/command.ts";
-import { mentions } from "../../../cli/paging.ts";
-import { acrossFolders, allFoldersFlag } from "../../scope/all-folders.ts";
+import { containsText } from "../../../cli/paging.ts";
+import { allFoldersFlag, readFolders } from "../../scope/all-folders.ts";
 import { folderFlags } from "../../scope/folder.ts";
 import { listFlags, listPage } from "../listing.ts";
 import { readerOf } from "../named.ts";
 import { assetRow, assets } from "./asset.ts";
 
 export default defineCommand({
-  description: "List assets",
+  meta: { description: "List assets" },
   effect: "reads",
   code: "AssetList",
   args: {
@@ -21,9 +21,9 @@ export default defineCommand({
   examples: ["uip or assets list --folder-path Shared"],
   async run(invocation) {
     const { args } = invocation;
-    const all = await acrossFolders(invocation, readerOf(assets));
+    const all = await readFolders(invocation, readerOf(assets));
     const matches = all.filter(
-      ({ row: { Name, ValueType } }) => mentions(Name, args.name) && (args.type ?? ValueType) === ValueType,
+      ({ row: { Name, ValueType } }) => containsText(Name, args.name) && (args.type ?? ValueType) === ValueType,
     );
     return listPage(matches, { brief: assetRow, columns: ["Name", "ValueType", "Key", "Description"] }, args);
   },

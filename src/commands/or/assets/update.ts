@@ -4,10 +4,10 @@ import { missingInput } from "../../../cli/input.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
 import { folderFlags } from "../../scope/folder.ts";
 import { findNamed } from "../named.ts";
-import { assetArgument, assetRow, assets, valueFields, valueHelp, valueHint } from "./asset.ts";
+import { assetArgument, assetRow, assets, quotingHint, valueFields, valueHelp } from "./asset.ts";
 
 export default defineCommand({
-  description: "Change an asset; servers use the new value from their next call",
+  meta: { description: "Change an asset; servers use the new value from their next call" },
   effect: "writes",
   code: "AssetUpdated",
   args: {
@@ -17,7 +17,7 @@ export default defineCommand({
     description: { type: "string", alias: "d", description: "What it is for" },
     ...folderFlags,
   },
-  strayHint: valueHint,
+  extraArgsHint: quotingHint,
   examples: ["uip or assets update ApiKey env.API_KEY --folder-path Shared"],
   async run(invocation) {
     const { asset, value, type, description } = invocation.args;

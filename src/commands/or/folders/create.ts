@@ -5,7 +5,7 @@ import { connect, loginFlags } from "../../scope/connect.ts";
 import { folderDetails } from "./row.ts";
 
 export default defineCommand({
-  description: "Create a folder",
+  meta: { description: "Create a folder" },
   effect: "writes",
   code: "FolderCreated",
   args: {

@@ -5,7 +5,7 @@ import { findFolder } from "../../../client/folders.ts";
 import { connect, loginFlags } from "../../scope/connect.ts";
 
 export default defineCommand({
-  description: "Delete an empty folder",
+  meta: { description: "Delete an empty folder" },
   effect: "writes",
   code: "FolderDeleted",
   args: {

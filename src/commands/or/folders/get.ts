@@ -4,7 +4,7 @@ import { connect, loginFlags } from "../../scope/connect.ts";
 import { folderDetails } from "./row.ts";
 
 export default defineCommand({
-  description: "Show one folder",
+  meta: { description: "Show one folder" },
   effect: "reads",
   code: "FolderGet",
   args: { folder: { type: "positional", required: true, description: "The folder's key or path" }, ...loginFlags },

@@ -1,7 +1,7 @@
 import { defineGroup } from "../../../cli/command.ts";
 
 export default defineGroup({
-  description: "Manage folders, which hold everything else and carry roles",
+  meta: { description: "Manage folders, which hold everything else and carry roles" },
   subCommands: {
     list: () => import("./list.ts"),
     get: () => import("./get.ts"),

@@ -1,12 +1,12 @@
 import { defineCommand } from "../../../cli/command.ts";
-import { mentions } from "../../../cli/paging.ts";
+import { containsText } from "../../../cli/paging.ts";
 import { listFolders } from "../../../client/folders.ts";
 import { connect, loginFlags } from "../../scope/connect.ts";
 import { listFlags, listPage } from "../listing.ts";
 import { folderRow } from "./row.ts";
 
 export default defineCommand({
-  description: "List the folders that you can see",
+  meta: { description: "List the folders that you can see" },
   effect: "reads",
   code: "FolderList",
   args: {
@@ -24,9 +24,9 @@ export default defineCommand({
     const { args } = invocation;
     const folders = (await listFolders(await connect(invocation))).filter(
       ({ DisplayName, FullyQualifiedName, FolderType, ParentKey }) =>
-        mentions(DisplayName, args.name) &&
-        mentions(FullyQualifiedName, args.path) &&
-        mentions(FolderType, args.type) &&
+        containsText(DisplayName, args.name) &&
+        containsText(FullyQualifiedName, args.path) &&
+        containsText(FolderType, args.type) &&
         !(args["top-level"] && ParentKey),
     );
     const found = folders.map((row) => ({ row }));

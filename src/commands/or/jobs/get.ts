@@ -2,7 +2,7 @@ import { defineCommand } from "../../../cli/command.ts";
 import { findJob, jobFlags } from "./job.ts";
 
 export default defineCommand({
-  description: "Show a job's state and, once it has ended, its output",
+  meta: { description: "Show a job's state and, once it has ended, its output" },
   effect: "reads",
   code: "JobGet",
   args: jobFlags,

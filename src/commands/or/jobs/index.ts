@@ -1,7 +1,7 @@
 import { defineGroup } from "../../../cli/command.ts";
 
 export default defineGroup({
-  description: "Start, follow and stop runs of processes",
+  meta: { description: "Start, follow and stop runs of processes" },
   subCommands: {
     start: () => import("./start.ts"),
     list: () => import("./list.ts"),

@@ -3,7 +3,7 @@ import { odataString } from "../../../api/routes/odata.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { readAllPages } from "../../../client/paging.ts";
 import { invalidField } from "../../../diagnostics/failure.ts";
-import { acrossFolders, allFoldersFlag } from "../../scope/all-folders.ts";
+import { allFoldersFlag, readFolders } from "../../scope/all-folders.ts";
 import { folderFlags } from "../../scope/folder.ts";
 import { listFlags, listPage, orderIn } from "../listing.ts";
 import { jobFields, jobRow } from "./job.ts";
@@ -12,7 +12,7 @@ import { jobFields, jobRow } from "./job.ts";
 const largestPage = 1000;
 
 export default defineCommand({
-  description: "List jobs, newest first",
+  meta: { description: "List jobs, newest first" },
   effect: "reads",
   code: "JobList",
   args: {
@@ -45,7 +45,7 @@ export default defineCommand({
     };
     // One more than the page, to tell whether there are more.
     const needed = args.offset + args.limit + 1;
-    const jobs = await acrossFolders(invocation, (client, folderKey) =>
+    const jobs = await readFolders(invocation, (client, folderKey) =>
       readAllPages(
         async ($skip, $top) => ({
           items: (await client.send(jobRoutes.list, { folderKey, query: { ...query, $skip, $top } })).value,

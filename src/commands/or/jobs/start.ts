@@ -16,7 +16,7 @@ const tenantFlags = {
 } as const satisfies Flags;
 
 export default defineCommand({
-  description: "Start a job of a process",
+  meta: { description: "Start a job of a process" },
   effect: "runs",
   code: "JobStarted",
   args: {

@@ -4,7 +4,7 @@ import { listFolders } from "../../../client/folders.ts";
 import { findJob, jobFlags, jobRow } from "./job.ts";
 
 export default defineCommand({
-  description: "Stop a job",
+  meta: { description: "Stop a job" },
   effect: "writes",
   code: "JobStopped",
   args: {

@@ -12,7 +12,7 @@ interface Wait {
   pollSeconds?: number;
 }
 
-/** Waits for a job to succeed. Any other end is a failure; past the deadline the job itself goes on. */
+/** Waits for a job to succeed. Any other final state is a failure. A timeout leaves the job running. */
 export async function waitForSuccess(
   { signal, progress, profile }: Invocation,
   client: Client,
@@ -20,7 +20,7 @@ export async function waitForSuccess(
 ): Promise<Job> {
   const deadline = Date.now() + timeoutSeconds * 1000;
   const nextCommand = uipFor(profile, `or jobs get ${key}`);
-  // A tenant limits how often it may be asked.
+  // A tenant has rate limits.
   const [shortest, longest] = client.target === "hub" ? [20, 500] : [1000, 5000];
   for (let pause = shortest; ; pause = Math.min(pause * 1.3, longest)) {
     const job = await client.send(jobRoutes.get, { folderKey, params: { key } });

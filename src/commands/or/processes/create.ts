@@ -5,8 +5,10 @@ import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 import { processDetails, processFields, processFlags } from "./process.ts";
 
 export default defineCommand({
-  description: "Register a local program as a process of a hub",
-  details: "A job gets its arguments as JSON on stdin and prints its result as JSON. Any exit code but 0 is a fault.",
+  meta: {
+    description: "Register a local program as a process of a hub",
+    details: "A job gets its arguments as JSON on stdin and prints its result as JSON. Any exit code but 0 is a fault.",
+  },
   effect: "writes",
   code: "ProcessCreated",
   args: {
@@ -16,7 +18,7 @@ export default defineCommand({
     command: { ...processFlags.command, required: true },
     ...folderFlags,
   },
-  strayHint: launchHint,
+  extraArgsHint: launchHint,
   examples: ["uip or processes create word-count --category automation --command ./word-count.sh --folder-path Shared"],
   async run(invocation) {
     const { args, log } = invocation;

@@ -6,7 +6,7 @@ import { findNamed } from "../named.ts";
 import { processArgument, processes } from "./process.ts";
 
 export default defineCommand({
-  description: "Delete a hub's process",
+  meta: { description: "Delete a hub's process" },
   effect: "writes",
   code: "ProcessDeleted",
   args: { ...processArgument, ...yesFlag, ...folderFlags },

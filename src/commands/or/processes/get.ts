@@ -4,7 +4,7 @@ import { findNamed } from "../named.ts";
 import { processArgument, processDetails, processes } from "./process.ts";
 
 export default defineCommand({
-  description: "Show one process",
+  meta: { description: "Show one process" },
   effect: "reads",
   code: "ProcessGet",
   args: { ...processArgument, ...folderFlags },

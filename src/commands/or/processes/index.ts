@@ -1,7 +1,7 @@
 import { defineGroup } from "../../../cli/command.ts";
 
 export default defineGroup({
-  description: "Manage processes; on a hub, each is a local program",
+  meta: { description: "Manage processes; on a hub, each is a local program" },
   subCommands: {
     list: () => import("./list.ts"),
     get: () => import("./get.ts"),

@@ -1,13 +1,13 @@
 import { defineCommand } from "../../../cli/command.ts";
-import { mentions } from "../../../cli/paging.ts";
-import { acrossFolders, allFoldersFlag } from "../../scope/all-folders.ts";
+import { containsText } from "../../../cli/paging.ts";
+import { allFoldersFlag, readFolders } from "../../scope/all-folders.ts";
 import { folderFlags } from "../../scope/folder.ts";
 import { listFlags, listPage } from "../listing.ts";
 import { readerOf } from "../named.ts";
 import { processes, processRow } from "./process.ts";
 
 export default defineCommand({
-  description: "List processes",
+  meta: { description: "List processes" },
   effect: "reads",
   code: "ProcessList",
   args: {
@@ -24,10 +24,11 @@ export default defineCommand({
   examples: ["uip or processes list --folder-path Shared"],
   async run(invocation) {
     const { args } = invocation;
-    const all = await acrossFolders(invocation, readerOf(processes));
+    const all = await readFolders(invocation, readerOf(processes));
     const type = args["process-type"]?.toLowerCase();
     const matches = all.filter(
-      ({ row: { Name, ProcessType } }) => mentions(Name, args.name) && (!type || ProcessType.toLowerCase() === type),
+      ({ row: { Name, ProcessType } }) =>
+        containsText(Name, args.name) && (!type || ProcessType.toLowerCase() === type),
     );
     return listPage(matches, { brief: processRow, columns: ["Name", "ProcessType", "Key", "Description"] }, args);
   },

@@ -11,8 +11,11 @@ import { findNamed } from "../named.ts";
 import { processArgument, processDetails, processes, processFields, processFlags } from "./process.ts";
 
 export default defineCommand({
-  description: "Change a hub's process; what is not named stays",
-  details: "--arg and --env each replace the whole set. NAME=**** keeps a stored secret, and dropping one needs --yes.",
+  meta: {
+    description: "Change a hub's process; what is not named stays",
+    details:
+      "--arg and --env each replace the whole set. NAME=**** keeps a stored secret, and dropping one needs --yes.",
+  },
   effect: "writes",
   code: "ProcessUpdated",
   args: {
@@ -22,7 +25,7 @@ export default defineCommand({
     ...dropSecretsFlag,
     ...folderFlags,
   },
-  strayHint: launchHint,
+  extraArgsHint: launchHint,
   examples: ["uip or processes update word-count --timeout 30 --folder-path Shared"],
   async run(invocation) {
     const { args, log } = invocation;

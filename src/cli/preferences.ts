@@ -5,35 +5,35 @@ import { uipHome } from "../files/home.ts";
 import { isRecord } from "../formats/json.ts";
 import { type Globals, globalFlags } from "./globals.ts";
 
-/** The global options whose default a user can change. A flag outranks its variable, which outranks the file. */
-export const settings = {
+/** The global options whose default a user can change. A flag overrides its variable, which overrides the file. */
+export const preferences = {
   output: { flag: "output", variable: "UIP_DEFAULT_OUTPUT", fallback: "json" },
   logLevel: { flag: "log-level", variable: undefined, fallback: "warn" },
   keyCase: { flag: "key-case", variable: "UIP_KEY_CASE", fallback: "camel" },
 } as const;
 
-export type SettingName = keyof typeof settings;
+export type PreferenceName = keyof typeof preferences;
 
-export type Settings = { [Name in SettingName]: NonNullable<Globals[(typeof settings)[Name]["flag"]]> };
+export type Preferences = { [Name in PreferenceName]: NonNullable<Globals[(typeof preferences)[Name]["flag"]]> };
 
-export const settingNames = Object.keys(settings) as SettingName[];
+export const preferenceNames = Object.keys(preferences) as PreferenceName[];
 
-export function settingsPath(): string {
+export function preferencesPath(): string {
   return join(uipHome(), "config.json");
 }
 
-export function optionsOf(name: SettingName): readonly string[] {
-  return globalFlags[settings[name].flag].options;
+export function optionsOf(name: PreferenceName): readonly string[] {
+  return globalFlags[preferences[name].flag].options;
 }
 
-export function resolveSettings(globals: Globals): Settings {
-  const saved = savedSettings();
-  const entries = settingNames.map((name) => {
-    const { flag, variable, fallback } = settings[name];
-    const inherited = variable && process.env[variable]?.trim().toLowerCase();
-    const value = globals[flag] ?? (inherited || (saved[name] ?? fallback));
+export function resolvePreferences(globals: Globals): Preferences {
+  const saved = savedPreferences();
+  const entries = preferenceNames.map((name) => {
+    const { flag, variable, fallback } = preferences[name];
+    const fromEnv = variable && process.env[variable]?.trim().toLowerCase();
+    const value = globals[flag] ?? (fromEnv || (saved[name] ?? fallback));
     if (optionsOf(name).includes(value as string)) return [name, value];
-    const source = inherited ? variable : `'${name}' in ${settingsPath()}`;
+    const source = fromEnv ? variable : `'${name}' in ${preferencesPath()}`;
     throw new Failure("configuration_error", `${source} is ${JSON.stringify(value)}.`, {
       instructions: `Set it to one of ${optionsOf(name).join(", ")}, or remove it.`,
     });
@@ -41,8 +41,8 @@ export function resolveSettings(globals: Globals): Settings {
   return Object.fromEntries(entries);
 }
 
-export function savedSettings(): Record<string, unknown> {
-  const path = settingsPath();
+export function savedPreferences(): Record<string, unknown> {
+  const path = preferencesPath();
   if (!existsSync(path)) return {};
   let saved: unknown;
   try {

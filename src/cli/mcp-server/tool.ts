@@ -1,8 +1,8 @@
 import type { Command } from "../command.ts";
-import type { Place } from "../tree.ts";
+import type { CommandPath } from "../tree.ts";
 
 /** The tool's description. Claude Code cuts one at 2,048 characters, so it has the commands' names and no flags. */
-export function describeTool(commands: Place<Command>[], readOnly: boolean): string {
+export function describeTool(commands: CommandPath<Command>[], readOnly: boolean): string {
   return [
     "Run one command of uip, the CLI that registers, runs and calls MCP servers. " +
       "Add --help to any command for its flags and examples. " +

@@ -29,7 +29,7 @@ type SignInInvocation = Invocation<FlagValues<typeof signInFlags>>;
 
 const pollMs = 400;
 
-/** Starts a sign-in, gets a person to it, and waits for its end. The serving hub takes the redirect, or else this command. */
+/** Starts a sign-in, opens the browser and waits. The hub receives the redirect if it is serving; else this command does. */
 export async function signInWithBrowser(
   invocation: SignInInvocation,
   client: Client,
@@ -57,11 +57,11 @@ export async function signInWithBrowser(
   const ended = listener ? takeRedirect(invocation, client, id, listener, authUrl) : awaitHub(invocation, client, id);
   tell(`Sign in at ${authUrl}`);
   if (!args["no-browser"]) openBrowser(new URL(authUrl));
-  const { name, state } = await ended.catch((error) => Promise.reject(withWayOn(error, id)));
+  const { name, state } = await ended.catch((error) => Promise.reject(withRetryCommand(error, id)));
   return { data: { ConnectionId: id, Name: name, State: state } };
 }
 
-/** A client that a user registered has a fixed redirect URI, which should be the same whether or not the hub serves. */
+/** A client that the user registered has a fixed redirect URI, so use the one that a serving hub would. */
 function loopbackUri(publicUrl: string, isFixed: boolean): string {
   const isHere = publicUrl.startsWith("http:") && isLoopback(new URL(publicUrl));
   return (isFixed && isHere ? publicUrl : "http://127.0.0.1:0") + signInRedirectPath;
@@ -89,7 +89,7 @@ async function awaitHub({ signal }: SignInInvocation, client: Client, id: string
 }
 
 /** The connection exists by now, so running `create` again would make a second one. */
-function withWayOn(error: unknown, id: string): unknown {
+function withRetryCommand(error: unknown, id: string): unknown {
   if (!(error instanceof Failure)) return error;
   const nextCommand = `uip is connections sign-in ${id}`;
   return new Failure(error.code, error.message, {

@@ -1,14 +1,14 @@
 import { isRecord } from "../../formats/json.ts";
 import type { Outcome } from "../command.ts";
 
-/** Data as a person wants it: words for codes, and no counts under a list that is all there. */
-export function forPeople(data: unknown, labels: Outcome["labels"] = {}): unknown {
+/** Replaces numeric codes with their labels, and drops the counts of a list that is complete. */
+export function withLabels(data: unknown, labels: Outcome["labels"] = {}): unknown {
   if (Array.isArray(data)) return data.map((row) => labelled(row, labels));
   if (!isRecord(data)) return data;
   const { items, total, count, ...rest } = data;
   if (!Array.isArray(items)) return labelled(data, labels);
   const isWhole = (total ?? count) === items.length;
-  return { ...(isWhole ? rest : data), items: forPeople(items, labels) };
+  return { ...(isWhole ? rest : data), items: withLabels(items, labels) };
 }
 
 function labelled(row: unknown, labels: NonNullable<Outcome["labels"]>): unknown {

@@ -1,7 +1,7 @@
 import { Failure } from "../../diagnostics/failure.ts";
 import type { Group } from "../command.ts";
 import { commandToRun, parseCommandLine } from "../parse.ts";
-import { spell } from "../tree.ts";
+import { fullName } from "../tree.ts";
 import { splitWords } from "./split.ts";
 
 export interface Policy {
@@ -10,8 +10,8 @@ export interface Policy {
   readOnly: boolean;
 }
 
-/** The arguments for the child. They are judged by the parser that the child will use, so the two cannot disagree. */
-export async function admit(command: unknown, { tree, profile, readOnly }: Policy): Promise<string[]> {
+/** Returns the child's arguments if the policy allows them. It uses the child's own parser, so the two agree. */
+export async function checkCommandLine(command: unknown, { tree, profile, readOnly }: Policy): Promise<string[]> {
   if (typeof command !== "string" || command.includes("\0")) {
     throw new Failure("invalid_argument", "'command' must be a string of text.", {
       instructions: 'Pass one command line, such as {"command": "login status"}.',
@@ -23,12 +23,12 @@ export async function admit(command: unknown, { tree, profile, readOnly }: Polic
   const chosen = commandToRun(line);
 
   if (readOnly) {
-    if (chosen && chosen.effect !== "reads") throw notReadOnly(`'${spell(line)}' does more than read`);
+    if (chosen && chosen.effect !== "reads") throw notReadOnly(`'${fullName(line)}' does more than read`);
     if (line.globals["log-file"] !== undefined) throw notReadOnly("--log-file writes a file");
     if (line.globals.profile !== profile) throw notReadOnly("--profile would read with another login");
   }
   if (chosen?.blocks?.(line.args)) {
-    throw new Failure("not_supported", `'${spell(line)}' would wait for a person, or run until it is stopped.`, {
+    throw new Failure("not_supported", `'${fullName(line)}' would wait for a person, or run until it is stopped.`, {
       instructions: "Ask the user to run it in a terminal. Its --help shows any way to run it without waiting.",
     });
   }

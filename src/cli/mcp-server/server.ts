@@ -11,37 +11,40 @@ import {
 import { version } from "../../self.ts";
 import type { Command, Invocation } from "../command.ts";
 import { exitCodeOf, failureEnvelope } from "../envelope.ts";
-import type { Place } from "../tree.ts";
-import { admit, type Policy } from "./admit.ts";
-import { describeTool } from "./catalogue.ts";
-import { type Ran, runChild } from "./child.ts";
+import type { CommandPath } from "../tree.ts";
+import { type ChildResult, runChild } from "./child.ts";
+import { checkCommandLine, type Policy } from "./policy.ts";
+import { describeTool } from "./tool.ts";
 
-export interface Offer {
+export interface ServerOptions {
   /** The commands that the description names. */
-  commands: Place<Command>[];
+  commands: CommandPath<Command>[];
   readOnly: boolean;
   timeLimitMs: number;
 }
 
-/** Serves the command line as one MCP tool on stdio, until the client hangs up or a signal arrives. */
-export async function serveToAgent({ tree, profile, log, signal }: Invocation, offer: Offer): Promise<void> {
-  const policy: Policy = { tree, profile, readOnly: offer.readOnly };
-  const tool = toolFor(offer);
+/** Serves the command line as one MCP tool on stdio, until the client disconnects or a signal arrives. */
+export async function serveCommandLine(
+  { tree, profile, log, signal }: Invocation,
+  options: ServerOptions,
+): Promise<void> {
+  const policy: Policy = { tree, profile, readOnly: options.readOnly };
+  const tool = toolFor(options);
   const server = new Server({ name: "uip", version }, { capabilities: { tools: {} } });
-  const running = new Set<Promise<Ran>>();
+  const running = new Set<Promise<ChildResult>>();
 
   server.onerror = (error) => log.warn(error.message);
   server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: [tool] }));
   server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal: cancellation }) => {
     if (params.name !== tool.name) throw new McpError(ErrorCode.InvalidParams, `The only tool is ${tool.name}.`);
-    const call = admit(params.arguments?.command, policy)
-      .then((argv) => runChild(argv, cancellation, offer.timeLimitMs))
-      .catch(refusal);
+    const call = checkCommandLine(params.arguments?.command, policy)
+      .then((argv) => runChild(argv, cancellation, options.timeLimitMs))
+      .catch(failedResult);
     running.add(call);
-    const ran = await call;
+    const result = await call;
     running.delete(call);
-    log.info(`${tool.name} ended with exit code ${ran.exitCode}`);
-    return resultOf(ran);
+    log.info(`${tool.name} ended with exit code ${result.exitCode}`);
+    return resultOf(result);
   });
 
   await server.connect(new StdioServerTransport());
@@ -57,7 +60,7 @@ export async function serveToAgent({ tree, profile, log, signal }: Invocation, o
   await Promise.all(running);
 }
 
-function toolFor({ commands, readOnly }: Offer): Tool {
+function toolFor({ commands, readOnly }: ServerOptions): Tool {
   return {
     name: "run_command",
     title: "Run a uip command",
@@ -73,13 +76,13 @@ function toolFor({ commands, readOnly }: Offer): Tool {
   };
 }
 
-/** Reads just as if the child had failed that way. */
-function refusal(error: unknown): Ran {
+/** The same envelope and exit code that a child would give for this error. */
+function failedResult(error: unknown): ChildResult {
   const envelope = failureEnvelope(error);
   return { exitCode: exitCodeOf(envelope), text: `${JSON.stringify(envelope, null, 2)}\n` };
 }
 
-function resultOf({ exitCode, text }: Ran): CallToolResult {
+function resultOf({ exitCode, text }: ChildResult): CallToolResult {
   const isError = exitCode !== 0;
   return { content: [{ type: "text", text: isError ? `Error (exit code ${exitCode}):\n${text}` : text }], isError };
 }

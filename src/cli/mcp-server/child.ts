@@ -1,7 +1,7 @@
 import { spawnSelf } from "../../children/spawn.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 
-export interface Ran {
+export interface ChildResult {
   exitCode: number;
   /** Stdout, then stderr. */
   text: string;
@@ -11,8 +11,8 @@ const maxCharacters = 100_000;
 /** Kept for stderr however long stdout is, since a warning may explain the result. */
 const stderrShare = 10_000;
 
-/** Runs one command in a child, which ends with its whole tree on cancellation or once its time is up. */
-export async function runChild(argv: string[], cancellation: AbortSignal, timeLimitMs: number): Promise<Ran> {
+/** Runs one command in a child. Cancellation or the time limit kills its whole process tree. */
+export async function runChild(argv: string[], cancellation: AbortSignal, timeLimitMs: number): Promise<ChildResult> {
   cancellation.throwIfAborted();
   const child = spawnSelf(argv);
   const stopped = Promise.withResolvers<never>();
@@ -20,7 +20,7 @@ export async function runChild(argv: string[], cancellation: AbortSignal, timeLi
   const timer = setTimeout(() => stopped.reject(tooSlow(timeLimitMs)), timeLimitMs);
   cancellation.addEventListener("abort", cancel);
   try {
-    const ended = Promise.all([child.exited, readStart(child.stdout), readStart(child.stderr)]);
+    const ended = Promise.all([child.exited, capture(child.stdout), capture(child.stderr)]);
     const [exitCode, stdout, stderr] = await Promise.race([ended, stopped.promise]);
     return { exitCode, text: combine(stdout, stderr) };
   } catch (error) {
@@ -38,25 +38,25 @@ function tooSlow(timeLimitMs: number): Failure {
   });
 }
 
-interface Start {
+interface CapturedOutput {
   text: string;
-  /** Of the whole stream. */
+  /** The length of the whole stream, including what was dropped. */
   length: number;
 }
 
 /** Reads to the end, so that the child can finish, but keeps only what could be shown. */
-async function readStart(stream: ReadableStream<Uint8Array>): Promise<Start> {
+async function capture(stream: ReadableStream<Uint8Array>): Promise<CapturedOutput> {
   const decoder = new TextDecoder();
-  const start = { text: "", length: 0 };
+  const captured = { text: "", length: 0 };
   for await (const chunk of stream) {
     const text = decoder.decode(chunk, { stream: true });
-    if (start.length < maxCharacters) start.text += text;
-    start.length += text.length;
+    if (captured.length < maxCharacters) captured.text += text;
+    captured.length += text.length;
   }
-  return start;
+  return captured;
 }
 
-function combine(stdout: Start, stderr: Start): string {
+function combine(stdout: CapturedOutput, stderr: CapturedOutput): string {
   const total = stdout.length + stderr.length;
   if (total <= maxCharacters) return stdout.text + stderr.text;
   const out = stdout.text.slice(0, maxCharacters - Math.min(stderr.length, stderrShare));

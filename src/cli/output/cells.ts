@@ -1,15 +1,15 @@
 import { isRecord } from "../../formats/json.ts";
-import { defuse } from "../terminal.ts";
+import { escapeControls } from "../terminal.ts";
 
 /** Text as it is, nothing for null, and anything else as JSON. */
 export function textOf(value: unknown): string {
   return typeof value === "string" ? value : value === null || value === undefined ? "" : JSON.stringify(value);
 }
 
-/** For people: a list of scalars reads as a sentence would list them. */
+/** Like `textOf`, but joins a list of scalars with commas and escapes control characters. */
 export function readable(value: unknown): string {
   const text = Array.isArray(value) && value.every(isScalar) ? value.map(textOf).join(", ") : textOf(value);
-  return defuse(text.replaceAll("\r\n", "\n"));
+  return escapeControls(text.replaceAll("\r\n", "\n"));
 }
 
 export function oneLine(value: unknown): string {
@@ -29,7 +29,7 @@ export function isRows(value: unknown): value is Record<string, unknown>[] {
   return Array.isArray(value) && value.length > 0 && value.every(isRecord);
 }
 
-/** Those of the preferred keys that the rows have or, if they have none, all of theirs. */
+/** The preferred keys that the rows have. If they have none of them, all of their keys. */
 export function columnsOf(rows: Record<string, unknown>[], preferred: string[] = []): string[] {
   const keys = new Set(rows.flatMap(Object.keys));
   const chosen = preferred.filter((key) => keys.has(key));
