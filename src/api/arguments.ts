@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { scalarText } from "../formats/json.ts";
 
-// The wire holds a child's arguments in one string. Quotes work as in a shell, but a backslash is always itself,
+// The API sends a child's arguments as one string. Quotes work as in a shell, but a backslash is literal,
 // so that Windows paths need no escaping.
 
 export function joinArguments(args: string[]): string {
@@ -25,7 +25,7 @@ export function needsQuotes(argument: string): boolean {
   return argument === "" || /[\s"']/.test(argument);
 }
 
-/** A port, say, is often written with no quotes. */
+/** Accepts numbers and booleans too: a port is often written with no quotes. */
 const word = v.pipe(
   v.unknown(),
   v.metadata({ type: ["string", "number", "boolean"] }),

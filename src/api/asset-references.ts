@@ -40,7 +40,7 @@ export function referencedAssets(settings: Referring): string[] {
   return [...names];
 }
 
-/** A reference inside a longer value would be sent as it is written, which nobody means. */
+/** A reference inside a longer value is not resolved, so it is always a mistake. */
 export function refuseEmbeddedReferences(settings: Referring): void {
   const refuse = (value: string, field: string): string => {
     if (!anywhere.test(value)) return value;

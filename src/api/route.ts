@@ -7,7 +7,7 @@ import { Failure } from "../diagnostics/failure.ts";
  */
 export type Access = "signed-in" | "user" | "editor" | "admin";
 
-/** `confirmed`: public material shows UiPath serving it. `inferred`: our best guess. `hub`: only a hub has it. */
+/** Whether UiPath serves a route. `confirmed`: public material shows it. `inferred`: our best guess. `hub`: only a hub has it. */
 export type Evidence = "confirmed" | "inferred" | "hub";
 
 export interface Route<Path extends string = string, Body = unknown, Query = unknown, Reply = unknown> {

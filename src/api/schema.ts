@@ -23,7 +23,7 @@ export function text(min: number, max: number): v.GenericSchema<string> {
   );
 }
 
-/** What lists, logs and other people's terminals show. */
+/** No control characters, since it is shown in lists, logs and other people's terminals. */
 export const displayName = v.pipe(
   text(3, 100),
   v.check((value) => !/\p{Cc}/u.test(value), "must not hold a line break, a tab or another control character."),
@@ -76,7 +76,7 @@ export const count = v.pipe(
   v.minValue(0, "must not be negative."),
 );
 
-/** Valibot's own records drop keys such as `constructor` without a word, and these keys are the user's. */
+/** Not `v.record`, which silently drops keys such as `constructor`. */
 export function textOrObject(problem: string): v.GenericSchema<string | Record<string, unknown>> {
   return v.pipe(
     v.custom<string | Record<string, unknown>>((value) => typeof value === "string" || isRecord(value), problem),
@@ -84,7 +84,7 @@ export function textOrObject(problem: string): v.GenericSchema<string | Record<s
   );
 }
 
-/** A JSON object, which the wire holds in a string and people write as an object. The output is the string. */
+/** A JSON object, given as an object or in a string. The output is the string, as the API sends it. */
 export const jsonText = v.pipe(
   textOrObject("must be a JSON object, or one in a string."),
   v.transform((value) => (typeof value === "string" ? value : JSON.stringify(value))),
@@ -97,7 +97,7 @@ export function validate<Schema extends v.GenericSchema>(schema: Schema, input: 
   if (Array.isArray(input) && schema.type.endsWith("object")) {
     throw new Failure("invalid_argument", "The payload must be an object, not an array.");
   }
-  const result = v.safeParse(schema, tidied(input), { abortPipeEarly: true, message: describeIssue });
+  const result = v.safeParse(schema, normalized(input), { abortPipeEarly: true, message: describeIssue });
   if (result.success) return result.output;
   // A misspelt field is the cause of a missing one, so it comes first.
   const issues = result.issues.toSorted((a, b) => Number(b.expected === "never") - Number(a.expected === "never"));
@@ -126,11 +126,11 @@ const typeNames: Record<string, string> = {
   object: "an object",
 };
 
-/** Drops a payload's null fields, and makes its own numbers, such as a timeout written `30.0`, plain ones. */
-function tidied(input: unknown): unknown {
+/** Drops a payload's null fields, and turns its raw JSON numbers, such as a timeout of `30.0`, into plain ones. */
+function normalized(input: unknown): unknown {
   if (!isRecord(input)) return input;
-  const tidy = (name: string, value: unknown): unknown =>
-    isRawNumber(value) ? Number(value.rawJSON) : name === "server" ? tidied(value) : value;
+  const normalize = (name: string, value: unknown): unknown =>
+    isRawNumber(value) ? Number(value.rawJSON) : name === "server" ? normalized(value) : value;
   const given = Object.entries(input).filter(([, value]) => value !== null);
-  return Object.fromEntries(given.map(([name, value]) => [name, tidy(name, value)]));
+  return Object.fromEntries(given.map(([name, value]) => [name, normalize(name, value)]));
 }

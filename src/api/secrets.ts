@@ -3,7 +3,7 @@ import { type Referring, referencedAsset } from "./asset-references.ts";
 
 export const mask = "****";
 
-/** The settings of a server, process or agent, as far as they can hold secrets. */
+/** The settings of a server, process or agent that can hold secrets. */
 export interface SecretBearing extends Referring {
   uri?: string;
   swaggerUrl?: string;
@@ -17,7 +17,7 @@ const urlFields = ["uri", "swaggerUrl", "baseUrl", "agentCardUrl"] as const;
 interface Secret {
   /** The payload field that holds it. */
   field: string;
-  /** Says where in that field it is, and so identifies it from one version of the settings to the next. */
+  /** Where in that field it is. It identifies the secret across versions of the settings. */
   place: string;
   value: string;
 }
@@ -30,7 +30,7 @@ export function isSecretName(name: string): boolean {
 }
 
 /** Some servers take their settings in one value: as JSON, or as a connection string, `Server=db;Password=…`. */
-function bundlesSecret(value: string): boolean {
+function containsSecret(value: string): boolean {
   const isConnectionString = value.includes(";") && !value.includes("://");
   const names = [
     ...value.matchAll(/"([\w.-]+)"\s*:\s*"[^"]/g),
@@ -52,7 +52,7 @@ export function secretsIn(settings: SecretBearing): Secret[] {
   return secrets;
 }
 
-/** Puts the stored secret in the place of each `****`, and refuses a mask that has none behind it. */
+/** Replaces each `****` with the stored secret, and refuses one for which none is stored. */
 export function restoreSecrets<Settings extends SecretBearing>(
   given: Settings,
   stored: SecretBearing | undefined,
@@ -126,7 +126,7 @@ function walkNamed(name: string, value: string, visit: Visit): string {
 }
 
 function isSecret(name: string, value: string): boolean {
-  return isSecretName(name) || value === mask || bundlesSecret(value);
+  return isSecretName(name) || value === mask || containsSecret(value);
 }
 
 /** Besides `--name=value` and `--name value`, finds Docker's `-e NAME=value` and curl's `-H 'Name: value'`. */
@@ -152,7 +152,7 @@ function walkArguments(args: string[], visit: Visit): string[] {
 /** People leave `/`, `?` and `#` unescaped in passwords, so only digits before one of those are taken for a port. */
 const urlParts = /^([a-z][\w+.:-]*:\/\/)(?:([^/:[]*):([^/?#]*|(?!\d+[/?#]).*?)@)?([^/?#]*)(.*)$/is;
 
-/** Works on the text, since a URL parser would normalise the rest. The host is part of each place: a secret stays with it. */
+/** Edits the text, since a URL parser would normalize it. Each `place` names the host, so no secret moves to another. */
 function walkUrl(url: string, visit: Visit): string {
   const [, scheme, user, password, host, rest] = urlParts.exec(url) ?? [];
   if (!scheme || host === undefined || rest === undefined) return url;

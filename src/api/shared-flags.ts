@@ -35,7 +35,7 @@ export const connectionFlags = {
   "clear-connection": { type: "boolean", description: "Remove the default connection" },
 } as const satisfies Flags;
 
-/** Repeated `--header` flags, as the JSON object in a string that the wire holds. */
+/** Repeated `--header` flags, as the JSON string that the API takes. */
 export function headersFromFlags(flags: string[] | undefined): string | undefined {
   return fromFlags("--header", flags, headerSyntax);
 }

@@ -10,11 +10,11 @@ interface Names {
   tenant?: string;
 }
 
-interface Authority extends Names {
+interface ServerAddress extends Names {
   origin: string;
 }
 
-export interface Place extends Authority {
+export interface IdentifiedServer extends ServerAddress {
   target: RemoteLogin["target"];
 }
 
@@ -22,7 +22,7 @@ export interface Place extends Authority {
  * Reads a server's address as users have it at hand: a host, an origin, the identity server's URL, or any URL inside a
  * tenant, which also names the organization and the tenant.
  */
-export function parseAuthority(typed: string, source: string): Authority {
+export function parseAuthority(typed: string, source: string): ServerAddress {
   const text = typed.trim();
   const hasScheme = /^[a-z][a-z\d+.-]*:\/\//i.test(text);
   const plain = URL.parse(hasScheme ? text : `http://${text}`);
@@ -36,9 +36,9 @@ export function parseAuthority(typed: string, source: string): Authority {
   return { origin: url.origin, organization, tenant };
 }
 
-/** Asks a server, with no credential, whether it is a hub. `named` is what the user spelled out apart from the URL. */
-export async function locate(authority: Authority, named: Names, context: RequestContext): Promise<Place> {
-  const { origin } = authority;
+/** Asks a server, with no credential, whether it is a hub. `named` holds names given outside the URL. */
+export async function locate(address: ServerAddress, named: Names, context: RequestContext): Promise<IdentifiedServer> {
+  const { origin } = address;
   const request = { method: "GET", url: origin + hubDiscoveryPath, headers: { accept: "application/json" } };
   const reply = await sendRequest(networkFetch, request, { ...context, timeoutMs: 20_000 });
   // A hub that is down behind its proxy must not be taken for a UiPath tenant.
@@ -54,8 +54,8 @@ export async function locate(authority: Authority, named: Names, context: Reques
     return {
       target: "uipath",
       origin,
-      organization: named.organization ?? authority.organization,
-      tenant: named.tenant ?? authority.tenant,
+      organization: named.organization ?? address.organization,
+      tenant: named.tenant ?? address.tenant,
     };
   }
   if ((named.organization ?? organization) !== organization || (named.tenant ?? tenant) !== tenant) {

@@ -30,7 +30,7 @@ export function identityIn(token: string): string | undefined {
   return claims?.email ?? claims?.preferred_username ?? claims?.name ?? claims?.client_id;
 }
 
-/** A token as a user pasted it. `source` names where it came from, since a message must not quote it. */
+/** A token as a user pasted it. Errors name its `source`, and never quote the token. */
 export function pastedToken(text: string, source: string): AccessToken {
   const value = text.trim().replace(/^bearer\s+/i, "");
   if (!/^[!#-&(-~]+$/.test(value)) {

@@ -5,13 +5,13 @@ import type { Login } from "./logins.ts";
 import { readReply } from "./replies.ts";
 import { type RequestContext, sendRequest } from "./request.ts";
 
-/** The way to the embedded hub, another hub or a UiPath tenant. */
+/** How requests reach the embedded hub, another hub or a UiPath tenant. */
 interface Transport {
   /** Ends in `/<organization>/<tenant>`. */
   baseUrl: string;
   /**
    * Authenticated and streaming, with no deadline, for an `mcpUrl`. Only the URL's path and query count: the request
-   * goes to the login's own hub or tenant, so no reply can steer the token elsewhere.
+   * goes to the login's own hub or tenant, so a URL in a reply cannot send the token elsewhere.
    */
   fetch: Fetch;
   /** A fresh value for the `Authorization` header. The embedded hub needs none. */

@@ -9,18 +9,18 @@ export async function environmentLogin(context: RequestContext): Promise<RemoteL
   const pasted = variable("UIPATH_CLI_AUTH_TOKEN");
   if (!pasted) throw missing("UIPATH_CLI_AUTH_TOKEN");
   const token = pastedToken(pasted, "UIPATH_CLI_AUTH_TOKEN");
-  // There is no default host: a token goes only where the user, or the token itself, says that it belongs.
+  // There is no default host: the token is sent only to UIPATH_URL, or else to its own issuer.
   const url = variable("UIPATH_URL") ?? claimsOf(token.value)?.iss;
   if (!url) throw missing("UIPATH_URL");
   const organizationId = variable("UIPATH_CLI_ORGANIZATION_ID");
   const tenantId = variable("UIPATH_CLI_TENANT_ID");
   const named = { organization: variable("UIPATH_CLI_ORGANIZATION_NAME"), tenant: variable("UIPATH_CLI_TENANT_NAME") };
-  const place = await locate(parseAuthority(url, "UIPATH_URL"), named, context);
-  const { organization = organizationId, tenant = tenantId } = place;
+  const server = await locate(parseAuthority(url, "UIPATH_URL"), named, context);
+  const { organization = organizationId, tenant = tenantId } = server;
   if (!organization) throw missing("UIPATH_CLI_ORGANIZATION_NAME");
   if (!tenant) throw missing("UIPATH_CLI_TENANT_NAME");
   const identity = identityIn(token.value);
-  return { method: "environment", ...place, organization, organizationId, tenant, tenantId, identity, token };
+  return { method: "environment", ...server, organization, organizationId, tenant, tenantId, identity, token };
 }
 
 function variable(name: string): string | undefined {

@@ -32,10 +32,10 @@ export async function findFolderByPath(client: Client, typed: string): Promise<F
   const matches = tiers.find((tier) => tier.length > 0) ?? [];
   if (matches.length > 1) throw ambiguous(path, matches);
   if (matches[0]) return matches[0];
-  throw unknown(path, await listFolders(client));
+  throw noSuchFolder(path, await listFolders(client));
 }
 
-/** Every folder that the login can see. `searchText` lets the server narrow them by name, which it may not do. */
+/** Every folder that the login can see. `searchText` filters by name, but a server may ignore it. */
 export async function listFolders(client: Client, searchText?: string): Promise<Folder[]> {
   const pageSize = client.target === "hub" ? 1000 : 100;
   const navigate = (): Promise<Folder[]> =>
@@ -45,8 +45,8 @@ export async function listFolders(client: Client, searchText?: string): Promise<
     );
   if (client.target === "hub") return navigate();
 
-  // A tenant refuses navigation to applications, and each of the other two to some scopes and roles.
-  const ways = [
+  // A tenant refuses the first route to applications, and the other two to some scopes and roles.
+  const routesToTry = [
     ...(client.login.method === "application" ? [] : [navigate]),
     () =>
       readAllPages((skip, take) =>
@@ -54,9 +54,9 @@ export async function listFolders(client: Client, searchText?: string): Promise<
       ),
     () => readAllOData((query) => client.send(folderRoutes.list, { query })),
   ];
-  for (const way of ways) {
+  for (const list of routesToTry) {
     try {
-      return await way();
+      return await list();
     } catch (error) {
       if (!(error instanceof Failure) || error.code !== "permission_denied") throw error;
     }
@@ -86,7 +86,7 @@ function ambiguous(path: string, matches: Folder[]): Failure {
   });
 }
 
-function unknown(path: string, folders: Folder[]): Failure {
+function noSuchFolder(path: string, folders: Folder[]): Failure {
   const workspace = folders.find((folder) => !isShared(folder) && folder.FullyQualifiedName === path);
   if (workspace) {
     return new Failure("not_found", `'${path}' is a personal workspace, which is found only by its key.`, {

@@ -58,6 +58,7 @@ export async function signInWithBrowser(signIn: BrowserSignIn, context: RequestC
 }
 
 function identityServer(origin: string, id: string, secret: string | undefined, context: RequestContext): OAuthContext {
+  if (id === "") throw new Failure("invalid_argument", "--client-id is empty.", { reason: "MissingInput" });
   const endpoints = `${origin}/identity_/connect`;
   return {
     authority: { authorizationUrl: `${endpoints}/authorize`, tokenUrl: `${endpoints}/token` },

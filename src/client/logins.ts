@@ -30,7 +30,7 @@ export interface RemoteLogin extends BaseLogin {
   target: "hub" | "uipath";
   origin: string;
   token: AccessToken;
-  /** The form that gets a new token from the identity server. */
+  /** The token request that renews `token`, with the client's id and secret. */
   renewal?: Record<string, string>;
 }
 
@@ -77,7 +77,7 @@ export function requireLogin(profile: string): Login {
   throw new Failure("unauthenticated", message, { instructions: waysToLogIn(profile) });
 }
 
-/** Whether the environment supplies the login. Naming a profile outranks it, as any flag outranks a variable. */
+/** Whether the environment supplies the login. An explicit --profile takes precedence. */
 export function usesEnvironment(profile: string): boolean {
   return profile === "default" && process.env.UIPATH_CLI_ENABLE_ENV_AUTH?.trim().toLowerCase() === "true";
 }

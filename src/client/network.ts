@@ -8,7 +8,7 @@ export function isLoopback({ hostname }: URL): boolean {
   return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
 }
 
-/** Straight to the host that the user named. It follows no redirect and has no deadline of its own. */
+/** The command line's `fetch`. It follows no redirect and has no deadline of its own. */
 export const networkFetch: Fetch = (url, options) => {
   const headers = new Headers(options?.headers);
   if (!headers.has("user-agent")) headers.set("user-agent", `uip/${version}`);

@@ -33,7 +33,7 @@ export async function organizationOf(login: Login, context: RequestContext): Pro
   return readReply(reply, { method: "GET", evidence: "confirmed" }) as Organization;
 }
 
-/** The portal is made for users, and may turn away a token that works in a tenant. */
+/** The portal may refuse an application's or personal token that works in a tenant. */
 export function portalRefused(error: unknown): boolean {
   const status = error instanceof Failure ? error.details.http?.status : undefined;
   return status !== undefined && status < 500 && status !== 429;

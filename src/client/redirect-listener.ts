@@ -10,9 +10,9 @@ export interface RedirectListener {
   close(): Promise<void>;
 }
 
-const patienceMs = 5 * 60_000;
+const timeoutMs = 5 * 60_000;
 
-/** Takes an OAuth redirect on this machine. */
+/** Listens on loopback for an OAuth redirect. */
 export function listenForRedirect(redirectUri: string): RedirectListener {
   const url = URL.parse(redirectUri);
   if (url?.protocol !== "http:" || !isLoopback(url)) {
@@ -37,13 +37,13 @@ export function listenForRedirect(redirectUri: string): RedirectListener {
     receive: (state, signal) =>
       new Promise((resolve, reject) => {
         awaited.set(state, resolve);
-        const stop = AbortSignal.any([signal, AbortSignal.timeout(patienceMs)]);
-        const giveUp = (): void => reject(signal.aborted ? new Failure("cancelled", "Cancelled.") : tooLate());
+        const stop = AbortSignal.any([signal, AbortSignal.timeout(timeoutMs)]);
+        const giveUp = (): void => reject(signal.aborted ? new Failure("cancelled", "Cancelled.") : timedOut());
         if (stop.aborted) giveUp();
         else stop.addEventListener("abort", giveUp);
       }),
     async close() {
-      // A browser may hold a spare connection open for minutes: the last page gets a moment, and no more.
+      // A browser may hold a spare connection open for minutes: wait only briefly for the last page to be sent.
       await Promise.race([server.stop(), Bun.sleep(200)]);
       await server.stop(true);
     },
@@ -63,7 +63,7 @@ function serveOn(url: URL, fetch: (request: Request) => Response): Bun.Server<un
   }
 }
 
-function tooLate(): Failure {
+function timedOut(): Failure {
   return new Failure("timeout", "The sign-in was not finished within five minutes.", {
     instructions:
       "Run the command again. The browser must be on this machine, or have the redirect's port forwarded to it.",

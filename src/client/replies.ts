@@ -4,7 +4,7 @@ import { Failure, type FailureCode } from "../diagnostics/failure.ts";
 import { isRecord } from "../formats/json.ts";
 import { type HttpReply, retryAfterMs } from "./request.ts";
 
-type Asked = Pick<Route, "method" | "evidence">;
+type RouteFacts = Pick<Route, "method" | "evidence">;
 
 /** The error bodies of AgentHub (problem details, bare or nested), Orchestrator and OData. */
 interface ErrorBody {
@@ -49,15 +49,15 @@ const advice: Partial<Record<FailureCode, string>> = {
 const checkAddress = "Check the URL, organization and tenant in 'uip login status', and any proxy on the way.";
 
 /** The body of a success. Anything else is thrown as a Failure. */
-export function readReply(reply: HttpReply, asked: Asked): unknown {
+export function readReply(reply: HttpReply, route: RouteFacts): unknown {
   const { host, status, text, json } = reply;
-  if (status >= 300) throw failureOf(reply, asked);
-  if (json !== undefined || (text.trim() === "" && asked.method !== "GET")) return json;
+  if (status >= 300) throw failureOf(reply, route);
+  if (json !== undefined || (text.trim() === "" && route.method !== "GET")) return json;
   const what = text.trim() === "" ? "nothing" : `something other than JSON (${summarize(text)})`;
   throw new Failure("server_error", `${host} answered with ${what}.`, { instructions: checkAddress, http: { status } });
 }
 
-export function failureOf(reply: HttpReply, asked?: Asked): Failure {
+export function failureOf(reply: HttpReply, route?: RouteFacts): Failure {
   const { host, status, headers, text, json } = reply;
   if (isProblem(json)) return fromProblem({ instructions: advice[json.errorCode], ...json });
   if (status < 400) {
@@ -76,17 +76,17 @@ export function failureOf(reply: HttpReply, asked?: Asked): Failure {
   const code = codes[status] ?? "server_error";
   const message = status === 403 ? `Forbidden (403). ${words}` : `HTTP ${status}: ${words || "no reason given."}`;
   return new Failure(code, message.trim(), {
-    instructions: instructionsFor(code, reply, asked),
+    instructions: instructionsFor(code, reply, route),
     fields,
     http: { status, errorCode: textIn(body.errorCode ?? body.code), traceId: textIn(body.traceId) },
   });
 }
 
-function instructionsFor(code: FailureCode, reply: HttpReply, asked?: Asked): string {
+function instructionsFor(code: FailureCode, reply: HttpReply, route?: RouteFacts): string {
   const waitMs = retryAfterMs(reply);
   if (waitMs) return `Try again in ${Math.ceil(waitMs / 1000)} seconds.`;
   const usual = advice[code] ?? "Try again later.";
-  if (asked?.evidence !== "inferred" || (reply.status !== 404 && reply.status !== 405)) return usual;
+  if (route?.evidence !== "inferred" || (reply.status !== 404 && reply.status !== 405)) return usual;
   const doubt = "The tenant may lack this feature, or serve it at another path: UiPath does not publish this route.";
   return reply.status === 404 ? `${usual} ${doubt}` : doubt;
 }

@@ -1,7 +1,7 @@
 import { folderRoutes } from "../api/routes/folders.ts";
 import { hubRoutes } from "../api/routes/hub.ts";
 import { Failure } from "../diagnostics/failure.ts";
-import type { Place } from "./authority.ts";
+import type { IdentifiedServer } from "./authority.ts";
 import { identityIn } from "./claims.ts";
 import { type BrowserSignIn, requestToken, signInWithBrowser } from "./identity.ts";
 import type { AccessToken, RemoteLogin } from "./logins.ts";
@@ -14,31 +14,43 @@ export type Credentials =
   | { method: "application"; clientId: string; scope: string; secret?: string; assertion?: string }
   | ({ method: "browser" } & Omit<BrowserSignIn, "origin">);
 
-type Context = RequestContext & { profile: string };
-type Proof = Pick<RemoteLogin, "token" | "renewal">;
+type LoginContext = RequestContext & { profile: string };
+type TokenWithRenewal = Pick<RemoteLogin, "token" | "renewal">;
 type Tenancy = Pick<RemoteLogin, "organization" | "organizationId" | "tenant" | "tenantId">;
 
-/** A login that has been shown to work. Nothing is saved, so a failed attempt leaves the old login as it was. */
-export async function signIn(place: Place, credentials: Credentials, context: Context): Promise<RemoteLogin> {
-  const { target, origin, organization = "", tenant } = place;
+/** Gets a token and checks that it works. Nothing is saved, so a failed attempt leaves the old login as it was. */
+export async function signIn(
+  server: IdentifiedServer,
+  credentials: Credentials,
+  context: LoginContext,
+): Promise<RemoteLogin> {
+  const { target, origin, organization = "", tenant } = server;
   const { method } = credentials;
   if (target === "hub" && method !== "token") {
     throw new Failure("not_supported", `${origin} is a hub, which takes a token and has no applications.`, {
       instructions: "Get a token from the hub's admin ('uip hub token create'), and pass it with --token env.NAME.",
     });
   }
-  // Only a user's token is sure to be told its organization by the portal.
-  if (method !== "browser" && !(organization && tenant)) throw unnamed(origin);
+  // The portal is sure to name the organization only for a browser sign-in.
+  if (method !== "browser" && !(organization && tenant)) throw missingNames(origin);
 
-  const proof = await prove(origin, credentials, context);
-  const login = { method, target, origin, organization, tenant, identity: identityIn(proof.token.value), ...proof };
+  const obtained = await obtainToken(origin, credentials, context);
+  const login = {
+    method,
+    target,
+    origin,
+    organization,
+    tenant,
+    identity: identityIn(obtained.token.value),
+    ...obtained,
+  };
   if (target === "hub") return withHubIdentity(login, context);
   const named = method === "browser" ? { ...login, ...(await chooseTenancy(login, context)) } : login;
   if (named.tenant !== undefined) await checkTenant(named, context);
   return named;
 }
 
-async function prove(origin: string, credentials: Credentials, context: Context): Promise<Proof> {
+async function obtainToken(origin: string, credentials: Credentials, context: LoginContext): Promise<TokenWithRenewal> {
   if (credentials.method === "token") return { token: credentials.token };
   const client_id = credentials.clientId;
   if (credentials.method === "browser") {
@@ -59,17 +71,17 @@ async function prove(origin: string, credentials: Credentials, context: Context)
   return { token, renewal };
 }
 
-async function withHubIdentity(login: RemoteLogin, context: Context): Promise<RemoteLogin> {
+async function withHubIdentity(login: RemoteLogin, context: LoginContext): Promise<RemoteLogin> {
   const { name, organizationId, tenantId, expiresAt } = await remoteClient(login, context).send(hubRoutes.me, {});
   const token = { ...login.token, expiresAt: expiresAt ? Date.parse(expiresAt) : undefined };
   return { ...login, identity: name, organizationId, tenantId, token };
 }
 
-async function chooseTenancy(login: RemoteLogin, context: Context): Promise<Tenancy> {
+async function chooseTenancy(login: RemoteLogin, context: LoginContext): Promise<Tenancy> {
   const { origin, organization: wanted, tenant: wantedTenant } = login;
   const found = await organizationOf(login, context).catch((error: unknown) => {
     if (!portalRefused(error)) throw error;
-    if (!(wanted && wantedTenant)) throw unnamed(origin);
+    if (!(wanted && wantedTenant)) throw missingNames(origin);
   });
   if (!found) return login;
   const { organization, tenants } = found;
@@ -89,7 +101,7 @@ async function chooseTenancy(login: RemoteLogin, context: Context): Promise<Tena
 }
 
 /** Any answer from Orchestrator but 401 and 404 shows that the token and the names are right, a 403 included. */
-export async function checkTenant(login: RemoteLogin, context: Context): Promise<void> {
+export async function checkTenant(login: RemoteLogin, context: LoginContext): Promise<void> {
   try {
     await remoteClient(login, context).send(folderRoutes.listForCurrentUser, { query: { skip: 0, take: 1 } });
   } catch (error) {
@@ -104,7 +116,7 @@ export async function checkTenant(login: RemoteLogin, context: Context): Promise
   }
 }
 
-function unnamed(origin: string): Failure {
+function missingNames(origin: string): Failure {
   return new Failure("invalid_argument", `${origin} is not a hub, so the login needs --organization and --tenant.`, {
     reason: "MissingInput",
     instructions: "Pass both, or put them in --authority: https://cloud.uipath.com/<organization>/<tenant>.",

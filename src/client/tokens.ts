@@ -8,7 +8,7 @@ const minute = 60_000;
 export class Tokens {
   #login: RemoteLogin;
   #renewing: Promise<void> | undefined;
-  /** An early renewal that failed is not tried again before this time, while the token still works. */
+  /** After an early renewal fails, the next waits until this time, unless the token expires first. */
   #pausedUntil = 0;
   #marginMs = 10 * minute;
 
@@ -30,7 +30,7 @@ export class Tokens {
     return this.#login.token.value;
   }
 
-  /** Renews now unless more minutes than these remain. A token with no way to renew it fails only once it has expired. */
+  /** Renews now if at most `minutes` remain. A token that cannot be renewed fails only once it has expired. */
   async ensureValidFor(minutes: number): Promise<void> {
     const { token, renewal } = this.#login;
     this.#marginMs = Math.min(this.#marginMs, minutes * minute);
@@ -43,13 +43,13 @@ export class Tokens {
     return this.#login.token.value === refused ? undefined : this.#login.token.value;
   }
 
-  /** Waits for a renewal under way, which a command that is ending must not abandon. */
+  /** Call before exiting: an abandoned renewal would lose the new refresh token. */
   async settle(): Promise<void> {
     await this.#renewing?.catch(() => {});
   }
 
   #renew(): Promise<void> {
-    this.#renewing ??= this.#renewAlone().finally(() => {
+    this.#renewing ??= this.#renewUnderLock().finally(() => {
       this.#renewing = undefined;
     });
     return this.#renewing;
@@ -68,8 +68,8 @@ export class Tokens {
     this.#pausedUntil = Date.now() + minute;
   }
 
-  /** A refresh token works once, and a second use revokes the grant: so one process renews, and the rest read. */
-  async #renewAlone(): Promise<void> {
+  /** Using a refresh token twice revokes the grant, so one process renews and the others read what it saved. */
+  async #renewUnderLock(): Promise<void> {
     const { profile, log } = this.context;
     const seen = this.#login;
     const logInAgain = { instructions: `Log in again with '${uipFor(profile, "login")}'.` };
@@ -82,7 +82,7 @@ export class Tokens {
       if (saved.token.value !== seen.token.value && remainingMs(saved.token) > 0) return saved;
       if (!saved.renewal) throw new Failure("unauthenticated", "The login has expired.", logInAgain);
       const { requestToken } = await import("./identity.ts");
-      // Not cancellable: a request abandoned halfway could use up the refresh token and lose its successor.
+      // Not cancellable: a request abandoned halfway could use up the refresh token and lose the new one.
       const context = { log, signal: new AbortController().signal };
       const { token, refreshToken } = await requestToken(saved.origin, saved.renewal, context).catch((error) => {
         if (!(error instanceof Failure) || error.code !== "unauthenticated") throw error;

@@ -4,7 +4,7 @@ import { fetchJson } from "../net/fetch-json.ts";
 import { type AuthorizationServer, endpointsAdvice, readServerMetadata, requireTls } from "./authorization-server.ts";
 import { textIn, textsIn } from "./quirks.ts";
 
-/** What a user, or an agent's card, says about the OAuth server. */
+/** The OAuth server's details as a user or an agent's card gives them, in place of discovery. */
 export interface OAuthHints {
   issuer?: string;
   authorizationUrl?: string;
@@ -108,7 +108,7 @@ async function findAuthorizationServer(
   });
 }
 
-/** A server that could name any resource would be handed tokens that are meant for another. */
+/** Without this check, a server could name another's resource and receive tokens meant for it. */
 function refuseOtherResource(resource: string, url: URL): void {
   const slashed = ({ origin, pathname }: URL): string => origin + pathname.replace(/\/?$/, "/");
   const advertised = URL.parse(resource);
@@ -118,7 +118,7 @@ function refuseOtherResource(resource: string, url: URL): void {
   });
 }
 
-/** Many OAuth servers give a refresh token only for this scope. Alone, it would displace their default scopes. */
+/** Many OAuth servers give a refresh token only for this scope. It is never sent alone: it would replace their defaults. */
 function withOfflineAccess(scope: string | undefined, { scopes }: AuthorizationServer): string | undefined {
   if (!scope || !scopes?.includes("offline_access")) return scope;
   return [...new Set([...scope.split(" "), "offline_access"])].join(" ");

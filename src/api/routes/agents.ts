@@ -40,7 +40,7 @@ const agentFields = {
 
 export const newAgent = fields({ name: text(3, 100), slug: v.optional(slug), ...agentFields });
 
-/** Fields that are left out are kept, but for `description`, which is cleared. */
+/** Fields that are left out are kept, except `description`, which is cleared. */
 export const agentChange = fields({ name: v.optional(text(3, 100)), ...agentFields });
 
 const agents = `${agentHub}/api/remote-a2a-agents` as const;

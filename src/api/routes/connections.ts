@@ -24,7 +24,7 @@ export interface Connection {
   // Only a hub sends the rest.
   /** One user's own, which nobody else can use. */
   isPersonal?: boolean;
-  /** True from the start of a sign-in until it succeeds, fails or runs out. */
+  /** True from the start of a sign-in until it succeeds, fails or expires. */
   isSigningIn?: boolean;
   /** Why the last sign-in or renewal failed. */
   problem?: string;
@@ -51,10 +51,10 @@ export interface UserConnection {
   status: "Active" | "RequiresAuth" | "Inactive" | "Unavailable";
 }
 
-/** Where the hub takes the redirect that ends a sign-in, below its public URL. */
+/** Where the hub receives the redirect that ends a sign-in, below its public URL. */
 export const signInRedirectPath = "/oauth/callback";
 
-/** By default the serving hub takes the redirect itself. */
+/** By default the serving hub receives the redirect itself. */
 const redirectUri = v.optional(httpUrl);
 const scope = v.optional(text(1, 4000));
 
@@ -125,7 +125,7 @@ export const connectionRoutes = defineRoutes({
     body: fields({ redirectUri, scope }),
     reply: replyOf<SignIn>(),
   },
-  /** For a client that took the redirect itself. */
+  /** For a client that received the redirect itself. */
   finishSignIn: {
     method: "POST",
     path: `${hubConnections}/{id}/redirect`,

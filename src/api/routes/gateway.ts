@@ -36,7 +36,7 @@ export interface ToolDifference {
 export interface ReplicaStatus {
   id: string;
   url: string;
-  /** From the replica that answered. The counts of one that is not are 0. */
+  /** As seen from the replica that answered. An unreachable replica's counts are 0. */
   isReachable: boolean;
   sessions: number;
   children: number;

@@ -2,7 +2,7 @@ import { agentHub, defineRoutes, hubApi, replyOf } from "../route.ts";
 import type { Server } from "../server.ts";
 import type { Tool } from "../tool.ts";
 
-/** A job's key, where the refresh is a job; else the tools. */
+/** Holds the job's key if the refresh runs as a job, and otherwise the tools. */
 export interface Refresh {
   runtimeId?: string;
   tools?: Tool[];

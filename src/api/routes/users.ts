@@ -45,7 +45,7 @@ export const userRoutes = defineRoutes({
     reply: replyOf<User>(),
   },
   delete: { method: "DELETE", path: `${users}/{name}`, evidence, access: "admin" },
-  /** `admin` holds the whole hub; the other roles are given in the request's folder. */
+  /** `admin` applies to the whole hub; the other roles are given in the request's folder. */
   grant: { method: "PUT", path: `${users}/{name}/roles/{role}`, evidence, access: "admin", reply: replyOf<User>() },
   revoke: { method: "DELETE", path: `${users}/{name}/roles/{role}`, evidence, access: "admin", reply: replyOf<User>() },
 });

@@ -21,7 +21,7 @@ interface ServerTypeDeclaration<Entries extends v.ObjectEntries, Declared extend
   route: { path: string; evidence: Evidence };
   /** For a type that `create` does not make: the way to make one. */
   madeBy?: string;
-  /** It comes into being, and lists its tools, when it connects; no file can describe it. */
+  /** It is created, and lists its tools, when it connects. A manifest cannot describe it. */
   registersItself?: true;
   /** Its settings say what the hub executes, which only an admin decides. */
   executes?: true;
@@ -42,11 +42,11 @@ interface ServerTypeDeclaration<Entries extends v.ObjectEntries, Declared extend
   /** The payload's own fields, ready to edit. */
   template: Payload;
   flags: Declared;
-  /** Flags that make one, for help. */
+  /** Example flags for `create`, shown in help. */
   example?: string;
-  /** What a server that is made with flags starts from. */
+  /** Default fields of a server that is created with flags. */
   initial?: Payload;
-  /** Lays the fields that flags set over the stored ones, where one affects another. */
+  /** Merges the given fields into the stored ones, for a type whose fields depend on each other. */
   merge?(stored: Payload, given: Payload): Payload;
   /** The fields that the given flags set; the others are undefined. */
   fromFlags(flags: FlagValues<Declared>): Payload;
@@ -81,7 +81,7 @@ export function defineServerType<const Entries extends v.ObjectEntries, const De
   return {
     merge: (stored, given) => ({ ...stored, ...given }),
     ...type,
-    // Built when asked for: a command needs one of the sixteen at most, and would wait for them all to start.
+    // The body schemas are getters: a command needs one at most, and building them all slows start-up.
     create: {
       ...shared,
       method: "POST",

@@ -85,7 +85,7 @@ function parseConfig(text: string, path: string): Config {
 
 /** Always UTF-8 with no byte order mark, the one form that every client reads. */
 function save(path: string, text: string): void {
-  const file = behindLinks(path);
+  const file = resolveSymlinks(path);
   const old = statSync(file, { throwIfNoEntry: false });
   if (!old) {
     mkdirSync(dirname(file), { recursive: true });
@@ -100,8 +100,8 @@ function save(path: string, text: string): void {
 }
 
 /** Dotfile managers link configs into place, and the link may be there before the file is. */
-function behindLinks(path: string): string {
+function resolveSymlinks(path: string): string {
   if (statSync(path, { throwIfNoEntry: false })) return realpathSync(path);
   const isLink = lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink();
-  return isLink ? behindLinks(resolve(realpathSync(dirname(path)), readlinkSync(path))) : path;
+  return isLink ? resolveSymlinks(resolve(realpathSync(dirname(path)), readlinkSync(path))) : path;
 }

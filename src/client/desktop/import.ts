@@ -14,9 +14,9 @@ import { type InFolder, listServers, sameName } from "../servers/read.ts";
 import { prepareCreate, settingsOf } from "../servers/save.ts";
 import type { Write } from "../servers/write.ts";
 import type { Entry } from "./entries.ts";
-import { extractSecrets, type OwnAsset, prepareAsset, sendWithAssets } from "./own-assets.ts";
 import type { GivenValues } from "./placeholders.ts";
-import { refusal, type Translation, translate } from "./translate.ts";
+import { extractSecrets, prepareAsset, type SecretAsset, sendWithAssets } from "./secret-assets.ts";
+import { cannotImport, type Translation, translate } from "./translate.ts";
 
 /** What became of one entry. */
 export interface Imported {
@@ -44,7 +44,7 @@ interface ImportReport {
   writes: Write[];
 }
 
-/** A sentence of a reason, where it applies. */
+/** One sentence of an item's `reason`, or false to leave it out. */
 type Note = string | false;
 
 /** Failures that concern one entry. Any other, such as a lost connection, ends the import. */
@@ -64,14 +64,14 @@ export async function importEntries(entries: Entry[], options: ImportOptions): P
     listServers(options),
     readAllOData((query) => client.send(assetRoutes.list, { folderKey, query })),
   ]);
-  return new Import(options, servers, assets).run(entries);
+  return new Importer(options, servers, assets).run(entries);
 }
 
-class Import {
+class Importer {
   readonly #writes: Write[] = [];
   readonly #slugs = new Set<string>();
   readonly #earlier: { name: string; settings: Settings }[] = [];
-  /** Remote servers that may want a sign-in, which only asking them shows. */
+  /** Remote servers to contact afterwards, to learn whether they need a sign-in. */
   readonly #toProbe: [Imported, Settings][] = [];
 
   constructor(
@@ -110,14 +110,17 @@ class Import {
       assets: assets.map(({ name }) => name),
     };
     // A refresh would accept a pinned server's changed tools.
-    const isSettled = existing && (existing.status === 1 || existing.pinTools || existing.connectionId);
-    if (settings.uri && !isSettled) this.#toProbe.push([item, settings]);
+    const skipsProbe = existing && (existing.status === 1 || existing.pinTools || existing.connectionId);
+    if (settings.uri && !skipsProbe) this.#toProbe.push([item, settings]);
     return item;
   }
 
   async #compare(server: Server, type: ServerType, settings: Settings): Promise<Note[]> {
-    if (server.type !== type.wireValue || !alike(await settingsOf(this.options, server), maskSecrets(settings))) {
-      throw refusal(
+    if (
+      server.type !== type.wireValue ||
+      !haveSameSettings(await settingsOf(this.options, server), maskSecrets(settings))
+    ) {
+      throw cannotImport(
         `The folder already has a server '${server.slug}' with other settings.`,
         "To import this one, delete that server or rename this entry.",
       );
@@ -126,11 +129,17 @@ class Import {
     return ["It is registered with these settings.", hasAssets && "Its assets keep the values that they have."];
   }
 
-  async #create(name: string, slug: string, type: ServerType, settings: Settings, assets: OwnAsset[]): Promise<Note[]> {
+  async #create(
+    name: string,
+    slug: string,
+    type: ServerType,
+    settings: Settings,
+    assets: SecretAsset[],
+  ): Promise<Note[]> {
     const { client, dryRun } = this.options;
     refuseEmbeddedReferences(settings);
     if (client.target !== "hub" && referencedAssets({ arguments: settings.arguments }).length > 0) {
-      throw refusal("An argument holds a secret, and a UiPath tenant takes assets only in variables and headers.");
+      throw cannotImport("An argument holds a secret, and a UiPath tenant takes assets only in variables and headers.");
     }
     const given = { ...newServerFields, name: name.length < 3 ? slug : name.slice(0, 100), slug, ...settings };
     const write = prepareCreate(this.options, type, given);
@@ -151,10 +160,10 @@ class Import {
 
   #refuseRepeat(name: string, settings: Settings): void {
     if (this.#earlier.some((earlier) => Bun.deepEquals(earlier, { name, settings }))) {
-      throw refusal("The config has the same server earlier.");
+      throw cannotImport("The config has the same server earlier.");
     }
     const served = this.servers.find(({ mcpUrl }) => mcpUrl === settings.uri);
-    if (served) throw refusal(`It is this folder's own server '${served.slug}'.`);
+    if (served) throw cannotImport(`It is this folder's own server '${served.slug}'.`);
     this.#earlier.push({ name, settings });
   }
 
@@ -175,7 +184,7 @@ class Import {
       await client.send(serverRoutes.refreshTools, input, { timeoutMs: probeTimeoutMs });
     } catch (error) {
       if (!(error instanceof Failure) || error.code === "cancelled") throw error;
-      // With a key of its own that is refused, the key is what needs fixing.
+      // If the entry has its own key and that is refused, the key needs fixing, not a sign-in.
       const hasCredentials = referencedAssets(settings).length > 0 || secretsIn(settings).length > 0;
       if (error.details.reason === "SignInRequired" && !hasCredentials) {
         item.status = "needs-sign-in";
@@ -191,7 +200,7 @@ class Import {
   }
 }
 
-function alike(a: Settings, b: Settings): boolean {
+function haveSameSettings(a: Settings, b: Settings): boolean {
   const comparable = ({ command, cwd, uri, ...lists }: Settings): unknown[] => [
     [command, cwd, uri],
     [lists.arguments ?? [], lists.environmentVariables ?? {}, lists.headers ?? {}],

@@ -21,8 +21,8 @@ function append(text: string, object: Node, name: string, value: unknown): strin
   const membersEnd = last ? last.offset + last.length : object.offset + 1;
   // What stands between the last member and the brace: comments, perhaps a comma, then blank space.
   const tail = text.slice(membersEnd, closingBrace);
-  const remarks = tail.replace(/\s*$/, (blank) => /^[ \t]*(?=[\r\n])/.exec(blank)?.[0] ?? "");
-  const blank = tail.slice(remarks.length);
+  const comments = tail.replace(/\s*$/, (blank) => /^[ \t]*(?=[\r\n])/.exec(blank)?.[0] ?? "");
+  const blank = tail.slice(comments.length);
 
   const eol = lineEndOf(text);
   const outer = indentAt(text, object.offset);
@@ -31,7 +31,7 @@ function append(text: string, object: Node, name: string, value: unknown): strin
   return [
     text.slice(0, membersEnd),
     last && !stripComments(tail).includes(",") ? "," : "",
-    remarks,
+    comments,
     `${eol}${inner}${JSON.stringify(name)}: ${render(text, value, inner)}`,
     /[\r\n]/.test(blank) ? blank : eol + outer + blank,
     text.slice(closingBrace),

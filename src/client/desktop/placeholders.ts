@@ -22,7 +22,7 @@ export class Placeholders {
     return this.given.get("workspaceFolder") ?? this.entry.workspace;
   }
 
-  /** A plain `${NAME}` among `kept` stays as written. */
+  /** `${NAME}` stays as written if NAME is in `kept`. */
   fill(text: string, kept: string[] = []): string {
     return text.replace(/\$\{([^{}]+?)(?::-([^{}]*))?\}/g, (written, name: string, fallback?: string) => {
       if (kept.includes(name)) return written;

@@ -19,7 +19,7 @@ import { type GivenValues, Placeholders } from "./placeholders.ts";
 export interface Translation {
   type: ServerType;
   settings: Settings;
-  /** Values that are secrets whatever holds them. */
+  /** Values known to be secrets, wherever they appear. */
   secrets: string[];
   /** The entry's fields that a hub has no use for. */
   leftOut: string[];
@@ -49,17 +49,18 @@ const entrySchema = v.object({
   headersHelper: v.optional(v.string()),
 });
 
-type Written = v.InferOutput<typeof entrySchema>;
+type EntryFields = v.InferOutput<typeof entrySchema>;
 
 /** Throws a Failure that says why, for an entry that should not or cannot be imported. */
 export async function translate(entry: Entry, { given, runsHere }: TranslateOptions): Promise<Translation> {
-  if (!isRecord(entry.written)) throw refusal("It is not an object.");
+  if (!isRecord(entry.written)) throw cannotImport("It is not an object.");
   const written = validate(entrySchema, entry.written);
-  if (isUip(written)) throw refusal("It is uip itself.");
-  if (written.disabled || entry.turnedOff) throw refusal("It is disabled in the config.");
-  if (written.sandboxEnabled) throw refusal("It runs in VS Code's sandbox, and a hub would run it without one.");
-  if (written.headersHelper) throw refusal("Its headers come from a program (headersHelper), which a hub cannot run.");
-  if (!written.command && !written.url) throw refusal("It has neither a command nor a url.");
+  if (isUip(written)) throw cannotImport("It is uip itself.");
+  if (written.disabled || entry.turnedOff) throw cannotImport("It is disabled in the config.");
+  if (written.sandboxEnabled) throw cannotImport("It runs in VS Code's sandbox, and a hub would run it without one.");
+  if (written.headersHelper)
+    throw cannotImport("Its headers come from a program (headersHelper), which a hub cannot run.");
+  if (!written.command && !written.url) throw cannotImport("It has neither a command nor a url.");
 
   const placeholders = new Placeholders(entry, given);
   const isRemote = written.url !== undefined && (!written.command || (written.type ?? "stdio") !== "stdio");
@@ -79,7 +80,7 @@ export async function translate(entry: Entry, { given, runsHere }: TranslateOpti
 }
 
 async function launchSettings(
-  written: Written,
+  written: EntryFields,
   placeholders: Placeholders,
   configFolder: string,
   runsHere: boolean,
@@ -90,7 +91,7 @@ async function launchSettings(
   const envFile = written.envFile && locate(written.envFile);
   const cwd = written.cwd ? locate(written.cwd) : runsHere ? placeholders.workspace : undefined;
   const [program = "", ...args] = commandWords(written);
-  // A child such as mcp-remote or a shell fills in the variables that its entry defines, as opposed to passes on.
+  // Keep `${NAME}` in arguments if the entry's `env` gives NAME its own value: mcp-remote or a shell expands it.
   const defined = Object.keys(env).filter((name) => !written.env[name]?.includes(`\${${name}`));
   const settings = {
     command: fillPath(program),
@@ -103,24 +104,24 @@ async function launchSettings(
 }
 
 /** Cursor takes a whole command line as the command. A path with spaces in it is not one. */
-function commandWords({ command = "", args }: Written): string[] {
+function commandWords({ command = "", args }: EntryFields): string[] {
   const isLine = args.length === 0 && /^[\w.-]+\s/.test(command);
   return (isLine && splitArguments(command)) || [command, ...args];
 }
 
-function fillPairs(written: Written["env"], placeholders: Placeholders): Pairs {
+function fillPairs(written: EntryFields["env"], placeholders: Placeholders): Pairs {
   return Object.fromEntries(
     Object.entries(written).flatMap(([name, value]) => (value === null ? [] : [[name, placeholders.fill(value)]])),
   );
 }
 
 /** The executable may have been installed under another name, but `install` always sets UIP_HOME. */
-function isUip(written: Written): boolean {
+function isUip(written: EntryFields): boolean {
   const [program = "", ...args] = commandWords(written);
   if (program === process.execPath || /(^|[\\/])uip(\.exe|\.cmd)?$/i.test(program)) return true;
   return "UIP_HOME" in written.env && /^(mcp serve|agenthub mcp connect)\b/.test(args.join(" "));
 }
 
-export function refusal(why: string, instructions?: string): Failure {
+export function cannotImport(why: string, instructions?: string): Failure {
   return new Failure("invalid_argument", why, { instructions });
 }

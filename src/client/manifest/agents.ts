@@ -5,11 +5,11 @@ import { listAgents, prepareAgentCreate, prepareAgentUpdate, settingsOfAgent } f
 import { secretsLostBy } from "../servers/guards.ts";
 import { sameName } from "../servers/read.ts";
 import { prepare } from "../servers/write.ts";
-import { readable, statusOf, withConnection } from "./compare.ts";
+import { statusOf, toEntry, withConnection } from "./compare.ts";
 import type { Section } from "./section.ts";
 
-/** What an entry clears by leaving it out. */
-const blank = { description: "", headers: {}, useRelay: false };
+/** The values of fields that an entry leaves out. */
+const clearedFields = { description: "", headers: {}, useRelay: false };
 
 export const agents: Section<Agent> = {
   key: "agents",
@@ -22,14 +22,14 @@ export const agents: Section<Agent> = {
         : Promise.reject(error),
     ),
   nameOf: ({ slug }) => slug,
-  describe: async (_, agent) => readable({ name: agent.name, slug: agent.slug, ...settingsOfAgent(agent) }),
+  describe: async (_, agent) => toEntry({ name: agent.name, slug: agent.slug, ...settingsOfAgent(agent) }),
 
   async plan(context, entry, rows) {
     const { slug: givenSlug, ...given } = validate(newAgent, entry);
     const slug = slugFor(given.name, givenSlug);
     const stored = rows.find((agent) => sameName(agent.slug, slug));
     if (!stored) return { name: slug, status: "created", write: prepareAgentCreate(context, { slug, ...given }) };
-    const write = await prepareAgentUpdate(context, stored, { ...blank, ...given });
+    const write = await prepareAgentUpdate(context, stored, { ...clearedFields, ...given });
     const status = statusOf(...withConnection(write.change, stored.connectionId));
     return { name: slug, status, write, lostSecrets: secretsLostBy(write.change) };
   },

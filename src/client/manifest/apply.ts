@@ -1,8 +1,8 @@
 import { Failure } from "../../diagnostics/failure.ts";
 import { untilFresh } from "../servers/guards.ts";
 import type { PlannedStep } from "./check.ts";
-import { within } from "./entries.ts";
-import type { Context, Status, Step } from "./section.ts";
+import type { ManifestContext, Status, Step } from "./section.ts";
+import { atPath } from "./section.ts";
 
 interface Applied {
   kind: string;
@@ -11,16 +11,20 @@ interface Applied {
 }
 
 /** Carries out checked steps, and stops at the first that fails. `confirm` may refuse one that drops secrets. */
-export async function apply(context: Context, steps: PlannedStep[], confirm: (step: Step) => void): Promise<Applied[]> {
+export async function apply(
+  context: ManifestContext,
+  steps: PlannedStep[],
+  confirm: (step: Step) => void,
+): Promise<Applied[]> {
   const items: Applied[] = [];
   try {
     for (const step of steps) {
       const { source, section, name } = step;
       const hasChanged = items.some(({ status }) => status !== "unchanged");
       const status = source
-        ? await within(source.path, () =>
+        ? await atPath(source.path, () =>
             untilFresh(async (attempt) => {
-              // Earlier steps give new processes their keys, and someone else may have got in between.
+              // Plan again if anything changed: new processes now have keys, or someone else wrote in between.
               const rows = attempt > 1 ? ((await section.list(context)) ?? []) : source.rows;
               const fresh = hasChanged || attempt > 1 ? await section.plan(context, source.entry, rows) : step;
               confirm(fresh);
@@ -43,7 +47,7 @@ export async function apply(context: Context, steps: PlannedStep[], confirm: (st
   return items;
 }
 
-async function send({ warn }: Context, { name, status, write }: Step): Promise<Status> {
+async function send({ warn }: ManifestContext, { name, status, write }: Step): Promise<Status> {
   if (status === "unchanged") return status;
   const { warnings = [] } = ((await write.send()) ?? {}) as { warnings?: string[] };
   for (const warning of warnings) warn(`${name}: ${warning}`);

@@ -5,8 +5,8 @@ import type { Payload } from "../../api/server-types/server-type.ts";
 import { Failure, type FailureCode, invalidField } from "../../diagnostics/failure.ts";
 import { isRecord } from "../../formats/json.ts";
 import { requireHub } from "../client.ts";
-import { within } from "./entries.ts";
-import type { Context, Section, Step } from "./section.ts";
+import type { ManifestContext, Section, Step } from "./section.ts";
+import { atPath } from "./section.ts";
 import { sections } from "./sections.ts";
 
 const entries = v.optional(v.array(v.custom<Payload>(isRecord, "must be an object.")));
@@ -21,7 +21,7 @@ export interface PlannedStep extends Step {
 }
 
 /** Failures that concern one entry. Any other, such as a lost connection, ends the check. */
-const aboutOneEntry: FailureCode[] = [
+const entryFailures: FailureCode[] = [
   "invalid_argument",
   "not_found",
   "not_supported",
@@ -46,7 +46,7 @@ export function readManifest(value: unknown): Manifest {
 
 /** Everything that applying a manifest would do, in order. It only reads, and names every bad entry at once. */
 export async function check(
-  context: Context,
+  context: ManifestContext,
   manifest: Manifest,
   { prune }: { prune: boolean },
 ): Promise<PlannedStep[]> {
@@ -55,14 +55,14 @@ export async function check(
       name: String(name),
       category: processCategories.find((known) => known === category),
     })),
-    areAll: prune && manifest.processes !== undefined && context.client.target === "hub",
+    isComplete: prune && manifest.processes !== undefined && context.client.target === "hub",
   };
   const steps: PlannedStep[] = [];
   const deletions: PlannedStep[] = [];
   const problems: Failure[] = [];
   for (const section of sections) {
     const listed = manifest[section.key];
-    // A list that the file leaves out is none of its business, even with --prune.
+    // A section that the file leaves out is not touched, even with --prune.
     if (!listed) continue;
     const rows = await section.list(context);
     if (!rows && listed.length > 0) throw unsupported(context, section);
@@ -71,12 +71,12 @@ export async function check(
       const source = { entry, path: `${section.key}.${index}`, rows: rows ?? [] };
       try {
         steps.push({
-          ...(await within(source.path, () => checkEntry(context, section, source, names))),
+          ...(await atPath(source.path, () => checkEntry(context, section, source, names))),
           section,
           source,
         });
       } catch (error) {
-        if (!(error instanceof Failure && aboutOneEntry.includes(error.code))) throw error;
+        if (!(error instanceof Failure && entryFailures.includes(error.code))) throw error;
         problems.push(error);
       }
     }
@@ -93,11 +93,11 @@ export async function check(
     );
   }
   if (problems[0]) throw combined(problems[0], problems);
-  return refuseBeyondRole(context, [...steps, ...deletions]);
+  return requireAdminIfNeeded(context, [...steps, ...deletions]);
 }
 
 async function checkEntry(
-  context: Context,
+  context: ManifestContext,
   section: Section,
   { entry, rows }: { entry: Payload; rows: object[] },
   names: Set<string>,
@@ -109,7 +109,7 @@ async function checkEntry(
   return step;
 }
 
-function refuseBeyondRole({ client, isAdmin }: Context, steps: PlannedStep[]): PlannedStep[] {
+function requireAdminIfNeeded({ client, isAdmin }: ManifestContext, steps: PlannedStep[]): PlannedStep[] {
   const forAdmins = steps.filter(({ status, write }) => status !== "unchanged" && write.needsAdmin);
   if (client.target !== "hub" || isAdmin || forAdmins.length === 0) return steps;
   throw new Failure(
@@ -121,7 +121,7 @@ function refuseBeyondRole({ client, isAdmin }: Context, steps: PlannedStep[]): P
   );
 }
 
-function unsupported({ client }: Context, { key }: Section): Failure {
+function unsupported({ client }: ManifestContext, { key }: Section): Failure {
   if (key === "processes") requireHub(client, "Making processes");
   return new Failure("not_supported", `This login's target has no ${key}.`, {
     instructions: "Take them out of the file.",

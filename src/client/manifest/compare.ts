@@ -9,7 +9,7 @@ const schemaFields = ["inputSchema", "outputSchema"];
 const jsonFields = [...schemaFields, "metadata", "agentCardJson"];
 
 export function statusOf(before: Settings, after: Settings): Status {
-  if (!meanTheSame(maskSecrets(before), maskSecrets(after))) return "updated";
+  if (!isEquivalent(maskSecrets(before), maskSecrets(after))) return "updated";
   return secretsIn(after).every(({ value }) => value === mask) ? "unchanged" : "restated";
 }
 
@@ -22,22 +22,22 @@ export function withConnection({ before, after }: Change, stored: string | undef
   ];
 }
 
-/** Whatever the order of keys, the layout of JSON text, and whether an empty field is written or left out. */
-export function meanTheSame(one: Payload, other: Payload): boolean {
-  return Bun.deepEquals(essence(one), essence(other));
+/** Ignores the order of keys, the layout of JSON text, and empty fields. */
+export function isEquivalent(one: Payload, other: Payload): boolean {
+  return Bun.deepEquals(normalized(one), normalized(other));
 }
 
-/** Settings as people like to read them: with secrets masked, nothing empty, and no JSON inside strings. */
-export function readable(settings: Settings): Payload {
+/** Settings as a manifest shows them: secrets masked, no empty fields, and no JSON inside strings. */
+export function toEntry(settings: Settings): Payload {
   const filled = Object.entries(maskSecrets(settings)).filter(([, value]) => !isEmpty(value));
   return Object.fromEntries(
     filled.map(([field, value]) => [field, jsonFields.includes(field) ? parseExactly(String(value)) : value]),
   );
 }
 
-function essence(settings: Payload): Payload {
+function normalized(settings: Payload): Payload {
   // Through text, so that 1.0 and 1 are one number.
-  const set = Object.entries(JSON.parse(JSON.stringify(readable(settings)))).filter(([, value]) => value !== false);
+  const set = Object.entries(JSON.parse(JSON.stringify(toEntry(settings)))).filter(([, value]) => value !== false);
   // A hub takes a schema with no type to be that of an object.
   return Object.fromEntries(
     set.map(([field, value]) => [

@@ -1,8 +1,8 @@
 import type { Payload } from "../../api/server-types/server-type.ts";
-import type { Context } from "./section.ts";
+import type { ManifestContext } from "./section.ts";
 import { sections } from "./sections.ts";
 
-export async function exportFolder(context: Context): Promise<Record<string, Payload[]>> {
+export async function exportFolder(context: ManifestContext): Promise<Record<string, Payload[]>> {
   const manifest: Record<string, Payload[]> = {};
   for (const section of sections) {
     const rows = await section.list(context);

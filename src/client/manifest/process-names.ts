@@ -1,3 +1,4 @@
+import * as v from "valibot";
 import {
   type Process,
   type ProcessCategory,
@@ -5,6 +6,8 @@ import {
   processRoutes,
   processTypes,
 } from "../../api/routes/processes.ts";
+import { text, validate } from "../../api/schema.ts";
+import type { Payload } from "../../api/server-types/server-type.ts";
 import { Failure, invalidField } from "../../diagnostics/failure.ts";
 import { didYouMean } from "../../diagnostics/spelling.ts";
 import { findFolder } from "../folders.ts";
@@ -29,10 +32,10 @@ const pendingKey = "00000000-0000-0000-0000-000000000000";
 
 /** Translates between the keys of processes and their names. Each folder is read once. */
 export class ProcessNames {
-  /** The processes that the manifest lists, and whether they are all that the folder will have. */
-  declared: { entries: { name: string; category?: ProcessCategory }[]; areAll: boolean } = {
+  /** The processes that the manifest lists, and whether --prune will delete all others. */
+  declared: { entries: { name: string; category?: ProcessCategory }[]; isComplete: boolean } = {
     entries: [],
-    areAll: false,
+    isComplete: false,
   };
   readonly #byFolder = new Map<string, Promise<Process[]>>();
 
@@ -67,12 +70,13 @@ export class ProcessNames {
 
   async find({ process: name, processFolder }: ProcessReference): Promise<FoundProcess> {
     const folderKey = processFolder ? (await findFolder(this.folder.client, processFolder)).Key : this.folder.folderKey;
-    const { entries, areAll } = folderKey === this.folder.folderKey ? this.declared : { entries: [], areAll: false };
+    const { entries, isComplete } =
+      folderKey === this.folder.folderKey ? this.declared : { entries: [], isComplete: false };
     const existing = await this.in(folderKey);
     const stored = existing.find(({ Name }) => sameName(Name, name));
     const declared = entries.find((entry) => sameName(entry.name, name));
     if (declared) return { key: stored?.Key ?? pendingKey, folderKey, category: declared.category };
-    if (stored && areAll) {
+    if (stored && isComplete) {
       throw invalidField(
         "process",
         `--prune would delete '${name}'.`,
@@ -92,4 +96,26 @@ export class ProcessNames {
       "List it under 'processes', or give its folder's path as processFolder.",
     );
   }
+}
+
+const reference = v.object({ process: text(1, 200), processFolder: v.optional(text(1, 1000)) });
+
+/** Takes an entry's `process` and `processFolder` out of it, and finds what they name. */
+export async function processOf(
+  processes: ProcessNames,
+  entry: Payload,
+  use: "job" | "server",
+): Promise<[FoundProcess | undefined, Payload]> {
+  const { process, processFolder, ...rest } = entry;
+  const key = use === "job" ? "targetIdentifier" : "processKey";
+  if (process === undefined && key in entry) return [undefined, entry];
+  if (key in entry) throw invalidField(key, "cannot go with 'process'.", "Keep one of the two.");
+  const found = await processes.find(validate(reference, { process, processFolder }));
+  if (found.category && (found.category === "mcp-server") !== (use === "server")) {
+    throw invalidField(
+      "process",
+      `'${process}' is ${use === "server" ? "not " : ""}of category mcp-server, so it cannot be a ${use}.`,
+    );
+  }
+  return [found, rest];
 }

@@ -1,14 +1,14 @@
 import { type Process, type ProcessBody, processBody, processRoutes } from "../../api/routes/processes.ts";
 import { validate } from "../../api/schema.ts";
 import { maskSecrets } from "../../api/secrets.ts";
-import { secretsLostBy, sendable } from "../servers/guards.ts";
+import { secretsLostBy, settingsToSend } from "../servers/guards.ts";
 import { sameName } from "../servers/read.ts";
 import { prepare, thenRead } from "../servers/write.ts";
-import { readable, statusOf } from "./compare.ts";
+import { statusOf, toEntry } from "./compare.ts";
 import type { Section } from "./section.ts";
 
-/** What an entry clears by leaving it out. The schemas, timeout and working directory are kept. */
-const blank = { description: "", arguments: [], environmentVariables: {} };
+/** The values of fields that an entry leaves out. The schemas, timeout and working directory are kept. */
+const clearedFields = { description: "", arguments: [], environmentVariables: {} };
 
 export const processes: Section<Process> = {
   key: "processes",
@@ -16,14 +16,14 @@ export const processes: Section<Process> = {
   // A tenant's processes are published packages, which no file here can describe.
   list: async ({ client, folderKey, processes }) => (client.target === "hub" ? processes.in(folderKey) : undefined),
   nameOf: ({ Name }) => Name,
-  describe: async (_, process) => readable(definitionOf(process)),
+  describe: async (_, process) => toEntry(definitionOf(process)),
 
   async plan({ client, folderKey }, entry, rows) {
     const given = validate(processBody, entry);
     const { name } = given;
     const stored = rows.find(({ Name }) => sameName(Name, name));
     const before = stored && definitionOf(stored);
-    const body = sendable({ ...blank, ...given }, before);
+    const body = settingsToSend({ ...clearedFields, ...given }, before);
     const write = stored
       ? prepare(client, processRoutes.update, { params: { key: stored.Key }, body }, maskSecrets(body))
       : prepare(client, processRoutes.create, { folderKey, body }, maskSecrets(body));

@@ -10,18 +10,18 @@ export interface Section<Row = object> {
   key: "processes" | "servers" | "agents";
   noun: "process" | "server" | "agent";
   /** Undefined where the target has no such things. */
-  list(context: Context): Promise<Row[] | undefined>;
-  /** What identifies a row, in any case. */
+  list(context: ManifestContext): Promise<Row[] | undefined>;
+  /** The row's unique name. Case is ignored. */
   nameOf(row: Row): string;
-  /** For a row that no entry can describe: why. It is neither exported nor pruned. */
+  /** Why no entry can describe this row, if so. Such a row is neither exported nor pruned. */
   whyLeftOut?(row: Row): string | undefined;
-  describe(context: Context, row: Row): Promise<Payload>;
+  describe(context: ManifestContext, row: Row): Promise<Payload>;
   /** Checks an entry, and works out the write that would make the folder agree with it. */
-  plan(context: Context, entry: Payload, rows: Row[]): Promise<Step>;
-  deletion(context: Context, row: Row): Write;
+  plan(context: ManifestContext, entry: Payload, rows: Row[]): Promise<Step>;
+  deletion(context: ManifestContext, row: Row): Write;
 }
 
-export interface Context extends InFolder {
+export interface ManifestContext extends InFolder {
   isAdmin: boolean;
   processes: ProcessNames;
   warn(message: string): void;
@@ -38,13 +38,34 @@ export interface Step {
   lostSecrets?: string[];
 }
 
-export async function contextFor(folder: InFolder, warn: Context["warn"]): Promise<Context> {
+export async function contextFor(folder: InFolder, warn: ManifestContext["warn"]): Promise<ManifestContext> {
   const role = folder.client.target === "hub" ? (await findFolder(folder.client, folder.folderKey)).Role : undefined;
-  // Such a user is shown no settings, and a manifest made from that would erase them wherever it was applied.
+  // The `user` role cannot read settings, so applying its export would erase them.
   if (role === "user") {
     throw new Failure("permission_denied", "This needs the editor role in the folder.", {
       instructions: "Ask an admin for it: 'uip hub user grant <name> --role editor'.",
     });
   }
   return { ...folder, isAdmin: role === "admin", processes: new ProcessNames(folder), warn };
+}
+
+/** Runs a check of one part of a manifest. Field names in its errors get `path` as a prefix. */
+export async function atPath<Result>(path: string, check: () => Promise<Result>): Promise<Result> {
+  try {
+    return await check();
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    const problems = Object.entries(error.details.fields ?? {});
+    const named = problems.filter(([field]) => error.message.includes(`${field}: `) && field !== "");
+    const message = named.reduce(
+      (text, [field]) => text.replace(new RegExp(`(?<=^| )${RegExp.escape(field)}: `), () => `${path}.${field}: `),
+      error.message,
+    );
+    const fields =
+      named.length > 0 ? named.map(([field, problem]) => [`${path}.${field}`, problem]) : [[path, [error.message]]];
+    throw new Failure(error.code, named.length > 0 ? message : `${path}: ${message}`, {
+      ...error.details,
+      fields: Object.fromEntries(fields),
+    });
+  }
 }

@@ -13,9 +13,10 @@ import { refuseUnknownTools } from "../servers/platform.ts";
 import { listServers, sameName, withoutNulls } from "../servers/read.ts";
 import { prepareCreate, prepareUpdate, settingsOf } from "../servers/save.ts";
 import { prepare } from "../servers/write.ts";
-import { readable, statusOf, withConnection } from "./compare.ts";
-import { processOf, within } from "./entries.ts";
-import type { Context, Section, Step } from "./section.ts";
+import { statusOf, toEntry, withConnection } from "./compare.ts";
+import { processOf } from "./process-names.ts";
+import type { ManifestContext, Section, Step } from "./section.ts";
+import { atPath } from "./section.ts";
 import { describeTools, haveSameTools, toolPayload } from "./tools.ts";
 
 const typed = v.looseObject({ type: v.picklist(serverTypeNames) });
@@ -39,11 +40,11 @@ export const servers: Section<Server> = {
       context.warn(`The tenant does not give the document of '${slug}': add its swaggerUrl to make it elsewhere.`);
     }
     const tools = type.tools === "picked" ? await describeTools(context, slug) : undefined;
-    const entry = readable({
+    const entry = toEntry({
       type: type.name,
       name: server.name,
       slug,
-      ...commonsOf(server),
+      ...commonFieldsOf(server),
       ...target,
       ...own,
       swaggerContent,
@@ -72,21 +73,21 @@ export const servers: Section<Server> = {
   deletion: ({ client, folderKey }, { slug }) => prepare(client, serverRoutes.delete, { folderKey, params: { slug } }),
 };
 
-async function settingsIn(context: Context, type: ServerType, entry: Payload): Promise<Settings> {
+async function settingsIn(context: ManifestContext, type: ServerType, entry: Payload): Promise<Settings> {
   if (type.registersItself) throw invalidField("type", `no file can make a ${type.name} server.`, type.madeBy);
   if (type.create.evidence === "hub") requireHub(context.client, `A ${type.name} server`);
 
   const [process, payload] =
-    "processKey" in type.fields ? await processOf(context, entry, "server") : [undefined, { ...entry }];
+    "processKey" in type.fields ? await processOf(context.processes, entry, "server") : [undefined, { ...entry }];
   if (process && process.folderKey !== context.folderKey)
     throw invalidField("processFolder", "must be the server's own folder.");
-  // A hub's export spells out its defaults, which is no reason for a tenant to refuse the file.
+  // A hub's export includes these hub-only defaults. Drop them, so that the file also applies to a tenant.
   if (context.client.target !== "hub" && payload.pinTools === false) delete payload.pinTools;
   if (context.client.target !== "hub" && payload.isolation === "user") delete payload.isolation;
   if (process) payload.processKey = process.key;
   if (type.tools === "picked" && Array.isArray(payload.tools)) {
     payload.tools = await Promise.all(
-      payload.tools.map((tool, index) => within(`tools.${index}`, () => toolPayload(context, tool))),
+      payload.tools.map((tool, index) => atPath(`tools.${index}`, () => toolPayload(context, tool))),
     );
   }
   const given: Settings = validate(fields({ ...commonFields, ...type.fields }), payload);
@@ -104,12 +105,12 @@ async function settingsIn(context: Context, type: ServerType, entry: Payload): P
   if (repeated >= 0)
     throw invalidField(`tools.${repeated}`, `another tool is already called '${toolNames[repeated]}'.`);
   if (typeof given.swaggerContent === "string")
-    await within("swaggerContent", () => parsed(String(given.swaggerContent)));
+    await atPath("swaggerContent", () => parsed(String(given.swaggerContent)));
   return given;
 }
 
 async function planUpdate(
-  context: Context,
+  context: ManifestContext,
   stored: Server,
   { tools, swaggerContent, ...given }: Settings,
 ): Promise<Step> {
@@ -121,7 +122,7 @@ async function planUpdate(
   const write = await prepareUpdate(context, stored, "replace", { ...given, ...changed });
 
   const [before, { slug: _slug, folderKey: _folderKey, ...after }] = withConnection(write.change, stored.connectionId);
-  const commons = commonsOf(stored);
+  const commons = commonFieldsOf(stored);
   const status = statusOf(
     { ...commons, ...type.merge(before, {}) },
     { ...commons, description: "", swaggerUrl: before.swaggerUrl, ...type.merge(after, {}) },
@@ -134,17 +135,17 @@ async function planUpdate(
   };
 }
 
-function commonsOf({ name, description, version, isActive, pinTools, isolation }: Server): Payload {
+function commonFieldsOf({ name, description, version, isActive, pinTools, isolation }: Server): Payload {
   return withoutNulls({ name, description, version, isActive, pinTools, isolation });
 }
 
-/** The document of a server that was given one whole. Only a hub hands it back. */
-async function pastedDocument({ client, folderKey }: Context, server: Server): Promise<string | undefined> {
+/** The OpenAPI document of a server that was given one inline. Only a hub returns it. */
+async function pastedDocument({ client, folderKey }: ManifestContext, server: Server): Promise<string | undefined> {
   if (!("swaggerContent" in typeOf(server).fields) || server.swaggerUrl || client.target !== "hub") return undefined;
   return (await client.send(serverRoutes.document, { folderKey, params: { slug: server.slug } })).document;
 }
 
-async function hasDocument(context: Context, server: Server, content: string): Promise<boolean> {
+async function hasDocument(context: ManifestContext, server: Server, content: string): Promise<boolean> {
   const stored = await pastedDocument(context, server);
   return stored !== undefined && stored === JSON.stringify(await parsed(content));
 }

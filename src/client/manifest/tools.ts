@@ -2,15 +2,15 @@ import type { Payload } from "../../api/server-types/server-type.ts";
 import type { NewTool, Tool } from "../../api/tool.ts";
 import { isRecord } from "../../formats/json.ts";
 import { listTools } from "../servers/read.ts";
-import { meanTheSame, readable } from "./compare.ts";
-import { processOf } from "./entries.ts";
-import type { Context } from "./section.ts";
+import { isEquivalent, toEntry } from "./compare.ts";
+import { processOf } from "./process-names.ts";
+import type { ManifestContext } from "./section.ts";
 
 // The hand-picked tools of a server, as a manifest lists them.
 
 const noArguments = '{"type":"object","properties":{}}';
 
-export async function describeTools(context: Context, slug: string): Promise<Payload[] | undefined> {
+export async function describeTools(context: ManifestContext, slug: string): Promise<Payload[] | undefined> {
   const tools = await listTools(context, slug);
   if (tools.some(({ type }) => type !== 0)) {
     context.warn(`The tools of '${slug}' are left out: some are not processes. Applying the file keeps them.`);
@@ -22,15 +22,15 @@ export async function describeTools(context: Context, slug: string): Promise<Pay
     const reference = await context.processes.referenceTo(targetIdentifier, targetFolderKey);
     if (!reference)
       context.warn(`The tool '${tool.name}' of '${slug}' runs a process that was not found, so it keeps its key.`);
-    described.push(readable({ name: tool.name, ...(reference ?? { targetIdentifier, targetFolderKey }), ...rest }));
+    described.push(toEntry({ name: tool.name, ...(reference ?? { targetIdentifier, targetFolderKey }), ...rest }));
   }
   return described;
 }
 
 /** A tool's payload, from an entry that may name its process. */
-export async function toolPayload(context: Context, entry: unknown): Promise<unknown> {
+export async function toolPayload(context: ManifestContext, entry: unknown): Promise<unknown> {
   if (!isRecord(entry)) return entry;
-  const [target, rest] = await processOf(context, entry, "job");
+  const [target, rest] = await processOf(context.processes, entry, "job");
   const pointer = target && {
     targetIdentifier: target.key,
     targetFolderKey: target.folderKey,
@@ -39,24 +39,24 @@ export async function toolPayload(context: Context, entry: unknown): Promise<unk
   return { type: 0, targetFolderKey: context.folderKey, ...pointer, ...rest };
 }
 
-export async function haveSameTools(context: Context, slug: string, wanted: NewTool[]): Promise<boolean> {
+export async function haveSameTools(context: ManifestContext, slug: string, wanted: NewTool[]): Promise<boolean> {
   const stored = await listTools(context, slug);
   if (stored.length !== wanted.length) return false;
   for (const [index, tool] of stored.entries()) {
     const given = { mcpName: tool.mcpName, ...wanted[index] };
-    if (!meanTheSame(await ownFields(context, tool), await ownFields(context, given))) return false;
+    if (!isEquivalent(await ownFields(context, tool), await ownFields(context, given))) return false;
   }
   return true;
 }
 
 type ToolFields = Partial<Pick<Tool, keyof NewTool>>;
 
-/** Without the schemas that a hub takes from the process: written down, they would stop following it. */
-async function ownFields({ client, processes }: Context, tool: ToolFields): Promise<ToolFields> {
+/** Omits schemas that a hub takes from the process. If exported, they would no longer follow its changes. */
+async function ownFields({ client, processes }: ManifestContext, tool: ToolFields): Promise<ToolFields> {
   const { name, mcpName, description, processType, targetIdentifier = "", targetFolderKey = "", metadata } = tool;
   const process = client.target === "hub" ? await processes.byKey(targetIdentifier, targetFolderKey) : undefined;
   const unlessInherited = (own: string | undefined, inherited: string | undefined): string | undefined =>
-    process && meanTheSame({ inputSchema: own }, { inputSchema: inherited }) ? undefined : own;
+    process && isEquivalent({ inputSchema: own }, { inputSchema: inherited }) ? undefined : own;
   return {
     name,
     mcpName,

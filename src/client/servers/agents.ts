@@ -5,8 +5,8 @@ import { maskSecrets, movesOrigin } from "../../api/secrets.ts";
 import { invalidField } from "../../diagnostics/failure.ts";
 import { readAllPages } from "../paging.ts";
 import { type Settings, toWire } from "./dialect.ts";
-import { refuseCarriedCredentials, refuseCarriedUserConnections, sendable } from "./guards.ts";
-import { type InFolder, withoutNulls, withSlug } from "./read.ts";
+import { refuseCarriedCredentials, refuseCarriedUserConnections, settingsToSend } from "./guards.ts";
+import { type InFolder, requireSlugMatch, withoutNulls } from "./read.ts";
 import { prepare, thenRead, type Update, type Write } from "./write.ts";
 
 export async function listAgents({ client, folderKey }: InFolder, search?: string): Promise<Agent[]> {
@@ -19,7 +19,7 @@ export async function listAgents({ client, folderKey }: InFolder, search?: strin
 
 export async function readAgent(folder: InFolder, slug: string): Promise<Agent> {
   const answer = await folder.client.send(agentRoutes.get, { folderKey: folder.folderKey, params: { slug } });
-  return withSlug("A2A agent", slug, answer, () => listAgents(folder));
+  return requireSlugMatch("A2A agent", slug, answer, () => listAgents(folder));
 }
 
 export function prepareAgentCreate(folder: InFolder, given: Settings): Write<Agent> {
@@ -29,7 +29,7 @@ export function prepareAgentCreate(folder: InFolder, given: Settings): Write<Age
   }
   const name = String(given.name);
   const slug = slugFor(name, given.slug as string | undefined);
-  const settings = sendable({ ...given, slug });
+  const settings = settingsToSend({ ...given, slug });
   const body = { ...toWire(client, settings), name };
   const write = prepare(client, agentRoutes.create, { folderKey, body }, toWire(client, masked(settings)));
   return thenRead(write, savedAgent(folder, slug));
@@ -40,15 +40,15 @@ export async function prepareAgentUpdate(folder: InFolder, agent: Agent, given: 
   const { client, folderKey } = folder;
   const { slug, etag, description } = agent;
   const before = settingsOfAgent(agent);
-  // A card that is given whole replaces the URL.
+  // An inline card replaces the card's URL.
   const after = { ...before, ...(given.agentCardJson !== undefined && { agentCardUrl: undefined }), ...given };
   const change = { before, given, after };
   if (movesOrigin(before, change.after)) {
     refuseCarriedCredentials(change, agent.connectionId);
     await refuseCarriedUserConnections(folder, "agents", slug);
   }
-  // The service keeps every field that is left out, but for the description.
-  const settings = sendable(withoutNulls({ description, ...given }), before);
+  // The service keeps every field that is left out, except the description.
+  const settings = settingsToSend(withoutNulls({ description, ...given }), before);
   const input = { folderKey, params: { slug }, body: toWire(client, settings), ifMatch: etag };
   const write = prepare(client, agentRoutes.update, input, toWire(client, masked(settings)));
   return { ...thenRead(write, savedAgent(folder, slug)), change };

@@ -7,12 +7,12 @@ import type { Client } from "../client.ts";
 
 // A hub and a UiPath tenant take the same payloads, but spell lists differently, and a hub knows more fields.
 
-type Target = Pick<Client, "target">;
+type ClientTarget = Pick<Client, "target">;
 
 /** The checked fields of a server, process or agent: flat, with pairs as objects and arguments as a list. */
 export type Settings = SecretBearing & Payload;
 
-export function toWire({ target }: Target, settings: Settings): Payload {
+export function toWire({ target }: ClientTarget, settings: Settings): Payload {
   const spell = (pairs: Pairs, syntax: PairSyntax): string =>
     target === "hub" ? JSON.stringify(pairs) : toLines(pairs, syntax);
   const { headers, environmentVariables: variables, arguments: args } = settings;
@@ -24,14 +24,14 @@ export function toWire({ target }: Target, settings: Settings): Payload {
   };
 }
 
-/** In a tenant's arguments a quote is just a character. */
-export function fromWire({ target }: Target, payload: Payload): Payload {
+/** A tenant splits arguments on spaces, and gives quotes no meaning. */
+export function fromWire({ target }: ClientTarget, payload: Payload): Payload {
   if (target === "hub" || typeof payload.arguments !== "string") return payload;
   return { ...payload, arguments: payload.arguments.split(" ").filter(Boolean) };
 }
 
-/** Refuses what a tenant would drop or misread without a word. */
-export function refuseUnsayable({ target }: Target, given: Settings, hubOnly: string[] = []): void {
+/** Refuses what a tenant would silently drop or misread. */
+export function refuseUnsupportedOnTenant({ target }: ClientTarget, given: Settings, hubOnly: string[] = []): void {
   if (target === "hub") return;
   const field = hubOnly.find((name) => given[name] !== undefined);
   if (field) {

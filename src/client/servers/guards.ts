@@ -5,8 +5,8 @@ import { Failure, invalidField } from "../../diagnostics/failure.ts";
 import type { Settings } from "./dialect.ts";
 import type { InFolder } from "./read.ts";
 
-// What keeps a write to a server, process or agent from losing or misdirecting a secret. A hub checks much of it
-// again, but a UiPath tenant does not, and neither sees a dry run.
+// Checks made before a write to a server, process or agent, mostly so that no secret is lost or sent elsewhere. A hub
+// repeats many of them, but a UiPath tenant does not, and a dry run reaches neither.
 
 export interface Change {
   /** What is stored, as it reads back: with masks. */
@@ -19,8 +19,8 @@ export interface Change {
 
 const maxAttempts = 30;
 
-/** The settings to send. Each `****` in them has a stored secret behind it. */
-export function sendable<Given extends Settings>(settings: Given, before?: Settings): Given {
+/** Checks settings before they are sent. Each `****` must stand for a secret in `before`. */
+export function settingsToSend<Given extends Settings>(settings: Given, before?: Settings): Given {
   refuseEmbeddedReferences(settings);
   if (settings.connectionId && settings.clearConnectionId) {
     throw new Failure("invalid_argument", "A connection cannot be both set and cleared.", {
@@ -31,7 +31,7 @@ export function sendable<Given extends Settings>(settings: Given, before?: Setti
   return restoreSecrets(settings, before);
 }
 
-/** For a change that moves to another origin: refuses it if credentials would go along without being given again. */
+/** Refuses a move to another origin that would take along credentials which were not given again. */
 export function refuseCarriedCredentials({ given, after }: Change, connectionId: string | undefined): void {
   const headers = { headers: after.headers };
   const secrets = secretsIn(headers).filter(({ value }) => !given.headers || value === mask);
@@ -52,14 +52,14 @@ export function refuseCarriedCredentials({ given, after }: Change, connectionId:
   }
 }
 
-/** The same for users' own connections. */
+/** Refuses a move to another origin while users have their own connections to the old one. */
 export async function refuseCarriedUserConnections(
   { client, folderKey }: InFolder,
   kind: TargetKind,
   slug: string,
 ): Promise<void> {
   const { routes, userConnections } = connectionTargets[kind];
-  // They sit behind a switch, and a tenant that has it off answers 404.
+  // A tenant that has this feature turned off answers 404.
   const users = await client
     .send(routes.list, { folderKey, params: { slug } })
     .catch((error) => (error instanceof Failure && error.code === "not_found" ? [] : Promise.reject(error)));
@@ -69,12 +69,12 @@ export async function refuseCarriedUserConnections(
   });
 }
 
-/** Where the secrets are that a change loses for good. */
+/** Names the stored secrets that a change would delete. */
 export function secretsLostBy({ before, after }: Omit<Change, "given">): string[] {
   return droppedSecrets(before, after).map(({ place }) => place);
 }
 
-/** Runs a read, merge and write again for as long as someone else's write gets in between. */
+/** Repeats a read, merge and write that failed because someone else wrote in between. */
 export async function untilFresh<Result>(run: (attempt: number) => Promise<Result>): Promise<Result> {
   for (let attempts = 1; ; attempts++) {
     try {

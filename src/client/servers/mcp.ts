@@ -12,7 +12,7 @@ import type { Upstream } from "../../mcp/upstream/upstream.ts";
 import type { Client } from "../client.ts";
 import { failureOf } from "../replies.ts";
 
-/** The gateway holds the limits, and names them. These are only as high as its own can be set. */
+/** The gateway enforces the limits. These are the highest that it can be set to, so the client never refuses first. */
 export const clientLimits: Limits = { messageBytes: 2 ** 28, nesting: 2000, silenceMs: 604_800_000 };
 
 /** A server's `mcpUrl`, with this login's credentials. */
@@ -29,7 +29,7 @@ export function gatewayOf(client: Client, { mcpUrl }: Server): Remote {
   };
 }
 
-/** Does some work in an MCP session of its own. The session is legacy, which every gateway speaks. */
+/** Runs `work` in a new MCP session. It uses the legacy protocol, which every gateway supports. */
 export async function withSession<Result>(
   gateway: Remote,
   { log, signal }: { log: Log; signal: AbortSignal },

@@ -5,7 +5,7 @@ import type { Tool } from "../../api/tool.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import type { Client } from "../client.ts";
 
-/** Where a command works. */
+/** A client, and the folder that a command works in. */
 export interface InFolder {
   client: Client;
   folderKey: string;
@@ -17,11 +17,11 @@ export async function listServers({ client, folderKey }: { client: Client; folde
 
 export async function readServer(folder: InFolder, slug: string): Promise<Server> {
   const answer = await folder.client.send(serverRoutes.get, { folderKey: folder.folderKey, params: { slug } });
-  return withSlug("MCP server", slug, answer, () => listServers(folder));
+  return requireSlugMatch("MCP server", slug, answer, () => listServers(folder));
 }
 
-/** The record that has this slug. The service also answers to display names, and UiPath's tries those first. */
-export async function withSlug<Row extends { slug: string }>(
+/** The record with this slug. `answer` may be another: a lookup also matches display names, and UiPath tries those first. */
+export async function requireSlugMatch<Row extends { slug: string }>(
   noun: string,
   slug: string,
   answer: Row,

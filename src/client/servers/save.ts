@@ -5,24 +5,24 @@ import { hubOnlyFields, type Server } from "../../api/server.ts";
 import { typeOf } from "../../api/server-types/index.ts";
 import { nest, type Payload, type ServerType } from "../../api/server-types/server-type.ts";
 import { invalidField } from "../../diagnostics/failure.ts";
-import { fromWire, refuseUnsayable, type Settings, toWire } from "./dialect.ts";
-import { type Change, refuseCarriedCredentials, refuseCarriedUserConnections, sendable } from "./guards.ts";
+import { fromWire, refuseUnsupportedOnTenant, type Settings, toWire } from "./dialect.ts";
+import { type Change, refuseCarriedCredentials, refuseCarriedUserConnections, settingsToSend } from "./guards.ts";
 import { type InFolder, listTools, readServer, sameName, withoutNulls } from "./read.ts";
 import { prepare, thenRead, type Update, type Write } from "./write.ts";
 
 export function prepareCreate(folder: InFolder, type: ServerType, given: Settings): Write<Server> {
   const { client, folderKey } = folder;
-  refuseUnsayable(client, given, hubOnlyOf(type));
+  refuseUnsupportedOnTenant(client, given, hubOnlyOf(type));
   if (type.needsEither?.every((field) => given[field] === undefined)) {
     const [one, other] = type.needsEither;
     throw invalidField(one, `is required, or else ${other}.`);
   }
   const slug = slugFor(String(given.name), given.slug as string | undefined);
-  const { body, shown } = bodyOf(folder, type, sendable({ name: given.name, slug, ...given }));
+  const { body, shown } = bodyOf(folder, type, settingsToSend({ name: given.name, slug, ...given }));
   return thenRead(prepare(client, type.create, { folderKey, body }, shown), savedServer(folder, slug));
 }
 
-/** `merge` changes only what is given. `replace` also clears what is not, but for the fields that the type keeps. */
+/** `merge` changes only what is given. `replace` also clears what is not, except the type's `kept` fields. */
 export async function prepareUpdate(
   folder: InFolder,
   server: Server,
@@ -35,7 +35,7 @@ export async function prepareUpdate(
   if (typeof givenSlug === "string" && !sameName(givenSlug, slug)) {
     throw invalidField("slug", "cannot change.", "Leave it out.");
   }
-  refuseUnsayable(client, given, hubOnlyOf(type));
+  refuseUnsupportedOnTenant(client, given, hubOnlyOf(type));
 
   const before = await settingsOf(folder, server);
   const kept = withoutNulls(Object.fromEntries((type.kept ?? []).map((field) => [field, before[field]])));
@@ -43,14 +43,14 @@ export async function prepareUpdate(
     mode === "merge"
       ? { ...withoutNulls({ name, description, version, isActive }), ...type.merge(before, given) }
       : { ...kept, ...given };
-  // A document that is given whole replaces the one at the stored URL.
+  // An inline document replaces the stored URL.
   if (given.swaggerContent !== undefined) delete after.swaggerUrl;
   const change = { before, given, after };
   await refuseUnsafeMove(folder, server, change);
 
-  // Leaving out what is kept anyway lets a hub tell it from what was given again.
+  // Omit `kept` fields that were not given, so that a hub can tell which ones the user gave again.
   const needed = Object.entries(after).filter(([field]) => field in given || !(field in kept));
-  const { body, shown } = bodyOf(folder, type, sendable(Object.fromEntries(needed), before));
+  const { body, shown } = bodyOf(folder, type, settingsToSend(Object.fromEntries(needed), before));
   const write = prepare(client, type.update, { folderKey, params: { slug }, body, ifMatch: etag }, shown);
   return { ...thenRead(write, savedServer(folder, slug)), change };
 }
@@ -66,7 +66,7 @@ export async function settingsOf(folder: InFolder, server: Server): Promise<Sett
 }
 
 async function refuseUnsafeMove(folder: InFolder, server: Server, change: Change): Promise<void> {
-  // A hub reads a new document to see where it leads; a tenant sends the headers wherever it says.
+  // A new document may name another origin. A hub checks that itself, and a tenant does not.
   const mayMove = folder.client.target !== "hub" && change.given.swaggerContent !== undefined;
   if (!mayMove && !movesOrigin(change.before, change.after)) return;
   refuseCarriedCredentials(change, server.connectionId);

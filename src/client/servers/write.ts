@@ -7,7 +7,7 @@ export interface Write<Reply = unknown> {
   op: { verb: string; target: string };
   /** Its payload, with secrets masked. */
   resolved?: unknown;
-  /** On a hub. */
+  /** Whether a hub allows it only to admins. */
   needsAdmin: boolean;
   send(): Promise<Reply>;
 }
@@ -34,7 +34,7 @@ export function prepare<R extends Route>(
   };
 }
 
-/** The same write, with something done to its reply. */
+/** The same write, with its reply passed through `read`. */
 export function thenRead<Reply, Result>(
   write: Write<Reply>,
   read: (reply: Reply | undefined) => Result | Promise<Result>,

@@ -9,8 +9,8 @@ import { sameName } from "../servers/read.ts";
 import { prepare, type Write } from "../servers/write.ts";
 import type { Translation } from "./translate.ts";
 
-/** A secret on its way into an asset. */
-export interface OwnAsset {
+/** A secret from a config, to be stored as an asset. */
+export interface SecretAsset {
   name: string;
   value: string;
   /** Left by an import of this server that did not finish, or by a server of this slug that was deleted. */
@@ -22,14 +22,14 @@ export function extractSecrets(
   slug: string,
   { settings, secrets }: Translation,
   existing: Asset[],
-): { settings: Settings; assets: OwnAsset[] } {
-  const assets: OwnAsset[] = [];
+): { settings: Settings; assets: SecretAsset[] } {
+  const assets: SecretAsset[] = [];
   const refer = (label: string, value: string): string => {
     for (let nth = 1; ; nth++) {
       const name = `${slug}.${label.replace(/[^\w.-]/g, "_").slice(0, 100)}${nth === 1 ? "" : `.${nth}`}`;
       const leftOver = existing.find(({ Name }) => sameName(Name, name));
-      const isOthers = leftOver && leftOver.Description !== descriptionFor(slug);
-      if (isOthers || assets.some((asset) => sameName(asset.name, name))) continue;
+      const isUnrelated = leftOver && leftOver.Description !== descriptionFor(slug);
+      if (isUnrelated || assets.some((asset) => sameName(asset.name, name))) continue;
       assets.push({ name, value, leftOver });
       return assetReference(name);
     }
@@ -62,7 +62,7 @@ export function extractSecrets(
 export function prepareAsset(
   { client, folderKey }: InFolder,
   slug: string,
-  { name, value, leftOver }: OwnAsset,
+  { name, value, leftOver }: SecretAsset,
 ): Write<Asset | undefined> {
   const shown = { Name: name, ValueType: "Secret", ValueScope: "Global", Description: descriptionFor(slug) } as const;
   const input = { folderKey, body: { ...shown, SecretValue: value } };
@@ -95,7 +95,7 @@ export async function sendWithAssets(
   }
 }
 
-/** Also marks the asset as that server's own, which no other asset of the same name is. */
+/** Also tells an asset that an import made from an unrelated one of the same name. */
 function descriptionFor(slug: string): string {
   return `Imported with the MCP server '${slug}'`;
 }
