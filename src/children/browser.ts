@@ -13,7 +13,7 @@ export function openBrowser(url: URL): void {
 
 function opener(): [string, ...string[]] {
   if (process.env.BROWSER) return [process.env.BROWSER];
-  // Not `start`: cmd.exe would read the URL's & as its own.
+  // Not `start`: cmd.exe would treat the URL's & as a command separator.
   if (process.platform === "win32") return ["rundll32", "url.dll,FileProtocolHandler"];
   return [process.platform === "darwin" ? "open" : "xdg-open"];
 }

@@ -11,12 +11,12 @@ const base = new RegExp(`^(?:${basics}|${network}|${windows})$`, "i");
 /** These would turn this executable into Bun's own command line, or make it run other code. */
 const runtimeSwitches = /^BUN_(?:BE_BUN|OPTIONS)$/i;
 
-/** For another program: its own variables over a short base, so that none of this process's secrets reach it. */
+/** The environment of another program: its variables over a short allow-list, so no secret of ours reaches it. */
 export function baseEnvironment(own: Environment): Environment {
   return inherit((name) => base.test(name), own);
 }
 
-/** For this program, run again. */
+/** The environment for running this executable again. */
 export function selfEnvironment(own: Environment): Environment {
   return inherit((name) => !runtimeSwitches.test(name), own);
 }

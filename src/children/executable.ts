@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 
 /**
- * The absolute path of the program that a shell would run for `command`, or undefined if there is none. Links are
- * kept, since version managers and virtual environments tell by the path what to run.
+ * The absolute path of the program that a shell would run for `command`, or undefined if there is none. Symlinks are
+ * not resolved, since version managers and virtual environments choose what to run by the path.
  */
 export function resolveExecutable(command: string, path: string, cwd = process.cwd()): string | undefined {
   const found = Bun.which(/[\\/]/.test(command) ? resolve(cwd, command) : command, { PATH: path, cwd });
@@ -29,7 +29,7 @@ function quoteForBatch(arg: string): string {
   if (/^[\w@+./:\\-]+$/.test(arg)) return arg;
   const escaped = arg
     .replace(/(\\*)("|$)/g, "$1$1$2$2")
-    // Nothing escapes % within quotes, but an empty expansion after it keeps a variable's name from forming.
+    // % cannot be escaped inside quotes. An empty expansion after it stops cmd.exe from reading a variable name.
     .replaceAll("%", "%%cd:~,%");
   return `"${escaped}"`;
 }

@@ -1,4 +1,4 @@
-import type { Tree } from "./process-group.ts";
+import type { ProcessTree } from "./process-group.ts";
 
 const extendedLimitInformation = { id: 9, bytes: 144, flagsOffset: 16 };
 const killOnJobClose = 0x2000;
@@ -7,7 +7,7 @@ const setQuotaAndTerminate = 0x0101;
 let kernel: ReturnType<typeof openKernel> | undefined;
 
 /** Puts a process, and whatever it starts, in a job object. Windows ends them all when our handle to it closes. */
-export function watchJob(pid: number): Tree {
+export function watchJob(pid: number): ProcessTree {
   kernel ??= openKernel();
   const { CreateJobObjectW, SetInformationJobObject, OpenProcess, AssignProcessToJobObject } = kernel;
   const { TerminateJobObject, CloseHandle } = kernel;

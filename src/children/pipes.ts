@@ -7,8 +7,8 @@ const shownLines = 20;
 const shownCharacters = 4000;
 const keptCharacters = 32 * 1024;
 
-/** A child's stdin. What the pipe cannot take yet waits here, where it is counted. */
-export class Input {
+/** Writes to a child's stdin. Data that the pipe cannot take yet is queued here, up to a limit. */
+export class StdinWriter {
   #queue: (string | Uint8Array)[] = [];
   #queuedBytes = 0;
   #blocked = false;
@@ -52,8 +52,8 @@ export class Input {
   }
 }
 
-/** The end of a child's stderr. */
-export class Tail {
+/** Keeps the last lines of a child's stderr. */
+export class StderrTail {
   /** Resolves when the stream has ended. */
   readonly complete: Promise<void>;
   readonly #reader: ReadableStreamDefaultReader<Uint8Array>;

@@ -1,12 +1,12 @@
-/** A child and all that it started. Until it is ended, it is bound to die with this process. */
-export interface Tree {
-  /** Asks every process to end, and makes those that are left after the grace period. */
+/** A child and all its descendants. They die with this process unless they are ended first. */
+export interface ProcessTree {
+  /** Sends SIGTERM to every process, then SIGKILL to those left after the grace period. */
   end(graceMs: number): Promise<void>;
 }
 
 /**
- * SIGKILL runs no clean-up, so a shell outside our process group keeps the list of groups. The pipe to it closes when
- * this process ends, however that happens.
+ * SIGKILL runs no clean-up, so a watcher shell outside our process group keeps the list of groups. Its stdin closes
+ * when this process dies, and it then kills them.
  */
 const script = `
 groups=" "
@@ -26,9 +26,9 @@ const groups = new Set<number>();
 let watcher: Bun.Subprocess<"pipe", "ignore", "ignore"> | undefined;
 
 /** Watches the process group that `leader` heads. */
-export function watchGroup(leader: number): Tree {
+export function watchGroup(leader: number): ProcessTree {
   groups.add(leader);
-  tell(`+ ${leader}\n`);
+  notifyWatcher(`+ ${leader}\n`);
   return {
     async end(graceMs) {
       const deadline = performance.now() + graceMs;
@@ -39,12 +39,12 @@ export function watchGroup(leader: number): Tree {
       }
       if (alive) signalGroup(leader, "SIGKILL");
       groups.delete(leader);
-      tell(`- ${leader}\n`);
+      notifyWatcher(`- ${leader}\n`);
     },
   };
 }
 
-function tell(change: string): void {
+function notifyWatcher(change: string): void {
   if (watcher) send(watcher.stdin, change);
   else startWatcher();
 }

@@ -6,8 +6,8 @@ import { selfCommand } from "../self.ts";
 import { baseEnvironment, selfEnvironment } from "./environment.ts";
 import { commandLineFor, resolveExecutable } from "./executable.ts";
 import { watchJob } from "./job-object.ts";
-import { Input, Tail } from "./pipes.ts";
-import { type Tree, watchGroup } from "./process-group.ts";
+import { StderrTail, StdinWriter } from "./pipes.ts";
+import { type ProcessTree, watchGroup } from "./process-group.ts";
 import type { Duplex, Ending, Launch } from "./program.ts";
 
 interface Child extends Duplex {
@@ -30,7 +30,7 @@ interface SelfRun {
 
 const onWindows = process.platform === "win32";
 
-/** How long a child gets to leave after its stdin closes, and then after SIGTERM. */
+/** How long a child has to exit after its stdin closes, and then after SIGTERM. */
 const inputGraceMs = 500;
 const signalGraceMs = 2000;
 /** A process that left the child's group may hold stderr open for ever. */
@@ -41,11 +41,11 @@ export function spawnChild(launch: Launch): Child {
   try {
     return supervise(start(launch), launch.secrets ?? []);
   } catch (error) {
-    return unstarted(scrub(`could not start: ${messageOf(error)}`, launch.secrets ?? []));
+    return failedToStart(scrub(`could not start: ${messageOf(error)}`, launch.secrets ?? []));
   }
 }
 
-/** What would keep a program from starting, as far as that shows without starting it. */
+/** Why a program could not start, as far as can be told without starting it. */
 export function whyUnstartable(launch: Launch): string | undefined {
   try {
     return void locate(launch);
@@ -62,8 +62,8 @@ export function spawnSelf(args: string[], env: Record<string, string> = {}): Sel
     detached: !onWindows,
     windowsHide: true,
   });
-  // Windows ends a direct child with its parent, and a job object would take detached runners along.
-  const endTree = once(onWindows ? { end: async () => child.kill() } : watchGroup(child.pid));
+  // No job object on Windows: it would also kill detached job runners, and a direct child dies with us anyway.
+  const endTree = endOnce(onWindows ? { end: async () => child.kill() } : watchGroup(child.pid));
   void child.exited.then(endTree);
   const stop = async (): Promise<void> => void (await Promise.all([endTree(), child.exited]));
   return { pid: child.pid, stdout: child.stdout, stderr: child.stderr, exited: child.exited, stop };
@@ -111,17 +111,17 @@ function whyNotFound(command: string, path: string, cwd: string): string {
 }
 
 function supervise(child: Piped, secrets: string[]): Child {
-  const endTree = once(onWindows ? watchJob(child.pid) : watchGroup(child.pid));
-  const input = new Input(child.stdin);
-  const tail = new Tail(child.stderr, secrets);
-  let complaint: string | undefined;
+  const endTree = endOnce(onWindows ? watchJob(child.pid) : watchGroup(child.pid));
+  const input = new StdinWriter(child.stdin);
+  const tail = new StderrTail(child.stderr, secrets);
+  let killReason: string | undefined;
 
   const ended = child.exited.then(async (): Promise<Ending> => {
     input.end();
     void endTree();
-    await within(stderrGraceMs, tail.complete);
+    await waitAtMost(stderrGraceMs, tail.complete);
     const { exitCode, signalCode } = child;
-    const summary = complaint ?? (signalCode ? `was ended by ${signalCode}` : `exited with code ${exitCode}`);
+    const summary = killReason ?? (signalCode ? `was ended by ${signalCode}` : `exited with code ${exitCode}`);
     return { exitCode, summary, stderr: tail.close() };
   });
 
@@ -131,19 +131,19 @@ function supervise(child: Piped, secrets: string[]): Child {
     ended,
     write(data) {
       if (input.write(data)) return;
-      complaint = "stopped reading its input";
+      killReason = "stopped reading its input";
       void endTree();
     },
     endInput: () => input.end(),
     async stop() {
       input.end();
-      await within(inputGraceMs, child.exited);
+      await waitAtMost(inputGraceMs, child.exited);
       await Promise.all([endTree(), ended]);
     },
   };
 }
 
-function unstarted(summary: string): Child {
+function failedToStart(summary: string): Child {
   return {
     pid: undefined,
     output: new Blob().stream(),
@@ -154,13 +154,13 @@ function unstarted(summary: string): Child {
   };
 }
 
-/** A tree is ended only once, because its number may go to another process afterwards. */
-function once(tree: Tree): () => Promise<void> {
+/** A tree is ended only once, because its pid may be reused afterwards. */
+function endOnce(tree: ProcessTree): () => Promise<void> {
   let ending: Promise<void> | undefined;
   return () => (ending ??= tree.end(signalGraceMs));
 }
 
-function within(milliseconds: number, work: Promise<unknown>): Promise<void> {
+function waitAtMost(milliseconds: number, work: Promise<unknown>): Promise<void> {
   return new Promise((resolve) => {
     const timer = setTimeout(resolve, milliseconds);
     void work.then(() => {

@@ -15,7 +15,7 @@ export function didYouMean(typed: string, known: Iterable<string>): string {
   return nearest === undefined ? "" : ` Did you mean '${nearest}'?`;
 }
 
-/** Two neighbours swapped count as one slip. */
+/** Swapping two adjacent letters counts as one edit. */
 function editDistance(a: string, b: string): number {
   let beforePrevious: number[] = [];
   let previous = Array.from({ length: b.length + 1 }, (_, column) => column);

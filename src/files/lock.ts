@@ -2,11 +2,11 @@ import { Database } from "bun:sqlite";
 import { existsSync, writeFileSync } from "node:fs";
 import { Failure } from "../diagnostics/failure.ts";
 
-const patienceMs = 90_000;
+const maxWaitMs = 90_000;
 
 /**
- * Takes the lock at a path, unless any process holds it. The lock is SQLite's, which is the operating system's: it
- * ends with its holder, however that dies, so nobody has to guess whether it is stale.
+ * Takes the lock at a path, or returns undefined if it is held. SQLite uses an operating system lock, which is released
+ * when its holder dies, so it is never stale.
  */
 export function tryLock(path: string): Disposable | undefined {
   // Only a missing file is opened here: closing any descriptor of it drops the POSIX locks of the whole process.
@@ -24,13 +24,13 @@ export function tryLock(path: string): Disposable | undefined {
 
 /** Runs `action` while holding the lock at a path, waiting its turn. */
 export async function withLock<Result>(path: string, action: () => Result | Promise<Result>): Promise<Result> {
-  const deadline = Date.now() + patienceMs;
+  const deadline = Date.now() + maxWaitMs;
   while (Date.now() < deadline) {
     using lock = tryLock(path);
     if (lock) return await action();
     await Bun.sleep(10 + Math.random() * 30);
   }
-  throw new Failure("timeout", `Another uip process has held ${path} for ${patienceMs / 1000} seconds.`, {
+  throw new Failure("timeout", `Another uip process has held ${path} for ${maxWaitMs / 1000} seconds.`, {
     instructions: "Let that process finish, or end it, then try again.",
   });
 }

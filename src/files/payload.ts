@@ -6,7 +6,7 @@ import { readTextFile, sourceName } from "./read.ts";
 
 const maxPayloadBytes = 8 * 2 ** 20;
 
-/** Data as a user wrote it, with a way back from a field to its place in the text. */
+/** Parsed input that can report the line and column of a field. */
 interface Payload {
   value: unknown;
   /**
@@ -36,7 +36,7 @@ export function openPayload(text: string, source: string): Payload {
   return unwrapped(parseJson(text, source), source);
 }
 
-/** A command's saved output stands for its `Data`. */
+/** If the input is a command's saved output, the payload is its `Data`. */
 function unwrapped({ value, positionOf }: Parsed, source: string): Payload {
   const saved = isRecord(value) && typeof value.Result === "string";
   if (saved && value.Result !== "Success" && "Message" in value && "ErrorCode" in value) {

@@ -12,7 +12,7 @@ export function isRawNumber(value: unknown): value is { rawJSON: string } {
   return isRawJSON?.(value) ?? false;
 }
 
-/** The number that JSON text spells, raw if it would print differently, as `3.10` and `9007199254740993` would. */
+/** Parses a JSON number. It stays raw if it would print differently, as `3.10` and `9007199254740993` would. */
 export function exactNumber(written: string): unknown {
   return String(Number(written)) === written ? Number(written) : rawNumber(written);
 }
@@ -28,7 +28,7 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value) && !isRawNumber(value);
 }
 
-/** What a reader of the value's JSON would get: dates are text, undefined members are gone, and no number is rounded. */
+/** The value after a JSON round trip: dates are text, undefined members are gone, and no number is rounded. */
 export function asJson(value: unknown): unknown {
   return parseExactly(JSON.stringify(value ?? null));
 }

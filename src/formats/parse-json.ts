@@ -1,7 +1,7 @@
 import { type JSONPath, type ParseErrorCode, printParseErrorCode, visit } from "jsonc-parser";
 import { Failure } from "../diagnostics/failure.ts";
 import { exactNumber } from "./json.ts";
-import { at, maxNesting, type Parsed } from "./parsed.ts";
+import { maxNesting, type Parsed, positionText } from "./parsed.ts";
 
 /** Accepts comments and trailing commas. */
 export function parseJson(text: string, source: string): Parsed {
@@ -10,7 +10,9 @@ export function parseJson(text: string, source: string): Parsed {
 
 function parse(text: string, source: string): unknown {
   const refuse = (problem: string, instructions: string, line: number, column: number): never => {
-    throw new Failure("invalid_argument", `${source}${at(line + 1, column + 1)}: ${problem}`, { instructions });
+    throw new Failure("invalid_argument", `${source}${positionText(line + 1, column + 1)}: ${problem}`, {
+      instructions,
+    });
   };
   if (text.trim() === "") {
     throw new Failure("invalid_argument", `${source} is empty.`, { instructions: "Give it a JSON value." });
@@ -84,7 +86,7 @@ function explain(code: ParseErrorCode, rest: string): [problem: string, instruct
 function positionOf(field: string, text: string): string {
   let position = "";
   const consider = (path: JSONPath, line: number, column: number): void => {
-    if (`${field}.`.startsWith(`${path.join(".")}.`)) position = at(line + 1, column + 1);
+    if (`${field}.`.startsWith(`${path.join(".")}.`)) position = positionText(line + 1, column + 1);
   };
   const onValue = (_offset: number, _length: number, line: number, column: number, path: () => JSONPath): void => {
     if (typeof path().at(-1) === "number") consider(path(), line, column);

@@ -1,7 +1,7 @@
 import { isCollection, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
 import { Failure } from "../diagnostics/failure.ts";
 import { asJson, exactNumber } from "./json.ts";
-import { at, maxNesting, type Parsed } from "./parsed.ts";
+import { maxNesting, type Parsed, positionText } from "./parsed.ts";
 
 const jsonNumber = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:e[+-]?\d+)?$/i;
 
@@ -12,7 +12,7 @@ export function parseYaml(text: string, source: string): Parsed {
   const position = (offset: number | undefined): string => {
     if (offset === undefined) return "";
     const { line, col } = lineCounter.linePos(offset);
-    return at(line, col);
+    return positionText(line, col);
   };
   const refusal = (problem: string, offset?: number): Failure =>
     new Failure("invalid_argument", `${source}${position(offset)}: ${problem}.`, {

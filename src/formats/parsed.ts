@@ -1,13 +1,13 @@
 export const maxNesting = 256;
 
-/** What a user wrote, in which a number that would not print as it was written stays raw. */
+/** Parsed JSON or YAML. A number that would not print as it was written stays raw. */
 export interface Parsed {
   value: unknown;
-  /** Where a dotted path is written or, for a missing field, the nearest thing that holds it. */
+  /** The position of a dotted path or, if that field is missing, of its nearest parent. */
   positionOf(field: string): string;
 }
 
-/** Follows a file's name in a message. Both count from 1. */
-export function at(line: number, column: number): string {
+/** The text that follows a file's name in a message. Line and column count from 1. */
+export function positionText(line: number, column: number): string {
   return `, line ${line}, column ${column}`;
 }

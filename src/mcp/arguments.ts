@@ -1,8 +1,7 @@
 import { dereference, format, type OutputUnit, type Schema, validate } from "@cfworker/json-schema";
+import type { RE2JS } from "re2js";
 import { messageOf } from "../diagnostics/failure.ts";
 import { didYouMean } from "../diagnostics/spelling.ts";
-
-import { matcherFor } from "./patterns.ts";
 
 const maxProblems = 10;
 const maxProblemLength = 400;
@@ -94,4 +93,33 @@ function describe({ keyword, instanceLocation, error }: OutputUnit, known: strin
       path.length === 1 ? `is not an argument of this tool.${didYouMean(place, known)}` : "is not allowed here.";
   }
   return `${place}: ${problem}`.slice(0, maxProblemLength);
+}
+
+// JavaScript's matcher backtracks and cannot be interrupted: `[a-z]+@x` takes it seconds on 100 KB, and `^(a+)+$` on
+// 50 characters. RE2 takes linear time, but is slow to load and has no look-around or back-references.
+
+const repeatsGroup = /\)[*+{]/;
+const shortText = 200;
+const longestBacktracked = 10_000;
+
+/** Tests text against a JSON Schema `pattern`. Throws where that could keep the process busy for long. */
+function matcherFor(pattern: string): (text: string) => boolean {
+  let linear: RE2JS | null | undefined;
+  return (text) => {
+    const native = new RegExp(pattern, "u");
+    if (text.length <= shortText && !repeatsGroup.test(pattern)) return native.test(text);
+    if (linear === undefined) linear = compileLinear(pattern);
+    if (linear) return linear.test(text);
+    if (text.length <= longestBacktracked) return native.test(text);
+    throw new Error(`one of its patterns can be tried on at most ${longestBacktracked} characters.`);
+  };
+}
+
+function compileLinear(pattern: string): RE2JS | null {
+  const { RE2JS } = require("re2js") as typeof import("re2js");
+  try {
+    return RE2JS.compile(RE2JS.translateRegExp(pattern));
+  } catch {
+    return null;
+  }
 }

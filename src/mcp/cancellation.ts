@@ -1,10 +1,10 @@
 import { Failure } from "../diagnostics/failure.ts";
 
-/** An AbortController for the path that every call takes, where a real one would be a tenth of the work. */
+/** A cheap AbortController. A real one would be a tenth of a call's cost, so it is made only on demand. */
 export class Cancellation {
   #reason?: Failure;
   #controller?: AbortController;
-  /** For the one who is carrying out the call. */
+  /** Set by whoever is running the call. */
   onCancel?: (reason: Failure) => void;
 
   get reason(): Failure | undefined {

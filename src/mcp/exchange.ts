@@ -1,5 +1,5 @@
-// The one form of exchange between the two edges: downstream/ turns what callers of any revision send into it, and
-// upstream/ turns it into what each server speaks.
+// The form that a call has inside the gateway. downstream/ converts what callers of any revision send into it, and
+// upstream/ converts it into each server's revision.
 
 import { version } from "../self.ts";
 import { Cancellation } from "./cancellation.ts";
@@ -7,7 +7,7 @@ import { Json } from "./json.ts";
 import { errorCodes, errorReply, type Reply } from "./message.ts";
 import type { Era } from "./revisions.ts";
 
-/** How a client introduces itself. */
+/** What a client declares in its handshake. */
 export interface ClientInfo {
   capabilities: Json;
   info?: Json;
@@ -16,7 +16,7 @@ export interface ClientInfo {
 export interface Client extends ClientInfo {
   era: Era;
   user: string;
-  /** The same for calls that are known to come from one client: those of a legacy session. */
+  /** Equal for calls that are known to come from one client, such as those of a legacy session. */
   identity: unknown;
   /** The least severe log level that it has asked for. */
   logLevel?: string;
@@ -28,10 +28,10 @@ export interface Call {
   params: Json;
   client: Client;
   cancellation: Cancellation;
-  /** Progress, logs and whatever else the server says about this call. */
+  /** Relays progress, logs and the server's other notifications about this call. */
   notify(method: string, params: Json): void;
-  /** A legacy server's request to the client. A modern server returns `input_required` instead. */
-  ask(question: InputRequest): Promise<Reply>;
+  /** Relays a legacy server's elicitation, sampling or roots request. A modern one returns `input_required` instead. */
+  ask(inputRequest: InputRequest): Promise<Reply>;
 }
 
 export interface InputRequest {
@@ -41,7 +41,7 @@ export interface InputRequest {
   signal: AbortSignal;
 }
 
-/** What a server says of itself. */
+/** What a server declares in its handshake. */
 export interface ServerDescription {
   era: Era;
   info: Json;
@@ -56,7 +56,7 @@ export const ownInfo = Json.of({ name: "uip", version });
 
 const ownClient: Client = { era: "modern", user: "", identity: "", capabilities: Json.empty, info: ownInfo };
 
-/** A request made on nobody's behalf. */
+/** A request of the gateway's own, with no caller behind it. */
 export function ownCall(method: string, params: Json = Json.empty): Call {
   return {
     method,
@@ -64,7 +64,7 @@ export function ownCall(method: string, params: Json = Json.empty): Call {
     client: ownClient,
     cancellation: new Cancellation(),
     notify: () => {},
-    ask: async (question) => unsupported(question.method),
+    ask: async (inputRequest) => unsupported(inputRequest.method),
   };
 }
 
@@ -76,7 +76,7 @@ export function needsInput({ result }: Reply): boolean {
   return result?.get("resultType")?.string === "input_required";
 }
 
-/** Whether the client has declared what it takes to answer. Methods that we do not know are for it to refuse. */
+/** Whether the client declared the capability that this request needs. Unknown methods are passed on. */
 export function canAnswer({ capabilities }: Client, { method, params }: InputRequest): boolean {
   if (method === "roots/list") return capabilities.members.has("roots");
   if (method === "sampling/createMessage") return capabilities.members.has("sampling");

@@ -4,7 +4,7 @@ import { Json } from "./json.ts";
 import { errorCodes, errorReply, type Reply } from "./message.ts";
 
 interface Circumstances {
-  /** What not everyone may see: an address, a command, the server's own words. */
+  /** Detail that only editors may see: an address, a command, the server's own message. */
   evidence?: string;
   stderr?: string;
   /** The JSON-RPC error that the server gave. */
@@ -14,7 +14,7 @@ interface Circumstances {
   instructions?: string;
 }
 
-/** Something went wrong with a server. Its `summary` is fit for any caller. */
+/** Something went wrong with a server. Its `summary` is safe to show to any caller. */
 export class UpstreamFailure extends Failure {
   constructor(
     readonly summary: string,
@@ -29,10 +29,10 @@ export class UpstreamFailure extends Failure {
   }
 }
 
-/** The request is known not to have run, and this connection is no use for it: it may be sent again on a new one. */
+/** The request did not run and this connection is unusable, so it may be retried on a new one. */
 export class Undelivered extends UpstreamFailure {}
 
-/** Ours was the doing, so it does not count against the server. */
+/** The gateway stopped the server, so this does not count as the server's failure. */
 export function stopped(): Failure {
   return new Failure("upstream_failed", "The server was stopped before it answered.");
 }
@@ -46,8 +46,8 @@ export function silent(method: string, limitMs: number): UpstreamFailure {
 export function failureReply(failure: Failure): Reply {
   const { instructions, nextCommand } = failure.details;
   const stderr = failure instanceof UpstreamFailure && failure.circumstances.stderr;
-  const lastWords = stderr && `Its last lines on stderr:\n${stderr}`;
-  const message = [failure.message, instructions, nextCommand, lastWords].filter(Boolean).join(" ");
+  const stderrNote = stderr && `Its last lines on stderr:\n${stderr}`;
+  const message = [failure.message, instructions, nextCommand, stderrNote].filter(Boolean).join(" ");
   return errorReply(errorCodes.internalError, message, new Json(JSON.stringify({ problem: toProblem(failure) })));
 }
 

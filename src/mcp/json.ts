@@ -21,7 +21,7 @@ export class Json {
     return new Json(oneLine.trim());
   }
 
-  /** Plain data, in which any `Json` stands for its text. */
+  /** Serializes plain data. A `Json` inside it is inserted as its text. */
   static of(value: unknown): Json {
     if (value instanceof Json) return value;
     if (Array.isArray(value)) return new Json(`[${value.map((item) => Json.of(item).text).join(",")}]`);

@@ -19,7 +19,7 @@ export type Message =
 export interface Limits {
   messageBytes: number;
   nesting: number;
-  /** How long a call may go without a sign of life from its server. */
+  /** How long a call may go without any message from its server. */
   silenceMs: number;
 }
 
@@ -107,7 +107,7 @@ export function cancellationText(requestId: number, reason: string): string {
   return notificationText("notifications/cancelled", Json.of({ requestId, reason }));
 }
 
-/** Changes members of `_meta`, which goes if nothing is left in it. */
+/** Changes members of `_meta`, and removes it if that leaves it empty. */
 export function withMeta(body: Json, changes: Record<string, unknown>): Json {
   const meta = (body.get("_meta") ?? Json.empty).with(changes);
   return body.with({ _meta: meta.members.size > 0 ? meta : undefined });

@@ -30,7 +30,7 @@ export const changingLists = [
 
 export const resourceUpdated = "notifications/resources/updated";
 
-/** Whether a notification tells of the server's state, rather than of one caller's work. */
+/** Whether a notification is about the server's state, rather than one caller's call. */
 export function announcesChange(method: string): boolean {
   return method === resourceUpdated || changingLists.some((list) => list.method === method);
 }

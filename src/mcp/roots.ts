@@ -1,6 +1,6 @@
 import { type Call, unsupported } from "./exchange.ts";
 
-/** A call that keeps its caller's roots from the server: it is not told of them, and is given none if it asks. */
+/** Hides the caller's roots from the server: the capability is removed, and `roots/list` gets none. */
 export function withoutRoots(call: Call): Call {
   const { client, params } = call;
   const answers = params.get("inputResponses");
@@ -12,6 +12,7 @@ export function withoutRoots(call: Call): Call {
     ...call,
     client: { ...client, capabilities: client.capabilities.with({ roots: undefined }) },
     params: answers ? params.with({ inputResponses: answers.with(Object.fromEntries(emptied)) }) : params,
-    ask: async (question) => (question.method === "roots/list" ? unsupported(question.method) : call.ask(question)),
+    ask: async (inputRequest) =>
+      inputRequest.method === "roots/list" ? unsupported(inputRequest.method) : call.ask(inputRequest),
   };
 }

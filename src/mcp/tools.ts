@@ -23,14 +23,14 @@ export interface ToolCall {
   signal: AbortSignal;
 }
 
-/** Tools that are made here rather than relayed. `call` is only given names that `list` returned. */
+/** Tools implemented in this process rather than relayed. `call` is only given names that `list` returned. */
 export interface LocalTools {
   list(): Promise<ToolDefinition[]>;
   /** Bad arguments and failed work are `isError` results, which a model can read; a thrown Failure becomes one. */
   call(call: ToolCall): Promise<ToolResult>;
 }
 
-/** The order of members is no difference, nor is how a number is spelled. */
+/** Compares definitions, ignoring the order of members and how numbers are written. */
 export function sameDefinition(a: unknown, b: unknown): boolean {
   const plain = (value: unknown): unknown => parseByValue(JSON.stringify(value ?? null));
   return Bun.deepEquals(plain(a), plain(b), true);

@@ -2,15 +2,15 @@ import { lookup } from "node:dns/promises";
 import { BlockList, isIP } from "node:net";
 import { Failure } from "../diagnostics/failure.ts";
 
-/** `private` includes loopback. `forbidden` is link-local, cloud metadata, and whatever is not one machine's address. */
+/** `private` includes loopback. `forbidden` is link-local, cloud metadata, multicast and reserved addresses. */
 type AddressKind = "public" | "private" | "forbidden";
 
 export interface AddressRules {
   /** Whether this host, a name or an address without brackets, may be at a private address. */
   allowPrivate(host: string): boolean;
-  /** Throws to refuse a URL. It is asked again at every redirect. */
-  admit?(url: URL): void;
-  /** In place of the system's resolver. */
+  /** Throws to refuse a URL. It is called again for every redirect. */
+  checkUrl?(url: URL): void;
+  /** Replaces the system's DNS resolver. */
   resolve?(host: string): Promise<string[]>;
 }
 
@@ -30,13 +30,13 @@ const internal = ranges(
 );
 
 export function classifyAddress(address: string): AddressKind {
-  const plain = innermost(address);
+  const plain = unwrapIpv4(address);
   if (!isIP(plain) || forbidden(plain)) return "forbidden";
   return loopback(plain) || internal(plain) ? "private" : "public";
 }
 
 export function isLoopback(host: string): boolean {
-  return isIP(host) ? loopback(innermost(host)) : /(?:^|\.)localhost\.?$/.test(host);
+  return isIP(host) ? loopback(unwrapIpv4(host)) : /(?:^|\.)localhost\.?$/.test(host);
 }
 
 /** A URL's host as resolvers and sockets take it. */
@@ -68,7 +68,7 @@ export function enforceRules(host: string, addresses: string[], allowPrivate: bo
 }
 
 /** The IPv4 address that an IPv6 one carries (mapped, compatible, translated, NAT64 or 6to4), else the address itself. */
-function innermost(address: string): string {
+function unwrapIpv4(address: string): string {
   const [unzoned = ""] = address.split("%");
   if (isIP(unzoned) !== 6) return address;
   const groups = groupsOf(unzoned);

@@ -1,6 +1,6 @@
 const pattern = /^(\*\.)?([^\s/:@?#*,\\]+|\[[\da-f:.]+\])(?::(\d{1,5}))?$/i;
 
-/** The usual spelling of `host`, `host:port` or `*.domain`, or undefined if the text is none of them. */
+/** The canonical form of `host`, `host:port` or `*.domain`, or undefined if the text is none of them. */
 export function parseAllowedHost(text: string): string | undefined {
   const [, wildcard = "", name, port] = pattern.exec(text.trim()) ?? [];
   const url = name ? URL.parse(`http://${name}:${port ?? ""}`) : null;

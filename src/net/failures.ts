@@ -2,7 +2,7 @@ import { Failure, messageOf } from "../diagnostics/failure.ts";
 
 const unsent = new WeakSet<Error>();
 
-/** Whether the request failed before any of it left, so that sending it again cannot run it twice. */
+/** Whether the request failed before any of it was sent, which makes a retry safe. */
 export function wasNeverSent(error: unknown): boolean {
   return error instanceof Error && unsent.has(error);
 }

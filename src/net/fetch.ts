@@ -3,9 +3,9 @@ export interface FetchOptions {
   headers?: HeadersInit;
   body?: BodyInit | null;
   signal?: AbortSignal | null;
-  /** `manual` hands a redirect back in place of following it. */
+  /** `manual` returns a redirect instead of following it. */
   redirect?: RequestRedirect;
 }
 
-/** A way to make HTTP requests: straight out, through a relay, or into a hub in this process. */
+/** Makes HTTP requests: directly, through a relay, or to a hub in this process. */
 export type Fetch = (url: string | URL, options?: FetchOptions) => Promise<Response>;

@@ -1,6 +1,6 @@
 const style = "font: 1.1rem system-ui; margin: 20vh auto; max-width: 32rem; padding: 1rem; text-align: center";
 
-/** A web page that says one thing, for the end of a sign-in. */
+/** A web page with one message, shown at the end of a sign-in. */
 export function noticePage(status: number, text: string): Response {
   const head = '<meta name="color-scheme" content="light dark"><meta name="viewport" content="width=device-width">';
   return new Response(

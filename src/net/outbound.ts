@@ -2,9 +2,9 @@ import { isIP } from "node:net";
 import { Failure } from "../diagnostics/failure.ts";
 import { version } from "../self.ts";
 import { type AddressRules, addressesOf, enforceRules, hostOf } from "./addresses.ts";
-import type { Outgoing } from "./exchange.ts";
 import { markSent, networkFailure } from "./failures.ts";
 import type { Fetch, FetchOptions } from "./fetch.ts";
+import type { OutgoingRequest } from "./send-request.ts";
 
 export type { AddressRules } from "./addresses.ts";
 export { readCapped } from "./capped.ts";
@@ -13,20 +13,20 @@ export { wasNeverSent } from "./failures.ts";
 const maxRedirects = 10;
 const redirectStatuses = [301, 302, 303, 307, 308];
 
-/** They describe the message, and say nothing of who sends it. */
-const neutralHeaders = ["accept", "accept-encoding", "content-type"];
-/** They belong to one connection, so a caller that passes headers on cannot set them. */
+/** The only headers that follow a redirect to another origin. They hold no credentials. */
+const crossOriginHeaders = ["accept", "accept-encoding", "content-type"];
+/** Hop-by-hop and framing headers, which callers may not set. */
 const connectionHeaders = ["connection", "content-length", "expect", "keep-alive", "transfer-encoding", "upgrade"];
 
 let transport: ReturnType<typeof loadTransport> | undefined;
 
-/** The one way out for HTTP. It rejects with a `Failure`, or with the reason of the signal that aborted it. */
+/** Makes every outgoing HTTP request. It rejects with a `Failure`, or with the reason of the signal that aborted it. */
 export function outboundFetch(rules: AddressRules): Fetch {
   return fetchThrough((request) => sendDirectly(request, rules));
 }
 
-/** Makes a `Fetch` of a way to send one request. Each redirect goes that way again, and so meets the same rules. */
-export function fetchThrough(send: (request: Outgoing) => Promise<Response>): Fetch {
+/** Builds a `Fetch` on `send`. Each redirect goes through `send` again, so the same rules apply to it. */
+export function fetchThrough(send: (request: OutgoingRequest) => Promise<Response>): Fetch {
   return async (target, options = {}) => {
     let request = await prepare(target, options);
     for (let redirects = 0; ; redirects++) {
@@ -54,23 +54,26 @@ export async function checkAddress(target: string | URL, rules: AddressRules): P
 
 /** Loaded on first use, because commands that only check an address should not pay for `node:http`. */
 async function loadTransport() {
-  const [{ routeTo }, { exchange }] = await Promise.all([import("./route.ts"), import("./exchange.ts")]);
-  return { routeTo, exchange };
+  const [{ socketOptionsFor }, { sendRequest }] = await Promise.all([
+    import("./socket-options.ts"),
+    import("./send-request.ts"),
+  ]);
+  return { socketOptionsFor, sendRequest };
 }
 
-async function sendDirectly(request: Outgoing, rules: AddressRules): Promise<Response> {
+async function sendDirectly(request: OutgoingRequest, rules: AddressRules): Promise<Response> {
   transport ??= loadTransport();
-  const { routeTo, exchange } = await transport;
-  const route = await (async () => {
-    rules.admit?.(request.url);
-    return routeTo(request.url, rules);
+  const { socketOptionsFor, sendRequest } = await transport;
+  const socketOptions = await (async () => {
+    rules.checkUrl?.(request.url);
+    return socketOptionsFor(request.url, rules);
   })().catch((error) => {
     throw networkFailure(request.url, error, false);
   });
-  return exchange(request, route);
+  return sendRequest(request, socketOptions);
 }
 
-async function prepare(target: string | URL, options: FetchOptions): Promise<Outgoing> {
+async function prepare(target: string | URL, options: FetchOptions): Promise<OutgoingRequest> {
   const url = httpUrl(target);
   const headers = headersOf(options.headers);
   for (const name of connectionHeaders) headers.delete(name);
@@ -97,13 +100,13 @@ async function prepare(target: string | URL, options: FetchOptions): Promise<Out
   return { ...request, body: await encoded.bytes() };
 }
 
-function redirected(request: Outgoing, status: number, location: string): Outgoing {
+function redirected(request: OutgoingRequest, status: number, location: string): OutgoingRequest {
   const url = URL.parse(location, request.url.href);
   if (!url || !isHttp(url)) throw badRedirect(request, "to something that is not an HTTP URL");
   const headers =
     url.origin === request.url.origin
       ? new Headers(request.headers)
-      : new Headers([...request.headers].filter(([name]) => neutralHeaders.includes(name)));
+      : new Headers([...request.headers].filter(([name]) => crossOriginHeaders.includes(name)));
   if (!headers.has("user-agent")) headers.set("user-agent", `uip/${version}`);
 
   if (status === 303 ? request.method !== "HEAD" : status < 303 && request.method === "POST") {
@@ -122,7 +125,7 @@ function redirected(request: Outgoing, status: number, location: string): Outgoi
 }
 
 /** Only these may follow a redirect anywhere: they carry no data and change nothing. */
-function isPlainRead({ method, body }: Outgoing): boolean {
+function isPlainRead({ method, body }: OutgoingRequest): boolean {
   return (method === "GET" || method === "HEAD") && body === undefined;
 }
 
@@ -132,7 +135,7 @@ function isSameServer(from: URL, to: URL): boolean {
   return isUpgrade || from.origin === to.origin;
 }
 
-function badRedirect({ url }: Outgoing, how: string): Failure {
+function badRedirect({ url }: OutgoingRequest, how: string): Failure {
   return new Failure("upstream_failed", `${url.host} redirected ${how}.`, { instructions: "Use the final URL." });
 }
 

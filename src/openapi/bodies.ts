@@ -1,10 +1,9 @@
 import { type Schema, typesOf } from "./keywords.ts";
-import { encodingOf, essenceOf, isConcrete } from "./media-types.ts";
+import { baseMediaType, encodingOf, isConcrete } from "./media-types.ts";
 import { isVersion2, type Operation } from "./operations.ts";
-import { spellingOf } from "./parameters.ts";
+import { serializationOf } from "./parameters.ts";
 import type { BodyPlan, PartPlan } from "./plan.ts";
-import { resolve } from "./references.ts";
-import { isTrue, type Node, nodeOf, textOf, textsOf, Unusable, wordOf } from "./tree.ts";
+import { isTrue, type Node, nodeOf, resolve, scalarOf, textOf, textsOf, UnusableOperation } from "./tree.ts";
 
 /** A request body in the one media type that decides both its schema and its encoding. */
 export interface Body extends Omit<BodyPlan, "from"> {
@@ -37,7 +36,7 @@ export function bodyOf(
   const required = isTrue(source.required);
   if (Object.keys(content).length === 0) return undefined;
   if (operation.method === "GET" || operation.method === "HEAD") {
-    if (required) throw new Unusable(`it needs a body, which a ${operation.method} request cannot carry`);
+    if (required) throw new UnusableOperation(`it needs a body, which a ${operation.method} request cannot carry`);
     return undefined;
   }
 
@@ -50,7 +49,7 @@ export function bodyOf(
   const chosen = chooseMediaType(uploads.length > 0 ? uploads : Object.keys(content));
   const media = nodeOf(content[chosen.mediaType]);
   const schema = convert(media.schema);
-  // A range says nothing of the encoding, and generators call a raw upload JSON by default.
+  // A media range such as `image/*` gives no encoding, and generators label raw uploads as JSON by default.
   const encoding = chosen.encoding === "json" && schema.format === "binary" ? "binary" : chosen.encoding;
   const usable = isConcrete(chosen.mediaType) && encoding === chosen.encoding;
   const mediaType = usable ? chosen.mediaType : plainTypes[encoding];
@@ -78,27 +77,29 @@ function version2Body(declared: Node[], consumes: string[]): Node {
   const multipart = hasFile || (offered.includes("multipart") && !offered.includes("form"));
   const required = fields.filter((field) => isTrue(field.required)).map(({ name }) => name);
   const media = {
-    schema: { properties: Object.fromEntries(fields.map((field) => [wordOf(field.name), field])), required },
-    encoding: Object.fromEntries(fields.map((field) => [wordOf(field.name), spellingOf(field, "form")])),
+    schema: { properties: Object.fromEntries(fields.map((field) => [scalarOf(field.name), field])), required },
+    encoding: Object.fromEntries(fields.map((field) => [scalarOf(field.name), serializationOf(field, "form")])),
   };
   return { required: required.length > 0, content: { [plainTypes[multipart ? "multipart" : "form"]]: media } };
 }
 
 function chooseMediaType(offered: string[]): Pick<Body, "encoding" | "mediaType"> {
   for (const encoding of preference) {
-    const candidates = offered.filter((type) => (essenceOf(type) === "*/*" ? "json" : encodingOf(type)) === encoding);
+    const candidates = offered.filter(
+      (type) => (baseMediaType(type) === "*/*" ? "json" : encodingOf(type)) === encoding,
+    );
     const mediaType =
       candidates.find((type) => type === plainTypes[encoding]) ?? candidates.find(isConcrete) ?? candidates[0];
     if (mediaType !== undefined) return { encoding, mediaType };
   }
-  throw new Unusable(`its body is ${offered.join(" or ")}, which is not supported`);
+  throw new UnusableOperation(`its body is ${offered.join(" or ")}, which is not supported`);
 }
 
 function partOf(encoding: Node): PartPlan {
   const styled = encoding.style !== undefined || encoding.explode !== undefined;
   const mediaType = textOf(encoding.contentType)?.split(",")[0]?.trim();
   return {
-    ...(styled && { spelling: spellingOf(encoding, "form") }),
+    ...(styled && { spelling: serializationOf(encoding, "form") }),
     ...(mediaType && isConcrete(mediaType) && { mediaType }),
   };
 }

@@ -2,8 +2,8 @@ import { Failure, type FailureCode } from "../diagnostics/failure.ts";
 import { defaultLimits, documentTooLarge, type Limits } from "./limits.ts";
 import { uniqueName } from "./names.ts";
 import { parseDocument, parseTree } from "./parse.ts";
-import { nameOf, unresolvedField, valueAt } from "./references.ts";
 import type { Node } from "./tree.ts";
+import { nameOf, unresolvedField, valueAt } from "./tree.ts";
 
 /** Reads a file that a document refers to. It decides which files may be read, and throws a Failure for the rest. */
 export type Loader = (location: URL) => Promise<string>;
@@ -19,8 +19,8 @@ const bundledField = "x-bundled";
 const maxFiles = 5000;
 const filesAtOnce = 8;
 
-/** These cost only the operations that need the file. Any other failure may pass, so it must not remove tools. */
-const lasting: FailureCode[] = ["invalid_argument", "not_found", "permission_denied"];
+/** These failures skip only the operations that need the file. Any other may be temporary, so it fails the import. */
+const permanentFailures: FailureCode[] = ["invalid_argument", "not_found", "permission_denied"];
 
 /** A document made self-contained: what it refers to in other files, and only that, is copied in. */
 export async function bundle(source: Source, load: Loader, limits = defaultLimits): Promise<Node> {
@@ -57,7 +57,7 @@ export async function bundle(source: Source, load: Loader, limits = defaultLimit
       bundled[key] = structuredClone(value);
       rewriteReferences(bundled[key], (reference) => localReference(reference, file));
     } catch (error) {
-      if (!(error instanceof Failure && lasting.includes(error.code))) throw error;
+      if (!(error instanceof Failure && permanentFailures.includes(error.code))) throw error;
       bundled[key] = { [unresolvedField]: `it refers to '${written}': ${error.message.replace(/\.$/, "")}` };
     }
     copied += JSON.stringify(bundled[key]).length;

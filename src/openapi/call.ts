@@ -1,12 +1,16 @@
+import { isUtf8 } from "node:buffer";
 import { Failure } from "../diagnostics/failure.ts";
+import { scrub } from "../diagnostics/scrub.ts";
 import { parseExactly } from "../formats/json.ts";
 import { checkArguments } from "../mcp/arguments.ts";
 import type { ToolCall, ToolResult } from "../mcp/tools.ts";
+import { readCapped } from "../net/capped.ts";
 import type { Fetch } from "../net/fetch.ts";
 import { allowsText, type Schema } from "./keywords.ts";
+import { baseMediaType, encodingOf } from "./media-types.ts";
 import { type ApiRequest, buildRequest } from "./request.ts";
-import { type ReplyRules, toResult } from "./result.ts";
 import type { ApiTool } from "./tools.ts";
+import { shorten } from "./tree.ts";
 
 interface Api extends ReplyRules {
   /** Adds the server's headers. */
@@ -15,12 +19,12 @@ interface Api extends ReplyRules {
 
 /** Checks the arguments, and only then sends the operation's request. A result means that the API answered. */
 export async function callTool(tool: ApiTool, { args, signal }: Omit<ToolCall, "name">, api: Api): Promise<ToolResult> {
-  const meant = asMeant(tool, args);
-  const problems = checkArguments(tool.definition.inputSchema, meant);
+  const coerced = coerceArguments(tool, args);
+  const problems = checkArguments(tool.definition.inputSchema, coerced);
   if (problems.length > 0) throw refusal(problems);
   let request: ApiRequest;
   try {
-    request = buildRequest(tool.plan, meant);
+    request = buildRequest(tool.plan, coerced);
   } catch (error) {
     throw error instanceof Failure ? refusal([error.message]) : error;
   }
@@ -32,16 +36,16 @@ function refusal(problems: string[]): Failure {
   return new Failure("invalid_argument", ["Nothing was sent. Correct the arguments:", ...problems].join("\n"));
 }
 
-/** Clients send null for a parameter that they mean to leave out, and JSON text in place of an object or number. */
-function asMeant({ definition, plan }: ApiTool, args: Record<string, unknown>): Record<string, unknown> {
+/** Clients send null for a parameter that they mean to omit, and JSON text instead of an object or number. */
+function coerceArguments({ definition, plan }: ApiTool, args: Record<string, unknown>): Record<string, unknown> {
   const schemas = new Map(Object.entries((definition.inputSchema as Schema).properties ?? {}));
   const given = Object.entries(args).filter(
     ([name, value]) => value !== null || !plan.parameters.some(({ argument }) => argument === name),
   );
   return Object.fromEntries(
     given.map(([name, value]) => {
-      const misfit = typeof value === "string" && !allowsText(schemas.get(name) ?? {});
-      return [name, misfit ? (parsed(value) ?? value) : value];
+      const isJsonText = typeof value === "string" && !allowsText(schemas.get(name) ?? {});
+      return [name, isJsonText ? (parsed(value) ?? value) : value];
     }),
   );
 }
@@ -49,6 +53,60 @@ function asMeant({ definition, plan }: ApiTool, args: Record<string, unknown>): 
 function parsed(text: string): unknown {
   try {
     return parseExactly(text);
+  } catch {
+    return undefined;
+  }
+}
+
+interface ReplyRules {
+  /** Values to scrub from errors. */
+  secrets: string[];
+  maxReplyBytes: number;
+}
+
+const maxErrorLength = 20_000;
+
+/** An API's reply as a tool result. JSON stays the text that the API wrote, so no number is rounded. */
+async function toResult(response: Response, url: URL, { secrets, maxReplyBytes }: ReplyRules): Promise<ToolResult> {
+  const status = `HTTP ${response.status} ${response.statusText}`.trim();
+  const contentType = response.headers.get("content-type") ?? "";
+  // The reply to a HEAD states a length, but has no body.
+  const read = response.body && (await readCapped(response, maxReplyBytes, `The API's reply (${status})`));
+  const bytes = Buffer.from(read ?? []);
+  const text = asText(bytes, contentType);
+
+  if (!response.ok) {
+    const detail = scrub(text ?? `(${bytes.length} bytes of ${contentType || "binary data"})`, secrets);
+    return errorResult(`${status}\n${shorten(detail, maxErrorLength)}`.trim());
+  }
+  if (bytes.length === 0) {
+    const location = response.headers.get("location");
+    return {
+      content: [{ type: "text", text: location ? `${status}\nLocation: ${scrub(location, secrets)}` : status }],
+    };
+  }
+  if (text !== undefined) return { content: [{ type: "text", text }] };
+
+  const mimeType = baseMediaType(contentType) || "application/octet-stream";
+  const [kind] = mimeType.split("/");
+  const data = bytes.toBase64();
+  if (kind === "image" || kind === "audio") return { content: [{ type: kind, data, mimeType }] };
+  // The address is the server's setting, which not every caller may see.
+  const uri = `download:///${url.pathname.split("/").at(-1)}`;
+  return { content: [{ type: "resource", resource: { uri, mimeType, blob: data } }] };
+}
+
+function errorResult(text: string): ToolResult {
+  return { content: [{ type: "text", text }], isError: true };
+}
+
+function asText(bytes: Buffer, contentType: string): string | undefined {
+  if (encodingOf(contentType) === "binary" || encodingOf(contentType) === undefined) {
+    const isMedia = /^(image|audio|video)\/|\/pdf/.test(baseMediaType(contentType));
+    return !isMedia && isUtf8(bytes) && !bytes.includes(0) ? bytes.toString() : undefined;
+  }
+  try {
+    return new TextDecoder(/charset="?([\w-]+)/i.exec(contentType)?.[1], { fatal: true }).decode(bytes);
   } catch {
     return undefined;
   }

@@ -51,7 +51,7 @@ export function inputsOf(parameters: Converted[], body: Body | undefined): Input
   };
 }
 
-/** Whether a body's fields can be arguments of their own with nothing lost or confused. */
+/** Whether each field of a body can be a top-level argument, with no name clash and nothing lost. */
 function canSpread(schema: Schema, taken: Set<string>): boolean {
   const names = Object.keys(schema.properties ?? {});
   return (

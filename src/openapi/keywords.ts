@@ -1,4 +1,4 @@
-import { isTrue, listOf, type Node, numberOf, shorten, textOf, textsOf, wordOf } from "./tree.ts";
+import { isTrue, listOf, type Node, numberOf, scalarOf, shorten, textOf, textsOf } from "./tree.ts";
 
 /** JSON Schema 2020-12, in the subset that every client takes. */
 export interface Schema {
@@ -20,17 +20,19 @@ const maxEnum = 300;
 const maxSample = 200;
 
 /** The keywords of one schema that hold no other schema. One that is malformed is left out, which only loosens it. */
-export function plainKeywords(node: Node, withNotes: boolean): Schema {
+export function plainKeywords(node: Node, withDescriptions: boolean): Schema {
   const schema: Schema = { ...typeOf(node), ...boundsOf(node) };
   const description = (textOf(node.description) ?? textOf(node.title))?.trim();
-  if (withNotes && description) schema.description = shorten(description, maxDescription);
+  if (withDescriptions && description) schema.description = shorten(description, maxDescription);
 
   const values = "const" in node ? [node.const] : listOf(node.enum);
   if (values.length > 0 && values.length <= maxEnum && values.every(isExact)) {
     // Unquoted in YAML, a string such as 1 or true has lost its type.
     schema.enum = [
       ...new Set(
-        schema.type === "string" ? values.map((value) => (typeof value === "object" ? value : wordOf(value))) : values,
+        schema.type === "string"
+          ? values.map((value) => (typeof value === "object" ? value : scalarOf(value)))
+          : values,
       ),
     ];
   }
@@ -45,7 +47,7 @@ export function plainKeywords(node: Node, withNotes: boolean): Schema {
 
   const example = node.example ?? listOf(node.examples)[0];
   if (isSample(node.default)) schema.default = node.default;
-  if (withNotes && isSample(example)) schema.examples = [example];
+  if (withDescriptions && isSample(example)) schema.examples = [example];
   return schema;
 }
 
@@ -83,10 +85,10 @@ function boundsOf(node: Node): Schema {
     ["minimum", "exclusiveMinimum"],
     ["maximum", "exclusiveMaximum"],
   ] as const) {
-    // Before 3.1 the exclusive keyword is a switch on the inclusive one.
-    const isSwitched = isTrue(node[exclusive]);
-    bounds[inclusive] = isSwitched ? undefined : numberOf(node[inclusive]);
-    bounds[exclusive] = numberOf(node[isSwitched ? inclusive : exclusive]);
+    // Before 3.1 the exclusive keyword is a boolean that modifies the inclusive one.
+    const isExclusive = isTrue(node[exclusive]);
+    bounds[inclusive] = isExclusive ? undefined : numberOf(node[inclusive]);
+    bounds[exclusive] = numberOf(node[isExclusive ? inclusive : exclusive]);
   }
   for (const keyword of counts) {
     const count = numberOf(node[keyword]) ?? -1;

@@ -13,10 +13,10 @@ interface Nameable {
  * path, so it does not depend on order and never passes from one operation to another.
  */
 export function toolNamer(operations: Nameable[]): (operation: Nameable) => string {
-  const namesakes = Map.groupBy(operations, plainName);
+  const byName = Map.groupBy(operations, plainName);
   return (operation) => {
     const name = plainName(operation);
-    if (name.length <= maxToolName && namesakes.get(name)?.length === 1) return name;
+    if (name.length <= maxToolName && byName.get(name)?.length === 1) return name;
     const hash = Bun.SHA256.hash(`${operation.method} ${operation.path}`, "hex").slice(0, 8);
     return `${name.slice(0, maxToolName - hash.length - 1)}_${hash}`;
   };
@@ -35,7 +35,7 @@ export function isArgumentName(name: string): boolean {
 /** Takes `name` or, if that is taken, a numbered form of it. */
 export function uniqueName(name: string, taken: Set<string>): string {
   let unique = name;
-  // Counting from the set's size finds a free number at once, however many namesakes there are.
+  // Starting from the set's size finds a free number at once, however many names are the same.
   for (let number = taken.has(`${name.slice(0, 56)}_2`) ? taken.size : 2; taken.has(unique); number++) {
     unique = `${name.slice(0, 56)}_${number}`;
   }

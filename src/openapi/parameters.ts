@@ -1,11 +1,11 @@
 import { encodingOf } from "./media-types.ts";
-import { type Place, type Spelling, styles } from "./plan.ts";
-import { isTrue, type Node, nodeOf, textOf, Unusable, wordOf } from "./tree.ts";
+import { type ParameterLocation, type Serialization, styles } from "./plan.ts";
+import { isTrue, type Node, nodeOf, scalarOf, textOf, UnusableOperation } from "./tree.ts";
 
 /** A parameter, the same whichever version declared it. */
-export interface Parameter extends Spelling {
+export interface Parameter extends Serialization {
   name: string;
-  in: Place;
+  in: ParameterLocation;
   required: boolean;
   allowReserved: boolean;
   description?: string;
@@ -15,13 +15,13 @@ export interface Parameter extends Spelling {
 
 const defaultStyles = { path: "simple", header: "simple", query: "form", cookie: "form" } as const;
 
-const collectionStyles: Record<string, Spelling["style"]> = {
+const collectionStyles: Record<string, Serialization["style"]> = {
   ssv: "spaceDelimited",
   tsv: "tabDelimited",
   pipes: "pipeDelimited",
 };
 
-/** Headers that the request's framing or the server's settings decide, never a caller. */
+/** Headers that a caller cannot set: they come from the request's framing or the server's settings. */
 const reservedHeaders =
   /^(accept|accept-encoding|authorization|connection|content-(type|length)|cookie|expect|host|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade)$/;
 
@@ -29,25 +29,29 @@ export const placeholder = /\{([^{}]+)\}/g;
 
 /** The parameters outside the body. */
 export function parametersOf(declared: Node[], path: string): Parameter[] {
-  // The path has the last word: documents leave its parameters undeclared, and declare ones that it lacks.
+  // Trust the path template: documents leave its parameters undeclared, and declare ones that it lacks.
   const inPath = [...new Set(Array.from(path.matchAll(placeholder), ([, name]) => name))].map(
     (name) =>
-      declared.find((node) => node.in === "path" && wordOf(node.name) === name) ?? { name, in: "path", type: "string" },
+      declared.find((node) => node.in === "path" && scalarOf(node.name) === name) ?? {
+        name,
+        in: "path",
+        type: "string",
+      },
   );
-  return [...inPath, ...declared.filter((node) => ["query", "header", "cookie"].includes(wordOf(node.in)))]
+  return [...inPath, ...declared.filter((node) => ["query", "header", "cookie"].includes(scalarOf(node.in)))]
     .map(toParameter)
     .filter(({ name, in: place }) => {
       if (place !== "header") return true;
-      if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) throw new Unusable(`'${name}' is not a valid header name`);
+      if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) throw new UnusableOperation(`'${name}' is not a valid header name`);
       return !reservedHeaders.test(name.toLowerCase());
     });
 }
 
 /** For a parameter, a 2.0 form field, or the `encoding` of a 3.x one. */
-export function spellingOf(node: Node, fallback: "simple" | "form"): Spelling {
+export function serializationOf(node: Node, fallback: "simple" | "form"): Serialization {
   // Only 2.0 puts `type` on the parameter itself.
   if (node.type !== undefined) {
-    const format = wordOf(node.collectionFormat);
+    const format = scalarOf(node.collectionFormat);
     const style = Object.hasOwn(collectionStyles, format) ? collectionStyles[format] : undefined;
     return { style: style ?? fallback, explode: format === "multi" };
   }
@@ -56,14 +60,14 @@ export function spellingOf(node: Node, fallback: "simple" | "form"): Spelling {
 }
 
 function toParameter(node: Node): Parameter {
-  const place = node.in as Place;
-  const name = wordOf(node.name);
-  if (name === "") throw new Unusable(`one of its ${place} parameters has no name`);
+  const place = node.in as ParameterLocation;
+  const name = scalarOf(node.name);
+  if (name === "") throw new UnusableOperation(`one of its ${place} parameters has no name`);
   const [mediaType = "", media] = Object.entries(nodeOf(node.content))[0] ?? [];
   return {
     name,
     in: place,
-    ...spellingOf(node, defaultStyles[place]),
+    ...serializationOf(node, defaultStyles[place]),
     ...(encodingOf(mediaType) === "json" && { style: "json" }),
     required: place === "path" || isTrue(node.required),
     allowReserved: place === "query" && isTrue(node.allowReserved),

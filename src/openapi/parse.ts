@@ -1,8 +1,7 @@
 import { Failure, messageOf } from "../diagnostics/failure.ts";
 import { isRecord } from "../formats/json.ts";
 import { defaultLimits, documentTooLarge, type Limits } from "./limits.ts";
-import { locateMistake, repeatedPath } from "./mistakes.ts";
-import { type Node, nodeOf, wordOf } from "./tree.ts";
+import { type Node, nodeOf, scalarOf } from "./tree.ts";
 
 /** Reads an OpenAPI document. `name` is what messages call it. */
 export async function parseDocument(text: string, name: string, limits = defaultLimits): Promise<Node> {
@@ -13,7 +12,7 @@ export async function parseDocument(text: string, name: string, limits = default
     });
   }
   // YAML reads an unquoted 2.0 as the number 2.
-  const version = wordOf(tree.openapi ?? tree.swagger).trim();
+  const version = scalarOf(tree.openapi ?? tree.swagger).trim();
   if (!(tree.openapi === undefined ? /^2(\.0)?$/ : /^3(\.[01](\..*)?)?$/).test(version)) {
     throw new Failure("invalid_argument", `${name} is OpenAPI ${version.slice(0, 20)}, which is not supported.`, {
       instructions: "Convert it to OpenAPI 2.0, 3.0 or 3.1.",
@@ -45,13 +44,13 @@ export async function parseTree(source: string, name: string, limits: Limits): P
     if (error instanceof RangeError && /stack/.test(error.message)) throw tooDeep(name, limits);
     if (/aliasing|memory/.test(messageOf(error)))
       throw documentTooLarge(`${name}, with its YAML aliases expanded,`, limits);
-    const problem = (await locateMistake(text, isJson)) ?? messageOf(error).replace(/^\w+ Parse error: /, "");
+    const problem = (await locateSyntaxError(text, isJson)) ?? messageOf(error).replace(/^\w+ Parse error: /, "");
     throw new Failure("invalid_argument", `${name} is not valid ${isJson ? "JSON" : "YAML"}: ${problem}.`, {
       instructions: "Correct the document and try again.",
       cause: error,
     });
   }
-  checkExtent(tree, name, limits);
+  checkSizeAndDepth(tree, name, limits);
   return tree;
 }
 
@@ -68,7 +67,7 @@ function whatItIs(tree: unknown): string {
 }
 
 /** Aliases let a small file describe a huge or endless tree, so the limits apply to the tree too. */
-function checkExtent(tree: unknown, name: string, limits: Limits): void {
+function checkSizeAndDepth(tree: unknown, name: string, limits: Limits): void {
   let size = 0;
   const measure = (value: unknown, depth: number): void => {
     size += typeof value === "string" ? value.length + 1 : 2;
@@ -90,4 +89,45 @@ function tooDeep(name: string, { maxNesting }: Limits): Failure {
   return new Failure("too_large", `${name} is nested deeper than the limit of ${maxNesting} levels.`, {
     instructions: "Write a schema that contains itself with $ref, not with a YAML alias.",
   });
+}
+
+/** The parsers that know line numbers are twenty times slower than Bun's. */
+const maxLocatedLength = 2 ** 21;
+
+/** What is wrong with text that did not parse, and where. */
+async function locateSyntaxError(text: string, isJson: boolean): Promise<string | undefined> {
+  if (/^\s*```/.test(text)) return "it starts with a Markdown code fence";
+  if (text.length > maxLocatedLength) return undefined;
+  const mistake = await (isJson ? locateInJson(text) : locateInYaml(text));
+  const line = Number(/at line (\d+)/.exec(mistake ?? "")?.[1]);
+  // The parser's own message about an invisible character is no help.
+  return text.split("\n")[line - 1]?.includes("\u00a0") ? `a no-break space at line ${line}` : mistake;
+}
+
+/** Parsers keep the last of two equal keys, which would silently lose the operations under the first. */
+function repeatedPath(text: string, paths: Node): string | undefined {
+  const keys = [...text.matchAll(/^([ \t]{0,16})["']?(\/[^\s"']{0,2000})["']?: ?\{?\r?$/gm)];
+  // Deeper ones are in examples.
+  const indent = keys.reduce((least, [, spaces = ""]) => Math.min(least, spaces.length), Infinity);
+  const entries = keys.filter(([, spaces, path = ""]) => spaces?.length === indent && Object.hasOwn(paths, path));
+  const [path, places] = [...Map.groupBy(entries, ([, , path]) => path)].find(([, { length }]) => length > 1) ?? [];
+  const lines = places?.slice(0, 2).map(({ index }) => text.slice(0, index).split("\n").length);
+  return lines && `the path ${path} twice, at lines ${lines.join(" and ")}`;
+}
+
+async function locateInJson(text: string): Promise<string | undefined> {
+  const { visit, printParseErrorCode } = await import("jsonc-parser");
+  let first: string | undefined;
+  const onError: Parameters<typeof visit>[1]["onError"] = (code, _offset, _length, line, column) => {
+    const cause = printParseErrorCode(code).replace(/\B[A-Z]/g, " $&");
+    first ??= `${cause.toLowerCase()} at line ${line + 1}, column ${column + 1}`;
+  };
+  visit(text, { onError }, { allowTrailingComma: true });
+  return first;
+}
+
+async function locateInYaml(text: string): Promise<string | undefined> {
+  const yaml = await import("yaml");
+  // The rest of the message quotes the line, which may hold a secret.
+  return yaml.parseDocument(text, { uniqueKeys: false }).errors[0]?.message.split(":\n")[0];
 }

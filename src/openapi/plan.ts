@@ -10,7 +10,7 @@ export interface Plan {
   accept?: string;
 }
 
-export type Place = "path" | "query" | "header" | "cookie";
+export type ParameterLocation = "path" | "query" | "header" | "cookie";
 
 /** OpenAPI 3's styles, with `tabDelimited` for 2.0's `tsv` and `json` for a parameter that has JSON `content`. */
 export const styles = [
@@ -25,16 +25,16 @@ export const styles = [
   "json",
 ] as const;
 
-export interface Spelling {
+export interface Serialization {
   style: (typeof styles)[number];
   explode: boolean;
 }
 
-export interface ParameterPlan extends Spelling {
+export interface ParameterPlan extends Serialization {
   argument: string;
   /** On the wire. */
   name: string;
-  in: Place;
+  in: ParameterLocation;
   allowReserved?: true;
 }
 
@@ -51,12 +51,13 @@ export interface BodyPlan {
 export interface FieldPlan {
   argument: string;
   name: string;
-  /** Whenever there is a body. */
+  /** Required whenever a body is sent. */
   required?: true;
 }
 
 export interface PartPlan {
-  spelling?: Spelling;
+  /** Plans are stored, so this key cannot be renamed. */
+  spelling?: Serialization;
   file?: true;
   mediaType?: string;
 }

@@ -1,8 +1,8 @@
 import { invalidField } from "../diagnostics/failure.ts";
 import { encodeBody } from "./encode-body.ts";
 import { placeholder } from "./parameters.ts";
-import type { ParameterPlan, Place, Plan } from "./plan.ts";
-import { type Escape, percentEncode, toPairs, toPiece, verbatim } from "./styles.ts";
+import type { ParameterLocation, ParameterPlan, Plan } from "./plan.ts";
+import { type Escape, percentEncode, toPairs, toPathOrHeader, verbatim } from "./styles.ts";
 
 export interface ApiRequest {
   url: URL;
@@ -11,19 +11,21 @@ export interface ApiRequest {
   body?: string | Uint8Array<ArrayBuffer>;
 }
 
-type Given = ParameterPlan & { value: unknown };
+type ParameterValue = ParameterPlan & { value: unknown };
 
-/** `&`, `#` and `+` stay escaped even so: they would start another parameter, end the query or become a space. */
+/**
+ * For `allowReserved`. `&`, `#` and `+` stay escaped: they would start a parameter, end the query or become a space.
+ */
 const keepingReserved: Escape = (text) =>
   percentEncode(text).replace(/%(2[1478-9ACF]|3[ABDF]|40|5[BD])/g, (escaped) => decodeURIComponent(escaped));
 
 /** The request for arguments that fit the tool's schema. */
 export function buildRequest(plan: Plan, args: Record<string, unknown>): ApiRequest {
-  const given = (place: Place): Given[] =>
+  const given = (place: ParameterLocation): ParameterValue[] =>
     plan.parameters
       .filter((parameter) => parameter.in === place && Object.hasOwn(args, parameter.argument))
       .map((parameter) => ({ ...parameter, value: args[parameter.argument] }));
-  const pairs = (place: Place): string[] =>
+  const pairs = (place: ParameterLocation): string[] =>
     given(place)
       .flatMap((one) => toPairs(one.name, one.value, one, one.allowReserved ? keepingReserved : percentEncode))
       // Some OData servers look for $filter before they decode it.
@@ -46,7 +48,7 @@ export function buildRequest(plan: Plan, args: Record<string, unknown>): ApiRequ
   return { url, method: plan.method, headers, body: body?.content };
 }
 
-function fillSegment(template: string, parameters: Given[]): string {
+function fillSegment(template: string, parameters: ParameterValue[]): string {
   const segment = fill(template, parameters);
   // However they are escaped, these would make the request go to another path.
   if (segment !== template && /^\.{0,2}$/.test(segment)) {
@@ -56,19 +58,19 @@ function fillSegment(template: string, parameters: Given[]): string {
   return segment;
 }
 
-function fill(template: string, parameters: Given[]): string {
+function fill(template: string, parameters: ParameterValue[]): string {
   return template.replace(placeholder, (written, name: string, at: number) => {
     const parameter = parameters.find((one) => one.name === name);
     if (!parameter) return written;
     // In OData's Items('{key}'), a quote would end the string unless it is doubled.
     const quoted = template[at - 1] === "'" && template[at + written.length] === "'";
     const encode: Escape = quoted ? (text) => percentEncode(text.replaceAll("'", "''")) : percentEncode;
-    return toPiece(name, parameter.value, parameter, encode);
+    return toPathOrHeader(name, parameter.value, parameter, encode);
   });
 }
 
-function headerValue(parameter: Given): string {
-  const text = toPiece(parameter.name, parameter.value, parameter, verbatim);
+function headerValue(parameter: ParameterValue): string {
+  const text = toPathOrHeader(parameter.name, parameter.value, parameter, verbatim);
   if (parameter.style === "json") {
     return text.replace(/[^ -~]/g, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
   }

@@ -1,21 +1,20 @@
 import { Failure } from "../diagnostics/failure.ts";
 import { isRecord } from "../formats/json.ts";
 import { orNull, plainKeywords, type Schema, typesOf } from "./keywords.ts";
-import { nameOf, targetOf } from "./references.ts";
-import { isTrue, listOf, type Node, nodeOf, textOf, wordOf } from "./tree.ts";
+import { isTrue, listOf, type Node, nameOf, nodeOf, scalarOf, targetOf, textOf } from "./tree.ts";
 
-/** How much of a schema to write out: levels of nested objects, notes, and about how many characters. */
+/** How much of a schema to write out: levels of nested objects, descriptions, and roughly how many characters. */
 interface Detail {
   depth: number;
-  notes: boolean;
+  descriptions: boolean;
   size: number;
 }
 
 /** Tried in turn until the schema fits. The last always does. */
 const details: Detail[] = [
-  ...[8, 4, 3, 2, 1].map((depth) => ({ depth, notes: true, size: 16_000 })),
-  { depth: 1, notes: false, size: 48_000 },
-  { depth: 0, notes: false, size: 48_000 },
+  ...[8, 4, 3, 2, 1].map((depth) => ({ depth, descriptions: true, size: 16_000 })),
+  { depth: 1, descriptions: false, size: 48_000 },
+  { depth: 0, descriptions: false, size: 48_000 },
 ];
 
 const maxNesting = 256;
@@ -25,8 +24,8 @@ class TooLarge extends Error {}
 
 /**
  * Returns a converter from a document's schemas to small, self-contained ones: references are inlined, `allOf` is
- * merged, and what repeats or lies too deep is cut. A result may allow more than its source, never less, since the
- * API has the last word.
+ * merged, and recursive or deep parts are cut. A result may be looser than its source, never stricter, since the API
+ * validates too.
  */
 export function schemaConverter(document: Node): (source: unknown) => Schema {
   const converted = new Map<unknown, Schema>();
@@ -76,7 +75,7 @@ class Inliner {
   /** Leaves read-only properties in, because another part of an `allOf` may be the one that requires them. */
   #gather(source: unknown, depth: number): Schema {
     const node = nodeOf(source);
-    const own = plainKeywords(node, this.detail.notes);
+    const own = plainKeywords(node, this.detail.descriptions);
     this.#spend(JSON.stringify(own).length);
     const nullable = isTrue(node.nullable) || isTrue(node["x-nullable"]);
     if (this.#enclosing.has(node)) {
@@ -103,7 +102,7 @@ class Inliner {
     // With a tuple, `items` describes only what follows it.
     if (isRecord(node.items) && !node.prefixItems) children.items = this.inline(node.items, depth);
 
-    // Real variants overlap, and cut ones always do, so "exactly one" would refuse good values.
+    // `oneOf` becomes `anyOf`: variants often overlap, and cut ones always do, so it would refuse valid values.
     const variants = listOf(node.oneOf ?? node.anyOf);
     if (variants.length > 0) children.anyOf = variants.map((variant) => this.#variant(variant, node, depth));
     if (depth === 0) return children;
@@ -130,7 +129,7 @@ class Inliner {
     const reference = textOf(nodeOf(variant).$ref);
     if (!textOf(propertyName) || !reference) return schema;
     const name = nameOf(reference);
-    const [value = name] = Object.entries(nodeOf(mapping)).find(([, to]) => nameOf(wordOf(to)) === name) ?? [];
+    const [value = name] = Object.entries(nodeOf(mapping)).find(([, to]) => nameOf(scalarOf(to)) === name) ?? [];
     return { ...schema, description: `With ${propertyName} "${value}". ${schema.description ?? ""}`.trim() };
   }
 
@@ -140,7 +139,7 @@ class Inliner {
   }
 }
 
-/** One schema for what must fit two. Where they disagree, the second, which is the more specific, wins. */
+/** Combines two schemas that both apply. Where they disagree, the second, more specific one wins. */
 function merge(first: Schema, second: Schema): Schema {
   const merged = { ...first, ...second };
   if (first.required && second.required) merged.required = [...new Set([...first.required, ...second.required])];

@@ -1,12 +1,12 @@
 import { isRawNumber, isRecord } from "../formats/json.ts";
-import type { Spelling } from "./plan.ts";
+import type { Serialization } from "./plan.ts";
 
 type Pair = [name: string, value: string];
 
 /** Applied to names and values, but not to the delimiters between them. */
 export type Escape = (text: string) => string;
 
-const delimiters: Partial<Record<Spelling["style"], string>> = {
+const delimiters: Partial<Record<Serialization["style"], string>> = {
   spaceDelimited: " ",
   pipeDelimited: "|",
   tabDelimited: "\t",
@@ -22,7 +22,7 @@ export const percentEncode: Escape = (text) =>
   );
 
 /** A value as the name-and-value pairs of a query, a cookie or a form. */
-export function toPairs(name: string, value: unknown, { style, explode }: Spelling, encode: Escape): Pair[] {
+export function toPairs(name: string, value: unknown, { style, explode }: Serialization, encode: Escape): Pair[] {
   if (style === "json") return [[encode(name), encode(JSON.stringify(value))]];
   if (style === "deepObject") return bracketed(name, value).map(([key, text]) => [encode(key), encode(text)]);
   if (explode && isRecord(value)) {
@@ -36,28 +36,28 @@ export function toPairs(name: string, value: unknown, { style, explode }: Spelli
 }
 
 /** A value as one piece of a path, or as a header. */
-export function toPiece(name: string, value: unknown, spelling: Spelling, encode: Escape): string {
-  const { style, explode } = spelling;
+export function toPathOrHeader(name: string, value: unknown, serialization: Serialization, encode: Escape): string {
+  const { style, explode } = serialization;
   if (style === "json") return encode(JSON.stringify(value));
   if (style === "matrix") {
-    return toPairs(name, value, spelling, encode)
+    return toPairs(name, value, serialization, encode)
       .map(([key, text]) => (text === "" ? `;${key}` : `;${key}=${text}`))
       .join("");
   }
   const items =
     explode && isRecord(value)
-      ? toPairs(name, value, spelling, encode).map((pair) => pair.join("="))
+      ? toPairs(name, value, serialization, encode).map((pair) => pair.join("="))
       : itemsOf(value).map(encode);
   return style === "label" ? `.${items.join(explode ? "." : ",")}` : items.join(delimiterOf(style, encode));
 }
 
-/** A number keeps its digits, and what no style can spell is JSON. */
+/** A number keeps its digits, and a nested value becomes JSON. */
 export function toText(value: unknown): string {
   if (isRawNumber(value)) return value.rawJSON;
   return typeof value === "string" ? value : value === null ? "" : JSON.stringify(value);
 }
 
-function delimiterOf(style: Spelling["style"], encode: Escape): string {
+function delimiterOf(style: Serialization["style"], encode: Escape): string {
   const delimiter = delimiters[style];
   return delimiter === undefined ? "," : encode(delimiter);
 }

@@ -6,13 +6,19 @@ import { inputsOf } from "./inputs.ts";
 import type { Schema } from "./keywords.ts";
 import { encodingOf, isConcrete } from "./media-types.ts";
 import { toolNamer } from "./names.ts";
-import { declaredParameters, isVersion2, type Operation, operationsOf, type Skipped } from "./operations.ts";
+import {
+  absoluteServer,
+  declaredParameters,
+  declaredServer,
+  isVersion2,
+  type Operation,
+  operationsOf,
+  type Skipped,
+} from "./operations.ts";
 import { type Parameter, parametersOf } from "./parameters.ts";
 import type { Plan } from "./plan.ts";
-import { valueAt } from "./references.ts";
 import { schemaConverter } from "./schemas.ts";
-import { absoluteServer, declaredServer } from "./servers.ts";
-import { isTrue, type Node, nodeOf, shorten, textOf, textsOf, Unusable, wordOf } from "./tree.ts";
+import { isTrue, type Node, nodeOf, scalarOf, shorten, textOf, textsOf, UnusableOperation, valueAt } from "./tree.ts";
 
 export interface ApiTool {
   definition: ToolDefinition;
@@ -25,7 +31,7 @@ export interface ToolOptions {
   /** Replaces every server that the document names, with its path. */
   baseUrl?: string;
   filters?: string[];
-  /** The names of the headers that are sent with every call, and so are no arguments. */
+  /** The names of the headers that are sent with every call. They do not become arguments. */
   fixedHeaders?: string[];
 }
 
@@ -61,7 +67,7 @@ export function toolsOf(document: Node, options: ToolOptions = {}): { tools: Api
       tools.push(tool);
       size += JSON.stringify(tool.definition).length;
     } catch (error) {
-      if (!(error instanceof Unusable)) throw error;
+      if (!(error instanceof UnusableOperation)) throw error;
       skipped.push({ operation: `${operation.method} ${operation.path}`, reason: error.message });
     }
     if (tools.length > maxTools || size > maxListLength) {
@@ -73,7 +79,7 @@ export function toolsOf(document: Node, options: ToolOptions = {}): { tools: Api
   return { tools, skipped };
 }
 
-/** Names come first, so that a filter never changes one. */
+/** Names are assigned before filtering, so that a filter never changes one. */
 function choose(operations: Operation[], filters: string[]): (Operation & { name: string })[] {
   const nameOf = toolNamer(operations);
   const chosen = operations.map((one) => ({ ...one, name: nameOf(one) })).filter(compileFilters(filters));
@@ -139,7 +145,7 @@ function acceptOf(document: Node, operation: Node): string | undefined {
         .filter(([status]) => /^(2|default)/.test(status))
         .map(([, response]) => nodeOf(response))
         .flatMap((response) =>
-          Object.keys(nodeOf(nodeOf(response.$ref ? valueAt(document, wordOf(response.$ref)) : response).content)),
+          Object.keys(nodeOf(nodeOf(response.$ref ? valueAt(document, scalarOf(response.$ref)) : response).content)),
         );
   const json = offered.filter((type) => isConcrete(type) && encodingOf(type) === "json");
   const preferred = json.includes("application/json") ? "application/json" : json[0];

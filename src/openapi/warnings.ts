@@ -1,5 +1,4 @@
-import { operationsOf, type Skipped } from "./operations.ts";
-import { declaredServer } from "./servers.ts";
+import { declaredServer, operationsOf, type Skipped } from "./operations.ts";
 import type { ApiTool } from "./tools.ts";
 import { listOf, type Node, nodeOf, shorten } from "./tree.ts";
 

@@ -5,7 +5,7 @@ import { fetchThrough, wasNeverSent } from "../../src/net/outbound.ts";
 import { childOver, serveChild } from "../../src/net/tunnel/child.ts";
 import { encodeFrame, kinds, toPayload } from "../../src/net/tunnel/frames.ts";
 import { relayFetch, requestOver, serveRequest } from "../../src/net/tunnel/relay.ts";
-import { pour, readableOf, windowBytes } from "../../src/net/tunnel/stream.ts";
+import { pipeToStream, readableOf, windowBytes } from "../../src/net/tunnel/stream.ts";
 import { type Accept, Tunnel } from "../../src/net/tunnel/tunnel.ts";
 import { untilGone } from "../support/processes.ts";
 
@@ -32,7 +32,7 @@ function join(accept: Accept, beatMs?: number) {
   return { hub, far, wire, cut, [Symbol.dispose]: () => void cut() };
 }
 
-const echo: Accept = (stream) => pour(readableOf(stream), stream);
+const echo: Accept = (stream) => pipeToStream(readableOf(stream), stream);
 const bytesOf = (stream: ReadableStream) => new Response(stream).bytes();
 const failureOf = (work: Promise<unknown>): Promise<any> => work.then(() => expect.unreachable()).catch((e) => e);
 

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { type Folder, folderRoutes } from "../../api/routes/folders.ts";
 import { send } from "../data/api.ts";
-import { adjust, linkToPage } from "../data/view.ts";
+import { linkToPage, replaceView } from "../data/view.ts";
 import { useWorkspace } from "../data/workspace.ts";
 import { useForm } from "../forms/form.ts";
 import { FormModal } from "../forms/form-modal.tsx";
@@ -28,7 +28,7 @@ function Actions({ Id, Key, FullyQualifiedName: path }: Folder): VNode {
   const { folders, folder: picked } = useWorkspace();
   const remove = async (): Promise<void> => {
     await send(folderRoutes.delete, { params: { id: String(Id) } });
-    if (picked?.Key === Key) adjust({ folder: folders.find((other) => other.Key !== Key)?.Key });
+    if (picked?.Key === Key) replaceView({ folder: folders.find((other) => other.Key !== Key)?.Key });
   };
   return (
     <>

@@ -1,15 +1,17 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Agent } from "../../api/routes/agents.ts";
+import { agentChange, agentRoutes, newAgent } from "../../api/routes/agents.ts";
 import { ConnectionField } from "../connections/connection-field.tsx";
+import { send } from "../data/api.ts";
 import { useFolder } from "../data/workspace.ts";
-import { requireDocument } from "../forms/draft.ts";
+import { draftOf, payloadOf, requireDocument } from "../forms/draft.ts";
+import { confirmEdit, mergeEdits } from "../forms/edits.ts";
 import { useForm, type Values } from "../forms/form.ts";
 import { FormModal } from "../forms/form-modal.tsx";
-import { HeadersField, RelayField } from "../forms/http-fields.tsx";
-import { IdentityFields } from "../forms/identity-fields.tsx";
 import { Advanced, SwitchField, TextField } from "../forms/inputs.tsx";
-import { agentDraft, createAgent, updateAgent } from "./save.ts";
+import { HeadersField, IdentityFields, RelayField } from "../forms/shared-fields.tsx";
+import { toastResult } from "../ui/toasts.tsx";
 
 /** Adds an agent or, given one, edits it as it was when the form opened. */
 export function AgentForm({ agent: latest, onClose }: { agent?: Agent; onClose(): void }): VNode {
@@ -47,4 +49,26 @@ export function AgentForm({ agent: latest, onClose }: { agent?: Agent; onClose()
       </Advanced>
     </FormModal>
   );
+}
+
+function agentDraft(agent: Agent): Values {
+  return draftOf({ ...agent });
+}
+
+async function createAgent(folderKey: string, draft: Values): Promise<void> {
+  const name = String(draft.name);
+  const body = { ...payloadOf(draft, newAgent.entries), name, slug: name };
+  toastResult("Added", await send(agentRoutes.create, { folderKey, body }));
+}
+
+/** `opened` is the version that the edits began from. Returns false if the user cancelled. */
+async function updateAgent(opened: Agent, edited: Values): Promise<boolean> {
+  const target = { folderKey: opened.folder.key, params: { slug: opened.slug } };
+  const agent = await send(agentRoutes.get, target);
+  const draft = agent.etag === opened.etag ? edited : await mergeEdits(agentDraft(opened), edited, agentDraft(agent));
+  if (!draft) return false;
+  const body = payloadOf(draft, agentChange.entries);
+  if (!(await confirmEdit(payloadOf(agentDraft(agent), agentChange.entries), body))) return false;
+  toastResult("Saved", await send(agentRoutes.update, { ...target, ifMatch: agent.etag, body }));
+  return true;
 }

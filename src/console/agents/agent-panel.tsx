@@ -3,20 +3,20 @@ import { type Agent, agentRoutes } from "../../api/routes/agents.ts";
 import { OwnConnection } from "../connections/own-connection.tsx";
 import { send } from "../data/api.ts";
 import { useRoute } from "../data/use-load.ts";
-import { go, useView } from "../data/view.ts";
+import { navigate, useView } from "../data/view.ts";
 import { useFolder } from "../data/workspace.ts";
 import { PairList } from "../forms/pairs-field.tsx";
 import { Button } from "../ui/button.tsx";
 import { Code } from "../ui/code.tsx";
 import { RemoveButton } from "../ui/confirm.tsx";
 import { indented } from "../ui/format.ts";
-import { Facts, Status, Time } from "../ui/marks.tsx";
+import { Facts, Status, Time } from "../ui/labels.tsx";
 import { Modal } from "../ui/modal.tsx";
 import { WhenLoaded } from "../ui/states.tsx";
-import { announce } from "../ui/toasts.tsx";
+import { toastResult } from "../ui/toasts.tsx";
 import { AgentForm } from "./agent-form.tsx";
 
-const close = (): void => go({ open: undefined, edit: undefined });
+const close = (): void => navigate({ open: undefined, edit: undefined });
 
 export function AgentStatus({ agent: { isActive } }: { agent: Agent }): VNode {
   return <Status tone={isActive ? "good" : "idle"}>{isActive ? "Active" : "Inactive"}</Status>;
@@ -66,11 +66,11 @@ function Actions({ agent }: { agent: Agent }): VNode {
   const { edit } = useView();
   const target = { folderKey: agent.folder.key, params: { slug: agent.slug } };
   const refresh = async (): Promise<void> =>
-    announce("Refreshed the card of", await send(agentRoutes.refreshCard, target));
+    toastResult("Refreshed the card of", await send(agentRoutes.refreshCard, target));
   return (
     <div class="sheet-foot">
       <RemoveButton
-        isWordy
+        showsText
         name={agent.name}
         consequence="Its URL stops working, and its headers are erased."
         remove={() => send(agentRoutes.delete, target).then(close)}
@@ -80,10 +80,10 @@ function Actions({ agent }: { agent: Agent }): VNode {
           Refresh card
         </Button>
       )}
-      <Button kind="primary" icon="edit" onClick={() => go({ edit: "agent" })}>
+      <Button kind="primary" icon="edit" onClick={() => navigate({ edit: "agent" })}>
         Edit
       </Button>
-      {edit && <AgentForm agent={agent} onClose={() => go({ edit: undefined })} />}
+      {edit && <AgentForm agent={agent} onClose={() => navigate({ edit: undefined })} />}
     </div>
   );
 }

@@ -33,7 +33,7 @@ export function AssetForm({ asset, onClose }: { asset?: Asset; onClose(): void }
     const isRetyped = ValueType !== initial.ValueType;
     const wasHidden = asset && ["Secret", "Credential"].includes(initial.ValueType);
     if (wasHidden && isRetyped && !(await mayErase([initial.Name]))) return;
-    // What is left out is kept, exactly as it is stored and with anything that has been saved meanwhile.
+    // Send only what changed, so the rest keeps its stored value, even one that someone else has just saved.
     const given = Object.entries({ Description, ...valueIn(draft) }) as [keyof Draft, unknown][];
     const changed = given.filter(([name]) => !asset || isRetyped || draft[name] !== initial[name]);
     const body = { Name, ValueType, ...Object.fromEntries(changed) };

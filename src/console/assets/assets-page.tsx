@@ -4,12 +4,12 @@ import { type Asset, assetRoutes } from "../../api/routes/assets.ts";
 import { mask } from "../../api/secrets.ts";
 import { send } from "../data/api.ts";
 import { useRows } from "../data/use-load.ts";
-import { go, linkTo, useView } from "../data/view.ts";
+import { linkTo, navigate, useView } from "../data/view.ts";
 import { useFolder } from "../data/workspace.ts";
 import { CopyButton } from "../ui/code.tsx";
 import { RemoveButton } from "../ui/confirm.tsx";
+import { Tag } from "../ui/labels.tsx";
 import { ListPage } from "../ui/list-page.tsx";
-import { Tag } from "../ui/marks.tsx";
 import type { Column } from "../ui/table.tsx";
 import { AssetForm } from "./asset-form.tsx";
 
@@ -60,7 +60,7 @@ export function AssetsPage(): VNode {
       textOf={({ Name, Description, ValueType }) => [Name, Description, ValueType]}
       AddForm={AssetForm}
     >
-      {opened && <AssetForm key={opened.Key} asset={opened} onClose={() => go({ open: undefined })} />}
+      {opened && <AssetForm key={opened.Key} asset={opened} onClose={() => navigate({ open: undefined })} />}
     </ListPage>
   );
 }

@@ -1,20 +1,21 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import type { CallOutcome } from "../../api/routes/gateway.ts";
 import { type Call, callOutcomes, gatewayRoutes } from "../../api/routes/gateway.ts";
 import { send } from "../data/api.ts";
 import { useLoad } from "../data/use-load.ts";
-import { linkToPage, useView } from "../data/view.ts";
+import { linkToPage, replaceView, useView } from "../data/view.ts";
 import { useFolder } from "../data/workspace.ts";
+import { type Option, Options } from "../forms/inputs.tsx";
 import { Button } from "../ui/button.tsx";
-import { counted, duration } from "../ui/format.ts";
-import { Status } from "../ui/marks.tsx";
+import { capitalized, counted, duration } from "../ui/format.ts";
+import type { Tone } from "../ui/labels.tsx";
+import { Status } from "../ui/labels.tsx";
 import { Page } from "../ui/page.tsx";
 import { Empty, FailureNotice, WhenLoaded } from "../ui/states.tsx";
 import { type Column, Table } from "../ui/table.tsx";
 import { Tabs } from "../ui/tabs.tsx";
 import { Chart } from "./chart.tsx";
-import { Filters } from "./filters.tsx";
-import { outcomes } from "./outcomes.ts";
 import { periods, startOf, timeline } from "./timeline.ts";
 
 const firstRows = 200;
@@ -26,6 +27,13 @@ const clock = new Intl.DateTimeFormat(undefined, {
   minute: "2-digit",
   second: "2-digit",
 });
+
+const outcomes: Record<CallOutcome, { tone: Tone; title: string }> = {
+  ok: { tone: "good", title: "OK" },
+  tool_error: { tone: "warn", title: "Tool error" },
+  failed: { tone: "bad", title: "Failed" },
+  cancelled: { tone: "idle", title: "Cancelled" },
+};
 
 const columns: Column<Call>[] = [
   {
@@ -117,5 +125,35 @@ function NoCalls({ isFiltered }: { isFiltered: boolean }): VNode {
         Try a tool
       </a>
     </Empty>
+  );
+}
+
+/** The hub matches whole names only, so the names in the listed calls are offered as suggestions. */
+function Filters({ calls }: { calls: Call[] }): VNode {
+  const view = useView();
+  const choices = callOutcomes.map((outcome): Option => [outcome, outcomes[outcome].title]);
+  return (
+    <div class="toolbar filters">
+      {(["server", "tool", "user"] as const).map((name) => (
+        <span key={name}>
+          <input
+            type="search"
+            aria-label={capitalized(name)}
+            placeholder={`Any ${name}`}
+            list={`${name}-names`}
+            value={view[name] ?? ""}
+            onInput={({ currentTarget }) => replaceView({ [name]: currentTarget.value })}
+          />
+          <datalist id={`${name}-names`}>
+            {[...new Set(calls.map((call) => call[name]))].map((value) => (
+              <option key={value} value={value} />
+            ))}
+          </datalist>
+        </span>
+      ))}
+      <select aria-label="Outcome" onChange={({ currentTarget }) => replaceView({ outcome: currentTarget.value })}>
+        <Options options={[["", "Any outcome"], ...choices]} selected={view.outcome ?? ""} />
+      </select>
+    </div>
   );
 }

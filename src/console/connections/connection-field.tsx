@@ -3,12 +3,12 @@ import { useState } from "preact/hooks";
 import { type Connection, connectionRoutes, connectorKeys } from "../../api/routes/connections.ts";
 import { useRoute } from "../data/use-load.ts";
 import { canEdit, useWorkspace } from "../data/workspace.ts";
+import type { PairRow } from "../forms/draft.ts";
 import { useValue } from "../forms/form.ts";
 import { type Option, SelectField } from "../forms/inputs.tsx";
-import type { PairRow } from "../forms/pair-rows.ts";
 import { Button } from "../ui/button.tsx";
+import type { Protocol } from "./new-connection.tsx";
 import { NewConnection } from "./new-connection.tsx";
-import type { Protocol } from "./protocols.ts";
 
 /** The default connection of a server or agent, whose URL the form holds in `urlField`. */
 export function ConnectionField({ protocol, urlField }: { protocol: Protocol; urlField: string }): VNode {

@@ -5,12 +5,12 @@ import { useRoute } from "../data/use-load.ts";
 import { useFolder, useWorkspace } from "../data/workspace.ts";
 import { Button } from "../ui/button.tsx";
 import { RemoveButton } from "../ui/confirm.tsx";
+import { Status, Tag } from "../ui/labels.tsx";
 import { ListPage } from "../ui/list-page.tsx";
-import { Status, Tag } from "../ui/marks.tsx";
 import type { Column } from "../ui/table.tsx";
 import { toast } from "../ui/toasts.tsx";
 import { NewConnection } from "./new-connection.tsx";
-import { SignInAgain } from "./sign-in-again.tsx";
+import { SignInAgain } from "./sign-in-dialog.tsx";
 
 const tones = { Enabled: "good", Pending: "idle", Expired: "warn", Failed: "bad" } as const;
 

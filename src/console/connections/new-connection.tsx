@@ -1,10 +1,12 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import {
+  agentUserConnectionRoutes,
   type Connection,
   connectionRoutes,
   connectorKeys,
   type SignIn,
+  serverUserConnectionRoutes,
   signInRedirectPath,
 } from "../../api/routes/connections.ts";
 import { invalidField } from "../../diagnostics/failure.ts";
@@ -12,14 +14,20 @@ import { send } from "../data/api.ts";
 import { canEdit, useFolder, useWorkspace } from "../data/workspace.ts";
 import { useForm } from "../forms/form.ts";
 import { FormModal } from "../forms/form-modal.tsx";
-import { RelayField } from "../forms/http-fields.tsx";
 import { Advanced, type Option, SelectField, TextField } from "../forms/inputs.tsx";
+import { RelayField } from "../forms/shared-fields.tsx";
 import { toastFailure } from "../ui/toasts.tsx";
-import { type Protocol, protocols } from "./protocols.ts";
 import { discard, SignInDialog } from "./sign-in-dialog.tsx";
 
+export type Protocol = keyof typeof connectorKeys;
+
+export const protocols = {
+  mcp: { title: "MCP server", userConnections: serverUserConnectionRoutes },
+  a2a: { title: "A2A agent", userConnections: agentUserConnectionRoutes },
+} satisfies Record<Protocol, object>;
+
 interface NewConnectionProps {
-  /** Asked for, if not given. */
+  /** If not given, the form asks for it. */
   protocol?: Protocol;
   url?: string;
   useRelay?: boolean;

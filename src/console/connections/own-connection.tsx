@@ -4,12 +4,11 @@ import { send } from "../data/api.ts";
 import { useRoute } from "../data/use-load.ts";
 import { useFolder, useWorkspace } from "../data/workspace.ts";
 import { Button } from "../ui/button.tsx";
-import { Status } from "../ui/marks.tsx";
+import { Status } from "../ui/labels.tsx";
 import { FailureNotice } from "../ui/states.tsx";
 import { toast } from "../ui/toasts.tsx";
-import { NewConnection } from "./new-connection.tsx";
-import { type Protocol, protocols } from "./protocols.ts";
-import { SignInAgain } from "./sign-in-again.tsx";
+import { NewConnection, type Protocol, protocols } from "./new-connection.tsx";
+import { SignInAgain } from "./sign-in-dialog.tsx";
 
 /** The connection that a server or agent uses for this user's calls, in place of its default. */
 export function OwnConnection({ protocol, slug }: { protocol: Protocol; slug: string }): VNode {

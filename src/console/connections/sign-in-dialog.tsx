@@ -70,7 +70,20 @@ async function awaitSignIn({ id }: Connection, signal: AbortSignal): Promise<Con
   });
 }
 
-/** A connection that nobody signed in to is of no use, so giving up on a new one removes it. */
+/** Removes a new connection whose sign-in was cancelled. */
 export function discard({ connection }: SignIn): Promise<undefined> {
   return send(connectionRoutes.delete, { params: { id: connection.id } });
+}
+
+export function SignInAgain({ id }: { id: string }): VNode {
+  const [signIn, setSignIn] = useState<SignIn>();
+  const start = async (): Promise<void> =>
+    setSignIn(await send(connectionRoutes.signInAgain, { params: { id }, body: {} }));
+  const end = (): void => setSignIn(undefined);
+  return (
+    <>
+      <Button kind="quiet" icon="key" label="Sign in again" onClick={start} />
+      {signIn && <SignInDialog signIn={signIn} onSignedIn={end} onCancel={end} />}
+    </>
+  );
 }

@@ -3,11 +3,11 @@ import { validate } from "../../api/schema.ts";
 import { requestTenant } from "./session.ts";
 import { Store } from "./store.ts";
 
-/** Rises whenever what is on screen may be out of date; every view then loads again. */
-export const revision = new Store(0);
+/** Incremented whenever the screen may be out of date. Every view then loads again. */
+export const reloadCount = new Store(0);
 
 export function reloadViews(): void {
-  revision.set(revision.value + 1);
+  reloadCount.set(reloadCount.value + 1);
 }
 
 // Changes made in a terminal show as soon as the user comes back.
@@ -25,7 +25,7 @@ export async function send<R extends Route>(route: R, input: RouteInput<R>): Pro
   }
 }
 
-/** Asks again, once a second, until the answer is one that ends the wait. */
+/** Repeats `ask`, backing off to once a second, until `isFinal` accepts the result. */
 export async function poll<Value>(
   ask: () => Promise<Value>,
   isFinal: (value: Value) => boolean,

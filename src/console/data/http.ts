@@ -21,7 +21,7 @@ export function asFailure(error: unknown): Failure {
 }
 
 /** What happened and what to do, in one line. */
-export function explained(error: unknown): string {
+export function describeError(error: unknown): string {
   const { message, details } = asFailure(error);
   return `${message} ${details.instructions ?? ""}`.trim();
 }

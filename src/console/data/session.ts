@@ -1,9 +1,9 @@
 import { type ConsoleSession, proofHeader, sessionFile } from "../../api/routes/console.ts";
 import { invalidField } from "../../diagnostics/failure.ts";
 import { asFailure, request } from "./http.ts";
-import { remembered } from "./store.ts";
+import { persistedStore } from "./store.ts";
 
-export const session = remembered<ConsoleSession>("session");
+export const session = persistedStore<ConsoleSession>("session");
 
 /** Takes an API token, or the token of a sign-in link. */
 export async function signIn(credential: string): Promise<void> {

@@ -18,7 +18,7 @@ export class Store<Value> {
     for (const listener of this.#listeners) listener();
   }
 
-  /** Returns the way to stop. */
+  /** Returns a function that unsubscribes. */
   watch(listener: () => void): () => void {
     this.#listeners.add(listener);
     return () => void this.#listeners.delete(listener);
@@ -35,8 +35,8 @@ export function useStore<Value>(store: Store<Value>): Value {
   return store.value;
 }
 
-/** A store that outlasts the page, and that the console's other tabs share. */
-export function remembered<Value>(name: string): Store<Value | undefined> {
+/** A store kept in localStorage and shared with the console's other tabs. */
+export function persistedStore<Value>(name: string): Store<Value | undefined> {
   const key = `${location.pathname}${name}`;
   const read = (): Value | undefined => JSON.parse(localStorage.getItem(key) ?? "null") ?? undefined;
   const store = new Store(read());

@@ -1,7 +1,7 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 import type { Route, RouteInput, RouteReply } from "../../api/route.ts";
 import type { Failure } from "../../diagnostics/failure.ts";
-import { revision, send } from "./api.ts";
+import { reloadCount, send } from "./api.ts";
 import { asFailure } from "./http.ts";
 import { useStore } from "./store.ts";
 
@@ -17,7 +17,7 @@ export interface Loaded<Value> {
  */
 export function useLoad<Value>(key: string, load: () => Promise<Value>, variant?: string): Loaded<Value> {
   const [state, setState] = useState<Loaded<Value> & { key?: string }>({});
-  const current = useStore(revision);
+  const current = useStore(reloadCount);
   useLayoutEffect(() => {
     let isWanted = true;
     load().then(

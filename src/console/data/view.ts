@@ -11,7 +11,7 @@ export const leaveGuards = new Set<() => Promise<boolean>>();
 addEventListener("beforeunload", (event) => leaveGuards.size > 0 && event.preventDefault());
 addEventListener("hashchange", followAddress);
 
-/** Back cannot be prevented, so a step away from edits is undone, and taken again if the user agrees. */
+/** The Back button cannot be blocked. With unsaved edits, undo the navigation, and redo it if the user agrees. */
 async function followAddress(): Promise<void> {
   const [mayLeave] = leaveGuards;
   if (!mayLeave) return view.set(read());
@@ -38,13 +38,13 @@ export function linkToPage(page: string, change?: View): string {
   return linkTo({ ...cleared, page, folder: view.value.folder, ...change });
 }
 
-export function go(change: View): void {
+export function navigate(change: View): void {
   history.pushState(null, "", linkTo(change));
   view.set(read());
 }
 
-/** Like `go`, for a change too small to be a step in the history, such as a letter typed into a search. */
-export function adjust(change: View): void {
+/** Like `navigate`, but adds no history entry. For small changes, such as a letter typed into a search. */
+export function replaceView(change: View): void {
   history.replaceState(null, "", linkTo(change));
   view.set(read());
 }

@@ -1,14 +1,15 @@
 import type * as v from "valibot";
-import { headerSyntax, type PairSyntax, variableSyntax } from "../../api/pairs.ts";
+import { headerSyntax, type PairSyntax, problemWithPairs, variableSyntax } from "../../api/pairs.ts";
 import { invalidField } from "../../diagnostics/failure.ts";
 import type { Values } from "./form.ts";
-import { type PairRow, pairRows, pairsOf } from "./pair-rows.ts";
 
 // A draft is the payload of a server or agent while a form holds it: pairs are rows, and a blank is "".
 
+export type PairRow = [name: string, value: string];
+
 const pairSyntaxes: Record<string, PairSyntax> = { headers: headerSyntax, environmentVariables: variableSyntax };
 
-/** Left out, these would keep their stored value, so a blank is sent as it is. */
+/** Omitting these would keep their stored value, so a blank is sent as it is. */
 const clearedByBlank = ["description", "version", "cwd", "baseUrl"];
 
 export function draftOf(payload: Values): Values {
@@ -30,9 +31,23 @@ export function payloadOf(draft: Values, entries: v.ObjectEntries): Values {
   return payload;
 }
 
-/** A document is at a URL or is given whole. The hub would take a URL that has been cleared for one to keep. */
+/** Requires a document's URL or its content. The hub would read a cleared URL as "keep the stored one". */
 export function requireDocument([url, whole]: readonly [string, string], draft: Values, opened?: Values): void {
   const isStoredWhole = opened && !opened[url];
   if (draft[url] || draft[whole] || isStoredWhole) return;
   throw invalidField(url, "is required, unless you give the document itself.");
+}
+
+/** The API sends pairs as a JSON object inside a string. */
+export function pairRows(json: unknown): PairRow[] {
+  return Object.entries(JSON.parse(String(json ?? "{}")));
+}
+
+function pairsOf(field: string, rows: PairRow[], syntax: PairSyntax): Record<string, string> {
+  const filled = rows
+    .map(([name, value]): PairRow => [name.trim(), syntax.separator === ":" ? value.trim() : value])
+    .filter(([name, value]) => name || value);
+  const problem = problemWithPairs(filled, syntax);
+  if (problem) throw invalidField(field, problem);
+  return Object.fromEntries(filled);
 }

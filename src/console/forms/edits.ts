@@ -7,8 +7,8 @@ import type { Values } from "./form.ts";
 const writeOnly = ["tools", "swaggerContent", "agentCardJson"];
 
 /**
- * The user's edits on top of what someone else has saved since the form opened. It asks before it overwrites theirs,
- * or sends anything to an origin that the user has not seen; a no gives undefined.
+ * Applies the user's edits on top of what someone else has saved since the form opened. It asks before overwriting
+ * their changes, or sending anything to an origin that the user has not seen. Undefined if the user declines.
  */
 export async function mergeEdits(opened: Values, mine: Values, theirs: Values): Promise<Values | undefined> {
   const differs = (a: Values, b: Values, name: string): boolean =>

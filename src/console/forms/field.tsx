@@ -61,7 +61,7 @@ function asSentence(label: string, problem: string): string {
   return /[.?]$/.test(sentence) ? sentence : `${sentence}.`;
 }
 
-/** Advice about a flag, or to update what has the name already, is for the command line. */
+/** Hides instructions that suit only the command line: those about a flag, or about a name conflict. */
 function remedyFor({ code, details: { instructions = "" } }: Failure): string {
   return code === "conflict" || / --[a-z]/.test(instructions) ? "" : instructions;
 }

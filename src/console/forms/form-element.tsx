@@ -9,7 +9,7 @@ export interface FormElementProps<V extends Values> {
   children: ComponentChildren;
 }
 
-/** After a refusal it moves to the first field at fault or, if no field shows the problem, shows it below them. */
+/** After a failed submit it focuses the first invalid field or, if there is none, shows the error below the fields. */
 export function FormElement<V extends Values>({
   form,
   onSubmit,

@@ -10,7 +10,7 @@ import { FormElement, type FormElementProps } from "./form-element.tsx";
 interface FormModalProps<V extends Values> extends FormElementProps<V> {
   title: string;
   shape?: ModalProps["shape"];
-  /** "Save" waits for a change. With none, there is nothing to submit. */
+  /** The submit button's label. "Save" is disabled until something changes; undefined hides the button. */
   verb: string | undefined;
   onClose(): void;
 }

@@ -4,12 +4,12 @@ import { serverRoutes } from "../../api/routes/servers.ts";
 import type { Server } from "../../api/server.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { poll, reloadViews, send } from "../data/api.ts";
-import { go } from "../data/view.ts";
+import { navigate } from "../data/view.ts";
 import { counted } from "../ui/format.ts";
-import { announce, toast } from "../ui/toasts.tsx";
+import { toast, toastResult } from "../ui/toasts.tsx";
 
-/** What a route needs to find a server or agent. */
-export function at({ folderKey, slug }: Pick<Server, "folderKey" | "slug">): {
+/** The route input that identifies a server. */
+export function serverInput({ folderKey, slug }: Pick<Server, "folderKey" | "slug">): {
   folderKey: string;
   params: { slug: string };
 } {
@@ -20,8 +20,8 @@ export async function refreshTools(server: Server): Promise<void> {
   const { folderKey, slug, name } = server;
   const refresh = await send(serverRoutes.refreshTools, { params: { folderKey, slug } });
   if (refresh?.runtimeId) await awaitJob(refresh.runtimeId);
-  const { toolCount = 0 } = await send(serverRoutes.get, at(server));
-  announce(`Found ${counted(toolCount, "tool")} in`, { name, warnings: refresh?.warnings });
+  const { toolCount = 0 } = await send(serverRoutes.get, serverInput(server));
+  toastResult(`Found ${counted(toolCount, "tool")} in`, { name, warnings: refresh?.warnings });
 }
 
 async function awaitJob(key: string): Promise<void> {
@@ -34,15 +34,15 @@ async function awaitJob(key: string): Promise<void> {
 }
 
 export async function restartServer(server: Server): Promise<void> {
-  await send(gatewayRoutes.restart, at(server));
+  await send(gatewayRoutes.restart, serverInput(server));
   toast(`${server.name} starts afresh once its calls have finished`);
 }
 
 export async function removeServer(server: Server): Promise<void> {
-  await send(serverRoutes.delete, at(server));
+  await send(serverRoutes.delete, serverInput(server));
   closePanel();
 }
 
 export function closePanel(): void {
-  go({ open: undefined, edit: undefined, tab: undefined, tool: undefined, find: undefined, client: undefined });
+  navigate({ open: undefined, edit: undefined, tab: undefined, tool: undefined, find: undefined, client: undefined });
 }

@@ -3,8 +3,8 @@ import type { Server } from "../../api/server.ts";
 import { typeOf } from "../../api/server-types/index.ts";
 import { linkToPage } from "../data/view.ts";
 import { PairList } from "../forms/pairs-field.tsx";
-import { Facts, Time } from "../ui/marks.tsx";
-import { isolationTitles } from "./looks.ts";
+import { Facts, Time } from "../ui/labels.tsx";
+import { isolationTitles } from "./labels.tsx";
 
 export function DetailsTab({ server }: { server: Server }): VNode {
   // Empty for the user role, which sees no settings.

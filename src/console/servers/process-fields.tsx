@@ -8,7 +8,7 @@ import { useLoad, useRows } from "../data/use-load.ts";
 import { useFolder } from "../data/workspace.ts";
 import { useValue } from "../forms/form.ts";
 import { Checklist, type Option, SelectField } from "../forms/inputs.tsx";
-import { at } from "./actions.ts";
+import { serverInput } from "./actions.ts";
 
 const howToAdd = (
   <>
@@ -39,7 +39,7 @@ export function PickedToolsField({ server }: { server?: Server }): VNode {
   const { folderKey } = useFolder();
   const [edited, setPicked] = useValue<NewTool[]>("tools");
   const { value, failure } = useLoad(folderKey, async () => {
-    const stored = server ? (await send(toolRoutes.list, at(server))).map(asWritten) : [];
+    const stored = server ? (await send(toolRoutes.list, serverInput(server))).map(asWritten) : [];
     const { value: processes } = await send(processRoutes.list, { folderKey });
     const unserved = processes.filter(({ Key }) => !stored.some(({ targetIdentifier }) => targetIdentifier === Key));
     return { stored, offered: [...stored, ...unserved.flatMap((process) => toolFor(process, folderKey))] };

@@ -7,8 +7,8 @@ import { send } from "../data/api.ts";
 import { draftOf, payloadOf } from "../forms/draft.ts";
 import { confirmEdit, mergeEdits } from "../forms/edits.ts";
 import type { Values } from "../forms/form.ts";
-import { announce, toastFailure } from "../ui/toasts.tsx";
-import { at, refreshTools } from "./actions.ts";
+import { toastFailure, toastResult } from "../ui/toasts.tsx";
+import { refreshTools, serverInput } from "./actions.ts";
 
 export const blankDraft: Values = { name: "", isActive: true, isolation: "user" };
 
@@ -20,13 +20,13 @@ export function serverDraft(server: Server): Values {
 
 export async function createServer(type: ServerType, folderKey: string, draft: Values): Promise<void> {
   const server = await send(type.create, { folderKey, body: bodyOf(type, { ...draft, slug: draft.name }) });
-  announce("Added", server);
+  toastResult("Added", server);
   if (server.status === 0 && type.refresh !== "authored") refreshTools(server).catch(toastFailure);
 }
 
-/** `opened` is the version that the edits began from. Returns false if the user thought better of it. */
+/** `opened` is the version that the edits began from. Returns false if the user cancelled. */
 export async function updateServer(opened: Server, edited: Values): Promise<boolean> {
-  const server = await send(serverRoutes.get, at(opened));
+  const server = await send(serverRoutes.get, serverInput(opened));
   const draft =
     server.etag === opened.etag ? edited : await mergeEdits(serverDraft(opened), edited, serverDraft(server));
   if (!draft) return false;
@@ -34,7 +34,7 @@ export async function updateServer(opened: Server, edited: Values): Promise<bool
   const body = bodyOf(type, draft);
   const checked = (payload: Payload): Payload => flatten(validate(type.update.body, payload));
   if (!(await confirmEdit(checked(bodyOf(type, serverDraft(server))), checked(body)))) return false;
-  announce("Saved", await send(type.update, { ...at(server), ifMatch: server.etag, body }));
+  toastResult("Saved", await send(type.update, { ...serverInput(server), ifMatch: server.etag, body }));
   return true;
 }
 

@@ -6,18 +6,18 @@ import { useFolder, useWorkspace } from "../data/workspace.ts";
 import { requireDocument } from "../forms/draft.ts";
 import { useForm, type Values } from "../forms/form.ts";
 import { FormModal } from "../forms/form-modal.tsx";
-import { IdentityFields } from "../forms/identity-fields.tsx";
 import { Advanced, SelectField, SwitchField, TextField } from "../forms/inputs.tsx";
+import { IdentityFields } from "../forms/shared-fields.tsx";
 import { Code } from "../ui/code.tsx";
 import { Icon } from "../ui/icon.tsx";
-import { isolationTitles, typeLooks, typeNameOf } from "./looks.ts";
-import { advancedFields, OwnFields, ownFields } from "./own-fields.tsx";
+import { isolationTitles, typeLabels, typeNameOf } from "./labels.tsx";
 import { blankDraft, createServer, serverDraft, updateServer } from "./save.ts";
+import { advancedFields, TypeFields, typeFields } from "./type-fields.tsx";
 
 /** Adds a server or, given one, edits it. */
 export function ServerForm({ server: latest, onClose }: { server?: Server; onClose(): void }): VNode {
   const { folderKey } = useFolder();
-  // What the user changed is told from the version that they saw, whatever a reload brings behind the form.
+  // Keep the version that the form opened with, so that a reload does not change what counts as an edit.
   const [server] = useState(latest);
   const [typeName, setTypeName] = useState(server ? typeNameOf(server) : "remote");
   const form = useForm(server ? serverDraft(server) : blankDraft);
@@ -45,9 +45,9 @@ export function ServerForm({ server: latest, onClose }: { server?: Server; onClo
       ) : (
         <>
           <IdentityFields route="mcp" fixedUrl={server?.mcpUrl} />
-          <OwnFields key={typeName} from={ownFields} type={type} server={server} />
+          <TypeFields key={typeName} from={typeFields} type={type} server={server} />
           <Advanced>
-            <OwnFields from={advancedFields} type={type} server={server} />
+            <TypeFields from={advancedFields} type={type} server={server} />
             <SelectField
               name="isolation"
               label="Isolation"
@@ -70,7 +70,7 @@ export function ServerForm({ server: latest, onClose }: { server?: Server; onClo
 
 function TypePicker({ picked, onPick }: { picked: ServerTypeName; onPick(name: ServerTypeName): void }): VNode {
   const { isAdmin } = useWorkspace().me;
-  const allowed = (Object.keys(typeLooks) as ServerTypeName[]).filter(
+  const allowed = (Object.keys(typeLabels) as ServerTypeName[]).filter(
     (name) => isAdmin || serverTypes[name].create.access !== "admin",
   );
   return (
@@ -79,8 +79,8 @@ function TypePicker({ picked, onPick }: { picked: ServerTypeName; onPick(name: S
         {allowed.map((name) => (
           <label key={name}>
             <input type="radio" name="type" checked={name === picked} onChange={() => onPick(name)} />
-            <Icon name={typeLooks[name].icon} />
-            {typeLooks[name].title}
+            <Icon name={typeLabels[name].icon} />
+            {typeLabels[name].title}
           </label>
         ))}
       </fieldset>

@@ -3,21 +3,21 @@ import { serverRoutes } from "../../api/routes/servers.ts";
 import type { Server } from "../../api/server.ts";
 import { typeOf } from "../../api/server-types/index.ts";
 import { useRoute } from "../data/use-load.ts";
-import { go, useView } from "../data/view.ts";
+import { navigate, useView } from "../data/view.ts";
 import { useFolder, useWorkspace } from "../data/workspace.ts";
 import { ChangesTab } from "../tools/changes-tab.tsx";
 import { ToolsTab } from "../tools/tools-tab.tsx";
 import { Button } from "../ui/button.tsx";
 import { Code } from "../ui/code.tsx";
 import { RemoveButton } from "../ui/confirm.tsx";
-import { Time } from "../ui/marks.tsx";
+import { Time } from "../ui/labels.tsx";
 import { Modal } from "../ui/modal.tsx";
 import { Empty, Notice, WhenLoaded } from "../ui/states.tsx";
 import { Tabs } from "../ui/tabs.tsx";
-import { at, closePanel, refreshTools, removeServer, restartServer } from "./actions.ts";
+import { closePanel, refreshTools, removeServer, restartServer, serverInput } from "./actions.ts";
 import { ConnectTab } from "./connect-tab.tsx";
 import { DetailsTab } from "./details-tab.tsx";
-import { ServerStatus, TypeTag } from "./marks.tsx";
+import { ServerStatus, TypeTag } from "./labels.tsx";
 import { ServerForm } from "./server-form.tsx";
 
 interface Tab {
@@ -35,7 +35,7 @@ const otherTabs: Tab[] = [
 
 export function ServerPanel({ slug }: { slug: string }): VNode {
   const { folderKey } = useFolder();
-  const loaded = useRoute(serverRoutes.get, at({ folderKey, slug }));
+  const loaded = useRoute(serverRoutes.get, serverInput({ folderKey, slug }));
   const { value: server, failure } = loaded;
   const marks = server && (
     <>
@@ -101,7 +101,7 @@ function Actions({ server, canRefresh }: { server: Server; canRefresh: boolean }
   return (
     <div class="sheet-foot">
       <RemoveButton
-        isWordy
+        showsText
         name={server.name}
         consequence="Its URL stops working, and its settings and secrets are erased."
         remove={() => removeServer(server)}
@@ -113,11 +113,11 @@ function Actions({ server, canRefresh }: { server: Server; canRefresh: boolean }
         </Button>
       )}
       {isEditable && (
-        <Button kind="primary" icon="edit" onClick={() => go({ edit: "server" })}>
+        <Button kind="primary" icon="edit" onClick={() => navigate({ edit: "server" })}>
           Edit
         </Button>
       )}
-      {isEditable && edit && <ServerForm server={server} onClose={() => go({ edit: undefined })} />}
+      {isEditable && edit && <ServerForm server={server} onClose={() => navigate({ edit: undefined })} />}
     </div>
   );
 }

@@ -7,8 +7,7 @@ import { useFolder } from "../data/workspace.ts";
 import { CopyButton } from "../ui/code.tsx";
 import { ListPage } from "../ui/list-page.tsx";
 import type { Column } from "../ui/table.tsx";
-import { statusOf, typeLooks, typeNameOf } from "./looks.ts";
-import { ServerStatus, TypeTag } from "./marks.tsx";
+import { ServerStatus, statusOf, TypeTag, typeLabels, typeNameOf } from "./labels.tsx";
 import { ServerForm } from "./server-form.tsx";
 import { ServerPanel } from "./server-panel.tsx";
 
@@ -27,7 +26,7 @@ const columns: Column<Server>[] = [
 ];
 
 function textOf(server: Server): (string | undefined)[] {
-  return [server.name, server.slug, server.description, typeLooks[typeNameOf(server)].title, statusOf(server).title];
+  return [server.name, server.slug, server.description, typeLabels[typeNameOf(server)].title, statusOf(server).title];
 }
 
 export function ServersPage(): VNode {

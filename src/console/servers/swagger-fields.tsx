@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Server } from "../../api/server.ts";
 import { decodeText } from "../../formats/text.ts";
 import { defaultLimits, documentTooLarge } from "../../openapi/limits.ts";
-import { explained } from "../data/http.ts";
+import { describeError } from "../data/http.ts";
 import { Field } from "../forms/field.tsx";
 import { useEnclosingForm, useValue } from "../forms/form.ts";
 
@@ -16,7 +16,7 @@ export function DocumentField({ server }: { server?: Server }): VNode {
     set({ swaggerContent: undefined });
     setProblem(why);
   };
-  // The document never stays behind unseen: not when a URL is typed after it, nor when another type is picked.
+  // Forget the chosen file when a URL is typed or another type is picked, so it is never sent unnoticed.
   useLayoutEffect(() => void (values.swaggerUrl && drop()), [values.swaggerUrl]);
   useLayoutEffect(() => drop, []);
 
@@ -26,7 +26,7 @@ export function DocumentField({ server }: { server?: Server }): VNode {
       set({ swaggerContent: await documentIn(file), swaggerUrl: "" });
       setProblem(undefined);
     } catch (error) {
-      drop(explained(error));
+      drop(describeError(error));
     }
   };
   const hint =

@@ -5,7 +5,7 @@ import type { Failure } from "../../diagnostics/failure.ts";
 import { asFailure } from "../data/http.ts";
 import { session, signIn } from "../data/session.ts";
 import { useStore } from "../data/store.ts";
-import { adjust, useView } from "../data/view.ts";
+import { replaceView, useView } from "../data/view.ts";
 import { Confirmation } from "../ui/confirm.tsx";
 import { modals } from "../ui/modal.tsx";
 import { Toasts, toastFailure } from "../ui/toasts.tsx";
@@ -26,14 +26,14 @@ export function App(): VNode | null {
   );
 }
 
-/** Spends the token of the link that the user came by, and takes it out of the address bar and the history. */
+/** Signs in with the one-time token in the URL, and removes it from the address bar and the history. */
 function useSignInLink(): { isPending?: boolean; failure?: Failure } {
   const token = useView()[linkParameter];
   const [state, setState] = useState<ReturnType<typeof useSignInLink>>({ isPending: Boolean(token) });
   useLayoutEffect(() => {
     if (!token) return;
     setState({ isPending: true });
-    adjust({ [linkParameter]: undefined });
+    replaceView({ [linkParameter]: undefined });
     signIn(token).then(
       () => setState({}),
       (error) => {

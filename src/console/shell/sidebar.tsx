@@ -1,13 +1,13 @@
 import type { VNode } from "preact";
 import { signOut } from "../data/session.ts";
+import { persistedStore } from "../data/store.ts";
 import { linkToPage, useView } from "../data/view.ts";
 import { useWorkspace } from "../data/workspace.ts";
 import { type Option, Options } from "../forms/inputs.tsx";
 import { Button } from "../ui/button.tsx";
 import { Icon } from "../ui/icon.tsx";
-import { Logo } from "../ui/marks.tsx";
+import { Logo } from "../ui/labels.tsx";
 import { type PageEntry, showsFolder } from "./pages.ts";
-import { switchTheme } from "./theme.ts";
 
 export function Sidebar({ pages }: { pages: PageEntry[] }): VNode {
   const { me, folder } = useWorkspace();
@@ -57,4 +57,22 @@ function FolderPicker(): VNode {
       </select>
     </label>
   );
+}
+
+type Theme = "light" | "dark";
+
+/** Set only while the user wants another theme than the system's. */
+const chosen = persistedStore<Theme>("theme");
+
+function apply(): void {
+  document.documentElement.dataset.theme = chosen.value ?? "system";
+}
+
+apply();
+chosen.watch(apply);
+
+function switchTheme(): void {
+  const system: Theme = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  const next = (chosen.value ?? system) === "dark" ? "light" : "dark";
+  chosen.set(next === system ? undefined : next);
 }

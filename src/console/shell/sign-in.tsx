@@ -7,7 +7,7 @@ import { FormElement } from "../forms/form-element.tsx";
 import { TextField } from "../forms/inputs.tsx";
 import { Button } from "../ui/button.tsx";
 import { Code } from "../ui/code.tsx";
-import { Logo } from "../ui/marks.tsx";
+import { Logo } from "../ui/labels.tsx";
 import { FailureNotice } from "../ui/states.tsx";
 
 export function SignIn({ linkFailure }: { linkFailure?: Failure }): VNode {

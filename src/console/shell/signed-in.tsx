@@ -3,16 +3,16 @@ import { useLayoutEffect } from "preact/hooks";
 import { folderRoutes } from "../../api/routes/folders.ts";
 import { hubRoutes } from "../../api/routes/hub.ts";
 import { send } from "../data/api.ts";
-import { remembered } from "../data/store.ts";
+import { persistedStore } from "../data/store.ts";
 import { useLoad } from "../data/use-load.ts";
-import { adjust, linkToPage, useView } from "../data/view.ts";
+import { linkToPage, replaceView, useView } from "../data/view.ts";
 import { type Workspace, WorkspaceContext } from "../data/workspace.ts";
 import { Page } from "../ui/page.tsx";
 import { Empty, WhenLoaded } from "../ui/states.tsx";
 import { pagesFor } from "./pages.ts";
 import { Sidebar } from "./sidebar.tsx";
 
-const lastFolder = remembered<string>("folder");
+const lastFolder = persistedStore<string>("folder");
 
 export function SignedIn(): VNode {
   const loaded = useLoad("workspace", async () => {
@@ -25,14 +25,14 @@ export function SignedIn(): VNode {
 function Frame({ me, folders }: Workspace): VNode {
   const view = useView();
   const withKey = (key: string | undefined): Workspace["folder"] => folders.find(({ Key }) => Key === key);
-  // A link to a folder that is out of reach must not show a namesake from another one.
+  // If the linked folder is not accessible, show none: another may hold a different server of the same name.
   const folder = view.folder
     ? withKey(view.folder)
     : (withKey(lastFolder.value) ?? folders.find((one) => one.FullyQualifiedName === "Shared") ?? folders[0]);
   useLayoutEffect(() => {
     if (!folder) return;
     lastFolder.set(folder.Key);
-    if (!view.folder) adjust({ folder: folder.Key });
+    if (!view.folder) replaceView({ folder: folder.Key });
   }, [folder?.Key, view.folder]);
 
   const workspace = { me, folders, folder };

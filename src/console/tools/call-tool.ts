@@ -5,13 +5,13 @@ import { Failure } from "../../diagnostics/failure.ts";
 import { rawNumber } from "../../formats/json.ts";
 import { requestTenant } from "../data/session.ts";
 
-export interface Called {
+export interface CallResult {
   result: { content?: unknown; structuredContent?: unknown; isError?: boolean };
   durationMs: number;
 }
 
 const protocolVersion = "2025-11-25";
-const greeting = { protocolVersion, capabilities: {}, clientInfo: { name: "uip-console", version: "1" } };
+const initializeParams = { protocolVersion, capabilities: {}, clientInfo: { name: "uip-console", version: "1" } };
 
 /** Calls a tool as any client would, in an MCP session of its own, so that it is checked and logged like any call. */
 export async function callTool(
@@ -19,7 +19,7 @@ export async function callTool(
   tool: string,
   argumentsJson: string,
   signal: AbortSignal,
-): Promise<Called> {
+): Promise<CallResult> {
   const path = `${agentHub}/mcp/${server.folderKey}/${server.slug}`;
   const headers: Record<string, string> = {
     accept: "application/json, text/event-stream",
@@ -29,7 +29,7 @@ export async function callTool(
   const post = (members: string): Promise<Response> =>
     requestTenant(path, { method: "POST", headers, signal, body: `{"jsonrpc":"2.0",${members}}` });
   try {
-    const opened = await post(`"id":1,"method":"initialize","params":${JSON.stringify(greeting)}`);
+    const opened = await post(`"id":1,"method":"initialize","params":${JSON.stringify(initializeParams)}`);
     const session = opened.headers.get("mcp-session-id");
     if (session) headers["mcp-session-id"] = session;
     await resultOf(opened);
@@ -46,7 +46,7 @@ export async function callTool(
   }
 }
 
-async function resultOf(response: Response): Promise<Called["result"]> {
+async function resultOf(response: Response): Promise<CallResult["result"]> {
   for await (const text of messagesIn(response)) {
     const { result, error } = JSON.parse(text, keepDigits);
     if (error) throw new Failure("upstream_failed", String(error.message));

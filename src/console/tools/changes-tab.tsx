@@ -1,24 +1,26 @@
 import type { VNode } from "preact";
+import { useMemo, useState } from "preact/hooks";
 import { gatewayRoutes, type ToolDifference } from "../../api/routes/gateway.ts";
 import type { Server } from "../../api/server.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { reloadViews, send } from "../data/api.ts";
 import { useRoute } from "../data/use-load.ts";
-import { at, refreshTools } from "../servers/actions.ts";
+import { refreshTools, serverInput } from "../servers/actions.ts";
 import { Button } from "../ui/button.tsx";
-import { counted } from "../ui/format.ts";
+import { counted, indented } from "../ui/format.ts";
+import { Status } from "../ui/labels.tsx";
 import { Empty, Notice, WhenLoaded } from "../ui/states.tsx";
-import { Difference } from "./difference.tsx";
+import { diffLines, folded } from "./line-diff.ts";
 
 export function ChangesTab({ server }: { server: Server }): VNode {
   const accept = async (seen: ToolDifference[]): Promise<void> => {
-    if (JSON.stringify(await send(gatewayRoutes.diff, at(server))) === JSON.stringify(seen))
+    if (JSON.stringify(await send(gatewayRoutes.diff, serverInput(server))) === JSON.stringify(seen))
       return refreshTools(server);
     reloadViews();
     throw new Failure("stale", "The tools have changed again.", { instructions: "Look them over once more." });
   };
   return (
-    <WhenLoaded loaded={useRoute(gatewayRoutes.diff, at(server))}>
+    <WhenLoaded loaded={useRoute(gatewayRoutes.diff, serverInput(server))}>
       {(differences) =>
         differences.length === 0 ? (
           <Empty icon="check" title="No changes" hint="The server's tools are the same as the stored ones." />
@@ -43,4 +45,62 @@ export function ChangesTab({ server }: { server: Server }): VNode {
       }
     </WhenLoaded>
   );
+}
+
+const tones = { added: "good", removed: "bad", changed: "warn" } as const;
+const elements = { same: "span", added: "ins", removed: "del" } as const;
+
+// Laying out a huge definition at once would freeze the page, so it is shown in parts, with very long lines split.
+const linesAtOnce = 500;
+const linePiece = /.{1,2000}/gsu;
+
+function Difference({ difference, startsOpen }: { difference: ToolDifference; startsOpen: boolean }): VNode {
+  const [isOpen, setOpen] = useState(startsOpen);
+  const { name, change } = difference;
+  return (
+    <details open={isOpen} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+      <summary>
+        <code>{name}</code> <Status tone={tones[change]}>{change}</Status>
+      </summary>
+      {isOpen && <Lines difference={difference} />}
+    </details>
+  );
+}
+
+function Lines({ difference: { stored, live } }: { difference: ToolDifference }): VNode {
+  const [isWhole, setWhole] = useState(false);
+  const [limit, setLimit] = useState(linesAtOnce);
+  const lines = useMemo(() => diffLines(linesOf(stored), linesOf(live)), [stored, live]);
+  const rows = useMemo(() => (isWhole ? lines : folded(lines)), [lines, isWhole]);
+  return (
+    <pre class="diff">
+      {rows.slice(0, limit).map((line, index) => {
+        if (typeof line === "number") {
+          return (
+            <button key={index} type="button" onClick={() => setWhole(true)}>
+              Show {counted(line, "unchanged line")}
+            </button>
+          );
+        }
+        const Line = elements[line.change];
+        return <Line key={index}>{line.text}</Line>;
+      })}
+      {rows.length > limit && (
+        <button type="button" onClick={() => setLimit(limit + linesAtOnce)}>
+          Show more of the {counted(rows.length - limit, "remaining line")}
+        </button>
+      )}
+    </pre>
+  );
+}
+
+/** Characters that a model reads but a screen does not show are spelled out. */
+function linesOf(definition: object | undefined): string[] {
+  const spelled = (character: string): string => `\\u{${character.codePointAt(0)?.toString(16)}}`;
+  return definition
+    ? indented(definition)
+        .replace(/\p{Default_Ignorable_Code_Point}/gu, spelled)
+        .split("\n")
+        .flatMap((line) => line.match(linePiece) ?? [])
+    : [];
 }

@@ -36,7 +36,7 @@ export function parametersOf(root: Schema): Parameter[] {
   });
 }
 
-/** Looks through "this or null" and a reference, which is how Python's servers write most arguments. */
+/** Unwraps a nullable union and a `$ref`, which is how Python servers write most arguments. */
 function simplified(given: unknown, root: Schema): Schema {
   const schema = isRecord(given) ? given : {};
   const union = schema.anyOf ?? schema.oneOf;

@@ -6,7 +6,7 @@ import type { Tool } from "../../api/tool.ts";
 import { useRoute } from "../data/use-load.ts";
 import { linkTo, useView } from "../data/view.ts";
 import { useFolder } from "../data/workspace.ts";
-import { at } from "../servers/actions.ts";
+import { serverInput } from "../servers/actions.ts";
 import { Listing } from "../ui/listing.tsx";
 import { Empty } from "../ui/states.tsx";
 import type { Column } from "../ui/table.tsx";
@@ -20,7 +20,7 @@ const columns: Column<Tool>[] = [
 export function ToolsTab({ server }: { server: Server }): VNode {
   const { canEdit } = useFolder();
   const { tool: name } = useView();
-  const tools = useRoute(toolRoutes.list, at(server));
+  const tools = useRoute(toolRoutes.list, serverInput(server));
   const opened = tools.value?.find(({ mcpName }) => mcpName === name);
   if (opened) return <TryTool key={opened.id} server={server} tool={opened} />;
   const step = typeOf(server).tools ? "Edit the server to choose some." : "Refresh tools asks the server for them.";

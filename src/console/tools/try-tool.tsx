@@ -10,18 +10,18 @@ import { FormElement } from "../forms/form-element.tsx";
 import { type Option, SelectField, TextField } from "../forms/inputs.tsx";
 import { Button } from "../ui/button.tsx";
 import { Code } from "../ui/code.tsx";
-import { indented } from "../ui/format.ts";
+import { duration, indented } from "../ui/format.ts";
 import { Icon } from "../ui/icon.tsx";
-import { type Called, callTool } from "./call-tool.ts";
+import { Status } from "../ui/labels.tsx";
+import { type CallResult, callTool } from "./call-tool.ts";
 import { argumentsJson, fieldName, type Parameter, parametersOf, parsed } from "./parameters.ts";
-import { ToolResult } from "./tool-result.tsx";
 
 export function TryTool({ server, tool }: { server: Server; tool: Tool }): VNode {
   const schema = useMemo(() => JSON.parse(tool.inputSchema ?? "{}") ?? {}, [tool.inputSchema]);
   const parameters = useMemo(() => parametersOf(schema), [schema]);
   const form = useForm<Record<string, string>>({});
   const [isRaw, setRaw] = useState(false);
-  const [called, setCalled] = useState<Called>();
+  const [called, setCalled] = useState<CallResult>();
   const running = useRef<AbortController | undefined>(undefined);
   const body = useRef<HTMLDivElement>(null);
   useEffect(() => {
@@ -96,4 +96,40 @@ function ParameterField({ parameter, name }: { parameter: Parameter; name: strin
 
 function shown(value: unknown): string {
   return typeof value === "string" ? value : JSON.stringify(value);
+}
+
+function ToolResult({ result: { content, structuredContent, isError }, durationMs }: CallResult): VNode {
+  const section = useRef<HTMLElement>(null);
+  useEffect(() => void section.current?.scrollIntoView({ block: "nearest" }), []);
+  const blocks = Array.isArray(content) ? content.filter(isRecord) : [];
+  return (
+    <section ref={section} class="stack" aria-label="Result">
+      <p role="status">
+        <Status tone={isError ? "bad" : "good"}>{isError ? "The tool reported an error" : "Succeeded"}</Status>
+        <span class="muted"> in {duration(durationMs)}</span>
+      </p>
+      {blocks.map((block, index) => (
+        <Block key={index} block={block} />
+      ))}
+      {structuredContent !== undefined && (
+        <details open={blocks.length === 0}>
+          <summary>Structured content</summary>
+          <Code text={indented(structuredContent)} what="structured content" />
+        </details>
+      )}
+    </section>
+  );
+}
+
+/** Nothing in a result is markup, and nothing that it names is fetched. */
+function Block({ block }: { block: Record<string, unknown> }): VNode {
+  const { type, text, mimeType, data } = block;
+  const source = `data:${mimeType};base64,${data}`;
+  if (type === "text") return <Code text={String(text)} what="text" />;
+  if (type === "image" && /^image\/(?:png|jpeg|gif|webp|avif)$/.test(String(mimeType))) {
+    return <img src={source} alt="What the tool returned" />;
+  }
+  // biome-ignore lint/a11y/useMediaCaption: a tool's sound comes with no captions
+  if (type === "audio") return <audio src={source} controls />;
+  return <Code text={indented(block)} what="content" />;
 }

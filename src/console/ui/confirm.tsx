@@ -4,24 +4,24 @@ import { Button } from "./button.tsx";
 import { Modal } from "./modal.tsx";
 import { toast } from "./toasts.tsx";
 
-interface Question {
+interface ConfirmRequest {
   title: string;
   consequence: string;
-  /** What the button that goes ahead says. */
+  /** The label of the button that confirms. */
   verb: string;
 }
 
-const asked = new Store<(Question & { answer(isYes: boolean): void }) | undefined>(undefined);
+const pending = new Store<(ConfirmRequest & { answer(isYes: boolean): void }) | undefined>(undefined);
 
-/** A question that is still open counts as declined. */
-export function confirm(question: Question): Promise<boolean> {
-  asked.value?.answer(false);
+/** Asks the user to confirm. An earlier dialog that is still open counts as declined. */
+export function confirm(request: ConfirmRequest): Promise<boolean> {
+  pending.value?.answer(false);
   return new Promise((resolve) => {
     const answer = (isYes: boolean): void => {
-      asked.set(undefined);
+      pending.set(undefined);
       resolve(isYes);
     };
-    asked.set({ ...question, answer });
+    pending.set({ ...request, answer });
   });
 }
 
@@ -30,33 +30,33 @@ interface RemoveButtonProps {
   consequence: string;
   remove(): Promise<unknown>;
   /** Shows the word, and not only the icon. */
-  isWordy?: boolean;
+  showsText?: boolean;
 }
 
-/** Asks, removes and says so. */
-export function RemoveButton({ name, consequence, remove, isWordy }: RemoveButtonProps): VNode {
+/** Asks for confirmation, removes, and shows a toast. */
+export function RemoveButton({ name, consequence, remove, showsText }: RemoveButtonProps): VNode {
   const press = async (): Promise<void> => {
     if (!(await confirm({ title: `Remove ${name}?`, consequence, verb: "Remove" }))) return;
     await remove();
     toast(`Removed ${name}`);
   };
   return (
-    <Button kind="quiet" icon="remove" label={isWordy ? undefined : `Remove ${name}`} onClick={press}>
-      {isWordy && "Remove"}
+    <Button kind="quiet" icon="remove" label={showsText ? undefined : `Remove ${name}`} onClick={press}>
+      {showsText && "Remove"}
     </Button>
   );
 }
 
 export function Confirmation(): VNode | null {
-  const question = useStore(asked);
-  if (!question) return null;
+  const request = useStore(pending);
+  if (!request) return null;
   return (
-    <Modal shape="dialog" title={question.title} onClose={() => question.answer(false)}>
-      <p class="sheet-body">{question.consequence}</p>
+    <Modal shape="dialog" title={request.title} onClose={() => request.answer(false)}>
+      <p class="sheet-body">{request.consequence}</p>
       <div class="sheet-foot">
-        <Button onClick={() => question.answer(false)}>Cancel</Button>
-        <Button kind="danger" onClick={() => question.answer(true)}>
-          {question.verb}
+        <Button onClick={() => request.answer(false)}>Cancel</Button>
+        <Button kind="danger" onClick={() => request.answer(true)}>
+          {request.verb}
         </Button>
       </div>
     </Modal>

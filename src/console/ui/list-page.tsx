@@ -1,5 +1,5 @@
 import type { ComponentChildren, FunctionComponent, VNode } from "preact";
-import { go, useView } from "../data/view.ts";
+import { navigate, useView } from "../data/view.ts";
 import { Button } from "./button.tsx";
 import type { IconName } from "./icon.tsx";
 import { Listing, type ListingProps } from "./listing.tsx";
@@ -23,7 +23,7 @@ export function ListPage<Row>(props: ListPageProps<Row>): VNode {
   const { title, within, icon, about, addLabel, AddForm, children, ...listing } = props;
   const { noun } = listing;
   const { add } = useView();
-  const openForm = (): void => go({ add: noun });
+  const openForm = (): void => navigate({ add: noun });
   const addButton = AddForm && (
     <Button kind="primary" icon="add" onClick={openForm}>
       {addLabel ?? `Add ${noun}`}
@@ -38,7 +38,7 @@ export function ListPage<Row>(props: ListPageProps<Row>): VNode {
     <Page title={title} within={within} action={addButton}>
       <Listing {...listing} empty={empty} />
       {children}
-      {add && AddForm && <AddForm onClose={() => go({ add: undefined })} />}
+      {add && AddForm && <AddForm onClose={() => navigate({ add: undefined })} />}
     </Page>
   );
 }

@@ -1,9 +1,10 @@
 import type { ComponentChildren, VNode } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Loaded } from "../data/use-load.ts";
-import { adjust, useView } from "../data/view.ts";
+import { replaceView, useView } from "../data/view.ts";
 import { Button } from "./button.tsx";
 import { counted } from "./format.ts";
-import { matching, Search } from "./search.tsx";
+import { Icon } from "./icon.tsx";
 import { Empty, FailureNotice, WhenLoaded } from "./states.tsx";
 import { Table, type TableProps } from "./table.tsx";
 
@@ -20,7 +21,7 @@ export interface ListingProps<Row> extends Omit<TableProps<Row>, "rows" | "label
 /** A search, a table and a total, with what to show while there is nothing to list. */
 export function Listing<Row>({ noun, loaded, textOf, searchName = "q", empty, ...table }: ListingProps<Row>): VNode {
   const search = useView()[searchName] ?? "";
-  const setSearch = (text: string): void => adjust({ [searchName]: text });
+  const setSearch = (text: string): void => replaceView({ [searchName]: text });
   const list = (all: Row[]): ComponentChildren => {
     if (all.length === 0) return empty;
     const rows = matching(all, search, textOf);
@@ -49,4 +50,48 @@ export function Listing<Row>({ noun, loaded, textOf, searchName = "q", empty, ..
       <WhenLoaded loaded={loaded}>{list}</WhenLoaded>
     </div>
   );
+}
+
+interface SearchProps {
+  label: string;
+  value: string;
+  onChange(value: string): void;
+}
+
+/** A "/" typed anywhere but in a field moves the focus here. */
+function Search({ label, value, onChange }: SearchProps): VNode {
+  const input = useRef<HTMLInputElement>(null);
+  useLayoutEffect(() => {
+    const jump = (event: KeyboardEvent): void => {
+      if (event.key !== "/" || (event.target as Element).matches("input, textarea, select")) return;
+      event.preventDefault();
+      input.current?.focus();
+    };
+    addEventListener("keydown", jump);
+    return () => removeEventListener("keydown", jump);
+  }, []);
+  return (
+    <label class="search">
+      <Icon name="search" />
+      <input
+        ref={input}
+        type="search"
+        aria-label={label}
+        placeholder={label}
+        value={value}
+        onInput={({ currentTarget }) => onChange(currentTarget.value)}
+      />
+      <kbd>/</kbd>
+    </label>
+  );
+}
+
+/** The rows whose text holds every word of the search. */
+function matching<Row>(rows: Row[], search: string, textOf: (row: Row) => (string | undefined)[]): Row[] {
+  const words = search.toLowerCase().match(/\S+/g);
+  if (!words) return rows;
+  return rows.filter((row) => {
+    const text = textOf(row).join(" ").toLowerCase();
+    return words.every((word) => text.includes(word));
+  });
 }

@@ -43,8 +43,8 @@ export function Modal({ shape, title, aside, onClose, onSave, children }: ModalP
     const onKeyDown = (event: KeyboardEvent): void => {
       if (event.defaultPrevented || modals.value.at(-1) !== id) return;
       // Left to the browser, a second Escape would close the dialog whatever `onClose` decides.
-      if (event.key === "Escape" && !event.isComposing) takeOver(event, onClose);
-      else if (event.key === "s" && (event.ctrlKey || event.metaKey)) takeOver(event, onSave);
+      if (event.key === "Escape" && !event.isComposing) intercept(event, onClose);
+      else if (event.key === "s" && (event.ctrlKey || event.metaKey)) intercept(event, onSave);
     };
     addEventListener("keydown", onKeyDown);
     return () => removeEventListener("keydown", onKeyDown);
@@ -55,8 +55,8 @@ export function Modal({ shape, title, aside, onClose, onSave, children }: ModalP
       ref={dialog}
       class={shape}
       aria-labelledby={id}
-      onCancel={(event) => event.target === dialog.current && takeOver(event, onClose)}
-      onMouseDown={(event) => event.target === dialog.current && takeOver(event, onClose)}
+      onCancel={(event) => event.target === dialog.current && intercept(event, onClose)}
+      onMouseDown={(event) => event.target === dialog.current && intercept(event, onClose)}
     >
       <div class="sheet">
         <div class="sheet-head">
@@ -71,8 +71,8 @@ export function Modal({ shape, title, aside, onClose, onSave, children }: ModalP
   );
 }
 
-/** Keeps an event from the browser, and from a modal further down. */
-function takeOver(event: Event, action: (() => void) | undefined): void {
+/** Handles an event here, so that neither the browser nor a modal underneath acts on it. */
+function intercept(event: Event, action: (() => void) | undefined): void {
   event.preventDefault();
   event.stopPropagation();
   action?.();

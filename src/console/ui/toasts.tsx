@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { explained } from "../data/http.ts";
+import { describeError } from "../data/http.ts";
 import { Store, useStore } from "../data/store.ts";
 import { Icon } from "./icon.tsx";
 
@@ -18,15 +18,15 @@ export function toast(text: string, tone: Toast["tone"] = "good"): void {
   setTimeout(() => toasts.set(toasts.value.filter((one) => one.id !== id)), tone === "good" ? 3500 : 10_000);
 }
 
-/** Says what was done to a server or agent, and what the hub had to remark. */
-export function announce(verb: string, { name, warnings = [] }: { name: string; warnings?: string[] }): void {
+/** Shows what was done to a server or agent, and the hub's warnings. */
+export function toastResult(verb: string, { name, warnings = [] }: { name: string; warnings?: string[] }): void {
   toast(`${verb} ${name}`);
   const more = warnings.length > 3 ? ` …and ${warnings.length - 3} more.` : "";
   if (warnings.length > 0) toast(warnings.slice(0, 3).join(" ") + more, "warn");
 }
 
 export function toastFailure(error: unknown): void {
-  toast(explained(error), "bad");
+  toast(describeError(error), "bad");
 }
 
 export function Toasts(): VNode {

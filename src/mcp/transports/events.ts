@@ -1,8 +1,8 @@
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import { type Limits, tooLarge } from "../message.ts";
 
-/** Where an event stream stood, for taking it up again. */
-export interface Position {
+/** What is needed to resume an event stream. */
+export interface ResumePoint {
   lastEventId?: string;
   retryMs?: number;
 }
@@ -16,7 +16,7 @@ export async function readEvents(
   response: Response,
   limits: Limits,
   onEvent: (event: EventSourceMessage) => void,
-  position: Position = {},
+  position: ResumePoint = {},
 ): Promise<void> {
   const decoder = new TextDecoder();
   const parser = createParser({

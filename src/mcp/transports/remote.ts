@@ -10,37 +10,37 @@ export interface Remote {
   fetch: Fetch;
   /** Values to scrub from errors. */
   secrets: string[];
-  /** Given for a gateway that we are logged in to, whose refusals and failures are passed on as they are. */
+  /** Set for a gateway that we are logged in to. Its errors are passed on unchanged. */
   explain?(response: Response, body: string): Failure | undefined;
 }
 
 export const signInRequired = "SignInRequired";
 
 /** The statuses with which a server says that it does not know this session, revision or transport. */
-const misunderstood = new Set([400, 404, 405, 406, 415, 422]);
+const unsupportedStatuses = new Set([400, 404, 405, 406, 415, 422]);
 
 export function refusal(remote: Remote, response: Response, body: string): Failure {
   const { status } = response;
   const explained = remote.explain?.(response, body);
   if (explained) return explained;
-  const evidence = scrub(gistOf(body), remote.secrets).replace(/\s+/g, " ").trim().slice(0, 300);
+  const evidence = scrub(errorMessageIn(body), remote.secrets).replace(/\s+/g, " ").trim().slice(0, 300);
   if (status === 401) {
     return new UpstreamFailure("The server wants other credentials (HTTP 401).", { evidence, reason: signInRequired });
   }
-  const Kind = misunderstood.has(status) ? Undelivered : UpstreamFailure;
+  const Kind = unsupportedStatuses.has(status) ? Undelivered : UpstreamFailure;
   return new Kind(`The server answered HTTP ${status}.`, { evidence });
 }
 
-/** Sorts out what `fetch` or a broken body throws. Failures of the network may name an address; others pass. */
+/** Converts what `fetch` or a broken body throws. A network error may name an address, so it becomes `evidence`. */
 export function unreachable(remote: Remote, error: unknown, summary = "The connection to the server failed."): Failure {
   if (error instanceof UpstreamFailure) return error;
-  const ofTheNetwork = ["network_error", "timeout", "permission_denied", "upstream_failed"];
-  if (error instanceof Failure && (remote.explain || !ofTheNetwork.includes(error.code))) return error;
+  const networkCodes = ["network_error", "timeout", "permission_denied", "upstream_failed"];
+  if (error instanceof Failure && (remote.explain || !networkCodes.includes(error.code))) return error;
   const instructions = error instanceof Failure ? error.details.instructions : undefined;
   return new UpstreamFailure(summary, { evidence: scrub(messageOf(error), remote.secrets), instructions });
 }
 
-function gistOf(body: string): string {
+function errorMessageIn(body: string): string {
   try {
     const parsed = JSON.parse(body);
     return isProblem(parsed) ? parsed.title : String(parsed.error?.message ?? body);

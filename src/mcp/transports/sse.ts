@@ -4,7 +4,7 @@ import { carriesMessage, isEventStream, readEvents } from "./events.ts";
 import { type Remote, refusal, unreachable } from "./remote.ts";
 import type { Receiver, Transport } from "./transport.ts";
 
-/** HTTP+SSE, of 2024-11-05: one stream carries all that the server says, beginning with where to POST. */
+/** HTTP+SSE (2024-11-05): one stream carries all the server's messages. Its first event gives the URL to POST to. */
 export function sseTransport(remote: Remote, receiver: Receiver): Transport {
   const closed = new AbortController();
   const { signal } = closed;
@@ -24,8 +24,8 @@ export function sseTransport(remote: Remote, receiver: Receiver): Transport {
   const send = async (body: string): Promise<void> => {
     const headers = { "content-type": "application/json" };
     const response = await remote.fetch(await endpoint.promise, { method: "POST", headers, body, signal });
-    const said = await readBody(response, receiver.limits);
-    if (!response.ok) throw refusal(remote, response, said);
+    const text = await readBody(response, receiver.limits);
+    if (!response.ok) throw refusal(remote, response, text);
   };
 
   listen().catch((error) => receiver.lost(unreachable(remote, error, "The connection to the server was lost.")));

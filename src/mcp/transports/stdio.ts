@@ -3,7 +3,7 @@ import { UpstreamFailure } from "../failures.ts";
 import { readLines } from "../lines.ts";
 import type { Receiver, Transport } from "./transport.ts";
 
-/** How long the end of a program's output and the end of the program may lie apart. */
+/** How long to wait between the end of a program's output and its exit, in either order. */
 const lagMs = 1000;
 
 export function stdioTransport(duplex: Duplex, receiver: Receiver): Transport {

@@ -3,14 +3,14 @@ import { jsonIn } from "../../formats/json.ts";
 import { readBody } from "../body.ts";
 import { Undelivered, UpstreamFailure } from "../failures.ts";
 import { errorCodes } from "../message.ts";
-import { carriesMessage, isEventStream, type Position, readEvents } from "./events.ts";
+import { carriesMessage, isEventStream, type ResumePoint, readEvents } from "./events.ts";
 import { type Remote, refusal, unreachable } from "./remote.ts";
 import type { Receiver, Transport } from "./transport.ts";
 
 const defaultRetryMs = 1000;
 const shortestRetryMs = 100;
 const longestRetryMs = 30_000;
-const farewellMs = 2000;
+const closeTimeoutMs = 2000;
 
 /** Streamable HTTP, of either era: each message is a POST, and a request's reply comes on its own response. */
 export class StreamableTransport implements Transport {
@@ -40,7 +40,7 @@ export class StreamableTransport implements Transport {
 
   cancel(id: number, notice: string): void {
     this.#requests.get(id)?.abort();
-    // To a modern server the closed stream says it all.
+    // A modern server takes the closed stream as the cancellation. A legacy one needs the notification.
     if (this.#session["mcp-protocol-version"]) this.send(notice).catch(() => {});
   }
 
@@ -48,9 +48,9 @@ export class StreamableTransport implements Transport {
     this.#session["mcp-protocol-version"] = version;
   }
 
-  /** Resolves once the server has answered the first GET, whatever it said. */
+  /** Resolves once the server has answered the first GET, with any status. */
   listen(): Promise<void> {
-    return new Promise((answered) => void this.#keepListening(answered).catch(() => {}));
+    return new Promise((onConnected) => void this.#keepListening(onConnected).catch(() => {}));
   }
 
   async close(): Promise<void> {
@@ -58,7 +58,7 @@ export class StreamableTransport implements Transport {
     for (const controller of this.#requests.values()) controller.abort();
     if (!this.#session["mcp-session-id"]) return;
     await this.remote
-      .fetch(this.remote.url, { method: "DELETE", headers: this.#session, signal: AbortSignal.timeout(farewellMs) })
+      .fetch(this.remote.url, { method: "DELETE", headers: this.#session, signal: AbortSignal.timeout(closeTimeoutMs) })
       .then((response) => response.body?.cancel())
       .catch(() => {});
   }
@@ -76,8 +76,8 @@ export class StreamableTransport implements Transport {
       throw new UpstreamFailure(`The server answered HTTP ${response.status} without an MCP reply.`);
     }
 
-    // A legacy server may close the stream in mid-call and expect to be asked for the rest.
-    for (const position: Position = {}; isEventStream(response); response = await this.#get(position, signal)) {
+    // A legacy server may close the stream in mid-call, and expect a GET that resumes it.
+    for (const position: ResumePoint = {}; isEventStream(response); response = await this.#get(position, signal)) {
       await this.#read(response, position, id).catch((error) => {
         if (!position.lastEventId || error?.code === "too_large") {
           throw unreachable(this.remote, error, "The connection to the server broke during the call.");
@@ -91,30 +91,30 @@ export class StreamableTransport implements Transport {
     throw new UpstreamFailure("The server ended its stream without a reply.");
   }
 
-  /** Whether the body of an HTTP error is a reply to the request, rather than a complaint about the session. */
+  /** Whether the body of an HTTP error is a reply to the request, rather than a session error. */
   #isAnswer(id: number, status: number, body: string): boolean {
     if (status === 401 || status === 403) return false;
-    const { id: answered, error } = (jsonIn(body) ?? {}) as { id?: unknown; error?: { code?: unknown } };
-    if (answered !== id || typeof error?.code !== "number" || error.code === errorCodes.unsupportedVersion)
+    const { id: repliedId, error } = (jsonIn(body) ?? {}) as { id?: unknown; error?: { code?: unknown } };
+    if (repliedId !== id || typeof error?.code !== "number" || error.code === errorCodes.unsupportedVersion)
       return false;
-    // A tool that ran and failed may speak of a session of its own.
+    // An internal error may come from a tool that ran and mentions some other "session".
     if (!this.#session["mcp-session-id"] || error.code === errorCodes.internalError) return true;
     return status !== 404 && !(status === 400 && /session|not initialized/i.test(body));
   }
 
-  async #keepListening(answered: () => void): Promise<void> {
+  async #keepListening(onConnected: () => void): Promise<void> {
     const { signal } = this.#closed;
-    const position: Position = {};
+    const position: ResumePoint = {};
     for (let failures = 0, wasOpen = false; !signal.aborted; failures++) {
       const response = await this.#get(position, signal).catch(() => undefined);
-      answered();
+      onConnected();
       if (response?.ok && isEventStream(response)) {
         wasOpen = true;
         failures = 0;
         await this.#read(response, position).catch(() => {});
       } else if (response) {
         await response.body?.cancel();
-        if (wasOpen && [400, 404].includes(response.status)) this.receiver.spent();
+        if (wasOpen && [400, 404].includes(response.status)) this.receiver.sessionExpired();
         // 409: the server has not noticed yet that the last stream is gone.
         if (response.status < 500 && response.status !== 409) return;
       }
@@ -122,7 +122,7 @@ export class StreamableTransport implements Transport {
     }
   }
 
-  #read(response: Response, position: Position, during?: number): Promise<void> {
+  #read(response: Response, position: ResumePoint, during?: number): Promise<void> {
     return readEvents(
       response,
       this.receiver.limits,
@@ -138,7 +138,7 @@ export class StreamableTransport implements Transport {
 
   /** A server should end the stream after the reply, which keeps the socket reusable. One that does not is cut off. */
   #release(id: number): void {
-    setTimeout(() => this.#requests.get(id)?.abort(), farewellMs).unref();
+    setTimeout(() => this.#requests.get(id)?.abort(), closeTimeoutMs).unref();
   }
 
   #post(body: string, headers: object | undefined, signal: AbortSignal): Promise<Response> {
@@ -151,7 +151,7 @@ export class StreamableTransport implements Transport {
     });
   }
 
-  #get({ lastEventId }: Position, signal: AbortSignal): Promise<Response> {
+  #get({ lastEventId }: ResumePoint, signal: AbortSignal): Promise<Response> {
     const resume = lastEventId ? { "last-event-id": lastEventId } : undefined;
     return this.remote.fetch(this.remote.url, {
       headers: { accept: "text/event-stream", ...this.#session, ...resume },
@@ -160,7 +160,7 @@ export class StreamableTransport implements Transport {
   }
 }
 
-/** Waits as long as the server asked, within reason, and twice that for each failure. */
-function pause({ retryMs = defaultRetryMs }: Position, failures: number, signal: AbortSignal): Promise<void> {
+/** Waits for the server's `retry` interval, within bounds, doubled for each failure. */
+function pause({ retryMs = defaultRetryMs }: ResumePoint, failures: number, signal: AbortSignal): Promise<void> {
   return sleep(Math.min(Math.max(retryMs, shortestRetryMs) * 2 ** failures, longestRetryMs), undefined, { signal });
 }

@@ -11,9 +11,9 @@ export interface Transport {
   send(text: string): Promise<void>;
   /** Gives up on a request. `notice` is the notification that says so, for transports that need one. */
   cancel(id: number, notice: string): void;
-  /** A legacy session has been agreed. */
+  /** Called with the negotiated version once a legacy session is initialized. */
   useVersion?(version: string): void;
-  /** Opens the way for messages that belong to no request. */
+  /** Opens the stream for messages that belong to no request. */
   listen?(): Promise<void>;
   close(): Promise<void>;
 }
@@ -22,12 +22,12 @@ export interface Receiver {
   readonly limits: Limits;
   /** `during` is the request on whose own stream the text came. */
   receive(text: string, during?: number): void;
-  /** A message too large to read, of which only the ends are given. */
+  /** A message over the size limit. Only its start and end are given. */
   oversized(ends: string): void;
   isWaitingFor(id: number): boolean;
   fail(id: number, failure: Failure): void;
   /** The server has forgotten this session. Requests under way may still be answered. */
-  spent(): void;
+  sessionExpired(): void;
   /** Nothing more can be sent or will arrive. */
   lost(failure: Failure): void;
 }

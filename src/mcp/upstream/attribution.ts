@@ -1,26 +1,26 @@
 import type { Call } from "../exchange.ts";
 import { errorCodes, errorReply, type Reply } from "../message.ts";
 
-/** Why a message belongs to no one call. */
-export type Doubt = "no call" | "call ended" | "several clients" | "several users";
+/** Why a message cannot be attributed to one call. */
+export type Unattributed = "no call" | "call ended" | "several clients" | "several users";
 
-interface Suspect {
+interface Candidate {
   call: Call;
-  /** The server's questions that this call's client has yet to answer. */
-  questions?: ReadonlySet<unknown>;
+  /** The server's input requests that this call's client has yet to answer. */
+  inputRequests?: ReadonlySet<unknown>;
 }
 
-/** Listing and housekeeping give a server no cause to log or ask. */
+/** These methods are assumed never to cause a log message or an input request. */
 const housekeeping =
   /\/list$|^(initialize|ping|server\/discover|logging\/setLevel|subscriptions\/listen|resources\/(un)?subscribe)$/;
 
 /**
- * Tells which call caused a log message or a question, where the wire does not say: on stdio, and on an HTTP
- * server's standing stream. It answers only if all the calls that could have caused it come from one client.
+ * Works out which call caused a log message or an input request where the transport does not say: on stdio, and on an
+ * HTTP server's GET stream. It names a call only if all the candidates come from one client.
  */
 export class Attribution {
   #firstUser?: string;
-  /** A server may speak of a call long after it has answered it, so this never ends. */
+  /** Never reset: a server may send a message about a call long after it has replied. */
   #hasServedOthers = false;
 
   sent({ method, client }: Call): void {
@@ -29,22 +29,22 @@ export class Attribution {
     else this.#hasServedOthers = true;
   }
 
-  causeOf<Running extends Suspect>(running: Iterable<Running>, isQuestion: boolean): Running | Doubt {
+  causeOf<Running extends Candidate>(running: Iterable<Running>, isInputRequest: boolean): Running | Unattributed {
     if (this.#hasServedOthers) return "several users";
-    let suspects = Array.from(running).filter(({ call }) => !housekeeping.test(call.method));
-    // A call that waits for an answer is not the one now asking.
-    const free = suspects.filter(({ questions }) => !questions?.size);
-    if (isQuestion && free.length > 0) suspects = free;
-    const latest = suspects.at(-1);
+    let candidates = Array.from(running).filter(({ call }) => !housekeeping.test(call.method));
+    // A call that already waits for input is unlikely to have caused another request.
+    const free = candidates.filter(({ inputRequests }) => !inputRequests?.size);
+    if (isInputRequest && free.length > 0) candidates = free;
+    const latest = candidates.at(-1);
     if (!latest) return "no call";
-    return suspects.every(({ call }) => call.client.identity === latest.call.client.identity)
+    return candidates.every(({ call }) => call.client.identity === latest.call.client.identity)
       ? latest
       : "several clients";
   }
 }
 
-/** What a server is told when its question can be put to nobody. */
-export const refusals: Record<Doubt, Reply> = {
+/** The error that a server gets when its input request has no client to go to. */
+export const refusals: Record<Unattributed, Reply> = {
   "no call": errorReply(errorCodes.invalidRequest, "No call is under way, so there is no client to ask."),
   "call ended": errorReply(errorCodes.invalidRequest, "The call has ended, so there is no client to ask."),
   "several clients": errorReply(

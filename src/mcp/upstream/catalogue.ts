@@ -7,19 +7,19 @@ export type Tools = ReadonlyMap<string, Json>;
 
 const maxPages = 1000;
 
-/** A server's tools by name, from all pages of `tools/list`. */
+/** Caches a server's tools by name, from all pages of `tools/list`. */
 export class Catalogue {
   #known?: Promise<Tools>;
   #loading?: Promise<Tools>;
 
   constructor(private readonly send: (call: Call) => Promise<Reply>) {}
 
-  /** As last seen, which is right unless the server changed them without saying so. */
+  /** The cached tools. They are stale only if the server changed them without a notification. */
   known(): Promise<Tools> {
     return this.#known ?? this.current();
   }
 
-  /** Asks the server. Callers who come while it is being asked share the answer. */
+  /** Fetches the tools again. Concurrent callers share one fetch. */
   current(): Promise<Tools> {
     if (this.#loading) return this.#loading;
     const loading = this.#load();

@@ -1,6 +1,6 @@
 import { Failure } from "../../diagnostics/failure.ts";
 import type { Call } from "../exchange.ts";
-import { stopped, Undelivered, UpstreamFailure } from "../failures.ts";
+import { silent, stopped, Undelivered, UpstreamFailure } from "../failures.ts";
 import type { Json } from "../json.ts";
 import {
   cancellationText,
@@ -18,8 +18,7 @@ import {
 } from "../message.ts";
 import { announcesChange, metaKeys } from "../revisions.ts";
 import type { Dial, Receiver, Transport } from "../transports/transport.ts";
-import { Attribution, type Doubt, refusals } from "./attribution.ts";
-import { OpenRequest } from "./open-request.ts";
+import { Attribution, refusals, type Unattributed } from "./attribution.ts";
 import type { UpstreamOwner } from "./upstream.ts";
 
 const watchMs = 500;
@@ -29,19 +28,19 @@ export interface RequestOptions {
   silenceMs?: number;
 }
 
-/** JSON-RPC with one server, shared by any number of callers: it numbers their requests and sorts what comes back. */
+/** JSON-RPC with one server, shared by any number of callers. It assigns request ids and routes what comes back. */
 export class Connection implements Receiver {
   readonly #open = new Map<number, OpenRequest>();
-  readonly #questions = new Map<string, AbortController>();
+  readonly #inputRequests = new Map<string, AbortController>();
   readonly #attribution = new Attribution();
-  readonly #onUnwanted = (): void => void this.close();
+  readonly #onAbort = (): void => void this.close();
   #transport?: Transport;
   #nextId = 1;
   /** One timer for all requests costs less than one each. */
   #watch?: NodeJS.Timeout;
   #failure?: Failure;
   #closing?: Promise<void>;
-  /** Set by the upstream once the handshake is over; until then, what goes wrong is the opener's business. */
+  /** Set once the handshake is over. Until then, failures are reported only to the code that is opening it. */
   events?: Pick<UpstreamOwner, "announce" | "ended">;
 
   private constructor(private readonly owner: UpstreamOwner) {}
@@ -50,7 +49,7 @@ export class Connection implements Receiver {
     owner.signal.throwIfAborted();
     const connection = new Connection(owner);
     connection.#transport = await dial(connection);
-    owner.signal.addEventListener("abort", connection.#onUnwanted);
+    owner.signal.addEventListener("abort", connection.#onAbort);
     if (owner.signal.aborted) await connection.close();
     return connection;
   }
@@ -84,7 +83,7 @@ export class Connection implements Receiver {
   close(): Promise<void> {
     this.events = undefined;
     clearTimeout(this.#watch);
-    this.owner.signal.removeEventListener("abort", this.#onUnwanted);
+    this.owner.signal.removeEventListener("abort", this.#onAbort);
     this.#failure ??= stopped();
     for (const request of this.#open.values()) this.#settle(request, this.#failure);
     this.#closing ??= this.transport.close();
@@ -101,9 +100,9 @@ export class Connection implements Receiver {
     }
     for (const message of messages) {
       if (!message) this.#unreadable(text, new Failure("invalid_argument", "The message is not JSON-RPC."), during);
-      else if (message.kind === "response") this.#answered(message.id, message.reply, during);
-      else if (message.kind === "request") void this.#asked(message, during);
-      else this.#notified(message.method, message.params, during);
+      else if (message.kind === "response") this.#onReply(message.id, message.reply, during);
+      else if (message.kind === "request") void this.#onRequest(message, during);
+      else this.#onNotification(message.method, message.params, during);
     }
   }
 
@@ -121,7 +120,7 @@ export class Connection implements Receiver {
     if (request) this.#settle(request, failure);
   }
 
-  spent(): void {
+  sessionExpired(): void {
     this.events?.ended();
   }
 
@@ -150,65 +149,68 @@ export class Connection implements Receiver {
   #settle(request: OpenRequest, outcome: Reply | Error): void {
     this.#open.delete(request.id);
     request.settle(outcome);
-    if (!request.questions?.size) return;
-    // A question may really stem from another call of the same client, so it stands as long as any of them does.
-    const heir = this.#open.values().find(({ call }) => call.client.identity === request.call.client.identity);
-    if (heir) heir.questions = new Set([...(heir.questions ?? []), ...request.questions]);
-    else for (const question of request.questions) question.abort();
+    if (!request.inputRequests?.size) return;
+    // An input request may belong to another call of the same client, so keep it open while any of them runs.
+    const sibling = this.#open.values().find(({ call }) => call.client.identity === request.call.client.identity);
+    if (sibling) sibling.inputRequests = new Set([...(sibling.inputRequests ?? []), ...request.inputRequests]);
+    else for (const inputRequest of request.inputRequests) inputRequest.abort();
   }
 
-  #answered(id: Json, reply: Reply, during?: number): void {
+  #onReply(id: Json, reply: Reply, during?: number): void {
     const request = id.text === "null" ? this.#open.get(during ?? 0) : this.#find(id);
     if (!request) return;
     const isValid = reply.error || reply.result.isObject;
     this.#settle(request, isValid ? reply : new UpstreamFailure("The server's result is not an object."));
   }
 
-  #notified(method: string, params: Json, during?: number): void {
+  #onNotification(method: string, params: Json, during?: number): void {
     const subscription = this.#find(params.get("_meta")?.get(metaKeys.subscriptionId));
     if (subscription) {
       subscription.call.notify(method, withMeta(params, { [metaKeys.subscriptionId]: undefined }));
     } else if (method === "notifications/progress") {
       const request = this.#find(params.get("progressToken"));
-      request?.heard();
+      request?.noteActivity();
       if (request?.progressToken) request.call.notify(method, params.with({ progressToken: request.progressToken }));
     } else if (method === "notifications/cancelled") {
-      this.#questions.get(params.get("requestId")?.text ?? "")?.abort();
+      this.#inputRequests.get(params.get("requestId")?.text ?? "")?.abort();
       const request = this.#find(params.get("requestId"));
       if (request?.call.method === "subscriptions/listen") this.#settle(request, emptyResult);
     } else {
       const cause = announcesChange(method) ? "no call" : this.#causeOf(during, false);
       if (cause === "no call") this.events?.announce(method, params);
       if (typeof cause === "string") return;
-      cause.heard();
+      cause.noteActivity();
       cause.call.notify(method, params);
     }
   }
 
-  async #asked(question: RequestMessage, during?: number): Promise<void> {
-    const reply = question.method === "ping" ? emptyResult : await this.#ask(question, this.#causeOf(during, true));
-    if (reply && this.isOpen) await this.transport.send(responseText(question.id, reply)).catch(() => {});
+  async #onRequest(inputRequest: RequestMessage, during?: number): Promise<void> {
+    const reply =
+      inputRequest.method === "ping" ? emptyResult : await this.#ask(inputRequest, this.#causeOf(during, true));
+    if (reply && this.isOpen) await this.transport.send(responseText(inputRequest.id, reply)).catch(() => {});
   }
 
-  /** Undefined if the server has withdrawn its question. */
-  async #ask({ id, method, params }: RequestMessage, cause: OpenRequest | Doubt): Promise<Reply | undefined> {
+  /** Undefined if the server has cancelled its request. */
+  async #ask({ id, method, params }: RequestMessage, cause: OpenRequest | Unattributed): Promise<Reply | undefined> {
     if (typeof cause === "string") return refusals[cause];
-    const question = new AbortController();
-    this.#questions.set(id.text, question);
-    cause.questions = (cause.questions ?? new Set()).add(question);
-    cause.heard();
-    const reply = await cause.call.ask({ method, params, signal: question.signal });
-    this.#questions.delete(id.text);
-    for (const request of this.#open.values()) if (request.questions?.delete(question)) request.heard();
-    return question.signal.aborted && this.isWaitingFor(cause.id) ? undefined : reply;
+    const inputRequest = new AbortController();
+    this.#inputRequests.set(id.text, inputRequest);
+    cause.inputRequests = (cause.inputRequests ?? new Set()).add(inputRequest);
+    cause.noteActivity();
+    const reply = await cause.call.ask({ method, params, signal: inputRequest.signal });
+    this.#inputRequests.delete(id.text);
+    for (const request of this.#open.values()) if (request.inputRequests?.delete(inputRequest)) request.noteActivity();
+    return inputRequest.signal.aborted && this.isWaitingFor(cause.id) ? undefined : reply;
   }
 
-  #causeOf(during: number | undefined, isQuestion: boolean): OpenRequest | Doubt {
+  #causeOf(during: number | undefined, isInputRequest: boolean): OpenRequest | Unattributed {
     if (during !== undefined) return this.#open.get(during) ?? "call ended";
-    return this.#attribution.causeOf(this.#open.values(), isQuestion);
+    return this.#attribution.causeOf(this.#open.values(), isInputRequest);
   }
 
-  /** Noise is skipped. What was meant as a reply fails its call, which would otherwise wait in vain. */
+  /**
+   * Skips output that is not MCP. An unreadable reply fails its call, which would otherwise wait until it times out.
+   */
   #unreadable(text: string, problem: Failure, during?: number): void {
     const id = replyIdIn(text) ?? (text.startsWith("{") ? during : undefined);
     const summary = `The server's reply could not be read. ${problem.message}`;
@@ -225,11 +227,51 @@ function undelivered(failure: Failure): Failure {
   return failure instanceof UpstreamFailure ? new Undelivered(failure.summary, failure.circumstances) : failure;
 }
 
-/** Libraries put the id first or last, so the ends of a reply give it away even if the rest is unreadable. */
+/** Finds the id of an unreadable reply. Libraries write it first or last, so only the ends are searched. */
 function replyIdIn(text: string): number | undefined {
   const head = text.slice(0, 128).replaceAll(" ", "");
   const tail = text.slice(-128).replaceAll(" ", "");
   if (!/^\{("jsonrpc":"2\.0",)?("id":\d+,)?("jsonrpc":"2\.0",)?"(result|error)"/.test(head)) return undefined;
   const found = /^\{(?:"jsonrpc":"2\.0",)?"id":(\d+)/.exec(head) ?? /"id":(\d+)(?:,"jsonrpc":"2\.0")?\}$/.exec(tail);
   return found ? Number(found[1]) : undefined;
+}
+
+/** A request that a server has been sent and has not answered. */
+class OpenRequest {
+  readonly #outcome = Promise.withResolvers<Reply>();
+  #lastActivityAt = performance.now();
+  /** The caller's own token. The server is given our id in its place, since callers' tokens may collide. */
+  readonly progressToken?: Json;
+  /** Cancels each input request that the caller has yet to answer. */
+  inputRequests?: Set<AbortController>;
+
+  constructor(
+    readonly id: number,
+    readonly call: Call,
+    private readonly silenceMs: number,
+  ) {
+    this.progressToken = call.params.get("_meta")?.get("progressToken");
+  }
+
+  get reply(): Promise<Reply> {
+    return this.#outcome.promise;
+  }
+
+  /** The timeout failure, if the server has been silent for too long. */
+  get overdue(): Failure | undefined {
+    return performance.now() - this.#lastActivityAt < this.silenceMs
+      ? undefined
+      : silent(this.call.method, this.silenceMs);
+  }
+
+  /** Restarts the silence timeout. */
+  noteActivity(): void {
+    this.#lastActivityAt = performance.now();
+  }
+
+  settle(outcome: Reply | Error): void {
+    this.call.cancellation.onCancel = undefined;
+    if (outcome instanceof Error) this.#outcome.reject(outcome);
+    else this.#outcome.resolve(outcome);
+  }
 }

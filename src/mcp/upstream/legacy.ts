@@ -8,7 +8,7 @@ import type { Connection } from "./connection.ts";
 import type { Upstream } from "./upstream.ts";
 import { briefly, startingMs } from "./waiting.ts";
 
-/** Opens the session. It is opened once, in the name of `client`, however many callers then share it. */
+/** Initializes the session once, with `client`'s capabilities, however many callers then share it. */
 export async function initialize(connection: Connection, client: ClientInfo): Promise<ServerDescription> {
   const params = Json.of({
     protocolVersion: latestLegacyVersion,
@@ -38,17 +38,17 @@ export class LegacyUpstream implements Upstream {
 
   static async start(connection: Connection, description: ServerDescription, isDeaf = false): Promise<LegacyUpstream> {
     const { transport } = connection;
-    // A server that cannot take this will say so at the first call, where the failure has someone to go to.
+    // Ignore a failure here: the first call will meet it too, and has a caller to report it to.
     const sent = transport.send(notificationText("notifications/initialized", Json.empty)).catch(() => {});
     await briefly(sent, startingMs(connection.limits));
-    // Servers may ask their questions on the standing stream, so it should be there before the first call.
+    // Servers may send input requests on the GET stream, so open it before the first call.
     if (transport.listen && !isDeaf) await briefly(transport.listen());
     return new LegacyUpstream(connection, description);
   }
 
   call(call: Call): Promise<Reply> {
     if (!call.client.logLevel || !this.description.capabilities.get("logging")) return this.connection.request(call);
-    // The session has one level and its callers have many, so it logs everything and each caller's edge filters.
+    // Callers want different log levels, so ask the server for everything and filter for each caller.
     this.#logging ??= briefly(this.#request("logging/setLevel", { level: "debug" }), 2000).catch(() => {});
     return this.#logging.then(() => this.connection.request(call));
   }

@@ -7,11 +7,11 @@ import type { LocalTools, ToolResult } from "../tools.ts";
 import { Catalogue } from "./catalogue.ts";
 import type { Upstream, UpstreamOwner } from "./upstream.ts";
 
-/** Serves tools that are made in this process as if they were a server's. */
+/** Presents tools implemented in this process as a server. */
 export class LocalUpstream implements Upstream {
   readonly tools = new Catalogue((call) => this.call(call));
   readonly description: ServerDescription;
-  /** The list as it was last given out. */
+  /** The last `tools/list` result that was returned. */
   #listed?: string;
 
   constructor(
@@ -23,7 +23,7 @@ export class LocalUpstream implements Upstream {
     this.description = { era: "modern", info: ownInfo.with({ name }), capabilities, rest: Json.empty };
   }
 
-  /** Takes the tools as a new configuration makes them, and tells callers if they differ. */
+  /** Replaces the tools after a configuration change, and notifies callers if the list differs. */
   async use(set: LocalTools): Promise<void> {
     this.set = set;
     this.tools.forget();

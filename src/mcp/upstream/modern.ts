@@ -11,7 +11,7 @@ import type { Connection, RequestOptions } from "./connection.ts";
 import type { Upstream, UpstreamOwner } from "./upstream.ts";
 import { briefly, startingMs } from "./waiting.ts";
 
-/** Undefined if the answer is not that of a server which speaks our modern revision. */
+/** Sends `server/discover`. Undefined if the server does not support our modern revision. */
 export async function discover(connection: Connection): Promise<ServerDescription | undefined> {
   const { result } = await send(connection, ownCall("server/discover"), { silenceMs: startingMs(connection.limits) });
   if (!result?.get("supportedVersions")?.items.some((version) => version.string === modernVersion)) return undefined;

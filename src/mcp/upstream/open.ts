@@ -1,4 +1,4 @@
-// Finds out what a server speaks, and opens it.
+// Detects a server's transport and revision, and connects to it.
 
 import type { Duplex } from "../../children/program.ts";
 import type { ClientInfo, ServerDescription } from "../exchange.ts";
@@ -14,82 +14,84 @@ import { discover, ModernUpstream } from "./modern.ts";
 import type { Upstream, UpstreamOwner } from "./upstream.ts";
 import { briefly } from "./waiting.ts";
 
-interface Opening {
+interface OpenOptions {
   owner: UpstreamOwner;
-  /** In whose name a legacy session is opened. */
+  /** The client whose capabilities a legacy session is initialized with. */
   client: ClientInfo;
-  /** Skips the probe. */
+  /** Skips `server/discover`: some legacy servers crash on it. */
   isLegacy?: boolean;
-  /** Opens no standing stream, for a session that wants only the replies to its calls. */
+  /** Opens no GET stream, for a session that needs only the replies to its calls. */
   isDeaf?: boolean;
 }
 
-/** Some legacy servers ignore what they do not know. After this long they are tried with `initialize` as well. */
+/** Some legacy servers never answer `server/discover`. After this long, `initialize` is sent as well. */
 const probeMs = 3000;
 
-export async function openProgram(start: () => Promise<Duplex>, opening: Opening): Promise<Upstream> {
+export async function openProgram(start: () => Promise<Duplex>, options: OpenOptions): Promise<Upstream> {
   let program: Duplex | undefined;
   const dial: Dial = async (receiver) => {
     program = await start();
     return stdioTransport(program, receiver);
   };
   try {
-    return await open(dial, opening);
+    return await open(dial, options);
   } catch (error) {
     if (!(error instanceof UpstreamFailure && program)) throw error;
-    // A program that refuses the greeting, or never answers it, has often said why on stderr.
+    // A program that fails the handshake has often said why on stderr.
     const ending = await briefly(program.ended);
     throw new UpstreamFailure(error.summary, { stderr: ending?.stderr, ...error.circumstances });
   }
 }
 
-export async function openRemote(remote: Remote, opening: Opening): Promise<Upstream> {
+export async function openRemote(remote: Remote, options: OpenOptions): Promise<Upstream> {
   try {
-    return await open(async (receiver) => new StreamableTransport(remote, receiver), opening);
+    return await open(async (receiver) => new StreamableTransport(remote, receiver), options);
   } catch (refusal) {
     if (!(refusal instanceof Undelivered)) throw refusal;
-    // If this is no HTTP+SSE server either, the first refusal is the one that tells most.
-    return open(async (receiver) => sseTransport(remote, receiver), { ...opening, isLegacy: true }).catch(() => {
+    // If HTTP+SSE fails too, report the first error, which is the more useful.
+    return open(async (receiver) => sseTransport(remote, receiver), { ...options, isLegacy: true }).catch(() => {
       throw new UpstreamFailure(refusal.summary, refusal.circumstances);
     });
   }
 }
 
-async function open(dial: Dial, opening: Opening, patience = probeMs): Promise<Upstream> {
-  const { owner, isLegacy } = opening;
+async function open(dial: Dial, options: OpenOptions, probeTimeoutMs = probeMs): Promise<Upstream> {
+  const { owner, isLegacy } = options;
   const connection = await Connection.open(dial, owner);
   let outcome: ServerDescription | "is modern";
   try {
-    outcome = isLegacy ? await initialize(connection, opening.client) : await negotiate(connection, opening, patience);
+    outcome = isLegacy
+      ? await initialize(connection, options.client)
+      : await negotiate(connection, options, probeTimeoutMs);
   } catch (error) {
     const diedOfProbe = !isLegacy && !connection.isOpen;
     await connection.close();
-    if (diedOfProbe && !owner.signal.aborted) return open(dial, { ...opening, isLegacy: true });
+    if (diedOfProbe && !owner.signal.aborted) return open(dial, { ...options, isLegacy: true });
     throw error;
   }
   if (outcome === "is modern") {
-    // It was only slow to start. Having been greeted in both ways, it is in no state to rely on.
+    // A modern server that was slow to start has now had both handshakes. Reconnect, and wait for it this time.
     await connection.close();
-    return open(dial, opening, 2 ** 31 - 1);
+    return open(dial, options, 2 ** 31 - 1);
   }
   const upstream = await (outcome.era === "modern"
     ? ModernUpstream.start(connection, outcome, owner)
-    : LegacyUpstream.start(connection, outcome, opening.isDeaf));
+    : LegacyUpstream.start(connection, outcome, options.isDeaf));
   connection.events = owner;
   return upstream;
 }
 
 async function negotiate(
   connection: Connection,
-  { client }: Opening,
-  patience: number,
+  { client }: OpenOptions,
+  probeTimeoutMs: number,
 ): Promise<ServerDescription | "is modern"> {
   // Anything but a modern answer means legacy. If the trouble is the network or the credentials, `initialize` says so.
   const probe = discover(connection).then(
     (description) => description ?? ("legacy" as const),
     () => "legacy" as const,
   );
-  const answer = await briefly(probe, patience);
+  const answer = await briefly(probe, probeTimeoutMs);
   if (answer === "legacy") return initialize(connection, client);
   if (answer) return answer;
 

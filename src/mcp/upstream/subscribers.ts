@@ -3,14 +3,14 @@ import type { Json } from "../json.ts";
 import { emptyResult, type Reply } from "../message.ts";
 import { announcesChange, resourceUpdated } from "../revisions.ts";
 
-/** A caller's standing interest in a server: a legacy session's GET stream, or a modern `subscriptions/listen`. */
+/** A caller that receives a server's notifications: a legacy session's GET stream, or a `subscriptions/listen`. */
 export interface Subscriber {
-  /** The resources that it follows. Only the audience changes it. */
+  /** The resources that it has subscribed to. Only `Subscribers` changes this set. */
   readonly uris: Set<string>;
-  /** A session may have subscribed and then vanished, or never have opened its stream. */
+  /** False for a session that has subscribed but has no open stream. */
   readonly isListening: boolean;
   notify: Notify;
-  /** This audience is no more. */
+  /** Called when the server is closed and no more notifications will come. */
   dismissed(): void;
 }
 
@@ -20,11 +20,11 @@ interface Subscriptions {
 }
 
 interface SubscriptionRequest {
-  followers: Subscriber[];
+  waiting: Subscriber[];
   reply: Promise<Reply>;
 }
 
-/** Those who listen to one server. The server holds one subscription to a resource, however many follow it. */
+/** One server's subscribers. The server sees one subscription to a resource, however many callers subscribe. */
 export class Subscribers {
   readonly #members = new Set<Subscriber>();
   /** The subscriptions that the server has yet to confirm, by URI. */
@@ -32,7 +32,7 @@ export class Subscribers {
 
   constructor(
     private readonly server: Subscriptions,
-    /** Between users, what the server says outside any call is nobody's to hear, except that something changed. */
+    /** If several users share the server, only change notifications are relayed: any other could leak a user's data. */
     private readonly spansUsers: boolean,
   ) {}
 
@@ -50,28 +50,28 @@ export class Subscribers {
 
   add(subscriber: Subscriber): void {
     if (this.#members.has(subscriber)) return;
-    const fresh = [...subscriber.uris].filter((uri) => !this.#isFollowed(uri));
+    const fresh = [...subscriber.uris].filter((uri) => !this.#isSubscribed(uri));
     this.#members.add(subscriber);
     for (const uri of fresh) this.server.subscribe(uri).catch(() => {});
   }
 
   remove(subscriber: Subscriber): void {
     if (!this.#members.delete(subscriber)) return;
-    for (const uri of subscriber.uris) if (!this.#isFollowed(uri)) this.server.unsubscribe(uri);
+    for (const uri of subscriber.uris) if (!this.#isSubscribed(uri)) this.server.unsubscribe(uri);
   }
 
   async follow(subscriber: Subscriber, uri: string): Promise<Reply> {
-    if (this.#isFollowed(uri)) {
+    if (this.#isSubscribed(uri)) {
       subscriber.uris.add(uri);
       return emptyResult;
     }
     const request = this.#requested.get(uri) ?? this.#request(uri);
-    request.followers.push(subscriber);
+    request.waiting.push(subscriber);
     return request.reply;
   }
 
   unfollow(subscriber: Subscriber, uri: string): void {
-    if (subscriber.uris.delete(uri) && !this.#isFollowed(uri)) this.server.unsubscribe(uri);
+    if (subscriber.uris.delete(uri) && !this.#isSubscribed(uri)) this.server.unsubscribe(uri);
   }
 
   announce(method: string, params: Json): void {
@@ -90,23 +90,23 @@ export class Subscribers {
   }
 
   #request(uri: string): SubscriptionRequest {
-    const followers: Subscriber[] = [];
-    const answered = (reply: Reply): Reply => {
+    const waiting: Subscriber[] = [];
+    const onReply = (reply: Reply): Reply => {
       if (reply.error) return reply;
-      for (const { uris } of followers) uris.add(uri);
-      // They may have left in the meantime.
-      if (!this.#isFollowed(uri)) this.server.unsubscribe(uri);
+      for (const { uris } of waiting) uris.add(uri);
+      // The subscribers may have left while the request was under way.
+      if (!this.#isSubscribed(uri)) this.server.unsubscribe(uri);
       return reply;
     };
     const reply = this.server
       .subscribe(uri)
       .finally(() => this.#requested.delete(uri))
-      .then(answered);
-    this.#requested.set(uri, { followers, reply });
-    return { followers, reply };
+      .then(onReply);
+    this.#requested.set(uri, { waiting, reply });
+    return { waiting, reply };
   }
 
-  #isFollowed(uri: string): boolean {
+  #isSubscribed(uri: string): boolean {
     return this.#members.values().some((subscriber) => subscriber.uris.has(uri));
   }
 }

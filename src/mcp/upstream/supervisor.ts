@@ -5,7 +5,6 @@ import { stopped, Undelivered, UpstreamFailure } from "../failures.ts";
 import { Json } from "../json.ts";
 import type { Limits } from "../message.ts";
 import { changingLists } from "../revisions.ts";
-import { Backoff } from "./backoff.ts";
 import { Subscribers } from "./subscribers.ts";
 import type { Upstream, UpstreamOwner } from "./upstream.ts";
 import { briefly } from "./waiting.ts";
@@ -19,19 +18,19 @@ interface SupervisorOptions {
   broke?(failure: Error): void;
 }
 
-const pulseMs = 5000;
+const pingTimeoutMs = 5000;
 
-/** One upstream's life, from the wish for it until it has been closed. */
+/** One upstream, from when it is first needed until it has been closed. */
 interface Run {
   ready: Promise<Upstream>;
   upstream?: Upstream;
-  unwanted: AbortController;
+  lifetime: AbortController;
   calls: number;
 }
 
 /**
- * A server as its callers see it, which lasts while its processes and sessions come and go. It opens one on demand,
- * replaces one that broke, and carries subscriptions over.
+ * Keeps a server available while its processes and sessions come and go. It opens an upstream on demand, replaces one
+ * that broke, and restores subscriptions.
  */
 export class Supervisor {
   readonly subscribers: Subscribers;
@@ -65,14 +64,14 @@ export class Supervisor {
     return this.#runs.values().reduce((sum, run) => sum + run.calls, 0);
   }
 
-  /** Does some work with the upstream, which is kept until it is done. Only work that never arrived is tried again. */
+  /** Runs `work` with the upstream, which stays open until it is done. Only an undelivered request is retried. */
   async use<Result>(work: (upstream: Upstream) => Result | Promise<Result>, mayRetry = true): Promise<Result> {
     const run = this.#current ?? this.#start();
     run.calls++;
     try {
       return await work(run.upstream ?? (await run.ready));
     } catch (error) {
-      if (error instanceof UpstreamFailure && error.code === "timeout") void this.#checkPulse(run, error);
+      if (error instanceof UpstreamFailure && error.code === "timeout") void this.#checkLiveness(run, error);
       if (!(error instanceof Undelivered && run.upstream)) throw error;
       if (this.#current === run) this.#current = undefined;
       if (!mayRetry) throw error;
@@ -97,16 +96,16 @@ export class Supervisor {
     this.subscribers.dismiss();
     const runs = [...this.#runs];
     for (const run of runs) if (run.calls === 0 || !callsMayFinish) this.#stop(run);
-    await Promise.all(runs.map(({ unwanted: { signal } }) => signal.aborted || once(signal, "abort")));
+    await Promise.all(runs.map(({ lifetime: { signal } }) => signal.aborted || once(signal, "abort")));
     await this.#stopped;
   }
 
   #start(): Run {
     if (this.#isClosed) throw stopped();
     this.backoff.check();
-    const unwanted = new AbortController();
-    // A program that holds a lock or a port must have let go before its successor starts.
-    const run: Run = { calls: 0, unwanted, ready: this.#stopped.then(() => this.#open(run)) };
+    const lifetime = new AbortController();
+    // Wait for the previous program to exit, since it may hold a lock or a port.
+    const run: Run = { calls: 0, lifetime, ready: this.#stopped.then(() => this.#open(run)) };
     this.#current = run;
     this.#runs.add(run);
     return run;
@@ -119,7 +118,7 @@ export class Supervisor {
       this.#ended(run, error as Error);
       throw error;
     }
-    if (this.#hasServed) this.#carryOver(run.upstream);
+    if (this.#hasServed) this.#restoreSubscriptions(run.upstream);
     this.#hasServed = true;
     return run.upstream;
   }
@@ -131,7 +130,7 @@ export class Supervisor {
         return options.limits();
       },
       log: options.log,
-      signal: run.unwanted.signal,
+      signal: run.lifetime.signal,
       announce: (method, params) => {
         if (method === "notifications/tools/list_changed") run.upstream?.tools.forget();
         if (this.#current === run) this.subscribers.announce(method, params);
@@ -149,14 +148,14 @@ export class Supervisor {
     void this.retire();
   }
 
-  /** One silent call may be a slow tool. A server that does not answer a ping either, if only with an error, is stuck. */
-  async #checkPulse(run: Run, silence: UpstreamFailure): Promise<void> {
-    const pulse = run.upstream?.call(ownCall("ping")).catch(() => undefined);
-    if (pulse && !(await briefly(pulse, pulseMs))) this.#ended(run, silence);
+  /** One silent call may be a slow tool. If a ping gets no reply either, not even an error, the server is stuck. */
+  async #checkLiveness(run: Run, silence: UpstreamFailure): Promise<void> {
+    const ping = run.upstream?.call(ownCall("ping")).catch(() => undefined);
+    if (ping && !(await briefly(ping, pingTimeoutMs))) this.#ended(run, silence);
   }
 
-  /** The new upstream knows nothing of the subscriptions, and may offer other things than the last. */
-  #carryOver(upstream: Upstream): void {
+  /** Subscribes again on a new upstream, and tells subscribers that its lists may have changed. */
+  #restoreSubscriptions(upstream: Upstream): void {
     for (const uri of this.subscribers.uris) upstream.subscribe(uri).catch(() => {});
     for (const { capability, method } of changingLists) {
       if (upstream.description.capabilities.get(capability)) this.subscribers.announce(method, Json.empty);
@@ -165,8 +164,44 @@ export class Supervisor {
 
   #stop(run: Run): void {
     if (!this.#runs.delete(run)) return;
-    run.unwanted.abort(stopped());
+    run.lifetime.abort(stopped());
     const closed = run.ready.then((upstream) => upstream.close()).catch(() => {});
     this.#stopped = Promise.all([this.#stopped, closed]).then(() => {});
+  }
+}
+
+/** The first failures are retried with no delay. */
+const failuresWithoutDelay = 2;
+const firstDelayMs = 500;
+const longestDelayMs = 30_000;
+
+/** Keeps a server that fails again and again from being started by every call. */
+class Backoff {
+  #failures = 0;
+  #last?: UpstreamFailure;
+  #until = 0;
+
+  failed(failure: UpstreamFailure): void {
+    this.#last = failure;
+    if (++this.#failures <= failuresWithoutDelay) return;
+    this.#until =
+      Date.now() + Math.min(firstDelayMs * 2 ** (this.#failures - failuresWithoutDelay - 1), longestDelayMs);
+  }
+
+  get isOver(): boolean {
+    return Date.now() >= this.#until;
+  }
+
+  reset(): void {
+    this.#failures = this.#until = 0;
+  }
+
+  /** Throws the last failure again if it is too soon for another attempt. */
+  check(): void {
+    const seconds = Math.ceil((this.#until - Date.now()) / 1000);
+    if (!this.#last || seconds <= 0) return;
+    const { summary, circumstances } = this.#last;
+    const pause = `After ${this.#failures} failures in a row, the next attempt can be made in ${seconds} s.`;
+    throw new UpstreamFailure(`${pause} ${summary}`, circumstances);
   }
 }

@@ -3,7 +3,7 @@ import type { Call, Notify, ServerDescription } from "../exchange.ts";
 import type { Limits, Reply } from "../message.ts";
 import type { Catalogue } from "./catalogue.ts";
 
-/** One process of a server, or one session with it, whatever it speaks. Methods throw Failures. */
+/** One process of a server, or one session with it, in either era. Methods throw Failures. */
 export interface Upstream {
   readonly description: ServerDescription;
   readonly tools: Catalogue;
@@ -21,6 +21,6 @@ export interface UpstreamOwner {
   readonly signal: AbortSignal;
   /** Takes the notifications that belong to no call. */
   announce: Notify;
-  /** The upstream can take no more calls; with a failure, because it broke. */
+  /** The upstream can take no more calls. `failure` is set if it broke. */
   ended(failure?: Error): void;
 }

@@ -5,7 +5,7 @@ export function startingMs({ silenceMs }: Limits): number {
   return Math.min(silenceMs, 120_000);
 }
 
-/** The promise's value, or undefined if that takes too long. The work itself goes on. */
+/** The promise's value, or undefined after `ms`. The work itself is not cancelled. */
 export async function briefly<Value>(promise: Promise<Value>, ms = 250): Promise<Value | undefined> {
   const late = Promise.withResolvers<undefined>();
   const timer = setTimeout(late.resolve, ms);

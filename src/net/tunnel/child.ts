@@ -2,24 +2,24 @@ import * as v from "valibot";
 import { maxQueuedBytes } from "../../children/pipes.ts";
 import type { Duplex, Ending, Launch } from "../../children/program.ts";
 import { spawnChild } from "../../children/spawn.ts";
-import { pour, readableOf, type Stream } from "./stream.ts";
+import { pipeToStream, readableOf, type Stream } from "./stream.ts";
 
 const ending = v.object({ exitCode: v.nullable(v.number()), summary: v.string(), stderr: v.string() });
 
 /** How long the last of a dead child's output may take; a process that it left behind can hold the pipe open. */
 const outputGraceMs = 5000;
 
-/** The host's end: a stream is one run of its own command. Nothing that the hub sends has a say in what that is. */
+/** The hosting machine's end: each stream runs `launch` once. The hub cannot influence the command. */
 export async function serveChild(stream: Stream, launch: Launch): Promise<Ending> {
   const child = spawnChild(launch);
   const feed = async (): Promise<void> => {
     for (let chunk = await stream.read(); chunk; chunk = await stream.read()) child.write(chunk);
     await child.stop();
   };
-  const [fed, poured] = [feed(), pour(child.output, stream).catch(() => {})];
+  const [fed, piped] = [feed(), pipeToStream(child.output, stream).catch(() => {})];
   const ended = await child.ended;
   const deadline = setTimeout(() => stream.close(ended), outputGraceMs);
-  await poured;
+  await piped;
   clearTimeout(deadline);
   stream.close(ended);
   await fed;

@@ -1,9 +1,9 @@
 import { Agent, type IncomingMessage } from "node:http";
-// Bun puts its own client in the place of `ws`. That one hides a refusal's body, takes no agent, and cannot reach a
-// socket whose path has a space.
+// Bun replaces `ws` with its own client, which hides a refusal's body, takes no agent, and cannot reach a Unix socket
+// whose path has a space.
 import WebSocket from "node-ws";
 import { networkFailure } from "../failures.ts";
-import { routeTo } from "../route.ts";
+import { socketOptionsFor } from "../socket-options.ts";
 import { dismissedCode, maxFrameBytes } from "./frames.ts";
 import { type Accept, Tunnel } from "./tunnel.ts";
 
@@ -31,11 +31,11 @@ const refusalCharacters = 16 * 1024;
 /** Opens a tunnel and serves its streams until it is lost, or `signal` ends it. */
 export async function dial(to: Destination, accept: Accept, signal: AbortSignal): Promise<Dialled | Refusal> {
   const { url, headers, socketPath } = to;
-  const route = socketPath
+  const socketOptions = socketPath
     ? { agent: new Agent({ socketPath } as object) }
-    : await routeTo(url, { allowPrivate: () => true });
+    : await socketOptionsFor(url, { allowPrivate: () => true });
   signal.throwIfAborted();
-  const options = { ...route, headers, handshakeTimeout: handshakeTimeoutMs, maxPayload: maxFrameBytes };
+  const options = { ...socketOptions, headers, handshakeTimeout: handshakeTimeoutMs, maxPayload: maxFrameBytes };
   const socket = new WebSocket(url, { ...options, perMessageDeflate: false });
   const hangUp = (): void => socket.terminate();
   signal.addEventListener("abort", hangUp);

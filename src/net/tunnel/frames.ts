@@ -1,7 +1,7 @@
 /** Each WebSocket message is one frame: a byte for its kind, four for its stream, then its payload. */
 export const kinds = {
-  /** Says only that the sender is alive. */
-  beat: 0,
+  /** Shows that the sender is alive. */
+  heartbeat: 0,
   /** Starts a stream. JSON: what it is for. */
   open: 1,
   /** JSON: the one answer to `open`. */
@@ -23,7 +23,7 @@ interface Frame {
 
 export const maxFrameBytes = 1024 * 1024;
 
-/** The close code with which a hub says that dialling again would be wrong. */
+/** The WebSocket close code with which a hub tells the other end not to reconnect. */
 export const dismissedCode = 4000;
 
 const headerBytes = 5;

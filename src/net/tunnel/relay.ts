@@ -1,11 +1,11 @@
 import * as v from "valibot";
 import { Failure, messageOf } from "../../diagnostics/failure.ts";
 import { isAllowed } from "../allowed-hosts.ts";
-import type { Outgoing } from "../exchange.ts";
 import { markSent, wasNeverSent } from "../failures.ts";
 import type { Fetch } from "../fetch.ts";
 import { outboundFetch } from "../outbound.ts";
-import { pour, readableOf, type Stream } from "./stream.ts";
+import type { OutgoingRequest } from "../send-request.ts";
+import { pipeToStream, readableOf, type Stream } from "./stream.ts";
 
 const headerList = v.array(v.tuple([v.string(), v.string()]));
 
@@ -35,13 +35,13 @@ const relayedFailure = v.object({
 export function relayFetch(allowed: string[]): Fetch {
   return outboundFetch({
     allowPrivate: () => true,
-    admit(url) {
+    checkUrl(url) {
       if (!isAllowed(url, allowed)) throw new Failure("permission_denied", `The relay does not allow ${url.host}.`);
     },
   });
 }
 
-/** The relay's end: a stream is one request. Redirects go back to the hub, which asks again. */
+/** The relay's end: each stream is one request. A redirect is returned to the hub, which follows it. */
 export async function serveRequest(stream: Stream, head: unknown, fetch: Fetch): Promise<void> {
   try {
     const { url, method, headers, body: framing } = v.parse(requestHead, head);
@@ -50,7 +50,7 @@ export async function serveRequest(stream: Stream, head: unknown, fetch: Fetch):
     const response = await fetch(url, { method, headers, body, redirect: "manual", signal: stream.signal });
     const { status, statusText } = response;
     stream.answer({ status, statusText, headers: [...response.headers], hasBody: response.body !== null });
-    await pour(response.body, stream);
+    await pipeToStream(response.body, stream);
     stream.close();
   } catch (error) {
     const { code, details } = error instanceof Failure ? error : { code: "network_error", details: undefined };
@@ -64,7 +64,10 @@ export async function serveRequest(stream: Stream, head: unknown, fetch: Fetch):
 }
 
 /** The hub's end: one request, on a stream that `open` starts. */
-export async function requestOver(open: (head: unknown) => Promise<Stream>, request: Outgoing): Promise<Response> {
+export async function requestOver(
+  open: (head: unknown) => Promise<Stream>,
+  request: OutgoingRequest,
+): Promise<Response> {
   const { url, method, headers, body, signal } = request;
   signal?.throwIfAborted();
   const framing = body === undefined ? "none" : body instanceof ReadableStream ? "stream" : "whole";
@@ -72,7 +75,7 @@ export async function requestOver(open: (head: unknown) => Promise<Stream>, requ
   const abort = (): void => stream.close();
   if (signal?.aborted) abort();
   signal?.addEventListener("abort", abort, { signal: stream.signal });
-  pour(new Response(body as BodyInit).body, stream).catch(abort);
+  pipeToStream(new Response(body as BodyInit).body, stream).catch(abort);
 
   const failure = async (): Promise<unknown> => (signal?.aborted ? signal.reason : explain(await stream.closed, url));
   const answer = await stream.answered;

@@ -1,14 +1,14 @@
 import { fromPayload, kinds, toPayload } from "./frames.ts";
 
-/** One conversation on a tunnel. What the other end says is unchecked JSON. */
+/** One two-way stream of a tunnel. JSON from the other end has not been validated. */
 export interface Stream {
   /** The next bytes, or undefined if no more will come. Reading slowly slows this stream's sender, and no other. */
   read(): Promise<Uint8Array | undefined>;
-  /** Whether the other end sent all that it meant to. */
+  /** Whether the other end finished sending, as opposed to being cut off. */
   readonly isComplete: boolean;
   /** Resolves once the bytes have left, or the stream has closed. Writes keep their order. */
   write(data: Uint8Array): Promise<void>;
-  /** Says, after what was written, that nothing more follows. */
+  /** Tells the other end, after all earlier writes, that no more data follows. */
   end(): Promise<void>;
   answer(value: unknown): void;
   /** Undefined if the stream closed first. */
@@ -21,7 +21,7 @@ export interface Stream {
   readonly signal: AbortSignal;
 }
 
-/** How much a stream may have in flight, and so the most that a stream that nobody reads holds in memory. */
+/** The flow-control window: the most that an unread stream holds in memory. */
 export const windowBytes = 512 * 1024;
 /** Small, so that streams take turns. */
 const chunkBytes = 64 * 1024;
@@ -122,7 +122,10 @@ export class TunnelStream implements Stream {
 }
 
 /** Sends all of `source`, no faster than the other end reads it. Cancels it if the stream closes first. */
-export async function pour(source: ReadableStream<Uint8Array> | null | undefined, stream: Stream): Promise<void> {
+export async function pipeToStream(
+  source: ReadableStream<Uint8Array> | null | undefined,
+  stream: Stream,
+): Promise<void> {
   if (source) {
     const reader = source.getReader();
     void stream.closed.then(() => reader.cancel()).catch(() => {});
@@ -131,14 +134,14 @@ export async function pour(source: ReadableStream<Uint8Array> | null | undefined
   await stream.end();
 }
 
-/** What arrives on a stream. `cutShort` gives the error for data that broke off; without it, the data just ends. */
-export function readableOf(stream: Stream, cutShort?: () => Promise<unknown>): ReadableStream<Uint8Array> {
+/** A stream's incoming data. `onCutOff` gives the error if it is cut off; without it, the data just ends. */
+export function readableOf(stream: Stream, onCutOff?: () => Promise<unknown>): ReadableStream<Uint8Array> {
   return new ReadableStream({
     async pull(controller) {
       const chunk = await stream.read();
       if (chunk) controller.enqueue(chunk);
-      else if (stream.isComplete || !cutShort) controller.close();
-      else controller.error(await cutShort());
+      else if (stream.isComplete || !onCutOff) controller.close();
+      else controller.error(await onCutOff());
     },
     cancel: () => stream.close(),
   });

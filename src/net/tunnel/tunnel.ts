@@ -3,7 +3,7 @@ import { decodeFrame, encodeFrame, fromPayload, kinds, toPayload } from "./frame
 import { type Stream, TunnelStream } from "./stream.ts";
 
 /** The WebSocket under a tunnel. */
-interface Link {
+interface TunnelSocket {
   send(frame: Uint8Array): void;
   /** Drops the connection without waiting for the other end. */
   terminate(): void;
@@ -13,31 +13,31 @@ interface Link {
 export type Accept = (stream: Stream, request: unknown) => Promise<void>;
 
 interface TunnelOptions {
-  /** Only the end that dialled out has this: the hub opens every stream. */
+  /** Set only at the end that dialled, since the hub opens every stream. */
   accept?: Accept;
   beatMs?: number;
 }
 
 /** Often enough for proxies that drop a connection after a minute of silence. */
-const defaultBeatMs = 15_000;
-const beatsMissedAtMost = 2;
+const defaultHeartbeatMs = 15_000;
+const maxMissedHeartbeats = 2;
 
 /** Many streams over one WebSocket. */
 export class Tunnel {
   readonly #lost = Promise.withResolvers<string>();
-  /** Resolves with the cause, once the tunnel carries nothing more. */
+  /** Resolves with the cause when the tunnel closes. */
   readonly lost = this.#lost.promise;
   readonly #streams = new Map<number, TunnelStream>();
-  readonly #heart: Timer;
+  readonly #heartbeatTimer: Timer;
   #lastId = 0;
-  #beatsMissed = 0;
+  #missedHeartbeats = 0;
   #isLost = false;
 
   constructor(
-    private readonly link: Link,
+    private readonly socket: TunnelSocket,
     private readonly options: TunnelOptions = {},
   ) {
-    this.#heart = setInterval(() => this.#beat(), options.beatMs ?? defaultBeatMs);
+    this.#heartbeatTimer = setInterval(() => this.#heartbeat(), options.beatMs ?? defaultHeartbeatMs);
   }
 
   open(request: unknown): Stream {
@@ -52,7 +52,7 @@ export class Tunnel {
   /** Takes a message from the WebSocket. */
   receive(message: Buffer): void {
     if (this.#isLost) return;
-    this.#beatsMissed = 0;
+    this.#missedHeartbeats = 0;
     try {
       const { kind, id, payload } = decodeFrame(message);
       if (kind === kinds.open) this.#accept(id, fromPayload(payload));
@@ -62,10 +62,10 @@ export class Tunnel {
     }
   }
 
-  /** Says that the WebSocket has closed. */
+  /** Call this when the WebSocket has closed. */
   drop(cause: string): void {
     this.#isLost = true;
-    clearInterval(this.#heart);
+    clearInterval(this.#heartbeatTimer);
     for (const stream of this.#streams.values()) stream.drop();
     this.#lost.resolve(cause);
   }
@@ -84,16 +84,16 @@ export class Tunnel {
   }
 
   #send(kind: number, id: number, payload: Uint8Array): void {
-    this.link.send(encodeFrame({ kind, id, payload }));
+    this.socket.send(encodeFrame({ kind, id, payload }));
   }
 
-  #beat(): void {
-    if (this.#beatsMissed++ > beatsMissedAtMost) this.#fail("the other end went silent");
-    else this.#send(kinds.beat, 0, toPayload());
+  #heartbeat(): void {
+    if (this.#missedHeartbeats++ > maxMissedHeartbeats) this.#fail("the other end went silent");
+    else this.#send(kinds.heartbeat, 0, toPayload());
   }
 
   #fail(cause: string): void {
     this.drop(cause);
-    this.link.terminate();
+    this.socket.terminate();
   }
 }

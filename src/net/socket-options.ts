@@ -3,8 +3,8 @@ import https from "node:https";
 import { isIP, type LookupFunction } from "node:net";
 import { type AddressRules, addressesOf, enforceRules, hostOf, isLoopback } from "./addresses.ts";
 
-/** How a request gets its socket. */
-export interface Route {
+/** The `node:http` options that decide where a request's socket connects. */
+export interface SocketOptions {
   agent: http.Agent;
   lookup: LookupFunction;
 }
@@ -14,8 +14,8 @@ const keepAliveMs = 4000;
 
 const agents = new Map<string, http.Agent>();
 
-/** Applies the rules to a URL. A name is checked as the socket resolves it, so it cannot change in between. */
-export async function routeTo(url: URL, rules: AddressRules): Promise<Route> {
+/** Applies the address rules. A name is checked in the socket's own DNS lookup, which defeats DNS rebinding. */
+export async function socketOptionsFor(url: URL, rules: AddressRules): Promise<SocketOptions> {
   const host = hostOf(url);
   const allowPrivate = rules.allowPrivate(host);
   if (isIP(host)) enforceRules(host, [host], allowPrivate);
@@ -37,7 +37,7 @@ export async function routeTo(url: URL, rules: AddressRules): Promise<Route> {
   return { agent: agentFor(url.protocol, allowPrivate, proxyEnv), lookup: asLookup(checked) };
 }
 
-/** Sockets opened where private addresses were allowed are never lent to a request where they are not. */
+/** Requests that may reach private addresses have their own pool, so others never reuse such a socket. */
 function agentFor(protocol: string, allowPrivate: boolean, proxyEnv?: NodeJS.ProcessEnv): http.Agent {
   const key = `${protocol}${allowPrivate}${JSON.stringify(proxyEnv)}`;
   const { Agent } = protocol === "https:" ? https : http;

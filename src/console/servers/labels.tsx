@@ -1,15 +1,17 @@
+import type { VNode } from "preact";
 import type { Isolation, Server } from "../../api/server.ts";
 import { type ServerTypeName, typeOf } from "../../api/server-types/index.ts";
 import type { IconName } from "../ui/icon.tsx";
-import type { Tone } from "../ui/marks.tsx";
+import type { Tone } from "../ui/labels.tsx";
+import { Status, Tag } from "../ui/labels.tsx";
 
-interface Look {
+interface TypeLabel {
   title: string;
   icon: IconName;
 }
 
 /** In the order in which the types are offered. */
-export const typeLooks: Record<ServerTypeName, Look> = {
+export const typeLabels: Record<ServerTypeName, TypeLabel> = {
   remote: { title: "Remote", icon: "globe" },
   command: { title: "Command", icon: "terminal" },
   swagger: { title: "Swagger", icon: "document" },
@@ -35,3 +37,13 @@ export const isolationTitles: Record<Isolation, string> = {
   shared: "One for everybody",
   session: "One for each MCP session",
 };
+
+export function TypeTag({ server }: { server: Server }): VNode {
+  const { icon, title } = typeLabels[typeNameOf(server)];
+  return <Tag icon={icon}>{title}</Tag>;
+}
+
+export function ServerStatus({ server }: { server: Server }): VNode {
+  const { tone, title } = statusOf(server);
+  return <Status tone={tone}>{title}</Status>;
+}

@@ -5,9 +5,9 @@ import { pipeline, Readable, type Transform } from "node:stream";
 import zlib from "node:zlib";
 import { hostOf } from "./addresses.ts";
 import { networkFailure } from "./failures.ts";
-import type { Route } from "./route.ts";
+import type { SocketOptions } from "./socket-options.ts";
 
-export interface Outgoing {
+export interface OutgoingRequest {
   url: URL;
   method: string;
   headers: Headers;
@@ -28,12 +28,15 @@ const decompressors: Record<string, () => Transform> = {
  * One request and its reply, over `node:http`. Bun's `fetch` allows a process only 256 requests at once, and cannot be
  * told which address to connect to.
  */
-export function exchange({ url, method, headers, body, signal }: Outgoing, route: Route): Promise<Response> {
+export function sendRequest(
+  { url, method, headers, body, signal }: OutgoingRequest,
+  socketOptions: SocketOptions,
+): Promise<Response> {
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
     const secure = url.protocol === "https:";
     const request = (secure ? https : http).request({
-      ...route,
+      ...socketOptions,
       host: hostOf(url),
       port: url.port,
       path: url.pathname + url.search,
@@ -81,8 +84,8 @@ export function exchange({ url, method, headers, body, signal }: Outgoing, route
   });
 }
 
-/** Left to itself, `node:http` sends the body of a DELETE or GET with nothing to say where it ends. */
-function framingOf(body: Outgoing["body"]): http.OutgoingHttpHeaders {
+/** By default `node:http` sends the body of a DELETE or GET with no Content-Length or Transfer-Encoding. */
+function framingOf(body: OutgoingRequest["body"]): http.OutgoingHttpHeaders {
   if (body === undefined) return {};
   return body instanceof ReadableStream
     ? { "transfer-encoding": "chunked" }

@@ -1,11 +1,13 @@
 import type { VNode } from "preact";
 import * as v from "valibot";
+import { headerSyntax } from "../../api/pairs.ts";
 import { agentHub } from "../../api/route.ts";
 import { slug } from "../../api/schema.ts";
 import { useFolder, useWorkspace } from "../data/workspace.ts";
 import { Field } from "./field.tsx";
 import { useValue } from "./form.ts";
-import { TextField } from "./inputs.tsx";
+import { SwitchField, TextField } from "./inputs.tsx";
+import { PairsField } from "./pairs-field.tsx";
 
 interface IdentityProps {
   /** What comes before the folder in its URL. */
@@ -42,5 +44,15 @@ export function IdentityFields({ route, fixedUrl }: IdentityProps): VNode {
       </Field>
       <TextField name="description" label="Description" rows={2} />
     </>
+  );
+}
+
+export function HeadersField(): VNode {
+  return <PairsField name="headers" label="Headers" syntax={headerSyntax} />;
+}
+
+export function RelayField(): VNode {
+  return (
+    <SwitchField name="useRelay" label="Use a relay" hint="Send requests from a machine that runs 'uip hub relay'." />
   );
 }

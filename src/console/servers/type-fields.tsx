@@ -3,17 +3,17 @@ import { variableSyntax } from "../../api/pairs.ts";
 import type { Server } from "../../api/server.ts";
 import type { ServerType } from "../../api/server-types/server-type.ts";
 import { ConnectionField } from "../connections/connection-field.tsx";
-import { HeadersField, RelayField } from "../forms/http-fields.tsx";
 import { TextField } from "../forms/inputs.tsx";
 import { PairsField } from "../forms/pairs-field.tsx";
+import { HeadersField, RelayField } from "../forms/shared-fields.tsx";
 import { AllToolsField, SelectedToolsField, ServiceField } from "./platform-fields.tsx";
 import { PickedToolsField, ProcessField } from "./process-fields.tsx";
 import { DocumentField, FiltersField } from "./swagger-fields.tsx";
 
-/** Controls by payload field, in the order shown. A type's form is those of them that its schema has. */
+/** Controls by payload field, in the order shown. A type's form shows those that its schema has. */
 type Controls = Record<string, FunctionComponent<{ server?: Server }>>;
 
-export const ownFields: Controls = {
+export const typeFields: Controls = {
   uri: () => <TextField name="uri" label="Remote URL" kind="code" placeholder="https://example.com/mcp" isRequired />,
   swaggerUrl: () => (
     <TextField name="swaggerUrl" label="Document URL" kind="code" placeholder="https://example.com/openapi.json" />
@@ -49,7 +49,7 @@ export const advancedFields: Controls = {
   useRelay: RelayField,
 };
 
-export function OwnFields({ from, type, server }: { from: Controls; type: ServerType; server?: Server }): VNode {
+export function TypeFields({ from, type, server }: { from: Controls; type: ServerType; server?: Server }): VNode {
   const controls = Object.entries(from).filter(([name]) => name in type.fields);
   return (
     <>
