@@ -2,7 +2,7 @@ import { invalidField } from "../diagnostics/failure.ts";
 import type { Pairs } from "./pairs.ts";
 
 /** The settings in which `%ASSETS/Name%` works. */
-export interface Referring {
+export interface SettingsWithAssets {
   headers?: Pairs;
   environmentVariables?: Pairs;
   arguments?: string[];
@@ -21,7 +21,7 @@ export function referencedAsset(value: string): string | undefined {
 }
 
 /** Replaces each reference with what `resolve` gives for the asset's name. */
-export function resolveReferences<Settings extends Referring>(
+export function resolveReferences<Settings extends SettingsWithAssets>(
   settings: Settings,
   resolve: (asset: string) => string,
 ): Settings {
@@ -31,7 +31,7 @@ export function resolveReferences<Settings extends Referring>(
   });
 }
 
-export function referencedAssets(settings: Referring): string[] {
+export function referencedAssets(settings: SettingsWithAssets): string[] {
   const names = new Set<string>();
   resolveReferences(settings, (asset) => {
     names.add(asset);
@@ -41,7 +41,7 @@ export function referencedAssets(settings: Referring): string[] {
 }
 
 /** A reference inside a longer value is not resolved, so it is always a mistake. */
-export function refuseEmbeddedReferences(settings: Referring): void {
+export function refuseEmbeddedReferences(settings: SettingsWithAssets): void {
   const refuse = (value: string, field: string): string => {
     if (!anywhere.test(value)) return value;
     throw invalidField(
@@ -57,7 +57,7 @@ export function refuseEmbeddedReferences(settings: Referring): void {
   }
 }
 
-function mapValues<Settings extends Referring>(
+function mapValues<Settings extends SettingsWithAssets>(
   settings: Settings,
   map: (value: string, field: string) => string,
 ): Settings {

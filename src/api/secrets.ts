@@ -1,10 +1,10 @@
 import { invalidField } from "../diagnostics/failure.ts";
-import { type Referring, referencedAsset } from "./asset-references.ts";
+import { referencedAsset, type SettingsWithAssets } from "./asset-references.ts";
 
 export const mask = "****";
 
 /** The settings of a server, process or agent that can hold secrets. */
-export interface SecretBearing extends Referring {
+export interface SecretBearing extends SettingsWithAssets {
   uri?: string;
   swaggerUrl?: string;
   baseUrl?: string;

@@ -37,7 +37,11 @@ export function parseAuthority(typed: string, source: string): ServerAddress {
 }
 
 /** Asks a server, with no credential, whether it is a hub. `named` holds names given outside the URL. */
-export async function locate(address: ServerAddress, named: Names, context: RequestContext): Promise<IdentifiedServer> {
+export async function identifyServer(
+  address: ServerAddress,
+  named: Names,
+  context: RequestContext,
+): Promise<IdentifiedServer> {
   const { origin } = address;
   const request = { method: "GET", url: origin + hubDiscoveryPath, headers: { accept: "application/json" } };
   const reply = await sendRequest(networkFetch, request, { ...context, timeoutMs: 20_000 });

@@ -1,5 +1,5 @@
 import { Failure } from "../diagnostics/failure.ts";
-import { locate, parseAuthority } from "./authority.ts";
+import { identifyServer, parseAuthority } from "./authority.ts";
 import { claimsOf, identityIn, pastedToken } from "./claims.ts";
 import type { RemoteLogin } from "./logins.ts";
 import type { RequestContext } from "./request.ts";
@@ -15,7 +15,7 @@ export async function environmentLogin(context: RequestContext): Promise<RemoteL
   const organizationId = variable("UIPATH_CLI_ORGANIZATION_ID");
   const tenantId = variable("UIPATH_CLI_TENANT_ID");
   const named = { organization: variable("UIPATH_CLI_ORGANIZATION_NAME"), tenant: variable("UIPATH_CLI_TENANT_NAME") };
-  const server = await locate(parseAuthority(url, "UIPATH_URL"), named, context);
+  const server = await identifyServer(parseAuthority(url, "UIPATH_URL"), named, context);
   const { organization = organizationId, tenant = tenantId } = server;
   if (!organization) throw missing("UIPATH_CLI_ORGANIZATION_NAME");
   if (!tenant) throw missing("UIPATH_CLI_TENANT_NAME");

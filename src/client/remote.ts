@@ -4,13 +4,13 @@ import { type Client, createClient } from "./client.ts";
 import { type RemoteLogin, uipFor } from "./logins.ts";
 import { networkFetch } from "./network.ts";
 import type { RequestContext } from "./request.ts";
-import type { Tokens } from "./tokens.ts";
+import type { TokenRenewer } from "./token-renewer.ts";
 
 /** A client of a hub or a UiPath tenant on the network. Without `tokens`, the login's token is used as it is. */
 export function remoteClient(
   login: RemoteLogin,
   context: RequestContext & { profile: string },
-  tokens?: Tokens,
+  tokens?: TokenRenewer,
 ): Client {
   const { origin, organization, tenant } = login;
   if (tenant === undefined) {

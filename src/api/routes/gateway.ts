@@ -8,7 +8,7 @@ export const callOutcomes = ["ok", "tool_error", "failed", "cancelled"] as const
 
 export type CallOutcome = (typeof callOutcomes)[number];
 
-export interface Call {
+export interface LoggedCall {
   at: string;
   user: string;
   folderKey: string;
@@ -85,7 +85,7 @@ export const gatewayRoutes = defineRoutes({
     access: "user",
     anyFolder: true,
     query: v.object({ ...callFilter, limit: v.optional(count), offset: v.optional(count) }),
-    reply: replyOf<{ items: Call[]; hasMore: boolean }>(),
+    reply: replyOf<{ items: LoggedCall[]; hasMore: boolean }>(),
   },
   /** Oldest first; a bucket with no calls is left out. */
   callSummary: {

@@ -6,7 +6,7 @@ import { isRecord } from "../../formats/json.ts";
 import { readConfig } from "./config-file.ts";
 
 /** A server as a client's config has it, with what its placeholders and relative paths refer to. */
-export interface Entry {
+export interface ConfigEntry {
   name: string;
   written: unknown;
   /** The project whose section of Claude Code's config holds it. */
@@ -22,11 +22,11 @@ export interface Entry {
 }
 
 /** The servers of any client's config, in the order written, user-wide ones first. */
-export async function readEntries(path: string): Promise<Entry[]> {
+export async function readEntries(path: string): Promise<ConfigEntry[]> {
   const { value: config } = await readConfig(path);
   const file = resolve(path);
   const shared = { folder: dirname(file), workspace: workspaceOf(file) };
-  const entries: Entry[] = [
+  const entries: ConfigEntry[] = [
     // VS Code's settings.json has under "mcp" what its mcp.json has at the top.
     ...[config, recordIn(config.mcp)].flatMap(({ mcpServers, servers, inputs }) =>
       [...serversIn(mcpServers), ...serversIn(servers)].map((server) => ({
@@ -60,7 +60,7 @@ function workspaceOf(file: string): string | undefined {
   return inProject ? dirname(folder) : undefined;
 }
 
-function serversIn(section: unknown): Pick<Entry, "name" | "written">[] {
+function serversIn(section: unknown): Pick<ConfigEntry, "name" | "written">[] {
   return Object.entries(recordIn(section)).map(([name, written]) => ({ name, written }));
 }
 

@@ -13,7 +13,7 @@ import type { Settings } from "../servers/dialect.ts";
 import { type InFolder, listServers, sameName } from "../servers/read.ts";
 import { prepareCreate, settingsOf } from "../servers/save.ts";
 import type { Write } from "../servers/write.ts";
-import type { Entry } from "./entries.ts";
+import type { ConfigEntry } from "./entries.ts";
 import type { GivenValues } from "./placeholders.ts";
 import { extractSecrets, prepareAsset, type SecretAsset, sendWithAssets } from "./secret-assets.ts";
 import { cannotImport, type Translation, translate } from "./translate.ts";
@@ -58,7 +58,7 @@ const entryFailures: FailureCode[] = [
 const probeTimeoutMs = 15_000;
 
 /** Registers the entries that the folder does not have yet. It never changes a server that is there. */
-export async function importEntries(entries: Entry[], options: ImportOptions): Promise<ImportReport> {
+export async function importEntries(entries: ConfigEntry[], options: ImportOptions): Promise<ImportReport> {
   const { client, folderKey } = options;
   const [servers, assets] = await Promise.all([
     listServers(options),
@@ -80,14 +80,14 @@ class Importer {
     private readonly assets: Asset[],
   ) {}
 
-  async run(entries: Entry[]): Promise<ImportReport> {
+  async run(entries: ConfigEntry[]): Promise<ImportReport> {
     const items: Imported[] = [];
     for (const entry of entries) items.push(await this.#import(entry).catch((error) => skipped(entry, error)));
     if (!this.options.dryRun) await Promise.all(this.#toProbe.map((remote) => this.#probe(...remote)));
     return { items, writes: this.#writes };
   }
 
-  async #import(entry: Entry): Promise<Imported> {
+  async #import(entry: ConfigEntry): Promise<Imported> {
     const { client, given } = this.options;
     // Taken before anything can fail, so that an entry has the same slug whichever others are skipped.
     const slug = this.#takeSlug(entry);
@@ -149,7 +149,7 @@ class Importer {
     return [`${dryRun ? "It would be" : "It is now"} a ${type.name} server.`, ...(saved?.warnings ?? [])];
   }
 
-  #takeSlug({ name, project }: Entry): string {
+  #takeSlug({ name, project }: ConfigEntry): string {
     const plain = slugify(name) || `mcp-${Bun.hash.crc32(name).toString(16)}`;
     const first = plain.length < 3 ? `${plain}-mcp` : plain;
     let slug = this.#slugs.has(first) && project ? slugify(`${first} ${basename(project)}`) : first;
@@ -208,7 +208,7 @@ function haveSameSettings(a: Settings, b: Settings): boolean {
   return Bun.deepEquals(comparable(a), comparable(b));
 }
 
-function skipped({ name, project }: Entry, error: unknown): Imported {
+function skipped({ name, project }: ConfigEntry, error: unknown): Imported {
   if (!(error instanceof Failure) || !entryFailures.includes(error.code)) throw error;
   return { name, project, status: "skipped", reason: `${error.message} ${error.details.instructions ?? ""}`.trim() };
 }

@@ -2,7 +2,7 @@ import { homedir } from "node:os";
 import { basename, sep } from "node:path";
 import { isSecretName } from "../../api/secrets.ts";
 import { Failure } from "../../diagnostics/failure.ts";
-import type { Entry } from "./entries.ts";
+import type { ConfigEntry } from "./entries.ts";
 
 /** Values that the user gave, by the text between the braces: `input:token`, `workspaceFolder`. */
 export type GivenValues = Map<string, string>;
@@ -14,7 +14,7 @@ export class Placeholders {
   readonly #unknown = new Set<string>();
 
   constructor(
-    private readonly entry: Entry,
+    private readonly entry: ConfigEntry,
     private readonly given: GivenValues,
   ) {}
 

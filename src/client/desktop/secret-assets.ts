@@ -6,7 +6,7 @@ import { Failure } from "../../diagnostics/failure.ts";
 import type { Settings } from "../servers/dialect.ts";
 import type { InFolder } from "../servers/read.ts";
 import { sameName } from "../servers/read.ts";
-import { prepare, type Write } from "../servers/write.ts";
+import { prepareWrite, type Write } from "../servers/write.ts";
 import type { Translation } from "./translate.ts";
 
 /** A secret from a config, to be stored as an asset. */
@@ -67,8 +67,8 @@ export function prepareAsset(
   const shown = { Name: name, ValueType: "Secret", ValueScope: "Global", Description: descriptionFor(slug) } as const;
   const input = { folderKey, body: { ...shown, SecretValue: value } };
   return leftOver
-    ? prepare(client, assetRoutes.update, { ...input, params: { id: `${leftOver.Id}` } }, shown)
-    : prepare(client, assetRoutes.create, input, shown);
+    ? prepareWrite(client, assetRoutes.update, { ...input, params: { id: `${leftOver.Id}` } }, shown)
+    : prepareWrite(client, assetRoutes.create, input, shown);
 }
 
 /** Stores the assets, then the server. If either is refused, the assets that were created are removed again. */

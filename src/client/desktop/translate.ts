@@ -12,7 +12,7 @@ import { Failure } from "../../diagnostics/failure.ts";
 import { readTextFile } from "../../files/read.ts";
 import { isRecord, scalarText } from "../../formats/json.ts";
 import type { Settings } from "../servers/dialect.ts";
-import type { Entry } from "./entries.ts";
+import type { ConfigEntry } from "./entries.ts";
 import { type GivenValues, Placeholders } from "./placeholders.ts";
 
 /** An entry in a hub's terms. Its secrets are still in place. */
@@ -52,7 +52,7 @@ const entrySchema = v.object({
 type EntryFields = v.InferOutput<typeof entrySchema>;
 
 /** Throws a Failure that says why, for an entry that should not or cannot be imported. */
-export async function translate(entry: Entry, { given, runsHere }: TranslateOptions): Promise<Translation> {
+export async function translate(entry: ConfigEntry, { given, runsHere }: TranslateOptions): Promise<Translation> {
   if (!isRecord(entry.written)) throw cannotImport("It is not an object.");
   const written = validate(entrySchema, entry.written);
   if (isUip(written)) throw cannotImport("It is uip itself.");

@@ -2,9 +2,9 @@ import { type Agent, agentRoutes, newAgent } from "../../api/routes/agents.ts";
 import { slugFor, validate } from "../../api/schema.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { listAgents, prepareAgentCreate, prepareAgentUpdate, settingsOfAgent } from "../servers/agents.ts";
-import { secretsLostBy } from "../servers/guards.ts";
+import { secretsLostBy } from "../servers/checks.ts";
 import { sameName } from "../servers/read.ts";
-import { prepare } from "../servers/write.ts";
+import { prepareWrite } from "../servers/write.ts";
 import { statusOf, toEntry, withConnection } from "./compare.ts";
 import type { Section } from "./section.ts";
 
@@ -34,5 +34,6 @@ export const agents: Section<Agent> = {
     return { name: slug, status, write, lostSecrets: secretsLostBy(write.change) };
   },
 
-  deletion: ({ client, folderKey }, { slug }) => prepare(client, agentRoutes.delete, { folderKey, params: { slug } }),
+  deletion: ({ client, folderKey }, { slug }) =>
+    prepareWrite(client, agentRoutes.delete, { folderKey, params: { slug } }),
 };

@@ -1,6 +1,6 @@
 import { Failure } from "../../diagnostics/failure.ts";
-import { untilFresh } from "../servers/guards.ts";
-import type { PlannedStep } from "./check.ts";
+import { retryIfStale } from "../servers/checks.ts";
+import type { PlannedStep } from "./plan.ts";
 import type { ManifestContext, Status, Step } from "./section.ts";
 import { atPath } from "./section.ts";
 
@@ -11,7 +11,7 @@ interface Applied {
 }
 
 /** Carries out checked steps, and stops at the first that fails. `confirm` may refuse one that drops secrets. */
-export async function apply(
+export async function applyPlan(
   context: ManifestContext,
   steps: PlannedStep[],
   confirm: (step: Step) => void,
@@ -23,7 +23,7 @@ export async function apply(
       const hasChanged = items.some(({ status }) => status !== "unchanged");
       const status = source
         ? await atPath(source.path, () =>
-            untilFresh(async (attempt) => {
+            retryIfStale(async (attempt) => {
               // Plan again if anything changed: new processes now have keys, or someone else wrote in between.
               const rows = attempt > 1 ? ((await section.list(context)) ?? []) : source.rows;
               const fresh = hasChanged || attempt > 1 ? await section.plan(context, source.entry, rows) : step;

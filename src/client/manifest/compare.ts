@@ -1,8 +1,8 @@
 import { mask, maskSecrets, secretsIn } from "../../api/secrets.ts";
 import type { Payload } from "../../api/server-types/server-type.ts";
 import { isRecord, parseExactly } from "../../formats/json.ts";
+import type { Change } from "../servers/checks.ts";
 import type { Settings } from "../servers/dialect.ts";
-import type { Change } from "../servers/guards.ts";
 import type { Status } from "./section.ts";
 
 const schemaFields = ["inputSchema", "outputSchema"];

@@ -1,9 +1,9 @@
 import { type Process, type ProcessBody, processBody, processRoutes } from "../../api/routes/processes.ts";
 import { validate } from "../../api/schema.ts";
 import { maskSecrets } from "../../api/secrets.ts";
-import { secretsLostBy, settingsToSend } from "../servers/guards.ts";
+import { secretsLostBy, settingsToSend } from "../servers/checks.ts";
 import { sameName } from "../servers/read.ts";
-import { prepare, thenRead } from "../servers/write.ts";
+import { mapReply, prepareWrite } from "../servers/write.ts";
 import { statusOf, toEntry } from "./compare.ts";
 import type { Section } from "./section.ts";
 
@@ -25,15 +25,15 @@ export const processes: Section<Process> = {
     const before = stored && definitionOf(stored);
     const body = settingsToSend({ ...clearedFields, ...given }, before);
     const write = stored
-      ? prepare(client, processRoutes.update, { params: { key: stored.Key }, body }, maskSecrets(body))
-      : prepare(client, processRoutes.create, { folderKey, body }, maskSecrets(body));
-    const step = { name, write: thenRead(write, (reply) => ({ warnings: reply?.Warnings })) };
+      ? prepareWrite(client, processRoutes.update, { params: { key: stored.Key }, body }, maskSecrets(body))
+      : prepareWrite(client, processRoutes.create, { folderKey, body }, maskSecrets(body));
+    const step = { name, write: mapReply(write, (reply) => ({ warnings: reply?.Warnings })) };
     if (!before) return { ...step, status: "created" };
     const after = { ...before, ...body };
     return { ...step, status: statusOf(before, after), lostSecrets: secretsLostBy({ before, after }) };
   },
 
-  deletion: ({ client }, { Key }) => prepare(client, processRoutes.delete, { params: { key: Key } }),
+  deletion: ({ client }, { Key }) => prepareWrite(client, processRoutes.delete, { params: { key: Key } }),
 };
 
 function definitionOf({ Definition }: Process): ProcessBody {

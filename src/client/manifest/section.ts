@@ -38,7 +38,7 @@ export interface Step {
   lostSecrets?: string[];
 }
 
-export async function contextFor(folder: InFolder, warn: ManifestContext["warn"]): Promise<ManifestContext> {
+export async function manifestContext(folder: InFolder, warn: ManifestContext["warn"]): Promise<ManifestContext> {
   const role = folder.client.target === "hub" ? (await findFolder(folder.client, folder.folderKey)).Role : undefined;
   // The `user` role cannot read settings, so applying its export would erase them.
   if (role === "user") {

@@ -7,12 +7,11 @@ import type { Payload, ServerType } from "../../api/server-types/server-type.ts"
 import type { NewTool } from "../../api/tool.ts";
 import { invalidField } from "../../diagnostics/failure.ts";
 import { requireHub } from "../client.ts";
+import { refuseUnknownTools, secretsLostBy } from "../servers/checks.ts";
 import type { Settings } from "../servers/dialect.ts";
-import { secretsLostBy } from "../servers/guards.ts";
-import { refuseUnknownTools } from "../servers/platform.ts";
 import { listServers, sameName, withoutNulls } from "../servers/read.ts";
 import { prepareCreate, prepareUpdate, settingsOf } from "../servers/save.ts";
-import { prepare } from "../servers/write.ts";
+import { prepareWrite } from "../servers/write.ts";
 import { statusOf, toEntry, withConnection } from "./compare.ts";
 import { processOf } from "./process-names.ts";
 import type { ManifestContext, Section, Step } from "./section.ts";
@@ -70,7 +69,8 @@ export const servers: Section<Server> = {
     return { name: slug, status: "created", write: prepareCreate(context, type, { ...type.initial, ...given }) };
   },
 
-  deletion: ({ client, folderKey }, { slug }) => prepare(client, serverRoutes.delete, { folderKey, params: { slug } }),
+  deletion: ({ client, folderKey }, { slug }) =>
+    prepareWrite(client, serverRoutes.delete, { folderKey, params: { slug } }),
 };
 
 async function settingsIn(context: ManifestContext, type: ServerType, entry: Payload): Promise<Settings> {

@@ -4,10 +4,10 @@ import { slugFor, validate } from "../../api/schema.ts";
 import { maskSecrets, movesOrigin } from "../../api/secrets.ts";
 import { invalidField } from "../../diagnostics/failure.ts";
 import { readAllPages } from "../paging.ts";
+import { refuseCarriedCredentials, refuseCarriedUserConnections, settingsToSend } from "./checks.ts";
 import { type Settings, toWire } from "./dialect.ts";
-import { refuseCarriedCredentials, refuseCarriedUserConnections, settingsToSend } from "./guards.ts";
 import { type InFolder, requireSlugMatch, withoutNulls } from "./read.ts";
-import { prepare, thenRead, type Update, type Write } from "./write.ts";
+import { mapReply, prepareWrite, type Update, type Write } from "./write.ts";
 
 export async function listAgents({ client, folderKey }: InFolder, search?: string): Promise<Agent[]> {
   const agents = await readAllPages(async (skip, top) => {
@@ -31,8 +31,8 @@ export function prepareAgentCreate(folder: InFolder, given: Settings): Write<Age
   const slug = slugFor(name, given.slug as string | undefined);
   const settings = settingsToSend({ ...given, slug });
   const body = { ...toWire(client, settings), name };
-  const write = prepare(client, agentRoutes.create, { folderKey, body }, toWire(client, masked(settings)));
-  return thenRead(write, savedAgent(folder, slug));
+  const write = prepareWrite(client, agentRoutes.create, { folderKey, body }, toWire(client, masked(settings)));
+  return mapReply(write, savedAgent(folder, slug));
 }
 
 /** Changes only what is given. */
@@ -50,13 +50,13 @@ export async function prepareAgentUpdate(folder: InFolder, agent: Agent, given: 
   // The service keeps every field that is left out, except the description.
   const settings = settingsToSend(withoutNulls({ description, ...given }), before);
   const input = { folderKey, params: { slug }, body: toWire(client, settings), ifMatch: etag };
-  const write = prepare(client, agentRoutes.update, input, toWire(client, masked(settings)));
-  return { ...thenRead(write, savedAgent(folder, slug)), change };
+  const write = prepareWrite(client, agentRoutes.update, input, toWire(client, masked(settings)));
+  return { ...mapReply(write, savedAgent(folder, slug)), change };
 }
 
 export function prepareCardRefresh(folder: InFolder, { slug }: Agent): Write<Agent> {
   const input = { folderKey: folder.folderKey, params: { slug } };
-  return thenRead(prepare(folder.client, agentRoutes.refreshCard, input, { slug }), savedAgent(folder, slug));
+  return mapReply(prepareWrite(folder.client, agentRoutes.refreshCard, input, { slug }), savedAgent(folder, slug));
 }
 
 /** The payload that would leave an agent as it is. */

@@ -5,10 +5,10 @@ import { hubOnlyFields, type Server } from "../../api/server.ts";
 import { typeOf } from "../../api/server-types/index.ts";
 import { nest, type Payload, type ServerType } from "../../api/server-types/server-type.ts";
 import { invalidField } from "../../diagnostics/failure.ts";
+import { type Change, refuseCarriedCredentials, refuseCarriedUserConnections, settingsToSend } from "./checks.ts";
 import { fromWire, refuseUnsupportedOnTenant, type Settings, toWire } from "./dialect.ts";
-import { type Change, refuseCarriedCredentials, refuseCarriedUserConnections, settingsToSend } from "./guards.ts";
 import { type InFolder, listTools, readServer, sameName, withoutNulls } from "./read.ts";
-import { prepare, thenRead, type Update, type Write } from "./write.ts";
+import { mapReply, prepareWrite, type Update, type Write } from "./write.ts";
 
 export function prepareCreate(folder: InFolder, type: ServerType, given: Settings): Write<Server> {
   const { client, folderKey } = folder;
@@ -19,7 +19,7 @@ export function prepareCreate(folder: InFolder, type: ServerType, given: Setting
   }
   const slug = slugFor(String(given.name), given.slug as string | undefined);
   const { body, shown } = bodyOf(folder, type, settingsToSend({ name: given.name, slug, ...given }));
-  return thenRead(prepare(client, type.create, { folderKey, body }, shown), savedServer(folder, slug));
+  return mapReply(prepareWrite(client, type.create, { folderKey, body }, shown), savedServer(folder, slug));
 }
 
 /** `merge` changes only what is given. `replace` also clears what is not, except the type's `kept` fields. */
@@ -51,8 +51,8 @@ export async function prepareUpdate(
   // Omit `kept` fields that were not given, so that a hub can tell which ones the user gave again.
   const needed = Object.entries(after).filter(([field]) => field in given || !(field in kept));
   const { body, shown } = bodyOf(folder, type, settingsToSend(Object.fromEntries(needed), before));
-  const write = prepare(client, type.update, { folderKey, params: { slug }, body, ifMatch: etag }, shown);
-  return { ...thenRead(write, savedServer(folder, slug)), change };
+  const write = prepareWrite(client, type.update, { folderKey, params: { slug }, body, ifMatch: etag }, shown);
+  return { ...mapReply(write, savedServer(folder, slug)), change };
 }
 
 /** The type's own fields, as a payload would give them to leave the server as it is. */

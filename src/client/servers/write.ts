@@ -1,6 +1,6 @@
 import { agentHub, type Route, type RouteInput, type RouteReply, toWireRequest } from "../../api/route.ts";
 import type { Client } from "../client.ts";
-import type { Change } from "./guards.ts";
+import type { Change } from "./checks.ts";
 
 /** A request that changes something, checked and ready, so that a dry run can show it in place of sending it. */
 export interface Write<Reply = unknown> {
@@ -19,7 +19,7 @@ export interface Update<Reply> extends Write<Reply> {
 /** Saving a server may download and convert an OpenAPI document, and a refresh may start a slow one. */
 const timeoutMs = 600_000;
 
-export function prepare<R extends Route>(
+export function prepareWrite<R extends Route>(
   client: Client,
   route: R,
   input: RouteInput<R>,
@@ -35,7 +35,7 @@ export function prepare<R extends Route>(
 }
 
 /** The same write, with its reply passed through `read`. */
-export function thenRead<Reply, Result>(
+export function mapReply<Reply, Result>(
   write: Write<Reply>,
   read: (reply: Reply | undefined) => Result | Promise<Result>,
 ): Write<Result> {

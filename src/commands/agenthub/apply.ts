@@ -1,7 +1,7 @@
 import { typeOf } from "../../api/server-types/index.ts";
 import { defineCommand, type Outcome } from "../../cli/command.ts";
 import { requireYes } from "../../cli/confirm.ts";
-import type { PlannedStep } from "../../client/manifest/check.ts";
+import type { PlannedStep } from "../../client/manifest/plan.ts";
 import type { Step } from "../../client/manifest/section.ts";
 import { type InFolder, listServers } from "../../client/servers/read.ts";
 import { connectToFolder, folderFlags } from "../scope/folder.ts";
@@ -38,23 +38,23 @@ export default defineCommand({
   async run(invocation) {
     const { args, log, progress } = invocation;
     const { openPayloadFile } = await import("../../files/payload.ts");
-    const { check, readManifest } = await import("../../client/manifest/check.ts");
-    const { contextFor } = await import("../../client/manifest/section.ts");
-    const { apply } = await import("../../client/manifest/apply.ts");
+    const { planManifest, readManifest } = await import("../../client/manifest/plan.ts");
+    const { manifestContext } = await import("../../client/manifest/section.ts");
+    const { applyPlan } = await import("../../client/manifest/apply.ts");
     const file = await openPayloadFile(args.file, maxFileBytes);
     const confirm = ({ name, lostSecrets = [] }: Step): void => {
       if (lostSecrets.length > 0) requireYes(args, `drops stored secrets of '${name}' (${lostSecrets.join(", ")})`);
     };
     try {
       const manifest = readManifest(file.value);
-      const context = await contextFor(await connectToFolder(invocation), (message) => log.warn(message));
+      const context = await manifestContext(await connectToFolder(invocation), (message) => log.warn(message));
       progress("Checking the file");
-      const steps = await check(context, manifest, { prune: args.prune ?? false });
+      const steps = await planManifest(context, manifest, { prune: args.prune ?? false });
       if (args["dry-run"]) return preview(steps);
       if (args.prune) requireYes(args, pruning(steps));
       steps.forEach(confirm);
       progress("Applying the file");
-      const items = await apply(context, steps, confirm);
+      const items = await applyPlan(context, steps, confirm);
       return { data: { items }, instructions: await adviceOnNewServers(context, steps) };
     } catch (error) {
       throw file.locate(error);

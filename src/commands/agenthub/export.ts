@@ -13,8 +13,8 @@ export default defineCommand({
   examples: ["uip agenthub export --folder-path Shared"],
   async run(invocation) {
     const { exportFolder } = await import("../../client/manifest/export.ts");
-    const { contextFor } = await import("../../client/manifest/section.ts");
-    const context = await contextFor(await connectToFolder(invocation), (message) => invocation.log.warn(message));
+    const { manifestContext } = await import("../../client/manifest/section.ts");
+    const context = await manifestContext(await connectToFolder(invocation), (message) => invocation.log.warn(message));
     return { data: await exportFolder(context), verbatim: true };
   },
 });

@@ -1,7 +1,7 @@
 import { openBrowser } from "../../children/browser.ts";
 import type { Invocation, Outcome } from "../../cli/command.ts";
 import { secretValue } from "../../cli/secret-value.ts";
-import { locate, parseAuthority } from "../../client/authority.ts";
+import { identifyServer, parseAuthority } from "../../client/authority.ts";
 import { pastedToken } from "../../client/claims.ts";
 import {
   type Login,
@@ -50,7 +50,7 @@ export async function logIn(invocation: Invocation<LoginArgs>): Promise<Outcome>
   const url = new URL(authority.origin);
   if (url.protocol === "http:" && !isLoopback(url))
     log.warn(`Credentials travel to ${url.host} unencrypted: prefer https.`);
-  const login = await signIn(await locate(authority, args, invocation), credentials, invocation);
+  const login = await signIn(await identifyServer(authority, args, invocation), credentials, invocation);
   return outcomeOf(await saveLogin(profile, login), profile);
 }
 

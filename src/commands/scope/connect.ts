@@ -2,7 +2,7 @@ import type { Flags } from "../../api/flags.ts";
 import type { Invocation } from "../../cli/command.ts";
 import { type Client, createClient } from "../../client/client.ts";
 import { currentLogin, type Login, type RemoteLogin } from "../../client/logins.ts";
-import type { Tokens } from "../../client/tokens.ts";
+import type { TokenRenewer } from "../../client/token-renewer.ts";
 import type { EmbeddedHub } from "../../hub/embedded.ts";
 
 export const loginFlags = {
@@ -46,9 +46,9 @@ export async function openLocalHub({ log, defer }: Invocation, { create }: { cre
   return hub;
 }
 
-async function tokensOf(login: RemoteLogin, invocation: Invocation): Promise<Tokens> {
-  const { Tokens } = await import("../../client/tokens.ts");
-  const tokens = new Tokens(login, invocation);
-  invocation.defer(() => tokens.settle());
+async function tokensOf(login: RemoteLogin, invocation: Invocation): Promise<TokenRenewer> {
+  const { TokenRenewer } = await import("../../client/token-renewer.ts");
+  const tokens = new TokenRenewer(login, invocation);
+  invocation.defer(() => tokens.waitForRenewal());
   return tokens;
 }

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { CallOutcome } from "../../api/routes/gateway.ts";
-import { type Call, callOutcomes, gatewayRoutes } from "../../api/routes/gateway.ts";
+import { callOutcomes, gatewayRoutes, type LoggedCall } from "../../api/routes/gateway.ts";
 import { send } from "../data/api.ts";
 import { useLoad } from "../data/use-load.ts";
 import { linkToPage, replaceView, useView } from "../data/view.ts";
@@ -35,7 +35,7 @@ const outcomes: Record<CallOutcome, { tone: Tone; title: string }> = {
   cancelled: { tone: "idle", title: "Cancelled" },
 };
 
-const columns: Column<Call>[] = [
+const columns: Column<LoggedCall>[] = [
   {
     title: "Time",
     width: "14.5em",
@@ -129,7 +129,7 @@ function NoCalls({ isFiltered }: { isFiltered: boolean }): VNode {
 }
 
 /** The hub matches whole names only, so the names in the listed calls are offered as suggestions. */
-function Filters({ calls }: { calls: Call[] }): VNode {
+function Filters({ calls }: { calls: LoggedCall[] }): VNode {
   const view = useView();
   const choices = callOutcomes.map((outcome): Option => [outcome, outcomes[outcome].title]);
   return (

@@ -1,4 +1,4 @@
-import { type Referring, referencedAssets, resolveReferences } from "../../api/asset-references.ts";
+import { referencedAssets, resolveReferences, type SettingsWithAssets } from "../../api/asset-references.ts";
 import type { Asset, AssetBody, AssetType } from "../../api/routes/assets.ts";
 import { mask } from "../../api/secrets.ts";
 import { serverTypes } from "../../api/server-types/index.ts";
@@ -60,7 +60,7 @@ export function deleteAsset(hub: Hub, caller: Caller, number: string): Promise<v
 }
 
 /** The settings with each `%ASSETS/Name%` replaced, and the hidden values that went into them. */
-export async function resolveAssets<Settings extends Referring>(
+export async function resolveAssets<Settings extends SettingsWithAssets>(
   hub: Hub,
   caller: Caller,
   folderKey: string,

@@ -1,5 +1,5 @@
 import { type SelectQueryBuilder, sql } from "kysely";
-import type { Call, CallBucket, CallOutcome } from "../../api/routes/gateway.ts";
+import type { CallBucket, CallOutcome, LoggedCall } from "../../api/routes/gateway.ts";
 import { invalidField } from "../../diagnostics/failure.ts";
 import { type Caller, hasRole } from "../access/caller.ts";
 import type { Hub } from "../hub.ts";
@@ -36,7 +36,7 @@ export async function listCalls(
   hub: Hub,
   caller: Caller,
   { limit = 50, offset = 0, ...filter }: CallFilter & { limit?: number; offset?: number },
-): Promise<{ items: Call[]; hasMore: boolean }> {
+): Promise<{ items: LoggedCall[]; hasMore: boolean }> {
   const count = Math.min(limit, maxRows);
   const rows = await visibleCalls(hub, caller, filter, periodOf(filter))
     .selectAll()

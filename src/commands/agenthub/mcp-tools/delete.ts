@@ -1,7 +1,7 @@
 import { toolRoutes } from "../../../api/routes/tools.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { requireYes, yesFlag } from "../../../cli/confirm.ts";
-import { prepare } from "../../../client/servers/write.ts";
+import { prepareWrite } from "../../../client/servers/write.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 import { dryRunFlag, dryRunOutcome } from "../dry-run.ts";
 import { choiceFlags, chosenTools, mcpFlag, requireToolSource, retiredFlags, toolChoice } from "./choose.ts";
@@ -31,7 +31,7 @@ export default defineCommand({
     const { client, folderKey } = folder;
     const { slug } = await requireToolSource("picked", folder, invocation);
     const tools = (await chosenTools(folder, slug, choice)).map(({ id, name }) => ({ id, name }));
-    const writes = tools.map(({ id }) => prepare(client, toolRoutes.delete, { folderKey, params: { slug, id } }));
+    const writes = tools.map(({ id }) => prepareWrite(client, toolRoutes.delete, { folderKey, params: { slug, id } }));
     if (args["dry-run"]) return dryRunOutcome(writes, { slug, tools });
     for (const write of writes) await write.send();
     return { data: { slug, tools, deleted: true } };

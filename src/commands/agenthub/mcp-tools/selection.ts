@@ -4,8 +4,7 @@ import { text, validate } from "../../../api/schema.ts";
 import type { Invocation, Outcome } from "../../../cli/command.ts";
 import { payloadFlags, withInput } from "../../../cli/input.ts";
 import { uipFor } from "../../../client/logins.ts";
-import { untilFresh } from "../../../client/servers/guards.ts";
-import { refuseUnknownTools } from "../../../client/servers/platform.ts";
+import { refuseUnknownTools, retryIfStale } from "../../../client/servers/checks.ts";
 import { prepareUpdate, settingsOf } from "../../../client/servers/save.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
@@ -39,7 +38,7 @@ export function changeSelection(
   return withInput(args, nameFlag, async (payload) => {
     const { name: names } = validate(toolNames, { name: payload ? payload.value : args.name });
     const folder = await connectToFolder(invocation);
-    return untilFresh(async () => {
+    return retryIfStale(async () => {
       const server = await requireToolSource("selected", folder, invocation);
       const settings = await settingsOf(folder, server);
       await refuseUnknownTools(folder.client, String(settings.serviceName), names, "name");

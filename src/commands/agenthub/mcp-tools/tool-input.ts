@@ -5,7 +5,7 @@ import type { Payload } from "../../../api/server-types/server-type.ts";
 import { newTool, type Tool, toolCategories } from "../../../api/tool.ts";
 import type { Client } from "../../../client/client.ts";
 import { type InFolder, listTools, withoutNulls } from "../../../client/servers/read.ts";
-import { prepare, thenRead, type Write } from "../../../client/servers/write.ts";
+import { mapReply, prepareWrite, type Write } from "../../../client/servers/write.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
 import { isRecord } from "../../../formats/json.ts";
 import { folderChoiceIn, folderKeyOf } from "../../scope/folder.ts";
@@ -62,13 +62,13 @@ export function withTargetFolder(payload: unknown, flagged: string | undefined, 
 
 export function prepareTool(folder: InFolder, slug: string, payload: unknown): Write<Tool> {
   const body = { type: 0 as const, ...validate(newTool, payload) };
-  const write = prepare(
+  const write = prepareWrite(
     folder.client,
     toolRoutes.create,
     { folderKey: folder.folderKey, params: { slug }, body },
     body,
   );
-  return thenRead(write, (reply) => savedTool(folder, slug, reply, ({ name }) => name === body.name));
+  return mapReply(write, (reply) => savedTool(folder, slug, reply, ({ name }) => name === body.name));
 }
 
 /** A tenant may answer a write with an empty body, so the tool is then read back. */

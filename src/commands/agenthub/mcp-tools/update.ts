@@ -4,7 +4,7 @@ import { validate } from "../../../api/schema.ts";
 import { type Tool, toolChange } from "../../../api/tool.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { payloadFlags, withInput } from "../../../cli/input.ts";
-import { prepare, thenRead } from "../../../client/servers/write.ts";
+import { mapReply, prepareWrite } from "../../../client/servers/write.ts";
 import { invalidField } from "../../../diagnostics/failure.ts";
 import { isRecord } from "../../../formats/json.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
@@ -63,7 +63,7 @@ export default defineCommand({
       const { slug } = await requireToolSource("picked", folder, invocation);
 
       const writes = (await chosenTools(folder, slug, choice)).map(({ id }) =>
-        thenRead(prepare(client, toolRoutes.update, { folderKey, params: { slug, id }, body }), (reply) =>
+        mapReply(prepareWrite(client, toolRoutes.update, { folderKey, params: { slug, id }, body }), (reply) =>
           savedTool(folder, slug, reply, (tool) => tool.id === id),
         ),
       );

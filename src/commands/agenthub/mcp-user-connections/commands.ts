@@ -6,7 +6,7 @@ import { requireYes, yesFlag } from "../../../cli/confirm.ts";
 import { requireOne } from "../../../cli/input.ts";
 import { itemsPage, pageFlags } from "../../../cli/paging.ts";
 import { withoutNulls } from "../../../client/servers/read.ts";
-import { prepare, thenRead } from "../../../client/servers/write.ts";
+import { mapReply, prepareWrite } from "../../../client/servers/write.ts";
 import { findConnectionByName, listConnections } from "../../is/connections/connection.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 import { dryRunFlag, sendOrPreview } from "../dry-run.ts";
@@ -68,10 +68,10 @@ export function userConnectionCommands(kind: TargetKind, code: string): Group {
       };
       const connectionId = args["connection-id"] ?? (await named(args["connection-name"] ?? ""));
       const body = validate(routes.set.body, { connectionId, userName: args["user-name"] ?? name });
-      const write = prepare(client, routes.set, { folderKey, params: { slug, userId }, body }, body);
+      const write = prepareWrite(client, routes.set, { folderKey, params: { slug, userId }, body }, body);
       return sendOrPreview(
         invocation,
-        thenRead(write, async () => ({ slug, userId: await idOf(client, folderKey, kind, slug, userId), ...body })),
+        mapReply(write, async () => ({ slug, userId: await idOf(client, folderKey, kind, slug, userId), ...body })),
       );
     },
   });
@@ -90,10 +90,10 @@ export function userConnectionCommands(kind: TargetKind, code: string): Group {
       requireYes(invocation.args, `removes the user's own connection from '${slug}'`);
       const { client, folderKey, ...user } = await connectForUser(invocation, kind, slug);
       const userId = await idOf(client, folderKey, kind, slug, user.userId);
-      const write = prepare(client, routes.delete, { folderKey, params: { slug, userId } }, { slug, userId });
+      const write = prepareWrite(client, routes.delete, { folderKey, params: { slug, userId } }, { slug, userId });
       return sendOrPreview(
         invocation,
-        thenRead(write, () => ({ slug, userId, cleared: true })),
+        mapReply(write, () => ({ slug, userId, cleared: true })),
       );
     },
   });

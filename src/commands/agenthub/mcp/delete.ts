@@ -2,7 +2,7 @@ import { serverRoutes } from "../../../api/routes/servers.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { requireYes, yesFlag } from "../../../cli/confirm.ts";
 import { readServer } from "../../../client/servers/read.ts";
-import { prepare, thenRead } from "../../../client/servers/write.ts";
+import { mapReply, prepareWrite } from "../../../client/servers/write.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 import { dryRunFlag, sendOrPreview } from "../dry-run.ts";
 
@@ -22,10 +22,10 @@ export default defineCommand({
     requireYes(args, `deletes the server '${args.slug}'`);
     const { client, folderKey } = await connectToFolder(invocation);
     const { slug } = await readServer({ client, folderKey }, args.slug);
-    const write = prepare(client, serverRoutes.delete, { folderKey, params: { slug } }, { slug, folderKey });
+    const write = prepareWrite(client, serverRoutes.delete, { folderKey, params: { slug } }, { slug, folderKey });
     return sendOrPreview(
       invocation,
-      thenRead(write, () => ({ slug, deleted: true })),
+      mapReply(write, () => ({ slug, deleted: true })),
     );
   },
 });

@@ -1,6 +1,6 @@
 import { defineCommand } from "../../../cli/command.ts";
 import { secretValue } from "../../../cli/secret-value.ts";
-import type { Entry } from "../../../client/desktop/entries.ts";
+import type { ConfigEntry } from "../../../client/desktop/entries.ts";
 import type { Imported } from "../../../client/desktop/import.ts";
 import type { GivenValues } from "../../../client/desktop/placeholders.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
@@ -69,7 +69,7 @@ async function givenValues(settings: string[]): Promise<GivenValues> {
   return given;
 }
 
-function chosen(entries: Entry[], only: string[] = []): Entry[] {
+function chosen(entries: ConfigEntry[], only: string[] = []): ConfigEntry[] {
   const names = entries.map(({ name }) => name);
   const missing = only.find((name) => !names.includes(name));
   if (missing === undefined) return entries.filter(({ name }) => only.length === 0 || only.includes(name));

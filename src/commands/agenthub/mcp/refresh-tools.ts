@@ -3,7 +3,7 @@ import { typeOf } from "../../../api/server-types/index.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { uipFor } from "../../../client/logins.ts";
 import { listTools, readServer } from "../../../client/servers/read.ts";
-import { prepare, thenRead } from "../../../client/servers/write.ts";
+import { mapReply, prepareWrite } from "../../../client/servers/write.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
 import { waitForSuccess } from "../../or/jobs/wait.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
@@ -53,7 +53,7 @@ export default defineCommand({
       return { runtimeId, status: "Refreshed", toolCount: (tools ?? (await listTools(folder, slug))).length, warnings };
     };
     progress(`Refreshing the tools of ${slug}`);
-    const write = prepare(
+    const write = prepareWrite(
       client,
       serverRoutes.refreshTools,
       { folderKey, params: { folderKey, slug } },
@@ -61,7 +61,7 @@ export default defineCommand({
     );
     return sendOrPreview(
       invocation,
-      thenRead(write, (reply) => report(reply)),
+      mapReply(write, (reply) => report(reply)),
     );
   },
 });

@@ -6,8 +6,8 @@ import { serverTypes, typeOf } from "../../../api/server-types/index.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { dropSecretsFlag, requireYesToDrop } from "../../../cli/confirm.ts";
 import { givenFlags, payloadFlags, withInput } from "../../../cli/input.ts";
+import { retryIfStale, secretsLostBy } from "../../../client/servers/checks.ts";
 import type { Settings } from "../../../client/servers/dialect.ts";
-import { secretsLostBy, untilFresh } from "../../../client/servers/guards.ts";
 import { readServer } from "../../../client/servers/read.ts";
 import { prepareUpdate } from "../../../client/servers/save.ts";
 import type { Log } from "../../../diagnostics/log.ts";
@@ -57,7 +57,7 @@ export default defineCommand({
     return withInput(args, fieldFlags, async (payload) => {
       const folder = await connectToFolder(invocation);
       let given: Settings | undefined;
-      return untilFresh(async () => {
+      return retryIfStale(async () => {
         const server = await readServer(folder, args.slug);
         given ??= payload
           ? settingsFromPayload(typeOf(server).update.body, payload.value)

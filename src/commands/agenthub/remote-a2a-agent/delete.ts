@@ -2,7 +2,7 @@ import { agentRoutes } from "../../../api/routes/agents.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { requireYes, yesFlag } from "../../../cli/confirm.ts";
 import { readAgent } from "../../../client/servers/agents.ts";
-import { prepare, thenRead } from "../../../client/servers/write.ts";
+import { mapReply, prepareWrite } from "../../../client/servers/write.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 import { dryRunFlag, sendOrPreview } from "../dry-run.ts";
 import { agentArgument } from "./agent.ts";
@@ -17,7 +17,7 @@ export default defineCommand({
     requireYes(invocation.args, `deletes the agent '${invocation.args.slug}'`);
     const folder = await connectToFolder(invocation);
     const { slug } = await readAgent(folder, invocation.args.slug);
-    const write = prepare(
+    const write = prepareWrite(
       folder.client,
       agentRoutes.delete,
       { folderKey: folder.folderKey, params: { slug } },
@@ -25,7 +25,7 @@ export default defineCommand({
     );
     return sendOrPreview(
       invocation,
-      thenRead(write, () => ({ slug, deleted: true })),
+      mapReply(write, () => ({ slug, deleted: true })),
     );
   },
 });

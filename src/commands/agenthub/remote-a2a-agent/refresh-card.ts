@@ -1,6 +1,6 @@
 import { defineCommand } from "../../../cli/command.ts";
 import { prepareCardRefresh, readAgent } from "../../../client/servers/agents.ts";
-import { untilFresh } from "../../../client/servers/guards.ts";
+import { retryIfStale } from "../../../client/servers/checks.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 import { dryRunFlag, sendOrPreview } from "../dry-run.ts";
 import { agentArgument, withCardVerbatim } from "./agent.ts";
@@ -18,6 +18,6 @@ export default defineCommand({
     const folder = await connectToFolder(invocation);
     const write = prepareCardRefresh(folder, await readAgent(folder, invocation.args.slug));
     invocation.progress("Fetching the card");
-    return withCardVerbatim(await untilFresh(() => sendOrPreview(invocation, write)));
+    return withCardVerbatim(await retryIfStale(() => sendOrPreview(invocation, write)));
   },
 });

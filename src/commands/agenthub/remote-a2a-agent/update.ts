@@ -6,7 +6,7 @@ import { defineCommand } from "../../../cli/command.ts";
 import { dropSecretsFlag, requireYesToDrop } from "../../../cli/confirm.ts";
 import { payloadFlags, withInput } from "../../../cli/input.ts";
 import { prepareAgentUpdate, readAgent } from "../../../client/servers/agents.ts";
-import { secretsLostBy, untilFresh } from "../../../client/servers/guards.ts";
+import { retryIfStale, secretsLostBy } from "../../../client/servers/checks.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 import { dryRunFlag, sendOrPreview } from "../dry-run.ts";
 import { printSchema, printSchemaFlag } from "../print-schema.ts";
@@ -46,7 +46,7 @@ export default defineCommand({
         ? { description: "", ...validate(agentChange, payload.value) }
         : validate(agentChange, fieldsFromFlags(args, { isActive, clearConnectionId: args["clear-connection"] }));
       const folder = await connectToFolder(invocation);
-      return untilFresh(async () => {
+      return retryIfStale(async () => {
         const update = await prepareAgentUpdate(folder, await readAgent(folder, args.slug), given);
         requireYesToDrop(args, secretsLostBy(update.change));
         return withCardVerbatim(await sendOrPreview(invocation, update));

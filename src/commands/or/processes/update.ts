@@ -4,7 +4,7 @@ import { launchHint } from "../../../api/shared-flags.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { dropSecretsFlag, requireYesToDrop } from "../../../cli/confirm.ts";
 import { missingInput } from "../../../cli/input.ts";
-import { secretsLostBy } from "../../../client/servers/guards.ts";
+import { secretsLostBy } from "../../../client/servers/checks.ts";
 import { withoutNulls } from "../../../client/servers/read.ts";
 import { folderFlags } from "../../scope/folder.ts";
 import { findNamed } from "../named.ts";

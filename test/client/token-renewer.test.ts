@@ -1,5 +1,6 @@
 import { afterEach, beforeEach, expect, test } from "bun:test";
 import { folderRoutes } from "../../src/api/routes/folders.ts";
+import { requestToken } from "../../src/client/identity.ts";
 import { changeLogin, readLogin, saveLocalLogin, setDefaultFolder } from "../../src/client/logins.ts";
 import { connect } from "../../src/commands/scope/connect.ts";
 import { Tenant } from "../fixtures/tenant.ts";
@@ -89,4 +90,19 @@ test("the default folder outlives a renewal and a new login to the same tenant, 
   await logIn();
   expect(readLogin("default")?.folder).toBe("Shared");
   expect((await saveLocalLogin("default")).folder).toBeUndefined();
+});
+
+test("a login renews from the form that the first release stored", async () => {
+  const { id, secret } = tenant.application;
+  const renewal = { grant_type: "client_credentials", client_id: id, scope: "OR.Default", client_secret: secret };
+  expect(readLogin("default")).toHaveProperty("renewal", renewal);
+  await leave(-1);
+  await call(await connect(here.invocation()));
+  expect(renewals()).toBe(1);
+});
+
+test("a blank client id is refused", async () => {
+  const form = { grant_type: "client_credentials", client_id: "" };
+  const renewal = (async () => requestToken(tenant.origin, form, here.invocation()))();
+  expect((await failureOf(renewal)).message).toBe("--client-id is empty.");
 });

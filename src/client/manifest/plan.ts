@@ -45,7 +45,7 @@ export function readManifest(value: unknown): Manifest {
 }
 
 /** Everything that applying a manifest would do, in order. It only reads, and names every bad entry at once. */
-export async function check(
+export async function planManifest(
   context: ManifestContext,
   manifest: Manifest,
   { prune }: { prune: boolean },

@@ -5,7 +5,7 @@ import { type AccessToken, changeLogin, type RemoteLogin, sameOrganization, uipF
 const minute = 60_000;
 
 /** Keeps the access token of a saved login fresh, for as long as a command runs. */
-export class Tokens {
+export class TokenRenewer {
   #login: RemoteLogin;
   #renewing: Promise<void> | undefined;
   /** After an early renewal fails, the next waits until this time, unless the token expires first. */
@@ -44,7 +44,7 @@ export class Tokens {
   }
 
   /** Call before exiting: an abandoned renewal would lose the new refresh token. */
-  async settle(): Promise<void> {
+  async waitForRenewal(): Promise<void> {
     await this.#renewing?.catch(() => {});
   }
 

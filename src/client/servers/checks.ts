@@ -1,7 +1,10 @@
 import { referencedAssets, refuseEmbeddedReferences } from "../../api/asset-references.ts";
 import { connectionTargets, type TargetKind } from "../../api/routes/connections.ts";
+import { platformRoutes } from "../../api/routes/platform.ts";
 import { droppedSecrets, mask, restoreSecrets, secretsIn } from "../../api/secrets.ts";
 import { Failure, invalidField } from "../../diagnostics/failure.ts";
+import { didYouMean } from "../../diagnostics/spelling.ts";
+import type { Client } from "../client.ts";
 import type { Settings } from "./dialect.ts";
 import type { InFolder } from "./read.ts";
 
@@ -75,7 +78,7 @@ export function secretsLostBy({ before, after }: Omit<Change, "given">): string[
 }
 
 /** Repeats a read, merge and write that failed because someone else wrote in between. */
-export async function untilFresh<Result>(run: (attempt: number) => Promise<Result>): Promise<Result> {
+export async function retryIfStale<Result>(run: (attempt: number) => Promise<Result>): Promise<Result> {
   for (let attempts = 1; ; attempts++) {
     try {
       return await run(attempts);
@@ -84,4 +87,21 @@ export async function untilFresh<Result>(run: (attempt: number) => Promise<Resul
       await Bun.sleep(Math.random() * 20 * attempts);
     }
   }
+}
+
+/** Refuses tool names that a platform service lacks. `field` is where the user wrote them. */
+export async function refuseUnknownTools(
+  client: Client,
+  service: string,
+  names: string[],
+  field: string,
+): Promise<void> {
+  const known = (await client.send(platformRoutes.tools, { params: { service } })).map(({ name }) => name);
+  const unknown = names.find((name) => !known.includes(name));
+  if (unknown === undefined) return;
+  throw invalidField(
+    field,
+    `${service} has no tool '${unknown}'.${didYouMean(unknown, known)}`,
+    `Names are case-sensitive. See 'uip agenthub platform-tools list --service ${service}'.`,
+  );
 }
