@@ -1,8 +1,11 @@
 import { run } from "./cli/run.ts";
 import tree from "./commands/index.ts";
 
+// What this file imports runs before every command. There, node:fs and node:util are loaded only on first use, with
+// `process.getBuiltinModule`: each takes over a millisecond.
+
 // The executable starts with its JIT compiler held back: see build.ts.
 setTimeout(() => Bun.unsafe.setJITPolicy(1), 50).unref();
 
-// Exits outright, since an idle connection or a timer must not keep a finished command waiting.
+// Exit explicitly: an idle connection or a timer must not keep a finished command waiting.
 process.exit(await run(tree, process.argv.slice(2)));

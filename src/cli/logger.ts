@@ -1,4 +1,3 @@
-import { appendFileSync } from "node:fs";
 import type { ConsolaInstance } from "consola";
 import { Failure, messageOf } from "../diagnostics/failure.ts";
 import { type Log, type LogLevel, logLevels } from "../diagnostics/log.ts";
@@ -44,6 +43,7 @@ function stderrSink(progress: Progress): Sink {
 
 /** JSON Lines. The file is opened for each line, so it can be rotated under a running hub. */
 function fileSink(path: string, fallback: Sink): Sink {
+  const { appendFileSync } = process.getBuiltinModule("node:fs");
   const append = (text: string): void => appendFileSync(path, text, { mode: 0o600 });
   try {
     append("");

@@ -1,4 +1,3 @@
-import type { parseArgs } from "node:util";
 import { Failure } from "../diagnostics/failure.ts";
 import type { Arg, Args, Command, CommandNode, Group } from "./command.ts";
 import { type Globals, globalArgs } from "./globals.ts";
@@ -24,7 +23,11 @@ interface Spelling {
 }
 
 type Spellings = Map<string, Spelling>;
-type Token = NonNullable<ReturnType<typeof parseArgs>["tokens"]>[number];
+
+/** The parts of `util.parseArgs`'s tokens that are used here. */
+type Token =
+  OptionToken | { kind: "positional"; index: number; value: string } | { kind: "option-terminator"; index: number };
+type OptionToken = { kind: "option"; index: number; rawName: string; value?: string; inlineValue?: boolean };
 
 const globalSpellings = spellingsOf(globalArgs, true);
 
@@ -83,9 +86,12 @@ async function findCommand(
 }
 
 function tokenize(args: string[], spellings: Spellings): Token[] {
-  // Loading node:util takes over a millisecond, so a line with no option does without it.
-  if (!args.some((arg) => arg.startsWith("-"))) {
-    return args.map((value, index) => ({ kind: "positional", index, value }));
+  // Loading node:util takes over a millisecond. A line of words and switches, such as `hub --help`, needs no splitting.
+  const isSwitch = (word: string): boolean => spellings.get(word)?.arg.type === "boolean";
+  if (args.every((word) => !word.startsWith("-") || isSwitch(word))) {
+    return args.map((word, index) =>
+      isSwitch(word) ? { kind: "option", index, rawName: word } : { kind: "positional", index, value: word },
+    );
   }
   const options = Object.fromEntries(
     [...spellings.values()]
@@ -116,7 +122,7 @@ function spellingsOf(args: Args, global: boolean): Spellings {
   return spellings;
 }
 
-function readOption(line: CommandLine, token: Extract<Token, { kind: "option" }>, spellings: Spellings): void {
+function readOption(line: CommandLine, token: OptionToken, spellings: Spellings): void {
   const { rawName: written, value: text } = token;
   const spelling = spellings.get(written);
   if (!spelling) throw unknownOption(line, written, [...suggestable(spellings).keys()]);

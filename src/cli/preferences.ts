@@ -1,4 +1,3 @@
-import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Failure } from "../diagnostics/failure.ts";
 import { uipHome } from "../files/home.ts";
@@ -26,8 +25,8 @@ export function optionsOf(name: PreferenceName): readonly string[] {
   return globalFlags[preferences[name].flag].options;
 }
 
-export function resolvePreferences(globals: Globals): Preferences {
-  const saved = savedPreferences();
+export async function resolvePreferences(globals: Globals): Promise<Preferences> {
+  const saved = await savedPreferences();
   const entries = preferenceNames.map((name) => {
     const { flag, variable, fallback } = preferences[name];
     const fromEnv = variable && process.env[variable]?.trim().toLowerCase();
@@ -41,9 +40,10 @@ export function resolvePreferences(globals: Globals): Preferences {
   return Object.fromEntries(entries);
 }
 
-export function savedPreferences(): Record<string, unknown> {
+export async function savedPreferences(): Promise<Record<string, unknown>> {
   const path = preferencesPath();
-  if (!existsSync(path)) return {};
+  if (!(await Bun.file(path).exists())) return {};
+  const { readFileSync } = process.getBuiltinModule("node:fs");
   let saved: unknown;
   try {
     saved = Bun.JSONC.parse(new TextDecoder().decode(readFileSync(path)));

@@ -34,7 +34,7 @@ export class Printer {
     let { data, columns } = outcome;
     // A filter sees the same data in every format.
     if (!this.#filter && verbatim !== true && (this.#format === "table" || this.#format === "markdown")) {
-      data = (await import("./output/labels.ts")).withLabels(data, outcome.labels);
+      data = (await import("./output/index.ts")).withLabels(data, outcome.labels);
     }
     if (this.#keyCase === "pascal" && verbatim !== true) {
       data = pascalKeys(asJson(data), verbatim);

@@ -17,7 +17,7 @@ export async function run(tree: Group, argv: string[]): Promise<number> {
     const line = await parseCommandLine(tree, argv);
     printer = new Printer(line.globals);
     if (isCommand(line.node) && line.node.ownsStdout) printer.sendFailuresToStderr();
-    const preferences = resolvePreferences(line.globals);
+    const preferences = await resolvePreferences(line.globals);
     await printer.configure(preferences.output, preferences.keyCase);
     if (line.error) throw line.error;
 

@@ -1,4 +1,3 @@
-import { fstatSync } from "node:fs";
 import { Failure, messageOf } from "../diagnostics/failure.ts";
 
 export type Stream = "stdout" | "stderr";
@@ -15,6 +14,7 @@ export interface Screen {
 }
 
 export function isTerminal(stream: Stream): boolean {
+  const { fstatSync } = process.getBuiltinModule("node:fs");
   // Touching process.stdout doubles the start-up time, so pipes and files are ruled out first.
   return fstatSync(stream === "stdout" ? 1 : 2).isCharacterDevice() && process[stream].isTTY === true;
 }

@@ -1,5 +1,4 @@
 import { defineCommand } from "../cli/command.ts";
-import { loginPath, removeLogin, usesEnvironment } from "../client/logins.ts";
 
 export default defineCommand({
   meta: {
@@ -10,6 +9,8 @@ export default defineCommand({
   code: "Message",
   examples: ["uip logout", "uip logout --profile staging"],
   async run({ profile }) {
+    // Imported here because `uip --help` loads this file.
+    const { loginPath, removeLogin, usesEnvironment } = await import("../client/logins.ts");
     const removed = await removeLogin(profile);
     return {
       data: { Message: removed ? `Logged out. Removed ${loginPath(profile)}.` : "Already logged out." },

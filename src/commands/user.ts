@@ -1,8 +1,5 @@
-import { hubRoutes } from "../api/routes/hub.ts";
 import { defineCommand } from "../cli/command.ts";
-import { claimsOf } from "../client/claims.ts";
 import { Failure } from "../diagnostics/failure.ts";
-import { connect, freshLogin } from "./scope/connect.ts";
 
 export default defineCommand({
   meta: { description: "Show who you are logged in as" },
@@ -10,6 +7,10 @@ export default defineCommand({
   code: "User",
   examples: ["uip user"],
   async run(invocation) {
+    // Imported here because `uip --help` loads this file.
+    const { hubRoutes } = await import("../api/routes/hub.ts");
+    const { claimsOf } = await import("../client/claims.ts");
+    const { connect, freshLogin } = await import("./scope/connect.ts");
     const login = await freshLogin(invocation);
     if (login.target === "hub") {
       const { userId, name, isAdmin } = await (await connect(invocation)).send(hubRoutes.me, {});

@@ -1,4 +1,3 @@
-import { mkdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 
@@ -9,6 +8,7 @@ export function uipHome(): string {
 
 /** Creates a directory, and its missing parents, that only its owner can enter. */
 export function privateDirectory(path: string): string {
-  mkdirSync(path, { recursive: true, mode: 0o700 });
+  // Every command imports this file, and loading node:fs takes over a millisecond.
+  process.getBuiltinModule("node:fs").mkdirSync(path, { recursive: true, mode: 0o700 });
   return path;
 }

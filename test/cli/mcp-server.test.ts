@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { quote } from "shlex";
-import { splitWords } from "../../src/cli/mcp-server/split.ts";
+import { splitWords } from "../../src/cli/mcp-server/policy.ts";
 import { connectAgent, testCli } from "../support/cli.ts";
 import { Machine } from "../support/uip.ts";
 import { until } from "../support/until.ts";

@@ -9,6 +9,6 @@ export default defineCommand({
   examples: ["uip config clear output"],
   async run({ args: { key }, profile }) {
     await writeConfig(key, undefined, profile);
-    return { data: { [key]: readConfig(key, profile) }, instructions: overrideNote([key]) };
+    return { data: { [key]: await readConfig(key, profile) }, instructions: overrideNote([key]) };
   },
 });

@@ -9,7 +9,7 @@ export default defineCommand({
   examples: ["uip config get", "uip config get folder --profile production"],
   async run({ args, profile }) {
     const keys = args.key ? [args.key] : configKeys;
-    const data = Object.fromEntries(keys.map((key) => [key, readConfig(key, profile)]));
+    const data = Object.fromEntries(await Promise.all(keys.map(async (key) => [key, await readConfig(key, profile)])));
     return { data, instructions: overrideNote(keys) };
   },
 });

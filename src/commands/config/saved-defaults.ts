@@ -18,8 +18,8 @@ export const configKeys: readonly ConfigKey[] = [...preferenceNames, "folder"];
 export const keyArgument = { type: "positional", options: configKeys, description: "The setting" } satisfies Flag;
 
 /** What is saved, or else the built-in default. A folder has none. */
-export function readConfig(key: ConfigKey, profile: string): unknown {
-  if (key !== "folder") return savedPreferences()[key] ?? preferences[key].fallback;
+export async function readConfig(key: ConfigKey, profile: string): Promise<unknown> {
+  if (key !== "folder") return (await savedPreferences())[key] ?? preferences[key].fallback;
   return (usesEnvironment(profile) ? undefined : readLogin(profile)?.folder) ?? null;
 }
 
@@ -27,8 +27,8 @@ export function readConfig(key: ConfigKey, profile: string): unknown {
 export async function writeConfig(key: ConfigKey, value: string | undefined, profile: string): Promise<void> {
   if (key === "folder") return setDefaultFolder(profile, value);
   privateDirectory(uipHome());
-  await withLock(`${preferencesPath()}.lock`, () =>
-    writeAtomically(preferencesPath(), `${JSON.stringify({ ...savedPreferences(), [key]: value }, null, 2)}\n`),
+  await withLock(`${preferencesPath()}.lock`, async () =>
+    writeAtomically(preferencesPath(), `${JSON.stringify({ ...(await savedPreferences()), [key]: value }, null, 2)}\n`),
   );
 }
 
