@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
+import { hubOrganization, hubTenant } from "../api/route.ts";
 import { Failure } from "../diagnostics/failure.ts";
 import type { Log } from "../diagnostics/log.ts";
 import type { Fetch, FetchOptions } from "../net/fetch.ts";
 import { describeShell, shellHeader } from "./access/shell.ts";
-import { organization, tenant } from "./hub.ts";
 import { hubPaths, refuseReplicaHome } from "./store/paths.ts";
 
 export interface EmbeddedHub {
@@ -18,7 +18,7 @@ export interface EmbeddedHub {
 }
 
 const origin = "http://localhost";
-const baseUrl = `${origin}/${organization}/${tenant}`;
+const baseUrl = `${origin}/${hubOrganization}/${hubTenant}`;
 
 /** The hub in `$UIP_HOME`: the one that is serving, through its socket, or else one run in this process. */
 export async function openEmbeddedHub({ create, log }: { create: boolean; log: Log }): Promise<EmbeddedHub> {
@@ -39,8 +39,9 @@ export async function openEmbeddedHub({ create, log }: { create: boolean; log: L
 
 /** Runs the embedded hub in this process, or the one in a PostgreSQL database, whose key it then does not ask for. */
 export async function openInProcess(log: Log, databaseUrl?: string): Promise<EmbeddedHub> {
-  const [{ openHub, postgresDriver }, { handleLocal }] = await Promise.all([
+  const [{ openHub }, { postgresDriver }, { handleLocal }] = await Promise.all([
     import("./open.ts"),
+    import("./store/open.ts"),
     import("./http/app.ts"),
   ]);
   const driver = await postgresDriver(databaseUrl, log);

@@ -1,18 +1,8 @@
+import { Failure, messageOf } from "../diagnostics/failure.ts";
 import type { Log } from "../diagnostics/log.ts";
-import type { Replica } from "./replicas/replica.ts";
+import type { Caller } from "./access/caller.ts";
 import type { HubPaths } from "./store/paths.ts";
 import type { Store } from "./store/store.ts";
-
-export const organization = "local";
-export const tenant = "default";
-/** Where replicas connect to one another. */
-export const replicaPath = "/.well-known/uip-replica";
-
-interface HubIdentity {
-  organizationId: string;
-  tenantId: string;
-  ownerId: string;
-}
 
 /** A long-lived part of a hub that has something to end. */
 export interface Service {
@@ -21,28 +11,41 @@ export interface Service {
   close(): Promise<void>;
 }
 
-/** What every part of a hub shares. The rules are functions that take it; it has none of its own. */
+/** What the long-lived parts of a hub share. A function that needs only the database takes the `Store`. */
 export class Hub {
   /** Tells this process from other replicas, and from its own earlier runs. */
   readonly replicaId: string = crypto.randomUUID().slice(0, 8);
   /** False while a command runs the hub in its own process. */
   isServing = false;
-  /** Set while it serves from a shared database. */
-  replica?: Replica;
+  /** Whether it serves as one of several on a shared database. */
+  isReplica = false;
   readonly #services = new Map<unknown, Service>();
 
   constructor(
     readonly store: Store,
-    readonly identity: HubIdentity,
     readonly paths: HubPaths,
     readonly log: Log,
+    /** The REST API, for the `platform` servers that offer it as tools. It is passed in, since it lies above them. */
+    readonly serveApi: (request: Request, caller: Caller) => Promise<Response>,
   ) {}
 
   /** This hub's one instance of a service, started on first use and closed with the hub. */
   service<Instance extends Service>(Kind: new (hub: Hub) => Instance): Instance {
-    const instance = (this.#services.get(Kind) as Instance | undefined) ?? new Kind(this);
-    this.#services.set(Kind, instance);
+    let instance = this.#services.get(Kind) as Instance | undefined;
+    if (!instance) {
+      instance = new Kind(this);
+      this.#services.set(Kind, instance);
+    }
     return instance;
+  }
+
+  /** What to tell a caller about an error. An unexpected one may hold anything, so only the log gets it. */
+  explain(error: unknown): Failure {
+    const known = error instanceof Failure ? error : this.store.driver.explain(error);
+    if (known) return known;
+    this.log.error(`Unexpected fault: ${messageOf(error)}`);
+    this.log.debug(String((error as Error | undefined)?.stack));
+    return new Failure("server_error", "The hub met an unexpected fault.", { instructions: "Its log has the cause." });
   }
 
   /** Ends the services in the order in which they started, since an early one may still be using a later one. */

@@ -1,96 +1,36 @@
-import { Failure } from "../diagnostics/failure.ts";
 import type { Log } from "../diagnostics/log.ts";
-import { privateDirectory } from "../files/home.ts";
 import { Hub } from "./hub.ts";
-import type { Driver } from "./store/driver.ts";
-import { Keyring } from "./store/keyring.ts";
-import { type Alone, migrate, migrations } from "./store/migrate.ts";
-import { type HubPaths, hubPaths } from "./store/paths.ts";
-import { SqliteDriver } from "./store/sqlite.ts";
-import { Store } from "./store/store.ts";
-import { foldName, newIds, now, type Tables } from "./store/tables.ts";
+import { openStore, type StoreOptions } from "./store/open.ts";
+import { hubPaths } from "./store/paths.ts";
 
-const defaultPort = 8700;
-
-interface OpenOptions {
-  log: Log;
-  paths?: HubPaths;
-  /** By default, the SQLite file in `paths`. */
-  driver?: Driver;
-  keyring?: Keyring;
-  /** For work that reads and writes no secret. */
-  needsNoKey?: boolean;
-  /** Whether this process has taken `paths.lock`. */
-  holdsLock?: boolean;
-}
-
-/** Opens a hub in this process, migrating it, or founding it if the database is empty. */
+/** Opens a hub in this process. `created` says that its database was empty. */
 export async function openHub({
   log,
   paths = hubPaths(),
   ...options
-}: OpenOptions): Promise<{ hub: Hub; created: boolean }> {
-  privateDirectory(paths.directory);
-  const driver = options.driver ?? new SqliteDriver(paths.database);
+}: Partial<StoreOptions> & { log: Log }): Promise<{ hub: Hub; created: boolean }> {
+  const { store, created } = await openStore({ paths, ...options });
+  const hub: Hub = new Hub(store, paths, log, async (request, caller) =>
+    (await import("./http/router.ts")).serveRoute(hub, request, new URL(request.url).pathname, caller),
+  );
+  return { hub, created };
+}
+
+/** Runs a pending job of the embedded hub, for the command that started it and has exited. */
+export async function runJob(id: string, log: Log, interruption: AbortSignal): Promise<void> {
+  const [{ Jobs }, { runProcess }, { runRefresh }] = await Promise.all([
+    import("./jobs/runner.ts"),
+    import("./jobs/run-process.ts"),
+    import("./gateway/refresh.ts"),
+  ]);
+  const { hub } = await openHub({ log });
   try {
-    const keyring = options.keyring ?? new Keyring(paths.key);
-    if (driver.isShared && !options.needsNoKey) requireSharedKey(keyring);
-    const alone: Alone = async (upgrade) =>
-      (await import("./upgrade.ts")).upgradeAlone(paths, options.holdsLock ?? false, upgrade);
-    await migrate(driver, migrations, driver.isShared ? undefined : alone);
-    const existing = await driver.db.selectFrom("hub").selectAll().executeTakeFirst();
-    const { row, created } = existing ? { row: existing, created: false } : await found(driver, keyring);
-    // With a wrong key, stop now rather than at the first secret.
-    if (!options.needsNoKey) keyring.textOf(row.key_id);
-    const identity = { organizationId: row.organization_id, tenantId: row.tenant_id, ownerId: row.owner_id };
-    return { hub: new Hub(new Store(driver, keyring), identity, paths, log), created };
-  } catch (error) {
-    await driver.close().catch(() => undefined);
-    throw driver.explain(error) ?? error;
+    const jobs = hub.service(Jobs);
+    const done = jobs.run(id, (run) => (run.job.kind === "process" ? runProcess(run) : runRefresh(run)));
+    if (interruption.aborted) jobs.interrupt();
+    interruption.addEventListener("abort", () => jobs.interrupt());
+    await done;
+  } finally {
+    await hub.close();
   }
-}
-
-/** Undefined with no URL. Loaded only then, since most commands open the embedded hub. */
-export async function postgresDriver(url: string | undefined, log: Log): Promise<Driver | undefined> {
-  return url === undefined ? undefined : new (await import("./store/postgres.ts")).PostgresDriver(url, log);
-}
-
-/** The id of the key in `UIP_HUB_KEY`. A key file will not do, since a rotation would change only one replica's. */
-export function requireSharedKey(keyring: Keyring): string {
-  const keyId = keyring.isInFile ? undefined : keyring.newest;
-  if (keyId) return keyId;
-  throw new Failure("configuration_error", "A hub on PostgreSQL needs UIP_HUB_KEY.", {
-    instructions: "Set it to the same random value on every replica, such as the output of 'openssl rand -base64 32'.",
-  });
-}
-
-function found(driver: Driver, keyring: Keyring): Promise<{ row: Tables["hub"]; created: boolean }> {
-  return driver.db.transaction().execute(async (db) => {
-    await driver.lockSchema(db);
-    const raced = await db.selectFrom("hub").selectAll().executeTakeFirst();
-    if (raced) return { row: raced, created: false };
-    const row: Tables["hub"] = {
-      revision: 0,
-      key_id: driver.isShared ? requireSharedKey(keyring) : (keyring.newest ?? keyring.add()),
-      organization_id: crypto.randomUUID(),
-      tenant_id: crypto.randomUUID(),
-      owner_id: crypto.randomUUID(),
-      public_url: `http://127.0.0.1:${defaultPort}`,
-      is_url_given: 0,
-      settings: "{}",
-    };
-    const admin = { id: row.owner_id, name: "admin", name_key: foldName("admin"), is_admin: 1, created_at: now() };
-    const shared = {
-      ...newIds(),
-      parent_id: null,
-      name: "Shared",
-      path: "Shared",
-      path_key: foldName("Shared"),
-      description: "",
-    };
-    await db.insertInto("hub").values(row).execute();
-    await db.insertInto("users").values(admin).execute();
-    await db.insertInto("folders").values(shared).execute();
-    return { row, created: true };
-  });
 }

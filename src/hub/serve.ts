@@ -1,30 +1,24 @@
-import { chmodSync, rmSync } from "node:fs";
-import { Failure, messageOf } from "../diagnostics/failure.ts";
+import { Failure } from "../diagnostics/failure.ts";
 import type { Log } from "../diagnostics/log.ts";
 import { privateDirectory } from "../files/home.ts";
 import { tryLock } from "../files/lock.ts";
-import { callerFor } from "./access/caller.ts";
+import { requireCaller } from "./access/caller.ts";
 import { createLink } from "./access/console-sessions.ts";
-import { handleLocal, handlePublic } from "./http/app.ts";
-import type { ConsoleFiles } from "./http/console.ts";
+import type { ListenOptions } from "./http/listen.ts";
+import { listen, listenLocally } from "./http/listen.ts";
+import { choosePublicUrl } from "./http/public-url.ts";
 import type { Hub } from "./hub.ts";
-import { openHub, postgresDriver } from "./open.ts";
+import { openHub } from "./open.ts";
+import { replicaOf } from "./replicas/index.ts";
+import { postgresDriver } from "./store/open.ts";
 import { type HubPaths, hubPaths, markAsReplica, refuseReplicaHome } from "./store/paths.ts";
-import { settlePublicUrl } from "./store/settings.ts";
-import { type SocketEvents, withWebSockets } from "./tunnels/sockets.ts";
 
-interface ServeOptions {
-  host: string;
-  port: number;
+interface ServeOptions extends ListenOptions {
   publicUrl?: string;
   /** Makes it one of the replicas on this PostgreSQL database. */
   databaseUrl?: string;
   /** Where the other replicas reach it. */
   advertiseUrl?: string;
-  /** PEM text. */
-  tls?: { cert: string; key: string };
-  /** Without them, no console is served. */
-  consoleFiles?: ConsoleFiles;
   log: Log;
 }
 
@@ -39,9 +33,6 @@ interface ServingHub {
   stop(): Promise<void>;
 }
 
-// Streams stay open through long silence, and the routes hold the limits on size.
-const unlimited = { idleTimeout: 0, maxRequestBodySize: Number.MAX_SAFE_INTEGER, development: false };
-
 export async function serveHub(options: ServeOptions): Promise<ServingHub> {
   refuseCleartext(options);
   const paths = hubPaths();
@@ -52,7 +43,8 @@ export async function serveHub(options: ServeOptions): Promise<ServingHub> {
   const { hub } = await openHub({ log, paths, driver: await postgresDriver(databaseUrl, log), holdsLock: true });
   undo.defer(() => hub.close());
   hub.isServing = true;
-  if (databaseUrl) hub.replica = hub.service((await import("./replicas/replica.ts")).Replica);
+  hub.isReplica = Boolean(databaseUrl);
+  if (hub.isReplica) await replicaOf(hub);
 
   const network = listen(hub, options);
   undo.defer(() => network.stop(true));
@@ -71,7 +63,7 @@ export async function serveHub(options: ServeOptions): Promise<ServingHub> {
     await opened.disposeAsync();
   };
   const signInLink = async (): Promise<string> =>
-    (await createLink(hub, await callerFor(hub, hub.identity.ownerId))).url;
+    (await createLink(hub.store, await requireCaller(hub.store, { userId: hub.store.identity.ownerId }))).url;
   return { hub, url, replicaUrl, signInLink, stop };
 }
 
@@ -80,63 +72,14 @@ async function takeAddresses(
   options: ServeOptions,
   port?: number,
 ): Promise<Pick<ServingHub, "url" | "replicaUrl">> {
-  const url = await settlePublicUrl(hub, options.publicUrl, ownUrl(options, port));
-  if (!hub.replica) return { url };
+  const url = await choosePublicUrl(hub, options.publicUrl, ownUrl(options, port));
+  if (!hub.isReplica) return { url };
   const { outwardAddress } = await import("./replicas/address.ts");
-  const host = isEveryAddress(options.host) ? await outwardAddress(hub) : options.host;
+  const host = isEveryAddress(options.host) ? await outwardAddress(hub.store) : options.host;
   const replicaUrl = options.advertiseUrl ?? ownUrl({ ...options, host }, port);
-  await hub.replica.join(replicaUrl);
+  await (await replicaOf(hub)).join(replicaUrl);
   markAsReplica(hub.paths, hub.store.driver.location);
   return { url, replicaUrl };
-}
-
-function listen(hub: Hub, { host, port, tls, consoleFiles }: ServeOptions): Bun.Server<SocketEvents> {
-  try {
-    return Bun.serve({
-      ...unlimited,
-      hostname: host,
-      port,
-      // Outside development Bun shares a port by default, and two hubs would silently split its traffic.
-      reusePort: false,
-      tls,
-      ...withWebSockets((request) => handlePublic(hub, request, consoleFiles)),
-    });
-  } catch (cause) {
-    const isTaken = (cause as { code?: string }).code === "EADDRINUSE";
-    throw new Failure(
-      "configuration_error",
-      `Cannot listen on ${host}:${port}: ${isTaken ? "it is in use, or not this machine's" : messageOf(cause)}.`,
-      {
-        instructions:
-          isTaken || !tls
-            ? "Choose another --host or --port; --port 0 picks a free one."
-            : "Check --tls-cert and --tls-key.",
-        cause,
-      },
-    );
-  }
-}
-
-/** Without the socket, commands open the database themselves, as they do when no hub serves. */
-function listenLocally(hub: Hub): Bun.Server<SocketEvents> | undefined {
-  const { socket } = hub.paths;
-  let listener: Bun.Server<SocketEvents> | undefined;
-  try {
-    rmSync(socket, { force: true });
-    listener = Bun.serve({
-      ...(unlimited as object),
-      unix: socket,
-      ...withWebSockets((request) => handleLocal(hub, request)),
-    });
-    if (process.platform !== "win32") chmodSync(socket, 0o600);
-    return listener;
-  } catch (cause) {
-    void listener?.stop(true);
-    hub.log.warn(
-      `Cannot listen on ${socket}: ${messageOf(cause)}. Commands on this machine will not share the hub's children and tunnels, unless they log in with --authority and a token.`,
-    );
-    return undefined;
-  }
 }
 
 function refuseCleartext({ host, tls, publicUrl }: ServeOptions): void {

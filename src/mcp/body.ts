@@ -1,3 +1,4 @@
+import { Failure } from "../diagnostics/failure.ts";
 import { type Limits, tooLarge } from "./message.ts";
 
 /** The text of an HTTP body. Throws a Failure as soon as it is known to be past the limit. */
@@ -14,4 +15,11 @@ export async function readBody(source: Request | Response, limits: Limits): Prom
     chunks.push(chunk);
   }
   return new TextDecoder().decode(Buffer.concat(chunks));
+}
+
+/** The same for a caller's request, but a Failure is returned: the endpoint words it as a JSON-RPC error. */
+export function readRequest(request: Request, limits: Limits): Promise<string | Failure> {
+  return readBody(request, limits).catch((error) =>
+    error instanceof Failure ? error : new Failure("invalid_argument", "The request's body broke off."),
+  );
 }

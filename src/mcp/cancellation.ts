@@ -34,5 +34,5 @@ export function cancelled(why = "The caller cancelled the request."): Failure {
 }
 
 export function unanswered(): Failure {
-  return cancelled("The caller did not answer within the limit for a silent call.");
+  return new Failure("timeout", "The caller did not answer within the limit for a silent call.");
 }

@@ -1,13 +1,12 @@
 import { describe, expect, spyOn, test } from "bun:test";
 import { connectionRoutes, connectorKeys } from "../../src/api/routes/connections.ts";
 import { remote } from "../../src/api/server-types/remote.ts";
-import { callerFor } from "../../src/hub/access/caller.ts";
 import { handlePublic } from "../../src/hub/http/app.ts";
 import { findServer } from "../../src/hub/registry/servers.ts";
-import { reachOf } from "../../src/hub/servers/types/index.ts";
+import { upstreamSpecOf } from "../../src/hub/servers/types/index.ts";
 import { now } from "../../src/hub/store/tables.ts";
 import { startApi } from "../support/api.ts";
-import { onEachDatabase, Site } from "../support/hubs.ts";
+import { onEachDatabase, ownerOf, Site } from "../support/hubs.ts";
 import { addMember, failureOf } from "../support/members.ts";
 
 /** A server and its OAuth server in one, whose every answer a test can replace. Refresh tokens are good for one use. */
@@ -65,11 +64,7 @@ async function openOn(site: Site) {
     signIn: async (body = {}) => redirect((await start(body)).authUrl),
     stateOf: async () => (await send(connectionRoutes.list, { folderKey }))[0]?.state,
     async reach() {
-      const reach: any = await reachOf(
-        hub,
-        await findServer(hub, folderKey, "crm"),
-        await callerFor(hub, hub.identity.ownerId),
-      );
+      const reach: any = await upstreamSpecOf(hub, await findServer(hub.store, folderKey, "crm"), await ownerOf(hub));
       return { ...reach, call: async () => (await reach.fetch(reach.url)).status };
     },
     member: (name: string, role: string) => addMember(opened, name, role),

@@ -70,6 +70,7 @@ test("under any chunking, interleaving and id collision, each caller gets exactl
         user: "ana",
         owner: "ana",
         limits,
+        call: async (call, send) => send(call, await access.backend()),
         explain: (error: any) => failureReply(error),
         backend: async () => ({
           subscribers: supervisor.subscribers,
@@ -81,7 +82,7 @@ test("under any chunking, interleaving and id collision, each caller gets exactl
       };
       const endpoint = new Endpoint({ prefix: "", maxSessions: () => 3, idleMs: () => 1000, ended() {} });
       const post = (body: string, headers = {}) =>
-        endpoint.handle(new Request("http://localhost/", { method: "POST", body, headers }), access);
+        endpoint.handle(new Request("http://localhost/", { method: "POST", body, headers }), body, access);
       const open = async () => (await post('{"id":1,"method":"initialize"}')).headers.get("mcp-session-id");
       const sessions = [await open(), await open(), await open()];
 

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { fromProblem } from "../../src/api/problem.ts";
 import { type Route, type RouteInput, type RouteReply, toWireRequest } from "../../src/api/route.ts";
 import { privateDirectory } from "../../src/files/home.ts";
+import { requireCaller } from "../../src/hub/access/caller.ts";
 import { findFolder } from "../../src/hub/folders/folders.ts";
 import { handleLocal, handlePublic } from "../../src/hub/http/app.ts";
 import type { Hub } from "../../src/hub/hub.ts";
@@ -46,7 +47,7 @@ export class Site {
     // Otherwise a job would be left to a detached copy of the program.
     hub.isServing = true;
     this.#opened.unshift({ close: () => hub.stopServices() });
-    const shared = (await findFolder(hub, "path_key", "Shared")).id;
+    const shared = (await findFolder(hub.store, "path_key", "Shared")).id;
     return { hub, created, shared, send: sender(hub), as: (token: string) => sender(hub, token) };
   }
 
@@ -55,6 +56,9 @@ export class Site {
     rmSync(this.#home, { recursive: true, force: true });
   }
 }
+
+/** The hub's owner, as commands on its machine act. */
+export const ownerOf = ({ store }: Hub) => requireCaller(store, { userId: store.identity.ownerId });
 
 /** Defines the same tests for SQLite and for PostgreSQL. */
 export function onEachDatabase(define: (newSite: () => Promise<Site>) => void) {

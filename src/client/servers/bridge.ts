@@ -1,6 +1,7 @@
 import { Failure, messageOf } from "../../diagnostics/failure.ts";
 import type { Log } from "../../diagnostics/log.ts";
-import type { Backend, ServerAccess, SessionIdentity } from "../../mcp/downstream/server-access.ts";
+import type { Backend, Send, ServerAccess, SessionIdentity } from "../../mcp/downstream/server-access.ts";
+import type { Call } from "../../mcp/exchange.ts";
 import { failureReply, UpstreamFailure } from "../../mcp/failures.ts";
 import { Json } from "../../mcp/json.ts";
 import type { Reply } from "../../mcp/message.ts";
@@ -24,6 +25,10 @@ export class Bridge implements ServerAccess {
     private readonly gateway: Remote,
     private readonly log: Log,
   ) {}
+
+  async call(call: Call, send: Send, session?: SessionIdentity): Promise<Reply> {
+    return send(call, await this.backend(session));
+  }
 
   async backend(session?: SessionIdentity): Promise<Backend> {
     const supervisor = this.#supervisors.get(session) ?? this.#supervisor(session);

@@ -1,128 +1,142 @@
-import type { Access } from "../../api/route.ts";
 import type { Role } from "../../api/routes/users.ts";
 import { Failure } from "../../diagnostics/failure.ts";
-import { claimsSession, sessionToken } from "../http/session-cookie.ts";
-import type { Hub } from "../hub.ts";
-import type { Tables } from "../store/tables.ts";
+import type { Actor, Db, Store } from "../store/store.ts";
+import { type FolderPermission, type HubPermission, includesRole, inFolder } from "./permissions.ts";
 import type { Shell } from "./shell.ts";
 
-// The one module that decides access, for the REST API, the gateway, tunnels and platform tools alike.
+/** Enough to find a caller again. */
+export interface CallerId {
+  readonly userId: string;
+  /** Absent for the hub's owner on its own machine, and for a job. */
+  readonly tokenId?: string;
+}
 
-export interface Caller {
-  userId: string;
+interface Account extends CallerId {
   userName: string;
   isAdmin: boolean;
   /** By folder key. */
   roles: ReadonlyMap<string, Role>;
-  /** Absent for the hub's owner on its own machine, and for a job. */
-  tokenId?: string;
   expiresAt?: number;
-  /** For the hub's owner on its own machine. */
-  shell?: Shell;
 }
 
-/** Enough to find a caller again. */
-export type Credential = Pick<Caller, "userId" | "tokenId" | "expiresAt">;
+/** Who makes a request, with their roles as they were when it was checked. Every access decision is made here. */
+export class Caller implements CallerId, Actor {
+  readonly userId: string;
+  readonly userName: string;
+  readonly tokenId?: string;
+  readonly expiresAt?: number;
+  readonly #account: Account;
 
-export function hashToken(token: string): string {
-  return Bun.CryptoHasher.hash("sha256", token, "hex");
-}
+  constructor(
+    account: Account,
+    /** For the hub's owner on its own machine. */
+    readonly shell?: Shell,
+  ) {
+    this.#account = account;
+    this.userId = account.userId;
+    this.userName = account.userName;
+    this.tokenId = account.tokenId;
+    this.expiresAt = account.expiresAt;
+  }
 
-export async function authenticate(hub: Hub, request: Request): Promise<Caller> {
-  if (claimsSession(request)) return callerWithToken(hub, "session", await sessionToken(hub, request));
-  return callerWithToken(hub, "api", bearerToken(request));
-}
+  get hasExpired(): boolean {
+    return this.expiresAt !== undefined && this.expiresAt <= Date.now();
+  }
 
-export function bearerToken(request: Request): string {
-  const token = /^Bearer +(\S+)$/i.exec(request.headers.get("authorization") ?? "")?.[1];
-  if (!token) throw unauthenticated("This hub needs 'Authorization: Bearer <token>' on every request.");
-  return token;
-}
+  inShell(shell: Shell | undefined): Caller {
+    return new Caller(this.#account, shell);
+  }
 
-async function callerWithToken(hub: Hub, kind: Tables["tokens"]["kind"], token: string): Promise<Caller> {
-  const caller = await hub.store.cached(`token ${kind} ${token}`, async (): Promise<Caller> => {
-    const row = await hub.store.db
-      .selectFrom("tokens")
-      .selectAll()
-      .where("hash", "=", hashToken(token))
-      .where("kind", "=", kind)
-      .executeTakeFirst();
-    if (!row) throw unauthenticated("The token is unknown or has been revoked.");
-    const expiresAt = row.expires_at === null ? undefined : Date.parse(row.expires_at);
-    return { ...(await callerFor(hub, row.user_id)), tokenId: row.id, expiresAt };
-  });
-  if (hasExpired(caller)) throw unauthenticated("The token has expired.");
-  return caller;
-}
+  roleIn(folderKey: string): Role | "admin" | undefined {
+    return this.#account.isAdmin ? "admin" : this.#account.roles.get(folderKey);
+  }
 
-export function callerFor(hub: Hub, userId: string): Promise<Caller> {
-  return hub.store.cached(`user ${userId}`, async () => {
-    const { db } = hub.store;
-    const user = await db.selectFrom("users").selectAll().where("id", "=", userId).executeTakeFirst();
-    if (!user) throw unauthenticated("The user has been deleted.");
-    const grants = user.is_admin
-      ? []
-      : await db.selectFrom("grants").selectAll().where("user_id", "=", userId).execute();
-    const roles = new Map(grants.map((grant) => [grant.folder_key, grant.role]));
-    return { userId, userName: user.name, isAdmin: user.is_admin === 1, roles };
-  });
-}
+  may(permission: HubPermission): boolean;
+  may(permission: FolderPermission, folderKey: string): boolean;
+  may(permission: HubPermission | FolderPermission, folderKey?: string): boolean {
+    if (folderKey === undefined) return this.#account.isAdmin;
+    return includesRole(this.roleIn(folderKey), inFolder[permission as FolderPermission]);
+  }
 
-/** The caller as they are now, for something that outlives its request; undefined once their token or user is gone. */
-export async function currentCaller(hub: Hub, caller: Credential): Promise<Caller | undefined> {
-  const { tokenId, userId } = caller;
-  const { db } = hub.store;
-  const stillThere = await hub.store.cached(`exists ${tokenId ?? userId}`, () =>
-    db
-      .selectFrom(tokenId ? "tokens" : "users")
-      .select("id")
-      .where("id", "=", tokenId ?? userId)
-      .executeTakeFirst(),
-  );
-  return stillThere && !hasExpired(caller) ? { ...caller, ...(await callerFor(hub, userId)) } : undefined;
-}
+  /** For what belongs to one user, such as a job's input and output. */
+  mayActFor(userId: string): boolean {
+    return userId === this.userId || this.may("actForOthers");
+  }
 
-export function roleIn(caller: Caller, folderKey: string): Role | "admin" | undefined {
-  return caller.isAdmin ? "admin" : caller.roles.get(folderKey);
-}
+  /** The keys of the folders in which the caller has a permission. Undefined for all of them. */
+  foldersWith(permission: FolderPermission): string[] | undefined {
+    const { isAdmin, roles } = this.#account;
+    return isAdmin ? undefined : [...roles.keys()].filter((key) => this.may(permission, key));
+  }
 
-export function hasRole(caller: Caller, role: Role, folderKey: string): boolean {
-  const held = roleIn(caller, folderKey);
-  return role === "user" ? held !== undefined : held === "editor" || held === "admin";
-}
+  requireIn(permission: FolderPermission, folderKey: string): void {
+    if (this.may(permission, folderKey)) return;
+    const [name, role] = [this.userName, inFolder[permission]];
+    throw new Failure("permission_denied", `${name} needs the ${role} role in that folder.`, {
+      instructions: `Ask an admin to run: uip hub user grant '${name}' --role ${role} --folder-key ${folderKey}`,
+    });
+  }
 
-export function requireRole(caller: Caller, role: Role, folderKey: string): void {
-  if (hasRole(caller, role, folderKey)) return;
-  throw new Failure("permission_denied", `${caller.userName} needs the ${role} role in that folder.`, {
-    instructions: `Ask an admin to run: uip hub user grant '${caller.userName}' --role ${role} --folder-key ${folderKey}`,
-  });
-}
-
-/** `action` completes "Only an admin can …". */
-export function requireAdmin(caller: Caller, action = "do this"): void {
-  if (!caller.isAdmin)
+  /** `action` completes "Only an admin can …". */
+  require(permission: HubPermission, action = "do this"): void {
+    if (this.may(permission)) return;
     throw new Failure("permission_denied", `Only an admin can ${action}.`, {
       instructions: "Ask an admin of this hub.",
     });
+  }
+
+  /** A request may have relied on any of the caller's roles, so losing one refuses its change. */
+  async confirm(db: Db): Promise<void> {
+    const current = await readCaller(db, this);
+    if (!current || current.hasExpired) throw accessEnded();
+    const { isAdmin, roles } = this.#account;
+    const keepsAll = isAdmin
+      ? current.#account.isAdmin
+      : [...roles].every(([key, role]) => includesRole(current.roleIn(key), role));
+    if (keepsAll) return;
+    throw new Failure("permission_denied", `${this.userName} lost a role while the request was under way.`, {
+      instructions: "Try again. Nothing was changed.",
+    });
+  }
 }
 
-/** Holds a route's declared access. With no folder, the route itself narrows to where the caller has the role. */
-export function requireAccess(caller: Caller, access: Access, folderKey: string | undefined): void {
-  if (access === "admin") requireAdmin(caller);
-  else if (access !== "signed-in" && folderKey !== undefined) requireRole(caller, access, folderKey);
+/** The caller as they are now. Undefined once their token has expired, or it or their user is gone. */
+export async function currentCaller(store: Store, callerId: CallerId): Promise<Caller | undefined> {
+  const key = `caller ${callerId.tokenId ?? callerId.userId}`;
+  const caller = await store.cached(key, () => readCaller(store.db, callerId));
+  return caller?.hasExpired ? undefined : caller;
 }
 
-/** For what belongs to one user: their tokens, their jobs' input and output. */
-export function isSelfOrAdmin(caller: Caller, userId: string): boolean {
-  return caller.isAdmin || caller.userId === userId;
+/** The same, but throws in place of undefined. */
+export async function requireCaller(store: Store, callerId: CallerId): Promise<Caller> {
+  const caller = await currentCaller(store, callerId);
+  if (caller) return caller;
+  throw callerId.tokenId ? accessEnded() : unauthenticated("The user has been deleted.");
 }
 
-export function hasExpired({ expiresAt }: Credential): boolean {
-  return expiresAt !== undefined && expiresAt <= Date.now();
+export async function readCaller(db: Db, { userId, tokenId }: CallerId): Promise<Caller | undefined> {
+  const user = await db.selectFrom("users").selectAll().where("id", "=", userId).executeTakeFirst();
+  const token = tokenId
+    ? await db.selectFrom("tokens").select("expires_at").where("id", "=", tokenId).executeTakeFirst()
+    : { expires_at: null };
+  if (!user || !token) return undefined;
+  const grants = user.is_admin ? [] : await db.selectFrom("grants").selectAll().where("user_id", "=", userId).execute();
+  return new Caller({
+    userId,
+    tokenId,
+    userName: user.name,
+    isAdmin: user.is_admin === 1,
+    roles: new Map(grants.map((grant) => [grant.folder_key, grant.role])),
+    expiresAt: token.expires_at === null ? undefined : Date.parse(token.expires_at),
+  });
 }
 
-function unauthenticated(message: string): Failure {
+export function unauthenticated(message: string): Failure {
   return new Failure("unauthenticated", message, {
     instructions: "Get a token with 'uip hub token create <name>', or from an admin of this hub.",
   });
+}
+
+function accessEnded(): Failure {
+  return unauthenticated("The token has expired or been revoked.");
 }

@@ -1,11 +1,11 @@
 import { consolePath, linkParameter, type SignInLink } from "../../api/routes/console.ts";
 import { Failure } from "../../diagnostics/failure.ts";
-import type { Hub } from "../hub.ts";
 import { configuration } from "../store/settings.ts";
-import type { Db } from "../store/store.ts";
+import type { Db, Store } from "../store/store.ts";
+import { system } from "../store/store.ts";
 import { now, type Tables } from "../store/tables.ts";
-import { type Caller, hashToken } from "./caller.ts";
-import { issueToken, originOf } from "./tokens.ts";
+import type { Caller } from "./caller.ts";
+import { hashToken, issueToken, originOf } from "./tokens.ts";
 
 // The console's links and sessions. Each descends from the API token that led to it, if one did, and ends with it.
 
@@ -16,17 +16,17 @@ interface Issued {
   expiresAt: string;
 }
 
-export async function createLink(hub: Hub, caller: Caller): Promise<SignInLink> {
-  const { root } = await configuration(hub);
-  const { token, expiresAt } = await hub.store.write(async ({ db }) =>
+export async function createLink(store: Store, caller: Caller): Promise<SignInLink> {
+  const { root } = await configuration(store);
+  const { token, expiresAt } = await store.write(caller, async ({ db }) =>
     issue(db, "link", caller.userId, await originOf(db, caller)),
   );
   return { url: `${root}${consolePath}#${linkParameter}=${token}`, expiresAt };
 }
 
 /** Takes an API token, or a link's token, which is then spent. */
-export function openSession(hub: Hub, credential: string): Promise<Issued> {
-  return hub.store.write(async ({ db }) => {
+export function openSession(store: Store, credential: string): Promise<Issued> {
+  return store.write(system, async ({ db }) => {
     const tokens = db.selectFrom("tokens").selectAll();
     const given = await tokens.where("hash", "=", hashToken(credential)).executeTakeFirst();
     if (!given || given.kind === "session" || (given.expires_at !== null && given.expires_at <= now())) {
@@ -40,8 +40,8 @@ export function openSession(hub: Hub, credential: string): Promise<Issued> {
   });
 }
 
-export async function endSession(hub: Hub, token: string): Promise<void> {
-  await hub.store.change(({ db }) =>
+export async function endSession(store: Store, token: string): Promise<void> {
+  await store.change(system, ({ db }) =>
     db.deleteFrom("tokens").where("hash", "=", hashToken(token)).where("kind", "=", "session").execute(),
   );
 }

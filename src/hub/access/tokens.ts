@@ -1,9 +1,9 @@
 import type { Token } from "../../api/routes/users.ts";
 import { Failure } from "../../diagnostics/failure.ts";
-import type { Hub } from "../hub.ts";
-import type { Db } from "../store/store.ts";
+import type { Db, Store } from "../store/store.ts";
 import { now, type Tables } from "../store/tables.ts";
-import { type Caller, hashToken, requireAdmin } from "./caller.ts";
+import type { Caller } from "./caller.ts";
+import { readCaller, unauthenticated } from "./caller.ts";
 import { findUser } from "./users.ts";
 
 const defaultLifetime = "90d";
@@ -13,6 +13,27 @@ const maxOwnTokens = 100;
 const unitMs: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
 type NewToken = Pick<Tables["tokens"], "user_id" | "kind" | "name" | "parent_id" | "expires_at">;
+
+export function hashToken(token: string): string {
+  return Bun.CryptoHasher.hash("sha256", token, "hex");
+}
+
+/** Throws a Failure unless the token is one of that kind, and is still good. */
+export async function callerWithToken(store: Store, kind: Tables["tokens"]["kind"], token: string): Promise<Caller> {
+  const hash = hashToken(token);
+  const caller = await store.cached(`token ${kind} ${hash}`, async () => {
+    const row = await store.db
+      .selectFrom("tokens")
+      .select(["id as tokenId", "user_id as userId"])
+      .where("hash", "=", hash)
+      .where("kind", "=", kind)
+      .executeTakeFirst();
+    return row && readCaller(store.db, row);
+  });
+  if (!caller) throw unauthenticated("The token is unknown or has been revoked.");
+  if (caller.hasExpired) throw unauthenticated("The token has expired.");
+  return caller;
+}
 
 /** Stores a token's hash, and returns the token, which cannot be had again. */
 export async function issueToken(db: Db, token: NewToken): Promise<string> {
@@ -25,11 +46,11 @@ export async function issueToken(db: Db, token: NewToken): Promise<string> {
 }
 
 export function createToken(
-  hub: Hub,
+  store: Store,
   caller: Caller,
   { name, user, expiresIn = defaultLifetime }: { name: string; user?: string; expiresIn?: string },
 ): Promise<Token & { token: string }> {
-  return hub.store.change(async ({ db }) => {
+  return store.change(caller, async ({ db }) => {
     const holder = await holderFor(db, caller, user);
     const held = await db
       .selectFrom("tokens")
@@ -37,7 +58,8 @@ export function createToken(
       .where("kind", "=", "api")
       .where("user_id", "=", holder.id)
       .execute();
-    if (!caller.isAdmin && held.length >= maxOwnTokens) {
+    const isIndependent = caller.may("issueIndependentTokens");
+    if (!isIndependent && held.length >= maxOwnTokens) {
       throw new Failure("conflict", `${holder.name} already has the limit of ${maxOwnTokens} tokens.`, {
         instructions: "Revoke some with 'uip hub token revoke'.",
       });
@@ -53,7 +75,7 @@ export function createToken(
         ? Infinity
         : Date.now() + Number.parseInt(expiresIn, 10) * (unitMs[expiresIn.slice(-1)] ?? 0);
     // Otherwise a user could outlast the expiry or revocation of the token that an admin gave them.
-    const origin = caller.isAdmin ? undefined : await originOf(db, caller);
+    const origin = isIndependent ? undefined : await originOf(db, caller);
     const end = Math.min(wanted, origin?.expires_at ? Date.parse(origin.expires_at) : Infinity);
     const expiresAt = end === Infinity ? undefined : new Date(end).toISOString();
     const token = await issueToken(db, {
@@ -67,13 +89,13 @@ export function createToken(
   });
 }
 
-export async function listTokens(hub: Hub, caller: Caller, user: string | undefined): Promise<Token[]> {
-  return (await visibleTokens(hub.store.db, caller, user)).map(toToken);
+export async function listTokens(store: Store, caller: Caller, user: string | undefined): Promise<Token[]> {
+  return (await visibleTokens(store.db, caller, user)).map(toToken);
 }
 
 /** With no user named, an admin's own token wins over others of the same name. */
-export function revokeToken(hub: Hub, caller: Caller, name: string, user: string | undefined): Promise<Token> {
-  return hub.store.change(async ({ db }) => {
+export function revokeToken(store: Store, caller: Caller, name: string, user: string | undefined): Promise<Token> {
+  return store.change(caller, async ({ db }) => {
     const named = (await visibleTokens(db, caller, user)).filter((token) => token.name === name);
     const token = named.length === 1 ? named[0] : named.find(({ user_id }) => user_id === caller.userId);
     if (named.length === 0)
@@ -100,13 +122,13 @@ async function visibleTokens(db: Db, caller: Caller, user: string | undefined): 
     .where("kind", "=", "api")
     .orderBy("users.name_key")
     .orderBy("tokens.name");
-  if (caller.isAdmin && user === undefined) return all.execute();
+  if (caller.may("actForOthers") && user === undefined) return all.execute();
   return all.where("user_id", "=", (await holderFor(db, caller, user)).id).execute();
 }
 
 async function holderFor(db: Db, caller: Caller, user: string | undefined): Promise<{ id: string; name: string }> {
   if (user === undefined || user === caller.userName) return { id: caller.userId, name: caller.userName };
-  requireAdmin(caller, "manage another user's tokens");
+  caller.require("actForOthers", "manage another user's tokens");
   return findUser(db, user);
 }
 

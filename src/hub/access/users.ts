@@ -1,12 +1,11 @@
 import type { Role, User } from "../../api/routes/users.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { didYouMean } from "../../diagnostics/spelling.ts";
-import type { Hub } from "../hub.ts";
-import type { Db } from "../store/store.ts";
+import type { Actor, Db, Store } from "../store/store.ts";
 import { foldName, now, type Tables } from "../store/tables.ts";
 
-export async function listUsers(hub: Hub, onlyId?: string): Promise<User[]> {
-  const { db } = hub.store;
+export async function listUsers(store: Store, onlyId?: string): Promise<User[]> {
+  const { db } = store;
   const users = await db
     .selectFrom("users")
     .selectAll()
@@ -47,8 +46,8 @@ export async function findUser(db: Db, name: string): Promise<Tables["users"]> {
   });
 }
 
-export function createUser(hub: Hub, name: string, isAdmin: boolean): Promise<string> {
-  return hub.store.change(async ({ db }) => {
+export function createUser(store: Store, actor: Actor, name: string, isAdmin: boolean): Promise<string> {
+  return store.change(actor, async ({ db }) => {
     const user = {
       id: crypto.randomUUID(),
       name,
@@ -67,19 +66,19 @@ export function createUser(hub: Hub, name: string, isAdmin: boolean): Promise<st
   });
 }
 
-export function deleteUser(hub: Hub, name: string): Promise<void> {
-  return hub.store.change(async ({ db }) => {
+export function deleteUser(store: Store, actor: Actor, name: string): Promise<void> {
+  return store.change(actor, async ({ db }) => {
     const user = await findUser(db, name);
-    refuseOwner(hub, user, "be deleted");
+    refuseOwner(store, user, "be deleted");
     await db.deleteFrom("connections").where("owner_id", "=", user.id).where("is_personal", "=", 1).execute();
     await db.deleteFrom("users").where("id", "=", user.id).execute();
   });
 }
 
-export function setAdmin(hub: Hub, name: string, isAdmin: boolean): Promise<string> {
-  return hub.store.change(async ({ db }) => {
+export function setAdmin(store: Store, actor: Actor, name: string, isAdmin: boolean): Promise<string> {
+  return store.change(actor, async ({ db }) => {
     const user = await findUser(db, name);
-    if (!isAdmin) refuseOwner(hub, user, "stop being an admin");
+    if (!isAdmin) refuseOwner(store, user, "stop being an admin");
     await db
       .updateTable("users")
       .set({ is_admin: Number(isAdmin) })
@@ -90,8 +89,8 @@ export function setAdmin(hub: Hub, name: string, isAdmin: boolean): Promise<stri
 }
 
 /** A user has one role in a folder, so this replaces any other. */
-export function grantRole(hub: Hub, name: string, role: Role, folderKey: string): Promise<string> {
-  return hub.store.change(async ({ db }) => {
+export function grantRole(store: Store, actor: Actor, name: string, role: Role, folderKey: string): Promise<string> {
+  return store.change(actor, async ({ db }) => {
     const { id } = await findUser(db, name);
     await db
       .insertInto("grants")
@@ -102,8 +101,8 @@ export function grantRole(hub: Hub, name: string, role: Role, folderKey: string)
   });
 }
 
-export function revokeRole(hub: Hub, name: string, role: Role, folderKey: string): Promise<string> {
-  return hub.store.change(async ({ db }) => {
+export function revokeRole(store: Store, actor: Actor, name: string, role: Role, folderKey: string): Promise<string> {
+  return store.change(actor, async ({ db }) => {
     const user = await findUser(db, name);
     const removed = await db
       .deleteFrom("grants")
@@ -119,8 +118,8 @@ export function revokeRole(hub: Hub, name: string, role: Role, folderKey: string
   });
 }
 
-function refuseOwner(hub: Hub, user: Tables["users"], fate: string): void {
-  if (user.id !== hub.identity.ownerId) return;
+function refuseOwner(store: Store, user: Tables["users"], fate: string): void {
+  if (user.id !== store.identity.ownerId) return;
   throw new Failure("conflict", `${user.name} cannot ${fate}: commands on the hub's own machine act as this user.`, {
     instructions: "Revoke its tokens instead.",
   });

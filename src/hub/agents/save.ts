@@ -5,6 +5,7 @@ import { slugFor } from "../../api/schema.ts";
 import { mask, secretsIn } from "../../api/secrets.ts";
 import { invalidField } from "../../diagnostics/failure.ts";
 import type { Caller } from "../access/caller.ts";
+import { credentialedFetch } from "../connections/credentials.ts";
 import {
   chooseConnection,
   chosenConnection,
@@ -12,11 +13,12 @@ import {
   refuseMoveWithUserConnections,
 } from "../connections/default-connection.ts";
 import type { Hub } from "../hub.ts";
-import { approveUrls, credentialedFetch } from "../outbound/destination.ts";
-import { mayVouch } from "../outbound/trust-chain.ts";
+import { approveUrls } from "../outbound/destination.ts";
+import { extendsTrust } from "../outbound/trust-chain.ts";
 import { endpointsOf } from "../registry/agent-card.ts";
 import { type AgentSettings, findAgent, type StoredAgent, urlsOf } from "../registry/agents.ts";
 import { carryOver, changedMeanwhile, refuseTakenSlug } from "../registry/registrations.ts";
+import type { Store } from "../store/store.ts";
 import { foldName, now } from "../store/tables.ts";
 import { fetchCard, noEndpoint } from "./fetch-card.ts";
 
@@ -30,29 +32,34 @@ export async function createAgent(hub: Hub, caller: Caller, folderKey: string, g
   if (!agentCardUrl && !agentCardJson) throw invalidField("agentCardUrl", "is required, or else agentCardJson.");
   const named = { id: crypto.randomUUID(), folderKey, slug: slugFor(name, given.slug), name, description, isActive };
   await refuseTakenSlug(hub.store.db, "agents", folderKey, named.slug);
-  let settings = await settle(hub, caller, given);
+  let settings = await prepareSettings(hub.store, caller, given);
   if (agentCardUrl) {
     // Only the card can tell whether a connection that is bound to an endpoint is this agent's.
-    const chosen = await chosenConnection(hub, caller, given, undefined);
+    const chosen = await chosenConnection(hub.store, caller, given, undefined);
     const isNear = chosen && originOf(chosen.url) === originOf(agentCardUrl);
     const draft = { ...named, settings, connectionId: isNear ? chosen.id : undefined };
     settings = await withFetchedCard(hub, caller, draft, isNear ? [chosen.url] : []);
   }
-  const connectionId = await chooseConnection(hub, caller, given, urlsOf(settings), undefined);
-  return write(hub, caller, { ...named, settings, connectionId });
+  const connectionId = await chooseConnection(hub.store, caller, given, urlsOf(settings), undefined);
+  return write(hub.store, caller, { ...named, settings, connectionId });
 }
 
 /** Never fetches the card, so it works while the agent is down. */
-export async function updateAgent(hub: Hub, caller: Caller, stored: StoredAgent, given: Payload): Promise<StoredAgent> {
-  const settings = await settle(hub, caller, given, stored.settings);
+export async function updateAgent(
+  store: Store,
+  caller: Caller,
+  stored: StoredAgent,
+  given: Payload,
+): Promise<StoredAgent> {
+  const settings = await prepareSettings(store, caller, given, stored.settings);
   const { name = stored.name, description = "", isActive = stored.isActive } = given;
-  const connectionId = await chooseConnection(hub, caller, given, urlsOf(settings), stored);
+  const connectionId = await chooseConnection(store, caller, given, urlsOf(settings), stored);
   const draft = { ...stored, name, description, isActive, settings, connectionId };
-  return write(hub, caller, draft, stored, newOrigins(stored.settings, urlsOf(settings)).length > 0);
+  return write(store, caller, draft, stored, newOrigins(stored.settings, urlsOf(settings)).length > 0);
 }
 
 export async function refreshCard(hub: Hub, caller: Caller, stored: StoredAgent): Promise<StoredAgent> {
-  return write(hub, caller, { ...stored, settings: await withFetchedCard(hub, caller, stored, []) }, stored);
+  return write(hub.store, caller, { ...stored, settings: await withFetchedCard(hub, caller, stored, []) }, stored);
 }
 
 /** The origins of `urls` that did not get the agent's credentials before. */
@@ -61,7 +68,12 @@ export function newOrigins(before: AgentSettings, urls: string[]): string[] {
   return [...new Set(urls.map(originOf))].filter((origin) => !known.includes(origin));
 }
 
-async function settle(hub: Hub, caller: Caller, given: Payload, stored?: AgentSettings): Promise<AgentSettings> {
+async function prepareSettings(
+  store: Store,
+  caller: Caller,
+  given: Payload,
+  stored?: AgentSettings,
+): Promise<AgentSettings> {
   const { agentCardUrl, agentCardJson, headers, useRelay = stored?.useRelay ?? false } = given;
   if (agentCardUrl && agentCardJson) throw invalidField("agentCardJson", "cannot go with an agentCardUrl.");
   const card = agentCardJson ? cardIn(agentCardJson, stored?.card) : (stored?.card ?? {});
@@ -75,8 +87,8 @@ async function settle(hub: Hub, caller: Caller, given: Payload, stored?: AgentSe
   const before = stored && { ...stored, urls: stored.agentCardUrl ? [] : urlsOf(stored) };
   const urls = url ? [url] : urlsOf({ card });
   const trustedHosts = await approveUrls(
-    hub,
-    caller,
+    store,
+    caller.may("trustPrivateAddresses"),
     url ? "agentCardUrl" : "agentCardJson",
     { urls, useRelay },
     before,
@@ -117,14 +129,14 @@ async function withFetchedCard(hub: Hub, caller: Caller, agent: Draft, alsoAt: s
   const card = await fetchCard(fetch, agentCardUrl);
 
   const ownHost = settings.trustedHosts.filter((host) => host === new URL(agentCardUrl).hostname);
-  const isInside = await mayVouch(settings, agentCardUrl);
+  const isInside = await extendsTrust(settings, agentCardUrl);
   const urls = urlsOf({ card });
-  const named = await approveUrls(hub, { ...caller, isAdmin: isInside }, "agentCardUrl", { urls, useRelay });
+  const named = await approveUrls(hub.store, isInside, "agentCardUrl", { urls, useRelay });
   return { ...settings, card, isCardStale: undefined, trustedHosts: [...new Set([...ownHost, ...named])] };
 }
 
 async function write(
-  hub: Hub,
+  store: Store,
   caller: Caller,
   draft: Draft,
   stored?: StoredAgent,
@@ -132,13 +144,13 @@ async function write(
 ): Promise<StoredAgent> {
   if (stored && Bun.deepEquals(draft, stored)) return stored;
   const { id, folderKey, slug } = draft;
-  await hub.store.change(async ({ db, seal }) => {
+  await store.change(caller, async ({ db, seal }) => {
     const row = {
       name: draft.name,
       description: draft.description,
       is_active: Number(draft.isActive),
       connection_id: draft.connectionId ?? null,
-      sealed: await seal(id, draft.settings),
+      sealed: await seal("agents", id, draft.settings),
       etag: crypto.randomUUID(),
       updated_at: now(),
       updated_by: caller.userId,
@@ -156,7 +168,7 @@ async function write(
       .values({ ...row, ...place, created_at: row.updated_at, created_by: caller.userId })
       .execute();
   });
-  return findAgent(hub, folderKey, slug);
+  return findAgent(store, folderKey, slug);
 }
 
 function originOf(url: string): string {

@@ -3,10 +3,18 @@ import { Failure } from "../../diagnostics/failure.ts";
 import type { Fetch, FetchOptions } from "../../net/fetch.ts";
 import type { Tokens } from "../../oauth/client.ts";
 import type { Hub } from "../hub.ts";
-import type { Credentialed } from "../outbound/destination.ts";
+import type { Store } from "../store/store.ts";
 import { isBoundTo } from "./default-connection.ts";
 import { readConnection, type StoredConnection } from "./records.ts";
 import { Renewals } from "./renewal.ts";
+
+export interface Credentialed {
+  fetch: Fetch;
+  /** Values to scrub from errors. */
+  secrets: string[];
+  /** Changes whenever what is sent, or where from, does. */
+  identity: string;
+}
 
 /** The connection that a caller has for a server or agent. */
 interface Assignment {
@@ -19,7 +27,7 @@ interface Assignment {
 /** Adds a connection's token to the requests that go to its origin, and keeps the token last among the secrets. */
 export async function withBearer(hub: Hub, assignment: Assignment, plain: Credentialed): Promise<Credentialed> {
   const { fetch: send, secrets, identity } = plain;
-  const { connection } = await hold(hub, assignment);
+  const { connection } = await hold(hub.store, assignment);
   if (!isBoundTo(connection.url, assignment.target.urls)) throw unusable(assignment, "is bound to another URL");
   tokensOf(connection);
   const { origin } = new URL(connection.url);
@@ -40,7 +48,7 @@ export async function withBearer(hub: Hub, assignment: Assignment, plain: Creden
 
   const fetch: Fetch = async (url, options = {}) => {
     if (new URL(url).origin !== origin) return send(url, options);
-    const held = await hold(hub, assignment);
+    const held = await hold(hub.store, assignment);
     const startedAt = Date.now();
     let tokens = await freshTokens(hub, held);
     for (let attempt = 1; ; attempt++) {
@@ -74,11 +82,11 @@ interface Held {
 }
 
 /** In memory until the configuration changes, so that a call with a fresh token reads nothing. */
-function hold(hub: Hub, assignment: Assignment): Promise<Held> {
+function hold(store: Store, assignment: Assignment): Promise<Held> {
   const { connectionId } = assignment;
-  return hub.store
+  return store
     .cached(`connection ${connectionId}`, async () => {
-      const connection = await readConnection(hub, connectionId);
+      const connection = await readConnection(store, connectionId);
       return connection && { connection };
     })
     .then((held) => held ?? Promise.reject(unusable(assignment, "has been deleted")));

@@ -2,15 +2,16 @@ import type * as v from "valibot";
 import { type connectionRoutes, connectorKeys } from "../../api/routes/connections.ts";
 import { invalidField } from "../../diagnostics/failure.ts";
 import { discover } from "../../oauth/discovery.ts";
-import { type Caller, requireRole } from "../access/caller.ts";
+import type { Caller } from "../access/caller.ts";
 import type { Hub } from "../hub.ts";
 import { approveUrls } from "../outbound/destination.ts";
-import { Trail } from "../outbound/trust-chain.ts";
+import { TrustChain } from "../outbound/trust-chain.ts";
 import { agentBase } from "../registry/agent-card.ts";
+import type { Store } from "../store/store.ts";
 import { now } from "../store/tables.ts";
 import { readConnection, type StoredConnection, writeConnection } from "./records.ts";
 import { prepareSignIn } from "./sign-in.ts";
-import { findTarget, type Target } from "./targets.ts";
+import { type Connectable, findTarget } from "./targets.ts";
 
 type NewConnection = v.InferOutput<typeof connectionRoutes.create.body>;
 
@@ -27,10 +28,11 @@ export async function createConnection(
 ): Promise<{ connection: StoredConnection; authUrl: string }> {
   refuseHalves(given);
   const { connectorKey, attachTo, personal = false } = given;
-  if (!personal || namesUrls(given)) requireRole(caller, "editor", folderKey);
+  if (!personal || namesUrls(given)) caller.requireIn("edit", folderKey);
   const kind = connectorKey === connectorKeys.a2a ? "agents" : "servers";
-  const target = attachTo === undefined ? undefined : await findTarget(hub, kind, folderKey, attachTo);
-  const borrowed = personal && !namesUrls(given) && !given.clientId ? await setupOfDefault(hub, target) : undefined;
+  const target = attachTo === undefined ? undefined : await findTarget(hub.store, kind, folderKey, attachTo);
+  const borrowed =
+    personal && !namesUrls(given) && !given.clientId ? await setupOfDefault(hub.store, target) : undefined;
   const setup = borrowed ?? (await findSetup(hub, caller, given, target));
   const draft: StoredConnection = {
     ...setup,
@@ -48,35 +50,41 @@ export async function createConnection(
   };
   const { signIn, authUrl } = await prepareSignIn(hub, caller, draft, given);
   return {
-    connection: await hub.store.write((transaction) => writeConnection(transaction, { ...draft, signIn })),
+    connection: await hub.store.write(caller, (transaction) => writeConnection(transaction, { ...draft, signIn })),
     authUrl,
   };
 }
 
 /** A user's own connection signs in where the default does, so that they need not be told its client's secret. */
-async function setupOfDefault(hub: Hub, target: Target | undefined): Promise<Setup | undefined> {
-  const shared = target?.connectionId ? await readConnection(hub, target.connectionId) : undefined;
+async function setupOfDefault(store: Store, target: Connectable | undefined): Promise<Setup | undefined> {
+  const shared = target?.connectionId ? await readConnection(store, target.connectionId) : undefined;
   return (
     shared && { url: shared.url, destination: shared.destination, guard: shared.guard, givenClient: shared.givenClient }
   );
 }
 
-async function findSetup(hub: Hub, caller: Caller, given: NewConnection, target: Target | undefined): Promise<Setup> {
+async function findSetup(
+  hub: Hub,
+  caller: Caller,
+  given: NewConnection,
+  target: Connectable | undefined,
+): Promise<Setup> {
   const { useRelay = false, trustedHosts = [] } = target?.destination ?? { useRelay: given.useRelay };
+  const mayBePrivate = caller.may("trustPrivateAddresses");
   // An OAuth server of an editor's choosing could name the hosts that an admin trusted for the server.
-  const trusted = caller.isAdmin || !namesUrls(given) ? [...trustedHosts] : [];
+  const trusted = mayBePrivate || !namesUrls(given) ? [...trustedHosts] : [];
   for (const field of urlFields) {
     const url = given[field];
-    if (url) trusted.push(...(await approveUrls(hub, caller, field, { urls: [url], useRelay })));
+    if (url) trusted.push(...(await approveUrls(hub.store, mayBePrivate, field, { urls: [url], useRelay })));
   }
   const url = agentBase(target?.urls[0] ?? given.url ?? "");
-  const trail = new Trail(hub, { useRelay, trustedHosts: trusted }, url);
-  const guard = await discover(trail.fetch, url, given, target?.hints);
+  const chain = new TrustChain(hub, { useRelay, trustedHosts: trusted }, url);
+  const guard = await discover(chain.fetch, url, given, target?.hints);
   const { tokenUrl, registrationUrl, revocationUrl } = guard.authority;
-  for (const endpoint of [tokenUrl, registrationUrl, revocationUrl]) await trail.named(endpoint);
+  for (const endpoint of [tokenUrl, registrationUrl, revocationUrl]) await chain.named(endpoint);
   const { origin, pathname } = new URL(url);
   const givenClient = given.clientId ? { id: given.clientId, secret: given.clientSecret } : undefined;
-  return { url: origin + pathname, destination: trail.destination, guard, givenClient };
+  return { url: origin + pathname, destination: chain.destination, guard, givenClient };
 }
 
 function namesUrls(given: NewConnection): boolean {

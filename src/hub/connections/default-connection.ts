@@ -1,10 +1,9 @@
 import { connectionTargets, type TargetKind } from "../../api/routes/connections.ts";
 import { Failure, invalidField } from "../../diagnostics/failure.ts";
-import { type Caller, requireRole } from "../access/caller.ts";
-import type { Hub } from "../hub.ts";
+import type { Caller } from "../access/caller.ts";
 import { agentBase } from "../registry/agent-card.ts";
 import { movedWith } from "../registry/registrations.ts";
-import type { Db } from "../store/store.ts";
+import type { Db, Store } from "../store/store.ts";
 import { readConnection, type StoredConnection } from "./records.ts";
 
 export interface ConnectionChoice {
@@ -14,20 +13,20 @@ export interface ConnectionChoice {
 
 /** The default connection that a server or agent at `urls` has after a write. */
 export async function chooseConnection(
-  hub: Hub,
+  store: Store,
   caller: Caller,
   choice: ConnectionChoice,
   urls: string[],
   stored: { connectionId?: string } | undefined,
 ): Promise<string | undefined> {
-  const connection = await chosenConnection(hub, caller, choice, stored);
+  const connection = await chosenConnection(store, caller, choice, stored);
   if (!connection || isBoundTo(connection.url, urls)) return connection?.id;
   throw choice.connectionId ? boundElsewhere(connection.name) : movedWith("connectionId", "its connection");
 }
 
 /** The connection that a write names or keeps, if the caller may make it a default. */
 export async function chosenConnection(
-  hub: Hub,
+  store: Store,
   caller: Caller,
   { connectionId, clearConnectionId }: ConnectionChoice,
   stored: { connectionId?: string } | undefined,
@@ -35,10 +34,10 @@ export async function chosenConnection(
   if (connectionId && clearConnectionId) throw invalidField("clearConnectionId", "cannot go with a connectionId.");
   const id = clearConnectionId ? undefined : (connectionId ?? stored?.connectionId);
   if (id === undefined) return undefined;
-  const connection = await readConnection(hub, id);
+  const connection = await readConnection(store, id);
   if (!connection)
     throw invalidField("connectionId", "there is no such connection.", "See 'uip is connections list --all-folders'.");
-  if (id !== stored?.connectionId) requireRole(caller, "editor", connection.folderKey);
+  if (id !== stored?.connectionId) caller.requireIn("edit", connection.folderKey);
   if (!connection.isPersonal) return connection;
   throw new Failure(
     "permission_denied",

@@ -1,20 +1,21 @@
 import type { Ping } from "../../api/routes/connections.ts";
 import { Failure, messageOf } from "../../diagnostics/failure.ts";
 import { revokeTokens } from "../../oauth/client.ts";
-import { type Caller, hasRole, isSelfOrAdmin, requireRole } from "../access/caller.ts";
+import type { Caller } from "../access/caller.ts";
 import type { Hub } from "../hub.ts";
 import { fetchFor } from "../outbound/destination.ts";
+import type { Actor, Store } from "../store/store.ts";
 import { findConnection, type StoredConnection, writeConnection } from "./records.ts";
 import { Renewals } from "./renewal.ts";
 import { prepareSignIn, type SignInOptions } from "./sign-in.ts";
 
 export function maySee(caller: Caller, { isPersonal, ownerId, folderKey }: StoredConnection): boolean {
-  return isPersonal ? isSelfOrAdmin(caller, ownerId) : hasRole(caller, "editor", folderKey);
+  return isPersonal ? caller.mayActFor(ownerId) : caller.may("edit", folderKey);
 }
 
-export async function visibleConnection(hub: Hub, caller: Caller, id: string): Promise<StoredConnection> {
-  const connection = await findConnection(hub, id);
-  if (!connection.isPersonal) requireRole(caller, "editor", connection.folderKey);
+export async function visibleConnection(store: Store, caller: Caller, id: string): Promise<StoredConnection> {
+  const connection = await findConnection(store, id);
+  if (!connection.isPersonal) caller.requireIn("edit", connection.folderKey);
   if (maySee(caller, connection)) return connection;
   throw notTheirs();
 }
@@ -27,8 +28,8 @@ export async function signInAgain(
 ): Promise<{ connection: StoredConnection; authUrl: string }> {
   if (isAnothers(caller, connection)) throw notTheirs();
   const { signIn, authUrl } = await prepareSignIn(hub, caller, connection, options);
-  const waiting = await hub.store.write(async (transaction) =>
-    writeConnection(transaction, { ...(await findConnection(hub, connection.id, transaction.db)), signIn }),
+  const waiting = await hub.store.write(caller, async (transaction) =>
+    writeConnection(transaction, { ...(await findConnection(hub.store, connection.id, transaction.db)), signIn }),
   );
   return { connection: waiting, authUrl };
 }
@@ -47,9 +48,10 @@ export async function ping(hub: Hub, caller: Caller, connection: StoredConnectio
 }
 
 /** Users who have it as their own keep the reference, so that their calls fail and do not fall back to the default. */
-export async function deleteConnection(hub: Hub, id: string): Promise<void> {
-  const { grant, guard, destination, name, givenClient } = await hub.store.change(async ({ db }) => {
-    const connection = await findConnection(hub, id, db);
+export async function deleteConnection(hub: Hub, actor: Actor, id: string): Promise<void> {
+  const { store } = hub;
+  const { grant, guard, destination, name, givenClient } = await store.change(actor, async ({ db }) => {
+    const connection = await findConnection(store, id, db);
     const slugs: string[] = [];
     for (const table of ["servers", "agents"] as const) {
       const rows = await db.selectFrom(table).select("slug").where("connection_id", "=", id).orderBy("slug").execute();

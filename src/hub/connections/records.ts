@@ -2,9 +2,8 @@ import type { Connection, TargetKind } from "../../api/routes/connections.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import type { OAuthClient, Tokens } from "../../oauth/client.ts";
 import type { ProtectedResource } from "../../oauth/discovery.ts";
-import type { Hub } from "../hub.ts";
-import type { Destination } from "../outbound/destination.ts";
-import type { Db, Transaction } from "../store/store.ts";
+import type { Destination } from "../registry/registrations.ts";
+import type { Db, Store, Transaction } from "../store/store.ts";
 import { now, type Tables } from "../store/tables.ts";
 
 export interface StoredConnection extends Sealed {
@@ -57,16 +56,16 @@ export interface Grant {
 }
 
 export async function readConnection(
-  hub: Hub,
+  store: Store,
   id: string,
-  db: Db = hub.store.db,
+  db: Db = store.db,
 ): Promise<StoredConnection | undefined> {
   const row = await db.selectFrom("connections").selectAll().where("id", "=", id.toLowerCase()).executeTakeFirst();
-  return row && fromRow(hub, row);
+  return row && fromRow(store, row);
 }
 
-export async function findConnection(hub: Hub, id: string, db?: Db): Promise<StoredConnection> {
-  const connection = await readConnection(hub, id, db);
+export async function findConnection(store: Store, id: string, db?: Db): Promise<StoredConnection> {
+  const connection = await readConnection(store, id, db);
   if (connection) return connection;
   throw new Failure("not_found", `There is no connection '${id}'.`, {
     instructions: "See 'uip is connections list --all-folders'.",
@@ -81,7 +80,12 @@ export async function writeConnection(
   const written = { ...connection, updatedAt: now() };
   const { id, folderKey, name, connector, state, ownerId, isPersonal, leaseUntil, createdAt, updatedAt, ...sealed } =
     written;
-  const changing = { state, lease_until: leaseUntil ?? null, updated_at: updatedAt, sealed: await seal(id, sealed) };
+  const changing = {
+    state,
+    lease_until: leaseUntil ?? null,
+    updated_at: updatedAt,
+    sealed: await seal("connections", id, sealed),
+  };
   const fixed = { id, folder_key: folderKey, name, connector, owner_id: ownerId, created_at: createdAt };
   await db
     .insertInto("connections")
@@ -91,9 +95,9 @@ export async function writeConnection(
   return written;
 }
 
-export async function fromRow(hub: Hub, row: Tables["connections"]): Promise<StoredConnection> {
+export async function fromRow(store: Store, row: Tables["connections"]): Promise<StoredConnection> {
   return {
-    ...(await hub.store.open<Sealed>(row)),
+    ...(await store.unseal<Sealed>("connections", row)),
     id: row.id,
     folderKey: row.folder_key,
     name: row.name,

@@ -4,6 +4,7 @@ import { requestTokens } from "../../oauth/client.ts";
 import { OAuthRefusal } from "../../oauth/errors.ts";
 import type { Hub, Service } from "../hub.ts";
 import { fetchFor } from "../outbound/destination.ts";
+import { system } from "../store/store.ts";
 import { now } from "../store/tables.ts";
 import { findConnection, type Grant, type StoredConnection, writeConnection } from "./records.ts";
 
@@ -35,7 +36,7 @@ export class Renewals implements Service {
 
   async #inTurn(id: string, serial: string): Promise<StoredConnection> {
     for (const deadline = Date.now() + leaseMs + jsonTimeoutMs; Date.now() < deadline; await Bun.sleep(pollMs)) {
-      const seen = await findConnection(this.hub, id);
+      const seen = await findConnection(this.hub.store, id);
       if (seen.grant?.tokens.serial !== serial) return seen;
       const leased = isLeased(seen) ? undefined : await this.#lease(id, serial);
       if (leased?.grant) return this.#renew(leased, leased.grant);
@@ -45,8 +46,8 @@ export class Renewals implements Service {
 
   /** Reads it again under the lock: another process may have come first. */
   #lease(id: string, serial: string): Promise<StoredConnection | undefined> {
-    return this.hub.store.write(async (transaction) => {
-      const connection = await findConnection(this.hub, id, transaction.db);
+    return this.hub.store.write(system, async (transaction) => {
+      const connection = await findConnection(this.hub.store, id, transaction.db);
       if (connection.grant?.tokens.serial !== serial || isLeased(connection)) return undefined;
       return writeConnection(transaction, { ...connection, leaseUntil: now(leaseMs) });
     });
@@ -69,8 +70,8 @@ export class Renewals implements Service {
 
   #release(leased: StoredConnection, outcome: Partial<StoredConnection>): Promise<StoredConnection> {
     // New tokens are no change of configuration: other processes read them when their own fall due.
-    return this.hub.store[outcome.state ? "change" : "write"](async (transaction) => {
-      const connection = await findConnection(this.hub, leased.id, transaction.db);
+    return this.hub.store[outcome.state ? "change" : "write"](system, async (transaction) => {
+      const connection = await findConnection(this.hub.store, leased.id, transaction.db);
       // Someone has signed in again meanwhile.
       if (connection.grant?.tokens.serial !== leased.grant?.tokens.serial) return connection;
       return writeConnection(transaction, { ...connection, ...outcome, leaseUntil: undefined });

@@ -2,11 +2,14 @@ import { signInRedirectPath } from "../../api/routes/connections.ts";
 import { isGuid } from "../../api/schema.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { redeemCode, registerClient, startAuthorization, type Tokens } from "../../oauth/client.ts";
-import { type Caller, callerFor, hashToken, requireRole } from "../access/caller.ts";
+import type { Caller } from "../access/caller.ts";
+import { requireCaller } from "../access/caller.ts";
+import { hashToken } from "../access/tokens.ts";
 import type { Hub } from "../hub.ts";
 import { fetchFor } from "../outbound/destination.ts";
 import { configuration } from "../store/settings.ts";
-import type { Db } from "../store/store.ts";
+import type { Actor, Db, Store } from "../store/store.ts";
+import { system } from "../store/store.ts";
 import { now } from "../store/tables.ts";
 import { isBoundTo } from "./default-connection.ts";
 import {
@@ -16,7 +19,7 @@ import {
   type StoredConnection,
   writeConnection,
 } from "./records.ts";
-import { type Target, targetById } from "./targets.ts";
+import { type Connectable, targetById } from "./targets.ts";
 import { assign } from "./user-connections.ts";
 
 // The authorization code flow with PKCE. What is pending lies in the database, so any replica can take the redirect.
@@ -38,7 +41,7 @@ export async function prepareSignIn(
 ): Promise<{ signIn: PendingSignIn; authUrl: string }> {
   const { authority, resource } = connection.guard;
   const scope = options.scope ?? connection.guard.scope;
-  const redirectUri = options.redirectUri ?? (await configuration(hub)).root + signInRedirectPath;
+  const redirectUri = options.redirectUri ?? (await configuration(hub.store)).root + signInRedirectPath;
   const fetch = await fetchFor(hub, connection.destination);
   const client = connection.givenClient ?? (await registerClient({ fetch, authority }, { redirectUri, scope }));
   // OpenID Connect ignores offline_access without it.
@@ -51,26 +54,27 @@ export async function prepareSignIn(
 
 /** Takes the query of the OAuth server's redirect. A sign-in that fails leaves working tokens as they were. */
 export async function finishSignIn(hub: Hub, query: URLSearchParams): Promise<StoredConnection> {
-  const { connection, signIn } = await claim(hub, query.get("state") ?? "");
+  const { connection, signIn } = await claim(hub.store, query.get("state") ?? "");
   const { id, attachTo, folderKey, isPersonal } = connection;
-  const settle = (outcome: (current: StoredConnection, db: Db) => Promise<Partial<StoredConnection>>) =>
-    hub.store.change(async (transaction) => {
-      const current = await findConnection(hub, id, transaction.db);
+  const save = (actor: Actor, outcome: (current: StoredConnection, db: Db) => Promise<Partial<StoredConnection>>) =>
+    hub.store.change(actor, async (transaction) => {
+      const current = await findConnection(hub.store, id, transaction.db);
       const later = current.signIn?.id === signIn.id ? undefined : current.signIn;
       return writeConnection(transaction, { ...current, ...(await outcome(current, transaction.db)), signIn: later });
     });
   try {
-    requireRole(await callerFor(hub, signIn.startedBy), isPersonal ? "user" : "editor", folderKey);
+    const starter = await requireCaller(hub.store, { userId: signIn.startedBy });
+    starter.requireIn(isPersonal ? "use" : "edit", folderKey);
     const grant = { id: signIn.id, client: signIn.client, tokens: await redeem(hub, connection, signIn, query) };
-    const target = attachTo && (await targetById(hub, attachTo.kind, attachTo.id));
-    return await settle(async ({ guard }, db) => {
+    const target = attachTo && (await targetById(hub.store, attachTo.kind, attachTo.id));
+    return await save(starter, async ({ guard }, db) => {
       if (target && isBoundTo(connection.url, target.urls)) await attach(db, connection, target);
       const done = { attachTo: undefined, problem: undefined, leaseUntil: undefined };
       return { ...done, state: "Enabled", grant, guard: { ...guard, scope: signIn.scope } };
     });
   } catch (error) {
     const problem = error instanceof Failure ? error.message : "The hub met an unexpected fault.";
-    await settle(async ({ grant }) => ({ problem, state: grant ? "Enabled" : "Failed" }));
+    await save(system, async ({ grant }) => ({ problem, state: grant ? "Enabled" : "Failed" }));
     throw error;
   }
 }
@@ -80,10 +84,10 @@ export function isSigningIn({ signIn }: StoredConnection): boolean {
 }
 
 /** Uses up the state, so that a code is redeemed once however often the page is loaded. */
-async function claim(hub: Hub, state: string): Promise<{ connection: StoredConnection; signIn: PendingSignIn }> {
+async function claim(store: Store, state: string): Promise<{ connection: StoredConnection; signIn: PendingSignIn }> {
   const awaiting = async (db?: Db): Promise<{ connection: StoredConnection; signIn: PendingSignIn }> => {
     const [id = ""] = state.split(".");
-    const connection = isGuid(id) ? await readConnection(hub, id, db) : undefined;
+    const connection = isGuid(id) ? await readConnection(store, id, db) : undefined;
     const signIn = connection?.signIn;
     if (connection && isSigningIn(connection) && signIn?.stateHash === hashToken(state)) return { connection, signIn };
     throw new Failure("not_found", "No sign-in is waiting for this link: it was used, replaced, or is too old.", {
@@ -92,7 +96,7 @@ async function claim(hub: Hub, state: string): Promise<{ connection: StoredConne
   };
   // Anyone can send a redirect, and a stray one must not cost a write.
   await awaiting();
-  return hub.store.write(async (transaction) => {
+  return store.write(system, async (transaction) => {
     const { connection, signIn } = await awaiting(transaction.db);
     await writeConnection(transaction, { ...connection, signIn: { ...signIn, stateHash: undefined } });
     return { connection, signIn };
@@ -108,7 +112,7 @@ async function redeem(
   return redeemCode({ ...guard, client, fetch: await fetchFor(hub, destination) }, query, { verifier, redirectUri });
 }
 
-async function attach(db: Db, { id, isPersonal, ownerId }: StoredConnection, target: Target): Promise<void> {
+async function attach(db: Db, { id, isPersonal, ownerId }: StoredConnection, target: Connectable): Promise<void> {
   if (isPersonal) return assign(db, target.id, ownerId, id);
   await db
     .updateTable(target.kind)

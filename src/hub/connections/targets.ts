@@ -1,14 +1,14 @@
 import type { TargetKind } from "../../api/routes/connections.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import type { OAuthHints } from "../../oauth/discovery.ts";
-import type { Hub } from "../hub.ts";
-import type { Destination } from "../outbound/destination.ts";
 import { signInHints } from "../registry/agent-card.ts";
 import { agentById, findAgent, type StoredAgent, urlsOf } from "../registry/agents.ts";
+import type { Destination } from "../registry/registrations.ts";
 import { findServer, type StoredServer, serverById } from "../registry/servers.ts";
+import type { Store } from "../store/store.ts";
 
 /** A remote server or an A2A agent: something that takes its `Authorization` header from a connection. */
-export interface Target {
+export interface Connectable {
   kind: TargetKind;
   id: string;
   slug: string;
@@ -20,25 +20,30 @@ export interface Target {
   hints?: OAuthHints;
 }
 
-export async function findTarget(hub: Hub, kind: TargetKind, folderKey: string, slug: string): Promise<Target> {
-  if (kind === "agents") return fromAgent(await findAgent(hub, folderKey, slug));
-  const server = await findServer(hub, folderKey, slug);
+export async function findTarget(
+  store: Store,
+  kind: TargetKind,
+  folderKey: string,
+  slug: string,
+): Promise<Connectable> {
+  if (kind === "agents") return fromAgent(await findAgent(store, folderKey, slug));
+  const server = await findServer(store, folderKey, slug);
   if (server.settings.uri) return fromServer(server);
   const problem = `'${server.slug}' is a ${server.type} server, and only a remote one takes a connection.`;
   throw new Failure("invalid_argument", problem, { instructions: "Give it its credentials in headers or variables." });
 }
 
-export async function targetById(hub: Hub, kind: TargetKind, id: string): Promise<Target | undefined> {
-  if (kind === "agents") return agentById(hub, id).then((agent) => agent && fromAgent(agent));
-  return serverById(hub, id).then((server) => server && fromServer(server));
+export async function targetById(store: Store, kind: TargetKind, id: string): Promise<Connectable | undefined> {
+  if (kind === "agents") return agentById(store, id).then((agent) => agent && fromAgent(agent));
+  return serverById(store, id).then((server) => server && fromServer(server));
 }
 
-function fromServer({ id, slug, folderKey, connectionId, settings }: StoredServer): Target {
+function fromServer({ id, slug, folderKey, connectionId, settings }: StoredServer): Connectable {
   const { uri, useRelay, trustedHosts } = settings as unknown as Destination & { uri: string };
   return { kind: "servers", id, slug, folderKey, connectionId, urls: [uri], destination: { useRelay, trustedHosts } };
 }
 
-function fromAgent({ id, slug, folderKey, connectionId, settings }: StoredAgent): Target {
+function fromAgent({ id, slug, folderKey, connectionId, settings }: StoredAgent): Connectable {
   const { useRelay, trustedHosts, card } = settings;
   const destination = { useRelay, trustedHosts };
   return {

@@ -1,27 +1,30 @@
 import type { UserConnection } from "../../api/routes/connections.ts";
 import { Failure, invalidField } from "../../diagnostics/failure.ts";
-import { type Caller, hasRole, requireRole } from "../access/caller.ts";
+import type { Caller } from "../access/caller.ts";
 import { findUser } from "../access/users.ts";
-import type { Hub } from "../hub.ts";
-import type { Db } from "../store/store.ts";
+import type { Db, Store } from "../store/store.ts";
 import { boundElsewhere, isBoundTo } from "./default-connection.ts";
 import { fromRow, readConnection } from "./records.ts";
-import type { Target } from "./targets.ts";
+import type { Connectable } from "./targets.ts";
 
 /** Everyone's for an editor; for a user, their own. */
-export async function listUserConnections(hub: Hub, caller: Caller, target: Target): Promise<UserConnection[]> {
-  const { db } = hub.store;
+export async function listUserConnections(
+  store: Store,
+  caller: Caller,
+  target: Connectable,
+): Promise<UserConnection[]> {
+  const { db } = store;
   const rows = await db
     .selectFrom("user_connections")
     .innerJoin("users", "users.id", "user_id")
     .select(["user_id as userId", "users.name as userName", "connection_id as connectionId"])
     .where("target_id", "=", target.id)
-    .$if(!hasRole(caller, "editor", target.folderKey), (query) => query.where("user_id", "=", caller.userId))
+    .$if(!caller.may("supervise", target.folderKey), (query) => query.where("user_id", "=", caller.userId))
     .orderBy("users.name_key")
     .execute();
   const inUse = db.selectFrom("user_connections").select("connection_id").where("target_id", "=", target.id);
   const stored = await db.selectFrom("connections").selectAll().where("id", "in", inUse).execute();
-  const opened = await Promise.all(stored.map((row) => fromRow(hub, row)));
+  const opened = await Promise.all(stored.map((row) => fromRow(store, row)));
   const connections = new Map(opened.map((connection) => [connection.id, connection]));
   return rows.map((row) => {
     const connection = connections.get(row.connectionId);
@@ -31,18 +34,18 @@ export async function listUserConnections(hub: Hub, caller: Caller, target: Targ
 }
 
 export async function setUserConnection(
-  hub: Hub,
+  store: Store,
   caller: Caller,
-  target: Target,
+  target: Connectable,
   user: string,
   connectionId: string,
 ): Promise<void> {
-  await hub.store.change(async ({ db }) => {
+  await store.change(caller, async ({ db }) => {
     const userId = await userFor(db, caller, target, user);
-    const connection = await readConnection(hub, connectionId, db);
+    const connection = await readConnection(store, connectionId, db);
     if (!connection)
       throw invalidField("connectionId", "there is no such connection.", "See 'uip is connections list'.");
-    if (!connection.isPersonal) requireRole(caller, "editor", connection.folderKey);
+    if (!connection.isPersonal) caller.requireIn("edit", connection.folderKey);
     else if (connection.ownerId !== userId || userId !== caller.userId) {
       throw new Failure("permission_denied", "A user's own connection can be set only by that user, for themselves.", {
         instructions: "Each user makes theirs with 'uip is connections create --personal'.",
@@ -57,8 +60,13 @@ export async function setUserConnection(
   });
 }
 
-export async function clearUserConnection(hub: Hub, caller: Caller, target: Target, user: string): Promise<void> {
-  await hub.store.change(async ({ db }) => {
+export async function clearUserConnection(
+  store: Store,
+  caller: Caller,
+  target: Connectable,
+  user: string,
+): Promise<void> {
+  await store.change(caller, async ({ db }) => {
     const cleared = await db
       .deleteFrom("user_connections")
       .where("target_id", "=", target.id)
@@ -81,9 +89,9 @@ export async function assign(db: Db, targetId: string, userId: string, connectio
 }
 
 /** The id of a user who is given by id or by name. Only an editor acts for another. */
-async function userFor(db: Db, caller: Caller, { folderKey }: Target, user: string): Promise<string> {
+async function userFor(db: Db, caller: Caller, { folderKey }: Connectable, user: string): Promise<string> {
   if (user.toLowerCase() === caller.userId || user === caller.userName) return caller.userId;
-  requireRole(caller, "editor", folderKey);
+  caller.requireIn("supervise", folderKey);
   const byId = await db.selectFrom("users").select("id").where("id", "=", user.toLowerCase()).executeTakeFirst();
   return (byId ?? (await findUser(db, user))).id;
 }

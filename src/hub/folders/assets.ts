@@ -3,9 +3,8 @@ import type { Asset, AssetBody, AssetType } from "../../api/routes/assets.ts";
 import { mask } from "../../api/secrets.ts";
 import { serverTypes } from "../../api/server-types/index.ts";
 import { Failure, invalidField } from "../../diagnostics/failure.ts";
-import { type Caller, requireAdmin, requireRole } from "../access/caller.ts";
-import type { Hub } from "../hub.ts";
-import type { Db } from "../store/store.ts";
+import type { Caller } from "../access/caller.ts";
+import type { Db, Store } from "../store/store.ts";
 import { foldName, newIds, type Tables } from "../store/tables.ts";
 import { rowsIn, type StoredFolder } from "./folders.ts";
 
@@ -22,61 +21,71 @@ const valueField = {
   Secret: "SecretValue",
 } as const satisfies Record<AssetType, keyof AssetBody>;
 
-export async function listAssets(hub: Hub, folders: StoredFolder[]): Promise<Asset[]> {
-  const rows = await rowsIn(hub.store.db, "assets", folders);
+export async function listAssets(store: Store, folders: StoredFolder[]): Promise<Asset[]> {
+  const rows = await rowsIn(store.db, "assets", folders);
   rows.sort((a, b) => (a.name_key < b.name_key ? -1 : 1));
-  return Promise.all(rows.map((row) => toAsset(hub, row)));
+  return Promise.all(rows.map((row) => toAsset(store, row)));
 }
 
-export function createAsset(hub: Hub, caller: Caller, folder: StoredFolder, body: AssetBody): Promise<Asset> {
-  return hub.store.change(async ({ db, seal }) => {
+export function createAsset(store: Store, caller: Caller, folder: StoredFolder, body: AssetBody): Promise<Asset> {
+  return store.change(caller, async ({ db, seal }) => {
     const { id, number } = newIds();
-    const row = { id, number, folder_key: folder.id, ...describedBy(body), sealed: await seal(id, valueIn(body)) };
+    const row = {
+      id,
+      number,
+      folder_key: folder.id,
+      ...describedBy(body),
+      sealed: await seal("assets", id, valueIn(body)),
+    };
     await refuseTakenName(db, row);
-    await guardExecuted(hub, db, caller, row);
+    await guardExecuted(store, db, caller, row);
     await db.insertInto("assets").values(row).execute();
-    return toAsset(hub, row);
+    return toAsset(store, row);
   });
 }
 
-export function updateAsset(hub: Hub, caller: Caller, number: string, body: AssetBody): Promise<void> {
-  return hub.store.change(async ({ db, seal }) => {
+export function updateAsset(store: Store, caller: Caller, number: string, body: AssetBody): Promise<void> {
+  return store.change(caller, async ({ db, seal }) => {
     const stored = await findAsset(db, number);
     // A hidden value is never carried into a type that shows it.
-    const previous = stored.type === body.ValueType ? await hub.store.open<AssetValue>(stored) : undefined;
-    const row = { ...stored, ...describedBy(body, stored), sealed: await seal(stored.id, valueIn(body, previous)) };
+    const previous = stored.type === body.ValueType ? await store.unseal<AssetValue>("assets", stored) : undefined;
+    const row = {
+      ...stored,
+      ...describedBy(body, stored),
+      sealed: await seal("assets", stored.id, valueIn(body, previous)),
+    };
     await refuseTakenName(db, row);
-    for (const version of [stored, row]) await guardExecuted(hub, db, caller, version);
+    for (const version of [stored, row]) await guardExecuted(store, db, caller, version);
     await db.updateTable("assets").set(row).where("id", "=", row.id).execute();
   });
 }
 
-export function deleteAsset(hub: Hub, caller: Caller, number: string): Promise<void> {
-  return hub.store.change(async ({ db }) => {
+export function deleteAsset(store: Store, caller: Caller, number: string): Promise<void> {
+  return store.change(caller, async ({ db }) => {
     const stored = await findAsset(db, number);
-    await guardExecuted(hub, db, caller, stored);
+    await guardExecuted(store, db, caller, stored);
     await db.deleteFrom("assets").where("id", "=", stored.id).execute();
   });
 }
 
 /** The settings with each `%ASSETS/Name%` replaced, and the hidden values that went into them. */
 export async function resolveAssets<Settings extends SettingsWithAssets>(
-  hub: Hub,
+  store: Store,
   caller: Caller,
   folderKey: string,
   settings: Settings,
 ): Promise<{ resolved: Settings; secrets: string[] }> {
   const names = referencedAssets(settings).map(foldName);
   if (names.length === 0) return { resolved: settings, secrets: [] };
-  requireRole(caller, "user", folderKey);
-  const rows = await hub.store.db
+  caller.requireIn("use", folderKey);
+  const rows = await store.db
     .selectFrom("assets")
     .selectAll()
     .where("folder_key", "=", folderKey)
     .where("name_key", "in", names)
     .execute();
   const values = new Map<string, string>();
-  for (const row of rows) values.set(row.name_key, String((await hub.store.open<AssetValue>(row)).value));
+  for (const row of rows) values.set(row.name_key, String((await store.unseal<AssetValue>("assets", row)).value));
   const resolved = resolveReferences(settings, (name) => {
     const value = values.get(foldName(name));
     if (value === undefined) {
@@ -126,26 +135,24 @@ async function refuseTakenName(db: Db, { id, folder_key, name, name_key }: Table
 
 /** An asset behind a command's argument or variable decides what the hub executes. */
 async function guardExecuted(
-  hub: Hub,
+  store: Store,
   db: Db,
   caller: Caller,
   { folder_key, name, name_key }: Tables["assets"],
 ): Promise<void> {
-  if (caller.isAdmin) return;
+  if (caller.may("chooseExecutables")) return;
   const executing = Object.values(serverTypes).flatMap((type) => (type.executes ? [type.name] : []));
-  const programs = [
-    ...(await db
-      .selectFrom("servers")
-      .selectAll()
-      .where("folder_key", "=", folder_key)
-      .where("type", "in", executing)
-      .execute()),
-    ...(await db.selectFrom("processes").selectAll().where("folder_key", "=", folder_key).execute()),
-  ];
-  for (const program of programs) {
-    const used = referencedAssets(await hub.store.open(program)).map(foldName);
-    if (used.includes(name_key))
-      requireAdmin(caller, `change the asset '${name}', since the hub runs '${program.name}' with it`);
+  const servers = db.selectFrom("servers").selectAll().where("type", "in", executing);
+  const programs = {
+    servers: await servers.where("folder_key", "=", folder_key).execute(),
+    processes: await db.selectFrom("processes").selectAll().where("folder_key", "=", folder_key).execute(),
+  };
+  for (const table of ["servers", "processes"] as const) {
+    for (const program of programs[table]) {
+      const used = referencedAssets(await store.unseal(table, program)).map(foldName);
+      if (!used.includes(name_key)) continue;
+      caller.require("chooseExecutables", `change the asset '${name}', since the hub runs '${program.name}' with it`);
+    }
   }
 }
 
@@ -153,8 +160,8 @@ function isHidden({ type }: Tables["assets"]): boolean {
   return type === "Secret" || type === "Credential";
 }
 
-async function toAsset(hub: Hub, row: Tables["assets"]): Promise<Asset> {
-  const { value, username } = await hub.store.open<AssetValue>(row);
+async function toAsset(store: Store, row: Tables["assets"]): Promise<Asset> {
+  const { value, username } = await store.unseal<AssetValue>("assets", row);
   const type = row.type as AssetType;
   return {
     Key: row.id,

@@ -1,39 +1,43 @@
-import type { Role } from "../../api/routes/users.ts";
 import { Failure } from "../../diagnostics/failure.ts";
-import { type Caller, hasRole } from "../access/caller.ts";
-import type { Hub } from "../hub.ts";
-import type { Db } from "../store/store.ts";
+import type { Caller } from "../access/caller.ts";
+import type { FolderPermission } from "../access/permissions.ts";
+import type { Actor, Db, Store } from "../store/store.ts";
 import { foldName, newIds, type Tables } from "../store/tables.ts";
 
 export type StoredFolder = Tables["folders"];
 
-export async function findFolder(hub: Hub, by: "id" | "number" | "path_key", value: string): Promise<StoredFolder> {
+export async function findFolder(store: Store, by: "id" | "number" | "path_key", value: string): Promise<StoredFolder> {
   const wanted = foldName(value);
-  const folder = await hub.store.cached(`folder ${by} ${wanted}`, () =>
-    hub.store.db.selectFrom("folders").selectAll().where(by, "=", wanted).executeTakeFirst(),
+  const folder = await store.cached(`folder ${by} ${wanted}`, () =>
+    store.db.selectFrom("folders").selectAll().where(by, "=", wanted).executeTakeFirst(),
   );
   if (!folder)
     throw new Failure("not_found", `There is no folder '${value}'.`, { instructions: "See 'uip or folders list'." });
   return folder;
 }
 
-/** The folders in which the caller has at least that role, by path. */
-export async function foldersOf(hub: Hub, caller: Caller, role: Role = "user"): Promise<StoredFolder[]> {
-  const all = await hub.store.cached("folders", () =>
-    hub.store.db.selectFrom("folders").selectAll().orderBy("path_key").execute(),
+/** The folders in which the caller has that permission, by path. */
+export async function foldersOf(
+  store: Store,
+  caller: Caller,
+  permission: FolderPermission = "use",
+): Promise<StoredFolder[]> {
+  const all = await store.cached("folders", () =>
+    store.db.selectFrom("folders").selectAll().orderBy("path_key").execute(),
   );
-  return all.filter((folder) => hasRole(caller, role, folder.id));
+  return all.filter((folder) => caller.may(permission, folder.id));
 }
 
 export async function createFolder(
-  hub: Hub,
+  store: Store,
+  actor: Actor,
   name: string,
   description: string,
   parent: StoredFolder | undefined,
 ): Promise<StoredFolder> {
   const path = parent ? `${parent.path}/${name}` : name;
   const folder = { ...newIds(), parent_id: parent?.id ?? null, name, path, path_key: foldName(path), description };
-  await hub.store.change(async ({ db }) => {
+  await store.change(actor, async ({ db }) => {
     if (await db.selectFrom("folders").select("id").where("path_key", "=", folder.path_key).executeTakeFirst()) {
       throw new Failure("conflict", `There is already a folder '${path}'.`, {
         instructions: "Choose another name.",
@@ -45,8 +49,8 @@ export async function createFolder(
   return folder;
 }
 
-export function deleteFolder(hub: Hub, folder: StoredFolder): Promise<void> {
-  return hub.store.change(async ({ db }) => {
+export function deleteFolder(store: Store, actor: Actor, folder: StoredFolder): Promise<void> {
+  return store.change(actor, async ({ db }) => {
     const contents = await contentsOf(db, folder.id);
     if (contents.length > 0) {
       throw new Failure("conflict", `${folder.path} is not empty: it holds ${contents.join(", ")}.`, {

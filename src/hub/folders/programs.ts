@@ -22,8 +22,8 @@ export interface Program {
 }
 
 /** Pins a program to what its words meant where they were typed, so that it starts the same way whoever asks. */
-export function settleProgram(
-  hub: Hub,
+export function resolveProgram(
+  hub: Pick<Hub, "store" | "paths">,
   caller: Caller,
   given: Program,
   stored: Program | undefined,
@@ -60,12 +60,12 @@ export function settleProgram(
 }
 
 export async function launchOf(
-  hub: Hub,
+  hub: Pick<Hub, "store" | "paths">,
   caller: Caller,
   owner: { id: string; folderKey: string },
   program: Program,
 ): Promise<Launch> {
-  const { resolved, secrets } = await resolveAssets(hub, caller, owner.folderKey, program);
+  const { resolved, secrets } = await resolveAssets(hub.store, caller, owner.folderKey, program);
   // A program that was saved before the hub moved to replicas has the PATH of a machine that may not be this one.
   const searchPath = hub.store.driver.isShared
     ? program.searchPath && `${program.searchPath}${delimiter}${process.env.PATH}`

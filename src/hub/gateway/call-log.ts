@@ -2,13 +2,14 @@ import type { CompiledQuery } from "kysely";
 import type { CallOutcome } from "../../api/routes/gateway.ts";
 import { messageOf } from "../../diagnostics/failure.ts";
 import type { Caller } from "../access/caller.ts";
-import type { Hub } from "../hub.ts";
+import type { Hub, Service } from "../hub.ts";
 import type { StoredServer } from "../registry/servers.ts";
 import { batches, type Db } from "../store/store.ts";
 import type { Tables } from "../store/tables.ts";
 import { Metrics } from "./metrics.ts";
 
 export const keptMs = 30 * 86_400_000;
+const flushEveryMs = 500;
 const pruneEveryMs = 3_600_000;
 /** What may pile up while the database is away. */
 const maxWaiting = 100_000;
@@ -30,8 +31,11 @@ interface Entry {
 }
 
 /** Records every tool call. Rows are written in batches, so that no call waits for the disk. */
-export class CallLog {
+export class CallLog implements Service {
+  /** Calls that finish while the hub stops are logged too. */
+  readonly closesLast = true;
   readonly metrics = new Metrics();
+  readonly #timer = setInterval(() => void this.flush(), flushEveryMs).unref();
   #waiting: Entry[] = [];
   #writing = Promise.resolve();
   #nextPruning = 0;
@@ -50,6 +54,11 @@ export class CallLog {
   flush(): Promise<void> {
     if (this.#hasWork) this.#writing = this.#writing.then(() => this.#write());
     return this.#writing;
+  }
+
+  close(): Promise<void> {
+    clearInterval(this.#timer);
+    return this.flush();
   }
 
   get #hasWork(): boolean {

@@ -1,8 +1,8 @@
 import { type SelectQueryBuilder, sql } from "kysely";
 import type { CallBucket, CallOutcome, LoggedCall } from "../../api/routes/gateway.ts";
 import { invalidField } from "../../diagnostics/failure.ts";
-import { type Caller, hasRole } from "../access/caller.ts";
-import type { Hub } from "../hub.ts";
+import type { Caller } from "../access/caller.ts";
+import type { Store } from "../store/store.ts";
 import type { Tables } from "../store/tables.ts";
 import { keptMs } from "./call-log.ts";
 
@@ -33,12 +33,12 @@ const epoch = new Date(0).toISOString();
 const dayMs = 86_400_000;
 
 export async function listCalls(
-  hub: Hub,
+  store: Store,
   caller: Caller,
   { limit = 50, offset = 0, ...filter }: CallFilter & { limit?: number; offset?: number },
 ): Promise<{ items: LoggedCall[]; hasMore: boolean }> {
   const count = Math.min(limit, maxRows);
-  const rows = await visibleCalls(hub, caller, filter, periodOf(filter))
+  const rows = await visibleCalls(store, caller, filter, periodOf(filter))
     .selectAll()
     .orderBy("at", "desc")
     .limit(count + 1)
@@ -58,7 +58,7 @@ export async function listCalls(
 
 /** Reads a day at a time and lets other requests in between, since SQLite runs on the thread that serves them. */
 export async function summarizeCalls(
-  hub: Hub,
+  store: Store,
   caller: Caller,
   { bucket = "hour", ...filter }: CallFilter & { bucket?: Bucket },
 ): Promise<CallBucket[]> {
@@ -66,7 +66,7 @@ export async function summarizeCalls(
   const buckets: CallBucket[] = [];
   for (let day = from - (from % dayMs); day <= Math.min(to, Date.now()); day += dayMs) {
     const period = { from: Math.max(from, day), to: Math.min(to, day + dayMs) };
-    buckets.push(...(await bucketsOf(visibleCalls(hub, caller, filter, period), bucket)));
+    buckets.push(...(await bucketsOf(visibleCalls(store, caller, filter, period), bucket)));
     await new Promise(setImmediate);
   }
   return buckets;
@@ -94,17 +94,15 @@ async function bucketsOf(query: CallQuery, bucket: Bucket): Promise<CallBucket[]
 }
 
 /** A user's own calls in their folders, and everyone's in those that they edit. */
-function visibleCalls(hub: Hub, caller: Caller, filter: CallFilter, { from, to }: Period): CallQuery {
+function visibleCalls(store: Store, caller: Caller, filter: CallFilter, { from, to }: Period): CallQuery {
   const { folderKey, server, tool, user, outcome } = filter;
-  let query = hub.store.db.selectFrom("calls").where("at", ">=", new Date(from).toISOString());
+  let query = store.db.selectFrom("calls").where("at", ">=", new Date(from).toISOString());
   if (Number.isFinite(to)) query = query.where("at", "<", new Date(to).toISOString());
-  if (!caller.isAdmin) {
-    // No folder has an empty key, and PostgreSQL has no empty lists.
-    const held = ["", ...caller.roles.keys()];
-    const edited = held.filter((key) => key === "" || hasRole(caller, "editor", key));
+  const [usable, supervised] = [caller.foldersWith("use"), caller.foldersWith("supervise")];
+  if (usable && supervised) {
     query = query
-      .where("folder_key", "in", held)
-      .where((row) => row.or([row("user_id", "=", caller.userId), row("folder_key", "in", edited)]));
+      .where("folder_key", "in", usable)
+      .where((row) => row.or([row("user_id", "=", caller.userId), row("folder_key", "in", supervised)]));
   }
   if (folderKey) query = query.where("folder_key", "=", folderKey);
   if (server) query = query.where(sql`lower(server)`, "=", server.toLowerCase());

@@ -1,148 +1,152 @@
 import { Failure, messageOf } from "../../diagnostics/failure.ts";
 import { Endpoint } from "../../mcp/downstream/endpoint.ts";
 import type { ToolDefinition } from "../../mcp/tools.ts";
-import { type Caller, requireRole } from "../access/caller.ts";
-import { asFailure } from "../failures.ts";
+import type { Caller, CallerId } from "../access/caller.ts";
+import { AccessWatcher } from "../access/watcher.ts";
 import type { Hub, Service } from "../hub.ts";
-import { findServer, type StoredServer } from "../registry/servers.ts";
+import { currentServer, type StoredServer } from "../registry/servers.ts";
 import { settings } from "../store/settings.ts";
+import { accessEnded, Binding } from "./binding.ts";
 import { CallLog } from "./call-log.ts";
+import type { GatewayStatus } from "./metrics.ts";
 import { Pool } from "./pool.ts";
-import { Route } from "./server-access.ts";
+import { GatewayAccess } from "./server-access.ts";
 
-export interface GatewayStatus {
-  sessions: number;
-  children: number;
-  callsInFlight: number;
+/** A server, as its `mcpUrl` names it. */
+export interface ServerAddress {
+  folderKey: string;
+  slug: string;
 }
 
 const tickMs = 500;
-/** How often quiet streams get a comment, and tokens are checked for expiry. */
-const ticksPerBeat = 10;
+/** How often quiet streams get a comment. */
+const ticksPerKeepAlive = 10;
 const drainMs = 60_000;
 
 /** Serves every server at its `mcpUrl`. */
 export class Gateway implements Service {
-  readonly callLog: CallLog;
-  readonly pool: Pool;
-  readonly #endpoint: Endpoint<Route>;
-  readonly #timer: NodeJS.Timeout;
+  readonly #pool: Pool;
+  readonly #endpoint: Endpoint<GatewayAccess>;
+  readonly #timer = setInterval(() => this.#tick(), tickMs).unref();
   #ticks = 0;
-  #reviewedRevision = -1;
-  #review?: Promise<void>;
+  #followedRevision = -1;
+  #following?: Promise<void>;
 
-  constructor(readonly hub: Hub) {
-    this.callLog = new CallLog(hub);
-    this.pool = new Pool(hub);
+  constructor(private readonly hub: Hub) {
+    this.#pool = new Pool(hub);
     this.#endpoint = new Endpoint({
       prefix: `${hub.replicaId}.`,
-      maxSessions: () => this.pool.settings.maxSessions,
-      idleMs: () => this.pool.settings.idleChildSeconds * 1000,
-      ended: (session) => this.pool.sessionEnded(session.id),
+      maxSessions: () => this.#pool.settings.maxSessions,
+      idleMs: () => this.#pool.settings.idleChildSeconds * 1000,
+      ended: (session) => this.#pool.sessionEnded(session.id),
     });
-    this.#timer = setInterval(() => this.#tick(), tickMs).unref();
+    // It prunes old calls, also on a hub that gets no new ones.
+    hub.service(CallLog);
+    this.#watchAccess(hub.service(AccessWatcher));
   }
 
-  /** What serves this caller's requests to a server, until the configuration next changes. */
-  async admit(caller: Caller, folderKey: string, slug: string): Promise<(request: Request) => Promise<Response>> {
+  /** Answers an MCP request whose body has arrived, or has failed to. Throws a Failure if the caller may not use the server. */
+  async handle(request: Request, body: string | Failure, caller: CallerId, server: ServerAddress): Promise<Response> {
+    const { hub } = this;
     // In lower case, or each spelling of one URL would take a place in the cache.
-    const key = `route ${caller.tokenId ?? caller.userId} ${folderKey}/${slug}`.toLowerCase();
-    const route = await this.hub.store.cached(key, async () => {
-      const revision = this.hub.store.revision();
-      requireRole(caller, "user", folderKey.toLowerCase());
-      const server = await findServer(this.hub, folderKey.toLowerCase(), slug);
-      if (!server.isActive) throw inactive(server);
-      return this.#route(server, caller, revision);
+    const key = `access ${caller.tokenId ?? caller.userId} ${server.folderKey}/${server.slug}`.toLowerCase();
+    const access = await hub.store.cached(key, async () => {
+      const binding = await Binding.find(hub, caller, server.folderKey.toLowerCase(), server.slug);
+      this.#pool.settings = await settings(hub.store);
+      return new GatewayAccess(hub, this.#pool, binding);
     });
-    return (request) => this.#endpoint.handle(request, route);
+    return this.#endpoint.handle(request, body, access);
   }
 
   /** What the server lists now, from all pages and whatever is pinned. Throws a Failure that says why not. */
   async liveTools(server: StoredServer, caller: Caller): Promise<ToolDefinition[]> {
-    const slot = await (await this.#route(server, caller, this.hub.store.revision())).slot();
+    const { hub } = this;
+    const binding = new Binding(hub, caller, server, hub.store.revision());
+    this.#pool.settings = await settings(hub.store);
+    const pooled = await this.#pool.serverFor(binding);
     // Someone is asking on purpose, perhaps having just fixed the cause.
-    slot.supervisor.backoff.reset();
+    pooled.supervisor.backoff.reset();
     try {
-      const tools = await slot.use((upstream) => upstream.tools.current());
+      const tools = await pooled.use((upstream) => upstream.tools.current());
       return [...tools].flatMap(([name, tool]) => {
         if (name && tool.get("inputSchema")?.isObject) return [tool.toData() as ToolDefinition];
         // One tool that no client could use is no reason to refuse the others.
-        this.hub.log.warn(
-          `Skipped a tool of '${server.slug}' that has ${name ? `no input schema: ${name}` : "no name"}.`,
-        );
+        hub.log.warn(`Skipped a tool of '${server.slug}' that has ${name ? `no input schema: ${name}` : "no name"}.`);
         return [];
       });
     } finally {
-      await this.pool.reachability.written();
+      await this.#pool.reachability.written();
     }
   }
 
   status(): GatewayStatus {
-    return { sessions: this.#endpoint.sessions.size, children: this.pool.children, callsInFlight: this.pool.calls };
+    return { sessions: this.#endpoint.sessions.size, children: this.#pool.children, callsInFlight: this.#pool.calls };
   }
 
-  /** Lets calls finish, ends children and writes the last of the call log. */
+  /** Lets calls finish, and ends children. */
   async close(): Promise<void> {
+    const endpoint = this.#endpoint;
     const reason = new Failure("network_error", "The hub is shutting down.", { instructions: "Try again shortly." });
-    this.pool.refuseWith(reason);
+    this.#pool.refuseWith(reason);
     for (const deadline = Date.now() + drainMs; Date.now() < deadline; await Bun.sleep(20)) {
-      for (const route of this.#endpoint.accesses()) this.#endpoint.expel(route, reason, { callsMayFinish: true });
-      // The port is closed, so an answer could only come by way of another replica.
-      if (!this.hub.replica) this.#endpoint.sessions.refuseQuestions(reason);
-      if (this.#endpoint.unanswered === 0) break;
+      for (const access of endpoint.accesses()) endpoint.expel(access, reason, { callsMayFinish: true });
+      // The port is closed, so a caller's input could only come by way of another replica.
+      if (!this.hub.isReplica) endpoint.sessions.refuseQuestions(reason);
+      if (endpoint.unanswered === 0) break;
     }
     clearInterval(this.#timer);
-    for (const route of this.#endpoint.accesses()) this.#endpoint.expel(route, reason);
-    await this.#review;
-    await this.pool.close();
-    await this.callLog.flush();
+    for (const access of endpoint.accesses()) endpoint.expel(access, reason);
+    await this.#following;
+    await this.#pool.close();
   }
 
-  async #route(server: StoredServer, caller: Caller, revision: number): Promise<Route> {
-    this.pool.settings = await settings(this.hub);
-    return new Route(this, server, caller, revision);
+  #watchAccess(watcher: AccessWatcher): void {
+    const [endpoint, pool] = [this.#endpoint, this.#pool];
+    // Calls and streams.
+    watcher.watch({
+      list: () => endpoint.accesses(),
+      holderOf: ({ binding }) => binding.caller,
+      isAllowed: ({ binding }, holder) => binding.isAllowed(holder),
+      end: (access) => endpoint.expel(access, accessEnded()),
+      onOutage(failure) {
+        for (const access of endpoint.accesses()) endpoint.expel(access, failure);
+      },
+    });
+    // Children, and sessions with remote servers.
+    watcher.watch({
+      list: () => pool.bindings(),
+      holderOf: (binding) => binding.caller,
+      isAllowed: (binding, holder) => binding.isAllowed(holder),
+      end: (binding) => pool.release(binding),
+    });
+    // A caller's sessions are the user's, so they outlast a token. They also wait for an inactive server.
+    watcher.watch({
+      list: () => endpoint.sessions.groups(),
+      holderOf: ({ access }) => ({ userId: access.user }),
+      isAllowed: async ({ access: { binding } }, holder) =>
+        holder.may("use", binding.server.folderKey) && !!(await currentServer(this.hub.store, binding.server.id)),
+      end: (group) => endpoint.sessions.endGroup(group, accessEnded()),
+    });
   }
 
   #tick(): void {
-    const isBeat = ++this.#ticks % ticksPerBeat === 0;
-    if (isBeat) {
-      this.#endpoint.keepAlive(tickMs * ticksPerBeat);
+    if (++this.#ticks % ticksPerKeepAlive === 0) {
+      this.#endpoint.keepAlive(tickMs * ticksPerKeepAlive);
       this.#endpoint.sessions.expire();
     }
-    this.pool.tidy();
-    void this.callLog.flush();
-    let revision: number;
-    try {
-      revision = this.hub.store.revision();
-    } catch (outage) {
-      // Without the database a revocation would go unseen.
-      for (const route of this.#endpoint.accesses()) this.#endpoint.expel(route, asFailure(this.hub, outage));
-      return;
-    }
-    this.#review ??= this.#reviewAccess(revision, isBeat)
-      .catch((error) => this.hub.log.warn(`Could not review open streams and children: ${messageOf(error)}`))
+    this.#pool.tidy();
+    this.#following ??= this.#followChanges()
+      .catch((error) => this.hub.log.debug(`Could not give running servers their new settings: ${messageOf(error)}`))
       .finally(() => {
-        this.#review = undefined;
+        this.#following = undefined;
       });
   }
 
-  /** Requests see a change by themselves. Streams and children, which outlive their requests, are brought in line here. */
-  async #reviewAccess(revision: number, evenIfUnchanged: boolean): Promise<void> {
-    const hasChanged = revision !== this.#reviewedRevision;
-    if (!hasChanged && !evenIfUnchanged) return;
-    this.pool.settings = await settings(this.hub);
-    for (const route of this.#endpoint.accesses()) {
-      if (await route.renewed()) continue;
-      const reason = new Failure("permission_denied", "Access to this server has ended, or the server is gone.");
-      this.#endpoint.expel(route, reason);
-    }
-    await this.pool.review(hasChanged);
-    this.#reviewedRevision = revision;
+  async #followChanges(): Promise<void> {
+    const revision = this.hub.store.revision();
+    if (revision === this.#followedRevision) return;
+    this.#pool.settings = await settings(this.hub.store);
+    await this.#pool.followChanges();
+    this.#followedRevision = revision;
   }
-}
-
-function inactive({ slug }: StoredServer): Failure {
-  return new Failure("conflict", `The MCP server '${slug}' is inactive.`, {
-    instructions: "An editor can activate it by updating it with isActive set to true.",
-  });
 }

@@ -1,6 +1,11 @@
 import { type CallOutcome, callOutcomes } from "../../api/routes/gateway.ts";
 import type { StoredServer } from "../registry/servers.ts";
-import type { GatewayStatus } from "./gateway.ts";
+
+export interface GatewayStatus {
+  sessions: number;
+  children: number;
+  callsInFlight: number;
+}
 
 const bucketSeconds = [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60, Number.POSITIVE_INFINITY];
 

@@ -1,30 +1,34 @@
 import { defaultSettings, type HubSettings } from "../../api/settings.ts";
 import { Failure } from "../../diagnostics/failure.ts";
+import type { Log } from "../../diagnostics/log.ts";
 import type { SessionIdentity } from "../../mcp/downstream/server-access.ts";
 import type { Limits } from "../../mcp/message.ts";
 import type { Hub } from "../hub.ts";
-import { Slot } from "./pooled-server.ts";
+import type { Store } from "../store/store.ts";
+import type { Binding, PooledSpec } from "./binding.ts";
+import { PooledServer, type PoolResources } from "./pooled-server.ts";
 import { Reachability } from "./reachability.ts";
-import type { Route } from "./server-access.ts";
 import { announcePins } from "./steps/pin.ts";
-import type { Target } from "./target.ts";
 
 /** Decides who shares an upstream, and how long it lives. */
-export class Pool {
+export class Pool implements PoolResources {
+  readonly log: Log;
   readonly reachability: Reachability;
-  readonly #slots = new Map<string, Slot>();
+  readonly #store: Store;
+  readonly #servers = new Map<string, PooledServer>();
   readonly #closing = new Set<Promise<void>>();
   #children = 0;
   #refusal?: Failure;
   settings: HubSettings = defaultSettings;
 
-  constructor(readonly hub: Hub) {
+  constructor(hub: Pick<Hub, "store" | "log">) {
+    this.log = hub.log;
+    this.#store = hub.store;
     this.reachability = new Reachability(hub);
   }
 
   get limits(): Limits {
-    const { maxMessageBytes, maxNesting, silentCallSeconds } = this.settings;
-    return { messageBytes: maxMessageBytes, nesting: maxNesting, silenceMs: silentCallSeconds * 1000 };
+    return limitsIn(this.settings);
   }
 
   get children(): number {
@@ -32,24 +36,26 @@ export class Pool {
   }
 
   get calls(): number {
-    return this.#slots.values().reduce((sum, slot) => sum + slot.supervisor.calls, 0);
+    return this.#servers.values().reduce((sum, pooled) => sum + pooled.supervisor.calls, 0);
   }
 
-  slotFor(route: Route, target: Target, session?: SessionIdentity): Slot {
+  async serverFor(binding: Binding, session?: SessionIdentity): Promise<PooledServer> {
+    const spec = await binding.spec();
     if (this.#refusal) throw this.#refusal;
-    const key = keyOf(route, target, session);
-    let slot = this.#slots.get(key);
-    if (!slot) {
-      const isolation = target.reach.via === "tools" ? "user" : route.server.isolation;
-      slot = new Slot(this, route, target, isolation === "shared", isolation === "session" ? session : undefined);
-      this.#slots.set(key, slot);
+    const key = keyOf(binding, spec, session);
+    let pooled = this.#servers.get(key);
+    if (!pooled) {
+      const isolation = spec.via === "tools" ? "user" : binding.server.isolation;
+      const ownSession = isolation === "session" ? session : undefined;
+      pooled = new PooledServer(this, binding, spec, isolation === "shared", ownSession);
+      this.#servers.set(key, pooled);
     }
-    slot.adopt(route, target);
-    return slot;
+    pooled.adopt(binding, spec);
+    return pooled;
   }
 
-  /** Counts a child from now until it is `unwanted`. At the limit, the longest idle ones give way. */
-  async admitChild(unwanted: AbortSignal): Promise<void> {
+  /** At the limit, the longest idle children are ended to make room. */
+  async reserveChild(unwanted: AbortSignal): Promise<void> {
     unwanted.throwIfAborted();
     const stopping = this.#hasRoom ? [] : this.#makeRoom();
     this.#children++;
@@ -57,46 +63,55 @@ export class Pool {
     await Promise.all(stopping);
   }
 
+  /** The bindings that keep an upstream alive. */
+  bindings(): Set<Binding> {
+    return new Set(this.#servers.values().flatMap((pooled) => pooled.bindings.values()));
+  }
+
+  /** Ends the upstreams that only this binding kept alive. */
+  release(binding: Binding): void {
+    for (const [key, pooled] of this.#servers) {
+      if (pooled.release(binding) && pooled.bindings.size === 0) this.#drop(key);
+    }
+  }
+
   sessionEnded(sessionId: string): void {
     this.#drop(sessionId);
   }
 
-  /** Ends what has been idle too long, and brings back a server whose resources someone is following. */
+  /** Ends what has been idle too long, and restarts a server whose resources someone subscribes to. */
   tidy(): void {
     const cutoff = Date.now() - this.settings.idleChildSeconds * 1000;
-    for (const [key, slot] of this.#slots) {
-      const { supervisor } = slot;
+    for (const [key, pooled] of this.#servers) {
+      const { supervisor, subscribers } = pooled;
       if (supervisor.calls > 0) continue;
-      if (supervisor.subscribers.awaitsUpdates) {
-        // Followers that pushed each other out would do so for ever.
-        const mayStart = supervisor.backoff.isOver && !this.#refusal && (!slot.isChild || this.#hasRoom);
-        if (supervisor.running === 0 && mayStart) slot.describe().catch(() => {});
+      if (subscribers.awaitsUpdates) {
+        // Start one only if there is room: two that evicted each other would do so for ever.
+        const mayStart = supervisor.backoff.isOver && !this.#refusal && (!pooled.isChild || this.#hasRoom);
+        if (supervisor.running === 0 && mayStart) pooled.describe().catch(() => {});
       } else if (supervisor.lastUsed < cutoff) {
-        if (!supervisor.subscribers.isListening) this.#drop(key);
-        else if (slot.isChild) void supervisor.retire();
+        if (!subscribers.isListening) this.#drop(key);
+        else if (pooled.isChild) void supervisor.retire();
       }
     }
   }
 
-  /** Ends the upstreams that nobody may use any more, and replaces those whose settings have changed. */
-  async review(settingsMayDiffer: boolean): Promise<void> {
-    for (const [key, slot] of this.#slots) {
+  /** Gives each upstream its server's present settings, and ends those that these no longer lead to. */
+  async followChanges(): Promise<void> {
+    for (const [key, pooled] of this.#servers) {
+      let isAllowed = false;
       let isWanted = false;
-      for (const [token, old] of [...slot.routes]) {
-        const route = await old.renewed();
-        if (!route) slot.routes.delete(token);
-        else if (!settingsMayDiffer) isWanted = true;
-        else {
-          const target = await route.target().catch(() => undefined);
-          if (!target || keyOf(route, target, slot.session) !== key) continue;
-          slot.adopt(route, target);
-          await announcePins(this.hub, route.server, slot);
-          isWanted = true;
-        }
+      for (const old of [...pooled.bindings.values()]) {
+        const binding = await old.renewed().catch(unlessRefused);
+        const spec = await binding?.spec().catch(() => undefined);
+        isAllowed ||= binding !== undefined;
+        if (!binding || !spec || keyOf(binding, spec, pooled.session) !== key) continue;
+        pooled.adopt(binding, spec);
+        await announcePins(this.#store, binding.server, pooled);
+        isWanted = true;
       }
-      if (isWanted) continue;
-      // Calls of those who are still allowed may finish.
-      this.#drop(key, { callsMayFinish: slot.routes.size > 0 });
+      // One that nobody may use any more is left to the access watcher, which first tells its callers why.
+      if (isAllowed && !isWanted && this.#servers.get(key) === pooled) this.#drop(key, { callsMayFinish: true });
     }
   }
 
@@ -106,7 +121,7 @@ export class Pool {
   }
 
   async close(): Promise<void> {
-    for (const key of this.#slots.keys()) this.#drop(key);
+    for (const key of this.#servers.keys()) this.#drop(key);
     await Promise.all(this.#closing);
     await this.reachability.written();
   }
@@ -117,30 +132,41 @@ export class Pool {
 
   #makeRoom(): Promise<void>[] {
     const { maxChildren } = this.settings;
-    const idle = [...this.#slots.values()]
+    const idle = [...this.#servers.values()]
       .filter(({ isChild, supervisor }) => isChild && supervisor.upstream && supervisor.calls === 0)
-      .sort((a, b) => a.supervisor.lastUsed - b.supervisor.lastUsed);
-    if (idle.length > 0)
-      return idle.slice(0, this.#children + 1 - maxChildren).map(({ supervisor }) => supervisor.retire());
+      .map(({ supervisor }) => supervisor)
+      .sort((a, b) => a.lastUsed - b.lastUsed);
+    if (idle.length > 0) return idle.slice(0, this.#children + 1 - maxChildren).map((one) => one.retire());
     throw new Failure("rate_limited", `The hub already runs its limit of ${maxChildren} children, and all are busy.`, {
       instructions: "Try again, or have an admin raise it: uip hub config set maxChildren <number>",
     });
   }
 
   #drop(key: string, { callsMayFinish = false } = {}): void {
-    const supervisor = this.#slots.get(key)?.supervisor;
+    const supervisor = this.#servers.get(key)?.supervisor;
     if (!supervisor) return;
-    this.#slots.delete(key);
+    this.#servers.delete(key);
     const closing = supervisor.close({ callsMayFinish }).finally(() => this.#closing.delete(closing));
     this.#closing.add(closing);
   }
 }
 
-function keyOf({ server, caller, owner }: Route, { reach, fingerprint }: Target, session?: SessionIdentity): string {
-  // Tools that the hub makes act with the caller's own rights.
-  if (reach.via === "tools") return `${owner} ${caller.tokenId}`;
+export function limitsIn({ maxMessageBytes, maxNesting, silentCallSeconds }: HubSettings): Limits {
+  return { messageBytes: maxMessageBytes, nesting: maxNesting, silenceMs: silentCallSeconds * 1000 };
+}
+
+/** Callers with the same key share an upstream. */
+function keyOf({ server, caller, owner }: Binding, spec: PooledSpec, session?: SessionIdentity): string {
+  // Local tools act with the caller's own rights.
+  if (spec.via === "tools") return `${owner} ${caller.tokenId}`;
   // Callers whose credentials differ cannot share, whatever the setting says.
-  if (server.isolation === "shared") return reach.via === "http" ? `${server.id} ${fingerprint}` : server.id;
+  if (server.isolation === "shared") return spec.via === "http" ? `${server.id} ${spec.fingerprint}` : server.id;
   // A modern caller has no session, and its token is the nearest thing to one.
   return server.isolation === "session" ? (session?.id ?? `${owner} ${caller.tokenId}`) : owner;
+}
+
+/** A database that is away is no reason to end an upstream. */
+function unlessRefused(error: unknown): undefined {
+  if (error instanceof Failure && ["unauthenticated", "permission_denied"].includes(error.code)) return undefined;
+  throw error;
 }

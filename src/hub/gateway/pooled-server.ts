@@ -1,84 +1,97 @@
 import { spawnChild } from "../../children/spawn.ts";
 import { Failure } from "../../diagnostics/failure.ts";
+import type { Log } from "../../diagnostics/log.ts";
 import { scrub } from "../../diagnostics/scrub.ts";
-import type { SessionIdentity } from "../../mcp/downstream/server-access.ts";
+import type { Backend, SessionIdentity } from "../../mcp/downstream/server-access.ts";
 import type { Call, ServerDescription } from "../../mcp/exchange.ts";
 import { UpstreamFailure } from "../../mcp/failures.ts";
 import { Json } from "../../mcp/json.ts";
-import { errorCodes, errorReply, type Reply } from "../../mcp/message.ts";
+import { errorCodes, errorReply, type Limits, type Reply } from "../../mcp/message.ts";
 import { withoutRoots } from "../../mcp/roots.ts";
 import type { LocalTools } from "../../mcp/tools.ts";
 import { signInRequired } from "../../mcp/transports/remote.ts";
+import type { Catalogue } from "../../mcp/upstream/catalogue.ts";
 import { LocalUpstream } from "../../mcp/upstream/local.ts";
 import { openProgram, openRemote } from "../../mcp/upstream/open.ts";
+import type { Subscribers } from "../../mcp/upstream/subscribers.ts";
 import { Supervisor } from "../../mcp/upstream/supervisor.ts";
 import type { Upstream, UpstreamOwner } from "../../mcp/upstream/upstream.ts";
 import type { StoredServer } from "../registry/servers.ts";
-import type { Pool } from "./pool.ts";
-import type { Route } from "./server-access.ts";
-import type { Target } from "./target.ts";
+import type { Binding, PooledSpec } from "./binding.ts";
+import type { Reachability } from "./reachability.ts";
 
-/** A session that callers share is offered all that the gateway can relay. Each question is checked against its caller. */
+/** What a pooled server needs from its pool. */
+export interface PoolResources {
+  readonly log: Log;
+  readonly limits: Limits;
+  readonly reachability: Reachability;
+  /** Counts a child from now until it is `unwanted`. Throws a Failure if there is no room for it. */
+  reserveChild(unwanted: AbortSignal): Promise<void>;
+}
+
+/** A shared session declares all that the gateway can relay. Each request for input is checked against its caller. */
 const relayable = Json.of({ sampling: {}, elicitation: { form: {}, url: {} } });
 
-/** One place in the pool: a server, for those callers who share one process or upstream session of it. */
-export class Slot {
+/** A server, for those callers who share one process or upstream session of it. */
+export class PooledServer implements Backend {
   readonly supervisor: Supervisor;
-  /** Those who have used it, by token. It lasts as long as any of them may. */
-  readonly routes = new Map<string, Route>();
+  /** The latest binding of each token that has used it. It lasts as long as any of them is allowed. */
+  readonly bindings = new Map<string, Binding>();
   /** The pins by which its tools were last listed, if they were pinned. */
   listedPins?: unknown;
-  /** Spares a program that is known to be legacy the probe, which may kill it. */
+  /** Skips `server/discover` on restart: some legacy servers crash on it. */
   #isLegacy = false;
 
   constructor(
-    private readonly pool: Pool,
-    private route: Route,
-    private target: Target,
+    private readonly pool: PoolResources,
+    private binding: Binding,
+    private spec: PooledSpec,
     readonly spansUsers: boolean,
     /** The one legacy session that it serves, under `--isolation session`. */
     readonly session?: SessionIdentity,
   ) {
-    const { log } = pool.hub;
+    const { log } = pool;
     this.supervisor = new Supervisor({
       open: (owner) => this.#open(owner),
       limits: () => pool.limits,
-      log: { ...log, debug: (text) => log.debug(`${this.route.server.slug}: ${scrub(text, this.target.secrets)}`) },
+      log: { ...log, debug: (text) => log.debug(`${this.binding.server.slug}: ${scrub(text, this.spec.secrets)}`) },
       spansUsers,
-      broke: (error) => this.#noted(error),
+      broke: (error) => this.#recordFailure(error),
     });
   }
 
-  get serverId(): string {
-    return this.route.server.id;
+  get subscribers(): Subscribers {
+    return this.supervisor.subscribers;
   }
 
   /** Here, or at the far end of a tunnel. */
   get isChild(): boolean {
-    return this.target.reach.via === "child" || this.target.reach.via === "duplex";
+    return this.spec.via === "child" || this.spec.via === "duplex";
   }
 
-  /** Takes on the settings of a route, unless it already has newer ones. */
-  adopt(route: Route, target: Target): void {
-    if (route === this.route && this.routes.size > 0) return;
-    this.routes.set(route.caller.tokenId ?? route.user, route);
-    if (route.revision < this.route.revision) return;
+  /** Takes on the settings of a binding, unless it already has newer ones. */
+  adopt(binding: Binding, spec: PooledSpec): void {
+    if (binding === this.binding && this.bindings.size > 0) return;
+    this.bindings.set(tokenOf(binding), binding);
+    if (binding.revision < this.binding.revision) return;
     const { upstream } = this.supervisor;
-    if (target.fingerprint !== this.target.fingerprint) this.#replace();
-    else if (upstream instanceof LocalUpstream && target.reach.via === "tools")
-      void upstream.use(this.#watched(target.reach.tools));
-    this.route = route;
-    this.target = target;
+    if (spec.fingerprint !== this.spec.fingerprint) this.#replace();
+    else if (upstream instanceof LocalUpstream && spec.via === "tools") void upstream.use(this.#monitored(spec.tools));
+    this.binding = binding;
+    this.spec = spec;
   }
 
-  #replace(): void {
-    this.#isLegacy = false;
-    this.supervisor.backoff.reset();
-    void this.supervisor.retire();
+  /** False if it did not hold this binding. */
+  release(binding: Binding): boolean {
+    return this.bindings.get(tokenOf(binding)) === binding && this.bindings.delete(tokenOf(binding));
   }
 
   async describe(): Promise<ServerDescription> {
     return this.supervisor.upstream?.description ?? this.use((upstream) => upstream.description);
+  }
+
+  catalogue(): Promise<Catalogue> {
+    return this.use((upstream) => upstream.tools);
   }
 
   async call(call: Call): Promise<Reply> {
@@ -95,61 +108,73 @@ export class Slot {
   async use<Result>(work: (upstream: Upstream) => Result | Promise<Result>): Promise<Result> {
     try {
       const result = await this.supervisor.use(work);
-      if (this.target.reach.via !== "tools") this.pool.reachability.reached(this.serverId);
+      if (this.spec.via !== "tools") this.pool.reachability.reached(this.binding.server.id);
       return result;
     } catch (error) {
-      throw this.#noted(error);
+      throw this.#recordFailure(error);
     }
   }
 
+  #replace(): void {
+    this.#isLegacy = false;
+    this.supervisor.backoff.reset();
+    void this.supervisor.retire();
+  }
+
   async #open(owner: UpstreamOwner): Promise<Upstream> {
-    const { reach } = this.target;
-    if (reach.via === "tools") return new LocalUpstream(this.route.server.name, this.#watched(reach.tools), owner);
+    const { spec } = this;
+    const { server } = this.binding;
+    if (spec.via === "tools") return new LocalUpstream(server.name, this.#monitored(spec.tools), owner);
     const own = this.session?.client;
     const client = own
-      ? { ...own, capabilities: reach.via === "http" ? own.capabilities : own.capabilities.with({ roots: undefined }) }
+      ? { ...own, capabilities: spec.via === "http" ? own.capabilities : own.capabilities.with({ roots: undefined }) }
       : { capabilities: relayable };
     const opening = { owner, client, isLegacy: this.#isLegacy };
     this.#isLegacy = false;
-    if (this.isChild) await this.pool.admitChild(owner.signal);
-    const upstream = await (reach.via === "http"
-      ? openRemote(reach, { ...opening, isLegacy: false })
-      : openProgram(async () => (reach.via === "child" ? spawnChild(reach.launch) : reach.open()), opening));
+    if (this.isChild) await this.pool.reserveChild(owner.signal);
+    const upstream = await (spec.via === "http"
+      ? openRemote(spec, { ...opening, isLegacy: false })
+      : openProgram(async () => (spec.via === "child" ? spawnChild(spec.launch) : spec.open()), opening));
     this.#isLegacy = upstream.description.era === "legacy";
-    this.pool.reachability.forget(this.serverId);
+    this.pool.reachability.forget(server.id);
     return upstream;
   }
 
-  /** Tools that are made here can always be listed. Whether what stands behind them is up shows only in a call. */
-  #watched(set: LocalTools): LocalTools {
+  /** Local tools can always be listed, so only a call shows whether the API behind them is up. */
+  #monitored(tools: LocalTools): LocalTools {
     const call: LocalTools["call"] = async (request) => {
       try {
-        const result = await set.call(request);
-        this.pool.reachability.reached(this.serverId);
+        const result = await tools.call(request);
+        this.pool.reachability.reached(this.binding.server.id);
         return result;
       } catch (error) {
         if (!(error instanceof Failure && error.code === "network_error")) throw error;
         const failure = new UpstreamFailure("The connection to the API failed.", { evidence: error.message });
-        this.pool.reachability.failed(this.serverId, failure);
-        throw this.route.disclosed(failure);
+        this.pool.reachability.failed(this.binding.server.id, failure);
+        throw this.binding.disclosed(failure);
       }
     };
-    return { list: () => set.list(), call };
+    return { list: () => tools.list(), call };
   }
 
   /** Records a failure of the server, and returns it without the secrets that the server's words may hold. */
-  #noted(error: unknown): unknown {
+  #recordFailure(error: unknown): unknown {
     if (!(error instanceof UpstreamFailure)) return error;
-    const evidence = scrub(error.circumstances.evidence ?? "", this.target.secrets);
+    const { server } = this.binding;
+    const evidence = scrub(error.circumstances.evidence ?? "", this.spec.secrets);
     const { reason, instructions } = error.circumstances;
     const failure = new UpstreamFailure(error.summary, {
       ...error.circumstances,
       evidence,
-      instructions: reason === signInRequired ? howToSignIn(this.route.server) : instructions,
+      instructions: reason === signInRequired ? howToSignIn(server) : instructions,
     });
-    this.pool.reachability.failed(this.serverId, failure);
+    this.pool.reachability.failed(server.id, failure);
     return failure;
   }
+}
+
+function tokenOf({ caller }: Binding): string {
+  return caller.tokenId ?? caller.userId;
 }
 
 function howToSignIn({ slug, folderKey }: StoredServer): string {

@@ -9,7 +9,7 @@ export class Reachability {
   readonly #recorded = new Map<string, string>();
   #writing = Promise.resolve();
 
-  constructor(private readonly hub: Hub) {}
+  constructor(private readonly hub: Pick<Hub, "store" | "log">) {}
 
   reached(serverId: string): void {
     if (this.#recorded.get(serverId) !== "") this.#record(serverId);
@@ -31,7 +31,7 @@ export class Reachability {
   #record(id: string, failure?: { message: string; stderr?: string }): void {
     this.#recorded.set(id, failure?.message ?? "");
     this.#writing = this.#writing
-      .then(() => recordReachability(this.hub, { id }, failure))
+      .then(() => recordReachability(this.hub.store, { id }, failure))
       .catch((error) => this.hub.log.warn(`Could not record a server's status: ${messageOf(error)}`));
   }
 }

@@ -1,12 +1,15 @@
 import { Failure } from "../../diagnostics/failure.ts";
 import type { Caller } from "../access/caller.ts";
 import type { Hub } from "../hub.ts";
+import type { JobEnd } from "../jobs/records.ts";
+import type { JobRun } from "../jobs/runner.ts";
 import { changedMeanwhile } from "../registry/registrations.ts";
-import { recordReachability, type StoredServer } from "../registry/servers.ts";
+import { recordReachability, type StoredServer, serverById } from "../registry/servers.ts";
 import { readTools, type StoredTool } from "../registry/tools.ts";
 import { storeDerived } from "../servers/save.ts";
-import { upstreamOf } from "../servers/types/index.ts";
-import type { Settled } from "../servers/types/server-type.ts";
+import { adapterFor } from "../servers/types/index.ts";
+import type { Prepared } from "../servers/types/server-type.ts";
+import { Gateway } from "./gateway.ts";
 
 /** Derives a server's tools again. If that fails, the old ones stay and the cause is recorded; `signal` gives it up. */
 export async function refreshTools(
@@ -19,12 +22,12 @@ export async function refreshTools(
   const stopped = new Promise<never>((_, reject) => signal?.addEventListener("abort", () => reject(signal.reason)));
   const derived = await Promise.race([derive(hub, caller, server), stopped]).catch(async (error: unknown) => {
     if (error instanceof Failure)
-      await recordReachability(hub, server, { message: error.message, stderr: stderrIn(error) });
+      await recordReachability(hub.store, server, { message: error.message, stderr: stderrIn(error) });
     throw error;
   });
-  const tools = await hub.store.change(async (transaction) => {
+  const tools = await hub.store.change(caller, async (transaction) => {
     const { db, seal } = transaction;
-    const sealed = derived.settings && (await seal(server.id, derived.settings));
+    const sealed = derived.settings && (await seal("servers", server.id, derived.settings));
     // What was derived from earlier settings must not overwrite what an update has stored since.
     const unchanged = db.updateTable("servers").where("id", "=", server.id).where("etag", "=", server.etag);
     const updated = await unchanged.set({ status: 1, last_failure: null, sealed }).returning("id").execute();
@@ -35,14 +38,21 @@ export async function refreshTools(
   return { tools, warnings: derived.warnings?.length ? derived.warnings : undefined };
 }
 
+/** The work of a `refresh` job. */
+export async function runRefresh({ hub, caller, job, signal }: JobRun): Promise<JobEnd> {
+  const server = await serverById(hub.store, job.target_id);
+  if (!server) throw new Failure("not_found", "The server has been deleted.");
+  const { tools } = await refreshTools(hub, caller, server, signal);
+  return { state: "Successful", output: JSON.stringify({ toolCount: tools.length }) };
+}
+
 function stderrIn({ details }: Failure): string | undefined {
   return (details.data as { stderr?: string } | undefined)?.stderr;
 }
 
-async function derive(hub: Hub, caller: Caller, server: StoredServer): Promise<Partial<Settled>> {
-  const upstream = await upstreamOf(server.type);
-  if (upstream.refresh) return upstream.refresh({ hub, server, caller });
-  const { Gateway } = await import("./gateway.ts");
+async function derive(hub: Hub, caller: Caller, server: StoredServer): Promise<Partial<Prepared>> {
+  const adapter = await adapterFor(server.type);
+  if (adapter.refresh) return adapter.refresh({ hub, server, caller });
   const definitions = await hub.service(Gateway).liveTools(server, caller);
   return { tools: definitions.map((definition) => ({ definition })) };
 }

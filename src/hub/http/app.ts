@@ -1,32 +1,33 @@
+import { problemResponse } from "../../api/problem.ts";
+import { hubOrganization, hubTenant } from "../../api/route.ts";
 import { signInRedirectPath } from "../../api/routes/connections.ts";
-import { type HubDiscovery, hubDiscoveryPath } from "../../api/routes/hub.ts";
+import { type HubDiscovery, hubDiscoveryPath, replicaPath } from "../../api/routes/hub.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { version } from "../../self.ts";
-import { authenticate, type Caller, callerFor } from "../access/caller.ts";
+import { type Caller, requireCaller } from "../access/caller.ts";
 import { shellOf } from "../access/shell.ts";
-import { type Admission, type Admissions, admissionsFor } from "../admissions.ts";
-import { failureResponse } from "../failures.ts";
 import type { AgentPath } from "../gateway/a2a/relay.ts";
-import { type Hub, organization, replicaPath, tenant } from "../hub.ts";
+import type { Hub } from "../hub.ts";
+import { replicaOf } from "../replicas/index.ts";
+import type { Store } from "../store/store.ts";
+import { authenticate, type Incoming } from "./authenticate.ts";
 import type { ConsoleFiles } from "./console.ts";
 import { screen } from "./guard.ts";
 import { health, metrics } from "./monitoring.ts";
 
-interface Visit {
-  hub: Hub;
-  request: Request;
-  /** Throws if the request does not say who makes it. */
-  identify(): Promise<Caller>;
-  admissions?: Admissions;
-}
-
-type Serve = (visit: Visit, parts: RegExpExecArray) => Promise<Response>;
+type Serve = (incoming: Incoming, parts: RegExpExecArray) => Promise<Response>;
 
 const consolePaths = /^\/(?:$|console(?:$|\/))/;
 
+/** No more than a socket buffers anyway, so it may be read from a caller who is not known yet. */
+const shortBodyBytes = 64 * 1024;
+
 /** By whole path. */
-const atRoot = new Map<string, (visit: Visit) => Promise<Response>>([
-  [hubDiscoveryPath, async () => Response.json({ organization, tenant, version } satisfies HubDiscovery)],
+const atRoot = new Map<string, (incoming: Incoming) => Promise<Response>>([
+  [
+    hubDiscoveryPath,
+    async () => Response.json({ organization: hubOrganization, tenant: hubTenant, version } satisfies HubDiscovery),
+  ],
   [signInRedirectPath, async ({ hub, request }) => (await import("./oauth-redirect.ts")).takeRedirect(hub, request)],
   ["/metrics", async ({ hub, identify }) => metrics(hub, await identify())],
 ]);
@@ -41,90 +42,83 @@ const inTenant: [RegExp, Serve][] = [
 /** Answers a request from the network. */
 export async function handlePublic(hub: Hub, request: Request, consoleFiles?: ConsoleFiles): Promise<Response> {
   try {
-    const admissions = admissionsFor(hub, request);
-    const admitted = admissions?.find(request);
-    if (admitted) return await admitted.serve(request);
-
     const path = pathOf(request);
     // Balancers and replicas call by whatever name they like, so these two are not screened.
-    if (path === "/healthz") return await health(hub);
-    if (path === replicaPath && hub.replica) return hub.replica.admit(request);
-    return await screen(hub, request, () =>
+    if (path === "/healthz") return await health(hub.store);
+    if (path === replicaPath && hub.isReplica) return (await replicaOf(hub)).acceptPeer(request);
+    // Access is checked once a body is in. Reading a short one first saves checking it twice.
+    const shortBody = isShortMcpMessage(request, path) ? await request.text().catch(() => "") : undefined;
+    return await screen(hub.store, request, () =>
       consoleFiles && consolePaths.test(path)
-        ? import("./console.ts").then(({ serveConsole }) => serveConsole(hub, request, path, consoleFiles))
-        : answer({ hub, request, admissions, identify: () => authenticate(hub, request) }, path),
+        ? import("./console.ts").then(({ serveConsole }) => serveConsole(hub.store, request, path, consoleFiles))
+        : answer({ hub, request, shortBody, identify: () => authenticate(hub.store, request) }, path),
     );
   } catch (error) {
-    return failureResponse(hub, error);
+    return problemResponse(hub.explain(error));
   }
 }
 
 /** Answers a request from this process or the hub's socket, which only the hub's owner can make. */
 export function handleLocal(hub: Hub, request: Request): Promise<Response> {
-  const identify = async (): Promise<Caller> => ({
-    ...(await callerFor(hub, hub.identity.ownerId)),
-    shell: shellOf(request),
-  });
+  const identify = async (): Promise<Caller> =>
+    (await requireCaller(hub.store, { userId: hub.store.identity.ownerId })).inShell(shellOf(request));
   return answer({ hub, request, identify }, pathOf(request));
 }
 
-function answer(visit: Visit, path: string): Promise<Response> {
-  return dispatch(visit, path).catch((error) => failureResponse(visit.hub, error));
+function answer(incoming: Incoming, path: string): Promise<Response> {
+  return dispatch(incoming, path).catch((error) => problemResponse(incoming.hub.explain(error)));
 }
 
-function dispatch(visit: Visit, path: string): Promise<Response> {
-  const below = belowTenant(visit.hub, path) ?? "";
+function dispatch(incoming: Incoming, path: string): Promise<Response> {
+  const below = belowTenant(incoming.hub.store, path) ?? "";
   for (const [pattern, serve] of inTenant) {
     const parts = pattern.exec(below);
-    if (parts) return serve(visit, parts);
+    if (parts) return serve(incoming, parts);
   }
-  return (atRoot.get(path) ?? serveNothing)(visit);
+  return (atRoot.get(path) ?? serveNothing)(incoming);
 }
 
-async function serveMcp(visit: Visit, [, folderKey = "", slug = ""]: string[]): Promise<Response> {
-  const { hub, request } = visit;
-  const { replica } = hub;
-  const caller = await visit.identify();
-  const serve: Admission["serve"] = replica
-    ? (next) => replica.handle(next, caller, folderKey, slug)
-    : await hub.service((await import("../gateway/gateway.ts")).Gateway).admit(caller, folderKey, slug);
-  visit.admissions?.keep(request, { caller, serve });
-  return serve(request);
+/** Kept, since `import()` is too slow for the path that every call takes. */
+let mcp: typeof import("./mcp.ts") | undefined;
+
+async function serveMcp(incoming: Incoming, [, folderKey = "", slug = ""]: string[]): Promise<Response> {
+  mcp ??= await import("./mcp.ts");
+  return mcp.serveMcp(incoming, { folderKey, slug });
 }
 
-async function serveAgent(visit: Visit, { groups }: RegExpExecArray): Promise<Response> {
-  const caller = await identifyAfresh(visit);
-  return (await import("../gateway/a2a/relay.ts")).relayToAgent(
-    visit.hub,
-    visit.request,
-    caller,
-    groups as unknown as AgentPath,
-  );
+async function serveAgent(incoming: Incoming, { groups }: RegExpExecArray): Promise<Response> {
+  const caller = await identifyAfresh(incoming);
+  const { relayToAgent } = await import("../gateway/a2a/relay.ts");
+  return relayToAgent(incoming.hub, incoming.request, caller, groups as unknown as AgentPath);
 }
 
-async function serveRest(visit: Visit, [path]: RegExpExecArray): Promise<Response> {
-  const caller = await identifyAfresh(visit);
-  return (await import("./router.ts")).serveRoute(visit.hub, visit.request, path, caller);
+async function serveRest(incoming: Incoming, [path]: RegExpExecArray): Promise<Response> {
+  const caller = await identifyAfresh(incoming);
+  return (await import("./router.ts")).serveRoute(incoming.hub, incoming.request, path, caller);
 }
 
 async function serveNothing(): Promise<Response> {
   throw new Failure("not_found", "Nothing is served at this path.", {
-    instructions: `This hub's API and servers are under /${organization}/${tenant}.`,
+    instructions: `This hub's API and servers are under /${hubOrganization}/${hubTenant}.`,
   });
 }
 
 /** One command's requests may each reach another replica, and must each see what the last one did. */
-async function identifyAfresh({ hub, identify }: Visit): Promise<Caller> {
+async function identifyAfresh({ hub, identify }: Incoming): Promise<Caller> {
   await hub.store.driver.catchUp?.();
   return identify();
 }
 
+function isShortMcpMessage({ headers }: Request, path: string): boolean {
+  return path.includes("/agenthub_/mcp/") && Number(headers.get("content-length") ?? Infinity) <= shortBodyBytes;
+}
+
 /** The rest of a path that starts with this hub's organization and tenant, by name or by id. */
-function belowTenant({ identity }: Hub, path: string): string | undefined {
+function belowTenant({ identity }: Store, path: string): string | undefined {
   const [, first = "", second = "", rest] = /^\/([^/]+)\/([^/]+)(\/.*)$/.exec(path) ?? [];
   const isOurs =
-    [organization, identity.organizationId].includes(first.toLowerCase()) &&
-    [tenant, identity.tenantId].includes(second.toLowerCase());
+    [hubOrganization, identity.organizationId].includes(first.toLowerCase()) &&
+    [hubTenant, identity.tenantId].includes(second.toLowerCase());
   return isOurs ? rest : undefined;
 }
 

@@ -2,16 +2,16 @@ import type { Route } from "../../api/route.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { nestsDeeperThan } from "../../mcp/json-scan.ts";
 import { readCapped } from "../../net/capped.ts";
-import type { Hub } from "../hub.ts";
 import { settings } from "../store/settings.ts";
+import type { Store } from "../store/store.ts";
 
 const maxPayloadBytes = 8 * 2 ** 20;
 
 /** The fields in which the wire holds JSON in a string. */
 const holdsJson = /(?:Schema|Json|^InputArguments|^metadata)$/;
 
-export async function readJsonBody(hub: Hub, request: Request, { access }: Route): Promise<unknown> {
-  const { maxDocumentBytes, maxNesting } = await settings(hub);
+export async function readJsonBody(store: Store, request: Request, { access }: Route): Promise<unknown> {
+  const { maxDocumentBytes, maxNesting } = await settings(store);
   // Those who register servers may send a whole OpenAPI document, which grows when it is escaped into a string.
   const limit = access === "editor" ? maxPayloadBytes + 2 * maxDocumentBytes : maxPayloadBytes;
   const text = new TextDecoder().decode(await readCapped(request, limit, "The request"));

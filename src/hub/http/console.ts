@@ -1,10 +1,10 @@
+import { hubOrganization, hubTenant } from "../../api/route.ts";
 import { type ConsoleSession, consolePath, sessionFile } from "../../api/routes/console.ts";
 import { Failure } from "../../diagnostics/failure.ts";
-import { bearerToken } from "../access/caller.ts";
 import { endSession, openSession } from "../access/console-sessions.ts";
-import { type Hub, organization, tenant } from "../hub.ts";
 import { configuration } from "../store/settings.ts";
-import { requireOwnPage, sessionCookie, sessionToken, splitToken } from "./session-cookie.ts";
+import type { Store } from "../store/store.ts";
+import { bearerToken, requireOwnPage, sessionCookie, sessionToken, splitToken } from "./authenticate.ts";
 
 /** The built console, by path below `consolePath`: the page is "", and the other names hold a hash of their content. */
 export type ConsoleFiles = () => Promise<ReadonlyMap<string, Blob>>;
@@ -24,14 +24,19 @@ const contentPolicy = [
 ].join("; ");
 
 /** A path that is not below the console's own leads there. */
-export async function serveConsole(hub: Hub, request: Request, path: string, files: ConsoleFiles): Promise<Response> {
+export async function serveConsole(
+  store: Store,
+  request: Request,
+  path: string,
+  files: ConsoleFiles,
+): Promise<Response> {
   if (!path.startsWith(consolePath)) {
-    const { publicUrl, root } = await configuration(hub);
+    const { publicUrl, root } = await configuration(store);
     return Response.redirect((publicUrl.pathname === "/" ? "" : root) + consolePath);
   }
   const name = path.slice(consolePath.length);
-  if (name === sessionFile && request.method === "POST") return signIn(hub, request);
-  if (name === sessionFile && request.method === "DELETE") return signOut(hub, request);
+  if (name === sessionFile && request.method === "POST") return signIn(store, request);
+  if (name === sessionFile && request.method === "DELETE") return signOut(store, request);
   const file = (await files()).get(name);
   if (!file) throw new Failure("not_found", "The console has no such file.", { instructions: `Open ${consolePath}.` });
   const headers = {
@@ -44,15 +49,17 @@ export async function serveConsole(hub: Hub, request: Request, path: string, fil
   return new Response(file, { headers });
 }
 
-async function signIn(hub: Hub, request: Request): Promise<Response> {
-  await requireOwnPage(hub, request);
-  const { token, expiresAt } = await openSession(hub, bearerToken(request));
+async function signIn(store: Store, request: Request): Promise<Response> {
+  await requireOwnPage(store, request);
+  const { token, expiresAt } = await openSession(store, bearerToken(request));
   const { half, proof } = splitToken(token);
-  const headers = { "set-cookie": sessionCookie(hub, request, half, new Date(expiresAt)) };
-  return Response.json({ proof, organization, tenant } satisfies ConsoleSession, { headers });
+  const headers = { "set-cookie": sessionCookie(store, request, half, new Date(expiresAt)) };
+  return Response.json({ proof, organization: hubOrganization, tenant: hubTenant } satisfies ConsoleSession, {
+    headers,
+  });
 }
 
-async function signOut(hub: Hub, request: Request): Promise<Response> {
-  await endSession(hub, await sessionToken(hub, request));
-  return new Response(null, { status: 204, headers: { "set-cookie": sessionCookie(hub, request, "", new Date(0)) } });
+async function signOut(store: Store, request: Request): Promise<Response> {
+  await endSession(store, await sessionToken(store, request));
+  return new Response(null, { status: 204, headers: { "set-cookie": sessionCookie(store, request, "", new Date(0)) } });
 }

@@ -1,22 +1,22 @@
 import { folderKeyHeader, type Route } from "../../api/route.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { findFolder, type StoredFolder } from "../folders/folders.ts";
-import type { Hub } from "../hub.ts";
+import type { Store } from "../store/store.ts";
 
 const tables = { asset: "assets", process: "processes", job: "jobs", connection: "connections" } as const;
 
 /** The folder of what the path names, else the one in the headers. */
 export async function folderConcerned(
-  hub: Hub,
+  store: Store,
   request: Request,
   { about }: Route,
   params: Record<string, string>,
 ): Promise<StoredFolder | undefined> {
-  if (!about) return folderInHeaders(hub, request.headers);
+  if (!about) return folderInHeaders(store, request.headers);
   const identifier = (Object.values(params)[0] ?? "").toLowerCase();
   const by = /^\d+$/.test(identifier) && about !== "connection" ? "number" : "id";
-  if (about === "folder") return findFolder(hub, by, identifier);
-  const row = await hub.store.db
+  if (about === "folder") return findFolder(store, by, identifier);
+  const row = await store.db
     .selectFrom(tables[about] as "assets")
     .select("folder_key")
     .where(by, "=", identifier)
@@ -25,7 +25,7 @@ export async function folderConcerned(
     throw new Failure("not_found", `There is no ${about} '${identifier}'.`, {
       instructions: `Check its key in the list of ${tables[about]}.`,
     });
-  return findFolder(hub, "id", row.folder_key);
+  return findFolder(store, "id", row.folder_key);
 }
 
 export function folderRequired(): Failure {
@@ -35,12 +35,12 @@ export function folderRequired(): Failure {
 }
 
 /** UiPath's clients name a folder in four ways, and may send more than one; the key is the explicit choice. */
-function folderInHeaders(hub: Hub, headers: Headers): Promise<StoredFolder> | undefined {
+function folderInHeaders(store: Store, headers: Headers): Promise<StoredFolder> | undefined {
   const key = headers.get(folderKeyHeader);
-  if (key) return findFolder(hub, "id", key);
+  if (key) return findFolder(store, "id", key);
   const encoded = headers.get("x-uipath-folderpath-encoded");
   const path = encoded ? Buffer.from(encoded, "base64").toString("utf16le") : headers.get("x-uipath-folderpath");
-  if (path) return findFolder(hub, "path_key", path);
+  if (path) return findFolder(store, "path_key", path);
   const number = headers.get("x-uipath-organizationunitid");
-  return number ? findFolder(hub, "number", number) : undefined;
+  return number ? findFolder(store, "number", number) : undefined;
 }

@@ -1,13 +1,13 @@
 import { Failure } from "../../diagnostics/failure.ts";
-import type { Hub } from "../hub.ts";
 import { configuration } from "../store/settings.ts";
+import type { Store } from "../store/store.ts";
 
 /** No page can be rebound to these, since they are not looked up in public DNS. */
 const literalHost = /^(?:localhost|\d+\.\d+\.\d+\.\d+|\[[\da-f:.]+\])$/;
 
 /** Keeps web pages out: one that reaches the hub under a name of its own, and one from an origin that is not allowed. */
-export async function screen(hub: Hub, request: Request, answer: () => Promise<Response>): Promise<Response> {
-  const { publicUrl, settings } = await configuration(hub);
+export async function screen(store: Store, request: Request, answer: () => Promise<Response>): Promise<Response> {
+  const { publicUrl, settings } = await configuration(store);
   const hostname = hostOf(request).replace(/:\d+$/, "");
   if (!literalHost.test(hostname) && hostname !== publicUrl.hostname) {
     throw new Failure("permission_denied", "This hub is not served under that host name.", {
@@ -32,7 +32,10 @@ export async function screen(hub: Hub, request: Request, answer: () => Promise<R
 export function foreignOrigin(request: Request, publicUrl: URL): string | undefined {
   const origin = request.headers.get("origin");
   if (origin === null || origin === publicUrl.origin) return undefined;
-  return origin.replace(/^https?:\/\//, "") === hostOf(request) ? undefined : origin;
+  // Under its public name the hub has the public URL's scheme, even where a proxy ends TLS and sends plain HTTP.
+  const host = hostOf(request);
+  const scheme = host === publicUrl.host ? publicUrl.protocol : new URL(request.url).protocol;
+  return origin === `${scheme}//${host}` ? undefined : origin;
 }
 
 function hostOf(request: Request): string {

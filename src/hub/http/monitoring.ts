@@ -1,17 +1,21 @@
-import { type Caller, requireAdmin } from "../access/caller.ts";
+import type { Caller } from "../access/caller.ts";
 import type { Hub } from "../hub.ts";
+import type { Store } from "../store/store.ts";
 
 export async function metrics(hub: Hub, caller: Caller): Promise<Response> {
-  requireAdmin(caller, "read the metrics");
-  const gateway = hub.service((await import("../gateway/gateway.ts")).Gateway);
-  return new Response(gateway.callLog.metrics.render(gateway.status()), {
+  caller.require("administer", "read the metrics");
+  const [{ Gateway }, { CallLog }] = await Promise.all([
+    import("../gateway/gateway.ts"),
+    import("../gateway/call-log.ts"),
+  ]);
+  return new Response(hub.service(CallLog).metrics.render(hub.service(Gateway).status()), {
     headers: { "content-type": "text/plain; version=0.0.4; charset=utf-8" },
   });
 }
 
-export async function health(hub: Hub): Promise<Response> {
+export async function health(store: Store): Promise<Response> {
   try {
-    await hub.store.db
+    await store.db
       .selectFrom("hub")
       .select("revision")
       .execute({ signal: AbortSignal.timeout(3000) });

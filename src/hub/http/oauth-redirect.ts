@@ -1,6 +1,6 @@
 import { Failure } from "../../diagnostics/failure.ts";
 import { noticePage } from "../../net/notice-page.ts";
-import { callerFor } from "../access/caller.ts";
+import { requireCaller } from "../access/caller.ts";
 import { finishSignIn } from "../connections/sign-in.ts";
 import type { Hub } from "../hub.ts";
 
@@ -11,7 +11,9 @@ export async function takeRedirect(hub: Hub, request: Request): Promise<Response
   try {
     const { name, isPersonal, ownerId } = await finishSignIn(hub, new URL(request.url).searchParams);
     // Someone who was sent the link should learn whom they have let in.
-    const users = isPersonal ? `${(await callerFor(hub, ownerId)).userName} alone` : "everyone who may call its server";
+    const users = isPersonal
+      ? `${(await requireCaller(hub.store, { userId: ownerId })).userName} alone`
+      : "everyone who may call its server";
     return noticePage(
       200,
       `Signed in. The connection '${name}' now acts as you, for ${users}. You can close this tab.`,

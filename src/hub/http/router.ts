@@ -2,7 +2,9 @@ import type { Route } from "../../api/route.ts";
 import { type Resource, routeTable } from "../../api/routes/index.ts";
 import { validate } from "../../api/schema.ts";
 import { Failure } from "../../diagnostics/failure.ts";
-import { type Caller, requireAccess } from "../access/caller.ts";
+import type { Caller } from "../access/caller.ts";
+import { requireCaller } from "../access/caller.ts";
+import { routePermissions } from "../access/permissions.ts";
 import { foldersOf, type StoredFolder } from "../folders/folders.ts";
 import type { Hub } from "../hub.ts";
 import { readJsonBody } from "./body.ts";
@@ -40,27 +42,38 @@ const handlers: Record<Resource, () => Promise<object>> = {
 type Handler = (call: RouteCall) => Promise<unknown>;
 
 /** Serves a REST request. `path` is below the organization and tenant. */
-export async function serveRoute(hub: Hub, request: Request, path: string, caller: Caller): Promise<Response> {
+export async function serveRoute(hub: Hub, request: Request, path: string, sender: Caller): Promise<Response> {
+  const { store } = hub;
   const { resource, name, route, params } = match(request.method, path);
-  if (route.access === "admin") requireAccess(caller, route.access, undefined);
-  const folder = await folderConcerned(hub, request, route, params);
-  const isFolderRole = route.access === "user" || route.access === "editor";
-  if (isFolderRole && !folder && !route.anyFolder) throw folderRequired();
-  requireAccess(caller, route.access, folder?.id);
+  const permission = routePermissions[route.access];
+  if (permission === "administer") sender.require(permission);
+  const folder = await folderConcerned(store, request, route, params);
+  const authorize = (caller: Caller): Caller => {
+    if (permission === "administer") caller.require(permission);
+    else if (permission && folder) caller.requireIn(permission, folder.id);
+    // With no folder, an `anyFolder` route narrows itself to those where the caller has the permission.
+    else if (permission && !route.anyFolder) throw folderRequired();
+    return caller;
+  };
+  authorize(sender);
+  const json = route.body && (await readJsonBody(store, request, route));
+  // The body may have taken any time to arrive.
+  const caller = route.body ? authorize((await requireCaller(store, sender)).inShell(sender.shell)) : sender;
 
   const call = {
     hub,
+    store,
     caller,
     request,
     params,
-    body: route.body && validate(route.body, await readJsonBody(hub, request, route)),
+    body: route.body && validate(route.body, json),
     query: route.query && validate(route.query, Object.fromEntries(new URL(request.url).searchParams)),
     namedFolder: folder,
     folder(): StoredFolder {
       if (!folder) throw folderRequired();
       return folder;
     },
-    folders: async () => (folder ? [folder] : foldersOf(hub, caller, route.access === "editor" ? "editor" : "user")),
+    folders: async () => (folder ? [folder] : foldersOf(hub.store, caller, permission === "edit" ? "edit" : "use")),
   };
   // Each resource's `Handlers` type has one for each of its routes.
   const handler = Reflect.get(await handlers[resource](), name) as Handler;

@@ -3,8 +3,8 @@ import type { Job } from "../../api/routes/jobs.ts";
 import type { ODataList, ODataQuery } from "../../api/routes/odata.ts";
 import { invalidField } from "../../diagnostics/failure.ts";
 import { didYouMean } from "../../diagnostics/spelling.ts";
-import type { Hub } from "../hub.ts";
 import { type Condition, parseFilter, parseOrder } from "../store/odata.ts";
+import type { Store } from "../store/store.ts";
 import { type JobRow, tidyJobs } from "./records.ts";
 
 // Every call of a process is a job, so a month of them can be millions: the database filters, sorts and pages.
@@ -53,14 +53,14 @@ const operators: Record<string, string> = {
 };
 
 /** Newest first, unless the query has an order. */
-export async function listJobs(hub: Hub, folderKeys: string[], query: ODataQuery): Promise<ODataList<JobSummary>> {
+export async function listJobs(store: Store, folderKeys: string[], query: ODataQuery): Promise<ODataList<JobSummary>> {
   const { field = "CreationTime", isDescending = true } = parseOrder(query.$orderby) ?? {};
   const direction = isDescending ? "desc" : "asc";
-  const matches = hub.store.db
+  const matches = store.db
     .selectFrom("jobs")
     .where("folder_key", "in", folderKeys)
     .where((where) => where.and(parseFilter(query.$filter).map(holds)));
-  await tidyJobs(hub);
+  await tidyJobs(store);
   const { count } = await matches.select(sql<number>`count(*)`.as("count")).executeTakeFirstOrThrow();
   const value = await matches
     .select(summaryColumns)

@@ -2,11 +2,12 @@ import { Failure, invalidField } from "../../diagnostics/failure.ts";
 import { isRecord, parseExactly } from "../../formats/json.ts";
 import { checkArguments } from "../../mcp/arguments.ts";
 import type { LocalTools, ToolResult } from "../../mcp/tools.ts";
-import { type Caller, hasRole } from "../access/caller.ts";
+import type { Caller } from "../access/caller.ts";
 import type { Hub } from "../hub.ts";
 import { findProcess, type StoredProcess } from "../registry/processes.ts";
 import type { ToolDraft } from "../registry/tools.ts";
 import type { JobData, JobRow } from "./records.ts";
+import { runProcess } from "./run-process.ts";
 import { Jobs } from "./runner.ts";
 
 const maxInputBytes = 2 ** 20;
@@ -28,14 +29,13 @@ export function startProcess(hub: Hub, caller: Caller, process: StoredProcess, i
     target_id: process.id,
     name: process.name,
     folder_key: process.folder_key,
-    started_by: caller.userId,
   } as const;
-  return hub.service(Jobs).start(job, input);
+  return hub.service(Jobs).start(caller, job, runProcess, input);
 }
 
 /** How a job ended, as far as this caller may know. */
 export function infoFor(caller: Caller, job: JobRow, { info, detail }: JobData): string | undefined {
-  return detail && hasRole(caller, "editor", job.folder_key) ? `${info}\n${detail}` : info;
+  return detail && caller.may("seeDetails", job.folder_key) ? `${info}\n${detail}` : info;
 }
 
 /** Tools whose every call is a job. */
@@ -49,7 +49,7 @@ export function jobTools(hub: Hub, caller: Caller, read: () => Promise<ToolDraft
       const process = await findProcess(hub.store.db, tool.resource.targetIdentifier);
       const { id } = await startProcess(hub, caller, process, JSON.stringify(args));
       const job = await hub.service(Jobs).ended(id, signal);
-      const data = await hub.store.open<JobData>(job);
+      const data = await hub.store.unseal<JobData>("jobs", job);
       if (job.state === "Successful") return toResult(data.output ?? "{}");
       return {
         isError: true,

@@ -1,11 +1,14 @@
 import type { JobState } from "../../api/routes/jobs.ts";
 import { Failure } from "../../diagnostics/failure.ts";
-import type { Hub } from "../hub.ts";
+import type { CallerId } from "../access/caller.ts";
 import { settings } from "../store/settings.ts";
-import type { Db } from "../store/store.ts";
+import type { Actor, Db, Store } from "../store/store.ts";
+import { system } from "../store/store.ts";
 import { newIds, now, type Tables } from "../store/tables.ts";
 
 export type JobRow = Tables["jobs"] & { state: JobState };
+
+export type NewJob = Pick<JobRow, "kind" | "target_id" | "name" | "folder_key">;
 
 /** What a job keeps sealed. The arguments are JSON text. */
 export interface JobData {
@@ -24,13 +27,9 @@ export const stoppedOnRequest: JobEnd = { state: "Stopped", info: "It was stoppe
 export const leaseMs = 10_000;
 const keptMs = 30 * 24 * 3_600_000;
 
-export async function recordJob(
-  hub: Hub,
-  job: Pick<JobRow, "kind" | "target_id" | "name" | "folder_key" | "started_by">,
-  input?: string,
-): Promise<JobRow> {
-  const { maxChildren } = await settings(hub);
-  return hub.store.write(async ({ db, seal }) => {
+export async function recordJob(store: Store, starter: Actor & CallerId, job: NewJob, input?: string): Promise<JobRow> {
+  const { maxChildren } = await settings(store);
+  return store.write(starter, async ({ db, seal }) => {
     await forgetOldJobs(db);
     const running = await db
       .selectFrom("jobs")
@@ -49,41 +48,40 @@ export async function recordJob(
       ...ids,
       ...job,
       ...times,
+      started_by: starter.userId,
       state: "Pending",
-      sealed: await seal(ids.id, { input } satisfies JobData),
+      sealed: await seal("jobs", ids.id, { input } satisfies JobData),
     };
     await db.insertInto("jobs").values(row).execute();
     return row;
   });
 }
 
-export async function readJob(hub: Hub, id: string): Promise<JobRow> {
-  const row = (await hub.store.db
-    .selectFrom("jobs")
-    .selectAll()
-    .where("id", "=", id.toLowerCase())
-    .executeTakeFirst()) as JobRow | undefined;
+export async function readJob(store: Store, id: string): Promise<JobRow> {
+  const row = (await store.db.selectFrom("jobs").selectAll().where("id", "=", id.toLowerCase()).executeTakeFirst()) as
+    | JobRow
+    | undefined;
   if (!row)
     throw new Failure("not_found", `There is no job ${id}.`, {
       instructions: "See 'uip or jobs list'. A job is kept for 30 days.",
     });
   if (row.ended_at === null ? row.lease_until > now() : row.ended_at >= now(-keptMs)) return row;
-  await tidyJobs(hub);
-  return readJob(hub, id);
+  await tidyJobs(store);
+  return readJob(store, id);
 }
 
 /** Forgets old jobs, and faults those whose lease ran out: a runner that dies cannot say so itself. */
-export async function tidyJobs(hub: Hub): Promise<void> {
-  const old = hub.store.db.selectFrom("jobs").select("id").where("ended_at", "<", now(-keptMs)).limit(1);
-  if (await old.executeTakeFirst()) await hub.store.write(({ db }) => forgetOldJobs(db));
-  const abandoned = await hub.store.db
+export async function tidyJobs(store: Store): Promise<void> {
+  const old = store.db.selectFrom("jobs").select("id").where("ended_at", "<", now(-keptMs)).limit(1);
+  if (await old.executeTakeFirst()) await store.write(system, ({ db }) => forgetOldJobs(db));
+  const abandoned = await store.db
     .selectFrom("jobs")
     .select("id")
     .where("ended_at", "is", null)
     .where("lease_until", "<=", now())
     .execute();
   for (const { id } of abandoned)
-    await endJob(hub, id, { state: "Faulted", info: "Its runner went away before it ended." });
+    await endJob(store, id, { state: "Faulted", info: "Its runner went away before it ended." });
 }
 
 async function forgetOldJobs(db: Db): Promise<void> {
@@ -91,8 +89,8 @@ async function forgetOldJobs(db: Db): Promise<void> {
 }
 
 /** The first end that is recorded stands. */
-export function endJob(hub: Hub, id: string, { state, ...data }: JobEnd): Promise<void> {
-  return hub.store.write(async ({ db, seal }) => {
+export function endJob(store: Store, id: string, { state, ...data }: JobEnd): Promise<void> {
+  return store.write(system, async ({ db, seal }) => {
     const row = await db
       .selectFrom("jobs")
       .selectAll()
@@ -100,15 +98,15 @@ export function endJob(hub: Hub, id: string, { state, ...data }: JobEnd): Promis
       .where("ended_at", "is", null)
       .executeTakeFirst();
     if (!row) return;
-    const sealed = await seal(id, { ...(await hub.store.open<JobData>(row)), ...data });
+    const sealed = await seal("jobs", id, { ...(await store.unseal<JobData>("jobs", row)), ...data });
     await db.updateTable("jobs").set({ state, sealed, ended_at: now() }).where("id", "=", id).execute();
   });
 }
 
 /** Takes a pending job. Undefined if it was stopped first, or another runner has it. */
-export async function claimJob(hub: Hub, id: string): Promise<JobRow | undefined> {
+export async function claimJob(store: Store, id: string): Promise<JobRow | undefined> {
   const claimed = { state: "Running", started_at: now(), lease_until: now(leaseMs) };
-  const row = await hub.store.db
+  const row = await store.db
     .updateTable("jobs")
     .set(claimed)
     .where("id", "=", id)
@@ -118,28 +116,22 @@ export async function claimJob(hub: Hub, id: string): Promise<JobRow | undefined
   return row as JobRow | undefined;
 }
 
-/** Gives the end that the job must now come to, if it is not to go on. */
-export async function renewLease(hub: Hub, id: string): Promise<JobEnd | undefined> {
-  const { db } = hub.store;
-  const row = await db
-    .selectFrom("jobs")
-    .leftJoin("users", "users.id", "jobs.started_by")
-    .select(["state", "lease_until", "users.id as user"])
-    .where("jobs.id", "=", id)
-    .executeTakeFirst();
+/** False if the job has been told to stop, or has ended. */
+export async function renewLease(store: Store, id: string): Promise<boolean> {
+  const { db } = store;
+  const row = await db.selectFrom("jobs").select(["state", "lease_until"]).where("id", "=", id).executeTakeFirst();
   if (row && row.lease_until < now(leaseMs * 0.8))
     await db
       .updateTable("jobs")
       .set({ lease_until: now(leaseMs) })
       .where("id", "=", id)
       .execute();
-  if (row?.state !== "Running" && row?.state !== "Pending") return stoppedOnRequest;
-  return row.user === null ? { state: "Stopped", info: "The user who started it was deleted." } : undefined;
+  return row?.state === "Running" || row?.state === "Pending";
 }
 
 /** Its runner sees this when it next renews its lease. */
-export async function markStopping(hub: Hub, id: string): Promise<void> {
-  const job = hub.store.db.updateTable("jobs").where("id", "=", id);
+export async function markStopping(store: Store, id: string): Promise<void> {
+  const job = store.db.updateTable("jobs").where("id", "=", id);
   await job.set({ state: "Stopped", ended_at: now() }).where("state", "=", "Pending").execute();
   await job.set({ state: "Stopping" }).where("state", "=", "Running").execute();
 }

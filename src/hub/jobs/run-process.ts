@@ -2,23 +2,22 @@ import { spawnChild } from "../../children/spawn.ts";
 import { checkArguments } from "../../mcp/arguments.ts";
 import { nestsDeeperThan } from "../../mcp/json-scan.ts";
 import { readCapped } from "../../net/capped.ts";
-import type { Caller } from "../access/caller.ts";
 import { launchOf } from "../folders/programs.ts";
-import type { Hub } from "../hub.ts";
 import { findProcess, programOf, type StoredProcess } from "../registry/processes.ts";
 import { settings } from "../store/settings.ts";
-import type { JobData, JobEnd, JobRow } from "./records.ts";
+import type { JobData, JobEnd } from "./records.ts";
+import type { JobRun } from "./runner.ts";
 
 const maxOutputBytes = 4 * 2 ** 20;
 
-/** Runs a job's program to its end. `signal` ends it early, with the job's end as its reason. */
-export async function runProcess(hub: Hub, caller: Caller, job: JobRow, signal: AbortSignal): Promise<JobEnd> {
+/** Runs a job's program to its end. */
+export async function runProcess({ hub, caller, job, signal }: JobRun): Promise<JobEnd> {
   const process = await findProcess(hub.store.db, job.target_id);
-  const { maxNesting } = await settings(hub);
+  const { maxNesting } = await settings(hub.store);
   const child = spawnChild(
-    await launchOf(hub, caller, { id: process.id, folderKey: process.folder_key }, await programOf(hub, process)),
+    await launchOf(hub, caller, { id: process.id, folderKey: process.folder_key }, await programOf(hub.store, process)),
   );
-  child.write(`${(await hub.store.open<JobData>(job)).input ?? "{}"}\n`);
+  child.write(`${(await hub.store.unseal<JobData>("jobs", job)).input ?? "{}"}\n`);
   child.endInput();
 
   const early = Promise.withResolvers<JobEnd>();

@@ -1,11 +1,11 @@
 import { spawnDetached } from "../../children/spawn.ts";
-import { Failure, messageOf } from "../../diagnostics/failure.ts";
+import { type Failure, messageOf } from "../../diagnostics/failure.ts";
 import { UpstreamFailure } from "../../mcp/failures.ts";
-import { callerFor } from "../access/caller.ts";
-import { asFailure } from "../failures.ts";
-import { refreshTools } from "../gateway/refresh.ts";
+import type { Caller } from "../access/caller.ts";
+import { requireCaller } from "../access/caller.ts";
+import { AccessWatcher } from "../access/watcher.ts";
 import type { Hub, Service } from "../hub.ts";
-import { serverById } from "../registry/servers.ts";
+import type { NewJob } from "./records.ts";
 import {
   claimJob,
   endJob,
@@ -18,33 +18,55 @@ import {
   renewLease,
   stoppedOnRequest,
 } from "./records.ts";
-import { runProcess } from "./run-process.ts";
+
+const starterDeleted: JobEnd = { state: "Stopped", info: "The user who started it was deleted." };
 
 const checkEveryMs = 400;
 const shutdownGraceMs = 30_000;
+
+/** A job that this process has claimed. `signal` ends it early, with the job's end as its reason. */
+export interface JobRun {
+  hub: Hub;
+  caller: Caller;
+  job: JobRow;
+  signal: AbortSignal;
+}
+
+/** Does the work of one kind of job. */
+type Perform = (run: JobRun) => Promise<JobEnd>;
 
 /** Starts jobs, and runs those that are this process's to run. */
 export class Jobs implements Service {
   readonly #running = new Map<string, { stop: AbortController; done: Promise<void> }>();
 
-  constructor(readonly hub: Hub) {}
+  readonly #claimed = new Set<JobRow>();
+
+  constructor(readonly hub: Hub) {
+    // A job outlasts the token and the role with which it was started, but not its user.
+    hub.service(AccessWatcher).watch({
+      list: () => this.#claimed,
+      holderOf: (job) => ({ userId: job.started_by }),
+      isAllowed: () => true,
+      end: ({ id }) => this.#running.get(id)?.stop.abort(starterDeleted),
+    });
+  }
 
   /** A serving hub runs the job itself. A command ends too soon for that, so it leaves the job to a detached copy of itself. */
-  async start(job: Parameters<typeof recordJob>[1], input?: string): Promise<JobRow> {
-    const row = await recordJob(this.hub, job, input);
-    if (this.hub.isServing) void this.run(row.id);
+  async start(starter: Caller, job: NewJob, perform: Perform, input?: string): Promise<JobRow> {
+    const row = await recordJob(this.hub.store, starter, job, input);
+    if (this.hub.isServing) void this.run(row.id, perform);
     else spawnDetached(["__job", row.id]);
     return row;
   }
 
   /** Never rejects: what goes wrong becomes the job's end. */
-  run(id: string): Promise<void> {
+  run(id: string, perform: Perform): Promise<void> {
     const stop = new AbortController();
     const report = (error: unknown): void => this.hub.log.error(`Job ${id}: ${messageOf(error)}`);
     const heartbeat = setInterval(() => {
-      renewLease(this.hub, id).then((end) => end && stop.abort(end), report);
+      renewLease(this.hub.store, id).then((goesOn) => goesOn || stop.abort(stoppedOnRequest), report);
     }, checkEveryMs);
-    const done = this.#perform(id, stop.signal)
+    const done = this.#claimAndPerform(id, perform, stop.signal)
       .catch(report)
       .finally(() => {
         clearInterval(heartbeat);
@@ -55,7 +77,7 @@ export class Jobs implements Service {
   }
 
   async stop(id: string): Promise<void> {
-    await markStopping(this.hub, id);
+    await markStopping(this.hub.store, id);
     this.#running.get(id)?.stop.abort(stoppedOnRequest);
   }
 
@@ -67,7 +89,7 @@ export class Jobs implements Service {
     try {
       await this.#running.get(id)?.done;
       for (let pause = 10; ; pause = Math.min(pause * 1.5, checkEveryMs)) {
-        const job = await readJob(this.hub, id);
+        const job = await readJob(this.hub.store, id);
         if (job.ended_at !== null) return job;
         await Bun.sleep(pause);
       }
@@ -88,22 +110,16 @@ export class Jobs implements Service {
     clearTimeout(timer);
   }
 
-  async #perform(id: string, signal: AbortSignal): Promise<void> {
+  async #claimAndPerform(id: string, perform: Perform, signal: AbortSignal): Promise<void> {
     const { hub } = this;
-    const job = await this.#persist(() => claimJob(hub, id));
+    const job = await this.#persist(() => claimJob(hub.store, id));
     if (!job) return;
-    const work = async (): Promise<JobEnd> => {
-      const caller = await callerFor(hub, job.started_by);
-      if (job.kind === "process") return runProcess(hub, caller, job, signal);
-      const server = await serverById(hub, job.target_id);
-      if (!server) throw new Failure("not_found", "The server has been deleted.");
-      const { tools } = await refreshTools(hub, caller, server, signal);
-      return { state: "Successful", output: JSON.stringify({ toolCount: tools.length }) };
-    };
-    const end = await work().catch(
-      (error): JobEnd => (signal.aborted ? signal.reason : faultOf(asFailure(hub, error))),
-    );
-    await this.#persist(() => endJob(hub, id, end));
+    this.#claimed.add(job);
+    const end = await requireCaller(hub.store, { userId: job.started_by })
+      .then((caller) => perform({ hub, caller, job, signal }))
+      .catch((error): JobEnd => (signal.aborted ? signal.reason : faultOf(hub.explain(error))));
+    this.#claimed.delete(job);
+    await this.#persist(() => endJob(hub.store, id, end));
   }
 
   /** Outlasts a restart of the database, for as long as the job's lease does. */

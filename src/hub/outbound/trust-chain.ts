@@ -1,12 +1,13 @@
 import type { Fetch } from "../../net/fetch.ts";
 import { checkAddress } from "../../net/outbound.ts";
 import type { Hub } from "../hub.ts";
-import { type Destination, fetchFor } from "./destination.ts";
+import type { Destination } from "../registry/registrations.ts";
+import { fetchFor } from "./destination.ts";
 
 // Cards and OAuth metadata name further hosts. They may lead into the private network only from within it, from a host
 // that an admin named.
 
-export async function mayVouch({ trustedHosts }: Destination, url: string): Promise<boolean> {
+export async function extendsTrust({ trustedHosts }: Destination, url: string): Promise<boolean> {
   if (!trustedHosts.includes(new URL(url).hostname)) return false;
   return checkAddress(url, { allowPrivate: () => false }).then(
     () => false,
@@ -15,7 +16,7 @@ export async function mayVouch({ trustedHosts }: Destination, url: string): Prom
 }
 
 /** Follows documents from `start`, and trusts each host that they name until one of them has come from outside. */
-export class Trail {
+export class TrustChain {
   readonly destination: Destination;
   #isInside: Promise<boolean>;
 
@@ -25,12 +26,12 @@ export class Trail {
     start: string,
   ) {
     this.destination = { ...from, trustedHosts: [...new Set(from.trustedHosts)] };
-    this.#isInside = mayVouch(from, start);
+    this.#isInside = extendsTrust(from, start);
   }
 
   readonly fetch: Fetch = async (url, options) => {
     await this.named(String(url));
-    if (await this.#isInside) this.#isInside = mayVouch(this.destination, String(url));
+    if (await this.#isInside) this.#isInside = extendsTrust(this.destination, String(url));
     return (await fetchFor(this.hub, this.destination))(url, options);
   };
 

@@ -4,11 +4,11 @@ import { agentHub } from "../../api/route.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { didYouMean } from "../../diagnostics/spelling.ts";
 import { rowsIn, type StoredFolder } from "../folders/folders.ts";
-import type { Hub } from "../hub.ts";
-import type { Destination } from "../outbound/destination.ts";
 import { configuration } from "../store/settings.ts";
+import type { Actor, Store } from "../store/store.ts";
 import { foldName, type Tables } from "../store/tables.ts";
 import { endpointsOf } from "./agent-card.ts";
+import type { Destination } from "./registrations.ts";
 import { openRegistration, type StoredRegistration } from "./registrations.ts";
 
 export interface StoredAgent extends StoredRegistration<AgentSettings> {
@@ -29,25 +29,25 @@ export function urlsOf({ agentCardUrl, card, isCardStale }: Omit<AgentSettings, 
   return agentCardUrl ? [...endpoints, agentCardUrl] : endpoints;
 }
 
-export async function a2aUrlOf(hub: Hub, { folderKey, slug }: StoredAgent): Promise<string> {
-  return `${(await configuration(hub)).baseUrl}${agentHub}/a2a/remote/${folderKey}/${slug}`;
+export async function a2aUrlOf(store: Store, { folderKey, slug }: StoredAgent): Promise<string> {
+  return `${(await configuration(store)).baseUrl}${agentHub}/a2a/remote/${folderKey}/${slug}`;
 }
 
-export async function listAgents(hub: Hub, folders: StoredFolder[]): Promise<StoredAgent[]> {
-  const rows = await rowsIn(hub.store.db, "agents", folders);
+export async function listAgents(store: Store, folders: StoredFolder[]): Promise<StoredAgent[]> {
+  const rows = await rowsIn(store.db, "agents", folders);
   rows.sort((a, b) => (`${a.slug_key} ${a.id}` < `${b.slug_key} ${b.id}` ? -1 : 1));
-  return Promise.all(rows.map((row) => fromRow(hub, row)));
+  return Promise.all(rows.map((row) => fromRow(store, row)));
 }
 
-export async function agentById(hub: Hub, id: string): Promise<StoredAgent | undefined> {
-  const row = await hub.store.db.selectFrom("agents").selectAll().where("id", "=", id).executeTakeFirst();
-  return row && fromRow(hub, row);
+export async function agentById(store: Store, id: string): Promise<StoredAgent | undefined> {
+  const row = await store.db.selectFrom("agents").selectAll().where("id", "=", id).executeTakeFirst();
+  return row && fromRow(store, row);
 }
 
-export async function findAgent(hub: Hub, folderKey: string, slug: string): Promise<StoredAgent> {
-  const inFolder = hub.store.db.selectFrom("agents").where("folder_key", "=", folderKey);
+export async function findAgent(store: Store, folderKey: string, slug: string): Promise<StoredAgent> {
+  const inFolder = store.db.selectFrom("agents").where("folder_key", "=", folderKey);
   const row = await inFolder.selectAll().where("slug_key", "=", foldName(slug)).executeTakeFirst();
-  if (row) return fromRow(hub, row);
+  if (row) return fromRow(store, row);
   throw noSuchAgent(slug, await inFolder.select("slug").limit(2000).execute());
 }
 
@@ -58,16 +58,16 @@ export function noSuchAgent(slug: string, others: { slug: string }[]): Failure {
   });
 }
 
-export function deleteAgent(hub: Hub, { id }: StoredAgent): Promise<void> {
-  return hub.store.change(async ({ db }) => {
+export function deleteAgent(store: Store, actor: Actor, { id }: StoredAgent): Promise<void> {
+  return store.change(actor, async ({ db }) => {
     await db.deleteFrom("user_connections").where("target_id", "=", id).execute();
     await db.deleteFrom("agents").where("id", "=", id).execute();
   });
 }
 
-async function fromRow(hub: Hub, row: Tables["agents"]): Promise<StoredAgent> {
+async function fromRow(store: Store, row: Tables["agents"]): Promise<StoredAgent> {
   return {
-    ...(await openRegistration<AgentSettings>(hub, row)),
+    ...(await openRegistration<AgentSettings>(store, "agents", row)),
     updatedBy: row.updated_by,
   };
 }

@@ -1,9 +1,8 @@
 import { serverTypes } from "../../api/server-types/index.ts";
 import type { NewTool } from "../../api/tool.ts";
 import { Failure, invalidField } from "../../diagnostics/failure.ts";
-import { type Caller, requireRole } from "../access/caller.ts";
-import type { Hub } from "../hub.ts";
-import type { Db } from "../store/store.ts";
+import type { Caller } from "../access/caller.ts";
+import type { Actor, Db, Store } from "../store/store.ts";
 import { schemasOf, toolNameFor } from "./process-tools.ts";
 import { objectSchema, processByKey } from "./processes.ts";
 import type { StoredServer } from "./servers.ts";
@@ -14,7 +13,7 @@ import { readTools, replaceTools, type StoredTool, type ToolDraft } from "./tool
 /** Checks a tool against its process, whose schemas it takes unless it has its own. `field` prefixes the names in errors. */
 export async function draftTool(db: Db, caller: Caller, tool: NewTool, field = ""): Promise<ToolDraft> {
   const { name, processType, targetIdentifier, targetFolderKey, metadata } = tool;
-  requireRole(caller, "editor", targetFolderKey);
+  caller.requireIn("edit", targetFolderKey);
   const process = await processByKey(db, targetIdentifier);
   if (process?.folder_key !== targetFolderKey) {
     throw invalidField(
@@ -53,19 +52,22 @@ export function refuseClashes(tools: ToolDraft[]): void {
   }
 }
 
-export async function addTool(hub: Hub, caller: Caller, server: StoredServer, tool: NewTool): Promise<StoredTool> {
-  const tools = await editTools(hub, server, async (db, stored) => [...stored, await draftTool(db, caller, tool)]);
+export async function addTool(store: Store, caller: Caller, server: StoredServer, tool: NewTool): Promise<StoredTool> {
+  const tools = await editTools(store, caller, server, async (db, stored) => [
+    ...stored,
+    await draftTool(db, caller, tool),
+  ]);
   return tools.at(-1) as StoredTool;
 }
 
 export async function changeTool(
-  hub: Hub,
+  store: Store,
   caller: Caller,
   server: StoredServer,
   id: string,
   change: Partial<NewTool>,
 ): Promise<StoredTool> {
-  const tools = await editTools(hub, server, async (db, stored) => {
+  const tools = await editTools(store, caller, server, async (db, stored) => {
     const tool = findTool(stored, id);
     const { definition, resource } = tool;
     // The old target's schemas say nothing of a new one.
@@ -86,8 +88,10 @@ export async function changeTool(
   return findTool(tools, id);
 }
 
-export async function removeTool(hub: Hub, server: StoredServer, id: string): Promise<void> {
-  await editTools(hub, server, async (_, stored) => stored.toSpliced(stored.indexOf(findTool(stored, id)), 1));
+export async function removeTool(store: Store, caller: Caller, server: StoredServer, id: string): Promise<void> {
+  await editTools(store, caller, server, async (_, stored) =>
+    stored.toSpliced(stored.indexOf(findTool(stored, id)), 1),
+  );
 }
 
 export function findTool(tools: StoredTool[], id: string): StoredTool {
@@ -100,7 +104,8 @@ export function findTool(tools: StoredTool[], id: string): StoredTool {
 }
 
 function editTools(
-  hub: Hub,
+  store: Store,
+  actor: Actor,
   server: StoredServer,
   edit: (db: Db, stored: StoredTool[]) => Promise<ToolDraft[]>,
 ): Promise<StoredTool[]> {
@@ -113,7 +118,7 @@ function editTools(
       },
     );
   }
-  return hub.store.change(async ({ db }) => {
+  return store.change(actor, async ({ db }) => {
     const tools = await edit(db, await readTools(db, server.id));
     refuseClashes(tools);
     await replaceTools(db, server.id, tools);

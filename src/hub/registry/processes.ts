@@ -5,9 +5,9 @@ import { Failure, invalidField } from "../../diagnostics/failure.ts";
 import { parseExactly } from "../../formats/json.ts";
 import type { Caller } from "../access/caller.ts";
 import { rowsIn, type StoredFolder } from "../folders/folders.ts";
-import { type Program, settleProgram } from "../folders/programs.ts";
+import { type Program, resolveProgram } from "../folders/programs.ts";
 import type { Hub } from "../hub.ts";
-import type { Db } from "../store/store.ts";
+import type { Actor, Db, Store } from "../store/store.ts";
 import { foldName, newIds, type Tables } from "../store/tables.ts";
 import { followProcess } from "./process-tools.ts";
 import { carryOver } from "./registrations.ts";
@@ -16,8 +16,8 @@ export type StoredProcess = Tables["processes"] & { category: ProcessCategory };
 
 const defaultTimeoutSeconds = 600;
 
-export async function listProcesses(hub: Hub, folders: StoredFolder[]): Promise<StoredProcess[]> {
-  const rows = (await rowsIn(hub.store.db, "processes", folders)) as StoredProcess[];
+export async function listProcesses(store: Store, folders: StoredFolder[]): Promise<StoredProcess[]> {
+  const rows = (await rowsIn(store.db, "processes", folders)) as StoredProcess[];
   return rows.sort((a, b) => (a.name_key < b.name_key ? -1 : 1));
 }
 
@@ -34,20 +34,20 @@ export async function findProcess(db: Db, key: string): Promise<StoredProcess> {
   });
 }
 
-export function programOf(hub: Hub, process: StoredProcess): Promise<Program> {
-  return hub.store.open(process);
+export function programOf(store: Store, process: StoredProcess): Promise<Program> {
+  return store.unseal("processes", process);
 }
 
 /** Creates a process in a folder, or changes the given fields of the one with that key. */
 export function saveProcess(
-  hub: Hub,
+  hub: Pick<Hub, "store" | "paths">,
   caller: Caller,
   place: { folderKey: string; key?: string },
   body: Partial<ProcessBody>,
 ): Promise<{ process: StoredProcess; warnings: string[] }> {
-  return hub.store.change(async ({ db, seal }) => {
+  return hub.store.change(caller, async ({ db, seal }) => {
     const stored = place.key === undefined ? undefined : await findProcess(db, place.key);
-    const before = stored && (await programOf(hub, stored));
+    const before = stored && (await programOf(hub.store, stored));
     const {
       name = stored?.name ?? "",
       category,
@@ -58,7 +58,7 @@ export function saveProcess(
       ...given
     } = body;
     const fields = carryOver(given as Program, before, ["command", "arguments", "environmentVariables", "cwd"]);
-    const { program, warnings } = settleProgram(hub, caller, fields, before);
+    const { program, warnings } = resolveProgram(hub, caller, fields, before);
     const { id, number } = stored ?? newIds();
     const process: StoredProcess = {
       id,
@@ -71,7 +71,7 @@ export function saveProcess(
       input_schema: objectSchema("inputSchema", inputSchema) ?? stored?.input_schema ?? null,
       output_schema: objectSchema("outputSchema", outputSchema) ?? stored?.output_schema ?? null,
       timeout_seconds: timeoutSeconds ?? stored?.timeout_seconds ?? defaultTimeoutSeconds,
-      sealed: await seal(id, program),
+      sealed: await seal("processes", id, program),
     };
     await refuseTakenName(db, process);
     await db
@@ -84,24 +84,24 @@ export function saveProcess(
   });
 }
 
-export function deleteProcess(hub: Hub, key: string): Promise<void> {
-  return hub.store.change(async ({ db }) => {
+export function deleteProcess(store: Store, actor: Actor, key: string): Promise<void> {
+  return store.change(actor, async ({ db }) => {
     const process = await findProcess(db, key);
-    await refuseInUse(hub, db, process);
+    await refuseInUse(store, db, process);
     await db.deleteFrom("processes").where("id", "=", process.id).execute();
     await followProcess(db, process, undefined);
   });
 }
 
 /** A process assistant simply follows. A server that names the process would be left broken. */
-async function refuseInUse(hub: Hub, db: Db, { id, name, folder_key }: StoredProcess): Promise<void> {
+async function refuseInUse(store: Store, db: Db, { id, name, folder_key }: StoredProcess): Promise<void> {
   const servers = db
     .selectFrom("servers")
     .innerJoin("folders", "folders.id", "servers.folder_key")
     .select(["servers.id", "sealed", "slug", "path"]);
   const codedHere = await servers.where("type", "=", coded.name).where("folder_key", "=", folder_key).execute();
   const picking = db.selectFrom("tools").select("server_id").where("resource", "like", `%"targetIdentifier":"${id}"%`);
-  const settings = await Promise.all(codedHere.map((row) => hub.store.open<{ processKey: string }>(row)));
+  const settings = await Promise.all(codedHere.map((row) => store.unseal<{ processKey: string }>("servers", row)));
   const users = [
     ...codedHere.filter((_, index) => settings[index]?.processKey === id),
     ...(await servers.where("type", "=", uipath.name).where("servers.id", "in", picking).execute()),

@@ -1,12 +1,18 @@
 import { referencedAssets, refuseEmbeddedReferences } from "../../api/asset-references.ts";
 import { mask, maskSecrets, movesOrigin, restoreSecrets, type SecretBearing, secretsIn } from "../../api/secrets.ts";
 import { Failure, invalidField } from "../../diagnostics/failure.ts";
-import type { Hub } from "../hub.ts";
-import type { Db } from "../store/store.ts";
+import type { Db, Store } from "../store/store.ts";
 import type { Registration } from "../store/tables.ts";
 import { foldName } from "../store/tables.ts";
 
 // The rules that servers and A2A agents share.
+
+/** How requests to a server, agent or OAuth server may leave the hub. */
+export interface Destination {
+  useRelay?: boolean;
+  /** The hosts that an admin named. Only these, and those allowed to editors, may be loopback or private. */
+  trustedHosts: string[];
+}
 
 /** The settings to save: those given, the `kept` ones that were left out, and the stored secret behind each `****`. */
 export function carryOver<Settings extends SecretBearing>(
@@ -90,7 +96,11 @@ export interface StoredRegistration<Settings> {
   updatedAt: string;
 }
 
-export async function openRegistration<Settings>(hub: Hub, row: Registration): Promise<StoredRegistration<Settings>> {
+export async function openRegistration<Settings>(
+  store: Store,
+  table: "servers" | "agents",
+  row: Registration,
+): Promise<StoredRegistration<Settings>> {
   return {
     id: row.id,
     folderKey: row.folder_key,
@@ -99,7 +109,7 @@ export async function openRegistration<Settings>(hub: Hub, row: Registration): P
     description: row.description,
     isActive: row.is_active === 1,
     connectionId: row.connection_id ?? undefined,
-    settings: await hub.store.open(row),
+    settings: await store.unseal(table, row),
     etag: row.etag,
     createdAt: row.created_at,
     createdBy: row.created_by,

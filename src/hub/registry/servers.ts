@@ -3,7 +3,7 @@ import type { ServerTypeName } from "../../api/server-types/index.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { didYouMean } from "../../diagnostics/spelling.ts";
 import { rowsIn, type StoredFolder } from "../folders/folders.ts";
-import type { Hub } from "../hub.ts";
+import type { Actor, Store } from "../store/store.ts";
 import { foldName, now, type Tables } from "../store/tables.ts";
 import { openRegistration, type StoredRegistration } from "./registrations.ts";
 
@@ -19,32 +19,37 @@ export interface StoredServer<Settings = Record<string, unknown>> extends Stored
   restarts: number;
 }
 
-export async function listServers(hub: Hub, folders: StoredFolder[]): Promise<StoredServer[]> {
-  const rows = await rowsIn(hub.store.db, "servers", folders);
+export async function listServers(store: Store, folders: StoredFolder[]): Promise<StoredServer[]> {
+  const rows = await rowsIn(store.db, "servers", folders);
   rows.sort((a, b) => (a.slug_key < b.slug_key ? -1 : 1));
-  return Promise.all(rows.map((row) => fromRow(hub, row)));
+  return Promise.all(rows.map((row) => fromRow(store, row)));
 }
 
-export async function serverBySlug(hub: Hub, folderKey: string, slug: string): Promise<StoredServer | undefined> {
-  const row = await hub.store.db
+export async function serverBySlug(store: Store, folderKey: string, slug: string): Promise<StoredServer | undefined> {
+  const row = await store.db
     .selectFrom("servers")
     .selectAll()
     .where("folder_key", "=", folderKey.toLowerCase())
     .where("slug_key", "=", foldName(slug))
     .executeTakeFirst();
-  return row && fromRow(hub, row);
+  return row && fromRow(store, row);
 }
 
-export async function serverById(hub: Hub, id: string): Promise<StoredServer | undefined> {
-  const row = await hub.store.db.selectFrom("servers").selectAll().where("id", "=", id).executeTakeFirst();
-  return row && fromRow(hub, row);
+export async function serverById(store: Store, id: string): Promise<StoredServer | undefined> {
+  const row = await store.db.selectFrom("servers").selectAll().where("id", "=", id).executeTakeFirst();
+  return row && fromRow(store, row);
+}
+
+/** As of the present configuration. Its `status`, which is not configuration, may be out of date. */
+export function currentServer(store: Store, id: string): Promise<StoredServer | undefined> {
+  return store.cached(`server ${id}`, () => serverById(store, id));
 }
 
 /** Read afresh each time. Cache it with `store.cached`, but then not for its status, which is not configuration. */
-export async function findServer(hub: Hub, folderKey: string, slug: string): Promise<StoredServer> {
-  const server = await serverBySlug(hub, folderKey, slug);
+export async function findServer(store: Store, folderKey: string, slug: string): Promise<StoredServer> {
+  const server = await serverBySlug(store, folderKey, slug);
   if (server) return server;
-  const others = await hub.store.db
+  const others = await store.db
     .selectFrom("servers")
     .select("slug")
     .where("folder_key", "=", folderKey)
@@ -63,15 +68,15 @@ export function noSuchServer(slug: string, others: { slug: string }[]): Failure 
   });
 }
 
-export function deleteServer(hub: Hub, { id }: StoredServer): Promise<void> {
-  return hub.store.change(async ({ db }) => {
+export function deleteServer(store: Store, actor: Actor, { id }: StoredServer): Promise<void> {
+  return store.change(actor, async ({ db }) => {
     await db.deleteFrom("user_connections").where("target_id", "=", id).execute();
     await db.deleteFrom("servers").where("id", "=", id).execute();
   });
 }
 
-export async function requestRestart(hub: Hub, { id }: StoredServer): Promise<void> {
-  await hub.store.change(({ db }) =>
+export async function requestRestart(store: Store, actor: Actor, { id }: StoredServer): Promise<void> {
+  await store.change(actor, ({ db }) =>
     db
       .updateTable("servers")
       .set((column) => ({ restarts: column("restarts", "+", 1) }))
@@ -80,19 +85,19 @@ export async function requestRestart(hub: Hub, { id }: StoredServer): Promise<vo
   );
 }
 
-/** What `settle` put aside for this server. */
-export async function attachmentOf<Attachment>(hub: Hub, { id }: { id: string }): Promise<Attachment | undefined> {
-  const row = await hub.store.db.selectFrom("attachments").selectAll().where("id", "=", id).executeTakeFirst();
-  return row && hub.store.open<Attachment>(row);
+/** What `prepareSettings` put aside for this server. */
+export async function attachmentOf<Attachment>(store: Store, { id }: { id: string }): Promise<Attachment | undefined> {
+  const row = await store.db.selectFrom("attachments").selectAll().where("id", "=", id).executeTakeFirst();
+  return row && store.unseal<Attachment>("attachments", row);
 }
 
 /** Notes how the last attempt to reach a server went. The failure must already be scrubbed of secrets. */
 export async function recordReachability(
-  hub: Hub,
+  store: Store,
   { id }: { id: string },
   failure?: { message: string; stderr?: string },
 ): Promise<void> {
-  const update = hub.store.db.updateTable("servers").where("id", "=", id);
+  const update = store.db.updateTable("servers").where("id", "=", id);
   if (!failure) {
     await update.set({ status: 1, last_failure: null }).where("status", "=", 0).execute();
     return;
@@ -101,9 +106,9 @@ export async function recordReachability(
   await update.set({ status: 0, last_failure: JSON.stringify(lastFailure) }).execute();
 }
 
-async function fromRow(hub: Hub, row: Tables["servers"]): Promise<StoredServer> {
+async function fromRow(store: Store, row: Tables["servers"]): Promise<StoredServer> {
   return {
-    ...(await openRegistration<StoredServer["settings"]>(hub, row)),
+    ...(await openRegistration<StoredServer["settings"]>(store, "servers", row)),
     version: row.version,
     type: row.type as ServerTypeName,
     pinTools: row.pin_tools === 1,

@@ -1,7 +1,7 @@
 import type { Tool } from "../../api/tool.ts";
 import { parseExactly } from "../../formats/json.ts";
 import type { ToolDefinition } from "../../mcp/tools.ts";
-import type { Hub } from "../hub.ts";
+import type { Store } from "../store/store.ts";
 import { batches, type Db } from "../store/store.ts";
 import { now } from "../store/tables.ts";
 
@@ -33,8 +33,8 @@ export async function readTools(db: Db, serverId: string): Promise<StoredTool[]>
   }));
 }
 
-export function storedTools(hub: Hub, { id }: { id: string }): Promise<StoredTool[]> {
-  return hub.store.cached(`tools ${id}`, () => readTools(hub.store.db, id));
+export function storedTools(store: Store, { id }: { id: string }): Promise<StoredTool[]> {
+  return store.cached(`tools ${id}`, () => readTools(store.db, id));
 }
 
 /** A tool that keeps its name keeps its id. Of two with one name, the first counts, as it does for clients. */

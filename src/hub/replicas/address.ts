@@ -1,12 +1,10 @@
 import { networkInterfaces } from "node:os";
 import { sql } from "kysely";
-import type { Hub } from "../hub.ts";
+import type { Store } from "../store/store.ts";
 
 /** Where others would look for a replica that listens on every address: at the one by which it reaches the database. */
-export async function outwardAddress(hub: Hub): Promise<string> {
-  const { rows } = await sql<{ address: string | null }>`select host(inet_client_addr()) as address`.execute(
-    hub.store.db,
-  );
+export async function outwardAddress(store: Store): Promise<string> {
+  const { rows } = await sql<{ address: string | null }>`select host(inet_client_addr()) as address`.execute(store.db);
   const own = Object.values(networkInterfaces()).flatMap(
     (addresses) => addresses?.filter(({ internal }) => !internal) ?? [],
   );

@@ -8,14 +8,14 @@ export function randomText(): string {
 }
 
 /** Shows knowledge of a replica's secret. Replayed, it gets a connection on which nothing can be said or understood. */
-export function greeting(secret: string, nonce: string): string {
-  return `${nonce}.${new Bun.CryptoHasher("sha256", secret).update(`greeting ${nonce}`).digest("base64url")}`;
+export function handshake(secret: string, nonce: string): string {
+  return `${nonce}.${new Bun.CryptoHasher("sha256", secret).update(`handshake ${nonce}`).digest("base64url")}`;
 }
 
 /** The nonce in a greeting that was made with this secret. */
-export function nonceIn(secret: string, greeted: string): string | undefined {
-  const [nonce = ""] = greeted.split(".");
-  const [expected, given] = [Buffer.from(greeting(secret, nonce)), Buffer.from(greeted)];
+export function nonceIn(secret: string, received: string): string | undefined {
+  const [nonce = ""] = received.split(".");
+  const [expected, given] = [Buffer.from(handshake(secret, nonce)), Buffer.from(received)];
   return expected.length === given.length && timingSafeEqual(expected, given) ? nonce : undefined;
 }
 

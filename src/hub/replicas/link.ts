@@ -1,10 +1,10 @@
 import WebSocket from "node-ws";
+import { replicaPath } from "../../api/routes/hub.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { maxFrameBytes } from "../../net/tunnel/frames.ts";
 import { type Accept, Tunnel } from "../../net/tunnel/tunnel.ts";
-import { replicaPath } from "../hub.ts";
 import { upgraderFor } from "../tunnels/sockets.ts";
-import { FrameCipher, greeting, nonceIn, randomText } from "./cipher.ts";
+import { FrameCipher, handshake, nonceIn, randomText } from "./cipher.ts";
 
 // A link is a tunnel from one replica to another, encrypted with the secret of the one that listens. The dialler's
 // nonce is in its greeting, and the listener's is its first message.
@@ -20,7 +20,7 @@ interface Wire {
   terminate(): void;
 }
 
-const greetingHeader = "x-uip-replica";
+const handshakeHeader = "x-uip-replica";
 const dialTimeoutMs = 3000;
 /** A replica that goes silent is given up after three of these. */
 const beatMs = 2000;
@@ -28,7 +28,7 @@ const beatMs = 2000;
 export function dialPeer({ url, secret }: { url: string; secret: string }): Promise<PeerLink> {
   const own = randomText();
   const socket = new WebSocket(url + replicaPath, {
-    headers: { [greetingHeader]: greeting(secret, own) },
+    headers: { [handshakeHeader]: handshake(secret, own) },
     maxPayload: maxFrameBytes,
     perMessageDeflate: false,
     // A certificate names the hub and not this replica. The secret is what proves it, and what hides the frames.
@@ -52,8 +52,8 @@ export function dialPeer({ url, secret }: { url: string; secret: string }): Prom
 }
 
 /** Upgrades the request of a replica that knows `secret`, and serves its streams. */
-export function admitPeer(request: Request, secret: string, accept: Accept, opened: (link: PeerLink) => void): void {
-  const other = nonceIn(secret, request.headers.get(greetingHeader) ?? "");
+export function acceptLink(request: Request, secret: string, accept: Accept, opened: (link: PeerLink) => void): void {
+  const other = nonceIn(secret, request.headers.get(handshakeHeader) ?? "");
   if (!other) throw new Failure("permission_denied", "Only this hub's replicas may connect here.");
   let link: PeerLink | undefined;
   upgraderFor(request)({

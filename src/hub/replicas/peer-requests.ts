@@ -1,21 +1,25 @@
+import { problemResponse } from "../../api/problem.ts";
 import type { TunnelStatus } from "../../api/routes/tunnels.ts";
-import { Failure } from "../../diagnostics/failure.ts";
+import { readRequest } from "../../mcp/body.ts";
 import { serveRequest } from "../../net/tunnel/relay.ts";
 import type { Stream } from "../../net/tunnel/stream.ts";
-import { type Credential, currentCaller } from "../access/caller.ts";
-import { failureResponse } from "../failures.ts";
-import { Gateway, type GatewayStatus } from "../gateway/gateway.ts";
+import type { CallerId } from "../access/caller.ts";
+import { requireCaller } from "../access/caller.ts";
+import type { ServerAddress } from "../gateway/gateway.ts";
+import { Gateway } from "../gateway/gateway.ts";
+import type { GatewayStatus } from "../gateway/metrics.ts";
+import { limitsIn } from "../gateway/pool.ts";
 import type { Hub } from "../hub.ts";
-import { LocalTunnels } from "../tunnels/local.ts";
+import { settings } from "../store/settings.ts";
+import { LocalTunnels } from "../tunnels/tunnels.ts";
 
-/** What one replica asks of another. The other does it with what it holds itself, so no errand can go round in circles. */
-export type Errand = { kind: "report" } | { kind: "tunnel"; name: string; request: unknown } | McpErrand;
+/** What one replica asks of another. The other does it with what it holds itself, so no request can go round in circles. */
+export type PeerRequest = { kind: "report" } | { kind: "tunnel"; name: string; request: unknown } | McpPeerRequest;
 
-export interface McpErrand {
+export interface McpPeerRequest {
   kind: "mcp";
-  caller: Credential;
-  folderKey: string;
-  slug: string;
+  caller: CallerId;
+  server: ServerAddress;
   head: unknown;
 }
 
@@ -23,14 +27,14 @@ export interface Report extends GatewayStatus {
   tunnels: [name: string, TunnelStatus][];
 }
 
-export async function runErrand(hub: Hub, stream: Stream, errand: Errand): Promise<void> {
-  if (errand.kind === "mcp") {
+export async function answerPeer(hub: Hub, stream: Stream, asked: PeerRequest): Promise<void> {
+  if (asked.kind === "mcp") {
     const answer = (request: Request): Promise<Response> =>
-      serveMcp(hub, request, errand).catch((error) => failureResponse(hub, error));
-    return serveRequest(stream, errand.head, (url, options) => answer(new Request(url, options)));
+      serveMcp(hub, request, asked).catch((error) => problemResponse(hub.explain(error)));
+    return serveRequest(stream, asked.head, (url, options) => answer(new Request(url, options)));
   }
-  if (errand.kind === "tunnel") {
-    const far = await hub.service(LocalTunnels).open(errand.name, errand.request);
+  if (asked.kind === "tunnel") {
+    const far = await hub.service(LocalTunnels).open(asked.name, asked.request);
     return far ? splice(stream, far) : stream.close();
   }
   stream.answer(await reportOf(hub));
@@ -41,10 +45,9 @@ export async function reportOf(hub: Hub): Promise<Report> {
   return { ...hub.service(Gateway).status(), tunnels: [...(await hub.service(LocalTunnels).list())] };
 }
 
-async function serveMcp(hub: Hub, request: Request, errand: McpErrand): Promise<Response> {
-  const caller = await currentCaller(hub, errand.caller);
-  if (!caller) throw new Failure("unauthenticated", "The token has expired or been revoked.");
-  return (await hub.service(Gateway).admit(caller, errand.folderKey, errand.slug))(request);
+async function serveMcp(hub: Hub, request: Request, { caller, server }: McpPeerRequest): Promise<Response> {
+  const body = await readRequest(request, limitsIn(await settings(hub.store)));
+  return hub.service(Gateway).handle(request, body, await requireCaller(hub.store, caller), server);
 }
 
 /** Joins a stream from another replica to one on a tunnel that ends here. */

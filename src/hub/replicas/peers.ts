@@ -2,7 +2,7 @@ import { messageOf } from "../../diagnostics/failure.ts";
 import type { Tunnel } from "../../net/tunnel/tunnel.ts";
 import type { Hub } from "../hub.ts";
 import { dialPeer, type PeerLink } from "./link.ts";
-import type { Errand, Report } from "./peer-requests.ts";
+import type { PeerRequest, Report } from "./peer-requests.ts";
 import { type Member, otherMembers } from "./roster.ts";
 
 interface PeerReport {
@@ -29,7 +29,7 @@ export class Peers {
 
   async reports(): Promise<PeerReport[]> {
     const ask = async (member: Member): Promise<PeerReport> => {
-      const stream = (await this.#linkTo(member))?.tunnel.open({ kind: "report" } satisfies Errand);
+      const stream = (await this.#linkTo(member))?.tunnel.open({ kind: "report" } satisfies PeerRequest);
       return { id: member.id, url: member.url, report: (await stream?.answered) as Report | undefined };
     };
     return Promise.all((await this.#readMembers()).map(ask));
@@ -54,7 +54,7 @@ export class Peers {
   }
 
   async #readMembers(): Promise<Member[]> {
-    this.#members = await otherMembers(this.hub).catch(() => this.#members);
+    this.#members = await otherMembers(this.hub.store, this.hub.replicaId).catch(() => this.#members);
     return this.#members;
   }
 

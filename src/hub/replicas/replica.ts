@@ -3,14 +3,15 @@ import { Failure, messageOf } from "../../diagnostics/failure.ts";
 import { requestOver } from "../../net/tunnel/relay.ts";
 import type { Stream } from "../../net/tunnel/stream.ts";
 import type { Tunnel } from "../../net/tunnel/tunnel.ts";
-import type { Caller } from "../access/caller.ts";
-import { Gateway, type GatewayStatus } from "../gateway/gateway.ts";
+import type { CallerId } from "../access/caller.ts";
+import type { ServerAddress } from "../gateway/gateway.ts";
+import { Gateway } from "../gateway/gateway.ts";
+import type { GatewayStatus } from "../gateway/metrics.ts";
 import type { Hub, Service } from "../hub.ts";
-import { LocalTunnels } from "../tunnels/local.ts";
-import { holderOf } from "./affinity.ts";
+import { LocalTunnels } from "../tunnels/tunnels.ts";
 import { randomText } from "./cipher.ts";
-import { admitPeer, type PeerLink } from "./link.ts";
-import { type Errand, type McpErrand, reportOf, runErrand } from "./peer-requests.ts";
+import { acceptLink, type PeerLink } from "./link.ts";
+import { answerPeer, type McpPeerRequest, type PeerRequest, reportOf } from "./peer-requests.ts";
 import { Peers } from "./peers.ts";
 import { enrol, leaseMs, withdraw } from "./roster.ts";
 import { SharedTunnels } from "./tunnels.ts";
@@ -21,10 +22,9 @@ const drainMs = 60_000;
 export class Replica implements Service {
   /** Calls that are finishing may be passing through it. */
   readonly closesLast = true;
-  readonly tunnels: SharedTunnels;
   readonly #secret = randomText();
   readonly #peers: Peers;
-  readonly #admitted = new Set<PeerLink>();
+  readonly #accepted = new Set<PeerLink>();
   /** The streams of forwarded calls, in either direction. */
   readonly #calls = new Set<Stream>();
   #url = "";
@@ -33,7 +33,8 @@ export class Replica implements Service {
 
   constructor(private readonly hub: Hub) {
     this.#peers = new Peers(hub);
-    this.tunnels = new SharedTunnels(hub.service(LocalTunnels), this.#peers);
+    const local = hub.service(LocalTunnels);
+    local.acrossReplicas = new SharedTunnels(local, this.#peers);
   }
 
   /** Tells the others that this replica is at `url`, for as long as it runs. */
@@ -41,9 +42,9 @@ export class Replica implements Service {
     const { hub } = this;
     const self = { id: hub.replicaId, url, secret: this.#secret };
     this.#url = url;
-    await enrol(hub, self);
+    await enrol(hub.store, self);
     const beat = (): void => {
-      this.#beat ??= enrol(hub, self)
+      this.#beat ??= enrol(hub.store, self)
         .catch((error) => hub.log.debug(`Could not renew this replica's lease: ${messageOf(error)}`))
         .then(() => this.#peers.reconnect())
         .finally(() => {
@@ -55,26 +56,25 @@ export class Replica implements Service {
   }
 
   /** Takes another replica's link. */
-  admit(request: Request): Response {
-    const accept = (stream: Stream, errand: unknown): Promise<void> => {
-      if ((errand as Errand).kind === "mcp") this.#track(stream);
-      return runErrand(this.hub, stream, errand as Errand);
+  acceptPeer(request: Request): Response {
+    const accept = (stream: Stream, asked: unknown): Promise<void> => {
+      if ((asked as PeerRequest).kind === "mcp") this.#track(stream);
+      return answerPeer(this.hub, stream, asked as PeerRequest);
     };
-    admitPeer(request, this.#secret, accept, (link) => {
-      this.#admitted.add(link);
-      void link.tunnel.lost.then(() => this.#admitted.delete(link));
+    acceptLink(request, this.#secret, accept, (link) => {
+      this.#accepted.add(link);
+      void link.tunnel.lost.then(() => this.#accepted.delete(link));
     });
     return new Response(null, { status: 204 });
   }
 
   /** Serves an MCP request where its session or held call is. If that replica is gone, the gateway here knows neither. */
-  async handle(request: Request, caller: Caller, folderKey: string, slug: string): Promise<Response> {
-    const gateway = this.hub.service(Gateway);
-    const holder = await holderOf(request, gateway.pool.limits);
+  async handle(request: Request, body: string | Failure, caller: CallerId, server: ServerAddress): Promise<Response> {
+    const holder = typeof body === "string" && holderOf(request, body);
     const link = holder && holder !== this.hub.replicaId && (await this.#peers.tunnelTo(holder));
-    if (!link) return (await gateway.admit(caller, folderKey, slug))(request);
-    const { userId, tokenId, expiresAt } = caller;
-    return this.#forward(link, request, { kind: "mcp", caller: { userId, tokenId, expiresAt }, folderKey, slug });
+    if (!link) return this.hub.service(Gateway).handle(request, body, caller, server);
+    const { userId, tokenId } = caller;
+    return this.#forward(link, request, body, { kind: "mcp", caller: { userId, tokenId }, server });
   }
 
   async status(): Promise<GatewayStatus & { replicas: ReplicaStatus[] }> {
@@ -90,22 +90,28 @@ export class Replica implements Service {
   async close(): Promise<void> {
     clearInterval(this.#heart);
     await this.#beat;
-    await withdraw(this.hub).catch(() => undefined);
+    await withdraw(this.hub.store, this.hub.replicaId).catch(() => undefined);
     for (const deadline = Date.now() + drainMs; this.#calls.size > 0 && Date.now() < deadline; ) await Bun.sleep(20);
-    for (const link of this.#admitted) link.close();
+    for (const link of this.#accepted) link.close();
     await this.#peers.close();
   }
 
-  async #forward(link: Tunnel, request: Request, errand: Omit<McpErrand, "head">): Promise<Response> {
-    const { url, method, headers, body, signal } = request;
+  async #forward(link: Tunnel, request: Request, body: string, asked: Omit<McpPeerRequest, "head">): Promise<Response> {
+    const { url, method, headers, signal } = request;
     const isStanding = method === "GET" || headers.get("mcp-method") === "subscriptions/listen";
     const open = async (head: unknown): Promise<Stream> => {
-      const stream = link.open({ ...errand, head });
+      const stream = link.open({ ...asked, head });
       if (!isStanding) this.#track(stream);
       return stream;
     };
     try {
-      return await requestOver(open, { url: new URL(url), method, headers, body: body ?? undefined, signal });
+      return await requestOver(open, {
+        url: new URL(url),
+        method,
+        headers,
+        body: method === "POST" ? body : undefined,
+        signal,
+      });
     } catch (cause) {
       // Not a 404, on which a client would repeat a call that may have run.
       throw new Failure("network_error", "The replica that had this request went away before it answered.", {
@@ -118,5 +124,20 @@ export class Replica implements Service {
   #track(stream: Stream): void {
     this.#calls.add(stream);
     void stream.closed.then(() => this.#calls.delete(stream));
+  }
+}
+
+/** The replica that holds what an MCP request continues: its session, or a call that waits for the caller's input. */
+function holderOf({ headers }: Request, body: string): string | undefined {
+  const handle = headers.get("mcp-session-id") ?? requestStateIn(body);
+  return typeof handle === "string" ? /^([\da-f]{8})\./.exec(handle)?.[1] : undefined;
+}
+
+function requestStateIn(body: string): unknown {
+  try {
+    return body.includes('"requestState"') ? JSON.parse(body).params?.requestState : undefined;
+  } catch {
+    // The gateway tells the caller what is wrong with it.
+    return undefined;
   }
 }

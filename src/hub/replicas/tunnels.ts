@@ -1,7 +1,7 @@
 import type { TunnelStatus } from "../../api/routes/tunnels.ts";
 import type { Stream } from "../../net/tunnel/stream.ts";
 import type { Tunnels } from "../tunnels/tunnels.ts";
-import type { Errand } from "./peer-requests.ts";
+import type { PeerRequest } from "./peer-requests.ts";
 import type { Peers } from "./peers.ts";
 
 /** The tunnels of all replicas. Each knows only its own, so there is no record that could outlive a connection. */
@@ -21,7 +21,7 @@ export class SharedTunnels implements Tunnels {
     if (own) return own;
     const newest = (await this.#elsewhere()).sort(byAge).findLast((other) => other.name === name);
     const link = newest && (await this.peers.tunnelTo(newest.replicaId));
-    return link?.open({ kind: "tunnel", name, request } satisfies Errand);
+    return link?.open({ kind: "tunnel", name, request } satisfies PeerRequest);
   }
 
   async #elsewhere(): Promise<{ replicaId: string; name: string; status: TunnelStatus }[]> {

@@ -16,8 +16,8 @@ import { findServer, type StoredServer } from "../registry/servers.ts";
 import { replaceTools } from "../registry/tools.ts";
 import type { Transaction } from "../store/store.ts";
 import { foldName, now } from "../store/tables.ts";
-import { upstreamOf } from "./types/index.ts";
-import type { Settled } from "./types/server-type.ts";
+import { adapterFor } from "./types/index.ts";
+import type { Prepared } from "./types/server-type.ts";
 
 interface ServerWrite {
   caller: Caller;
@@ -40,12 +40,18 @@ export async function saveServer(hub: Hub, write: ServerWrite): Promise<{ server
   if (!stored) await refuseTakenSlug(hub.store.db, "servers", folderKey, chosenSlug);
 
   const fields = carryOver(own, stored?.settings, type.kept);
-  const upstream = await upstreamOf(type.name as ServerTypeName);
-  const settled = (await upstream.settle?.({ hub, caller, folderKey, given: own, fields, stored })) ?? {
+  const adapter = await adapterFor(type.name as ServerTypeName);
+  const prepared = (await adapter.prepareSettings?.({ hub, caller, folderKey, given: own, fields, stored })) ?? {
     settings: fields,
   };
-  const url = settled.settings.uri as string | undefined;
-  const connection = await chooseConnection(hub, caller, { connectionId, clearConnectionId }, url ? [url] : [], stored);
+  const url = prepared.settings.uri as string | undefined;
+  const connection = await chooseConnection(
+    hub.store,
+    caller,
+    { connectionId, clearConnectionId },
+    url ? [url] : [],
+    stored,
+  );
 
   const next = {
     ...named,
@@ -55,15 +61,15 @@ export async function saveServer(hub: Hub, write: ServerWrite): Promise<{ server
     pinTools: pinTools ?? stored?.pinTools ?? false,
     isolation: isolation ?? stored?.isolation ?? "user",
     connectionId: connection,
-    settings: settled.settings,
+    settings: prepared.settings,
   };
   // A client cannot read secrets back, so only the hub can tell that an update changes nothing.
   const isAllInSettings = Object.keys(own).every((field) => field in next.settings);
   if (stored && isAllInSettings && Bun.deepEquals({ ...stored, ...next }, stored)) {
-    return { server: stored, warnings: settled.warnings };
+    return { server: stored, warnings: prepared.warnings };
   }
 
-  await hub.store.change(async (transaction) => {
+  await hub.store.change(caller, async (transaction) => {
     const { db, seal } = transaction;
     const row = {
       ...named,
@@ -73,7 +79,7 @@ export async function saveServer(hub: Hub, write: ServerWrite): Promise<{ server
       pin_tools: Number(next.pinTools),
       isolation: next.isolation,
       connection_id: connection ?? null,
-      sealed: await seal(named.id, settled.settings),
+      sealed: await seal("servers", named.id, prepared.settings),
       etag: crypto.randomUUID(),
       updated_at: now(),
     };
@@ -103,20 +109,20 @@ export async function saveServer(hub: Hub, write: ServerWrite): Promise<{ server
         .values({ ...row, ...place, ...history })
         .execute();
     }
-    await storeDerived(transaction, named.id, settled);
+    await storeDerived(transaction, named.id, prepared);
   });
-  return { server: await findServer(hub, folderKey, chosenSlug), warnings: settled.warnings };
+  return { server: await findServer(hub.store, folderKey, chosenSlug), warnings: prepared.warnings };
 }
 
-/** Stores the tools and the attachment that settling or refreshing gave, if it gave any. */
+/** Stores the tools and the attachment that saving or refreshing gave, if it gave any. */
 export async function storeDerived(
   { db, seal }: Transaction,
   id: string,
-  { tools, attachment }: Partial<Settled>,
+  { tools, attachment }: Partial<Prepared>,
 ): Promise<void> {
   if (tools) await replaceTools(db, id, tools);
   if (attachment === undefined) return;
-  const sealed = await seal(id, attachment);
+  const sealed = await seal("attachments", id, attachment);
   await db
     .insertInto("attachments")
     .values({ id, sealed })

@@ -4,26 +4,25 @@ import { isAbsolute, join, resolve } from "node:path";
 import { Failure, invalidField, messageOf } from "../../diagnostics/failure.ts";
 import { privateDirectory } from "../../files/home.ts";
 import { writeAtomically } from "../../files/write.ts";
-import type { Caller } from "../access/caller.ts";
-import type { Hub } from "../hub.ts";
 import { databaseFile, keyFile } from "./paths.ts";
 import { SqliteDriver } from "./sqlite.ts";
+import type { Store } from "./store.ts";
 
 /** Copies the database, and the key that opens that copy, into a directory that holds no backup yet. */
 export async function backUp(
-  hub: Hub,
-  { shell }: Caller,
+  { driver, keyring }: Store,
+  /** Where the command was typed, if that is on this machine. */
+  cwd: string | undefined,
   request: { directory: string; withKey: boolean },
 ): Promise<{ directory: string; files: string[] }> {
-  const { driver, keyring } = hub.store;
   if (!(driver instanceof SqliteDriver)) {
     throw new Failure("not_supported", "This hub's data is in PostgreSQL.", {
       instructions: "Back it up with pg_dump, and keep UIP_HUB_KEY safe.",
     });
   }
-  if (!shell && !isAbsolute(request.directory))
+  if (!cwd && !isAbsolute(request.directory))
     throw invalidField("directory", "must be an absolute path on the hub's machine.");
-  const directory = resolve(shell?.cwd ?? "", request.directory);
+  const directory = resolve(cwd ?? "", request.directory);
   const database = join(directory, databaseFile);
   const key = join(directory, keyFile);
   if (existsSync(database) || existsSync(key)) {
@@ -46,5 +45,5 @@ export async function backUp(
 /** Read from the copy, since the key may have been rotated since it was made. */
 function keyIdIn(path: string): string {
   using copy = new Database(path, { readonly: true });
-  return copy.query<{ key_id: string }, []>("select key_id from hub").get()?.key_id ?? "";
+  return copy.query<{ current_key_id: string }, []>("select current_key_id from hub").get()?.current_key_id ?? "";
 }

@@ -3,13 +3,15 @@ import { type Kysely, sql } from "kysely";
 import { Failure } from "../../diagnostics/failure.ts";
 import type { Log } from "../../diagnostics/log.ts";
 import { tryLock } from "../../files/lock.ts";
-import type { Program } from "../folders/programs.ts";
-import { openHub, requireSharedKey } from "../open.ts";
 import { Keyring } from "./keyring.ts";
 import { migrate } from "./migrate.ts";
+import { openStore, requireSharedKey } from "./open.ts";
 import { type HubPaths, hubPaths } from "./paths.ts";
 import { PostgresDriver } from "./postgres.ts";
 import type { Db, Store } from "./store.ts";
+import { system } from "./store.ts";
+import type { SealedTable } from "./tables.ts";
+import { placeOf } from "./tables.ts";
 
 interface Copied {
   database: string;
@@ -27,32 +29,34 @@ export async function copyHub(databaseUrl: string, log: Log, paths: HubPaths = h
   const keyId = requireSharedKey(keyring);
   await using undo = new AsyncDisposableStack();
   undo.use(lockSource(paths));
-  const { hub } = await openHub({ log, paths, keyring: sourceKeys(paths), holdsLock: true });
-  undo.defer(() => hub.close());
+  const { store } = await openStore({ paths, keyring: sourceKeys(paths), holdsLock: true });
+  undo.defer(() => store.driver.close());
   const target = new PostgresDriver(databaseUrl, log);
   undo.defer(() => target.close());
 
-  const reseal = async (row: Row): Promise<Row> =>
-    row.sealed
-      ? { ...row, sealed: await keyring.seal(keyId, row.id, await hub.store.open({ id: row.id, sealed: row.sealed })) }
-      : row;
+  const reseal = async (table: SealedTable, { sealed, ...row }: Row): Promise<Row> => {
+    if (sealed === undefined) return row;
+    const value = await store.unseal(table, { id: row.id, sealed });
+    return { ...row, sealed: await keyring.seal(keyId, placeOf(table, row.id), value) };
+  };
   const fill = async (from: Db, to: Db): Promise<Copied> => {
     await target.lockSchema(to);
-    if (await to.selectFrom("hub").select("key_id").executeTakeFirst()) {
+    if (await to.selectFrom("hub").select("revision").executeTakeFirst()) {
       throw new Failure("conflict", `${target.location} already holds a hub.`, {
         instructions: "Copy into an empty database, before any replica starts on it. Nothing was changed.",
       });
     }
     const rows: Copied["rows"] = {};
-    for (const table of await tablesOf(from)) rows[table] = await copyTable(from, to, table, reseal);
-    await to.updateTable("hub").set({ key_id: keyId }).execute();
-    return { database: target.location, rows, pinned: await pinnedPrograms(hub.store, from) };
+    for (const table of await tablesOf(from))
+      rows[table] = await copyTable(from, to, table, (row) => reseal(table as SealedTable, row));
+    await to.updateTable("hub").set({ current_key_id: keyId }).execute();
+    return { database: target.location, rows, pinned: await pinnedPrograms(store, from) };
   };
   try {
-    await migrate(target);
-    return await hub.store.write(({ db: from }) => target.db.transaction().execute((to) => fill(from, to)));
+    await migrate(target, keyring);
+    return await store.write(system, ({ db: from }) => target.db.transaction().execute((to) => fill(from, to)));
   } catch (error) {
-    throw target.explain(error) ?? hub.store.driver.explain(error) ?? error;
+    throw target.explain(error) ?? store.driver.explain(error) ?? error;
   }
 }
 
@@ -100,7 +104,7 @@ async function pinnedPrograms(store: Store, db: Db): Promise<Copied["pinned"]> {
   const pinned: Copied["pinned"] = [];
   for (const table of ["servers", "processes"] as const) {
     for (const row of await db.selectFrom(table).select(["id", "name", "sealed"]).execute()) {
-      const { executable, cwd } = await store.open<Program>(row);
+      const { executable, cwd } = await store.unseal<{ executable?: string; cwd?: string }>(table, row);
       if (executable || cwd) pinned.push({ name: row.name, executable, cwd });
     }
   }

@@ -19,7 +19,7 @@ export interface Driver {
   /** Has other processes told of a revision as its transaction commits. */
   announce?(transaction: Kysely<Tables>, revision: number): Promise<void>;
   /** Told each revision that this process has committed. */
-  committed?(revision: number): void;
+  committed(revision: number): void;
   hasTable(db: Kysely<Tables>, name: string): Promise<boolean>;
   /** Keeps other processes from changing the schema until the transaction ends. */
   lockSchema(transaction: Kysely<Tables>): Promise<void>;

@@ -59,10 +59,10 @@ export class Keyring {
     return this.#key(keyId).text;
   }
 
-  /** `rowId` is authenticated too, so that a sealed value cannot be moved to another row. */
-  async seal(keyId: string, rowId: string, value: unknown): Promise<string> {
+  /** `place` is authenticated too, so that a sealed value cannot be moved to another. */
+  async seal(keyId: string, place: string, value: unknown): Promise<string> {
     const iv = crypto.getRandomValues(new Uint8Array(nonceBytes));
-    const options = { name: algorithm, iv, additionalData: Buffer.from(rowId) };
+    const options = { name: algorithm, iv, additionalData: Buffer.from(place) };
     const content = await crypto.subtle.encrypt(
       options,
       await this.#cipherKey(keyId),
@@ -71,10 +71,10 @@ export class Keyring {
     return `${keyId}.${Buffer.concat([iv, new Uint8Array(content)]).toString("base64")}`;
   }
 
-  async open<Value>(rowId: string, sealed: string): Promise<Value> {
+  async unseal<Value>(place: string, sealed: string): Promise<Value> {
     const [keyId = "", encoded = ""] = sealed.split(".");
     const bytes = Buffer.from(encoded, "base64");
-    const options = { name: algorithm, iv: bytes.subarray(0, nonceBytes), additionalData: Buffer.from(rowId) };
+    const options = { name: algorithm, iv: bytes.subarray(0, nonceBytes), additionalData: Buffer.from(place) };
     const content = await crypto.subtle.decrypt(options, await this.#cipherKey(keyId), bytes.subarray(nonceBytes));
     return JSON.parse(Buffer.from(content).toString());
   }

@@ -1,15 +1,16 @@
 import { Failure } from "../../diagnostics/failure.ts";
-import type { Db, Store } from "./store.ts";
-import { now, sealedTables } from "./tables.ts";
+import type { Actor, Db, Store } from "./store.ts";
+import { system } from "./store.ts";
+import { now, placeOf, sealedTables } from "./tables.ts";
 
 /**
  * Seals every value again under a new key. The new key is saved first and the old one dropped last, so a crash at
  * any point leaves a key file that opens the database.
  */
-export async function rotateKey(store: Store): Promise<{ keyId: string; values: number }> {
+export async function rotateKey(store: Store, actor: Actor): Promise<{ keyId: string; values: number }> {
   const { keyring } = store;
-  const rotation = await store.change(async ({ db }) => {
-    const { key_id: oldKeyId } = await db.selectFrom("hub").select("key_id").executeTakeFirstOrThrow();
+  const rotation = await store.change(actor, async ({ db }) => {
+    const { current_key_id: oldKeyId } = await db.selectFrom("hub").select("current_key_id").executeTakeFirstOrThrow();
     const keyId = keyring.isInFile ? keyring.add() : keyring.newest;
     if (keyId === undefined || keyId === oldKeyId) {
       throw new Failure("configuration_error", "The hub's key comes from UIP_HUB_KEY, which holds no new one.", {
@@ -23,19 +24,19 @@ export async function rotateKey(store: Store): Promise<{ keyId: string; values: 
         const row = await db.selectFrom(table).select(["id", "sealed"]).where("id", "=", id).executeTakeFirstOrThrow();
         await db
           .updateTable(table)
-          .set({ sealed: await keyring.seal(keyId, id, await store.open(row)) })
+          .set({ sealed: await keyring.seal(keyId, placeOf(table, id), await store.unseal(table, row)) })
           .where("id", "=", id)
           .execute();
         values++;
       }
     }
-    await db.updateTable("hub").set({ key_id: keyId }).execute();
+    await db.updateTable("hub").set({ current_key_id: keyId }).execute();
     return { keyId, values };
   });
   if (keyring.isInFile) {
     // Under the lock again, and for whichever key is current by now: another rotation may have come between.
-    await store.write(async ({ db }) => {
-      keyring.keepOnly((await db.selectFrom("hub").select("key_id").executeTakeFirstOrThrow()).key_id);
+    await store.write(system, async ({ db }) => {
+      keyring.keepOnly((await db.selectFrom("hub").select("current_key_id").executeTakeFirstOrThrow()).current_key_id);
     });
   }
   // Whoever has the old key must find nothing that it opens.

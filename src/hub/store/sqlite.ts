@@ -10,7 +10,8 @@ export class SqliteDriver implements Driver {
   readonly isShared = false;
   #connection?: Database;
   /** Reads the revision while the main connection would show one that its open transaction may yet roll back. */
-  #onlooker?: Database;
+  #reader?: Database;
+  #revision?: number;
 
   constructor(readonly location: string) {
     createPrivately(location);
@@ -21,17 +22,25 @@ export class SqliteDriver implements Driver {
     this.db = new Kysely({ dialect: new SqliteDialect({ database }) });
   }
 
+  /** Read once in each turn of the event loop: what is checked in a turn had arrived before the turn began. */
   revision(): number {
-    const connection = this.#connection?.inTransaction === false ? this.#connection : this.#openOnlooker();
-    return connection.query<{ revision: number }, []>("select revision from hub").get()?.revision ?? 0;
+    if (this.#revision !== undefined) return this.#revision;
+    const connection = this.#connection?.inTransaction === false ? this.#connection : this.#openReader();
+    this.#revision = connection.query<{ revision: number }, []>("select revision from hub").get()?.revision ?? 0;
+    process.nextTick(this.committed);
+    return this.#revision;
   }
 
-  #openOnlooker(): Database {
-    if (!this.#onlooker) {
-      this.#onlooker = new Database(this.location, { readonly: true });
-      this.#onlooker.run("pragma busy_timeout = 15000");
+  readonly committed = (): void => {
+    this.#revision = undefined;
+  };
+
+  #openReader(): Database {
+    if (!this.#reader) {
+      this.#reader = new Database(this.location, { readonly: true });
+      this.#reader.run("pragma busy_timeout = 15000");
     }
-    return this.#onlooker;
+    return this.#reader;
   }
 
   async hasTable(db: Kysely<Tables>, name: string): Promise<boolean> {
@@ -74,7 +83,7 @@ export class SqliteDriver implements Driver {
   }
 
   async close(): Promise<void> {
-    this.#onlooker?.close();
+    this.#reader?.close();
     await this.db.destroy();
   }
 }

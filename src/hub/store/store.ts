@@ -1,15 +1,34 @@
 import type { Kysely } from "kysely";
 import type { Driver } from "./driver.ts";
 import type { Keyring } from "./keyring.ts";
-import type { Tables } from "./tables.ts";
+import { placeOf, type SealedTable, type Tables } from "./tables.ts";
 
 export type Db = Kysely<Tables>;
 
 /** Inside one, use only its own `db`: on SQLite the store's would wait for it for ever. */
 export interface Transaction {
   db: Db;
-  seal(rowId: string, value: unknown): Promise<string>;
+  /** Encrypts a value for the `sealed` column of one row. */
+  seal(table: SealedTable, rowId: string, value: unknown): Promise<string>;
 }
+
+/** Who makes a change. */
+export interface Actor {
+  /** Throws if they have lost any of the access that they had when their request was checked. */
+  confirm(db: Db): Promise<void>;
+}
+
+/** The actor for what the hub does by itself, such as renewing a token or ending a job. */
+export const system: Actor = { confirm: async () => {} };
+
+interface HubIdentity {
+  organizationId: string;
+  tenantId: string;
+  /** The admin that commands on the hub's own machine act as. */
+  ownerId: string;
+}
+
+type Work<Result> = (transaction: Transaction) => Promise<Result>;
 
 export class Store {
   readonly db: Db;
@@ -19,6 +38,7 @@ export class Store {
   constructor(
     readonly driver: Driver,
     readonly keyring: Keyring,
+    readonly identity: HubIdentity,
   ) {
     this.db = driver.db;
   }
@@ -28,7 +48,10 @@ export class Store {
     return this.driver.revision();
   }
 
-  /** Remembers a value until the configuration next changes. A failure or an undefined is not remembered. */
+  /**
+   * Remembers a value until the configuration next changes. A failure or an undefined is not remembered. `load` must
+   * read all that its value depends on: a caller or a row from before the call may be older than this revision.
+   */
   cached<Value>(key: string, load: () => Promise<Value>): Promise<Value> {
     const revision = this.revision();
     if (revision !== this.#cachedRevision) {
@@ -48,31 +71,35 @@ export class Store {
   }
 
   /** A transaction that changes the configuration. */
-  change<Result>(work: (transaction: Transaction) => Promise<Result>): Promise<Result> {
-    return this.#transact(1, work);
+  change<Result>(actor: Actor, work: Work<Result>): Promise<Result> {
+    return this.#transact(actor, 1, work);
   }
 
   /** A transaction on what is never cached, such as jobs. */
-  write<Result>(work: (transaction: Transaction) => Promise<Result>): Promise<Result> {
-    return this.#transact(0, work);
+  write<Result>(actor: Actor, work: Work<Result>): Promise<Result> {
+    return this.#transact(actor, 0, work);
   }
 
-  open<Value>(row: { id: string; sealed: string }): Promise<Value> {
-    return this.keyring.open(row.id, row.sealed);
+  /** Decrypts a row's `sealed` column. */
+  unseal<Value>(table: SealedTable, row: { id: string; sealed: string }): Promise<Value> {
+    return this.keyring.unseal(placeOf(table, row.id), row.sealed);
   }
 
-  async #transact<Result>(step: number, work: (transaction: Transaction) => Promise<Result>): Promise<Result> {
+  async #transact<Result>(actor: Actor, step: number, work: Work<Result>): Promise<Result> {
     const { result, revision } = await this.db.transaction().execute(async (db) => {
-      // This row's lock puts all writers in a line, so what one checks still holds when it writes, the key included.
-      const { revision, key_id } = await db
+      // This row's lock serializes all writers, so what one checks still holds when it writes, the key included.
+      const { revision, current_key_id } = await db
         .updateTable("hub")
         .set((column) => ({ revision: column("revision", "+", step) }))
-        .returning(["revision", "key_id"])
+        .returning(["revision", "current_key_id"])
         .executeTakeFirstOrThrow();
+      await actor.confirm(db);
       if (step > 0) await this.driver.announce?.(db, revision);
-      return { revision, result: await work({ db, seal: (rowId, value) => this.keyring.seal(key_id, rowId, value) }) };
+      const seal: Transaction["seal"] = (table, rowId, value) =>
+        this.keyring.seal(current_key_id, placeOf(table, rowId), value);
+      return { revision, result: await work({ db, seal }) };
     });
-    this.driver.committed?.(revision);
+    this.driver.committed(revision);
     return result;
   }
 }

@@ -1,6 +1,6 @@
 // Rows as both SQLite and PostgreSQL hold them: times are ISO text, booleans 0 or 1, JSON is text.
 // A `*_key` column is the name beside it folded for comparison. A `number` is the numeric id that Orchestrator's
-// routes want, as text. A `sealed` column is JSON, encrypted and bound to the row's `id`.
+// routes want, as text. A `sealed` column is JSON, encrypted and bound to its table and its row's `id`.
 
 export interface Tables {
   schema_version: { version: number };
@@ -8,7 +8,7 @@ export interface Tables {
     /** Rises with every change of configuration. */
     revision: number;
     /** The key that everything is sealed with. */
-    key_id: string;
+    current_key_id: string;
     organization_id: string;
     tenant_id: string;
     /** The admin that commands on the hub's own machine act as. */
@@ -147,6 +147,13 @@ export const sealedTables = [
   "connections",
   "replicas",
 ] as const;
+
+export type SealedTable = (typeof sealedTables)[number];
+
+/** What a sealed value is bound to, so that it opens nowhere else. */
+export function placeOf(table: SealedTable, rowId: string): string {
+  return `${table}/${rowId}`;
+}
 
 export function foldName(name: string): string {
   return name.normalize().toLowerCase();

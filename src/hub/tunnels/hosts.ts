@@ -1,11 +1,12 @@
 import type { Duplex } from "../../children/program.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { childOver } from "../../net/tunnel/child.ts";
-import { type Caller, hasRole } from "../access/caller.ts";
+import type { Caller } from "../access/caller.ts";
 import type { Hub } from "../hub.ts";
-import { recordReachability, type StoredServer, serverById } from "../registry/servers.ts";
+import { currentServer, recordReachability, type StoredServer, serverById } from "../registry/servers.ts";
+import type { Store } from "../store/store.ts";
 import { now } from "../store/tables.ts";
-import type { Admission } from "./local.ts";
+import type { TunnelTerms } from "./tunnels.ts";
 import { tunnelsOf } from "./tunnels.ts";
 
 /** What is stored for a selfhosted server. Both are missing until it is first hosted. */
@@ -19,25 +20,25 @@ type Hosted = Pick<StoredServer, "id" | "slug">;
 
 const tunnelName = ({ id }: Hosted): string => `server ${id}`;
 
-export async function admitHost(hub: Hub, caller: Caller, server: StoredServer): Promise<Admission> {
+export async function hostTerms(store: Store, caller: Caller, server: StoredServer): Promise<TunnelTerms> {
   const { id, slug, folderKey, type } = server;
   if (type !== "selfhosted") {
     throw new Failure("conflict", `This folder already has a ${type} server '${slug}'.`, {
       instructions: "Host under another slug.",
     });
   }
-  const connection = await claim(hub, caller, server);
-  await recordReachability(hub, server);
-  const stored = (): Promise<StoredServer | undefined> => hub.store.cached(`hosted ${id}`, () => serverById(hub, id));
+  const connection = await claim(store, caller, server);
+  await recordReachability(store, server);
+  const stored = (): Promise<StoredServer | undefined> => currentServer(store, id);
   return {
     name: tunnelName(server),
     status: { kind: "host", folderKey, slug, user: caller.userName, connectedAt: now() },
     caller,
-    holds: async (current) => hasRole(current, "editor", folderKey) && !!(await stored()),
+    isAllowed: async (current) => current.may("host", folderKey) && !!(await stored()),
     isSuperseded: async () => (await stored())?.settings.connection !== connection,
     async onLost() {
-      const isLatest = (await serverById(hub, id))?.settings.connection === connection;
-      if (isLatest) await recordReachability(hub, server, notConnected(server));
+      const isLatest = (await serverById(store, id))?.settings.connection === connection;
+      if (isLatest) await recordReachability(store, server, notConnected(server));
     },
   };
 }
@@ -50,18 +51,18 @@ export async function openHostedChild(hub: Hub, server: Hosted): Promise<Duplex>
 }
 
 /** Whoever hosts a server sees its calls, so nobody takes over another's: not even an admin, without deleting it. */
-function claim(hub: Hub, caller: Caller, { id, slug }: Hosted): Promise<string> {
-  return hub.store.change(async ({ db, seal }) => {
+function claim(store: Store, caller: Caller, { id, slug }: Hosted): Promise<string> {
+  return store.change(caller, async ({ db, seal }) => {
     const row = await db.selectFrom("servers").select(["id", "sealed"]).where("id", "=", id).executeTakeFirst();
     if (!row) throw new Failure("not_found", `The server '${slug}' has been deleted.`);
-    const { owner = { id: caller.userId, name: caller.userName } } = await hub.store.open<Hosting>(row);
+    const { owner = { id: caller.userId, name: caller.userName } } = await store.unseal<Hosting>("servers", row);
     if (owner.id !== caller.userId) {
       throw new Failure("permission_denied", `'${slug}' belongs to ${owner.name}, who hosted it first.`, {
         instructions: `Host under another slug, or free this one with 'uip agenthub mcp delete ${slug}'.`,
       });
     }
     const connection = crypto.randomUUID();
-    const sealed = await seal(id, { owner, connection } satisfies Hosting);
+    const sealed = await seal("servers", id, { owner, connection } satisfies Hosting);
     await db.updateTable("servers").set({ sealed, etag: crypto.randomUUID() }).where("id", "=", id).execute();
     return connection;
   });

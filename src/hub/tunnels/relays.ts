@@ -8,16 +8,16 @@ import type { Stream } from "../../net/tunnel/stream.ts";
 import type { Caller } from "../access/caller.ts";
 import type { Hub } from "../hub.ts";
 import { now } from "../store/tables.ts";
-import type { Admission } from "./local.ts";
+import type { TunnelTerms } from "./tunnels.ts";
 import { tunnelsOf } from "./tunnels.ts";
 
 /** `allow` only guides the choice between relays. Each relay holds its own list, whatever the hub asks of it. */
-export function admitRelay(caller: Caller, allow: string[]): Admission {
+export function relayTerms(caller: Caller, allow: string[]): TunnelTerms {
   return {
     name: `relay ${crypto.randomUUID()}`,
     status: { kind: "relay", allow, user: caller.userName, connectedAt: now() },
     caller,
-    holds: async ({ isAdmin }) => isAdmin,
+    isAllowed: async (current) => current.may("relay"),
   };
 }
 

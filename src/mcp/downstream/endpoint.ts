@@ -1,5 +1,4 @@
 import { Failure } from "../../diagnostics/failure.ts";
-import { readBody } from "../body.ts";
 import type { Json } from "../json.ts";
 import {
   errorCodes,
@@ -10,6 +9,7 @@ import {
   type RequestMessage,
   readMessages,
   responseText,
+  tooLarge,
 } from "../message.ts";
 import { legacyVersions } from "../revisions.ts";
 import { splitChannel } from "./channel.ts";
@@ -21,7 +21,7 @@ import { type SessionRules, Sessions } from "./sessions.ts";
 
 /** Streamable HTTP towards callers of both eras, for any number of servers. */
 export class Endpoint<Served extends ServerAccess> {
-  readonly sessions: Sessions;
+  readonly sessions: Sessions<Served>;
   readonly #modern: ModernEdge;
   readonly #open = new Map<HttpChannel, Served>();
 
@@ -40,8 +40,9 @@ export class Endpoint<Served extends ServerAccess> {
     return new Set([...this.#open.values(), ...(this.#modern.accesses() as Served[])]);
   }
 
-  handle(request: Request, access: Served): Promise<Response> {
-    return request.method === "POST" ? this.#post(request, access) : this.#getOrDelete(request, access);
+  /** `body` is the request's, or the reason that it could not be read. */
+  handle(request: Request, body: string | Failure, access: Served): Promise<Response> {
+    return request.method === "POST" ? this.#post(request, body, access) : this.#getOrDelete(request, access);
   }
 
   keepAlive(quietMs: number): void {
@@ -69,15 +70,15 @@ export class Endpoint<Served extends ServerAccess> {
     return new Response(null, { status: 204 });
   }
 
-  async #post(request: Request, access: Served): Promise<Response> {
+  async #post(request: Request, body: string | Failure, access: Served): Promise<Response> {
     let json: Json;
     try {
-      json = parseJson(await readBody(request, access.limits), access.limits);
+      if (body instanceof Failure) throw body;
+      if (Buffer.byteLength(body) > access.limits.messageBytes) throw tooLarge(access.limits);
+      json = parseJson(body, access.limits);
     } catch (error) {
-      if (!(error instanceof Failure)) return refuse(400, "The request's body broke off.");
-      return error.code === "too_large"
-        ? refuse(413, error.message)
-        : refuse(400, error.message, noId, errorCodes.parseError);
+      const { code, message } = error as Failure;
+      return code === "too_large" ? refuse(413, message) : refuse(400, message, noId, errorCodes.parseError);
     }
     const messages = readMessages(json);
     const [first] = messages;

@@ -20,7 +20,7 @@ import {
 } from "../message.ts";
 import { interactiveMethods } from "../revisions.ts";
 import type { ResponseChannel } from "./channel.ts";
-import type { Backend, ServerAccess } from "./server-access.ts";
+import type { Backend, Send, ServerAccess } from "./server-access.ts";
 import { forModernCaller, wantsLog } from "./translate.ts";
 
 /** One request of a modern caller, with the `_meta` keys of its revision taken out. */
@@ -62,7 +62,10 @@ export class ModernCall {
     this.#attend(first);
   }
 
-  async run(backend: Backend, server: ServerDescription): Promise<void> {
+  /** `ownReply` answers in the server's place, where the request is not for the server to see. */
+  async run(
+    ownReply: (call: Call, backend: Backend, server: ServerDescription) => Promise<Reply | undefined>,
+  ): Promise<void> {
     const { method, params, client } = this.first;
     const call: Call = {
       method,
@@ -72,8 +75,13 @@ export class ModernCall {
       notify: (name, body) => this.#relay(name, body),
       ask: (question) => this.#ask(question),
     };
-    this.#server = server;
-    this.#reply = await backend.call(call).catch((error) => this.access.explain(error));
+    const send: Send = async (passed, backend) => {
+      this.#server = await backend.describe();
+      const own = await ownReply(passed, backend, this.#server);
+      this.cancellation.throwIfCancelled();
+      return own ?? backend.call(passed);
+    };
+    this.#reply = await this.access.call(call, send).catch((error) => this.access.explain(error));
     this.#respond();
   }
 

@@ -1,6 +1,6 @@
 import type { Failure } from "../../diagnostics/failure.ts";
 import { unanswered } from "../cancellation.ts";
-import type { Client, ServerDescription } from "../exchange.ts";
+import type { Call, Client, ServerDescription } from "../exchange.ts";
 import { argumentHeaders, mismatchedHeader, routingHeaders } from "../headers.ts";
 import type { Json } from "../json.ts";
 import { errorCodes, errorReply, type Reply, type RequestMessage, responseText, withMeta } from "../message.ts";
@@ -54,16 +54,14 @@ export class ModernEdge {
 
     // Made before anything is awaited, so that it hears of a caller who leaves while the server starts.
     const call = new ModernCall(round, access, this.#hold);
+    if (round.method !== "subscriptions/listen")
+      return call.run((passed, ...server) => ownReply(passed, ...server, headers));
     try {
       const backend = await access.backend();
       const server = await backend.describe();
-      const own = await ownReply(round, backend, server, headers);
       call.cancellation.throwIfCancelled();
-      if (own) answer(round, own, server);
-      else if (round.method === "subscriptions/listen") await listen(round, backend.subscribers, server);
-      else await call.run(backend, server);
+      await listen(round, backend.subscribers, server);
     } catch (error) {
-      access.stranded?.(round.method, round.params);
       answer(round, access.explain(error));
     }
   }
@@ -123,7 +121,7 @@ function roundOf(message: RequestMessage, { user }: ServerAccess, channel: Respo
 
 /** The reply to a request that is not for the server to answer. */
 async function ownReply(
-  { method, params }: Round,
+  { method, params }: Call,
   backend: Backend,
   server: ServerDescription,
   headers?: Headers,

@@ -3,30 +3,23 @@ import { unanswered } from "../cancellation.ts";
 import { type Call, needsInput } from "../exchange.ts";
 import { UpstreamFailure } from "../failures.ts";
 import { Json } from "../json.ts";
-import type { Reply } from "../message.ts";
-import type { Backend, ServerAccess } from "./server-access.ts";
-import { forLegacyCaller } from "./translate.ts";
+import type { Limits, Reply } from "../message.ts";
+import type { Backend } from "./server-access.ts";
 
 const maxRounds = 32;
 
 /** A server that returns only its state wants to be asked again, though not at once. */
 const pauseMs = 250;
 
-/** Makes a legacy caller's call. If the server is modern, each `input_required` becomes questions, then a retry. */
-export async function callInRounds(access: ServerAccess, backend: Backend, call: Call): Promise<Reply> {
+/** Makes a legacy caller's call. If the server is modern, each `input_required` becomes requests to the caller, then a retry. */
+export async function callInRounds(call: Call, backend: Backend, limits: Limits): Promise<Reply> {
   for (let round = 1, next = call; ; round++) {
     const reply = await backend.call(next);
-    if (!reply.result?.get("resultType")) return reply;
-    if (!needsInput(reply)) return { result: forLegacyCaller(call.method, reply.result) };
+    if (!reply.result || !needsInput(reply)) return reply;
+    if (round === maxRounds) throw new UpstreamFailure(`The server still asked for input after ${maxRounds} rounds.`);
 
-    const { result: answers, error } =
-      round < maxRounds
-        ? await answersTo(reply.result, call, access)
-        : access.explain(new UpstreamFailure(`The server still asked for input after ${maxRounds} rounds.`));
-    if (error) {
-      access.stranded?.(call.method, call.params);
-      return { error };
-    }
+    const { result: answers, error } = await answersTo(reply.result, call, limits);
+    if (error) return { error };
     const inputResponses = answers.members.size > 0 ? answers : undefined;
     if (!inputResponses) await sleep(pauseMs);
     next = { ...call, params: call.params.with({ inputResponses, requestState: reply.result.get("requestState") }) };
@@ -34,14 +27,14 @@ export async function callInRounds(access: ServerAccess, backend: Backend, call:
 }
 
 /** The caller's answers by key, or the error that ends the call. */
-async function answersTo(inputRequired: Json, { ask, cancellation }: Call, access: ServerAccess): Promise<Reply> {
+async function answersTo(inputRequired: Json, { ask, cancellation }: Call, limits: Limits): Promise<Reply> {
   const answers: [string, Json][] = [];
   for (const [key, request] of inputRequired.get("inputRequests")?.members ?? []) {
     // The server has let go of the call, so nothing else would notice a caller that has vanished.
-    const timer = setTimeout(() => cancellation.cancel(unanswered()), access.limits.silenceMs);
+    const timer = setTimeout(() => cancellation.cancel(unanswered()), limits.silenceMs);
     const answer = await ask({ ...questionIn(request), signal: cancellation.signal });
     clearTimeout(timer);
-    if (cancellation.reason) return access.explain(cancellation.reason);
+    cancellation.throwIfCancelled();
     if (answer.error) return answer;
     answers.push([key, answer.result]);
   }

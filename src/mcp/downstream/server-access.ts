@@ -1,5 +1,4 @@
 import type { Call, Client, ServerDescription } from "../exchange.ts";
-import type { Json } from "../json.ts";
 import type { Limits, Reply } from "../message.ts";
 import type { Catalogue } from "../upstream/catalogue.ts";
 import type { Subscribers } from "../upstream/subscribers.ts";
@@ -10,13 +9,19 @@ export interface ServerAccess {
   /** Sessions and held calls answer only to requests with the same owner. */
   readonly owner: string;
   readonly limits: Limits;
-  /** With the legacy session that it is for, if any. Throws a Failure. */
+  /**
+   * Applies the rules to a call and, if it passes them, gives it to `send` with the server that is to get it.
+   * `session` is the caller's legacy session, if it has one. Throws a Failure.
+   */
+  call(call: Call, send: Send, session?: SessionIdentity): Promise<Reply>;
+  /** The server, for a notification stream. Throws a Failure. */
   backend(session?: SessionIdentity): Promise<Backend>;
-  /** Told of a request that failed while no server had it: before one was found, or between two rounds. */
-  stranded?(method: string, params: Json): void;
   /** Words an error for this caller. */
   explain(error: unknown): Reply;
 }
+
+/** What the caller's era needs done to get a call answered by a server. */
+export type Send = (call: Call, backend: Backend) => Promise<Reply>;
 
 export interface SessionIdentity {
   readonly id: string;

@@ -1,6 +1,6 @@
 import type { Failure } from "../../diagnostics/failure.ts";
 import { Cancellation } from "../cancellation.ts";
-import { type Call, type Client, canAnswer, type InputRequest, unsupported } from "../exchange.ts";
+import { type Call, type Client, canAnswer, type InputRequest, ownCall, unsupported } from "../exchange.ts";
 import { Json } from "../json.ts";
 import {
   cancellationText,
@@ -18,8 +18,10 @@ import { latestLegacyVersion, legacyVersions, logLevels } from "../revisions.ts"
 import type { Subscriber, Subscribers } from "../upstream/subscribers.ts";
 import type { ResponseChannel } from "./channel.ts";
 import { callInRounds } from "./rounds.ts";
-import type { Backend, ServerAccess } from "./server-access.ts";
-import { initializeResult, wantsLog, withoutResourceLinks } from "./translate.ts";
+import type { Backend, Send, ServerAccess } from "./server-access.ts";
+import { forLegacyCaller, initializeResult, wantsLog, withoutResourceLinks } from "./translate.ts";
+
+const subscriptionMethods = ["resources/subscribe", "resources/unsubscribe"];
 
 /** A legacy caller's session. It lives only here: the server may be shared, of another era, or restarted under it. */
 export class Session implements Subscriber {
@@ -68,9 +70,11 @@ export class Session implements Subscriber {
   }
 
   /** Throws a Failure if the server cannot be reached. */
-  async initialize(access: ServerAccess): Promise<Reply> {
-    const backend = await access.backend(this);
-    return { result: initializeResult(this.version, await backend.describe(), backend.spansUsers) };
+  initialize(access: ServerAccess): Promise<Reply> {
+    const describe: Send = async (_, backend) => ({
+      result: initializeResult(this.version, await backend.describe(), backend.spansUsers),
+    });
+    return access.call({ ...ownCall("initialize"), client: this.client }, describe, this);
   }
 
   async request(message: RequestMessage, access: ServerAccess, channel: ResponseChannel): Promise<void> {
@@ -136,13 +140,6 @@ export class Session implements Subscriber {
     if (method === "logging/setLevel") return this.#setLevel(params.get("level")?.string);
     if (method === "initialize") return errorReply(errorCodes.invalidRequest, "The session is already initialized.");
 
-    const backend = await access.backend(this).catch((error) => {
-      access.stranded?.(method, params);
-      throw error;
-    });
-    if (method === "resources/subscribe" || method === "resources/unsubscribe") {
-      return this.#subscription(method, params.get("uri")?.string, backend);
-    }
     const call: Call = {
       method,
       params,
@@ -151,8 +148,11 @@ export class Session implements Subscriber {
       notify: (name, body) => this.#relay(channel, name, body),
       ask: (question) => this.#ask(question, channel),
     };
-    const reply = callInRounds(access, backend, call);
-    return this.version < "2025-06-18" ? withoutResourceLinks(await reply) : reply;
+    const send: Send = subscriptionMethods.includes(method)
+      ? (passed, backend) => this.#subscription(passed, backend)
+      : (passed, backend) => callInRounds(passed, backend, access.limits);
+    const reply = forLegacyCaller(method, await access.call(call, send, this));
+    return this.version < "2025-06-18" ? withoutResourceLinks(reply) : reply;
   }
 
   #setLevel(level = ""): Reply {
@@ -161,7 +161,8 @@ export class Session implements Subscriber {
     return emptyResult;
   }
 
-  async #subscription(method: string, uri: string | undefined, { subscribers }: Backend): Promise<Reply> {
+  async #subscription({ method, params }: Call, { subscribers }: Backend): Promise<Reply> {
+    const uri = params.get("uri")?.string;
     if (uri === undefined) return errorReply(errorCodes.invalidParams, `${method} needs a uri.`);
     this.#join(subscribers);
     if (method === "resources/subscribe") return subscribers.follow(this, uri);

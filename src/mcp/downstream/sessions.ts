@@ -18,8 +18,16 @@ const lifetimeMs = 24 * 3_600_000;
 
 const sharedGreetings = { count: 64, length: 4096 };
 
-export class Sessions {
+/** One user's sessions with one server. */
+export interface SessionGroup<Access> {
+  /** With which the first was opened. */
+  readonly access: Access;
+  readonly sessions: Set<Session>;
+}
+
+export class Sessions<Access extends ServerAccess> {
   readonly #byId = new Map<string, Session>();
+  readonly #byOwner = new Map<string, SessionGroup<Access>>();
   readonly #greetings = new Map<string, Json>();
 
   constructor(private readonly rules: SessionRules) {}
@@ -28,7 +36,7 @@ export class Sessions {
     return this.#byId.size;
   }
 
-  open(access: ServerAccess, greeting: Json): Session {
+  open(access: Access, greeting: Json): Session {
     const limit = this.rules.maxSessions();
     if (this.size >= limit) this.#makeRoom(this.size + 1 - limit);
     if (this.size >= limit) {
@@ -38,6 +46,9 @@ export class Sessions {
     }
     const session = new Session(this.rules.prefix + crypto.randomUUID(), access, this.#shared(greeting));
     this.#byId.set(session.id, session);
+    const group = this.#byOwner.get(access.owner) ?? { access, sessions: new Set() };
+    this.#byOwner.set(access.owner, group);
+    group.sessions.add(session);
     return session;
   }
 
@@ -47,10 +58,20 @@ export class Sessions {
     return session?.owner === access.owner ? session : undefined;
   }
 
-  end(session: Session): void {
+  groups(): Iterable<SessionGroup<Access>> {
+    return this.#byOwner.values();
+  }
+
+  end(session: Session, reason = cancelled("The MCP session has ended.")): void {
     this.#byId.delete(session.id);
-    session.end(cancelled("The MCP session has ended."));
+    const siblings = this.#byOwner.get(session.owner)?.sessions;
+    if (siblings?.delete(session) && siblings.size === 0) this.#byOwner.delete(session.owner);
+    session.end(reason);
     this.rules.ended(session);
+  }
+
+  endGroup({ sessions }: SessionGroup<Access>, reason: Failure): void {
+    for (const session of sessions) this.end(session, reason);
   }
 
   refuseQuestions(reason: Failure): void {

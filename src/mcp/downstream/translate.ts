@@ -45,14 +45,16 @@ export function forModernCaller(method: string, reply: Reply, server?: ServerDes
   return { result: result.with({ resultType, ...caching, _meta }) };
 }
 
-export function forLegacyCaller(method: string, modernResult: Json): Json {
-  const result = withMeta(modernResult, { [metaKeys.serverInfo]: undefined }).with({
+export function forLegacyCaller(method: string, reply: Reply): Reply {
+  if (!reply.result?.get("resultType")) return reply;
+  const result = withMeta(reply.result, { [metaKeys.serverInfo]: undefined }).with({
     resultType: undefined,
     ttlMs: undefined,
     cacheScope: undefined,
   });
-  if (method === "tools/call") return withObjectOutput(result);
-  return method === "tools/list" ? result.with({ tools: result.get("tools")?.items.map(withObjectSchema) }) : result;
+  if (method === "tools/call") return { result: withObjectOutput(result) };
+  if (method !== "tools/list") return { result };
+  return { result: result.with({ tools: result.get("tools")?.items.map(withObjectSchema) }) };
 }
 
 /** Legacy clients refuse structured output that is not an object, so they get it as text. */

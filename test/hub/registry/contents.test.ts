@@ -7,6 +7,7 @@ import { toolRoutes } from "../../../src/api/routes/tools.ts";
 import { remote } from "../../../src/api/server-types/remote.ts";
 import { findServer } from "../../../src/hub/registry/servers.ts";
 import { replaceTools } from "../../../src/hub/registry/tools.ts";
+import { system } from "../../../src/hub/store/store.ts";
 import { now } from "../../../src/hub/store/tables.ts";
 import { onEachDatabase } from "../../support/hubs.ts";
 
@@ -93,7 +94,7 @@ onEachDatabase((newSite) => {
       ),
     );
     expect(outcomes.sort()).toEqual(["saved", "stale"]);
-    expect((await findServer(hub, folderKey, "docs")).settings.headers).toEqual(docs.headers);
+    expect((await findServer(hub.store, folderKey, "docs")).settings.headers).toEqual(docs.headers);
   });
 
   test("tools keep their order and their ids, whatever their number and names, and go with their server", async () => {
@@ -102,7 +103,7 @@ onEachDatabase((newSite) => {
     const { id } = await send(remote.create, { folderKey, body: docs });
     const store = async (names: string[]) => {
       const drafts = names.map((name) => ({ definition: { name, inputSchema: { type: "object" } } }));
-      await hub.store.change(({ db }) => replaceTools(db, id, drafts));
+      await hub.store.change(system, ({ db }) => replaceTools(db, id, drafts));
       return send(toolRoutes.list, { folderKey, params });
     };
     const endless = Buffer.from(crypto.getRandomValues(new Uint8Array(6000))).toString("base64");

@@ -9,7 +9,7 @@ import { coded } from "../../../src/api/server-types/coded.ts";
 import { uipath } from "../../../src/api/server-types/uipath.ts";
 import { recordJob } from "../../../src/hub/jobs/records.ts";
 import { now } from "../../../src/hub/store/tables.ts";
-import { onEachDatabase, Site } from "../../support/hubs.ts";
+import { onEachDatabase, ownerOf, Site } from "../../support/hubs.ts";
 import { addMember } from "../../support/members.ts";
 import { until } from "../../support/until.ts";
 
@@ -97,7 +97,12 @@ onEachDatabase((newSite) => {
       ["Cat", 2],
       ["Catalogue", 1],
     ] as const) {
-      const job = await recordJob(hub, { kind: "process", target_id: "", name, folder_key: folderKey, started_by: "" });
+      const job = await recordJob(hub.store, await ownerOf(hub), {
+        kind: "process",
+        target_id: "",
+        name,
+        folder_key: folderKey,
+      });
       made.push({ ...job, at: now(-days * 86_400_000) });
     }
     for (const { id, at, name } of made) {
@@ -155,8 +160,8 @@ onEachDatabase((newSite) => {
     await other.send(jobRoutes.stop, { folderKey, body: { jobIds: [Id] } });
     await reaches(Key, "Stopped");
 
-    const orphan = { kind: "process", target_id: "", name: "Orphan", folder_key: folderKey, started_by: "" } as const;
-    const { id } = await recordJob(hub, orphan);
+    const orphan = { kind: "process", target_id: "", name: "Orphan", folder_key: folderKey } as const;
+    const { id } = await recordJob(hub.store, await ownerOf(hub), orphan);
     expect((await other.get(id)).State).toBe("Pending");
     await hub.store.db
       .updateTable("jobs")

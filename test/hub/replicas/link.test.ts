@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { connect, createServer } from "node:net";
 import { FrameCipher } from "../../../src/hub/replicas/cipher.ts";
-import { admitPeer, dialPeer } from "../../../src/hub/replicas/link.ts";
+import { acceptLink, dialPeer } from "../../../src/hub/replicas/link.ts";
 import { withWebSockets } from "../../../src/hub/tunnels/sockets.ts";
 import type { Stream } from "../../../src/net/tunnel/stream.ts";
 
@@ -12,7 +12,7 @@ async function listen(secret: string) {
     hostname: "127.0.0.1",
     port: 0,
     ...withWebSockets(async (request) => {
-      admitPeer(request, secret, accept, () => {});
+      acceptLink(request, secret, accept, () => {});
       return new Response();
     }),
     error: () => new Response(null, { status: 403 }),

@@ -8,9 +8,10 @@ import { processRoutes } from "../../../src/api/routes/processes.ts";
 import { tokenRoutes, userRoutes } from "../../../src/api/routes/users.ts";
 import { uipath } from "../../../src/api/server-types/uipath.ts";
 import { handlePublic } from "../../../src/hub/http/app.ts";
+import { choosePublicUrl } from "../../../src/hub/http/public-url.ts";
 import { enrol } from "../../../src/hub/replicas/roster.ts";
 import { parseDatabaseUrl } from "../../../src/hub/store/postgres-url.ts";
-import { settlePublicUrl } from "../../../src/hub/store/settings.ts";
+import { system } from "../../../src/hub/store/store.ts";
 import { RawClient } from "../../support/gateway.ts";
 import { hubKey, Site, withPostgres } from "../../support/hubs.ts";
 import { reservePort } from "../../support/ports.ts";
@@ -46,7 +47,7 @@ withPostgres("PostgreSQL", (postgres) => {
     await using site = await newSite();
     const hubs = await Promise.all([1, 2, 3, 4].map(() => site.open()));
     expect(hubs.filter(({ created }) => created)).toHaveLength(1);
-    expect(new Set(hubs.map(({ hub }) => hub.identity.ownerId)).size).toBe(1);
+    expect(new Set(hubs.map(({ hub }) => hub.store.identity.ownerId)).size).toBe(1);
   });
 
   test("what keeps a hub from opening is named", async () => {
@@ -74,7 +75,7 @@ withPostgres("PostgreSQL", (postgres) => {
     await using site = await newSite();
     const { store } = (await site.open()).hub;
     for (const mishap of ["select 1 / 0", "select pg_terminate_backend(pg_backend_pid())"]) {
-      const heedless = store.change(async ({ db }) => {
+      const heedless = store.change(system, async ({ db }) => {
         await db.insertInto("users").values(ana).execute();
         await sql
           .raw(mishap)
@@ -93,7 +94,7 @@ withPostgres("PostgreSQL", (postgres) => {
     const { store } = (await site.open()).hub;
     const settings = sql`select current_setting('synchronous_commit') as commits, current_setting('transaction_isolation') as reads`;
     expect((await settings.execute(store.db)).rows).toEqual([{ commits: "off", reads: "serializable" }]);
-    expect((await store.change(({ db }) => settings.execute(db))).rows).toEqual([
+    expect((await store.change(system, ({ db }) => settings.execute(db))).rows).toEqual([
       { commits: "on", reads: "read committed" },
     ]);
   });
@@ -104,10 +105,10 @@ withPostgres("PostgreSQL", (postgres) => {
     await using listener = new Bun.SQL(site.databaseUrl ?? "");
     const heard: string[] = [];
     await listener.listen("uip_revision", (revision) => heard.push(revision));
-    await store.change(() => Promise.reject(new Error("rolled back"))).catch(() => {});
-    await store.write(async () => {});
-    await store.change(async () => {});
-    await store.change(async () => {});
+    await store.change(system, () => Promise.reject(new Error("rolled back"))).catch(() => {});
+    await store.write(system, async () => {});
+    await store.change(system, async () => {});
+    await store.change(system, async () => {});
     await until(() => heard.includes("2"));
     expect(heard).toEqual(["1", "2"]);
   });
@@ -115,7 +116,7 @@ withPostgres("PostgreSQL", (postgres) => {
   test("a revision that nobody announced is noticed, even an earlier one, as after a restore", async () => {
     await using site = await newSite();
     const { store } = (await site.open()).hub;
-    await store.change(async () => {});
+    await store.change(system, async () => {});
     await store.driver.catchUp?.();
     const before = store.revision();
     await query(site.databaseUrl ?? "", "update hub set revision = 0");
@@ -125,13 +126,13 @@ withPostgres("PostgreSQL", (postgres) => {
   test("replicas keep a public URL that one of them was given", async () => {
     await using site = await newSite();
     const { hub } = await site.open();
-    expect(await settlePublicUrl(hub, undefined, "http://127.0.0.1:1")).toBe("http://127.0.0.1:1");
-    expect(await settlePublicUrl(hub, undefined, "http://127.0.0.1:2")).toBe("http://127.0.0.1:2");
-    await enrol(hub, { id: "first", url: "http://127.0.0.1:2", secret: "s" });
-    expect(await settlePublicUrl(hub, undefined, "http://127.0.0.1:3")).toBe("http://127.0.0.1:2");
-    expect(await settlePublicUrl(hub, "https://hub.test", "http://127.0.0.1:3")).toBe("https://hub.test");
+    expect(await choosePublicUrl(hub, undefined, "http://127.0.0.1:1")).toBe("http://127.0.0.1:1");
+    expect(await choosePublicUrl(hub, undefined, "http://127.0.0.1:2")).toBe("http://127.0.0.1:2");
+    await enrol(hub.store, { id: "first", url: "http://127.0.0.1:2", secret: "s" });
+    expect(await choosePublicUrl(hub, undefined, "http://127.0.0.1:3")).toBe("http://127.0.0.1:2");
+    expect(await choosePublicUrl(hub, "https://hub.test", "http://127.0.0.1:3")).toBe("https://hub.test");
     await hub.store.db.deleteFrom("replicas").execute();
-    expect(await settlePublicUrl(hub, undefined, "http://127.0.0.1:4")).toBe("https://hub.test");
+    expect(await choosePublicUrl(hub, undefined, "http://127.0.0.1:4")).toBe("https://hub.test");
   });
 
   test("a job that ends while the database is away keeps its result", async () => {

@@ -4,13 +4,15 @@ import { existsSync } from "node:fs";
 import { assetRoutes } from "../../../src/api/routes/assets.ts";
 import { hubRoutes } from "../../../src/api/routes/hub.ts";
 import { tryLock } from "../../../src/files/lock.ts";
+import { Keyring } from "../../../src/hub/store/keyring.ts";
 import { migrate } from "../../../src/hub/store/migrate.ts";
-import { upgradeAlone } from "../../../src/hub/upgrade.ts";
+import { whileNoneServes } from "../../../src/hub/store/open.ts";
 import { Site } from "../../support/hubs.ts";
 
+const noKeys = new Keyring("", "");
 const steps = [["create table notes (body text)"], ["insert into notes values ('second step')"]];
 
-const upgrade = (site: Site) => migrate(site.driver(), steps, (work) => upgradeAlone(site.paths, false, work));
+const upgrade = (site: Site) => migrate(site.driver(), noKeys, steps, whileNoneServes(site.paths));
 
 function formatOf(path: string) {
   using database = new Database(path);
@@ -19,7 +21,7 @@ function formatOf(path: string) {
 
 test("the database is copied once before a migration, however many commands start together", async () => {
   await using site = new Site();
-  await migrate(site.driver(), steps.slice(0, 1));
+  await migrate(site.driver(), noKeys, steps.slice(0, 1));
   await Promise.all([upgrade(site), upgrade(site), upgrade(site)]);
   expect(formatOf(site.paths.database)).toEqual([2]);
   expect(formatOf(`${site.paths.database}.before-format-2`)).toEqual([1]);
@@ -27,7 +29,7 @@ test("the database is copied once before a migration, however many commands star
 
 test("the database is not migrated under an older hub that serves", async () => {
   await using site = new Site();
-  await migrate(site.driver(), steps.slice(0, 1));
+  await migrate(site.driver(), noKeys, steps.slice(0, 1));
   using _serving = tryLock(site.paths.lock);
   await expect(upgrade(site)).rejects.toThrow("An older uip is serving");
   expect(formatOf(site.paths.database)).toEqual([1]);

@@ -2,24 +2,26 @@ import { expect, test } from "bun:test";
 import { sql } from "kysely";
 import { assetRoutes } from "../../../src/api/routes/assets.ts";
 import { hubRoutes } from "../../../src/api/routes/hub.ts";
-import { callerFor } from "../../../src/hub/access/caller.ts";
 import { createUser, listUsers } from "../../../src/hub/access/users.ts";
 import { resolveAssets } from "../../../src/hub/folders/assets.ts";
 import { createFolder } from "../../../src/hub/folders/folders.ts";
 import type { Hub } from "../../../src/hub/hub.ts";
 import { enrol } from "../../../src/hub/replicas/roster.ts";
+import { Keyring } from "../../../src/hub/store/keyring.ts";
 import { migrate } from "../../../src/hub/store/migrate.ts";
-import { hubKey, onEachDatabase } from "../../support/hubs.ts";
+import { system } from "../../../src/hub/store/store.ts";
+import { hubKey, onEachDatabase, ownerOf } from "../../support/hubs.ts";
 import { failureOf } from "../../support/members.ts";
 import { until } from "../../support/until.ts";
 
 const newKey = "another-key-that-is-long-enough-too";
+const noKeys = new Keyring("", "");
 const user = (name: string) => ({ id: name, name, name_key: name, is_admin: 0, created_at: "" });
 const secret = (Name: string) => ({ Name, ValueType: "Secret", SecretValue: `value of ${Name}` }) as const;
 
 async function readAsset(hub: Hub, folderKey: string, name: string) {
-  const owner = await callerFor(hub, hub.identity.ownerId);
-  return (await resolveAssets(hub, owner, folderKey, { arguments: [`%ASSETS/${name}%`] })).resolved.arguments[0];
+  const owner = await ownerOf(hub);
+  return (await resolveAssets(hub.store, owner, folderKey, { arguments: [`%ASSETS/${name}%`] })).resolved.arguments[0];
 }
 
 onEachDatabase((newSite) => {
@@ -31,12 +33,12 @@ onEachDatabase((newSite) => {
     const load = () => hub.store.cached("key", async () => ++loads);
     expect([await load(), await load()]).toEqual([1, 1]);
 
-    await hub.store.write(async () => {});
+    await hub.store.write(system, async () => {});
     expect(await load()).toBe(1);
-    await hub.store.change(async () => {});
+    await hub.store.change(system, async () => {});
     const afterOwn = await load();
     expect(afterOwn).toBe(2);
-    await other.hub.store.change(async () => {});
+    await other.hub.store.change(system, async () => {});
     await until(async () => (await load()) > afterOwn);
   });
 
@@ -51,12 +53,12 @@ onEachDatabase((newSite) => {
   test("a transaction that fails leaves nothing, not even a new revision", async () => {
     await using site = await newSite();
     const { hub } = await site.open();
-    const failing = hub.store.change(async ({ db }) => {
+    const failing = hub.store.change(system, async ({ db }) => {
       await db.insertInto("users").values(user("ana")).execute();
       throw new Error("changed my mind");
     });
     await expect(failing).rejects.toThrow("changed my mind");
-    expect((await listUsers(hub)).map(({ name }) => name)).toEqual(["admin"]);
+    expect((await listUsers(hub.store)).map(({ name }) => name)).toEqual(["admin"]);
     expect(await hub.store.db.selectFrom("hub").select("revision").execute()).toEqual([{ revision: 0 }]);
   });
 
@@ -65,14 +67,16 @@ onEachDatabase((newSite) => {
     const { store } = (await site.open()).hub;
     await store.driver.catchUp?.();
     const before = store.revision();
-    expect(await store.change(async () => store.revision())).toBe(before);
+    expect(await store.change(system, async () => store.revision())).toBe(before);
     expect(store.revision()).toBeGreaterThan(before);
   });
 
   test("writers take turns, so what one has checked still holds when it writes", async () => {
     await using site = await newSite();
     const { hub } = await site.open();
-    const attempts = await Promise.allSettled(Array.from({ length: 24 }, () => createUser(hub, "ana", false)));
+    const attempts = await Promise.allSettled(
+      Array.from({ length: 24 }, () => createUser(hub.store, system, "ana", false)),
+    );
     const outcomes = attempts.map((attempt) => (attempt.status === "rejected" ? attempt.reason.code : "created"));
     expect(outcomes.sort()).toEqual([...Array(23).fill("conflict"), "created"]);
   });
@@ -84,7 +88,7 @@ onEachDatabase((newSite) => {
       .updateTable("hub")
       .set({ revision: 2 ** 31 - 1 })
       .execute();
-    await store.change(async () => {});
+    await store.change(system, async () => {});
     const { rows } = await sql`select count(*) as n, sum(revision) as total, max(revision) as last from hub`.execute(
       store.db,
     );
@@ -94,7 +98,7 @@ onEachDatabase((newSite) => {
   test("a write whose folder has just been deleted is a conflict", async () => {
     await using site = await newSite();
     const { hub } = await site.open();
-    const error = await failureOf(createFolder(hub, "Child", "", { id: "gone", path: "Gone" } as never));
+    const error = await failureOf(createFolder(hub.store, system, "Child", "", { id: "gone", path: "Gone" } as never));
     expect(hub.store.driver.explain(error)).toMatchObject({ code: "conflict" });
   });
 
@@ -104,14 +108,15 @@ onEachDatabase((newSite) => {
     expect(await db.selectFrom("users").select("id").where("id", "in", []).execute()).toEqual([]);
   });
 
-  test("a secret is stored sealed, and opens only in its own row and with the hub's key", async () => {
+  test("a secret is stored sealed, and opens only in its own table and row, and with the hub's key", async () => {
     await using site = await newSite();
     const { hub, send, shared } = await site.open();
     await send(assetRoutes.create, { folderKey: shared, body: secret("Pin") });
     const row = await hub.store.db.selectFrom("assets").selectAll().executeTakeFirstOrThrow();
     expect(JSON.stringify(row) + Buffer.from(row.sealed.split(".")[1] ?? "", "base64")).not.toContain("value of");
-    expect(await hub.store.open<object>(row)).toEqual({ value: "value of Pin" });
-    await expect(hub.store.open({ ...row, id: "another row" })).rejects.toThrow();
+    expect(await hub.store.unseal<object>("assets", row)).toEqual({ value: "value of Pin" });
+    await expect(hub.store.unseal("assets", { ...row, id: "another row" })).rejects.toThrow();
+    await expect(hub.store.unseal("servers", row)).rejects.toThrow();
     await expect(site.open(newKey)).rejects.toThrow("The key in UIP_HUB_KEY is not this hub's");
   });
 
@@ -135,7 +140,7 @@ onEachDatabase((newSite) => {
 
   test("a rotation waits until every replica has the new key", async () => {
     await using site = await newSite();
-    await enrol((await site.open()).hub, { id: "behind", url: "http://127.0.0.1:1", secret: "s" });
+    await enrol((await site.open()).hub.store, { id: "behind", url: "http://127.0.0.1:1", secret: "s" });
     const ahead = await site.open(`${newKey},${hubKey}`);
     await expect(ahead.send(hubRoutes.rotateKey, {})).rejects.toThrow(
       "Not every replica has the new key: http://127.0.0.1:1",
@@ -148,16 +153,18 @@ onEachDatabase((newSite) => {
   test("each migration runs once, and a newer format is refused", async () => {
     await using site = await newSite();
     const driver = site.driver();
-    for (const known of [steps.slice(0, 1), steps, steps]) await migrate(driver, known);
+    for (const known of [steps.slice(0, 1), steps, steps]) await migrate(driver, noKeys, known);
     expect((await sql`select * from notes`.execute(driver.db)).rows).toEqual([{ body: "second step" }]);
-    await expect(migrate(driver, steps.slice(0, 1))).rejects.toThrow("was written by a newer uip: it has format 2");
+    await expect(migrate(driver, noKeys, steps.slice(0, 1))).rejects.toThrow(
+      "was written by a newer uip: it has format 2",
+    );
   });
 
   test("a migration that fails leaves the old format whole", async () => {
     await using site = await newSite();
     const driver = site.driver();
-    await migrate(driver, steps.slice(0, 1));
-    await expect(migrate(driver, [...steps, ["this is not SQL"]])).rejects.toThrow();
+    await migrate(driver, noKeys, steps.slice(0, 1));
+    await expect(migrate(driver, noKeys, [...steps, ["this is not SQL"]])).rejects.toThrow();
     expect((await sql`select * from notes`.execute(driver.db)).rows).toEqual([]);
     expect(await driver.db.selectFrom("schema_version").selectAll().execute()).toEqual([{ version: 1 }]);
   });

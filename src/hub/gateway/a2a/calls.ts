@@ -1,32 +1,71 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Failure, messageOf } from "../../../diagnostics/failure.ts";
-import { type Caller, currentCaller, hasRole } from "../../access/caller.ts";
+import { Failure } from "../../../diagnostics/failure.ts";
+import type { Caller } from "../../access/caller.ts";
+import { AccessWatcher } from "../../access/watcher.ts";
 import type { Hub, Service } from "../../hub.ts";
 import { agentById, type StoredAgent } from "../../registry/agents.ts";
 
-const tickMs = 500;
+const drainMs = 60_000;
 
-/** Watches one call to an agent, and aborts it when its caller leaves or loses access, or the agent falls silent. */
-export class Vigil {
+/** The calls to agents that are under way. */
+export class AgentCalls implements Service {
+  readonly #open = new Set<AgentCall>();
+  readonly #unanswered = new Set<Promise<Response>>();
+
+  constructor(hub: Hub) {
+    const { store } = hub;
+    hub.service(AccessWatcher).watch({
+      list: () => this.#open,
+      holderOf: ({ caller }) => caller,
+      async isAllowed({ agent: { id, folderKey } }, holder) {
+        const agent = await store.cached(`agent ${id}`, () => agentById(store, id));
+        return holder.may("use", folderKey) && agent?.isActive === true;
+      },
+      end: (call) => call.abort(new Failure("conflict", "Access to this agent has ended, or the agent is gone.")),
+      onOutage: (failure) => {
+        for (const call of this.#open) call.abort(failure);
+      },
+    });
+  }
+
+  /** Runs a call until it is answered. If `send` answers with a stream, the call lasts until that ends. */
+  run(call: AgentCall, send: () => Promise<Response>): Promise<Response> {
+    this.#open.add(call);
+    void call.ended.then(() => this.#open.delete(call));
+    const answer = send();
+    this.#unanswered.add(answer);
+    answer.catch(() => call.end());
+    return answer.finally(() => this.#unanswered.delete(answer));
+  }
+
+  /** Waits for agents' answers, but not for their streams, which a caller can resume. */
+  async close(): Promise<void> {
+    await Promise.race([Promise.allSettled(this.#unanswered), sleep(drainMs, undefined, { ref: false })]);
+  }
+}
+
+/** One call to an agent. It is aborted when its caller leaves or loses access, or the agent is silent for too long. */
+export class AgentCall {
   readonly #controller = new AbortController();
   readonly signal = this.#controller.signal;
-  readonly #timer: NodeJS.Timeout;
-  #lastHeard = Date.now();
+  readonly #end = Promise.withResolvers<void>();
+  readonly ended = this.#end.promise;
+  readonly #silence: NodeJS.Timeout;
 
   constructor(
-    private readonly hub: Hub,
-    private readonly caller: Caller,
-    private readonly agent: StoredAgent,
+    readonly caller: Caller,
+    readonly agent: StoredAgent,
     callerLeft: AbortSignal,
-    private readonly silentSeconds: number,
+    silentSeconds: number,
   ) {
-    this.#timer = setInterval(() => this.#review().catch((error) => this.#reviewFailed(error)), tickMs).unref();
+    const message = `The agent was silent for ${silentSeconds} seconds (silentCallSeconds).`;
+    this.#silence = setTimeout(() => this.abort(new Failure("timeout", message)), silentSeconds * 1000).unref();
     if (callerLeft.aborted) this.#abandon();
     callerLeft.addEventListener("abort", () => this.#abandon());
   }
 
-  /** Passes a body on as it arrives, and ends the vigil with it. */
-  over(body: ReadableStream<Uint8Array>): ReadableStream<Uint8Array> {
+  /** Passes a body on as it arrives, and ends the call with it. */
+  stream(body: ReadableStream<Uint8Array>): ReadableStream<Uint8Array> {
     const reader = body.getReader();
     return new ReadableStream({
       pull: async (controller) => {
@@ -35,7 +74,7 @@ export class Vigil {
           // The caller must not take a stream that broke off for one that ended.
           throw error;
         });
-        this.#lastHeard = Date.now();
+        this.#silence.refresh();
         if (!done) return controller.enqueue(value);
         this.end();
         controller.close();
@@ -45,49 +84,16 @@ export class Vigil {
   }
 
   end(): void {
-    clearInterval(this.#timer);
+    clearTimeout(this.#silence);
+    this.#end.resolve();
   }
 
-  async #review(): Promise<void> {
-    const { hub, silentSeconds } = this;
-    const { id, folderKey } = this.agent;
-    const caller = await currentCaller(hub, this.caller);
-    const agent = await hub.store.cached(`agent ${id}`, () => agentById(hub, id));
-    if (!caller || !hasRole(caller, "user", folderKey) || !agent?.isActive) {
-      this.#abort(new Failure("conflict", "Access to this agent has ended, or the agent is gone."));
-    } else if (Date.now() - this.#lastHeard > silentSeconds * 1000) {
-      this.#abort(new Failure("timeout", `The agent was silent for ${silentSeconds} seconds (silentCallSeconds).`));
-    }
-  }
-
-  /** A failure says that the hub can no longer tell who has access. Any other error is a brief outage. */
-  #reviewFailed(error: unknown): void {
-    if (error instanceof Failure) this.#abort(error);
-    else this.hub.log.warn(`Could not review a call to '${this.agent.slug}': ${messageOf(error)}`);
-  }
-
-  #abandon(): void {
-    this.#abort(new Failure("cancelled", "The caller has left."));
-  }
-
-  #abort(reason: Failure): void {
+  abort(reason: Failure): void {
     this.end();
     this.#controller.abort(reason);
   }
-}
 
-const drainMs = 60_000;
-
-/** Lets a hub that is stopping wait for agents' answers. It does not wait for streams, which a caller can resume. */
-export class Unanswered implements Service {
-  readonly #calls = new Set<Promise<Response>>();
-
-  track(call: Promise<Response>): Promise<Response> {
-    this.#calls.add(call);
-    return call.finally(() => this.#calls.delete(call));
-  }
-
-  async close(): Promise<void> {
-    await Promise.race([Promise.allSettled(this.#calls), sleep(drainMs, undefined, { ref: false })]);
+  #abandon(): void {
+    this.abort(new Failure("cancelled", "The caller has left."));
   }
 }

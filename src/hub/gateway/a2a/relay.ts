@@ -2,13 +2,14 @@ import { Failure } from "../../../diagnostics/failure.ts";
 import { scrub } from "../../../diagnostics/scrub.ts";
 import { isRecord } from "../../../formats/json.ts";
 import { readCapped } from "../../../net/capped.ts";
-import { type Caller, hasRole, requireRole } from "../../access/caller.ts";
+import { type Caller, type CallerId, requireCaller } from "../../access/caller.ts";
+import { credentialedFetch } from "../../connections/credentials.ts";
 import type { Hub } from "../../hub.ts";
-import { credentialedFetch } from "../../outbound/destination.ts";
 import { cardPaths, gatewayCard } from "../../registry/agent-card.ts";
 import { a2aUrlOf, findAgent, type StoredAgent, urlsOf } from "../../registry/agents.ts";
 import { settings } from "../../store/settings.ts";
-import { Unanswered, Vigil } from "./calls.ts";
+import type { Store } from "../../store/store.ts";
+import { AgentCall, AgentCalls } from "./calls.ts";
 import { asksForCard, upstreamUrl } from "./endpoint.ts";
 
 // Only these cross the hub, so neither side sees the other's credentials or cookies.
@@ -16,7 +17,8 @@ const bothWays = ["content-type", "a2a-version", "a2a-extensions", "x-a2a-extens
 const requestHeaders = [...bothWays, "accept", "last-event-id", "traceparent", "tracestate"];
 const responseHeaders = [...bothWays, "retry-after"];
 
-const ofTheNetwork = ["network_error", "timeout", "permission_denied", "upstream_failed"];
+/** Failures with these codes may name the agent's address. */
+const networkCodes = ["network_error", "timeout", "permission_denied", "upstream_failed"];
 
 export interface AgentPath {
   folderKey: string;
@@ -25,63 +27,73 @@ export interface AgentPath {
   rest: string;
 }
 
+interface Message {
+  request: Request;
+  url: URL;
+  body: Uint8Array<ArrayBuffer> | null;
+  asksForCard: boolean;
+}
+
 /** Serves an agent at its `a2aUrl`. Messages pass as they are, whatever the version of A2A. */
-export async function relayToAgent(hub: Hub, request: Request, caller: Caller, path: AgentPath): Promise<Response> {
-  const folderKey = path.folderKey.toLowerCase();
-  requireRole(caller, "user", folderKey);
-  const agent = await hub.store.cached(`agent ${folderKey}/${path.slug.toLowerCase()}`, () =>
-    findAgent(hub, folderKey, path.slug),
-  );
-  if (!agent.isActive) {
-    throw new Failure("conflict", `The A2A agent '${agent.slug}' is inactive.`, {
-      instructions: "An editor can update it with --is-active true.",
-    });
-  }
+export async function relayToAgent(hub: Hub, request: Request, sender: Caller, path: AgentPath): Promise<Response> {
+  const { store } = hub;
+  const atStart = await authorize(store, sender, path);
   if (request.method === "GET" && cardPaths.includes(path.rest)) {
-    return Response.json(gatewayCard(agent.settings.card, await a2aUrlOf(hub, agent)));
+    return Response.json(gatewayCard(atStart.agent.settings.card, await a2aUrlOf(store, atStart.agent)));
   }
+  const { maxMessageBytes, silentCallSeconds } = await settings(store);
+  const body = request.body && (await readCapped(request, maxMessageBytes, "The message"));
+  // The body may have taken any time to arrive.
+  const { caller, agent } = await authorize(store, sender, path);
+  const url = upstreamUrl(agent, request, path.rest);
+  const call = new AgentCall(caller, agent, request.signal, silentCallSeconds);
+  const message = { request, url, body, asksForCard: asksForCard(path.rest, body) };
   try {
-    return await hub.service(Unanswered).track(forward(hub, request, caller, agent, path.rest));
+    return await hub.service(AgentCalls).run(call, () => forward(hub, call, message, maxMessageBytes));
   } catch (error) {
-    const namesAddress = error instanceof Failure && ofTheNetwork.includes(error.code);
-    if (!namesAddress || hasRole(caller, "editor", folderKey)) throw error;
+    const namesAddress = error instanceof Failure && networkCodes.includes(error.code);
+    if (!namesAddress || caller.may("seeDetails", agent.folderKey)) throw error;
     throw new Failure("upstream_failed", "The agent could not be reached.", {
       instructions: "An editor can see more.",
     });
   }
 }
 
-async function forward(
-  hub: Hub,
-  request: Request,
-  caller: Caller,
-  agent: StoredAgent,
-  rest: string,
-): Promise<Response> {
-  const url = upstreamUrl(agent, request, rest);
-  const { maxMessageBytes, silentCallSeconds } = await settings(hub);
+/** The caller and the agent as they are now. Throws a Failure unless the one may call the other. */
+async function authorize(
+  store: Store,
+  callerId: CallerId,
+  path: AgentPath,
+): Promise<{ caller: Caller; agent: StoredAgent }> {
+  const [folderKey, slug] = [path.folderKey.toLowerCase(), path.slug];
+  const caller = await requireCaller(store, callerId);
+  caller.requireIn("use", folderKey);
+  const agent = await store.cached(`agent ${folderKey}/${slug.toLowerCase()}`, () => findAgent(store, folderKey, slug));
+  if (agent.isActive) return { caller, agent };
+  throw new Failure("conflict", `The A2A agent '${agent.slug}' is inactive.`, {
+    instructions: "An editor can update it with --is-active true.",
+  });
+}
+
+async function forward(hub: Hub, call: AgentCall, message: Message, maxBytes: number): Promise<Response> {
+  const { caller, agent, signal } = call;
+  const { request, url, body } = message;
+  // The etag in the key stands for all of the agent's settings.
   const { fetch, secrets } = await hub.store.cached(`agent ${agent.etag} for ${caller.userId}`, () =>
     credentialedFetch(hub, caller, { ...agent, kind: "agents" }, agent.settings, urlsOf(agent.settings)),
   );
-  const body = request.body && (await readCapped(request, maxMessageBytes, "The message"));
-  const vigil = new Vigil(hub, caller, agent, request.signal, silentCallSeconds);
-  try {
-    const headers = only(requestHeaders, request.headers);
-    const response = await fetch(url, { method: request.method, headers, body, signal: vigil.signal });
-    const head = { status: response.status, headers: only(responseHeaders, response.headers) };
-    // Whatever the agent sends, it is no page of the hub's.
-    head.headers.set("content-security-policy", "sandbox");
-    const isCard = asksForCard(rest, body);
-    if (response.ok && response.body && !isCard) return new Response(vigil.over(response.body), head);
+  const headers = only(requestHeaders, request.headers);
+  const response = await fetch(url, { method: request.method, headers, body, signal });
+  const head = { status: response.status, headers: only(responseHeaders, response.headers) };
+  // A browser must not run what the agent sends as a page of the hub's.
+  head.headers.set("content-security-policy", "sandbox");
+  if (response.ok && response.body && !message.asksForCard) return new Response(call.stream(response.body), head);
 
-    const text = new TextDecoder().decode(await readCapped(response, maxMessageBytes, "The agent's answer"));
-    vigil.end();
-    const answer = response.ok && isCard ? withGatewayCard(text, await a2aUrlOf(hub, agent)) : scrub(text, secrets);
-    return new Response(answer || null, head);
-  } catch (error) {
-    vigil.end();
-    throw error;
-  }
+  const text = new TextDecoder().decode(await readCapped(response, maxBytes, "The agent's answer"));
+  call.end();
+  const isCard = response.ok && message.asksForCard;
+  const answer = isCard ? withGatewayCard(text, await a2aUrlOf(hub.store, agent)) : scrub(text, secrets);
+  return new Response(answer || null, head);
 }
 
 /** An extended card, bare or as a JSON-RPC result, would send its reader past the hub. */

@@ -1,51 +1,58 @@
-import type { Call } from "../../../mcp/exchange.ts";
 import { Json } from "../../../mcp/json.ts";
-import { errorCodes, errorReply, type Reply } from "../../../mcp/message.ts";
-import type { ToolDefinition } from "../../../mcp/tools.ts";
-import { sameDefinition } from "../../../mcp/tools.ts";
-import type { Hub } from "../../hub.ts";
+import { errorCodes, errorReply } from "../../../mcp/message.ts";
+import { sameDefinition, type ToolDefinition } from "../../../mcp/tools.ts";
 import type { StoredServer } from "../../registry/servers.ts";
 import { storedTools } from "../../registry/tools.ts";
-import type { Slot } from "../pooled-server.ts";
+import type { Store } from "../../store/store.ts";
+import type { PooledServer } from "../pooled-server.ts";
+import type { Step } from "./step.ts";
 
-/** Hides, and refuses to call, any tool whose live definition is not the stored one. */
-export async function callPinned(hub: Hub, server: StoredServer, slot: Slot, call: Call): Promise<Reply> {
-  if (call.method !== "tools/list" && call.method !== "tools/call") return slot.call(call);
-  const pinned = await pinsOf(hub, server);
-  const isAccepted = (tool: Json | undefined): boolean =>
-    tool !== undefined && sameDefinition(tool.toData(), pinned.get(tool.get("name")?.string ?? ""));
+type Pins = Map<string, ToolDefinition>;
 
-  if (call.method === "tools/list") {
-    slot.listedPins = pinned;
-    const reply = await slot.call(call);
-    return reply.result
-      ? { result: reply.result.with({ tools: reply.result.get("tools")?.items.filter(isAccepted) }) }
-      : reply;
-  }
-  // A server that changes a tool on the quiet will not announce it, so it is asked before every call.
-  const name = call.params.get("name")?.string ?? "";
-  const live = (await slot.use((upstream) => upstream.tools.current())).get(name);
-  // Rejoined, since of two names in one request the server might take the other.
-  if (isAccepted(live)) return slot.call({ ...call, params: call.params.with({ name }) });
-  if (!live) return errorReply(errorCodes.invalidParams, `Unknown tool: ${name}`);
-  return errorReply(
-    errorCodes.invalidParams,
-    `The tool '${name}' is new or has changed since this server's tools were pinned. An editor can see how with ` +
-      `'uip agenthub mcp diff ${server.slug}', and accept it with 'uip agenthub mcp refresh-tools ${server.slug}'.`,
-  );
-}
+/** With `--pin-tools`, hides and refuses any tool whose live definition is not the stored one. */
+export const pin: Step = {
+  appliesTo: (_, { binding }) => binding.server.pinTools,
+
+  async call(call, context, next) {
+    const { hub, binding, tool: name } = context;
+    if (name === undefined) return next(call, context);
+    const { slug } = binding.server;
+    // A server may change a tool without announcing it, so ask before every call.
+    const pooled = await context.pooled(binding);
+    const live = (await pooled.use((upstream) => upstream.tools.current())).get(name);
+    if (!live) return errorReply(errorCodes.invalidParams, `Unknown tool: ${name}`);
+    // Write the name again: if the request has two, the server might read the other.
+    if (matches(live, await pinsOf(hub.store, binding.server)))
+      return next({ ...call, params: call.params.with({ name }) }, context);
+    return errorReply(
+      errorCodes.invalidParams,
+      `The tool '${name}' is new or has changed since this server's tools were pinned. An editor can see how with ` +
+        `'uip agenthub mcp diff ${slug}', and accept it with 'uip agenthub mcp refresh-tools ${slug}'.`,
+    );
+  },
+
+  async list(tools, { hub, binding, pooled }) {
+    const pins = await pinsOf(hub.store, binding.server);
+    (await pooled(binding)).listedPins = pins;
+    return tools.filter((tool) => matches(tool, pins));
+  },
+};
 
 /** Tells callers when a refresh, or the end of pinning, changes what they would be shown. */
-export async function announcePins(hub: Hub, server: StoredServer, slot: Slot): Promise<void> {
-  if (!slot.listedPins) return;
-  const pinned = server.pinTools ? await pinsOf(hub, server) : undefined;
-  if (Bun.deepEquals(pinned, slot.listedPins)) return;
-  slot.listedPins = pinned;
-  slot.supervisor.subscribers.announce("notifications/tools/list_changed", Json.empty);
+export async function announcePins(store: Store, server: StoredServer, pooled: PooledServer): Promise<void> {
+  if (!pooled.listedPins) return;
+  const pins = server.pinTools ? await pinsOf(store, server) : undefined;
+  if (Bun.deepEquals(pins, pooled.listedPins)) return;
+  pooled.listedPins = pins;
+  pooled.subscribers.announce("notifications/tools/list_changed", Json.empty);
 }
 
-function pinsOf(hub: Hub, server: StoredServer): Promise<Map<string, ToolDefinition>> {
-  return hub.store.cached(`pins ${server.id}`, async () => {
-    return new Map((await storedTools(hub, server)).map(({ definition }) => [definition.name, definition]));
+function matches(tool: Json, pins: Pins): boolean {
+  return sameDefinition(tool.toData(), pins.get(tool.get("name")?.string ?? ""));
+}
+
+function pinsOf(store: Store, server: StoredServer): Promise<Pins> {
+  return store.cached(`pins ${server.id}`, async () => {
+    return new Map((await storedTools(store, server)).map(({ definition }) => [definition.name, definition]));
   });
 }

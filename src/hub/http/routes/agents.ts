@@ -1,10 +1,9 @@
 import { maskCard } from "../../../api/agent-card.ts";
 import type { Agent, agentRoutes } from "../../../api/routes/agents.ts";
 import { maskSecrets } from "../../../api/secrets.ts";
-import { type Caller, hasRole } from "../../access/caller.ts";
+import type { Caller } from "../../access/caller.ts";
 import { createAgent, newOrigins, refreshCard, updateAgent } from "../../agents/save.ts";
 import { findFolder } from "../../folders/folders.ts";
-import type { Hub } from "../../hub.ts";
 import { gatewayCard } from "../../registry/agent-card.ts";
 import {
   a2aUrlOf,
@@ -16,62 +15,64 @@ import {
   urlsOf,
 } from "../../registry/agents.ts";
 import { refuseStale } from "../../registry/registrations.ts";
+import type { Store } from "../../store/store.ts";
 import { foldName } from "../../store/tables.ts";
 import type { Handlers } from "./handler.ts";
 
 export const agents: Handlers<typeof agentRoutes> = {
-  async list({ hub, caller, folders, query: { search = "", skip = 0, top = Infinity } }) {
-    const all = await listAgents(hub, await folders());
+  async list({ store, caller, folders, query: { search = "", skip = 0, top = Infinity } }) {
+    const all = await listAgents(store, await folders());
     const found = all.filter(({ name, slug }) =>
       [name, slug].some((text) => foldName(text).includes(foldName(search))),
     );
-    const value = await Promise.all(found.slice(skip, skip + top).map((agent) => toAgent(hub, caller, agent)));
+    const value = await Promise.all(found.slice(skip, skip + top).map((agent) => toAgent(store, caller, agent)));
     return { value, count: found.length };
   },
 
-  async get({ hub, caller, folders, params }) {
-    const all = await listAgents(hub, await folders());
+  async get({ store, caller, folders, params }) {
+    const all = await listAgents(store, await folders());
     const wanted = foldName(params.slug);
     const found =
       all.find(({ slug }) => foldName(slug) === wanted) ?? all.find(({ name }) => foldName(name) === wanted);
     if (!found) throw noSuchAgent(params.slug, all);
-    return toAgent(hub, caller, found);
+    return toAgent(store, caller, found);
   },
 
   create: async ({ hub, caller, folder, body }) =>
-    toAgent(hub, caller, await createAgent(hub, caller, folder().id, body)),
+    toAgent(hub.store, caller, await createAgent(hub, caller, folder().id, body)),
 
-  async update({ hub, caller, folder, params, body, request }) {
-    const stored = await findAgent(hub, folder().id, params.slug);
+  async update({ store, caller, folder, params, body, request }) {
+    const stored = await findAgent(store, folder().id, params.slug);
     refuseStale(request, stored);
-    const agent = await updateAgent(hub, caller, stored, body);
+    const agent = await updateAgent(store, caller, stored, body);
     const warning = "The card is still the one from the earlier URL. Run refresh-card to fetch the new one.";
-    return { ...(await toAgent(hub, caller, agent)), warnings: agent.settings.isCardStale ? [warning] : undefined };
+    return { ...(await toAgent(store, caller, agent)), warnings: agent.settings.isCardStale ? [warning] : undefined };
   },
 
-  delete: async ({ hub, folder, params }) => deleteAgent(hub, await findAgent(hub, folder().id, params.slug)),
+  delete: async ({ store, caller, folder, params }) =>
+    deleteAgent(store, caller, await findAgent(store, folder().id, params.slug)),
 
   async refreshCard({ hub, caller, folder, params }) {
-    const stored = await findAgent(hub, folder().id, params.slug);
+    const stored = await findAgent(hub.store, folder().id, params.slug);
     const agent = await refreshCard(hub, caller, stored);
     const added = newOrigins(stored.settings, urlsOf(agent.settings)).join(", ");
     const warnings = added ? [`The card now sends calls, with the agent's headers, to ${added}.`] : undefined;
-    return { ...(await toAgent(hub, caller, agent)), warnings };
+    return { ...(await toAgent(hub.store, caller, agent)), warnings };
   },
 };
 
-async function toAgent(hub: Hub, caller: Caller, agent: StoredAgent): Promise<Agent> {
+async function toAgent(store: Store, caller: Caller, agent: StoredAgent): Promise<Agent> {
   const { settings, folderKey, connectionId, ...shown } = agent;
   const { agentCardUrl, headers = {} } = maskSecrets(settings);
-  const folder = await findFolder(hub, "id", folderKey);
-  const a2aUrl = await a2aUrlOf(hub, agent);
-  const isEditor = hasRole(caller, "editor", folderKey);
+  const folder = await findFolder(store, "id", folderKey);
+  const a2aUrl = await a2aUrlOf(store, agent);
+  const seesDetails = caller.may("seeDetails", folderKey);
   return {
     ...shown,
     a2aUrl,
     folder: { key: folderKey, displayName: folder.name, fullyQualifiedName: folder.path },
     useRelay: settings.useRelay ?? false,
-    ...(isEditor && { agentCardUrl, headers: JSON.stringify(headers), connectionId }),
-    cachedAgentCard: isEditor ? maskCard(settings.card) : gatewayCard(settings.card, a2aUrl),
+    ...(seesDetails && { agentCardUrl, headers: JSON.stringify(headers), connectionId }),
+    cachedAgentCard: seesDetails ? maskCard(settings.card) : gatewayCard(settings.card, a2aUrl),
   };
 }

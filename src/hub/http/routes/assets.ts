@@ -4,8 +4,8 @@ import { applyQuery } from "../../store/odata.ts";
 import type { Handlers } from "./handler.ts";
 
 export const assets: Handlers<typeof assetRoutes> = {
-  list: async ({ hub, folders, query }) => applyQuery(await listAssets(hub, await folders()), query),
-  create: ({ hub, caller, folder, body }) => createAsset(hub, caller, folder(), body),
-  update: ({ hub, caller, params, body }) => updateAsset(hub, caller, params.id, body),
-  delete: ({ hub, caller, params }) => deleteAsset(hub, caller, params.id),
+  list: async ({ store, folders, query }) => applyQuery(await listAssets(store, await folders()), query),
+  create: ({ store, caller, folder, body }) => createAsset(store, caller, folder(), body),
+  update: ({ store, caller, params, body }) => updateAsset(store, caller, params.id, body),
+  delete: ({ store, caller, params }) => deleteAsset(store, caller, params.id),
 };

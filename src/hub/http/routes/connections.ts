@@ -1,59 +1,64 @@
 import { type Connection, type connectionRoutes, connectorKeys, type SignIn } from "../../../api/routes/connections.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
-import { type Caller, hasRole } from "../../access/caller.ts";
+import type { Caller } from "../../access/caller.ts";
 import { createConnection } from "../../connections/create.ts";
 import { deleteConnection, maySee, ping, signInAgain, visibleConnection } from "../../connections/manage.ts";
 import { fromRow, type StoredConnection } from "../../connections/records.ts";
 import { finishSignIn, isSigningIn } from "../../connections/sign-in.ts";
 import { findFolder, rowsIn } from "../../folders/folders.ts";
-import type { Hub } from "../../hub.ts";
 import { applyQuery } from "../../store/odata.ts";
+import type { Store } from "../../store/store.ts";
 import type { Handlers } from "./handler.ts";
 
 export const connections: Handlers<typeof connectionRoutes> = {
-  async list({ hub, caller, folders, query }) {
-    const rows = await rowsIn(hub.store.db, "connections", await folders());
-    const all = await Promise.all(rows.map((row) => fromRow(hub, row)));
+  async list({ store, caller, folders, query }) {
+    const rows = await rowsIn(store.db, "connections", await folders());
+    const all = await Promise.all(rows.map((row) => fromRow(store, row)));
     const visible = all.filter((connection) => maySee(caller, connection));
     visible.sort((a, b) => (a.createdAt + a.id < b.createdAt + b.id ? -1 : 1));
-    return applyQuery(await Promise.all(visible.map((connection) => toConnection(hub, caller, connection))), query)
+    return applyQuery(await Promise.all(visible.map((connection) => toConnection(store, caller, connection))), query)
       .value;
   },
 
-  get: async ({ hub, caller, params }) => toConnection(hub, caller, await visibleConnection(hub, caller, params.id)),
+  get: async ({ store, caller, params }) =>
+    toConnection(store, caller, await visibleConnection(store, caller, params.id)),
 
-  ping: async ({ hub, caller, params }) => ping(hub, caller, await visibleConnection(hub, caller, params.id)),
+  ping: async ({ hub, caller, params }) => ping(hub, caller, await visibleConnection(hub.store, caller, params.id)),
 
-  delete: async ({ hub, caller, params }) =>
-    deleteConnection(hub, (await visibleConnection(hub, caller, params.id)).id),
+  delete: async ({ hub, store, caller, params }) =>
+    deleteConnection(hub, caller, (await visibleConnection(store, caller, params.id)).id),
 
   create: async ({ hub, caller, folder, body }) =>
-    toSignIn(hub, caller, await createConnection(hub, caller, folder().id, body)),
+    toSignIn(hub.store, caller, await createConnection(hub, caller, folder().id, body)),
 
   signInAgain: async ({ hub, caller, params, body }) =>
-    toSignIn(hub, caller, await signInAgain(hub, caller, await visibleConnection(hub, caller, params.id), body)),
+    toSignIn(
+      hub.store,
+      caller,
+      await signInAgain(hub, caller, await visibleConnection(hub.store, caller, params.id), body),
+    ),
 
   async finishSignIn({ hub, caller, params, body }) {
-    const { id } = await visibleConnection(hub, caller, params.id);
+    const { id } = await visibleConnection(hub.store, caller, params.id);
     const query = new URLSearchParams(body.query);
     if (!query.get("state")?.startsWith(id))
       throw new Failure("invalid_argument", "That redirect is not this connection's.");
-    return toConnection(hub, caller, await finishSignIn(hub, query));
+    return toConnection(hub.store, caller, await finishSignIn(hub, query));
   },
 };
 
 async function toSignIn(
-  hub: Hub,
+  store: Store,
   caller: Caller,
   started: { connection: StoredConnection; authUrl: string },
 ): Promise<SignIn> {
-  return { connection: await toConnection(hub, caller, started.connection), authUrl: started.authUrl };
+  return { connection: await toConnection(store, caller, started.connection), authUrl: started.authUrl };
 }
 
-async function toConnection(hub: Hub, caller: Caller, connection: StoredConnection): Promise<Connection> {
+async function toConnection(store: Store, caller: Caller, connection: StoredConnection): Promise<Connection> {
   const { id, name, state, folderKey, ownerId, connector, isPersonal, problem } = connection;
-  const owner = await hub.store.cached(`name of ${ownerId}`, () =>
-    hub.store.db.selectFrom("users").select("name").where("id", "=", ownerId).executeTakeFirst(),
+  const owner = await store.cached(`name of ${ownerId}`, () =>
+    store.db.selectFrom("users").select("name").where("id", "=", ownerId).executeTakeFirst(),
   );
   return {
     id,
@@ -61,9 +66,9 @@ async function toConnection(hub: Hub, caller: Caller, connection: StoredConnecti
     state,
     owner: owner?.name,
     isDefault: false,
-    apiBaseUri: hasRole(caller, "editor", folderKey) ? connection.url : undefined,
+    apiBaseUri: caller.may("seeDetails", folderKey) ? connection.url : undefined,
     connector: { key: connector, name: connector === connectorKeys.a2a ? "A2A agent" : "MCP server" },
-    folder: { key: folderKey, name: (await findFolder(hub, "id", folderKey)).path },
+    folder: { key: folderKey, name: (await findFolder(store, "id", folderKey)).path },
     // UiPath's SDK insists on a number here.
     elementInstanceId: Number.parseInt(id.slice(-7), 16),
     createTime: connection.createdAt,

@@ -3,5 +3,5 @@ import { createLink } from "../../access/console-sessions.ts";
 import type { Handlers } from "./handler.ts";
 
 export const consoleHandlers: Handlers<typeof consoleRoutes> = {
-  createLink: ({ hub, caller }) => createLink(hub, caller),
+  createLink: ({ store, caller }) => createLink(store, caller),
 };

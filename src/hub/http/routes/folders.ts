@@ -1,21 +1,21 @@
 import type { Folder, FolderPage, folderRoutes } from "../../../api/routes/folders.ts";
-import { type Caller, roleIn } from "../../access/caller.ts";
+import type { Caller } from "../../access/caller.ts";
 import { createFolder, deleteFolder, findFolder, foldersOf, type StoredFolder } from "../../folders/folders.ts";
 import { applyQuery } from "../../store/odata.ts";
 import { foldName } from "../../store/tables.ts";
 import type { Handlers } from "./handler.ts";
 
 export const folders: Handlers<typeof folderRoutes> = {
-  async navigate({ hub, caller, query }) {
+  async navigate({ store, caller, query }) {
     const wanted = foldName(query.searchText ?? "");
-    const matches = (await foldersOf(hub, caller)).filter((folder) => folder.path_key.includes(wanted));
+    const matches = (await foldersOf(store, caller)).filter((folder) => folder.path_key.includes(wanted));
     return pageOf(caller, matches, query);
   },
 
-  listForCurrentUser: async ({ hub, caller, query }) => pageOf(caller, await foldersOf(hub, caller), query),
+  listForCurrentUser: async ({ store, caller, query }) => pageOf(caller, await foldersOf(store, caller), query),
 
-  async list({ hub, caller, query }) {
-    const visible = await foldersOf(hub, caller);
+  async list({ store, caller, query }) {
+    const visible = await foldersOf(store, caller);
     return applyQuery(
       visible.map((folder) => toFolder(caller, folder)),
       query,
@@ -24,12 +24,12 @@ export const folders: Handlers<typeof folderRoutes> = {
 
   get: async ({ caller, folder }) => toFolder(caller, folder()),
 
-  async create({ hub, caller, body }) {
-    const parent = body.ParentId === undefined ? undefined : await findFolder(hub, "number", String(body.ParentId));
-    return toFolder(caller, await createFolder(hub, body.DisplayName, body.Description ?? "", parent));
+  async create({ store, caller, body }) {
+    const parent = body.ParentId === undefined ? undefined : await findFolder(store, "number", String(body.ParentId));
+    return toFolder(caller, await createFolder(store, caller, body.DisplayName, body.Description ?? "", parent));
   },
 
-  delete: ({ hub, folder }) => deleteFolder(hub, folder()),
+  delete: ({ store, caller, folder }) => deleteFolder(store, caller, folder()),
 };
 
 function pageOf(
@@ -50,6 +50,6 @@ function toFolder(caller: Caller, folder: StoredFolder): Folder {
     FolderType: "Standard",
     IsPersonal: false,
     ParentKey: folder.parent_id ?? undefined,
-    Role: roleIn(caller, folder.id),
+    Role: caller.roleIn(folder.id),
   };
 }

@@ -3,10 +3,12 @@ import type { Route, RouteParams, RouteReply } from "../../../api/route.ts";
 import type { Caller } from "../../access/caller.ts";
 import type { StoredFolder } from "../../folders/folders.ts";
 import type { Hub } from "../../hub.ts";
+import type { Store } from "../../store/store.ts";
 
 /** A request that has passed its route's access rule and schemas. */
 export interface RouteCall<R extends Route = Route> {
   hub: Hub;
+  store: Store;
   caller: Caller;
   request: Request;
   params: RouteParams<R>;

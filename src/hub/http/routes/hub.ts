@@ -1,6 +1,6 @@
+import { hubOrganization, hubTenant } from "../../../api/route.ts";
 import type { hubRoutes } from "../../../api/routes/hub.ts";
 import { version } from "../../../self.ts";
-import { organization, tenant } from "../../hub.ts";
 import { backUp } from "../../store/backup.ts";
 import { rotateKey } from "../../store/rotation.ts";
 import { changeSettings, configuration, settings } from "../../store/settings.ts";
@@ -10,25 +10,25 @@ export const hubHandlers: Handlers<typeof hubRoutes> = {
   me: async ({ hub, caller }) => ({
     userId: caller.userId,
     name: caller.userName,
-    isAdmin: caller.isAdmin,
-    organization,
-    tenant,
-    organizationId: hub.identity.organizationId,
-    tenantId: hub.identity.tenantId,
-    publicUrl: (await configuration(hub)).root,
+    isAdmin: caller.may("administer"),
+    organization: hubOrganization,
+    tenant: hubTenant,
+    organizationId: hub.store.identity.organizationId,
+    tenantId: hub.store.identity.tenantId,
+    publicUrl: (await configuration(hub.store)).root,
     isServing: hub.isServing,
     expiresAt: caller.expiresAt === undefined ? undefined : new Date(caller.expiresAt).toISOString(),
     version,
   }),
 
-  settings: ({ hub }) => settings(hub),
+  settings: ({ store }) => settings(store),
 
-  async changeSettings({ hub, body }) {
-    await changeSettings(hub, body);
-    return settings(hub);
+  async changeSettings({ store, caller, body }) {
+    await changeSettings(store, caller, body);
+    return settings(store);
   },
 
-  backup: ({ hub, caller, body }) => backUp(hub, caller, body),
+  backup: ({ store, caller, body }) => backUp(store, caller.shell?.cwd, body),
 
-  rotateKey: ({ hub }) => rotateKey(hub.store),
+  rotateKey: ({ store, caller }) => rotateKey(store, caller),
 };

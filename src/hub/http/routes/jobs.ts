@@ -1,6 +1,5 @@
 import type { Job, jobRoutes } from "../../../api/routes/jobs.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
-import { isSelfOrAdmin, requireRole } from "../../access/caller.ts";
 import { type JobSummary, listJobs } from "../../jobs/listing.ts";
 import { infoFor, startProcess } from "../../jobs/process-jobs.ts";
 import { type JobData, readJob } from "../../jobs/records.ts";
@@ -10,16 +9,16 @@ import { foldName } from "../../store/tables.ts";
 import type { Handlers } from "./handler.ts";
 
 export const jobs: Handlers<typeof jobRoutes> = {
-  async list({ hub, folders, query }) {
+  async list({ store, folders, query }) {
     const keys = (await folders()).map(({ id }) => id);
-    const page = await listJobs(hub, keys, query);
+    const page = await listJobs(store, keys, query);
     return { ...page, value: page.value.map(toJob) };
   },
 
-  async get({ hub, caller, params }) {
-    const job = await readJob(hub, params.key);
-    if (!isSelfOrAdmin(caller, job.started_by)) return toJob(job);
-    const data = await hub.store.open<JobData>(job);
+  async get({ store, caller, params }) {
+    const job = await readJob(store, params.key);
+    if (!caller.mayActFor(job.started_by)) return toJob(job);
+    const data = await store.unseal<JobData>("jobs", job);
     return {
       ...toJob(job),
       Info: infoFor(caller, job, data),
@@ -31,7 +30,7 @@ export const jobs: Handlers<typeof jobRoutes> = {
   async start({ hub, caller, folder, body }) {
     const { ReleaseKey, ReleaseName, InputArguments } = body.startInfo;
     const wanted = foldName(ReleaseKey ?? ReleaseName ?? "");
-    const process = (await listProcesses(hub, [folder()])).find(
+    const process = (await listProcesses(hub.store, [folder()])).find(
       ({ id, name_key }) => (ReleaseKey ? id : name_key) === wanted,
     );
     if (!process) {
@@ -55,7 +54,7 @@ export const jobs: Handlers<typeof jobRoutes> = {
         throw new Failure("not_found", `There is no job ${number} in this folder.`, {
           instructions: "See 'uip or jobs list'.",
         });
-      if (!isSelfOrAdmin(caller, job.started_by)) requireRole(caller, "editor", folder().id);
+      if (!caller.mayActFor(job.started_by)) caller.requireIn("supervise", folder().id);
       ids.push(job.id);
     }
     for (const id of ids) await hub.service(Jobs).stop(id);

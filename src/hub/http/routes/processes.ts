@@ -1,21 +1,21 @@
 import { type Process, type processRoutes, processTypes } from "../../../api/routes/processes.ts";
 import { maskSecrets } from "../../../api/secrets.ts";
-import { type Caller, hasRole } from "../../access/caller.ts";
-import type { Hub } from "../../hub.ts";
+import type { Caller } from "../../access/caller.ts";
 import { deleteProcess, listProcesses, programOf, type StoredProcess, saveProcess } from "../../registry/processes.ts";
 import { applyQuery } from "../../store/odata.ts";
+import type { Store } from "../../store/store.ts";
 import { foldName } from "../../store/tables.ts";
 import type { Handlers } from "./handler.ts";
 
 export const processes: Handlers<typeof processRoutes> = {
-  async list({ hub, caller, folders, query }) {
-    const all = await listProcesses(hub, await folders());
-    return applyQuery(await Promise.all(all.map((process) => toProcess(hub, caller, process))), query);
+  async list({ store, caller, folders, query }) {
+    const all = await listProcesses(store, await folders());
+    return applyQuery(await Promise.all(all.map((process) => toProcess(store, caller, process))), query);
   },
 
-  async search({ hub, folders, query: { name = "", entitySubType, skip = 0, take = 100 } }) {
+  async search({ store, folders, query: { name = "", entitySubType, skip = 0, take = 100 } }) {
     const searched = await folders();
-    const matches = (await listProcesses(hub, searched)).filter(
+    const matches = (await listProcesses(store, searched)).filter(
       ({ name_key, category }) =>
         name_key.includes(foldName(name)) && (entitySubType ?? processTypes[category]) === processTypes[category],
     );
@@ -35,22 +35,22 @@ export const processes: Handlers<typeof processRoutes> = {
 
   async create({ hub, caller, folder, body }) {
     const { process, warnings } = await saveProcess(hub, caller, { folderKey: folder().id }, body);
-    return { ...(await toProcess(hub, caller, process)), Warnings: warnings };
+    return { ...(await toProcess(hub.store, caller, process)), Warnings: warnings };
   },
 
   async update({ hub, caller, folder, params, body }) {
     const { process, warnings } = await saveProcess(hub, caller, { folderKey: folder().id, key: params.key }, body);
-    return { ...(await toProcess(hub, caller, process)), Warnings: warnings };
+    return { ...(await toProcess(hub.store, caller, process)), Warnings: warnings };
   },
 
-  delete: ({ hub, params }) => deleteProcess(hub, params.key),
+  delete: ({ store, caller, params }) => deleteProcess(store, caller, params.key),
 };
 
-async function toProcess(hub: Hub, caller: Caller, process: StoredProcess): Promise<Process> {
+async function toProcess(store: Store, caller: Caller, process: StoredProcess): Promise<Process> {
   const { name, category, description } = process;
   const [inputSchema, outputSchema] = [process.input_schema ?? undefined, process.output_schema ?? undefined];
   const definition = async (): Promise<Process["Definition"]> => {
-    const { executable: _, searchPath: __, ...program } = maskSecrets(await programOf(hub, process));
+    const { executable: _, searchPath: __, ...program } = maskSecrets(await programOf(store, process));
     return {
       name,
       category,
@@ -72,6 +72,6 @@ async function toProcess(hub: Hub, caller: Caller, process: StoredProcess): Prom
     IsLatestVersion: true,
     FolderKey: process.folder_key,
     Arguments: { Input: inputSchema, Output: outputSchema },
-    Definition: hasRole(caller, "editor", process.folder_key) ? await definition() : undefined,
+    Definition: caller.may("seeDetails", process.folder_key) ? await definition() : undefined,
   };
 }

@@ -1,7 +1,7 @@
 import type { Refresh, serverRoutes } from "../../../api/routes/servers.ts";
 import { serverTypes } from "../../../api/server-types/index.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
-import { refreshTools } from "../../gateway/refresh.ts";
+import { refreshTools, runRefresh } from "../../gateway/refresh.ts";
 import { Jobs } from "../../jobs/runner.ts";
 import { findServer } from "../../registry/servers.ts";
 import { toTool } from "../../registry/tools.ts";
@@ -13,7 +13,7 @@ export async function refresh({
   folder,
   params,
 }: RouteCall<typeof serverRoutes.refreshTools>): Promise<Refresh | Response> {
-  const server = await findServer(hub, folder().id, params.slug);
+  const server = await findServer(hub.store, folder().id, params.slug);
   const how = serverTypes[server.type].refresh;
   if (how === "authored")
     throw new Failure(
@@ -26,9 +26,10 @@ export async function refresh({
       target_id: server.id,
       name: server.slug,
       folder_key: server.folderKey,
-      started_by: caller.userId,
     } as const;
-    return Response.json({ runtimeId: (await hub.service(Jobs).start(job)).id } satisfies Refresh, { status: 202 });
+    return Response.json({ runtimeId: (await hub.service(Jobs).start(caller, job, runRefresh)).id } satisfies Refresh, {
+      status: 202,
+    });
   }
   const { tools, warnings } = await refreshTools(hub, caller, server);
   return { tools: tools.map((tool) => toTool(server.id, tool)), warnings };

@@ -11,7 +11,7 @@ import { toServer } from "./servers.ts";
 export const serverCreation = forEachType((type) => (call: RouteCall<ServerType["create"]>) => save(call, type));
 
 export const serverUpdates = forEachType((type) => async (call: RouteCall<ServerType["update"]>) => {
-  const stored = await findServer(call.hub, call.folder().id, call.params.slug);
+  const stored = await findServer(call.store, call.folder().id, call.params.slug);
   refuseStale(call.request, stored);
   return save(call, type, stored);
 });
@@ -28,7 +28,7 @@ async function save(
     payload: body as Payload,
     stored,
   });
-  const { baseUrl } = await configuration(hub);
+  const { baseUrl } = await configuration(hub.store);
   return { ...toServer(baseUrl, caller, server), warnings: warnings?.length ? warnings : undefined };
 }
 

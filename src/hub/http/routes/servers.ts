@@ -3,7 +3,7 @@ import type { serverRoutes } from "../../../api/routes/servers.ts";
 import { maskSecrets } from "../../../api/secrets.ts";
 import type { Server } from "../../../api/server.ts";
 import { serverTypes } from "../../../api/server-types/index.ts";
-import { type Caller, hasRole } from "../../access/caller.ts";
+import type { Caller } from "../../access/caller.ts";
 import {
   attachmentOf,
   deleteServer,
@@ -18,17 +18,17 @@ import { foldName } from "../../store/tables.ts";
 import type { Handlers } from "./handler.ts";
 
 export const servers: Handlers<typeof serverRoutes> = {
-  async list({ hub, caller, folders }) {
-    const { baseUrl } = await configuration(hub);
-    return (await listServers(hub, await folders())).map((server) => toServer(baseUrl, caller, server));
+  async list({ store, caller, folders }) {
+    const { baseUrl } = await configuration(store);
+    return (await listServers(store, await folders())).map((server) => toServer(baseUrl, caller, server));
   },
 
-  async get({ hub, caller, folders, params }) {
-    const { baseUrl } = await configuration(hub);
+  async get({ store, caller, folders, params }) {
+    const { baseUrl } = await configuration(store);
     const searched = await folders();
-    const bySlug = searched.length === 1 && searched[0] && (await serverBySlug(hub, searched[0].id, params.slug));
+    const bySlug = searched.length === 1 && searched[0] && (await serverBySlug(store, searched[0].id, params.slug));
     if (bySlug) return toServer(baseUrl, caller, bySlug);
-    const all = await listServers(hub, searched);
+    const all = await listServers(store, searched);
     const wanted = foldName(params.slug);
     const found =
       all.find(({ slug }) => foldName(slug) === wanted) ?? all.find(({ name }) => foldName(name) === wanted);
@@ -36,19 +36,20 @@ export const servers: Handlers<typeof serverRoutes> = {
     return toServer(baseUrl, caller, found);
   },
 
-  async document({ hub, folder, params }) {
-    const server = await findServer(hub, folder().id, params.slug);
-    return { document: (await attachmentOf<{ document?: string }>(hub, server))?.document };
+  async document({ store, folder, params }) {
+    const server = await findServer(store, folder().id, params.slug);
+    return { document: (await attachmentOf<{ document?: string }>(store, server))?.document };
   },
 
-  delete: async ({ hub, folder, params }) => deleteServer(hub, await findServer(hub, folder().id, params.slug)),
+  delete: async ({ store, caller, folder, params }) =>
+    deleteServer(store, caller, await findServer(store, folder().id, params.slug)),
 
   refreshTools: async (call) => (await import("./refresh.ts")).refresh(call),
 };
 
 export function toServer(baseUrl: string, caller: Caller, server: StoredServer): Server {
   const type = serverTypes[server.type];
-  const isEditor = hasRole(caller, "editor", server.folderKey);
+  const seesDetails = caller.may("seeDetails", server.folderKey);
   return {
     id: server.id,
     name: server.name,
@@ -61,8 +62,8 @@ export function toServer(baseUrl: string, caller: Caller, server: StoredServer):
     folderKey: server.folderKey,
     mcpUrl: `${baseUrl}${agentHub}/mcp/${server.folderKey}/${server.slug}`,
     toolCount: server.toolCount,
-    ...(isEditor && type.toServer(maskSecrets(server.settings))),
-    ...(isEditor && { connectionId: server.connectionId, lastFailure: server.lastFailure }),
+    ...(seesDetails && type.toServer(maskSecrets(server.settings))),
+    ...(seesDetails && { connectionId: server.connectionId, lastFailure: server.lastFailure }),
     pinTools: server.pinTools,
     isolation: server.isolation,
     createdAt: server.createdAt,

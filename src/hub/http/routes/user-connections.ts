@@ -1,5 +1,5 @@
 import type { serverUserConnectionRoutes, TargetKind } from "../../../api/routes/connections.ts";
-import { findTarget, type Target } from "../../connections/targets.ts";
+import { type Connectable, findTarget } from "../../connections/targets.ts";
 import { clearUserConnection, listUserConnections, setUserConnection } from "../../connections/user-connections.ts";
 import type { Handlers, RouteCall } from "./handler.ts";
 
@@ -9,12 +9,12 @@ export const serverUserConnections = handlersFor("servers");
 export const agentUserConnections = handlersFor("agents");
 
 function handlersFor(kind: TargetKind): Handlers<Routes> {
-  const target = ({ hub, folder, params }: Omit<RouteCall<Routes["list"]>, "body">): Promise<Target> =>
-    findTarget(hub, kind, folder().id, params.slug);
+  const target = ({ store, folder, params }: Omit<RouteCall<Routes["list"]>, "body">): Promise<Connectable> =>
+    findTarget(store, kind, folder().id, params.slug);
   return {
-    list: async (call) => listUserConnections(call.hub, call.caller, await target(call)),
+    list: async (call) => listUserConnections(call.store, call.caller, await target(call)),
     set: async (call) =>
-      setUserConnection(call.hub, call.caller, await target(call), call.params.userId, call.body.connectionId),
-    delete: async (call) => clearUserConnection(call.hub, call.caller, await target(call), call.params.userId),
+      setUserConnection(call.store, call.caller, await target(call), call.params.userId, call.body.connectionId),
+    delete: async (call) => clearUserConnection(call.store, call.caller, await target(call), call.params.userId),
   };
 }

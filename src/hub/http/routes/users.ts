@@ -2,29 +2,34 @@ import { folderRoles, type Role, type tokenRoutes, type User, type userRoutes } 
 import { Failure, invalidField } from "../../../diagnostics/failure.ts";
 import { createToken, listTokens, revokeToken } from "../../access/tokens.ts";
 import { createUser, deleteUser, grantRole, listUsers, revokeRole, setAdmin } from "../../access/users.ts";
-import type { Hub } from "../../hub.ts";
+import type { Store } from "../../store/store.ts";
 import type { Handlers } from "./handler.ts";
 
 export const users: Handlers<typeof userRoutes> = {
-  list: ({ hub }) => listUsers(hub),
-  create: async ({ hub, body }) => shown(hub, await createUser(hub, body.name, body.isAdmin ?? false)),
-  delete: ({ hub, params }) => deleteUser(hub, params.name),
-  grant: async ({ hub, params: { name, role }, folder }) =>
+  list: ({ store }) => listUsers(store),
+  create: async ({ store, caller, body }) =>
+    shown(store, await createUser(store, caller, body.name, body.isAdmin ?? false)),
+  delete: ({ store, caller, params }) => deleteUser(store, caller, params.name),
+  grant: async ({ store, caller, params: { name, role }, folder }) =>
     shown(
-      hub,
-      await (role === "admin" ? setAdmin(hub, name, true) : grantRole(hub, name, folderRole(role), folder().id)),
+      store,
+      await (role === "admin"
+        ? setAdmin(store, caller, name, true)
+        : grantRole(store, caller, name, folderRole(role), folder().id)),
     ),
-  revoke: async ({ hub, params: { name, role }, folder }) =>
+  revoke: async ({ store, caller, params: { name, role }, folder }) =>
     shown(
-      hub,
-      await (role === "admin" ? setAdmin(hub, name, false) : revokeRole(hub, name, folderRole(role), folder().id)),
+      store,
+      await (role === "admin"
+        ? setAdmin(store, caller, name, false)
+        : revokeRole(store, caller, name, folderRole(role), folder().id)),
     ),
 };
 
 export const tokens: Handlers<typeof tokenRoutes> = {
-  list: ({ hub, caller, query }) => listTokens(hub, caller, query.user),
-  create: ({ hub, caller, body }) => createToken(hub, caller, body),
-  revoke: ({ hub, caller, params, query }) => revokeToken(hub, caller, params.name, query.user),
+  list: ({ store, caller, query }) => listTokens(store, caller, query.user),
+  create: ({ store, caller, body }) => createToken(store, caller, body),
+  revoke: ({ store, caller, params, query }) => revokeToken(store, caller, params.name, query.user),
 };
 
 function folderRole(name: string): Role {
@@ -33,8 +38,8 @@ function folderRole(name: string): Role {
   return role;
 }
 
-async function shown(hub: Hub, id: string): Promise<User> {
-  const [user] = await listUsers(hub, id);
+async function shown(store: Store, id: string): Promise<User> {
+  const [user] = await listUsers(store, id);
   if (!user) throw new Failure("not_found", "The user has just been deleted.");
   return user;
 }

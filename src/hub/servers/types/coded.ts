@@ -3,12 +3,12 @@ import type { FieldsOf } from "../../../api/server-types/server-type.ts";
 import { invalidField } from "../../../diagnostics/failure.ts";
 import { launchOf } from "../../folders/programs.ts";
 import { findProcess, processByKey, programOf } from "../../registry/processes.ts";
-import type { Upstream } from "./server-type.ts";
+import type { ServerAdapter } from "./server-type.ts";
 
 const seeProcesses = "See 'uip or processes list --process-type MCPServer'.";
 
 export default {
-  async settle({ hub, folderKey, fields: { processKey, ...fields } }) {
+  async prepareSettings({ hub, folderKey, fields: { processKey, ...fields } }) {
     if ((fields.folderKey ?? folderKey) !== folderKey)
       throw invalidField("folderKey", "must be the server's own folder.");
     const process = await processByKey(hub.store.db, processKey);
@@ -19,7 +19,7 @@ export default {
     return { settings: { processKey } };
   },
 
-  async reach({ hub, server, caller }) {
+  async upstreamSpec({ hub, server, caller }) {
     const process = await findProcess(hub.store.db, server.settings.processKey);
     return {
       via: "child",
@@ -27,8 +27,8 @@ export default {
         hub,
         caller,
         { id: process.id, folderKey: process.folder_key },
-        await programOf(hub, process),
+        await programOf(hub.store, process),
       ),
     };
   },
-} satisfies Upstream<FieldsOf<typeof coded>>;
+} satisfies ServerAdapter<FieldsOf<typeof coded>>;

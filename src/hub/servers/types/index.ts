@@ -2,9 +2,9 @@ import type { ServerTypeName } from "../../../api/server-types/index.ts";
 import type { Caller } from "../../access/caller.ts";
 import type { Hub } from "../../hub.ts";
 import type { StoredServer } from "../../registry/servers.ts";
-import type { Reach, Upstream } from "./server-type.ts";
+import type { ServerAdapter, UpstreamSpec } from "./server-type.ts";
 
-const upstreams: Record<ServerTypeName, () => Promise<{ default: object }>> = {
+const adapters: Record<ServerTypeName, () => Promise<{ default: object }>> = {
   uipath: () => import("./uipath.ts"),
   command: () => import("./command.ts"),
   coded: () => import("./coded.ts"),
@@ -17,11 +17,11 @@ const upstreams: Record<ServerTypeName, () => Promise<{ default: object }>> = {
   swagger: () => import("./swagger.ts"),
 };
 
-export async function upstreamOf(type: ServerTypeName): Promise<Upstream> {
+export async function adapterFor(type: ServerTypeName): Promise<ServerAdapter> {
   // A type is only ever handed the fields of its own schema and the settings that it stored.
-  return (await upstreams[type]()).default as Upstream;
+  return (await adapters[type]()).default as ServerAdapter;
 }
 
-export async function reachOf(hub: Hub, server: StoredServer, caller: Caller): Promise<Reach> {
-  return (await upstreamOf(server.type)).reach({ hub, server, caller });
+export async function upstreamSpecOf(hub: Hub, server: StoredServer, caller: Caller): Promise<UpstreamSpec> {
+  return (await adapterFor(server.type)).upstreamSpec({ hub, server, caller });
 }

@@ -4,14 +4,13 @@ import { invalidField } from "../../../diagnostics/failure.ts";
 import { didYouMean } from "../../../diagnostics/spelling.ts";
 import { checkArguments } from "../../../mcp/arguments.ts";
 import type { ToolCall, ToolResult } from "../../../mcp/tools.ts";
-import { serveRoute } from "../../http/router.ts";
 import { operationsOf, type PlatformOperation } from "./platform-services.ts";
-import type { Upstream, Using } from "./server-type.ts";
+import type { ServerAdapter, UseContext } from "./server-type.ts";
 
 type Settings = FieldsOf<typeof platform>;
 
 export default {
-  async settle({ fields, stored }) {
+  async prepareSettings({ fields, stored }) {
     const { serviceName, selectedToolNames = [], useAllTools = false } = fields;
     if (stored && stored.settings.serviceName !== serviceName)
       throw invalidField("server.serviceName", "cannot change.");
@@ -31,12 +30,12 @@ export default {
 
   refresh: async ({ server }) => ({ tools: selected(server.settings) }),
 
-  async reach(using) {
+  async upstreamSpec(context) {
     const list = async (): Promise<PlatformOperation["definition"][]> =>
-      selected(using.server.settings).map(({ definition }) => definition);
-    return { via: "tools", tools: { list, call: (call) => perform(using, call) } };
+      selected(context.server.settings).map(({ definition }) => definition);
+    return { via: "tools", tools: { list, call: (call) => perform(context, call) } };
   },
-} satisfies Upstream<Settings>;
+} satisfies ServerAdapter<Settings>;
 
 function selected({ serviceName, selectedToolNames, useAllTools }: Settings): PlatformOperation[] {
   return operationsOf(serviceName).filter(
@@ -45,14 +44,13 @@ function selected({ serviceName, selectedToolNames, useAllTools }: Settings): Pl
 }
 
 /** Goes through the router, so a tool can do just what its caller could do with the REST API. */
-async function perform({ hub, server, caller }: Using<Settings>, { name, args }: ToolCall): Promise<ToolResult> {
+async function perform({ hub, server, caller }: UseContext<Settings>, { name, args }: ToolCall): Promise<ToolResult> {
   const operation = selected(server.settings).find(({ definition }) => definition.name === name);
   if (!operation) throw invalidField("name", `'${name}' is not selected.`);
   const problems = checkArguments(operation.definition.inputSchema, args);
   if (problems.length > 0) throw invalidField("arguments", problems.join(" "));
   const { path, ...request } = operation.request(args, String(args.folderKey ?? server.folderKey));
-  const url = new URL(path, "http://localhost");
-  const text = await (await serveRoute(hub, new Request(url, request), url.pathname, caller)).text();
+  const text = await (await hub.serveApi(new Request(`http://localhost${path}`, request), caller)).text();
   return text
     ? { content: [{ type: "text", text }], structuredContent: JSON.parse(text) }
     : { content: [{ type: "text", text: "Done." }] };

@@ -8,15 +8,15 @@ import type { StoredServer } from "../../registry/servers.ts";
 import type { ToolDraft } from "../../registry/tools.ts";
 
 /** The hub's side of a server type: what it stores, and how its tools are reached or produced. */
-export interface Upstream<Fields = Payload, Settings = Fields> {
+export interface ServerAdapter<Fields = Payload, Settings = Fields> {
   /** Turns a payload's own fields into what is stored. It may use the network. By default the fields are stored as they are. */
-  settle?(saving: Saving<Fields, Settings>): Promise<Settled<Settings>>;
-  reach(using: Using<Settings>): Promise<Reach>;
+  prepareSettings?(context: SaveContext<Fields, Settings>): Promise<Prepared<Settings>>;
+  upstreamSpec(context: UseContext<Settings>): Promise<UpstreamSpec>;
   /** Derives the tools again. By default they are what the server lists. */
-  refresh?(using: Using<Settings>): Promise<Partial<Settled<Settings>>>;
+  refresh?(context: UseContext<Settings>): Promise<Partial<Prepared<Settings>>>;
 }
 
-export interface Saving<Fields, Settings> {
+export interface SaveContext<Fields, Settings> {
   hub: Hub;
   caller: Caller;
   folderKey: string;
@@ -28,7 +28,7 @@ export interface Saving<Fields, Settings> {
   stored?: StoredServer<Settings>;
 }
 
-export interface Settled<Settings = Payload> {
+export interface Prepared<Settings = Payload> {
   /** The fields, and anything else that is small. They are encrypted, and read with every listing. */
   settings: Settings;
   /** Replaces the stored tools. */
@@ -38,7 +38,7 @@ export interface Settled<Settings = Payload> {
   warnings?: string[];
 }
 
-export interface Using<Settings = Payload> {
+export interface UseContext<Settings = Payload> {
   hub: Hub;
   server: StoredServer<Settings>;
   caller: Caller;
@@ -48,7 +48,7 @@ export interface Using<Settings = Payload> {
  * How the gateway gets to a server for one caller, with asset references resolved. It holds until the hub's
  * configuration next changes; an upstream is replaced only if its `launch` or `identity` then differs.
  */
-export type Reach =
+export type UpstreamSpec =
   | { via: "child"; launch: Launch }
   | { via: "duplex"; identity: string; open(): Promise<Duplex> }
   | {

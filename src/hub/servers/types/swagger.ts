@@ -2,29 +2,29 @@ import { Failure } from "../../../diagnostics/failure.ts";
 import type { ToolCall, ToolDefinition, ToolResult } from "../../../mcp/tools.ts";
 import { callTool } from "../../../openapi/call.ts";
 import type { Plan } from "../../../openapi/plan.ts";
-import { credentialedFetch } from "../../outbound/destination.ts";
+import { credentialedFetch } from "../../connections/credentials.ts";
 import { attachmentOf } from "../../registry/servers.ts";
 import { storedTools } from "../../registry/tools.ts";
 import { settings } from "../../store/settings.ts";
-import type { Upstream, Using } from "./server-type.ts";
-import type { Attachment, SwaggerFields, SwaggerSettings } from "./swagger/import.ts";
+import type { ServerAdapter, UseContext } from "./server-type.ts";
+import type { Attachment, SwaggerFields, SwaggerSettings } from "./swagger/settings.ts";
 import { beyondApi } from "./swagger/settings.ts";
 
 export default {
-  settle: async (saving) => (await import("./swagger/import.ts")).settle(saving),
+  prepareSettings: async (context) => (await import("./swagger/import.ts")).prepareSettings(context),
 
-  refresh: async (using) => (await import("./swagger/import.ts")).refresh(using),
+  refresh: async (context) => (await import("./swagger/import.ts")).refresh(context),
 
-  async reach(using) {
+  async upstreamSpec(context) {
     const list = async (): Promise<ToolDefinition[]> =>
-      (await storedTools(using.hub, using.server)).map(({ definition }) => definition);
-    return { via: "tools", tools: { list, call: (call) => callOperation(using, call) } };
+      (await storedTools(context.hub.store, context.server)).map(({ definition }) => definition);
+    return { via: "tools", tools: { list, call: (call) => callOperation(context, call) } };
   },
-} satisfies Upstream<SwaggerFields, SwaggerSettings>;
+} satisfies ServerAdapter<SwaggerFields, SwaggerSettings>;
 
-async function callOperation(using: Using<SwaggerSettings>, call: ToolCall): Promise<ToolResult> {
-  const { hub, server, caller } = using;
-  const [tools, plans] = await Promise.all([storedTools(hub, server), plansOf(using)]);
+async function callOperation(context: UseContext<SwaggerSettings>, call: ToolCall): Promise<ToolResult> {
+  const { hub, server, caller } = context;
+  const [tools, plans] = await Promise.all([storedTools(hub.store, server), plansOf(context)]);
   const definition = tools.find((tool) => tool.definition.name === call.name)?.definition;
   const plan = plans.get(call.name);
   if (!definition || !plan) throw new Failure("not_found", `The tool '${call.name}' has just been removed.`);
@@ -33,7 +33,7 @@ async function callOperation(using: Using<SwaggerSettings>, call: ToolCall): Pro
   const destination = apiOrigins.includes(new URL(plan.baseUrl).origin) ? server.settings : beyondApi(server.settings);
   const { fetch, secrets } = await credentialedFetch(hub, caller, server, destination, apiOrigins);
   // Half a message leaves room for base64 and escapes.
-  const maxReplyBytes = Math.floor((await settings(hub)).maxMessageBytes / 2);
+  const maxReplyBytes = Math.floor((await settings(hub.store)).maxMessageBytes / 2);
   return callTool({ definition, plan }, call, {
     fetch: (url, options) => fetch(url, options).catch(unreached),
     secrets,
@@ -47,9 +47,9 @@ function unreached(error: unknown): never {
   throw new Failure("network_error", [error.message, error.details.instructions].filter(Boolean).join(" "));
 }
 
-function plansOf({ hub, server }: Using<SwaggerSettings>): Promise<Map<string, Plan>> {
+function plansOf({ hub, server }: UseContext<SwaggerSettings>): Promise<Map<string, Plan>> {
   return hub.store.cached(
     `plans ${server.id}`,
-    async () => new Map((await attachmentOf<Attachment>(hub, server))?.plans),
+    async () => new Map((await attachmentOf<Attachment>(hub.store, server))?.plans),
   );
 }

@@ -3,10 +3,10 @@ import type { uipath } from "../../../api/server-types/uipath.ts";
 import { jobTools } from "../../jobs/process-jobs.ts";
 import { draftTool, refuseClashes } from "../../registry/picked-tools.ts";
 import { storedTools } from "../../registry/tools.ts";
-import type { Upstream } from "./server-type.ts";
+import type { ServerAdapter } from "./server-type.ts";
 
 export default {
-  async settle({ hub, caller, fields }) {
+  async prepareSettings({ hub, caller, fields }) {
     if (!fields.tools) return { settings: {} };
     const tools = await Promise.all(
       fields.tools.map((tool, index) => draftTool(hub.store.db, caller, tool, `tools.${index}.`)),
@@ -15,8 +15,8 @@ export default {
     return { settings: {}, tools };
   },
 
-  reach: async ({ hub, server, caller }) => ({
+  upstreamSpec: async ({ hub, server, caller }) => ({
     via: "tools",
-    tools: jobTools(hub, caller, () => storedTools(hub, server)),
+    tools: jobTools(hub, caller, () => storedTools(hub.store, server)),
   }),
-} satisfies Upstream<FieldsOf<typeof uipath>, object>;
+} satisfies ServerAdapter<FieldsOf<typeof uipath>, object>;

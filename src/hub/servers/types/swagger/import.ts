@@ -1,5 +1,3 @@
-import type { FieldsOf } from "../../../../api/server-types/server-type.ts";
-import type { swagger } from "../../../../api/server-types/swagger.ts";
 import { Failure } from "../../../../diagnostics/failure.ts";
 import { parseDocument } from "../../../../openapi/parse.ts";
 import type { Plan } from "../../../../openapi/plan.ts";
@@ -7,29 +5,18 @@ import { toolsOf } from "../../../../openapi/tools.ts";
 import type { Node } from "../../../../openapi/tree.ts";
 import { describeSkipped, warningsAbout } from "../../../../openapi/warnings.ts";
 import type { Caller } from "../../../access/caller.ts";
+import { credentialedFetch } from "../../../connections/credentials.ts";
 import type { Hub } from "../../../hub.ts";
-import { approveUrls, credentialedFetch, type Destination, fetchFor } from "../../../outbound/destination.ts";
+import { approveUrls, fetchFor } from "../../../outbound/destination.ts";
+import type { Destination } from "../../../registry/registrations.ts";
 import { attachmentOf } from "../../../registry/servers.ts";
 import { settings as hubSettings } from "../../../store/settings.ts";
-import type { Saving, Settled, Using } from "../server-type.ts";
+import type { Store } from "../../../store/store.ts";
+import type { Prepared, SaveContext, UseContext } from "../server-type.ts";
 import { downloadDocument } from "./download.ts";
 import { approvedBefore, recordOrigins, withheldHeaders } from "./origins.ts";
+import type { Attachment, SwaggerFields, SwaggerSettings } from "./settings.ts";
 import { beyondApi } from "./settings.ts";
-
-export type SwaggerFields = FieldsOf<typeof swagger>;
-
-export interface SwaggerSettings extends Omit<SwaggerFields, "swaggerContent">, Destination {
-  /** The only origins that calls carry the headers to. */
-  apiOrigins: string[];
-}
-
-export interface Attachment {
-  /** By tool name. */
-  plans: [string, Plan][];
-  /** As text, so that reading the plans does not parse it. */
-  document: string;
-  documentUrl?: string;
-}
 
 interface Source {
   document: Node;
@@ -37,26 +24,34 @@ interface Source {
 }
 
 /** A document is read only when it is new: any other update works from the stored copy, and changes no tool unasked. */
-export async function settle(saving: Saving<SwaggerFields, SwaggerSettings>): Promise<Settled<SwaggerSettings>> {
-  const { hub, caller, folderKey, stored } = saving;
-  const { swaggerContent, ...given } = saving.fields;
+export async function prepareSettings(
+  context: SaveContext<SwaggerFields, SwaggerSettings>,
+): Promise<Prepared<SwaggerSettings>> {
+  const { hub, caller, folderKey, stored } = context;
+  const { swaggerContent, ...given } = context.fields;
   const swaggerUrl = swaggerContent === undefined ? (given.swaggerUrl ?? stored?.settings.swaggerUrl) : undefined;
   const fields = { ...given, swaggerUrl, baseUrl: given.baseUrl || undefined };
   const urls = swaggerUrl ? [swaggerUrl] : [];
-  const documentHosts = await approveUrls(hub, caller, "swaggerUrl", { ...fields, urls }, approvedBefore(stored));
+  const documentHosts = await approveUrls(
+    hub.store,
+    caller.may("trustPrivateAddresses"),
+    "swaggerUrl",
+    { ...fields, urls },
+    approvedBefore(stored),
+  );
 
   const newDocument = async (): Promise<Source | undefined> => {
     if (swaggerContent !== undefined) {
-      return { document: await parseDocument(swaggerContent, "The document", await hubSettings(hub)) };
+      return { document: await parseDocument(swaggerContent, "The document", await hubSettings(hub.store)) };
     }
     if (!swaggerUrl || swaggerUrl === stored?.settings.swaggerUrl) return undefined;
     const owner = { id: stored?.id ?? "", folderKey };
     return download(hub, caller, owner, swaggerUrl, { ...fields, trustedHosts: documentHosts });
   };
   const fresh = await newDocument();
-  const { origins, warnings, ...derived } = derive(fresh ?? (await storedDocument(hub, stored)), fields);
+  const { origins, warnings, ...derived } = derive(fresh ?? (await storedDocument(hub.store, stored)), fields);
 
-  const { apiOrigins, apiHosts } = await recordOrigins({ ...saving, fields }, origins, fresh !== undefined);
+  const { apiOrigins, apiHosts } = await recordOrigins({ ...context, fields }, origins, fresh !== undefined);
   const settings = { ...fields, apiOrigins, trustedHosts: [...new Set([...documentHosts, ...apiHosts])] };
   const isSame =
     !fresh &&
@@ -70,11 +65,11 @@ export async function refresh({
   hub,
   caller,
   server,
-}: Using<SwaggerSettings>): Promise<Partial<Settled<SwaggerSettings>>> {
+}: UseContext<SwaggerSettings>): Promise<Partial<Prepared<SwaggerSettings>>> {
   const { settings } = server;
   const source = settings.swaggerUrl
     ? await download(hub, caller, server, settings.swaggerUrl, beyondApi(settings))
-    : await storedDocument(hub, server);
+    : await storedDocument(hub.store, server);
   const { origins, warnings, ...derived } = derive(source, settings);
   return { ...derived, warnings: [...warnings, ...withheldHeaders(settings, origins)] };
 }
@@ -82,7 +77,7 @@ export async function refresh({
 function derive(
   { document, documentUrl }: Source,
   { baseUrl, filters, headers = {} }: SwaggerFields,
-): Pick<Settled, "tools"> & { attachment: Attachment; warnings: string[]; origins: string[] } {
+): Pick<Prepared, "tools"> & { attachment: Attachment; warnings: string[]; origins: string[] } {
   const { tools, skipped } = toolsOf(document, { documentUrl, baseUrl, filters, fixedHeaders: Object.keys(headers) });
   if (tools.length === 0 && skipped.length > 0) {
     const reasons = skipped.slice(0, 5).map(describeSkipped).join(" ");
@@ -113,12 +108,12 @@ async function download(
     credentialed: hasHeaders
       ? async () => (await credentialedFetch(hub, caller, owner, destination, [url])).fetch
       : undefined,
-    limits: await hubSettings(hub),
+    limits: await hubSettings(hub.store),
   });
 }
 
-async function storedDocument(hub: Hub, server: { id: string } | undefined): Promise<Source> {
-  const attachment = server && (await attachmentOf<Attachment>(hub, server));
+async function storedDocument(store: Store, server: { id: string } | undefined): Promise<Source> {
+  const attachment = server && (await attachmentOf<Attachment>(store, server));
   if (attachment) return { document: JSON.parse(attachment.document), documentUrl: attachment.documentUrl };
   throw new Failure("invalid_argument", "A swagger server needs an OpenAPI document.", {
     reason: "MissingInput",

@@ -2,16 +2,17 @@ import { referencedAssets } from "../../../../api/asset-references.ts";
 import { mask, secretsIn } from "../../../../api/secrets.ts";
 import { Failure } from "../../../../diagnostics/failure.ts";
 import { checkAddress } from "../../../../net/outbound.ts";
-import { approveUrls, type Destination } from "../../../outbound/destination.ts";
+import { approveUrls } from "../../../outbound/destination.ts";
+import type { Destination } from "../../../registry/registrations.ts";
 import { movedWith } from "../../../registry/registrations.ts";
 import type { StoredServer } from "../../../registry/servers.ts";
-import type { Saving } from "../server-type.ts";
-import type { SwaggerFields, SwaggerSettings } from "./import.ts";
+import type { SaveContext } from "../server-type.ts";
+import type { SwaggerFields, SwaggerSettings } from "./settings.ts";
 
 // A document says where its API is, and somebody else may control the document. So the places that get the server's
 // headers, or that may be private, are decided when a person saves the server.
 
-type SwaggerSaving = Saving<SwaggerFields, SwaggerSettings>;
+type SwaggerSave = SaveContext<SwaggerFields, SwaggerSettings>;
 
 const maxOrigins = 50;
 
@@ -23,11 +24,11 @@ export function approvedBefore(stored?: StoredServer<SwaggerSettings>): (Destina
 
 /** Of the origins that the tools call, the ones to record, and those of their hosts that may be private. */
 export async function recordOrigins(
-  saving: SwaggerSaving,
+  context: SwaggerSave,
   origins: string[],
   hasNewDocument: boolean,
 ): Promise<{ apiOrigins: string[]; apiHosts: string[] }> {
-  const { hub, caller, fields, stored } = saving;
+  const { hub, caller, fields, stored } = context;
   // Renaming a server must not accept an origin that a refresh brought in.
   const staysPut = stored && !hasNewDocument && fields.baseUrl === stored.settings.baseUrl;
   const apiOrigins = staysPut ? stored.settings.apiOrigins : origins;
@@ -36,17 +37,20 @@ export async function recordOrigins(
       instructions: "Give one with --base-url, or choose fewer operations with --filter.",
     });
   }
-  if (apiOrigins.some((origin) => !stored?.settings.apiOrigins.includes(origin))) refuseCarriedSecrets(saving);
+  if (apiOrigins.some((origin) => !stored?.settings.apiOrigins.includes(origin))) refuseCarriedSecrets(context);
 
-  const voucher = (await isForeign(fields)) ? { ...caller, isAdmin: false } : caller;
+  const isTrusted = caller.may("trustPrivateAddresses");
+  const mayBePrivate = !(await isForeign(fields)) && isTrusted;
   const destination = { urls: apiOrigins, useRelay: fields.useRelay };
-  const apiHosts = await approveUrls(hub, voucher, "baseUrl", destination, approvedBefore(stored)).catch((error) => {
-    if (!(error instanceof Failure && error.details.reason === "PrivateAddress" && caller.isAdmin)) throw error;
-    throw new Failure(error.code, `A public document names a private server: ${error.message}`, {
-      ...error.details,
-      instructions: "If that is where the API is, say so with --base-url.",
-    });
-  });
+  const apiHosts = await approveUrls(hub.store, mayBePrivate, "baseUrl", destination, approvedBefore(stored)).catch(
+    (error) => {
+      if (!(error instanceof Failure && error.details.reason === "PrivateAddress" && isTrusted)) throw error;
+      throw new Failure(error.code, `A public document names a private server: ${error.message}`, {
+        ...error.details,
+        instructions: "If that is where the API is, say so with --base-url.",
+      });
+    },
+  );
   return { apiOrigins, apiHosts };
 }
 
@@ -58,7 +62,7 @@ export function withheldHeaders({ headers = {}, apiOrigins }: SwaggerSettings, o
   ];
 }
 
-function refuseCarriedSecrets({ given, stored }: SwaggerSaving): void {
+function refuseCarriedSecrets({ given, stored }: SwaggerSave): void {
   const kept = given.headers ? {} : { headers: stored?.settings.headers };
   const masked = secretsIn({ headers: given.headers }).filter(({ value }) => value === mask);
   const names = [...[...masked, ...secretsIn(kept)].map(({ place }) => place), ...referencedAssets(kept)];

@@ -1,0 +1,79 @@
+import type { Pairs } from "../../api/pairs.ts";
+import { headerSyntax, problemWithPairs } from "../../api/pairs.ts";
+import type { TargetKind } from "../../api/routes/connections.ts";
+import type { SecretBearing } from "../../api/secrets.ts";
+import { secretsIn } from "../../api/secrets.ts";
+import { Failure } from "../../diagnostics/failure.ts";
+import type { Fetch } from "../../net/fetch.ts";
+import type { Caller } from "../access/caller.ts";
+import { resolveAssets } from "../folders/assets.ts";
+import type { Hub } from "../hub.ts";
+import { fetchFor } from "../outbound/destination.ts";
+import type { Destination } from "../registry/registrations.ts";
+import { settings } from "../store/settings.ts";
+import type { Credentialed } from "./bearer.ts";
+
+/** A server, unless it says otherwise. */
+interface CredentialOwner {
+  kind?: TargetKind;
+  id: string;
+  /** For messages about its connection. */
+  slug?: string;
+  folderKey: string;
+  connectionId?: string;
+}
+
+/**
+ * A fetch that adds a server's or agent's headers, to the origins of `urls` and no others. A connection supplies
+ * `Authorization` in place of the header: the caller's own, else the default.
+ */
+export async function credentialedFetch(
+  hub: Hub,
+  caller: Caller,
+  { kind = "servers", id, slug = id, folderKey, connectionId: byDefault }: CredentialOwner,
+  destination: Destination & SecretBearing,
+  urls: string[],
+): Promise<Credentialed> {
+  const ownConnection = await hub.store.db
+    .selectFrom("user_connections")
+    .select("connection_id")
+    .where("target_id", "=", id)
+    .where("user_id", "=", caller.userId)
+    .executeTakeFirst();
+  const connectionId = ownConnection?.connection_id ?? byDefault;
+  const isSent = ([name]: [string, string]): boolean => !connectionId || name.toLowerCase() !== "authorization";
+  const written = Object.fromEntries(Object.entries(destination.headers ?? {}).filter(isSent));
+  const { resolved, secrets } = await resolveAssets(hub.store, caller, folderKey, { ...destination, headers: written });
+  secrets.push(...secretsIn(resolved).map(({ value }) => value));
+  const own = sendable(resolved.headers);
+  const origins = new Set(urls.map((url) => new URL(url).origin));
+  const send = await fetchFor(hub, destination);
+  const fetch: Fetch = (url, options = {}) => {
+    if (!origins.has(new URL(url).origin)) return send(url, options);
+    const headers = new Headers(options.headers);
+    for (const [name, value] of own) headers.set(name, value);
+    return send(url, { ...options, headers });
+  };
+  const { editorHosts } = await settings(hub.store);
+  const identity = JSON.stringify([urls, own, destination.useRelay, destination.trustedHosts, editorHosts]);
+  if (!connectionId) return { fetch, secrets, identity };
+
+  const { withBearer } = await import("./bearer.ts");
+  const userId = ownConnection && caller.userId;
+  return withBearer(
+    hub,
+    { connectionId, userId, target: { kind, slug, folderKey, urls } },
+    { fetch, secrets, identity },
+  );
+}
+
+/** An asset can hold what a header cannot. */
+function sendable(headers: Pairs): [string, string][] {
+  const entries = Object.entries(headers).map(([name, value]): [string, string] => [name, value.trim()]);
+  const problem = problemWithPairs(entries, headerSyntax);
+  if (problem)
+    throw new Failure("configuration_error", `A header cannot be sent: ${problem}`, {
+      instructions: "Correct the asset behind it.",
+    });
+  return entries;
+}

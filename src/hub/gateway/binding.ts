@@ -1,0 +1,96 @@
+import { Failure } from "../../diagnostics/failure.ts";
+import { UpstreamFailure } from "../../mcp/failures.ts";
+import { type Caller, type CallerId, requireCaller } from "../access/caller.ts";
+import type { Hub } from "../hub.ts";
+import { currentServer, findServer, type StoredServer } from "../registry/servers.ts";
+import { upstreamSpecOf } from "../servers/types/index.ts";
+import type { UpstreamSpec } from "../servers/types/server-type.ts";
+
+/** An `UpstreamSpec`, with what the pool needs to know of it. */
+export type PooledSpec = UpstreamSpec & {
+  /** An upstream is replaced when this changes. */
+  fingerprint: string;
+  secrets: string[];
+};
+
+/** A caller and a server, as both stood at one revision of the configuration. */
+export class Binding {
+  /** The same for all of one user's bindings to one server. */
+  readonly owner: string;
+  #spec?: Promise<PooledSpec>;
+
+  constructor(
+    private readonly hub: Hub,
+    readonly caller: Caller,
+    readonly server: StoredServer,
+    readonly revision: number,
+  ) {
+    this.owner = `${server.id} ${caller.userId}`;
+  }
+
+  /** Throws a Failure unless the caller may use the server now. */
+  static async find(hub: Hub, callerId: CallerId, folderKey: string, slug: string): Promise<Binding> {
+    const revision = hub.store.revision();
+    const caller = await requireCaller(hub.store, callerId);
+    caller.requireIn("use", folderKey);
+    const server = await findServer(hub.store, folderKey, slug);
+    if (server.isActive) return new Binding(hub, caller, server, revision);
+    throw new Failure("conflict", `The MCP server '${server.slug}' is inactive.`, {
+      instructions: "An editor can activate it by updating it with isActive set to true.",
+    });
+  }
+
+  get isCurrent(): boolean {
+    return this.revision === this.hub.store.revision() && !this.caller.hasExpired;
+  }
+
+  /** This binding as things stand now. Throws a Failure if the caller may no longer use the server. */
+  async renewed(): Promise<Binding> {
+    const { store } = this.hub;
+    const revision = store.revision();
+    const caller = await requireCaller(store, this.caller);
+    const server = await currentServer(store, this.server.id);
+    if (server && this.#allows(caller, server)) return new Binding(this.hub, caller, server, revision);
+    throw accessEnded();
+  }
+
+  /** `caller` is this binding's, as they are now. */
+  async isAllowed(caller: Caller): Promise<boolean> {
+    const server = await currentServer(this.hub.store, this.server.id);
+    return server !== undefined && this.#allows(caller, server);
+  }
+
+  /** How this caller reaches the server. A failure is not remembered. */
+  spec(): Promise<PooledSpec> {
+    this.#spec ??= upstreamSpecOf(this.hub, this.server, this.caller).then(
+      (spec) => toPooled(spec, this.server),
+      (error) => {
+        this.#spec = undefined;
+        throw error;
+      },
+    );
+    return this.#spec;
+  }
+
+  /** As much of a failure as this caller may know. */
+  disclosed(failure: Failure): Failure {
+    if (!(failure instanceof UpstreamFailure) || this.caller.may("seeDetails", this.server.folderKey)) return failure;
+    return new Failure(failure.code, failure.summary, { instructions: "An editor of its folder can see more." });
+  }
+
+  #allows(caller: Caller, server: StoredServer): boolean {
+    // A refresh may be reading the tools of a server that was already inactive.
+    return (server.isActive || !this.server.isActive) && caller.may("use", server.folderKey);
+  }
+}
+
+export function accessEnded(): Failure {
+  return new Failure("permission_denied", "Access to this server has ended, or the server is gone.");
+}
+
+function toPooled(spec: UpstreamSpec, { restarts }: StoredServer): PooledSpec {
+  const identity = spec.via === "tools" ? "" : spec.via === "child" ? spec.launch : spec.identity;
+  const fingerprint = Bun.CryptoHasher.hash("sha256", JSON.stringify([identity, restarts]), "base64");
+  const secrets = spec.via === "child" ? spec.launch.secrets : spec.via === "http" ? spec.secrets : [];
+  return { ...spec, fingerprint, secrets: secrets ?? [] };
+}

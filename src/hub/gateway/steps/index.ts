@@ -1,0 +1,26 @@
+import type { Send } from "../../../mcp/downstream/server-access.ts";
+import type { Call } from "../../../mcp/exchange.ts";
+import type { Reply } from "../../../mcp/message.ts";
+import { authorize } from "./authorize.ts";
+import { pin } from "./pin.ts";
+import { record } from "./record.ts";
+import type { CallContext, Step } from "./step.ts";
+
+/** Every request to a server passes these, from the first to the last, and its reply passes them on the way back. */
+const steps: Step[] = [record, authorize, pin];
+
+/** Takes a call through the steps from `position` on, and then sends it to its server. */
+export function runSteps(call: Call, context: CallContext, send: Send, position = 0): Promise<Reply> {
+  const step = steps[position];
+  if (!step) return context.pooled(context.binding).then((server) => send(call, server));
+  if (!step.appliesTo(call, context)) return runSteps(call, context, send, position + 1);
+  const reply = step.call(call, context, (passed, within) => runSteps(passed, within, send, position + 1));
+  return call.method === "tools/list" ? filterList(step, reply, context) : reply;
+}
+
+async function filterList({ list }: Step, listing: Promise<Reply>, context: CallContext): Promise<Reply> {
+  const reply = await listing;
+  const tools = reply.result?.get("tools");
+  if (!list || !reply.result || !tools) return reply;
+  return { result: reply.result.with({ tools: await list(tools.items, context) }) };
+}

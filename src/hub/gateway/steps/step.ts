@@ -1,0 +1,30 @@
+import type { Call } from "../../../mcp/exchange.ts";
+import type { Json } from "../../../mcp/json.ts";
+import type { Reply } from "../../../mcp/message.ts";
+import type { Hub } from "../../hub.ts";
+import type { Binding } from "../binding.ts";
+import type { PooledServer } from "../pooled-server.ts";
+
+/** What every step knows about a call. */
+export interface CallContext {
+  hub: Hub;
+  /** The caller and the server. After `authorize`, they are as they are now. */
+  binding: Binding;
+  /** The tool's name, for a `tools/call`. */
+  tool?: string;
+  /** The running server that would get the call. Throws a Failure if its settings cannot be resolved. */
+  pooled(binding: Binding): Promise<PooledServer>;
+}
+
+/** Runs the remaining steps, and then the server. */
+export type Next = (call: Call, context: CallContext) => Promise<Reply>;
+
+/** One rule on the way from a caller to a server. */
+export interface Step {
+  /** A step is left out of a call unless this is true. It is asked for every call, so it must be cheap. */
+  appliesTo(call: Call, context: CallContext): boolean;
+  /** Passes the call on with `next`, or refuses it: by returning an error reply, or by throwing a Failure. */
+  call(call: Call, context: CallContext, next: Next): Promise<Reply>;
+  /** Of the tools in a `tools/list` result, those that the caller is shown. */
+  list?(tools: Json[], context: CallContext): Promise<Json[]>;
+}

@@ -1,0 +1,31 @@
+import type { Hub } from "../hub.ts";
+import { liveReplicas } from "../replicas/roster.ts";
+import { system } from "../store/store.ts";
+
+/**
+ * Stores the URL that a hub which starts is to be known by, and returns it. Replicas share one, so a replica that was
+ * given none keeps the one that another was given, or that the others go by.
+ */
+export function choosePublicUrl(
+  hub: Pick<Hub, "store" | "log">,
+  given: string | undefined,
+  own: string,
+): Promise<string> {
+  return hub.store.change(system, async ({ db }) => {
+    const stored = await db.selectFrom("hub").select(["public_url", "is_url_given"]).executeTakeFirstOrThrow();
+    const others = await liveReplicas(db);
+    if (given === undefined && hub.store.driver.isShared && (stored.is_url_given || others.length > 0)) {
+      if (!stored.is_url_given)
+        hub.log.warn(`Every mcpUrl starts with ${stored.public_url}. Give --public-url the balancer's URL.`);
+      return stored.public_url;
+    }
+    const url = given ?? own;
+    if (others.length > 0 && url !== stored.public_url)
+      hub.log.warn(`The public URL of all replicas changes from ${stored.public_url} to ${url}.`);
+    await db
+      .updateTable("hub")
+      .set({ public_url: url, is_url_given: Number(given !== undefined) })
+      .execute();
+    return url;
+  });
+}

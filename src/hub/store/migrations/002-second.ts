@@ -1,0 +1,33 @@
+import type { Kysely } from "kysely";
+import type { Keyring } from "../keyring.ts";
+import type { Tables } from "../tables.ts";
+
+export const second = [
+  // An older command that is still running reads the old name before each write, so it cannot store in the old way.
+  "alter table hub rename column key_id to current_key_id",
+  "delete from replicas",
+  bindSealedValuesToTables,
+];
+
+/** Format 1 bound a value to its row's id alone, so it would also open in another table's row of that id. */
+async function bindSealedValuesToTables(db: Kysely<Tables>, keyring: Keyring): Promise<void> {
+  const keyId = (await db.selectFrom("hub").select("current_key_id").executeTakeFirst())?.current_key_id;
+  if (keyId === undefined) return;
+  // Throws if the key is missing or another hub's.
+  keyring.textOf(keyId);
+  for (const table of ["assets", "servers", "attachments", "agents", "processes", "jobs", "connections"] as const) {
+    // An attachment may be a whole OpenAPI document.
+    const pageSize = table === "attachments" ? 1 : 100;
+    const all = db.selectFrom(table).select(["id", "sealed"]).orderBy("id").limit(pageSize);
+    for (let page = await all.execute(), last = page.at(-1); last; last = page.at(-1)) {
+      for (const { id, sealed } of page) {
+        // A damaged value stays as it is, and does not keep the rest of the hub from opening.
+        const value = await keyring.unseal(id, sealed).catch(() => undefined);
+        if (value === undefined) continue;
+        const rebound = await keyring.seal(keyId, `${table}/${id}`, value);
+        await db.updateTable(table).set({ sealed: rebound }).where("id", "=", id).execute();
+      }
+      page = await all.where("id", ">", last.id).execute();
+    }
+  }
+}

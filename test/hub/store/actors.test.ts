@@ -1,0 +1,45 @@
+import { expect, spyOn, test } from "bun:test";
+import { tokenRoutes, userRoutes } from "../../../src/api/routes/users.ts";
+import { callerWithToken } from "../../../src/hub/access/tokens.ts";
+import { onEachDatabase } from "../../support/hubs.ts";
+import { failureOf } from "../../support/members.ts";
+
+onEachDatabase((newSite) => {
+  test("a change is refused once its actor has lost anything that their request may have relied on", async () => {
+    await using site = await newSite();
+    const { hub, send, shared: folderKey } = await site.open();
+    const grant = (name: string, role: string) => send(userRoutes.grant, { folderKey, params: { name, role } });
+    const revoke = (name: string, role: string) => send(userRoutes.revoke, { folderKey, params: { name, role } });
+    const cases: [role: string, meanwhile: (name: string) => Promise<unknown>, outcome: string][] = [
+      ["editor", (name) => grant(name, "admin"), "stored"],
+      ["editor", (name) => grant(name, "user"), "permission_denied"],
+      ["user", (name) => revoke(name, "user"), "permission_denied"],
+      ["admin", (name) => revoke(name, "admin"), "permission_denied"],
+      ["admin", (name) => send(tokenRoutes.revoke, { params: { name } }), "unauthenticated"],
+      ["admin", (name) => send(userRoutes.delete, { params: { name } }), "unauthenticated"],
+    ];
+    for (const [index, [role, meanwhile, outcome]] of cases.entries()) {
+      const name = `member-${index}`;
+      await send(userRoutes.create, { body: { name } });
+      await grant(name, role);
+      const { token } = await send(tokenRoutes.create, { body: { name, user: name } });
+      const caller = await callerWithToken(hub.store, "api", token);
+      await meanwhile(name);
+      for (const transact of ["change", "write"] as const) {
+        const stored = hub.store[transact](caller, async () => "stored");
+        expect(outcome === "stored" ? await stored : (await failureOf(stored)).code, name).toBe(outcome);
+      }
+    }
+  });
+
+  test("no token is a key of the cache", async () => {
+    await using site = await newSite();
+    const { hub, send, as } = await site.open();
+    const { token } = await send(tokenRoutes.create, { body: { name: "laptop" } });
+    const cached = spyOn(hub.store, "cached");
+    await as(token)(tokenRoutes.list, {});
+    const keys = cached.mock.calls.map(([key]) => key);
+    expect(keys.filter((key) => key.startsWith("token "))).toHaveLength(1);
+    expect(keys.join()).not.toContain(token);
+  });
+});
