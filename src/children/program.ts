@@ -10,17 +10,17 @@ export interface Launch {
 }
 
 /** A two-way byte stream to a running program: a child's stdio, or that of a child at the far end of a tunnel. */
-export interface Duplex {
+export interface RunningProgram {
   /** What the program prints. Reading slowly slows the program down. */
   output: ReadableStream<Uint8Array>;
   write(data: string | Uint8Array): void;
   /** Resolves once the program has ended, for whatever reason. It never rejects. */
-  ended: Promise<Ending>;
+  ended: Promise<ProgramExit>;
   /** Ends the program and everything that it started. */
   stop(): Promise<void>;
 }
 
-export interface Ending {
+export interface ProgramExit {
   /** Null if a signal ended it, or it never started. */
   exitCode: number | null;
   /** Completes "The server …": "exited with code 3", "could not start: no 'npx' on PATH …". */

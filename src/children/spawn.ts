@@ -8,9 +8,9 @@ import { commandLineFor, resolveExecutable } from "./executable.ts";
 import { watchJob } from "./job-object.ts";
 import { StderrTail, StdinWriter } from "./pipes.ts";
 import { type ProcessTree, watchGroup } from "./process-group.ts";
-import type { Duplex, Ending, Launch } from "./program.ts";
+import type { Launch, ProgramExit, RunningProgram } from "./program.ts";
 
-interface Child extends Duplex {
+interface Child extends RunningProgram {
   /** Undefined if it could not start. */
   pid: number | undefined;
   /** Closes stdin after all that was written. */
@@ -116,7 +116,7 @@ function supervise(child: Piped, secrets: string[]): Child {
   const tail = new StderrTail(child.stderr, secrets);
   let killReason: string | undefined;
 
-  const ended = child.exited.then(async (): Promise<Ending> => {
+  const ended = child.exited.then(async (): Promise<ProgramExit> => {
     input.end();
     void endTree();
     await waitAtMost(stderrGraceMs, tail.complete);

@@ -1,5 +1,5 @@
 import { Failure, type FailureCode } from "../diagnostics/failure.ts";
-import { defaultLimits, documentTooLarge, type Limits } from "./limits.ts";
+import { type DocumentLimits, defaultLimits, documentTooLarge } from "./limits.ts";
 import { uniqueName } from "./names.ts";
 import { parseDocument, parseTree } from "./parse.ts";
 import type { Node } from "./tree.ts";
@@ -70,7 +70,7 @@ export async function bundle(source: Source, load: Loader, limits = defaultLimit
 }
 
 /** Reads each file once, within what is left of the limits. */
-function treeReader({ name, text }: Source, load: Loader, limits: Limits): (file: string) => Promise<unknown> {
+function treeReader({ name, text }: Source, load: Loader, limits: DocumentLimits): (file: string) => Promise<unknown> {
   let bytesLeft = limits.maxDocumentBytes - Buffer.byteLength(text);
   const trees = new Map<string, Promise<unknown>>();
   const read = async (location: URL): Promise<unknown> => {

@@ -2,15 +2,15 @@ import { Failure } from "../diagnostics/failure.ts";
 import { sizeOf } from "../net/capped.ts";
 
 /** The limits that a hub's settings can change. */
-export interface Limits {
+export interface DocumentLimits {
   /** For a document together with the files that it refers to. */
   maxDocumentBytes: number;
   maxNesting: number;
 }
 
-export const defaultLimits: Limits = { maxDocumentBytes: 32 * 2 ** 20, maxNesting: 256 };
+export const defaultLimits: DocumentLimits = { maxDocumentBytes: 32 * 2 ** 20, maxNesting: 256 };
 
-export function documentTooLarge(what: string, { maxDocumentBytes }: Limits): Failure {
+export function documentTooLarge(what: string, { maxDocumentBytes }: DocumentLimits): Failure {
   return new Failure(
     "too_large",
     `${what} is larger than the limit of ${sizeOf(maxDocumentBytes)} for an OpenAPI document.`,

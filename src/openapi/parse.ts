@@ -1,6 +1,6 @@
 import { Failure, messageOf } from "../diagnostics/failure.ts";
 import { isRecord } from "../formats/json.ts";
-import { defaultLimits, documentTooLarge, type Limits } from "./limits.ts";
+import { type DocumentLimits, defaultLimits, documentTooLarge } from "./limits.ts";
 import { type Node, nodeOf, scalarOf } from "./tree.ts";
 
 /** Reads an OpenAPI document. `name` is what messages call it. */
@@ -28,7 +28,7 @@ export async function parseDocument(text: string, name: string, limits = default
 }
 
 /** Reads JSON, which may have comments and trailing commas, or YAML. */
-export async function parseTree(source: string, name: string, limits: Limits): Promise<unknown> {
+export async function parseTree(source: string, name: string, limits: DocumentLimits): Promise<unknown> {
   if (Buffer.byteLength(source) > limits.maxDocumentBytes) throw documentTooLarge(name, limits);
   const text = source.replace(/^\uFEFF/, "");
   if (/^\s*</.test(text)) {
@@ -67,7 +67,7 @@ function whatItIs(tree: unknown): string {
 }
 
 /** Aliases let a small file describe a huge or endless tree, so the limits apply to the tree too. */
-function checkSizeAndDepth(tree: unknown, name: string, limits: Limits): void {
+function checkSizeAndDepth(tree: unknown, name: string, limits: DocumentLimits): void {
   let size = 0;
   const measure = (value: unknown, depth: number): void => {
     size += typeof value === "string" ? value.length + 1 : 2;
@@ -85,7 +85,7 @@ function checkSizeAndDepth(tree: unknown, name: string, limits: Limits): void {
   measure(tree, 1);
 }
 
-function tooDeep(name: string, { maxNesting }: Limits): Failure {
+function tooDeep(name: string, { maxNesting }: DocumentLimits): Failure {
   return new Failure("too_large", `${name} is nested deeper than the limit of ${maxNesting} levels.`, {
     instructions: "Write a schema that contains itself with $ref, not with a YAML alias.",
   });

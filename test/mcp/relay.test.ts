@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import type { Duplex } from "../../src/children/program.ts";
+import type { RunningProgram } from "../../src/children/program.ts";
 import { Endpoint } from "../../src/mcp/downstream/endpoint.ts";
 import type { ServerAccess } from "../../src/mcp/downstream/server-access.ts";
 import { failureReply } from "../../src/mcp/failures.ts";
@@ -13,7 +13,7 @@ const limits = { messageBytes: 10_000, nesting: 256, silenceMs: 20_000 };
 const quiet = { debug() {}, info() {}, warn() {}, error() {} };
 
 /** Waits for all the calls. Then it reports progress on each and answers it, in the given order, amid noise. */
-function shufflingServer(order: number[], sizes: number[]): Duplex {
+function shufflingServer(order: number[], sizes: number[]): RunningProgram {
   let output!: ReadableStreamDefaultController<Uint8Array>;
   const ended = Promise.withResolvers<any>();
   const calls: any[] = [];
@@ -76,7 +76,7 @@ test("under any chunking, interleaving and id collision, each caller gets exactl
           subscribers: supervisor.subscribers,
           spansUsers: false,
           describe: () => supervisor.use((upstream) => upstream.description),
-          catalogue: () => supervisor.use((upstream) => upstream.tools),
+          toolCache: () => supervisor.use((upstream) => upstream.tools),
           call: (call) => supervisor.use((upstream) => upstream.call(call)),
         }),
       };

@@ -6,11 +6,11 @@ import { childOver, serveChild } from "../../src/net/tunnel/child.ts";
 import { encodeFrame, kinds, toPayload } from "../../src/net/tunnel/frames.ts";
 import { relayFetch, requestOver, serveRequest } from "../../src/net/tunnel/relay.ts";
 import { pipeToStream, readableOf, windowBytes } from "../../src/net/tunnel/stream.ts";
-import { type Accept, Tunnel } from "../../src/net/tunnel/tunnel.ts";
+import { type StreamHandler, Tunnel } from "../../src/net/tunnel/tunnel.ts";
 import { untilGone } from "../support/processes.ts";
 
 /** Both ends of a tunnel, joined in memory. */
-function join(accept: Accept, beatMs?: number) {
+function join(accept: StreamHandler, heartbeatMs?: number) {
   const wire = { up: true, bytesToHub: 0, frames: 0 };
   const cut = () => [hub, far].map((end) => end.drop("cut"));
   const to = (end: () => Tunnel) => ({
@@ -23,16 +23,16 @@ function join(accept: Accept, beatMs?: number) {
   });
   const hub: Tunnel = new Tunnel(
     to(() => far),
-    { beatMs },
+    { heartbeatMs },
   );
   const far: Tunnel = new Tunnel(
     to(() => hub),
-    { accept, beatMs },
+    { accept, heartbeatMs },
   );
   return { hub, far, wire, cut, [Symbol.dispose]: () => void cut() };
 }
 
-const echo: Accept = (stream) => pipeToStream(readableOf(stream), stream);
+const echo: StreamHandler = (stream) => pipeToStream(readableOf(stream), stream);
 const bytesOf = (stream: ReadableStream) => new Response(stream).bytes();
 const failureOf = (work: Promise<unknown>): Promise<any> => work.then(() => expect.unreachable()).catch((e) => e);
 

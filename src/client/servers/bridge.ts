@@ -1,7 +1,7 @@
 import { Failure, messageOf } from "../../diagnostics/failure.ts";
 import type { Log } from "../../diagnostics/log.ts";
+import type { Call } from "../../mcp/call.ts";
 import type { Backend, Send, ServerAccess, SessionIdentity } from "../../mcp/downstream/server-access.ts";
-import type { Call } from "../../mcp/exchange.ts";
 import { failureReply, UpstreamFailure } from "../../mcp/failures.ts";
 import { Json } from "../../mcp/json.ts";
 import type { Reply } from "../../mcp/message.ts";
@@ -39,7 +39,7 @@ export class Bridge implements ServerAccess {
       subscribers: supervisor.subscribers,
       spansUsers: false,
       describe: () => supervisor.use((upstream) => upstream.description),
-      catalogue: () => supervisor.use((upstream) => upstream.tools),
+      toolCache: () => supervisor.use((upstream) => upstream.tools),
       call: (call) => supervisor.use((upstream) => upstream.call(call)),
     };
   }

@@ -38,7 +38,12 @@ export async function withSession<Result>(
   const owner = { limits: clientLimits, log, signal, announce: () => {}, ended: () => {} };
   let upstream: Upstream | undefined;
   try {
-    upstream = await openRemote(gateway, { owner, client: { capabilities: Json.empty }, isLegacy: true, isDeaf: true });
+    upstream = await openRemote(gateway, {
+      owner,
+      client: { capabilities: Json.empty },
+      isLegacy: true,
+      skipsEventStream: true,
+    });
     return await work(upstream);
   } catch (error) {
     // A hub puts the whole failure into its JSON-RPC error.

@@ -7,11 +7,11 @@ import { type Client, requireHub } from "../../client/client.ts";
 import { Failure, type FailureCode, messageOf } from "../../diagnostics/failure.ts";
 import { hubPaths } from "../../hub/store/paths.ts";
 import { type Dialled, dial, type Refusal } from "../../net/tunnel/dial.ts";
-import type { Accept } from "../../net/tunnel/tunnel.ts";
+import type { StreamHandler } from "../../net/tunnel/tunnel.ts";
 
 interface TunnelOptions {
   request: WireRequest;
-  accept: Accept;
+  accept: StreamHandler;
   /** Runs after each connection. A failure of the first ends the command; a later one is a warning. */
   connected(isFirst: boolean): Promise<void>;
 }
@@ -39,7 +39,7 @@ export async function keepTunnel(invocation: Invocation, client: Client, options
     shutdown.abort();
     return Promise.allSettled(openStreams);
   });
-  const accept: Accept = (stream, request) => {
+  const accept: StreamHandler = (stream, request) => {
     const work = options.accept(stream, request).finally(() => openStreams.delete(work));
     openStreams.add(work);
     return work;
@@ -48,9 +48,10 @@ export async function keepTunnel(invocation: Invocation, client: Client, options
   let dialled = await dialHub(client, options.request, accept, signal);
   await options.connected(true);
   for (;;) {
-    const { cause, dismissed } = await dialled.lost;
+    const { cause, mustNotReconnect } = await dialled.lost;
     if (signal.aborted) return;
-    if (dismissed) throw new Failure("conflict", `Disconnected: ${cause}.`, { instructions: "Run only one of them." });
+    if (mustNotReconnect)
+      throw new Failure("conflict", `Disconnected: ${cause}.`, { instructions: "Run only one of them." });
     log.warn(`Disconnected from the hub: ${cause}. Reconnecting.`);
     const again = await retry(() => dialHub(client, options.request, accept, signal), { log, signal });
     if (!again) return;
@@ -77,7 +78,12 @@ async function retry(
   return undefined;
 }
 
-async function dialHub(client: Client, request: WireRequest, accept: Accept, signal: AbortSignal): Promise<Dialled> {
+async function dialHub(
+  client: Client,
+  request: WireRequest,
+  accept: StreamHandler,
+  signal: AbortSignal,
+): Promise<Dialled> {
   const authorization = await client.authorization();
   const url = new URL(client.baseUrl + request.path);
   const headers = { ...request.headers, ...(authorization && { authorization }) };

@@ -89,13 +89,13 @@ export class Gateway implements Service {
     const reason = new Failure("network_error", "The hub is shutting down.", { instructions: "Try again shortly." });
     this.#pool.refuseWith(reason);
     for (const deadline = Date.now() + drainMs; Date.now() < deadline; await Bun.sleep(20)) {
-      for (const access of endpoint.accesses()) endpoint.expel(access, reason, { callsMayFinish: true });
+      for (const access of endpoint.accesses()) endpoint.disconnect(access, reason, { callsMayFinish: true });
       // The port is closed, so a caller's input could only come by way of another replica.
-      if (!this.hub.isReplica) endpoint.sessions.refuseQuestions(reason);
+      if (!this.hub.isReplica) endpoint.sessions.failInputRequests(reason);
       if (endpoint.unanswered === 0) break;
     }
     clearInterval(this.#timer);
-    for (const access of endpoint.accesses()) endpoint.expel(access, reason);
+    for (const access of endpoint.accesses()) endpoint.disconnect(access, reason);
     await this.#following;
     await this.#pool.close();
   }
@@ -107,9 +107,9 @@ export class Gateway implements Service {
       list: () => endpoint.accesses(),
       holderOf: ({ binding }) => binding.caller,
       isAllowed: ({ binding }, holder) => binding.isAllowed(holder),
-      end: (access) => endpoint.expel(access, accessEnded()),
+      end: (access) => endpoint.disconnect(access, accessEnded()),
       onOutage(failure) {
-        for (const access of endpoint.accesses()) endpoint.expel(access, failure);
+        for (const access of endpoint.accesses()) endpoint.disconnect(access, failure);
       },
     });
     // Children, and sessions with remote servers.

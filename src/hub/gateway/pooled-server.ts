@@ -2,19 +2,19 @@ import { spawnChild } from "../../children/spawn.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import type { Log } from "../../diagnostics/log.ts";
 import { scrub } from "../../diagnostics/scrub.ts";
+import type { Call, ServerDescription } from "../../mcp/call.ts";
+import { withoutRoots } from "../../mcp/call.ts";
 import type { Backend, SessionIdentity } from "../../mcp/downstream/server-access.ts";
-import type { Call, ServerDescription } from "../../mcp/exchange.ts";
 import { UpstreamFailure } from "../../mcp/failures.ts";
 import { Json } from "../../mcp/json.ts";
 import { errorCodes, errorReply, type Limits, type Reply } from "../../mcp/message.ts";
-import { withoutRoots } from "../../mcp/roots.ts";
 import type { LocalTools } from "../../mcp/tools.ts";
 import { signInRequired } from "../../mcp/transports/remote.ts";
-import type { Catalogue } from "../../mcp/upstream/catalogue.ts";
 import { LocalUpstream } from "../../mcp/upstream/local.ts";
 import { openProgram, openRemote } from "../../mcp/upstream/open.ts";
 import type { Subscribers } from "../../mcp/upstream/subscribers.ts";
 import { Supervisor } from "../../mcp/upstream/supervisor.ts";
+import type { ToolCache } from "../../mcp/upstream/tool-cache.ts";
 import type { Upstream, UpstreamOwner } from "../../mcp/upstream/upstream.ts";
 import type { StoredServer } from "../registry/servers.ts";
 import type { Binding, PooledSpec } from "./binding.ts";
@@ -90,7 +90,7 @@ export class PooledServer implements Backend {
     return this.supervisor.upstream?.description ?? this.use((upstream) => upstream.description);
   }
 
-  catalogue(): Promise<Catalogue> {
+  toolCache(): Promise<ToolCache> {
     return this.use((upstream) => upstream.tools);
   }
 

@@ -1,5 +1,5 @@
+import type { Call } from "../../mcp/call.ts";
 import type { Backend, Send, ServerAccess, SessionIdentity } from "../../mcp/downstream/server-access.ts";
-import type { Call } from "../../mcp/exchange.ts";
 import { failureReply } from "../../mcp/failures.ts";
 import type { Limits, Reply } from "../../mcp/message.ts";
 import type { Hub } from "../hub.ts";

@@ -2,7 +2,7 @@ import WebSocket from "node-ws";
 import { replicaPath } from "../../api/routes/hub.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { maxFrameBytes } from "../../net/tunnel/frames.ts";
-import { type Accept, Tunnel } from "../../net/tunnel/tunnel.ts";
+import { type StreamHandler, Tunnel } from "../../net/tunnel/tunnel.ts";
 import { upgraderFor } from "../tunnels/sockets.ts";
 import { FrameCipher, handshake, nonceIn, randomText } from "./cipher.ts";
 
@@ -23,7 +23,7 @@ interface Wire {
 const handshakeHeader = "x-uip-replica";
 const dialTimeoutMs = 3000;
 /** A replica that goes silent is given up after three of these. */
-const beatMs = 2000;
+const heartbeatMs = 2000;
 
 export function dialPeer({ url, secret }: { url: string; secret: string }): Promise<PeerLink> {
   const own = randomText();
@@ -52,7 +52,12 @@ export function dialPeer({ url, secret }: { url: string; secret: string }): Prom
 }
 
 /** Upgrades the request of a replica that knows `secret`, and serves its streams. */
-export function acceptLink(request: Request, secret: string, accept: Accept, opened: (link: PeerLink) => void): void {
+export function acceptLink(
+  request: Request,
+  secret: string,
+  accept: StreamHandler,
+  opened: (link: PeerLink) => void,
+): void {
   const other = nonceIn(secret, request.headers.get(handshakeHeader) ?? "");
   if (!other) throw new Failure("permission_denied", "Only this hub's replicas may connect here.");
   let link: PeerLink | undefined;
@@ -72,12 +77,12 @@ function linkOver(
   wire: Wire,
   secret: string,
   { own, other }: { own: string; other: string },
-  accept?: Accept,
+  accept?: StreamHandler,
 ): PeerLink {
   const outgoing = new FrameCipher(secret, own, other, accept ? "listener" : "dialler");
   const incoming = new FrameCipher(secret, other, own, accept ? "dialler" : "listener");
   const terminate = (): void => wire.terminate();
-  const tunnel = new Tunnel({ send: (frame) => wire.send(outgoing.seal(frame)), terminate }, { accept, beatMs });
+  const tunnel = new Tunnel({ send: (frame) => wire.send(outgoing.seal(frame)), terminate }, { accept, heartbeatMs });
   const close = (): void => {
     tunnel.drop("the connection closed");
     terminate();

@@ -98,10 +98,10 @@ export class Replica implements Service {
 
   async #forward(link: Tunnel, request: Request, body: string, asked: Omit<McpPeerRequest, "head">): Promise<Response> {
     const { url, method, headers, signal } = request;
-    const isStanding = method === "GET" || headers.get("mcp-method") === "subscriptions/listen";
+    const isNotificationStream = method === "GET" || headers.get("mcp-method") === "subscriptions/listen";
     const open = async (head: unknown): Promise<Stream> => {
       const stream = link.open({ ...asked, head });
-      if (!isStanding) this.#track(stream);
+      if (!isNotificationStream) this.#track(stream);
       return stream;
     };
     try {

@@ -1,4 +1,4 @@
-import type { Duplex } from "../../children/program.ts";
+import type { RunningProgram } from "../../children/program.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { childOver } from "../../net/tunnel/child.ts";
 import type { Caller } from "../access/caller.ts";
@@ -44,7 +44,7 @@ export async function hostTerms(store: Store, caller: Caller, server: StoredServ
 }
 
 /** Starts a child on the host's machine. */
-export async function openHostedChild(hub: Hub, server: Hosted): Promise<Duplex> {
+export async function openHostedChild(hub: Hub, server: Hosted): Promise<RunningProgram> {
   const stream = await tunnelsOf(hub).open(tunnelName(server), null);
   if (!stream) throw notConnected(server);
   return childOver(stream);

@@ -1,7 +1,7 @@
 import type { TunnelStatus } from "../../api/routes/tunnels.ts";
 import { messageOf } from "../../diagnostics/failure.ts";
 import type { Log } from "../../diagnostics/log.ts";
-import { dismissedCode } from "../../net/tunnel/frames.ts";
+import { noReconnectCode } from "../../net/tunnel/frames.ts";
 import type { Stream } from "../../net/tunnel/stream.ts";
 import { Tunnel } from "../../net/tunnel/tunnel.ts";
 import type { Caller } from "../access/caller.ts";
@@ -103,7 +103,7 @@ export class LocalTunnels implements Tunnels, Service {
   }
 
   #dismiss(connected: Connected): Promise<void> {
-    return this.#end(connected, dismissedCode, "another host of this server has connected");
+    return this.#end(connected, noReconnectCode, "another host of this server has connected");
   }
 
   #end(connected: Connected, code: number, reason: string): Promise<void> {

@@ -12,30 +12,29 @@ import {
   tooLarge,
 } from "../message.ts";
 import { legacyVersions } from "../revisions.ts";
-import { splitChannel } from "./channel.ts";
-import { HttpChannel } from "./http-channel.ts";
-import { describesItself, ModernEdge } from "./modern.ts";
+import { hasModernMeta, ModernHandler } from "./modern.ts";
+import { HttpChannel, splitChannel } from "./response-channel.ts";
 import type { ServerAccess } from "./server-access.ts";
 import type { Session } from "./session.ts";
 import { type SessionRules, Sessions } from "./sessions.ts";
 
-/** Streamable HTTP towards callers of both eras, for any number of servers. */
+/** Serves Streamable HTTP to callers of both eras, for any number of servers. */
 export class Endpoint<Served extends ServerAccess> {
   readonly sessions: Sessions<Served>;
-  readonly #modern: ModernEdge;
+  readonly #modern: ModernHandler;
   readonly #open = new Map<HttpChannel, Served>();
 
   constructor(rules: SessionRules) {
     this.sessions = new Sessions(rules);
-    this.#modern = new ModernEdge(rules.prefix);
+    this.#modern = new ModernHandler(rules.prefix);
   }
 
   /** How many requests await their reply. */
   get unanswered(): number {
-    return this.#open.keys().reduce((count, channel) => count + (channel.isStanding ? 0 : 1), 0);
+    return this.#open.keys().reduce((count, channel) => count + (channel.isNotificationStream ? 0 : 1), 0);
   }
 
-  /** Everyone with a request, a stream or a held call. */
+  /** The access of every caller with an open request, stream or held call. */
   accesses(): Set<Served> {
     return new Set([...this.#open.values(), ...(this.#modern.accesses() as Served[])]);
   }
@@ -49,11 +48,11 @@ export class Endpoint<Served extends ServerAccess> {
     for (const channel of this.#open.keys()) channel.keepAlive(quietMs);
   }
 
-  /** Ends a host's streams and held calls and, unless they may finish, its other calls. */
-  expel(access: Served, reason: Failure, { callsMayFinish = false } = {}): void {
-    this.#modern.expel(access, reason);
+  /** Ends the streams and held calls that use this access and, unless they may finish, its other calls. */
+  disconnect(access: Served, reason: Failure, { callsMayFinish = false } = {}): void {
+    this.#modern.disconnect(access, reason);
     for (const [channel, own] of this.#open) {
-      if (own === access && (channel.isStanding || !callsMayFinish)) channel.onInterrupt?.(reason);
+      if (own === access && (channel.isNotificationStream || !callsMayFinish)) channel.onInterrupt?.(reason);
     }
   }
 
@@ -106,7 +105,7 @@ export class Endpoint<Served extends ServerAccess> {
 
   #modernRequest(request: Request, access: Served, message: RequestMessage): Promise<Response> {
     const channel = this.#channel(request, access);
-    channel.isStanding = message.method === "subscriptions/listen";
+    channel.isNotificationStream = message.method === "subscriptions/listen";
     channel.watchCaller();
     void this.#modern.request(message, access, channel, request.headers);
     return channel.response;
@@ -126,11 +125,11 @@ export class Endpoint<Served extends ServerAccess> {
   async #listen(request: Request, access: Served, session: Session): Promise<Response> {
     const backend = await access.backend(session);
     const channel = this.#channel(request, access);
-    channel.isStanding = true;
+    channel.isNotificationStream = true;
     session.listen(channel, backend);
     channel.watchCaller();
     if (channel.keepAlive()) return channel.response;
-    session.dismissed();
+    session.stopListening();
     return refuse(406, "A GET must accept text/event-stream.");
   }
 
@@ -157,7 +156,7 @@ export class Endpoint<Served extends ServerAccess> {
 
 function isModern(message: Message, headers: Headers): boolean {
   if (message.kind === "response") return false;
-  if (describesItself(message.params)) return true;
+  if (hasModernMeta(message.params)) return true;
   if (message.method === "initialize" || headers.has("mcp-session-id")) return false;
   const version = headers.get("mcp-protocol-version");
   return version !== null && !legacyVersions.includes(version);

@@ -1,12 +1,5 @@
+import { type Call, type Client, canAnswer, type InputRequest, type ServerDescription, unsupported } from "../call.ts";
 import { Cancellation } from "../cancellation.ts";
-import {
-  type Call,
-  type Client,
-  canAnswer,
-  type InputRequest,
-  type ServerDescription,
-  unsupported,
-} from "../exchange.ts";
 import { subjectOf } from "../headers.ts";
 import { Json } from "../json.ts";
 import {
@@ -19,7 +12,7 @@ import {
   responseText,
 } from "../message.ts";
 import { interactiveMethods } from "../revisions.ts";
-import type { ResponseChannel } from "./channel.ts";
+import type { ResponseChannel } from "./response-channel.ts";
 import type { Backend, Send, ServerAccess } from "./server-access.ts";
 import { forModernCaller, wantsLog } from "./translate.ts";
 
@@ -41,13 +34,13 @@ export function answer({ id, method, channel }: Round, reply: Reply, server?: Se
 }
 
 /**
- * A modern caller's call. If a legacy server asks a question, the caller is sent `input_required`, and the call is
- * held until the caller repeats it with the answer.
+ * A modern caller's call. If a legacy server sends an elicitation, sampling or roots request, the caller gets
+ * `input_required`, and the call is held until the caller repeats it with the response.
  */
 export class ModernCall {
   readonly cancellation = new Cancellation();
-  #questions?: Map<string, { question: InputRequest; resolve(reply: Reply): void }>;
-  #questionCount = 0;
+  #inputRequests?: Map<string, { inputRequest: InputRequest; resolve(reply: Reply): void }>;
+  #inputRequestCount = 0;
   /** Undefined while the call is held. */
   #round?: Round;
   #reply?: Reply;
@@ -56,10 +49,10 @@ export class ModernCall {
   constructor(
     private readonly first: Round,
     readonly access: ServerAccess,
-    /** Keeps the call, and returns the state with which to get it back. */
+    /** Holds the call, and returns the `requestState` that resumes it. */
     private readonly hold: (call: ModernCall) => string,
   ) {
-    this.#attend(first);
+    this.#attach(first);
   }
 
   /** `ownReply` answers in the server's place, where the request is not for the server to see. */
@@ -73,7 +66,7 @@ export class ModernCall {
       client,
       cancellation: this.cancellation,
       notify: (name, body) => this.#relay(name, body),
-      ask: (question) => this.#ask(question),
+      ask: (inputRequest) => this.#ask(inputRequest),
     };
     const send: Send = async (passed, backend) => {
       this.#server = await backend.describe();
@@ -91,16 +84,16 @@ export class ModernCall {
   }
 
   resume(round: Round): void {
-    this.#attend(round);
+    this.#attach(round);
     for (const [key, result] of round.params.get("inputResponses")?.members ?? []) {
       if (!result.isObject) continue;
-      this.#questions?.get(key)?.resolve({ result });
-      this.#questions?.delete(key);
+      this.#inputRequests?.get(key)?.resolve({ result });
+      this.#inputRequests?.delete(key);
     }
     this.#respond();
   }
 
-  #attend(round: Round): void {
+  #attach(round: Round): void {
     this.#round = round;
     round.channel.onInterrupt = (reason) => {
       if (!reason) {
@@ -113,15 +106,15 @@ export class ModernCall {
 
   #respond(): void {
     const round = this.#round;
-    if (!round || !(this.#reply || this.#questions?.size)) return;
+    if (!round || !(this.#reply || this.#inputRequests?.size)) return;
     this.#round = undefined;
     answer(round, this.#reply ?? this.#inputRequired(), this.#server);
   }
 
   #inputRequired(): Reply {
-    const requests = [...(this.#questions ?? [])].map(([key, { question }]) => [
+    const requests = [...(this.#inputRequests ?? [])].map(([key, { inputRequest }]) => [
       key,
-      { method: question.method, params: question.params },
+      { method: inputRequest.method, params: inputRequest.params },
     ]);
     const inputRequests = Object.fromEntries(requests);
     return { result: Json.of({ resultType: "input_required", inputRequests, requestState: this.hold(this) }) };
@@ -137,18 +130,18 @@ export class ModernCall {
     if (progressToken) channel.send(notificationText(method, params.with({ progressToken })));
   }
 
-  async #ask(question: InputRequest): Promise<Reply> {
-    if (!interactiveMethods.has(this.first.method) || !canAnswer(this.first.client, question)) {
-      return unsupported(question.method);
+  async #ask(inputRequest: InputRequest): Promise<Reply> {
+    if (!interactiveMethods.has(this.first.method) || !canAnswer(this.first.client, inputRequest)) {
+      return unsupported(inputRequest.method);
     }
-    const key = `input-${++this.#questionCount}`;
+    const key = `input-${++this.#inputRequestCount}`;
     const { promise, resolve } = Promise.withResolvers<Reply>();
-    this.#questions = (this.#questions ?? new Map()).set(key, { question, resolve });
-    question.signal.addEventListener("abort", () => {
-      this.#questions?.delete(key);
+    this.#inputRequests = (this.#inputRequests ?? new Map()).set(key, { inputRequest, resolve });
+    inputRequest.signal.addEventListener("abort", () => {
+      this.#inputRequests?.delete(key);
       resolve(errorReply(errorCodes.internalError, "The call ended before the client answered."));
     });
-    // Questions that arrive together go out together.
+    // Input requests that arrive together go out in one result.
     queueMicrotask(() => this.#respond());
     return promise;
   }

@@ -1,14 +1,22 @@
 import type { Failure } from "../../diagnostics/failure.ts";
+import type { Call, Client, ServerDescription } from "../call.ts";
 import { unanswered } from "../cancellation.ts";
-import type { Call, Client, ServerDescription } from "../exchange.ts";
 import { argumentHeaders, mismatchedHeader, routingHeaders } from "../headers.ts";
-import type { Json } from "../json.ts";
-import { errorCodes, errorReply, type Reply, type RequestMessage, responseText, withMeta } from "../message.ts";
-import { legacyVersions, metaKeys, modernVersion } from "../revisions.ts";
-import type { Tools } from "../upstream/catalogue.ts";
-import type { ResponseChannel } from "./channel.ts";
-import { listen } from "./listen.ts";
+import { Json } from "../json.ts";
+import {
+  errorCodes,
+  errorReply,
+  notificationText,
+  type Reply,
+  type RequestMessage,
+  responseText,
+  withMeta,
+} from "../message.ts";
+import { changingLists, legacyVersions, metaKeys, modernVersion, resourceUpdated } from "../revisions.ts";
+import type { Subscriber, Subscribers } from "../upstream/subscribers.ts";
+import type { Tools } from "../upstream/tool-cache.ts";
 import { answer, ModernCall, type Round } from "./modern-call.ts";
+import type { ResponseChannel } from "./response-channel.ts";
 import type { Backend, ServerAccess } from "./server-access.ts";
 import { discoverResult } from "./translate.ts";
 
@@ -21,12 +29,12 @@ const revisionKeys = {
   [metaKeys.logLevel]: undefined,
 };
 
-export function describesItself(params: Json): boolean {
+export function hasModernMeta(params: Json): boolean {
   return params.get("_meta")?.get(metaKeys.version) !== undefined;
 }
 
-/** Serves modern callers, who have no sessions. All that it keeps is the calls that wait for their answers. */
-export class ModernEdge {
+/** Serves modern callers, who have no sessions. Its only state is the calls that are held for their input. */
+export class ModernHandler {
   readonly #held = new Map<string, { call: ModernCall; expiry: NodeJS.Timeout }>();
 
   /** `prefix` is what the state of a held call starts with. */
@@ -52,7 +60,7 @@ export class ModernEdge {
       return held.resume(round);
     }
 
-    // Made before anything is awaited, so that it hears of a caller who leaves while the server starts.
+    // Created before the first await, so that it notices a caller who disconnects while the server starts.
     const call = new ModernCall(round, access, this.#hold);
     if (round.method !== "subscriptions/listen")
       return call.run((passed, ...server) => ownReply(passed, ...server, headers));
@@ -66,12 +74,12 @@ export class ModernEdge {
     }
   }
 
-  /** The hosts of the held calls. */
+  /** The access of each held call. */
   accesses(): ServerAccess[] {
     return Array.from(this.#held.values(), ({ call }) => call.access);
   }
 
-  expel(access: ServerAccess, reason: Failure): void {
+  disconnect(access: ServerAccess, reason: Failure): void {
     for (const [state, { call }] of this.#held)
       if (call.access === access) this.#release(state)?.cancellation.cancel(reason);
   }
@@ -119,7 +127,7 @@ function roundOf(message: RequestMessage, { user }: ServerAccess, channel: Respo
   return { ...message, params: withMeta(message.params, revisionKeys), client, channel };
 }
 
-/** The reply to a request that is not for the server to answer. */
+/** The gateway's own reply, or undefined if the request should go to the server. */
 async function ownReply(
   { method, params }: Call,
   backend: Backend,
@@ -128,20 +136,66 @@ async function ownReply(
 ): Promise<Reply | undefined> {
   if (method === "server/discover") return { result: discoverResult(server, backend.spansUsers) };
   if (server.era === "legacy") {
-    // Such a server would ignore the state, and run the call a second time.
+    // A legacy server would ignore the state, and run the call a second time.
     const expired = "The requestState is unknown, used or expired. Make the call again without it.";
     return params.get("requestState") && errorReply(errorCodes.invalidParams, expired);
   }
   if (method !== "tools/call" || !headers) return undefined;
-  const catalogue = await backend.catalogue();
+  const toolCache = await backend.toolCache();
   const check = async (listing: Promise<Tools>): Promise<string | undefined> => {
     const tool = (await listing.catch(() => undefined))?.get(params.get("name")?.string ?? "");
     return mismatchedHeader(headers, argumentHeaders(tool, params));
   };
-  const wrong = (await check(catalogue.known())) && (await check(catalogue.current()));
+  const wrong = (await check(toolCache.known())) && (await check(toolCache.current()));
   return wrong ? mismatch(wrong) : undefined;
 }
 
 function mismatch(header: string): Reply {
   return errorReply(errorCodes.headerMismatch, `The ${header} header is missing or does not match the body.`);
+}
+
+/** Serves `subscriptions/listen`: acknowledges the part of the filter that the server can honour, then relays it. */
+export async function listen(round: Round, subscribers: Subscribers, server: ServerDescription): Promise<void> {
+  const { id, params, channel } = round;
+  const filter = params.get("notifications") ?? Json.empty;
+  const tag = { [metaKeys.subscriptionId]: id };
+  const lists = changingLists.filter(
+    (list) => filter.get(list.filter)?.isTrue && server.capabilities.get(list.capability)?.get("listChanged")?.isTrue,
+  );
+  const send = (method: string, body: Json): boolean => channel.send(notificationText(method, withMeta(body, tag)));
+
+  // The acknowledgement must come first, so earlier notifications are queued.
+  let waiting: [string, Json][] | undefined = [];
+  let isOver = false;
+  const subscriber: Subscriber = {
+    uris: new Set(),
+    isListening: true,
+    notify(method, body) {
+      if (method !== resourceUpdated && !lists.some((list) => list.method === method)) return;
+      if (waiting) waiting.push([method, body]);
+      else send(method, body);
+    },
+    stopListening() {
+      isOver = true;
+      subscribers.remove(subscriber);
+      answer(round, { result: withMeta(Json.empty, tag) }, server);
+    },
+  };
+  channel.onInterrupt = subscriber.stopListening;
+  subscribers.add(subscriber);
+
+  const canSubscribe = server.capabilities.get("resources")?.get("subscribe")?.isTrue;
+  const uris = canSubscribe
+    ? (filter.get("resourceSubscriptions")?.items ?? []).flatMap((uri) => uri.string ?? [])
+    : [];
+  await Promise.allSettled(uris.map((uri) => subscribers.subscribe(subscriber, uri)));
+  if (isOver) return;
+
+  const notifications = {
+    ...Object.fromEntries(lists.map((list) => [list.filter, true])),
+    resourceSubscriptions: subscriber.uris.size > 0 ? uris.filter((uri) => subscriber.uris.has(uri)) : undefined,
+  };
+  if (!send("notifications/subscriptions/acknowledged", Json.of({ notifications }))) return subscriber.stopListening();
+  for (const [method, body] of waiting.splice(0)) send(method, body);
+  waiting = undefined;
 }

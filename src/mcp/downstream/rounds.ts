@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { type Call, needsInput } from "../call.ts";
 import { unanswered } from "../cancellation.ts";
-import { type Call, needsInput } from "../exchange.ts";
 import { UpstreamFailure } from "../failures.ts";
 import { Json } from "../json.ts";
 import type { Limits, Reply } from "../message.ts";
@@ -8,10 +8,10 @@ import type { Backend } from "./server-access.ts";
 
 const maxRounds = 32;
 
-/** A server that returns only its state wants to be asked again, though not at once. */
+/** The delay before a retry, when a server returns a `requestState` with no input requests. */
 const pauseMs = 250;
 
-/** Makes a legacy caller's call. If the server is modern, each `input_required` becomes requests to the caller, then a retry. */
+/** Makes a legacy caller's call. A modern server's `input_required` becomes requests to the caller, then a retry. */
 export async function callInRounds(call: Call, backend: Backend, limits: Limits): Promise<Reply> {
   for (let round = 1, next = call; ; round++) {
     const reply = await backend.call(next);
@@ -30,9 +30,9 @@ export async function callInRounds(call: Call, backend: Backend, limits: Limits)
 async function answersTo(inputRequired: Json, { ask, cancellation }: Call, limits: Limits): Promise<Reply> {
   const answers: [string, Json][] = [];
   for (const [key, request] of inputRequired.get("inputRequests")?.members ?? []) {
-    // The server has let go of the call, so nothing else would notice a caller that has vanished.
+    // No request is open at the server now, so no other timeout would catch a caller that never answers.
     const timer = setTimeout(() => cancellation.cancel(unanswered()), limits.silenceMs);
-    const answer = await ask({ ...questionIn(request), signal: cancellation.signal });
+    const answer = await ask({ ...inputRequestIn(request), signal: cancellation.signal });
     clearTimeout(timer);
     cancellation.throwIfCancelled();
     if (answer.error) return answer;
@@ -41,7 +41,7 @@ async function answersTo(inputRequired: Json, { ask, cancellation }: Call, limit
   return { result: Json.of(Object.fromEntries(answers)) };
 }
 
-function questionIn(request: Json): { method: string; params: Json } {
+function inputRequestIn(request: Json): { method: string; params: Json } {
   const params = request.get("params") ?? Json.empty;
   const lacksId = params.get("mode")?.string === "url" && !params.get("elicitationId");
   return {

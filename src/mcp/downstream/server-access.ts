@@ -1,12 +1,12 @@
-import type { Call, Client, ServerDescription } from "../exchange.ts";
+import type { Call, Client, ServerDescription } from "../call.ts";
 import type { Limits, Reply } from "../message.ts";
-import type { Catalogue } from "../upstream/catalogue.ts";
 import type { Subscribers } from "../upstream/subscribers.ts";
+import type { ToolCache } from "../upstream/tool-cache.ts";
 
-/** One server, as one caller may use it: all that the downstream edge knows of whoever runs it. */
+/** One caller's access to one server. This is all that downstream/ knows of the hub or the stdio bridge. */
 export interface ServerAccess {
   readonly user: string;
-  /** Sessions and held calls answer only to requests with the same owner. */
+  /** Only requests with the same owner may use a session or a held call. */
   readonly owner: string;
   readonly limits: Limits;
   /**
@@ -16,11 +16,11 @@ export interface ServerAccess {
   call(call: Call, send: Send, session?: SessionIdentity): Promise<Reply>;
   /** The server, for a notification stream. Throws a Failure. */
   backend(session?: SessionIdentity): Promise<Backend>;
-  /** Words an error for this caller. */
+  /** Turns an error into a reply, with only what this caller may see. */
   explain(error: unknown): Reply;
 }
 
-/** What the caller's era needs done to get a call answered by a server. */
+/** Sends a call to a server, in the way that the caller's era requires. */
 export type Send = (call: Call, backend: Backend) => Promise<Reply>;
 
 export interface SessionIdentity {
@@ -34,6 +34,6 @@ export interface Backend {
   /** Whether other users' calls go to the same upstream. */
   readonly spansUsers: boolean;
   describe(): Promise<ServerDescription>;
-  catalogue(): Promise<Catalogue>;
+  toolCache(): Promise<ToolCache>;
   call(call: Call): Promise<Reply>;
 }

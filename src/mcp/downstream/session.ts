@@ -1,6 +1,6 @@
 import type { Failure } from "../../diagnostics/failure.ts";
+import { type Call, type Client, canAnswer, type InputRequest, ownCall, unsupported } from "../call.ts";
 import { Cancellation } from "../cancellation.ts";
-import { type Call, type Client, canAnswer, type InputRequest, ownCall, unsupported } from "../exchange.ts";
 import { Json } from "../json.ts";
 import {
   cancellationText,
@@ -16,43 +16,43 @@ import {
 } from "../message.ts";
 import { latestLegacyVersion, legacyVersions, logLevels } from "../revisions.ts";
 import type { Subscriber, Subscribers } from "../upstream/subscribers.ts";
-import type { ResponseChannel } from "./channel.ts";
+import type { ResponseChannel } from "./response-channel.ts";
 import { callInRounds } from "./rounds.ts";
 import type { Backend, Send, ServerAccess } from "./server-access.ts";
 import { forLegacyCaller, initializeResult, wantsLog, withoutResourceLinks } from "./translate.ts";
 
 const subscriptionMethods = ["resources/subscribe", "resources/unsubscribe"];
 
-/** A legacy caller's session. It lives only here: the server may be shared, of another era, or restarted under it. */
+/** A legacy caller's session. It exists only in the gateway: the server may be shared, modern, or restarted. */
 export class Session implements Subscriber {
   readonly client: Client;
   readonly owner: string;
   readonly version: string;
   lastUsed = Date.now();
   // Thousands of sessions may lie idle, so the collections exist only while they are needed.
-  /** With the caller's id, which a careless caller may have used twice. */
+  /** Each running call, with the caller's request id. Not keyed by id, since a caller may use one twice. */
   #calls?: Map<Cancellation, string>;
-  #questions?: Map<number, (reply: Reply) => void>;
+  #inputRequests?: Map<number, (reply: Reply) => void>;
   #uris?: Set<string>;
-  #lastQuestionId = 0;
+  #lastRequestId = 0;
   #stream?: ResponseChannel;
   #subscribers?: Subscribers;
 
   constructor(
     readonly id: string,
     access: ServerAccess,
-    greeting: Json,
+    initializeParams: Json,
   ) {
-    const capabilities = greeting.get("capabilities");
+    const capabilities = initializeParams.get("capabilities");
     this.owner = access.owner;
     this.client = {
       era: "legacy",
       user: access.user,
       identity: this,
       capabilities: capabilities?.isObject ? capabilities : Json.empty,
-      info: greeting.get("clientInfo"),
+      info: initializeParams.get("clientInfo"),
     };
-    const wanted = greeting.get("protocolVersion")?.string;
+    const wanted = initializeParams.get("protocolVersion")?.string;
     this.version = legacyVersions.find((version) => version === wanted) ?? latestLegacyVersion;
   }
 
@@ -80,18 +80,18 @@ export class Session implements Subscriber {
   async request(message: RequestMessage, access: ServerAccess, channel: ResponseChannel): Promise<void> {
     const cancellation = new Cancellation();
     this.#calls = (this.#calls ?? new Map()).set(cancellation, message.id.text);
-    // A broken connection is no cancellation in this era.
+    // In the legacy era, a broken connection does not cancel the call.
     channel.onInterrupt = (reason) => reason && cancellation.cancel(reason);
     const reply = await this.#answer(message, access, channel, cancellation).catch((error) => access.explain(error));
-    // What the caller has cancelled itself is no longer listed, and gets no reply.
+    // A call that the caller cancelled has been removed from the map, and gets no reply.
     channel.finish(this.#calls?.delete(cancellation) ? responseText(message.id, reply) : undefined);
     if (this.#calls?.size === 0) this.#calls = undefined;
     this.lastUsed = Date.now();
   }
 
-  /** Takes the caller's answers and notifications. */
+  /** Handles the caller's responses and notifications. */
   accept(message: Exclude<Message, RequestMessage>): void {
-    if (message.kind === "response") this.#questions?.get(message.id.number ?? 0)?.(message.reply);
+    if (message.kind === "response") this.#inputRequests?.get(message.id.number ?? 0)?.(message.reply);
     if (message.kind !== "notification" || message.method !== "notifications/cancelled") return;
     for (const [cancellation, id] of this.#calls ?? []) {
       if (id !== message.params.get("requestId")?.text) continue;
@@ -100,11 +100,11 @@ export class Session implements Subscriber {
     }
   }
 
-  /** Makes this the stream for what belongs to no call. A newer one takes the place of an older. */
+  /** Sets the stream for messages that belong to no call. It replaces any earlier one. */
   listen(channel: ResponseChannel, backend: Backend): void {
     this.#stream?.finish();
     this.#stream = channel;
-    channel.onInterrupt = () => this.dismissed();
+    channel.onInterrupt = () => this.stopListening();
     this.#join(backend.subscribers);
   }
 
@@ -112,7 +112,7 @@ export class Session implements Subscriber {
     if (this.#stream) this.#relay(this.#stream, method, params);
   }
 
-  dismissed(): void {
+  stopListening(): void {
     this.#stream?.finish();
     this.#stream = undefined;
     this.lastUsed = Date.now();
@@ -120,14 +120,14 @@ export class Session implements Subscriber {
     this.#subscribers = undefined;
   }
 
-  /** Answers the open questions in the caller's place, with an error. */
-  refuseQuestions({ message }: Failure): void {
-    for (const answer of this.#questions?.values() ?? []) answer(errorReply(errorCodes.internalError, message));
+  /** Answers the server's open input requests with an error, on the caller's behalf. */
+  failInputRequests({ message }: Failure): void {
+    for (const answer of this.#inputRequests?.values() ?? []) answer(errorReply(errorCodes.internalError, message));
   }
 
   end(reason: Failure): void {
     for (const cancellation of this.#calls?.keys() ?? []) cancellation.cancel(reason);
-    this.dismissed();
+    this.stopListening();
   }
 
   async #answer(
@@ -146,7 +146,7 @@ export class Session implements Subscriber {
       client: this.client,
       cancellation,
       notify: (name, body) => this.#relay(channel, name, body),
-      ask: (question) => this.#ask(question, channel),
+      ask: (inputRequest) => this.#ask(inputRequest, channel),
     };
     const send: Send = subscriptionMethods.includes(method)
       ? (passed, backend) => this.#subscription(passed, backend)
@@ -165,8 +165,8 @@ export class Session implements Subscriber {
     const uri = params.get("uri")?.string;
     if (uri === undefined) return errorReply(errorCodes.invalidParams, `${method} needs a uri.`);
     this.#join(subscribers);
-    if (method === "resources/subscribe") return subscribers.follow(this, uri);
-    subscribers.unfollow(this, uri);
+    if (method === "resources/subscribe") return subscribers.subscribe(this, uri);
+    subscribers.unsubscribe(this, uri);
     return emptyResult;
   }
 
@@ -181,11 +181,11 @@ export class Session implements Subscriber {
       channel.send(notificationText(method, params));
   }
 
-  async #ask(question: InputRequest, channel: ResponseChannel): Promise<Reply> {
-    const { method, params, signal } = question;
-    if (!canAnswer(this.client, question)) return unsupported(method);
+  async #ask(inputRequest: InputRequest, channel: ResponseChannel): Promise<Reply> {
+    const { method, params, signal } = inputRequest;
+    if (!canAnswer(this.client, inputRequest)) return unsupported(method);
     const send = (text: string): boolean => channel.send(text) || (this.#stream?.send(text) ?? false);
-    const id = ++this.#lastQuestionId;
+    const id = ++this.#lastRequestId;
     const { promise, resolve } = Promise.withResolvers<Reply>();
     const withdraw = (): void => {
       send(cancellationText(id, "The answer is no longer needed."));
@@ -194,10 +194,10 @@ export class Session implements Subscriber {
     if (signal.aborted || !send(requestText(id, method, params))) {
       return errorReply(errorCodes.internalError, "The client has no open stream on which to be asked.");
     }
-    this.#questions = (this.#questions ?? new Map()).set(id, resolve);
+    this.#inputRequests = (this.#inputRequests ?? new Map()).set(id, resolve);
     signal.addEventListener("abort", withdraw);
     return promise.finally(() => {
-      this.#questions?.delete(id);
+      this.#inputRequests?.delete(id);
       signal.removeEventListener("abort", withdraw);
     });
   }

@@ -13,14 +13,14 @@ export interface SessionRules {
   ended(session: Session): void;
 }
 
-/** Many clients never say goodbye. One that comes back later than this gets 404, and starts a new session. */
+/** Many clients never send DELETE. One that comes back later than this gets 404, and starts a new session. */
 const lifetimeMs = 24 * 3_600_000;
 
-const sharedGreetings = { count: 64, length: 4096 };
+const internLimits = { count: 64, length: 4096 };
 
 /** One user's sessions with one server. */
-export interface SessionGroup<Access> {
-  /** With which the first was opened. */
+interface SessionGroup<Access> {
+  /** The access that the first of these sessions was opened with. */
   readonly access: Access;
   readonly sessions: Set<Session>;
 }
@@ -28,7 +28,7 @@ export interface SessionGroup<Access> {
 export class Sessions<Access extends ServerAccess> {
   readonly #byId = new Map<string, Session>();
   readonly #byOwner = new Map<string, SessionGroup<Access>>();
-  readonly #greetings = new Map<string, Json>();
+  readonly #internedParams = new Map<string, Json>();
 
   constructor(private readonly rules: SessionRules) {}
 
@@ -36,7 +36,7 @@ export class Sessions<Access extends ServerAccess> {
     return this.#byId.size;
   }
 
-  open(access: Access, greeting: Json): Session {
+  open(access: Access, initializeParams: Json): Session {
     const limit = this.rules.maxSessions();
     if (this.size >= limit) this.#makeRoom(this.size + 1 - limit);
     if (this.size >= limit) {
@@ -44,7 +44,7 @@ export class Sessions<Access extends ServerAccess> {
         instructions: "Close some, or have an admin raise it: uip hub config set maxSessions <number>",
       });
     }
-    const session = new Session(this.rules.prefix + crypto.randomUUID(), access, this.#shared(greeting));
+    const session = new Session(this.rules.prefix + crypto.randomUUID(), access, this.#intern(initializeParams));
     this.#byId.set(session.id, session);
     const group = this.#byOwner.get(access.owner) ?? { access, sessions: new Set() };
     this.#byOwner.set(access.owner, group);
@@ -74,15 +74,15 @@ export class Sessions<Access extends ServerAccess> {
     for (const session of sessions) this.end(session, reason);
   }
 
-  refuseQuestions(reason: Failure): void {
-    for (const session of this.#byId.values()) session.refuseQuestions(reason);
+  failInputRequests(reason: Failure): void {
+    for (const session of this.#byId.values()) session.failInputRequests(reason);
   }
 
   expire(): void {
     for (const session of this.#idleFor(lifetimeMs)) this.end(session);
   }
 
-  /** Ends no more than it must: an idle session may belong to a client that cannot start another by itself. */
+  /** Ends as few as possible: an idle session may belong to a client that cannot start another by itself. */
   #makeRoom(count: number): void {
     const longestIdle = this.#idleFor(this.rules.idleMs()).sort((a, b) => a.lastUsed - b.lastUsed);
     for (const session of longestIdle.slice(0, count)) this.end(session);
@@ -96,12 +96,12 @@ export class Sessions<Access extends ServerAccess> {
       .toArray();
   }
 
-  /** The greeting is most of what an idle session holds, and clients of one kind all send the same. */
-  #shared(greeting: Json): Json {
-    const known = this.#greetings.get(greeting.text);
-    if (known || greeting.text.length > sharedGreetings.length) return known ?? greeting;
-    if (this.#greetings.size >= sharedGreetings.count) this.#greetings.clear();
-    this.#greetings.set(greeting.text, greeting);
-    return greeting;
+  /** Interns `initialize` params. They are most of an idle session's memory, and clients of one kind send the same. */
+  #intern(initializeParams: Json): Json {
+    const known = this.#internedParams.get(initializeParams.text);
+    if (known || initializeParams.text.length > internLimits.length) return known ?? initializeParams;
+    if (this.#internedParams.size >= internLimits.count) this.#internedParams.clear();
+    this.#internedParams.set(initializeParams.text, initializeParams);
+    return initializeParams;
   }
 }

@@ -12,14 +12,14 @@ import {
   responseText,
   tooLarge,
 } from "../message.ts";
-import { type ResponseChannel, splitChannel } from "./channel.ts";
-import { describesItself, ModernEdge } from "./modern.ts";
+import { hasModernMeta, ModernHandler } from "./modern.ts";
+import { type ResponseChannel, splitChannel } from "./response-channel.ts";
 import type { ServerAccess } from "./server-access.ts";
 import { Session } from "./session.ts";
 
 /** Serves one caller of either era on a pair of byte streams. */
-export class StdioEdge {
-  readonly #modern = new ModernEdge("");
+export class StdioEndpoint {
+  readonly #modern = new ModernHandler("");
   /** The modern requests under way, by id. */
   readonly #open = new Map<string, ResponseChannel>();
   readonly #calls = new Set<Promise<void>>();
@@ -50,7 +50,7 @@ export class StdioEdge {
   close(): void {
     const reason = cancelled("The client has gone.");
     this.#session?.end(reason);
-    this.#modern.expel(this.access, reason);
+    this.#modern.disconnect(this.access, reason);
     for (const channel of this.#open.values()) channel.onInterrupt?.();
   }
 
@@ -72,7 +72,7 @@ export class StdioEdge {
   }
 
   async #request(message: RequestMessage, channel = this.#channel(message.id.text)): Promise<void> {
-    if (describesItself(message.params)) {
+    if (hasModernMeta(message.params)) {
       this.#open.set(message.id.text, channel);
       return this.#modern.request(message, this.access, channel);
     }

@@ -1,6 +1,6 @@
-// What differs between the eras in the bodies of messages. A caller of the server's own era gets them as they came.
+// Translates message bodies between the eras. A caller of the server's own era gets them unchanged.
 
-import type { Client, ServerDescription } from "../exchange.ts";
+import type { Client, ServerDescription } from "../call.ts";
 import { Json } from "../json.ts";
 import { codeOf, errorCodes, type Reply, withMeta } from "../message.ts";
 import { type Era, legacyVersions, logLevels, metaKeys, modernVersion, withoutTasks } from "../revisions.ts";
@@ -37,7 +37,7 @@ export function forModernCaller(method: string, reply: Reply, server?: ServerDes
   }
   const { result } = reply;
   const resultType = result.get("resultType")?.string ?? "complete";
-  // What a server gives to anyone, a gateway gives only to those whom it has let in.
+  // The gateway requires authentication, so even a public result must not go into a shared cache.
   const caching = resultType === "complete" &&
     cacheable.test(method) && { ttlMs: result.get("ttlMs") ?? 0, cacheScope: "private" };
   const meta = result.get("_meta") ?? Json.empty;

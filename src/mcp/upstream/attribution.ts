@@ -1,4 +1,4 @@
-import type { Call } from "../exchange.ts";
+import type { Call } from "../call.ts";
 import { errorCodes, errorReply, type Reply } from "../message.ts";
 
 /** Why a message cannot be attributed to one call. */

@@ -1,5 +1,5 @@
 import { Failure } from "../../diagnostics/failure.ts";
-import type { Call } from "../exchange.ts";
+import type { Call } from "../call.ts";
 import { silent, stopped, Undelivered, UpstreamFailure } from "../failures.ts";
 import type { Json } from "../json.ts";
 import {

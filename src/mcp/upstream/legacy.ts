@@ -1,12 +1,12 @@
-import { type Call, type ClientInfo, ownCall, ownInfo, type ServerDescription } from "../exchange.ts";
+import { type Call, type ClientInfo, ownCall, ownInfo, type ServerDescription } from "../call.ts";
 import { resultOf } from "../failures.ts";
 import { Json } from "../json.ts";
 import { notificationText, type Reply } from "../message.ts";
 import { latestLegacyVersion } from "../revisions.ts";
-import { Catalogue } from "./catalogue.ts";
 import type { Connection } from "./connection.ts";
+import { ToolCache } from "./tool-cache.ts";
 import type { Upstream } from "./upstream.ts";
-import { briefly, startingMs } from "./waiting.ts";
+import { orTimeout, startingMs } from "./upstream.ts";
 
 /** Initializes the session once, with `client`'s capabilities, however many callers then share it. */
 export async function initialize(connection: Connection, client: ClientInfo): Promise<ServerDescription> {
@@ -28,7 +28,7 @@ export async function initialize(connection: Connection, client: ClientInfo): Pr
 
 /** A server of 2025-11-25 or before. */
 export class LegacyUpstream implements Upstream {
-  readonly tools = new Catalogue((call) => this.call(call));
+  readonly tools = new ToolCache((call) => this.call(call));
   #logging?: Promise<unknown>;
 
   private constructor(
@@ -36,20 +36,24 @@ export class LegacyUpstream implements Upstream {
     readonly description: ServerDescription,
   ) {}
 
-  static async start(connection: Connection, description: ServerDescription, isDeaf = false): Promise<LegacyUpstream> {
+  static async start(
+    connection: Connection,
+    description: ServerDescription,
+    skipsEventStream = false,
+  ): Promise<LegacyUpstream> {
     const { transport } = connection;
     // Ignore a failure here: the first call will meet it too, and has a caller to report it to.
     const sent = transport.send(notificationText("notifications/initialized", Json.empty)).catch(() => {});
-    await briefly(sent, startingMs(connection.limits));
+    await orTimeout(sent, startingMs(connection.limits));
     // Servers may send input requests on the GET stream, so open it before the first call.
-    if (transport.listen && !isDeaf) await briefly(transport.listen());
+    if (transport.listen && !skipsEventStream) await orTimeout(transport.listen());
     return new LegacyUpstream(connection, description);
   }
 
   call(call: Call): Promise<Reply> {
     if (!call.client.logLevel || !this.description.capabilities.get("logging")) return this.connection.request(call);
     // Callers want different log levels, so ask the server for everything and filter for each caller.
-    this.#logging ??= briefly(this.#request("logging/setLevel", { level: "debug" }), 2000).catch(() => {});
+    this.#logging ??= orTimeout(this.#request("logging/setLevel", { level: "debug" }), 2000).catch(() => {});
     return this.#logging.then(() => this.connection.request(call));
   }
 

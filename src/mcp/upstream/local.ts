@@ -1,15 +1,15 @@
 import { Failure } from "../../diagnostics/failure.ts";
-import { type Call, ownInfo, type ServerDescription } from "../exchange.ts";
+import { type Call, ownInfo, type ServerDescription } from "../call.ts";
 import { silent } from "../failures.ts";
 import { Json } from "../json.ts";
 import { errorCodes, errorReply, type Reply } from "../message.ts";
 import type { LocalTools, ToolResult } from "../tools.ts";
-import { Catalogue } from "./catalogue.ts";
+import { ToolCache } from "./tool-cache.ts";
 import type { Upstream, UpstreamOwner } from "./upstream.ts";
 
 /** Presents tools implemented in this process as a server. */
 export class LocalUpstream implements Upstream {
-  readonly tools = new Catalogue((call) => this.call(call));
+  readonly tools = new ToolCache((call) => this.call(call));
   readonly description: ServerDescription;
   /** The last `tools/list` result that was returned. */
   #listed?: string;

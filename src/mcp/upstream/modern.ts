@@ -1,15 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { type Call, ownCall, ownInfo, type ServerDescription } from "../call.ts";
 import type { Cancellation } from "../cancellation.ts";
-import { type Call, ownCall, ownInfo, type ServerDescription } from "../exchange.ts";
 import { silent } from "../failures.ts";
 import { argumentHeaders, encodeHeaders, routingHeaders } from "../headers.ts";
 import { Json } from "../json.ts";
 import { codeOf, emptyResult, errorCodes, errorReply, type Reply, withMeta } from "../message.ts";
 import { changingLists, metaKeys, modernVersion, withoutTasks } from "../revisions.ts";
-import { Catalogue, type Tools } from "./catalogue.ts";
 import type { Connection, RequestOptions } from "./connection.ts";
+import { ToolCache, type Tools } from "./tool-cache.ts";
 import type { Upstream, UpstreamOwner } from "./upstream.ts";
-import { briefly, startingMs } from "./waiting.ts";
+import { orTimeout, startingMs } from "./upstream.ts";
 
 /** Sends `server/discover`. Undefined if the server does not support our modern revision. */
 export async function discover(connection: Connection): Promise<ServerDescription | undefined> {
@@ -28,7 +28,7 @@ export async function discover(connection: Connection): Promise<ServerDescriptio
 
 /** A server of 2026-07-28. */
 export class ModernUpstream implements Upstream {
-  readonly tools = new Catalogue((call) => this.call(call));
+  readonly tools = new ToolCache((call) => this.call(call));
   /** By resource URI, or `undefined` for the lists. */
   readonly #subscriptions = new Map<string | undefined, Cancellation>();
 
@@ -48,7 +48,7 @@ export class ModernUpstream implements Upstream {
       (list) => description.capabilities.get(list.capability)?.get("listChanged")?.isTrue,
     );
     const filter = Object.fromEntries(lists.map((list) => [list.filter, true]));
-    if (lists.length > 0) await briefly(upstream.#listen(undefined, filter).catch(() => {}));
+    if (lists.length > 0) await orTimeout(upstream.#listen(undefined, filter).catch(() => {}));
     return upstream;
   }
 
@@ -68,7 +68,7 @@ export class ModernUpstream implements Upstream {
       return errorReply(errorCodes.methodNotFound, "The server does not support resource subscriptions.");
     }
     const { silenceMs } = this.connection.limits;
-    const reply = await briefly(this.#listen(uri, { resourceSubscriptions: [uri] }), silenceMs);
+    const reply = await orTimeout(this.#listen(uri, { resourceSubscriptions: [uri] }), silenceMs);
     if (!reply?.result) this.unsubscribe(uri);
     if (reply) return reply;
     throw silent("subscriptions/listen", silenceMs);

@@ -1,7 +1,7 @@
 // Detects a server's transport and revision, and connects to it.
 
-import type { Duplex } from "../../children/program.ts";
-import type { ClientInfo, ServerDescription } from "../exchange.ts";
+import type { RunningProgram } from "../../children/program.ts";
+import type { ClientInfo, ServerDescription } from "../call.ts";
 import { Undelivered, UpstreamFailure } from "../failures.ts";
 import type { Remote } from "../transports/remote.ts";
 import { sseTransport } from "../transports/sse.ts";
@@ -12,7 +12,7 @@ import { Connection } from "./connection.ts";
 import { initialize, LegacyUpstream } from "./legacy.ts";
 import { discover, ModernUpstream } from "./modern.ts";
 import type { Upstream, UpstreamOwner } from "./upstream.ts";
-import { briefly } from "./waiting.ts";
+import { orTimeout } from "./upstream.ts";
 
 interface OpenOptions {
   owner: UpstreamOwner;
@@ -21,14 +21,14 @@ interface OpenOptions {
   /** Skips `server/discover`: some legacy servers crash on it. */
   isLegacy?: boolean;
   /** Opens no GET stream, for a session that needs only the replies to its calls. */
-  isDeaf?: boolean;
+  skipsEventStream?: boolean;
 }
 
 /** Some legacy servers never answer `server/discover`. After this long, `initialize` is sent as well. */
 const probeMs = 3000;
 
-export async function openProgram(start: () => Promise<Duplex>, options: OpenOptions): Promise<Upstream> {
-  let program: Duplex | undefined;
+export async function openProgram(start: () => Promise<RunningProgram>, options: OpenOptions): Promise<Upstream> {
+  let program: RunningProgram | undefined;
   const dial: Dial = async (receiver) => {
     program = await start();
     return stdioTransport(program, receiver);
@@ -38,8 +38,8 @@ export async function openProgram(start: () => Promise<Duplex>, options: OpenOpt
   } catch (error) {
     if (!(error instanceof UpstreamFailure && program)) throw error;
     // A program that fails the handshake has often said why on stderr.
-    const ending = await briefly(program.ended);
-    throw new UpstreamFailure(error.summary, { stderr: ending?.stderr, ...error.circumstances });
+    const exit = await orTimeout(program.ended);
+    throw new UpstreamFailure(error.summary, { stderr: exit?.stderr, ...error.circumstances });
   }
 }
 
@@ -76,7 +76,7 @@ async function open(dial: Dial, options: OpenOptions, probeTimeoutMs = probeMs):
   }
   const upstream = await (outcome.era === "modern"
     ? ModernUpstream.start(connection, outcome, owner)
-    : LegacyUpstream.start(connection, outcome, options.isDeaf));
+    : LegacyUpstream.start(connection, outcome, options.skipsEventStream));
   connection.events = owner;
   return upstream;
 }
@@ -91,11 +91,11 @@ async function negotiate(
     (description) => description ?? ("legacy" as const),
     () => "legacy" as const,
   );
-  const answer = await briefly(probe, probeTimeoutMs);
+  const answer = await orTimeout(probe, probeTimeoutMs);
   if (answer === "legacy") return initialize(connection, client);
   if (answer) return answer;
 
   const session = initialize(connection, client);
   const lateAnswer = probe.then(async (late) => (late === "legacy" ? session : ("is modern" as const)));
-  return Promise.race([lateAnswer, session.catch(async () => (await briefly(lateAnswer, probeMs)) ?? session)]);
+  return Promise.race([lateAnswer, session.catch(async () => (await orTimeout(lateAnswer, probeMs)) ?? session)]);
 }

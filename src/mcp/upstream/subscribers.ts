@@ -1,4 +1,4 @@
-import type { Notify } from "../exchange.ts";
+import type { Notify } from "../call.ts";
 import type { Json } from "../json.ts";
 import { emptyResult, type Reply } from "../message.ts";
 import { announcesChange, resourceUpdated } from "../revisions.ts";
@@ -11,7 +11,7 @@ export interface Subscriber {
   readonly isListening: boolean;
   notify: Notify;
   /** Called when the server is closed and no more notifications will come. */
-  dismissed(): void;
+  stopListening(): void;
 }
 
 interface Subscriptions {
@@ -60,7 +60,7 @@ export class Subscribers {
     for (const uri of subscriber.uris) if (!this.#isSubscribed(uri)) this.server.unsubscribe(uri);
   }
 
-  async follow(subscriber: Subscriber, uri: string): Promise<Reply> {
+  async subscribe(subscriber: Subscriber, uri: string): Promise<Reply> {
     if (this.#isSubscribed(uri)) {
       subscriber.uris.add(uri);
       return emptyResult;
@@ -70,7 +70,7 @@ export class Subscribers {
     return request.reply;
   }
 
-  unfollow(subscriber: Subscriber, uri: string): void {
+  unsubscribe(subscriber: Subscriber, uri: string): void {
     if (subscriber.uris.delete(uri) && !this.#isSubscribed(uri)) this.server.unsubscribe(uri);
   }
 
@@ -83,10 +83,10 @@ export class Subscribers {
     }
   }
 
-  dismiss(): void {
+  closeAll(): void {
     const members = [...this.#members];
     this.#members.clear();
-    for (const subscriber of members) subscriber.dismissed();
+    for (const subscriber of members) subscriber.stopListening();
   }
 
   #request(uri: string): SubscriptionRequest {

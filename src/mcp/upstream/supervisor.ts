@@ -1,13 +1,13 @@
 import { once } from "node:events";
 import type { Log } from "../../diagnostics/log.ts";
-import { ownCall } from "../exchange.ts";
+import { ownCall } from "../call.ts";
 import { stopped, Undelivered, UpstreamFailure } from "../failures.ts";
 import { Json } from "../json.ts";
 import type { Limits } from "../message.ts";
 import { changingLists } from "../revisions.ts";
 import { Subscribers } from "./subscribers.ts";
 import type { Upstream, UpstreamOwner } from "./upstream.ts";
-import { briefly } from "./waiting.ts";
+import { orTimeout } from "./upstream.ts";
 
 interface SupervisorOptions {
   open(owner: UpstreamOwner): Promise<Upstream>;
@@ -93,7 +93,7 @@ export class Supervisor {
   async close({ callsMayFinish = false } = {}): Promise<void> {
     this.#isClosed = true;
     this.#current = undefined;
-    this.subscribers.dismiss();
+    this.subscribers.closeAll();
     const runs = [...this.#runs];
     for (const run of runs) if (run.calls === 0 || !callsMayFinish) this.#stop(run);
     await Promise.all(runs.map(({ lifetime: { signal } }) => signal.aborted || once(signal, "abort")));
@@ -151,7 +151,7 @@ export class Supervisor {
   /** One silent call may be a slow tool. If a ping gets no reply either, not even an error, the server is stuck. */
   async #checkLiveness(run: Run, silence: UpstreamFailure): Promise<void> {
     const ping = run.upstream?.call(ownCall("ping")).catch(() => undefined);
-    if (ping && !(await briefly(ping, pingTimeoutMs))) this.#ended(run, silence);
+    if (ping && !(await orTimeout(ping, pingTimeoutMs))) this.#ended(run, silence);
   }
 
   /** Subscribes again on a new upstream, and tells subscribers that its lists may have changed. */

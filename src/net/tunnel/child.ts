@@ -1,16 +1,16 @@
 import * as v from "valibot";
 import { maxQueuedBytes } from "../../children/pipes.ts";
-import type { Duplex, Ending, Launch } from "../../children/program.ts";
+import type { Launch, ProgramExit, RunningProgram } from "../../children/program.ts";
 import { spawnChild } from "../../children/spawn.ts";
 import { pipeToStream, readableOf, type Stream } from "./stream.ts";
 
-const ending = v.object({ exitCode: v.nullable(v.number()), summary: v.string(), stderr: v.string() });
+const exit = v.object({ exitCode: v.nullable(v.number()), summary: v.string(), stderr: v.string() });
 
 /** How long the last of a dead child's output may take; a process that it left behind can hold the pipe open. */
 const outputGraceMs = 5000;
 
 /** The hosting machine's end: each stream runs `launch` once. The hub cannot influence the command. */
-export async function serveChild(stream: Stream, launch: Launch): Promise<Ending> {
+export async function serveChild(stream: Stream, launch: Launch): Promise<ProgramExit> {
   const child = spawnChild(launch);
   const feed = async (): Promise<void> => {
     for (let chunk = await stream.read(); chunk; chunk = await stream.read()) child.write(chunk);
@@ -27,8 +27,9 @@ export async function serveChild(stream: Stream, launch: Launch): Promise<Ending
 }
 
 /** The hub's end. */
-export function childOver(stream: Stream): Duplex {
-  const closeAs = (summary: string): void => stream.close({ exitCode: null, summary, stderr: "" } satisfies Ending);
+export function childOver(stream: Stream): RunningProgram {
+  const closeAs = (summary: string): void =>
+    stream.close({ exitCode: null, summary, stderr: "" } satisfies ProgramExit);
   let queuedBytes = 0;
   return {
     output: readableOf(stream),
@@ -39,7 +40,7 @@ export function childOver(stream: Stream): Duplex {
       void stream.write(bytes).then(() => (queuedBytes -= bytes.length));
     },
     ended: stream.closed.then((reason) =>
-      v.is(ending, reason) ? reason : { exitCode: null, summary: "lost the connection to its host", stderr: "" },
+      v.is(exit, reason) ? reason : { exitCode: null, summary: "lost the connection to its host", stderr: "" },
     ),
     stop: async () => closeAs("was stopped"),
   };

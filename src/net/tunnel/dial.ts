@@ -4,8 +4,8 @@ import { Agent, type IncomingMessage } from "node:http";
 import WebSocket from "node-ws";
 import { networkFailure } from "../failures.ts";
 import { socketOptionsFor } from "../socket-options.ts";
-import { dismissedCode, maxFrameBytes } from "./frames.ts";
-import { type Accept, Tunnel } from "./tunnel.ts";
+import { maxFrameBytes, noReconnectCode } from "./frames.ts";
+import { type StreamHandler, Tunnel } from "./tunnel.ts";
 
 interface Destination {
   url: URL;
@@ -22,14 +22,14 @@ export interface Refusal {
 
 export interface Dialled {
   /** Resolves when the connection has ended. */
-  lost: Promise<{ cause: string; dismissed: boolean }>;
+  lost: Promise<{ cause: string; mustNotReconnect: boolean }>;
 }
 
 const handshakeTimeoutMs = 10_000;
 const refusalCharacters = 16 * 1024;
 
 /** Opens a tunnel and serves its streams until it is lost, or `signal` ends it. */
-export async function dial(to: Destination, accept: Accept, signal: AbortSignal): Promise<Dialled | Refusal> {
+export async function dial(to: Destination, accept: StreamHandler, signal: AbortSignal): Promise<Dialled | Refusal> {
   const { url, headers, socketPath } = to;
   const socketOptions = socketPath
     ? { agent: new Agent({ socketPath } as object) }
@@ -46,13 +46,13 @@ export async function dial(to: Destination, accept: Accept, signal: AbortSignal)
     socket.on("unexpected-response", (_, reply) => void refusalIn(reply).then(resolve, reject).finally(hangUp));
     socket.on("open", () => {
       const tunnel = new Tunnel({ send: (frame) => socket.send(frame), terminate: hangUp }, { accept });
-      let dismissed = false;
+      let mustNotReconnect = false;
       socket.on("message", (message: Buffer) => tunnel.receive(message));
       socket.on("close", (code, reason) => {
-        dismissed = code === dismissedCode;
+        mustNotReconnect = code === noReconnectCode;
         tunnel.drop(String(reason) || "the connection closed");
       });
-      resolve({ lost: tunnel.lost.then((cause) => ({ cause, dismissed })) });
+      resolve({ lost: tunnel.lost.then((cause) => ({ cause, mustNotReconnect })) });
     });
   });
 }

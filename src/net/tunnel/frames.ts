@@ -24,7 +24,7 @@ interface Frame {
 export const maxFrameBytes = 1024 * 1024;
 
 /** The WebSocket close code with which a hub tells the other end not to reconnect. */
-export const dismissedCode = 4000;
+export const noReconnectCode = 4000;
 
 const headerBytes = 5;
 

@@ -10,12 +10,12 @@ interface TunnelSocket {
 }
 
 /** Serves a stream that the other end opened. */
-export type Accept = (stream: Stream, request: unknown) => Promise<void>;
+export type StreamHandler = (stream: Stream, request: unknown) => Promise<void>;
 
 interface TunnelOptions {
   /** Set only at the end that dialled, since the hub opens every stream. */
-  accept?: Accept;
-  beatMs?: number;
+  accept?: StreamHandler;
+  heartbeatMs?: number;
 }
 
 /** Often enough for proxies that drop a connection after a minute of silence. */
@@ -37,7 +37,7 @@ export class Tunnel {
     private readonly socket: TunnelSocket,
     private readonly options: TunnelOptions = {},
   ) {
-    this.#heartbeatTimer = setInterval(() => this.#heartbeat(), options.beatMs ?? defaultHeartbeatMs);
+    this.#heartbeatTimer = setInterval(() => this.#heartbeat(), options.heartbeatMs ?? defaultHeartbeatMs);
   }
 
   open(request: unknown): Stream {

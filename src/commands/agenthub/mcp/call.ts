@@ -38,7 +38,7 @@ export default defineCommand({
     const server = await readServer(folder, args.slug);
     const [{ gatewayOf, toolResultOf, withSession }, { ownCall }] = await Promise.all([
       import("../../../client/servers/mcp.ts"),
-      import("../../../mcp/exchange.ts"),
+      import("../../../mcp/call.ts"),
     ]);
 
     progress(`Calling ${args.tool}`);

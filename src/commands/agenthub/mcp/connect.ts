@@ -22,23 +22,23 @@ export default defineCommand({
     const { args, log, signal } = invocation;
     const folder = await connectToFolder(invocation);
     const server = await readServer(folder, args.slug);
-    const [{ Bridge }, { gatewayOf }, { StdioEdge }, { briefly }] = await Promise.all([
+    const [{ Bridge }, { gatewayOf }, { StdioEndpoint }, { orTimeout }] = await Promise.all([
       import("../../../client/servers/bridge.ts"),
       import("../../../client/servers/mcp.ts"),
       import("../../../mcp/downstream/stdio.ts"),
-      import("../../../mcp/upstream/waiting.ts"),
+      import("../../../mcp/upstream/upstream.ts"),
     ]);
 
     const { stdin, stdout } = process;
     const bridge = new Bridge(gatewayOf(folder.client, server), log);
-    const edge = new StdioEdge(bridge, (line) => stdout.write(`${line}\n`));
+    const endpoint = new StdioEndpoint(bridge, (line) => stdout.write(`${line}\n`));
     await Promise.race([
-      edge.read(stdin).then(() => briefly(edge.drain(), lastRepliesMs)),
+      endpoint.read(stdin).then(() => orTimeout(endpoint.drain(), lastRepliesMs)),
       new Promise((readerLeft) => stdout.on("error", readerLeft)),
       signal.aborted || once(signal, "abort"),
     ]);
     stdin.destroy();
-    edge.close();
+    endpoint.close();
     await bridge.close();
     await new Promise((flushed) => stdout.write("", flushed));
     return undefined;

@@ -1,5 +1,5 @@
+import type { Call } from "../../../mcp/call.ts";
 import type { Send } from "../../../mcp/downstream/server-access.ts";
-import type { Call } from "../../../mcp/exchange.ts";
 import type { Reply } from "../../../mcp/message.ts";
 import { authorize } from "./authorize.ts";
 import { pin } from "./pin.ts";

@@ -1,5 +1,5 @@
 import type { CallOutcome } from "../../../api/routes/gateway.ts";
-import { needsInput } from "../../../mcp/exchange.ts";
+import { needsInput } from "../../../mcp/call.ts";
 import { CallLog } from "../call-log.ts";
 import type { Step } from "./step.ts";
 

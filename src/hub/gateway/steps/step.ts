@@ -1,4 +1,4 @@
-import type { Call } from "../../../mcp/exchange.ts";
+import type { Call } from "../../../mcp/call.ts";
 import type { Json } from "../../../mcp/json.ts";
 import type { Reply } from "../../../mcp/message.ts";
 import type { Hub } from "../../hub.ts";

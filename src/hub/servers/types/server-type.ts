@@ -1,5 +1,5 @@
 import type { Payload } from "../../../api/server-types/server-type.ts";
-import type { Duplex, Launch } from "../../../children/program.ts";
+import type { Launch, RunningProgram } from "../../../children/program.ts";
 import type { LocalTools } from "../../../mcp/tools.ts";
 import type { Fetch } from "../../../net/fetch.ts";
 import type { Caller } from "../../access/caller.ts";
@@ -50,7 +50,7 @@ export interface UseContext<Settings = Payload> {
  */
 export type UpstreamSpec =
   | { via: "child"; launch: Launch }
-  | { via: "duplex"; identity: string; open(): Promise<Duplex> }
+  | { via: "duplex"; identity: string; open(): Promise<RunningProgram> }
   | {
       via: "http";
       identity: string;

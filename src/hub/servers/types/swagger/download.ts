@@ -2,7 +2,7 @@ import { Failure } from "../../../../diagnostics/failure.ts";
 import { readCapped } from "../../../../net/capped.ts";
 import type { Fetch } from "../../../../net/fetch.ts";
 import { bundle } from "../../../../openapi/bundle.ts";
-import type { Limits } from "../../../../openapi/limits.ts";
+import type { DocumentLimits } from "../../../../openapi/limits.ts";
 import type { Node } from "../../../../openapi/tree.ts";
 
 interface Download {
@@ -10,7 +10,7 @@ interface Download {
   anonymous: Fetch;
   /** With the server's headers; absent if it has none. */
   credentialed?: () => Promise<Fetch>;
-  limits: Limits;
+  limits: DocumentLimits;
 }
 
 const timeoutSeconds = 120;

@@ -1,20 +1,49 @@
 import type { Failure } from "../../diagnostics/failure.ts";
-import type { ResponseChannel } from "./channel.ts";
 
-/** What a caller may leave unread before it is given no more notifications. */
+/** Carries messages back to a caller, for one request or one notification stream. */
+export interface ResponseChannel {
+  /** Sends a message ahead of the reply. False if it cannot be delivered. */
+  send(text: string): boolean;
+  /** Ends the response, with the reply unless the request was cancelled. `status` is for HTTP. */
+  finish(text?: string, status?: number): void;
+  /** Called when the caller disconnects or, with a reason, when the gateway disconnects it. */
+  onInterrupt?: (reason?: Failure) => void;
+}
+
+/** Gives each request of a batch its own channel, and sends their replies together. */
+export function splitChannel(channel: ResponseChannel, count: number): ResponseChannel[] {
+  const replies: string[] = [];
+  let open = count;
+  const parts = Array.from(
+    { length: count },
+    (): ResponseChannel => ({
+      send: (text) => channel.send(text),
+      finish(text) {
+        if (text) replies.push(text);
+        if (--open === 0) channel.finish(replies.length > 0 ? `[${replies.join(",")}]` : undefined);
+      },
+    }),
+  );
+  channel.onInterrupt = (reason) => {
+    for (const part of parts) part.onInterrupt?.(reason);
+  };
+  return parts;
+}
+
+/** How much a caller may leave unread before its notifications are dropped. */
 const maxBacklogBytes = 4 * 2 ** 20;
 
 const jsonHeaders = new Headers({ "content-type": "application/json" });
 const streamHeaders = { "content-type": "text/event-stream", "cache-control": "no-store", "x-accel-buffering": "no" };
 
-/** An HTTP response that is plain JSON, unless something has to be said before the reply: then it is an event stream. */
+/** An HTTP response: plain JSON, or an event stream if a message has to go before the reply. */
 export class HttpChannel implements ResponseChannel {
   readonly #response = Promise.withResolvers<Response>();
   readonly #startedAt = Date.now();
   #stream?: ReadableStreamDefaultController<Uint8Array>;
   #isOver = false;
-  /** A stream with no reply to wait for. If its caller falls behind, it ends, so that the caller knows. */
-  isStanding = false;
+  /** A stream that carries only notifications. If its caller falls behind, it is closed rather than lose some. */
+  isNotificationStream = false;
   onInterrupt?: (reason?: Failure) => void;
 
   constructor(
@@ -30,12 +59,12 @@ export class HttpChannel implements ResponseChannel {
     return this.#write(event(text));
   }
 
-  /** A comment, which keeps proxies and clients from giving up on a call that has been quiet for this long. */
+  /** Sends an SSE comment if the call is at least this old, so that proxies and clients do not time out. */
   keepAlive(quietMs = 0): boolean {
     return Date.now() - this.#startedAt >= quietMs && this.#write(":\n\n");
   }
 
-  /** Notices a caller that leaves before the response has begun, too. */
+  /** Also detects a caller that disconnects before the response has begun. */
   watchCaller(): void {
     const { signal } = this.request;
     const left = (): void => this.onInterrupt?.();
@@ -60,7 +89,7 @@ export class HttpChannel implements ResponseChannel {
     const stream = this.#isOver ? undefined : (this.#stream ?? this.#beginStream());
     if (!stream) return false;
     if ((stream.desiredSize ?? 0) < -maxBacklogBytes) {
-      if (this.isStanding) this.onInterrupt?.();
+      if (this.isNotificationStream) this.onInterrupt?.();
       return false;
     }
     stream.enqueue(Buffer.from(text));

@@ -1,4 +1,4 @@
-import { type Call, ownCall } from "../exchange.ts";
+import { type Call, ownCall } from "../call.ts";
 import { resultOf, UpstreamFailure } from "../failures.ts";
 import { Json } from "../json.ts";
 import { codeOf, errorCodes, type Reply } from "../message.ts";
@@ -8,7 +8,7 @@ export type Tools = ReadonlyMap<string, Json>;
 const maxPages = 1000;
 
 /** Caches a server's tools by name, from all pages of `tools/list`. */
-export class Catalogue {
+export class ToolCache {
   #known?: Promise<Tools>;
   #loading?: Promise<Tools>;
 
