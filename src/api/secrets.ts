@@ -4,7 +4,7 @@ import { referencedAsset, type SettingsWithAssets } from "./asset-references.ts"
 export const mask = "****";
 
 /** The settings of a server, process or agent that can hold secrets. */
-export interface SecretBearing extends SettingsWithAssets {
+export interface SettingsWithSecrets extends SettingsWithAssets {
   uri?: string;
   swaggerUrl?: string;
   baseUrl?: string;
@@ -39,11 +39,11 @@ function containsSecret(value: string): boolean {
   return names.some(([, name = ""]) => isSecretName(name));
 }
 
-export function maskSecrets<Settings extends SecretBearing>(settings: Settings): Settings {
+export function maskSecrets<Settings extends SettingsWithSecrets>(settings: Settings): Settings {
   return mapSecrets(settings, () => mask);
 }
 
-export function secretsIn(settings: SecretBearing): Secret[] {
+export function secretsIn(settings: SettingsWithSecrets): Secret[] {
   const secrets: Secret[] = [];
   mapSecrets(settings, (secret) => {
     secrets.push(secret);
@@ -53,9 +53,9 @@ export function secretsIn(settings: SecretBearing): Secret[] {
 }
 
 /** Replaces each `****` with the stored secret, and refuses one for which none is stored. */
-export function restoreSecrets<Settings extends SecretBearing>(
+export function restoreSecrets<Settings extends SettingsWithSecrets>(
   given: Settings,
-  stored: SecretBearing | undefined,
+  stored: SettingsWithSecrets | undefined,
 ): Settings {
   const kept = secretsIn(stored ?? {});
   return mapSecrets(given, ({ field, place, value }) => {
@@ -71,7 +71,7 @@ export function restoreSecrets<Settings extends SecretBearing>(
 }
 
 /** The secrets of `before` that `after` neither keeps nor replaces. Either may be masked. */
-export function droppedSecrets(before: SecretBearing, after: SecretBearing): Secret[] {
+export function droppedSecrets(before: SettingsWithSecrets, after: SettingsWithSecrets): Secret[] {
   const remaining = new Set<string>();
   // A password for another host replaces the old one too.
   const slot = ({ field, place }: Secret): string => `${field} ${place.replace(/ for \S+/, "")}`.toLowerCase();
@@ -84,7 +84,10 @@ export function droppedSecrets(before: SecretBearing, after: SecretBearing): Sec
 }
 
 /** Replaces each secret. An asset reference is not one: it is shown as written. */
-function mapSecrets<Settings extends SecretBearing>(settings: Settings, map: (secret: Secret) => string): Settings {
+function mapSecrets<Settings extends SettingsWithSecrets>(
+  settings: Settings,
+  map: (secret: Secret) => string,
+): Settings {
   return walk(settings, (secret) =>
     secret.value === "" || referencedAsset(secret.value) ? secret.value : map(secret),
   );
@@ -92,7 +95,7 @@ function mapSecrets<Settings extends SecretBearing>(settings: Settings, map: (se
 
 type Visit = (place: string, value: string) => string;
 
-function walk<Settings extends SecretBearing>(settings: Settings, map: (secret: Secret) => string): Settings {
+function walk<Settings extends SettingsWithSecrets>(settings: Settings, map: (secret: Secret) => string): Settings {
   const mapped = { ...settings };
   const visitor = (field: string): Visit => {
     const seen = new Map<string, number>();
@@ -164,8 +167,8 @@ function walkUrl(url: string, visit: Visit): string {
 }
 
 /** Whether `after` points at a scheme, host or port that `before` did not. */
-export function movesOrigin(before: SecretBearing, after: SecretBearing): boolean {
-  const originsOf = (settings: SecretBearing): string[] =>
+export function movesOrigin(before: SettingsWithSecrets, after: SettingsWithSecrets): boolean {
+  const originsOf = (settings: SettingsWithSecrets): string[] =>
     urlFields.flatMap((field) => URL.parse(settings[field] ?? "")?.origin ?? []);
   const known = originsOf(before);
   return originsOf(after).some((origin) => !known.includes(origin));

@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { Failure } from "../diagnostics/failure.ts";
 import { privateDirectory, uipHome } from "../files/home.ts";
 import { writeAtomically } from "../files/write.ts";
-import type { RequestContext } from "./request.ts";
 
 export type Login = EmbeddedLogin | RemoteLogin;
 
@@ -80,13 +79,6 @@ export function requireLogin(profile: string): Login {
 /** Whether the environment supplies the login. An explicit --profile takes precedence. */
 export function usesEnvironment(profile: string): boolean {
   return profile === "default" && process.env.UIPATH_CLI_ENABLE_ENV_AUTH?.trim().toLowerCase() === "true";
-}
-
-/** The login that commands run with. */
-export async function currentLogin({ profile, ...context }: RequestContext & { profile: string }): Promise<Login> {
-  if (!usesEnvironment(profile)) return requireLogin(profile);
-  const { environmentLogin } = await import("./environment-login.ts");
-  return environmentLogin(context);
 }
 
 /** Replaces a profile's login. Logging in to the same tenant again keeps the default folder. */

@@ -2,7 +2,6 @@ import type { Failure } from "../diagnostics/failure.ts";
 import { codeOf, networkFailure } from "../net/failures.ts";
 import type { Fetch } from "../net/fetch.ts";
 import { version } from "../self.ts";
-import { type HttpRequest, mayHaveHappened } from "./request.ts";
 
 export function isLoopback({ hostname }: URL): boolean {
   return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
@@ -26,11 +25,10 @@ export function wasCutOff(error: unknown): boolean {
   return codeOf(error) === "ECONNRESET" || codeOf(error) === "EPIPE";
 }
 
-export function connectionFailure(error: unknown, { method, url }: HttpRequest): Failure {
+export function connectionFailure(error: unknown, url: string): Failure {
   const failure = networkFailure(new URL(url), error, wasCutOff(error));
   const proxies = Object.keys(process.env).filter((name) => /^(https?|all)_proxy$/i.test(name) && process.env[name]);
-  if (method !== "GET" && wasCutOff(error)) failure.details.instructions = mayHaveHappened;
-  else if (proxies.length > 0 && !isLoopback(new URL(url))) {
+  if (proxies.length > 0 && !isLoopback(new URL(url))) {
     failure.details.instructions += ` Also check the proxy in ${proxies.join(" and ")}, and NO_PROXY.`;
   }
   return failure;

@@ -41,7 +41,7 @@ const maxRetries = 3;
 const longestWaitMs = 60_000;
 const temporaryStatuses = [408, 502, 503, 504, 524];
 
-export const mayHaveHappened = "The change may have been made all the same: check before you try again.";
+const mayHaveHappened = "The change may have been made all the same: check before you try again.";
 
 /** Returns the reply, whatever its status. A request is retried only where that cannot do anything twice. */
 export async function sendRequest(fetch: Fetch, request: HttpRequest, options: Options): Promise<HttpReply> {
@@ -81,8 +81,11 @@ export async function sendRequest(fetch: Fetch, request: HttpRequest, options: O
         if (signal.aborted) throw new Failure("cancelled", "Cancelled.");
         if (error instanceof Failure) throw error;
         const { connectionFailure, wasCutOff } = await import("./network.ts");
-        if (!attempt.options.retry || method !== "GET" || !wasCutOff(error)) throw connectionFailure(error, request);
-        await waitToRetry(backoffMs(attempt), options);
+        if (attempt.options.retry && method === "GET" && wasCutOff(error))
+          return waitToRetry(backoffMs(attempt), options);
+        const failure = connectionFailure(error, url);
+        if (method !== "GET" && wasCutOff(error)) failure.details.instructions = mayHaveHappened;
+        throw failure;
       },
       async onResponseError(attempt) {
         const reply = replyOf(attempt.response);

@@ -25,7 +25,7 @@ export class Hub {
     readonly store: Store,
     readonly paths: HubPaths,
     readonly log: Log,
-    /** The REST API, for the `platform` servers that offer it as tools. It is passed in, since it lies above them. */
+    /** The REST API, which `platform` servers offer as tools. It is passed in, since they may not import `http/`. */
     readonly serveApi: (request: Request, caller: Caller) => Promise<Response>,
   ) {}
 

@@ -4,8 +4,7 @@ import { privateDirectory } from "../files/home.ts";
 import { tryLock } from "../files/lock.ts";
 import { requireCaller } from "./access/caller.ts";
 import { createLink } from "./access/console-sessions.ts";
-import type { ListenOptions } from "./http/listen.ts";
-import { listen, listenLocally } from "./http/listen.ts";
+import { type ListenOptions, listen, listenLocally } from "./http/listen.ts";
 import { choosePublicUrl } from "./http/public-url.ts";
 import type { Hub } from "./hub.ts";
 import { openHub } from "./open.ts";
@@ -74,7 +73,7 @@ async function takeAddresses(
 ): Promise<Pick<ServingHub, "url" | "replicaUrl">> {
   const url = await choosePublicUrl(hub, options.publicUrl, ownUrl(options, port));
   if (!hub.isReplica) return { url };
-  const { outwardAddress } = await import("./replicas/address.ts");
+  const { outwardAddress } = await import("./replicas/replica.ts");
   const host = isEveryAddress(options.host) ? await outwardAddress(hub.store) : options.host;
   const replicaUrl = options.advertiseUrl ?? ownUrl({ ...options, host }, port);
   await (await replicaOf(hub)).join(replicaUrl);

@@ -175,4 +175,4 @@ export const connectionTargets = {
   },
 } as const;
 
-export type TargetKind = keyof typeof connectionTargets;
+export type ConnectionTargetKind = keyof typeof connectionTargets;

@@ -1,5 +1,11 @@
 import { isRecord } from "../../formats/json.ts";
-import { escapeControls } from "../terminal.ts";
+import { escapeControls, type Screen } from "../terminal.ts";
+
+export interface View {
+  screen: Screen;
+  /** Which keys of a list's rows to show. */
+  columns?: string[];
+}
 
 /** Text as it is, nothing for null, and anything else as JSON. */
 export function textOf(value: unknown): string {

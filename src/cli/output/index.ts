@@ -2,13 +2,7 @@ import { asJson, isRecord } from "../../formats/json.ts";
 import type { Outcome } from "../command.ts";
 import type { Envelope } from "../envelope.ts";
 import type { Format } from "../globals.ts";
-import type { Screen } from "../terminal.ts";
-
-export interface View {
-  screen: Screen;
-  /** Which keys of a list's rows to show. */
-  columns?: string[];
-}
+import type { View } from "./cells.ts";
 
 const renderers = {
   markdown: async () => (await import("./markdown.ts")).markdown,

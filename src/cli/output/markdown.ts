@@ -1,7 +1,6 @@
 import { isRecord } from "../../formats/json.ts";
 import { type Envelope, notesOf } from "../envelope.ts";
-import { columnsOf, isFlat, isRows, oneLine, readable } from "./cells.ts";
-import type { View } from "./index.ts";
+import { columnsOf, isFlat, isRows, oneLine, readable, type View } from "./cells.ts";
 
 export function markdown(envelope: Envelope, { columns }: View): string[] {
   const note = (text: string): string => `> ${escaped(text)}`;

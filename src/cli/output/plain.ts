@@ -1,8 +1,7 @@
 import { isRecord } from "../../formats/json.ts";
 import type { Envelope } from "../envelope.ts";
 import { escapeControls } from "../terminal.ts";
-import { isScalar, textOf } from "./cells.ts";
-import type { View } from "./index.ts";
+import { isScalar, textOf, type View } from "./cells.ts";
 
 /** For scripts: a lone value as it is, a list of values one to a line, and anything else as `path=value` lines. */
 export function plain(envelope: Envelope, { screen }: View): string[] {

@@ -1,8 +1,7 @@
 import { isRecord } from "../../formats/json.ts";
 import { type Envelope, type FailureEnvelope, notesOf } from "../envelope.ts";
 import { alignPairs, indent, padEnd, type Screen, widest } from "../terminal.ts";
-import { columnsOf, isFlat, isRows, oneLine, readable } from "./cells.ts";
-import type { View } from "./index.ts";
+import { columnsOf, isFlat, isRows, oneLine, readable, type View } from "./cells.ts";
 
 const gap = 2;
 const narrowestColumn = 12;

@@ -1,5 +1,5 @@
 import { referencedAssets, refuseEmbeddedReferences } from "../../api/asset-references.ts";
-import { connectionTargets, type TargetKind } from "../../api/routes/connections.ts";
+import { type ConnectionTargetKind, connectionTargets } from "../../api/routes/connections.ts";
 import { platformRoutes } from "../../api/routes/platform.ts";
 import { droppedSecrets, mask, restoreSecrets, secretsIn } from "../../api/secrets.ts";
 import { Failure, invalidField } from "../../diagnostics/failure.ts";
@@ -58,7 +58,7 @@ export function refuseCarriedCredentials({ given, after }: Change, connectionId:
 /** Refuses a move to another origin while users have their own connections to the old one. */
 export async function refuseCarriedUserConnections(
   { client, folderKey }: InFolder,
-  kind: TargetKind,
+  kind: ConnectionTargetKind,
   slug: string,
 ): Promise<void> {
   const { routes, userConnections } = connectionTargets[kind];

@@ -1,6 +1,6 @@
 import { joinArguments, needsQuotes } from "../../api/arguments.ts";
 import { headerSyntax, type PairSyntax, type Pairs, toLines, variableSyntax } from "../../api/pairs.ts";
-import type { SecretBearing } from "../../api/secrets.ts";
+import type { SettingsWithSecrets } from "../../api/secrets.ts";
 import type { Payload } from "../../api/server-types/server-type.ts";
 import { Failure, invalidField } from "../../diagnostics/failure.ts";
 import type { Client } from "../client.ts";
@@ -10,7 +10,7 @@ import type { Client } from "../client.ts";
 type ClientTarget = Pick<Client, "target">;
 
 /** The checked fields of a server, process or agent: flat, with pairs as objects and arguments as a list. */
-export type Settings = SecretBearing & Payload;
+export type Settings = SettingsWithSecrets & Payload;
 
 export function toWire({ target }: ClientTarget, settings: Settings): Payload {
   const spell = (pairs: Pairs, syntax: PairSyntax): string =>

@@ -17,7 +17,7 @@ import { type Credentials, signIn } from "../../client/sign-in.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { openLocalHub } from "../scope/connect.ts";
 import { describeLogin } from "./describe.ts";
-import type { LoginArgs } from "./index.ts";
+import type { LoginArgs } from "./flags.ts";
 
 type FlagName = keyof LoginArgs;
 

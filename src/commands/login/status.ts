@@ -1,5 +1,6 @@
 import { defineCommand } from "../../cli/command.ts";
-import { currentLogin, readLogin, uipFor, usesEnvironment, waysToLogIn } from "../../client/logins.ts";
+import { currentLogin } from "../../client/current-login.ts";
+import { readLogin, uipFor, usesEnvironment, waysToLogIn } from "../../client/logins.ts";
 import { describeLogin } from "./describe.ts";
 
 export default defineCommand({

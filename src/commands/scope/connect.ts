@@ -1,7 +1,8 @@
 import type { Flags } from "../../api/flags.ts";
 import type { Invocation } from "../../cli/command.ts";
 import { type Client, createClient } from "../../client/client.ts";
-import { currentLogin, type Login, type RemoteLogin } from "../../client/logins.ts";
+import { currentLogin } from "../../client/current-login.ts";
+import type { Login, RemoteLogin } from "../../client/logins.ts";
 import type { TokenRenewer } from "../../client/token-renewer.ts";
 import type { EmbeddedHub } from "../../hub/embedded.ts";
 

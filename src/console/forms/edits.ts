@@ -1,5 +1,5 @@
 import { referencedAssets } from "../../api/asset-references.ts";
-import { droppedSecrets, movesOrigin, type SecretBearing } from "../../api/secrets.ts";
+import { droppedSecrets, movesOrigin, type SettingsWithSecrets } from "../../api/secrets.ts";
 import { confirm } from "../ui/confirm.tsx";
 import type { Values } from "./form.ts";
 
@@ -26,12 +26,12 @@ export async function mergeEdits(opened: Values, mine: Values, theirs: Values): 
 }
 
 /** Asks before an edit erases a secret, which cannot be read back, or sends an asset somewhere new. */
-export async function confirmEdit(before: SecretBearing, after: SecretBearing): Promise<boolean> {
+export async function confirmEdit(before: SettingsWithSecrets, after: SettingsWithSecrets): Promise<boolean> {
   const dropped = droppedSecrets(before, after).map(({ place }) => place);
   return (await mayErase(dropped)) && mayMoveAssets(before, after);
 }
 
-async function mayMoveAssets(before: SecretBearing, after: SecretBearing): Promise<boolean> {
+async function mayMoveAssets(before: SettingsWithSecrets, after: SettingsWithSecrets): Promise<boolean> {
   const carried = referencedAssets(after).filter((asset) => referencedAssets(before).includes(asset));
   if (carried.length === 0 || !movesOrigin(before, after)) return true;
   const consequence = `The URL now points at another origin, which will be sent the value of ${carried.join(" and ")}.`;

@@ -107,7 +107,7 @@ export async function currentCaller(store: Store, callerId: CallerId): Promise<C
   return caller?.hasExpired ? undefined : caller;
 }
 
-/** The same, but throws in place of undefined. */
+/** Like `currentCaller`, but throws instead of returning undefined. */
 export async function requireCaller(store: Store, callerId: CallerId): Promise<Caller> {
   const caller = await currentCaller(store, callerId);
   if (caller) return caller;

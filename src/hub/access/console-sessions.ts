@@ -1,13 +1,12 @@
 import { consolePath, linkParameter, type SignInLink } from "../../api/routes/console.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { configuration } from "../store/settings.ts";
-import type { Db, Store } from "../store/store.ts";
-import { system } from "../store/store.ts";
+import { type Db, type Store, system } from "../store/store.ts";
 import { now, type Tables } from "../store/tables.ts";
 import type { Caller } from "./caller.ts";
-import { hashToken, issueToken, originOf } from "./tokens.ts";
+import { apiTokenOf, hashToken, issueToken } from "./tokens.ts";
 
-// The console's links and sessions. Each descends from the API token that led to it, if one did, and ends with it.
+// The console's sign-in links and sessions. If an API token was used to get one, it ends when that token does.
 
 const lifetimeMs = { link: 5 * 60_000, session: 7 * 86_400_000 };
 
@@ -19,7 +18,7 @@ interface Issued {
 export async function createLink(store: Store, caller: Caller): Promise<SignInLink> {
   const { root } = await configuration(store);
   const { token, expiresAt } = await store.write(caller, async ({ db }) =>
-    issue(db, "link", caller.userId, await originOf(db, caller)),
+    issue(db, "link", caller.userId, await apiTokenOf(db, caller)),
   );
   return { url: `${root}${consolePath}#${linkParameter}=${token}`, expiresAt };
 }

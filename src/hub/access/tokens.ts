@@ -2,12 +2,11 @@ import type { Token } from "../../api/routes/users.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import type { Db, Store } from "../store/store.ts";
 import { now, type Tables } from "../store/tables.ts";
-import type { Caller } from "./caller.ts";
-import { readCaller, unauthenticated } from "./caller.ts";
+import { type Caller, readCaller, unauthenticated } from "./caller.ts";
 import { findUser } from "./users.ts";
 
 const defaultLifetime = "90d";
-/** Tokens made with tokens form a chain, and a database follows one only so far when the first is revoked. */
+/** Tokens made with tokens form a chain, and databases limit how deep a cascading delete goes. */
 const maxOwnTokens = 100;
 
 const unitMs: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
@@ -35,7 +34,7 @@ export async function callerWithToken(store: Store, kind: Tables["tokens"]["kind
   return caller;
 }
 
-/** Stores a token's hash, and returns the token, which cannot be had again. */
+/** Stores a new token's hash and returns the token, which cannot be read back later. */
 export async function issueToken(db: Db, token: NewToken): Promise<string> {
   const secret = `uip_${Buffer.from(crypto.getRandomValues(new Uint8Array(32))).toString("base64url")}`;
   await db
@@ -52,19 +51,19 @@ export function createToken(
 ): Promise<Token & { token: string }> {
   return store.change(caller, async ({ db }) => {
     const holder = await holderFor(db, caller, user);
-    const held = await db
+    const existing = await db
       .selectFrom("tokens")
       .select("name")
       .where("kind", "=", "api")
       .where("user_id", "=", holder.id)
       .execute();
     const isIndependent = caller.may("issueIndependentTokens");
-    if (!isIndependent && held.length >= maxOwnTokens) {
+    if (!isIndependent && existing.length >= maxOwnTokens) {
       throw new Failure("conflict", `${holder.name} already has the limit of ${maxOwnTokens} tokens.`, {
         instructions: "Revoke some with 'uip hub token revoke'.",
       });
     }
-    if (held.some((token) => token.name === name)) {
+    if (existing.some((token) => token.name === name)) {
       throw new Failure("conflict", `${holder.name} already has a token '${name}'.`, {
         instructions: "Choose another name, or revoke that token first.",
         fields: { name: ["is taken."] },
@@ -75,14 +74,14 @@ export function createToken(
         ? Infinity
         : Date.now() + Number.parseInt(expiresIn, 10) * (unitMs[expiresIn.slice(-1)] ?? 0);
     // Otherwise a user could outlast the expiry or revocation of the token that an admin gave them.
-    const origin = isIndependent ? undefined : await originOf(db, caller);
-    const end = Math.min(wanted, origin?.expires_at ? Date.parse(origin.expires_at) : Infinity);
+    const parent = isIndependent ? undefined : await apiTokenOf(db, caller);
+    const end = Math.min(wanted, parent?.expires_at ? Date.parse(parent.expires_at) : Infinity);
     const expiresAt = end === Infinity ? undefined : new Date(end).toISOString();
     const token = await issueToken(db, {
       user_id: holder.id,
       kind: "api",
       name,
-      parent_id: origin?.id ?? null,
+      parent_id: parent?.id ?? null,
       expires_at: expiresAt ?? null,
     });
     return { name, user: holder.name, token, createdAt: now(), expiresAt };
@@ -111,9 +110,9 @@ export function revokeToken(store: Store, caller: Caller, name: string, user: st
   });
 }
 
-type HeldToken = Tables["tokens"] & { user: string };
+type TokenWithUser = Tables["tokens"] & { user: string };
 
-async function visibleTokens(db: Db, caller: Caller, user: string | undefined): Promise<HeldToken[]> {
+async function visibleTokens(db: Db, caller: Caller, user: string | undefined): Promise<TokenWithUser[]> {
   const all = db
     .selectFrom("tokens")
     .innerJoin("users", "users.id", "tokens.user_id")
@@ -132,8 +131,8 @@ async function holderFor(db: Db, caller: Caller, user: string | undefined): Prom
   return findUser(db, user);
 }
 
-/** The API token that the caller came with, looking through a console session. */
-export async function originOf(db: Db, { tokenId }: Caller): Promise<Tables["tokens"] | undefined> {
+/** The API token that the caller used or, for a console session, the one that opened it. */
+export async function apiTokenOf(db: Db, { tokenId }: Caller): Promise<Tables["tokens"] | undefined> {
   const byId = (id: string | null | undefined): Promise<Tables["tokens"] | undefined> =>
     db
       .selectFrom("tokens")
@@ -144,6 +143,6 @@ export async function originOf(db: Db, { tokenId }: Caller): Promise<Tables["tok
   return token?.kind === "api" ? token : byId(token?.parent_id);
 }
 
-function toToken(token: HeldToken): Token {
+function toToken(token: TokenWithUser): Token {
   return { name: token.name, user: token.user, createdAt: token.created_at, expiresAt: token.expires_at ?? undefined };
 }

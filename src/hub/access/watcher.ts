@@ -4,14 +4,14 @@ import type { Store } from "../store/store.ts";
 import { type Caller, type CallerId, currentCaller } from "./caller.ts";
 
 /** One kind of thing that outlives the request that began it: streams, sessions, children, tunnels, jobs. */
-export interface Watched<Held extends object> {
+export interface Watched<Resource extends object> {
   /** Those that are open now. Each must stay the same object, which is how its last check is remembered. */
-  list(): Iterable<Held>;
-  holderOf(held: Held): CallerId;
-  /** Asked with the holder as they are now, if their token and user are still there. */
-  isAllowed(held: Held, holder: Caller): boolean | Promise<boolean>;
-  end(held: Held): void;
-  /** Told while the database has been away for so long that a revocation could go unseen. */
+  list(): Iterable<Resource>;
+  holderOf(resource: Resource): CallerId;
+  /** Called with the holder's current roles, and only if their token and user still exist. */
+  isAllowed(resource: Resource, holder: Caller): boolean | Promise<boolean>;
+  end(resource: Resource): void;
+  /** Called while the database has been unreachable for so long that a revocation could be missed. */
   onOutage?(failure: Failure): void;
 }
 
@@ -29,19 +29,19 @@ export class AccessWatcher {
 
   constructor(private readonly hub: { store: Store; log: Log }) {}
 
-  watch<Held extends object>(kind: Watched<Held>): void {
+  watch<Resource extends object>(kind: Watched<Resource>): void {
     this.#kinds.add(kind);
   }
 
   /** Checks one now, without waiting for the next tick. */
-  async check<Held extends object>(kind: Watched<Held>, held: Held): Promise<void> {
+  async check<Resource extends object>(kind: Watched<Resource>, resource: Resource): Promise<void> {
     const { store } = this.hub;
     const revision = store.revision();
-    const last = this.#allowed.get(held);
+    const last = this.#allowed.get(resource);
     if (last?.revision === revision && !last.holder.hasExpired) return;
-    const holder = await currentCaller(store, kind.holderOf(held));
-    if (holder && (await kind.isAllowed(held, holder))) this.#allowed.set(held, { revision, holder });
-    else kind.end(held);
+    const holder = await currentCaller(store, kind.holderOf(resource));
+    if (holder && (await kind.isAllowed(resource, holder))) this.#allowed.set(resource, { revision, holder });
+    else kind.end(resource);
   }
 
   async close(): Promise<void> {
@@ -67,7 +67,7 @@ export class AccessWatcher {
   async #reviewAll(): Promise<void> {
     const errors: unknown[] = [];
     for (const kind of this.#kinds) {
-      for (const held of [...kind.list()]) await this.check(kind, held).catch((error) => errors.push(error));
+      for (const resource of [...kind.list()]) await this.check(kind, resource).catch((error) => errors.push(error));
     }
     if (errors.length > 0) this.hub.log.warn(`Could not check who still has access: ${messageOf(errors[0])}`);
   }

@@ -13,11 +13,10 @@ import {
   refuseMoveWithUserConnections,
 } from "../connections/default-connection.ts";
 import type { Hub } from "../hub.ts";
-import { approveUrls } from "../outbound/destination.ts";
-import { extendsTrust } from "../outbound/trust-chain.ts";
+import { approveUrls, extendsTrust } from "../outbound/destination.ts";
 import { endpointsOf } from "../registry/agent-card.ts";
 import { type AgentSettings, findAgent, type StoredAgent, urlsOf } from "../registry/agents.ts";
-import { carryOver, changedMeanwhile, refuseTakenSlug } from "../registry/registrations.ts";
+import { changedMeanwhile, mergeWithStored, refuseTakenSlug } from "../registry/registrations.ts";
 import type { Store } from "../store/store.ts";
 import { foldName, now } from "../store/tables.ts";
 import { fetchCard, noEndpoint } from "./fetch-card.ts";
@@ -80,7 +79,7 @@ async function prepareSettings(
   const named = agentCardJson ? urlsOf({ card }) : agentCardUrl ? [agentCardUrl] : [];
   const isMove = stored && newOrigins(stored, named).length > 0;
   const kept = agentCardJson ? ["headers"] : ["headers", "agentCardUrl"];
-  const fields = { ...carryOver({ agentCardUrl, headers }, stored, kept, isMove), useRelay, card };
+  const fields = { ...mergeWithStored({ agentCardUrl, headers }, stored, kept, isMove), useRelay, card };
 
   const url = fields.agentCardUrl;
   if (stored && url && url === stored.agentCardUrl && useRelay === stored.useRelay) return { ...stored, ...fields };

@@ -1,4 +1,4 @@
-import { connectionTargets, type TargetKind } from "../../api/routes/connections.ts";
+import { type ConnectionTargetKind, connectionTargets } from "../../api/routes/connections.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import type { Fetch, FetchOptions } from "../../net/fetch.ts";
 import type { Tokens } from "../../oauth/client.ts";
@@ -12,7 +12,7 @@ export interface Credentialed {
   fetch: Fetch;
   /** Values to scrub from errors. */
   secrets: string[];
-  /** Changes whenever what is sent, or where from, does. */
+  /** Changes when the credentials or the network path do, so that the pool replaces the upstream session. */
   identity: string;
 }
 
@@ -21,21 +21,22 @@ interface Assignment {
   connectionId: string;
   /** Set if it is the caller's own, and not the default. */
   userId?: string;
-  target: { kind: TargetKind; slug: string; folderKey: string; urls: string[] };
+  target: { kind: ConnectionTargetKind; slug: string; folderKey: string; urls: string[] };
 }
 
 /** Adds a connection's token to the requests that go to its origin, and keeps the token last among the secrets. */
 export async function withBearer(hub: Hub, assignment: Assignment, plain: Credentialed): Promise<Credentialed> {
   const { fetch: send, secrets, identity } = plain;
-  const { connection } = await hold(hub.store, assignment);
+  const { connection } = await cachedConnection(hub.store, assignment);
   if (!isBoundTo(connection.url, assignment.target.urls)) throw unusable(assignment, "is bound to another URL");
   tokensOf(connection);
   const { origin } = new URL(connection.url);
-  const tokenSlot = secrets.length;
+  const firstTokenIndex = secrets.length;
 
   const sendWith = ({ access }: Tokens, url: string | URL, options: FetchOptions): Promise<Response> => {
-    // The one before it may still come back in the answer to an earlier request.
-    if (secrets.at(-1) !== access) secrets.splice(tokenSlot, Infinity, ...secrets.slice(tokenSlot).slice(-1), access);
+    // Keep scrubbing the previous token too: the reply to an earlier request may quote it.
+    if (secrets.at(-1) !== access)
+      secrets.splice(firstTokenIndex, Infinity, ...secrets.slice(firstTokenIndex).slice(-1), access);
     const headers = new Headers(options.headers);
     headers.set("authorization", `Bearer ${access}`);
     return send(url, { ...options, headers });
@@ -48,19 +49,20 @@ export async function withBearer(hub: Hub, assignment: Assignment, plain: Creden
 
   const fetch: Fetch = async (url, options = {}) => {
     if (new URL(url).origin !== origin) return send(url, options);
-    const held = await hold(hub.store, assignment);
+    const cached = await cachedConnection(hub.store, assignment);
     const startedAt = Date.now();
-    let tokens = await freshTokens(hub, held);
+    let tokens = await freshTokens(hub, cached);
     for (let attempt = 1; ; attempt++) {
       const response = await sendWith(tokens, url, options);
       if (!(await isRefused(response))) return response;
-      // The first replacement may be one that another process got earlier, and no better than ours.
+      // The first replacement may be a token that another process got earlier, and may be stale too.
       const isLast = !tokens.refresh || (attempt > 1 && tokens.askedAt >= startedAt) || attempt === 3;
-      if (isLast) throw signInRequired(held.connection, "The server does not accept its token.");
-      tokens = await renewed(hub, held, tokens);
+      if (isLast) throw signInRequired(cached.connection, "The server does not accept its token.");
+      tokens = await renewed(hub, cached, tokens);
     }
   };
-  // A renewal keeps the upstream session. Another sign-in does not, and no user shares one that is made with their own.
+  // The upstream session survives a token refresh, but not a new sign-in. One that uses a user's own connection is
+  // never shared.
   return { fetch, secrets, identity: [identity, connection.grant?.id, assignment.userId].join(" ") };
 }
 
@@ -77,38 +79,38 @@ function signInRequired({ id, name, isPersonal }: StoredConnection, cause = "Nob
   );
 }
 
-interface Held {
+interface CachedConnection {
   connection: StoredConnection;
 }
 
 /** In memory until the configuration changes, so that a call with a fresh token reads nothing. */
-function hold(store: Store, assignment: Assignment): Promise<Held> {
+function cachedConnection(store: Store, assignment: Assignment): Promise<CachedConnection> {
   const { connectionId } = assignment;
   return store
     .cached(`connection ${connectionId}`, async () => {
       const connection = await readConnection(store, connectionId);
       return connection && { connection };
     })
-    .then((held) => held ?? Promise.reject(unusable(assignment, "has been deleted")));
+    .then((cached) => cached ?? Promise.reject(unusable(assignment, "has been deleted")));
 }
 
-async function freshTokens(hub: Hub, held: Held): Promise<Tokens> {
-  const tokens = tokensOf(held.connection);
+async function freshTokens(hub: Hub, cached: CachedConnection): Promise<Tokens> {
+  const tokens = tokensOf(cached.connection);
   const { renewAt = Infinity, expiresAt = Infinity, refresh } = tokens;
   if (Date.now() < (refresh ? renewAt : expiresAt)) return tokens;
   try {
-    const newer = await renewed(hub, held, tokens);
+    const newer = await renewed(hub, cached, tokens);
     // Another process may have made them long ago.
-    return Date.now() < (newer.expiresAt ?? Infinity) ? newer : await renewed(hub, held, newer);
+    return Date.now() < (newer.expiresAt ?? Infinity) ? newer : await renewed(hub, cached, newer);
   } catch (error) {
-    if (held.connection.grant && Date.now() < expiresAt) return tokens;
+    if (cached.connection.grant && Date.now() < expiresAt) return tokens;
     throw error;
   }
 }
 
-async function renewed(hub: Hub, held: Held, { serial }: Tokens): Promise<Tokens> {
-  held.connection = await hub.service(Renewals).renew(held.connection.id, serial);
-  return tokensOf(held.connection);
+async function renewed(hub: Hub, cached: CachedConnection, { serial }: Tokens): Promise<Tokens> {
+  cached.connection = await hub.service(Renewals).renew(cached.connection.id, serial);
+  return tokensOf(cached.connection);
 }
 
 function tokensOf(connection: StoredConnection): Tokens {

@@ -4,14 +4,13 @@ import { invalidField } from "../../diagnostics/failure.ts";
 import { discover } from "../../oauth/discovery.ts";
 import type { Caller } from "../access/caller.ts";
 import type { Hub } from "../hub.ts";
-import { approveUrls } from "../outbound/destination.ts";
-import { TrustChain } from "../outbound/trust-chain.ts";
+import { approveUrls, TrustChain } from "../outbound/destination.ts";
 import { agentBase } from "../registry/agent-card.ts";
 import type { Store } from "../store/store.ts";
 import { now } from "../store/tables.ts";
 import { readConnection, type StoredConnection, writeConnection } from "./records.ts";
 import { prepareSignIn } from "./sign-in.ts";
-import { type Connectable, findTarget } from "./targets.ts";
+import { type ConnectionTarget, findTarget } from "./targets.ts";
 
 type NewConnection = v.InferOutput<typeof connectionRoutes.create.body>;
 
@@ -26,7 +25,7 @@ export async function createConnection(
   folderKey: string,
   given: NewConnection,
 ): Promise<{ connection: StoredConnection; authUrl: string }> {
-  refuseHalves(given);
+  checkFieldCombinations(given);
   const { connectorKey, attachTo, personal = false } = given;
   if (!personal || namesUrls(given)) caller.requireIn("edit", folderKey);
   const kind = connectorKey === connectorKeys.a2a ? "agents" : "servers";
@@ -55,8 +54,8 @@ export async function createConnection(
   };
 }
 
-/** A user's own connection signs in where the default does, so that they need not be told its client's secret. */
-async function setupOfDefault(store: Store, target: Connectable | undefined): Promise<Setup | undefined> {
+/** A personal connection reuses the default's OAuth server and client, so the user needs no client secret. */
+async function setupOfDefault(store: Store, target: ConnectionTarget | undefined): Promise<Setup | undefined> {
   const shared = target?.connectionId ? await readConnection(store, target.connectionId) : undefined;
   return (
     shared && { url: shared.url, destination: shared.destination, guard: shared.guard, givenClient: shared.givenClient }
@@ -67,7 +66,7 @@ async function findSetup(
   hub: Hub,
   caller: Caller,
   given: NewConnection,
-  target: Connectable | undefined,
+  target: ConnectionTarget | undefined,
 ): Promise<Setup> {
   const { useRelay = false, trustedHosts = [] } = target?.destination ?? { useRelay: given.useRelay };
   const mayBePrivate = caller.may("trustPrivateAddresses");
@@ -91,7 +90,7 @@ function namesUrls(given: NewConnection): boolean {
   return urlFields.some((field) => given[field] !== undefined);
 }
 
-function refuseHalves({
+function checkFieldCombinations({
   url,
   attachTo,
   useRelay,

@@ -1,8 +1,6 @@
-import type { Pairs } from "../../api/pairs.ts";
-import { headerSyntax, problemWithPairs } from "../../api/pairs.ts";
-import type { TargetKind } from "../../api/routes/connections.ts";
-import type { SecretBearing } from "../../api/secrets.ts";
-import { secretsIn } from "../../api/secrets.ts";
+import { headerSyntax, type Pairs, problemWithPairs } from "../../api/pairs.ts";
+import type { ConnectionTargetKind } from "../../api/routes/connections.ts";
+import { type SettingsWithSecrets, secretsIn } from "../../api/secrets.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import type { Fetch } from "../../net/fetch.ts";
 import type { Caller } from "../access/caller.ts";
@@ -13,9 +11,9 @@ import type { Destination } from "../registry/registrations.ts";
 import { settings } from "../store/settings.ts";
 import type { Credentialed } from "./bearer.ts";
 
-/** A server, unless it says otherwise. */
+/** The server or agent whose credentials are sent. `kind` defaults to a server. */
 interface CredentialOwner {
-  kind?: TargetKind;
+  kind?: ConnectionTargetKind;
   id: string;
   /** For messages about its connection. */
   slug?: string;
@@ -31,7 +29,7 @@ export async function credentialedFetch(
   hub: Hub,
   caller: Caller,
   { kind = "servers", id, slug = id, folderKey, connectionId: byDefault }: CredentialOwner,
-  destination: Destination & SecretBearing,
+  destination: Destination & SettingsWithSecrets,
   urls: string[],
 ): Promise<Credentialed> {
   const ownConnection = await hub.store.db
@@ -67,7 +65,7 @@ export async function credentialedFetch(
   );
 }
 
-/** An asset can hold what a header cannot. */
+/** Validates headers again, since an asset's value may have characters that a header cannot. */
 function sendable(headers: Pairs): [string, string][] {
   const entries = Object.entries(headers).map(([name, value]): [string, string] => [name, value.trim()]);
   const problem = problemWithPairs(entries, headerSyntax);

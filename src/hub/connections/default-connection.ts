@@ -1,4 +1,4 @@
-import { connectionTargets, type TargetKind } from "../../api/routes/connections.ts";
+import { type ConnectionTargetKind, connectionTargets } from "../../api/routes/connections.ts";
 import { Failure, invalidField } from "../../diagnostics/failure.ts";
 import type { Caller } from "../access/caller.ts";
 import { agentBase } from "../registry/agent-card.ts";
@@ -62,7 +62,7 @@ export function boundElsewhere(name: string): Failure {
   return invalidField("connectionId", `'${name}' is bound to another URL.`, instructions);
 }
 
-export async function refuseMoveWithUserConnections(db: Db, kind: TargetKind, id: string): Promise<void> {
+export async function refuseMoveWithUserConnections(db: Db, kind: ConnectionTargetKind, id: string): Promise<void> {
   if (!(await db.selectFrom("user_connections").select("user_id").where("target_id", "=", id).executeTakeFirst()))
     return;
   throw new Failure("invalid_argument", "A move to another origin does not take users' own connections along.", {

@@ -26,7 +26,7 @@ export async function signInAgain(
   connection: StoredConnection,
   options: SignInOptions,
 ): Promise<{ connection: StoredConnection; authUrl: string }> {
-  if (isAnothers(caller, connection)) throw notTheirs();
+  if (belongsToAnotherUser(caller, connection)) throw notTheirs();
   const { signIn, authUrl } = await prepareSignIn(hub, caller, connection, options);
   const waiting = await hub.store.write(caller, async (transaction) =>
     writeConnection(transaction, { ...(await findConnection(hub.store, connection.id, transaction.db)), signIn }),
@@ -38,7 +38,7 @@ export async function signInAgain(
 export async function ping(hub: Hub, caller: Caller, connection: StoredConnection): Promise<Ping> {
   const tokens = connection.grant?.tokens;
   const isDue = tokens && (tokens.refresh !== undefined || (tokens.expiresAt ?? Infinity) <= Date.now());
-  const isTried = isDue && !isAnothers(caller, connection);
+  const isTried = isDue && !belongsToAnotherUser(caller, connection);
   const { state, problem } = isTried ? await hub.service(Renewals).renew(connection.id, tokens.serial) : connection;
   if (state !== "Enabled") return { status: state, message: problem ?? "Nobody has signed in yet." };
   return {
@@ -72,7 +72,7 @@ export async function deleteConnection(hub: Hub, actor: Actor, id: string): Prom
     .catch((error) => hub.log.warn(`The tokens of '${name}' are deleted, but were not revoked: ${messageOf(error)}`));
 }
 
-function isAnothers({ userId }: Caller, { isPersonal, ownerId }: StoredConnection): boolean {
+function belongsToAnotherUser({ userId }: Caller, { isPersonal, ownerId }: StoredConnection): boolean {
   return isPersonal && ownerId !== userId;
 }
 

@@ -1,4 +1,4 @@
-import type { Connection, TargetKind } from "../../api/routes/connections.ts";
+import type { Connection, ConnectionTargetKind } from "../../api/routes/connections.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import type { OAuthClient, Tokens } from "../../oauth/client.ts";
 import type { ProtectedResource } from "../../oauth/discovery.ts";
@@ -21,14 +21,14 @@ export interface StoredConnection extends Sealed {
 }
 
 interface Sealed {
-  /** What it is bound to. */
+  /** The URL of the server or agent that it is for. */
   url: string;
   destination: Destination;
   guard: ProtectedResource;
   /** A client that the user registered. Without one, each sign-in registers its own. */
   givenClient?: OAuthClient;
-  /** What gets it when the first sign-in succeeds. */
-  attachTo?: { kind: TargetKind; id: string };
+  /** The server or agent to attach it to when the first sign-in succeeds. */
+  attachTo?: { kind: ConnectionTargetKind; id: string };
   signIn?: PendingSignIn;
   grant?: Grant;
   /** Why the last sign-in or renewal failed. */
@@ -36,7 +36,7 @@ interface Sealed {
 }
 
 export interface PendingSignIn {
-  /** Becomes the grant's. */
+  /** Becomes the id of the grant. */
   id: string;
   /** Gone once a redirect has used it. */
   stateHash?: string;

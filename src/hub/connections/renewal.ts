@@ -23,7 +23,7 @@ export class Renewals implements Service {
 
   constructor(private readonly hub: Hub) {}
 
-  /** The connection once the tokens with this serial have been replaced, by anyone, or found to be past renewing. */
+  /** Resolves once any process has replaced the tokens with this serial, or has found that they cannot be renewed. */
   renew(id: string, serial: string): Promise<StoredConnection> {
     const renewal = this.#underWay.get(serial) ?? this.#inTurn(id, serial).finally(() => this.#underWay.delete(serial));
     this.#underWay.set(serial, renewal);
@@ -69,7 +69,7 @@ export class Renewals implements Service {
   }
 
   #release(leased: StoredConnection, outcome: Partial<StoredConnection>): Promise<StoredConnection> {
-    // New tokens are no change of configuration: other processes read them when their own fall due.
+    // New tokens do not raise the revision: other processes read them when their own copy is due for renewal.
     return this.hub.store[outcome.state ? "change" : "write"](system, async (transaction) => {
       const connection = await findConnection(this.hub.store, leased.id, transaction.db);
       // Someone has signed in again meanwhile.

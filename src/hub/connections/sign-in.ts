@@ -2,14 +2,12 @@ import { signInRedirectPath } from "../../api/routes/connections.ts";
 import { isGuid } from "../../api/schema.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { redeemCode, registerClient, startAuthorization, type Tokens } from "../../oauth/client.ts";
-import type { Caller } from "../access/caller.ts";
-import { requireCaller } from "../access/caller.ts";
+import { type Caller, requireCaller } from "../access/caller.ts";
 import { hashToken } from "../access/tokens.ts";
 import type { Hub } from "../hub.ts";
 import { fetchFor } from "../outbound/destination.ts";
 import { configuration } from "../store/settings.ts";
-import type { Actor, Db, Store } from "../store/store.ts";
-import { system } from "../store/store.ts";
+import { type Actor, type Db, type Store, system } from "../store/store.ts";
 import { now } from "../store/tables.ts";
 import { isBoundTo } from "./default-connection.ts";
 import {
@@ -19,10 +17,10 @@ import {
   type StoredConnection,
   writeConnection,
 } from "./records.ts";
-import { type Connectable, targetById } from "./targets.ts";
+import { type ConnectionTarget, targetById } from "./targets.ts";
 import { assign } from "./user-connections.ts";
 
-// The authorization code flow with PKCE. What is pending lies in the database, so any replica can take the redirect.
+// The authorization code flow with PKCE. A pending sign-in is stored, so any replica can handle the redirect.
 
 const validMs = 15 * 60_000;
 
@@ -32,7 +30,7 @@ export interface SignInOptions {
   scope?: string;
 }
 
-/** Gets ready for a sign-in, which holds once `signIn` is saved with the connection. */
+/** Builds the authorization URL. It works only after `signIn` has been saved with the connection. */
 export async function prepareSignIn(
   hub: Hub,
   caller: Caller,
@@ -54,7 +52,7 @@ export async function prepareSignIn(
 
 /** Takes the query of the OAuth server's redirect. A sign-in that fails leaves working tokens as they were. */
 export async function finishSignIn(hub: Hub, query: URLSearchParams): Promise<StoredConnection> {
-  const { connection, signIn } = await claim(hub.store, query.get("state") ?? "");
+  const { connection, signIn } = await consumeState(hub.store, query.get("state") ?? "");
   const { id, attachTo, folderKey, isPersonal } = connection;
   const save = (actor: Actor, outcome: (current: StoredConnection, db: Db) => Promise<Partial<StoredConnection>>) =>
     hub.store.change(actor, async (transaction) => {
@@ -84,7 +82,10 @@ export function isSigningIn({ signIn }: StoredConnection): boolean {
 }
 
 /** Uses up the state, so that a code is redeemed once however often the page is loaded. */
-async function claim(store: Store, state: string): Promise<{ connection: StoredConnection; signIn: PendingSignIn }> {
+async function consumeState(
+  store: Store,
+  state: string,
+): Promise<{ connection: StoredConnection; signIn: PendingSignIn }> {
   const awaiting = async (db?: Db): Promise<{ connection: StoredConnection; signIn: PendingSignIn }> => {
     const [id = ""] = state.split(".");
     const connection = isGuid(id) ? await readConnection(store, id, db) : undefined;
@@ -112,7 +113,7 @@ async function redeem(
   return redeemCode({ ...guard, client, fetch: await fetchFor(hub, destination) }, query, { verifier, redirectUri });
 }
 
-async function attach(db: Db, { id, isPersonal, ownerId }: StoredConnection, target: Connectable): Promise<void> {
+async function attach(db: Db, { id, isPersonal, ownerId }: StoredConnection, target: ConnectionTarget): Promise<void> {
   if (isPersonal) return assign(db, target.id, ownerId, id);
   await db
     .updateTable(target.kind)

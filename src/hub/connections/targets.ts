@@ -1,4 +1,4 @@
-import type { TargetKind } from "../../api/routes/connections.ts";
+import type { ConnectionTargetKind } from "../../api/routes/connections.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import type { OAuthHints } from "../../oauth/discovery.ts";
 import { signInHints } from "../registry/agent-card.ts";
@@ -8,8 +8,8 @@ import { findServer, type StoredServer, serverById } from "../registry/servers.t
 import type { Store } from "../store/store.ts";
 
 /** A remote server or an A2A agent: something that takes its `Authorization` header from a connection. */
-export interface Connectable {
-  kind: TargetKind;
+export interface ConnectionTarget {
+  kind: ConnectionTargetKind;
   id: string;
   slug: string;
   folderKey: string;
@@ -22,10 +22,10 @@ export interface Connectable {
 
 export async function findTarget(
   store: Store,
-  kind: TargetKind,
+  kind: ConnectionTargetKind,
   folderKey: string,
   slug: string,
-): Promise<Connectable> {
+): Promise<ConnectionTarget> {
   if (kind === "agents") return fromAgent(await findAgent(store, folderKey, slug));
   const server = await findServer(store, folderKey, slug);
   if (server.settings.uri) return fromServer(server);
@@ -33,17 +33,21 @@ export async function findTarget(
   throw new Failure("invalid_argument", problem, { instructions: "Give it its credentials in headers or variables." });
 }
 
-export async function targetById(store: Store, kind: TargetKind, id: string): Promise<Connectable | undefined> {
+export async function targetById(
+  store: Store,
+  kind: ConnectionTargetKind,
+  id: string,
+): Promise<ConnectionTarget | undefined> {
   if (kind === "agents") return agentById(store, id).then((agent) => agent && fromAgent(agent));
   return serverById(store, id).then((server) => server && fromServer(server));
 }
 
-function fromServer({ id, slug, folderKey, connectionId, settings }: StoredServer): Connectable {
+function fromServer({ id, slug, folderKey, connectionId, settings }: StoredServer): ConnectionTarget {
   const { uri, useRelay, trustedHosts } = settings as unknown as Destination & { uri: string };
   return { kind: "servers", id, slug, folderKey, connectionId, urls: [uri], destination: { useRelay, trustedHosts } };
 }
 
-function fromAgent({ id, slug, folderKey, connectionId, settings }: StoredAgent): Connectable {
+function fromAgent({ id, slug, folderKey, connectionId, settings }: StoredAgent): ConnectionTarget {
   const { useRelay, trustedHosts, card } = settings;
   const destination = { useRelay, trustedHosts };
   return {

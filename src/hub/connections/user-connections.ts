@@ -5,13 +5,13 @@ import { findUser } from "../access/users.ts";
 import type { Db, Store } from "../store/store.ts";
 import { boundElsewhere, isBoundTo } from "./default-connection.ts";
 import { fromRow, readConnection } from "./records.ts";
-import type { Connectable } from "./targets.ts";
+import type { ConnectionTarget } from "./targets.ts";
 
 /** Everyone's for an editor; for a user, their own. */
 export async function listUserConnections(
   store: Store,
   caller: Caller,
-  target: Connectable,
+  target: ConnectionTarget,
 ): Promise<UserConnection[]> {
   const { db } = store;
   const rows = await db
@@ -36,7 +36,7 @@ export async function listUserConnections(
 export async function setUserConnection(
   store: Store,
   caller: Caller,
-  target: Connectable,
+  target: ConnectionTarget,
   user: string,
   connectionId: string,
 ): Promise<void> {
@@ -63,7 +63,7 @@ export async function setUserConnection(
 export async function clearUserConnection(
   store: Store,
   caller: Caller,
-  target: Connectable,
+  target: ConnectionTarget,
   user: string,
 ): Promise<void> {
   await store.change(caller, async ({ db }) => {
@@ -89,7 +89,7 @@ export async function assign(db: Db, targetId: string, userId: string, connectio
 }
 
 /** The id of a user who is given by id or by name. Only an editor acts for another. */
-async function userFor(db: Db, caller: Caller, { folderKey }: Connectable, user: string): Promise<string> {
+async function userFor(db: Db, caller: Caller, { folderKey }: ConnectionTarget, user: string): Promise<string> {
   if (user.toLowerCase() === caller.userId || user === caller.userName) return caller.userId;
   caller.requireIn("supervise", folderKey);
   const byId = await db.selectFrom("users").select("id").where("id", "=", user.toLowerCase()).executeTakeFirst();

@@ -38,7 +38,7 @@ export function createAsset(store: Store, caller: Caller, folder: StoredFolder, 
       sealed: await seal("assets", id, valueIn(body)),
     };
     await refuseTakenName(db, row);
-    await guardExecuted(store, db, caller, row);
+    await requireAdminIfExecuted(store, db, caller, row);
     await db.insertInto("assets").values(row).execute();
     return toAsset(store, row);
   });
@@ -55,7 +55,7 @@ export function updateAsset(store: Store, caller: Caller, number: string, body: 
       sealed: await seal("assets", stored.id, valueIn(body, previous)),
     };
     await refuseTakenName(db, row);
-    for (const version of [stored, row]) await guardExecuted(store, db, caller, version);
+    for (const version of [stored, row]) await requireAdminIfExecuted(store, db, caller, version);
     await db.updateTable("assets").set(row).where("id", "=", row.id).execute();
   });
 }
@@ -63,7 +63,7 @@ export function updateAsset(store: Store, caller: Caller, number: string, body: 
 export function deleteAsset(store: Store, caller: Caller, number: string): Promise<void> {
   return store.change(caller, async ({ db }) => {
     const stored = await findAsset(db, number);
-    await guardExecuted(store, db, caller, stored);
+    await requireAdminIfExecuted(store, db, caller, stored);
     await db.deleteFrom("assets").where("id", "=", stored.id).execute();
   });
 }
@@ -133,8 +133,8 @@ async function refuseTakenName(db: Db, { id, folder_key, name, name_key }: Table
   });
 }
 
-/** An asset behind a command's argument or variable decides what the hub executes. */
-async function guardExecuted(
+/** An asset in a program's arguments or variables decides what the hub executes, so only an admin may change it. */
+async function requireAdminIfExecuted(
   store: Store,
   db: Db,
   caller: Caller,

@@ -21,7 +21,10 @@ export interface Program {
   searchPath?: string;
 }
 
-/** Pins a program to what its words meant where they were typed, so that it starts the same way whoever asks. */
+/**
+ * Resolves the command and `cwd` against the caller's shell when saving, so that the program starts the same way for
+ * every caller.
+ */
 export function resolveProgram(
   hub: Pick<Hub, "store" | "paths">,
   caller: Caller,

@@ -13,7 +13,7 @@ export type PooledSpec = UpstreamSpec & {
   secrets: string[];
 };
 
-/** A caller and a server, as both stood at one revision of the configuration. */
+/** A caller and a server, both read at one revision of the configuration. */
 export class Binding {
   /** The same for all of one user's bindings to one server. */
   readonly owner: string;
@@ -44,7 +44,7 @@ export class Binding {
     return this.revision === this.hub.store.revision() && !this.caller.hasExpired;
   }
 
-  /** This binding as things stand now. Throws a Failure if the caller may no longer use the server. */
+  /** Reads the caller and the server again. Throws a Failure if the caller may no longer use the server. */
   async renewed(): Promise<Binding> {
     const { store } = this.hub;
     const revision = store.revision();
@@ -54,7 +54,7 @@ export class Binding {
     throw accessEnded();
   }
 
-  /** `caller` is this binding's, as they are now. */
+  /** `caller` is this binding's caller, with their current roles. */
   async isAllowed(caller: Caller): Promise<boolean> {
     const server = await currentServer(this.hub.store, this.server.id);
     return server !== undefined && this.#allows(caller, server);
@@ -72,7 +72,7 @@ export class Binding {
     return this.#spec;
   }
 
-  /** As much of a failure as this caller may know. */
+  /** Removes an upstream failure's details unless this caller may see them. */
   disclosed(failure: Failure): Failure {
     if (!(failure instanceof UpstreamFailure) || this.caller.may("seeDetails", this.server.folderKey)) return failure;
     return new Failure(failure.code, failure.summary, { instructions: "An editor of its folder can see more." });

@@ -11,7 +11,7 @@ import { Metrics } from "./metrics.ts";
 export const keptMs = 30 * 86_400_000;
 const flushEveryMs = 500;
 const pruneEveryMs = 3_600_000;
-/** What may pile up while the database is away. */
+/** How many calls are buffered while the database is unreachable. */
 const maxWaiting = 100_000;
 const maxToolName = 256;
 const batchSize = 50;
@@ -21,7 +21,7 @@ interface Party {
   server: StoredServer;
 }
 
-/** A call as it is noted. It becomes a row later, when no caller is waiting. */
+/** A buffered call. It is turned into a row later, off the caller's path. */
 interface Entry {
   by: Party;
   tool: string;

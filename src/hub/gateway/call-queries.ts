@@ -117,7 +117,9 @@ function visibleCalls(store: Store, caller: Caller, filter: CallFilter, { from, 
   return query;
 }
 
-/** One bound at each end: of two, SQLite would search its index by the first alone. */
+/**
+ * Merges `since` with the retention limit: given two lower bounds, SQLite would search its index by the first alone.
+ */
 function periodOf({ since, until }: CallFilter): Period {
   return {
     from: Math.max(Date.now() - keptMs, since ? timeOf("since", since) : 0),

@@ -40,12 +40,15 @@ export class Gateway implements Service {
       idleMs: () => this.#pool.settings.idleChildSeconds * 1000,
       ended: (session) => this.#pool.sessionEnded(session.id),
     });
-    // It prunes old calls, also on a hub that gets no new ones.
+    // Start the call log now, so that old calls are pruned even if no new ones come.
     hub.service(CallLog);
     this.#watchAccess(hub.service(AccessWatcher));
   }
 
-  /** Answers an MCP request whose body has arrived, or has failed to. Throws a Failure if the caller may not use the server. */
+  /**
+   * Answers an MCP request. `body` is a Failure if it could not be read. Throws a Failure if the caller may not use the
+   * server.
+   */
   async handle(request: Request, body: string | Failure, caller: CallerId, server: ServerAddress): Promise<Response> {
     const { hub } = this;
     // In lower case, or each spelling of one URL would take a place in the cache.
@@ -64,7 +67,7 @@ export class Gateway implements Service {
     const binding = new Binding(hub, caller, server, hub.store.revision());
     this.#pool.settings = await settings(hub.store);
     const pooled = await this.#pool.serverFor(binding);
-    // Someone is asking on purpose, perhaps having just fixed the cause.
+    // Skip the restart backoff: the user may just have fixed the cause.
     pooled.supervisor.backoff.reset();
     try {
       const tools = await pooled.use((upstream) => upstream.tools.current());
@@ -119,7 +122,7 @@ export class Gateway implements Service {
       isAllowed: (binding, holder) => binding.isAllowed(holder),
       end: (binding) => pool.release(binding),
     });
-    // A caller's sessions are the user's, so they outlast a token. They also wait for an inactive server.
+    // MCP sessions belong to the user, so they survive a revoked token. They also survive while the server is inactive.
     watcher.watch({
       list: () => endpoint.sessions.groups(),
       holderOf: ({ access }) => ({ userId: access.user }),

@@ -96,7 +96,7 @@ export class Pool implements PoolResources {
     }
   }
 
-  /** Gives each upstream its server's present settings, and ends those that these no longer lead to. */
+  /** Gives each upstream its server's current settings, and ends those that no caller would be sent to any more. */
   async followChanges(): Promise<void> {
     for (const [key, pooled] of this.#servers) {
       let isAllowed = false;
@@ -165,7 +165,7 @@ function keyOf({ server, caller, owner }: Binding, spec: PooledSpec, session?: S
   return server.isolation === "session" ? (session?.id ?? `${owner} ${caller.tokenId}`) : owner;
 }
 
-/** A database that is away is no reason to end an upstream. */
+/** Swallows only a refusal of access, so that a database outage does not end an upstream. */
 function unlessRefused(error: unknown): undefined {
   if (error instanceof Failure && ["unauthenticated", "permission_denied"].includes(error.code)) return undefined;
   throw error;

@@ -2,8 +2,7 @@ import { spawnChild } from "../../children/spawn.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import type { Log } from "../../diagnostics/log.ts";
 import { scrub } from "../../diagnostics/scrub.ts";
-import type { Call, ServerDescription } from "../../mcp/call.ts";
-import { withoutRoots } from "../../mcp/call.ts";
+import { type Call, type ServerDescription, withoutRoots } from "../../mcp/call.ts";
 import type { Backend, SessionIdentity } from "../../mcp/downstream/server-access.ts";
 import { UpstreamFailure } from "../../mcp/failures.ts";
 import { Json } from "../../mcp/json.ts";
@@ -32,7 +31,7 @@ export interface PoolResources {
 /** A shared session declares all that the gateway can relay. Each request for input is checked against its caller. */
 const relayable = Json.of({ sampling: {}, elicitation: { form: {}, url: {} } });
 
-/** A server, for those callers who share one process or upstream session of it. */
+/** One process or upstream session of a server, and the callers who share it. */
 export class PooledServer implements Backend {
   readonly supervisor: Supervisor;
   /** The latest binding of each token that has used it. It lasts as long as any of them is allowed. */

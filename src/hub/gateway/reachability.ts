@@ -3,7 +3,7 @@ import type { UpstreamFailure } from "../../mcp/failures.ts";
 import type { Hub } from "../hub.ts";
 import { recordReachability } from "../registry/servers.ts";
 
-/** Keeps each server's `status` and last failure. It writes only what is news, in order, and makes no call wait. */
+/** Stores each server's `status` and last failure. It writes only changes, in order and in the background. */
 export class Reachability {
   /** By server: the failure last written, or "" for success. */
   readonly #recorded = new Map<string, string>();
@@ -19,7 +19,7 @@ export class Reachability {
     if (this.#recorded.get(serverId) !== message) this.#record(serverId, { message, stderr: circumstances.stderr });
   }
 
-  /** Another process may have written something else since. */
+  /** Forces the next write, since another process may have stored a different status. */
   forget(serverId: string): void {
     this.#recorded.delete(serverId);
   }

@@ -11,7 +11,7 @@ import { adapterFor } from "../servers/types/index.ts";
 import type { Prepared } from "../servers/types/server-type.ts";
 import { Gateway } from "./gateway.ts";
 
-/** Derives a server's tools again. If that fails, the old ones stay and the cause is recorded; `signal` gives it up. */
+/** Derives a server's tools again. If that fails, the old ones stay and the cause is recorded. `signal` cancels it. */
 export async function refreshTools(
   hub: Hub,
   caller: Caller,

@@ -12,8 +12,7 @@ import { replicaOf } from "../replicas/index.ts";
 import type { Store } from "../store/store.ts";
 import { authenticate, type Incoming } from "./authenticate.ts";
 import type { ConsoleFiles } from "./console.ts";
-import { screen } from "./guard.ts";
-import { health, metrics } from "./monitoring.ts";
+import { guardHostAndOrigin } from "./guard.ts";
 
 type Serve = (incoming: Incoming, parts: RegExpExecArray) => Promise<Response>;
 
@@ -43,12 +42,12 @@ const inTenant: [RegExp, Serve][] = [
 export async function handlePublic(hub: Hub, request: Request, consoleFiles?: ConsoleFiles): Promise<Response> {
   try {
     const path = pathOf(request);
-    // Balancers and replicas call by whatever name they like, so these two are not screened.
+    // Load balancers and replicas may use any host name, so these two paths skip the `Host` and `Origin` checks.
     if (path === "/healthz") return await health(hub.store);
     if (path === replicaPath && hub.isReplica) return (await replicaOf(hub)).acceptPeer(request);
     // Access is checked once a body is in. Reading a short one first saves checking it twice.
     const shortBody = isShortMcpMessage(request, path) ? await request.text().catch(() => "") : undefined;
-    return await screen(hub.store, request, () =>
+    return await guardHostAndOrigin(hub.store, request, () =>
       consoleFiles && consolePaths.test(path)
         ? import("./console.ts").then(({ serveConsole }) => serveConsole(hub.store, request, path, consoleFiles))
         : answer({ hub, request, shortBody, identify: () => authenticate(hub.store, request) }, path),
@@ -103,7 +102,7 @@ async function serveNothing(): Promise<Response> {
   });
 }
 
-/** One command's requests may each reach another replica, and must each see what the last one did. */
+/** Catches up with the database first: a command's previous request may have changed it through another replica. */
 async function identifyAfresh({ hub, identify }: Incoming): Promise<Caller> {
   await hub.store.driver.catchUp?.();
   return identify();
@@ -125,4 +124,27 @@ function belowTenant({ identity }: Store, path: string): string | undefined {
 function pathOf({ url }: Request): string {
   const query = url.indexOf("?");
   return url.slice(url.indexOf("/", "https://".length), query < 0 ? undefined : query);
+}
+
+async function metrics(hub: Hub, caller: Caller): Promise<Response> {
+  caller.require("administer", "read the metrics");
+  const [{ Gateway }, { CallLog }] = await Promise.all([
+    import("../gateway/gateway.ts"),
+    import("../gateway/call-log.ts"),
+  ]);
+  return new Response(hub.service(CallLog).metrics.render(hub.service(Gateway).status()), {
+    headers: { "content-type": "text/plain; version=0.0.4; charset=utf-8" },
+  });
+}
+
+async function health(store: Store): Promise<Response> {
+  try {
+    await store.db
+      .selectFrom("hub")
+      .select("revision")
+      .execute({ signal: AbortSignal.timeout(3000) });
+    return Response.json({ status: "ok" });
+  } catch {
+    return Response.json({ status: "database unavailable" }, { status: 503 });
+  }
 }

@@ -1,7 +1,6 @@
 import { proofHeader } from "../../api/routes/console.ts";
 import { Failure } from "../../diagnostics/failure.ts";
-import type { Caller } from "../access/caller.ts";
-import { unauthenticated } from "../access/caller.ts";
+import { type Caller, unauthenticated } from "../access/caller.ts";
 import { callerWithToken } from "../access/tokens.ts";
 import type { Hub } from "../hub.ts";
 import { configuration } from "../store/settings.ts";
@@ -42,7 +41,7 @@ export async function sessionToken(store: Store, request: Request): Promise<stri
   throw new Failure("unauthenticated", "This browser is not signed in.");
 }
 
-/** An origin that may call the hub with a token still may not use a session. */
+/** Refuses other origins, even those in `allowedOrigins`: they may use a token, but not a console session. */
 export async function requireOwnPage(store: Store, request: Request): Promise<void> {
   const site = request.headers.get("sec-fetch-site") ?? "same-origin";
   if (site === "same-origin" && foreignOrigin(request, (await configuration(store)).publicUrl) === undefined) return;

@@ -23,7 +23,7 @@ const contentPolicy = [
   "require-trusted-types-for 'script'",
 ].join("; ");
 
-/** A path that is not below the console's own leads there. */
+/** Any path outside `consolePath` redirects to it. */
 export async function serveConsole(
   store: Store,
   request: Request,

@@ -2,11 +2,15 @@ import { Failure } from "../../diagnostics/failure.ts";
 import { configuration } from "../store/settings.ts";
 import type { Store } from "../store/store.ts";
 
-/** No page can be rebound to these, since they are not looked up in public DNS. */
+/** These are safe from DNS rebinding, since they are not looked up in public DNS. */
 const literalHost = /^(?:localhost|\d+\.\d+\.\d+\.\d+|\[[\da-f:.]+\])$/;
 
-/** Keeps web pages out: one that reaches the hub under a name of its own, and one from an origin that is not allowed. */
-export async function screen(store: Store, request: Request, answer: () => Promise<Response>): Promise<Response> {
+/** Refuses an unknown `Host` (DNS rebinding) and an `Origin` that is not allowed. Handles CORS for an allowed one. */
+export async function guardHostAndOrigin(
+  store: Store,
+  request: Request,
+  answer: () => Promise<Response>,
+): Promise<Response> {
   const { publicUrl, settings } = await configuration(store);
   const hostname = hostOf(request).replace(/:\d+$/, "");
   if (!literalHost.test(hostname) && hostname !== publicUrl.hostname) {

@@ -1,8 +1,7 @@
 import { chmodSync, rmSync } from "node:fs";
 import { Failure, messageOf } from "../../diagnostics/failure.ts";
 import type { Hub } from "../hub.ts";
-import type { SocketEvents } from "../tunnels/sockets.ts";
-import { withWebSockets } from "../tunnels/sockets.ts";
+import { type SocketEvents, withWebSockets } from "../tunnels/sockets.ts";
 import { handleLocal, handlePublic } from "./app.ts";
 import type { ConsoleFiles } from "./console.ts";
 
@@ -15,7 +14,7 @@ export interface ListenOptions {
   consoleFiles?: ConsoleFiles;
 }
 
-// Streams stay open through long silence, and the routes hold the limits on size.
+// Streams may be idle for a long time, and each route enforces its own size limit.
 const unlimited = { idleTimeout: 0, maxRequestBodySize: Number.MAX_SAFE_INTEGER, development: false };
 
 export function listen(hub: Hub, { host, port, tls, consoleFiles }: ListenOptions): Bun.Server<SocketEvents> {

@@ -1,10 +1,10 @@
 import type { Hub } from "../hub.ts";
-import { liveReplicas } from "../replicas/roster.ts";
+import { liveReplicas } from "../replicas/records.ts";
 import { system } from "../store/store.ts";
 
 /**
- * Stores the URL that a hub which starts is to be known by, and returns it. Replicas share one, so a replica that was
- * given none keeps the one that another was given, or that the others go by.
+ * Stores and returns the hub's public URL at start-up. Replicas share one, so a replica without `--public-url` keeps
+ * the stored URL if that was given explicitly or other replicas are using it.
  */
 export function choosePublicUrl(
   hub: Pick<Hub, "store" | "log">,

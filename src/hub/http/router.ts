@@ -2,12 +2,14 @@ import type { Route } from "../../api/route.ts";
 import { type Resource, routeTable } from "../../api/routes/index.ts";
 import { validate } from "../../api/schema.ts";
 import { Failure } from "../../diagnostics/failure.ts";
-import type { Caller } from "../access/caller.ts";
-import { requireCaller } from "../access/caller.ts";
+import { nestsDeeperThan } from "../../mcp/json-scan.ts";
+import { readCapped } from "../../net/capped.ts";
+import { type Caller, requireCaller } from "../access/caller.ts";
 import { routePermissions } from "../access/permissions.ts";
 import { foldersOf, type StoredFolder } from "../folders/folders.ts";
 import type { Hub } from "../hub.ts";
-import { readJsonBody } from "./body.ts";
+import { settings } from "../store/settings.ts";
+import type { Store } from "../store/store.ts";
 import { folderConcerned, folderRequired } from "./folder-context.ts";
 import type { RouteCall } from "./routes/handler.ts";
 
@@ -35,7 +37,7 @@ const handlers: Record<Resource, () => Promise<object>> = {
   users: async () => (await import("./routes/users.ts")).users,
   tokens: async () => (await import("./routes/users.ts")).tokens,
 
-  console: async () => (await import("./routes/console.ts")).consoleHandlers,
+  console: async () => (await import("./routes/users.ts")).consoleHandlers,
   hub: async () => (await import("./routes/hub.ts")).hubHandlers,
 };
 
@@ -114,4 +116,31 @@ function decode(segment: string): string {
     if (!segment.includes("%00")) return decodeURIComponent(segment);
   } catch {}
   throw new Failure("invalid_argument", "The path is not valid percent-encoded text.");
+}
+
+const maxPayloadBytes = 8 * 2 ** 20;
+
+/** The fields in which the wire holds JSON in a string. */
+const holdsJson = /(?:Schema|Json|^InputArguments|^metadata)$/;
+
+async function readJsonBody(store: Store, request: Request, { access }: Route): Promise<unknown> {
+  const { maxDocumentBytes, maxNesting } = await settings(store);
+  // Those who register servers may send a whole OpenAPI document, which grows when it is escaped into a string.
+  const limit = access === "editor" ? maxPayloadBytes + 2 * maxDocumentBytes : maxPayloadBytes;
+  const text = new TextDecoder().decode(await readCapped(request, limit, "The request"));
+  const refuseDeep = (json: string, what: string): void => {
+    if (!nestsDeeperThan(json, maxNesting)) return;
+    throw new Failure("too_large", `${what} is nested deeper than the limit of ${maxNesting} levels.`, {
+      instructions: "Flatten it, or have an admin raise it: uip hub config set maxNesting <number>",
+    });
+  };
+  try {
+    refuseDeep(text, "The request");
+    return JSON.parse(text, (field, value: unknown) => {
+      if (typeof value === "string" && holdsJson.test(field)) refuseDeep(value, field);
+      return value;
+    });
+  } catch (error) {
+    throw error instanceof Failure ? error : new Failure("invalid_argument", "The request's body is not JSON.");
+  }
 }

@@ -59,7 +59,7 @@ export async function listJobs(store: Store, folderKeys: string[], query: ODataQ
   const matches = store.db
     .selectFrom("jobs")
     .where("folder_key", "in", folderKeys)
-    .where((where) => where.and(parseFilter(query.$filter).map(holds)));
+    .where((where) => where.and(parseFilter(query.$filter).map(toSql)));
   await tidyJobs(store);
   const { count } = await matches.select(sql<number>`count(*)`.as("count")).executeTakeFirstOrThrow();
   const value = await matches
@@ -72,7 +72,7 @@ export async function listJobs(store: Store, folderKeys: string[], query: ODataQ
   return { "@odata.count": count, value: value as JobSummary[] };
 }
 
-function holds({ field: typed, operator, value }: Condition): Expression<SqlBool> {
+function toSql({ field: typed, operator, value }: Condition): Expression<SqlBool> {
   const field = fieldNamed("$filter", typed);
   if (operator === "contains") {
     const pattern = `%${value.replace(/[!%_]/g, "!$&")}%`;

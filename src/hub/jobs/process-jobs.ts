@@ -23,7 +23,7 @@ export function startProcess(hub: Hub, caller: Caller, process: StoredProcess, i
     throw new Failure("too_large", "A job's input is limited to 1 MiB.", {
       instructions: "Pass a path or a URL instead.",
     });
-  refuseMisfit(process.input_schema ? JSON.parse(process.input_schema) : {}, JSON.parse(input));
+  requireValidArguments(process.input_schema ? JSON.parse(process.input_schema) : {}, JSON.parse(input));
   const job = {
     kind: "process",
     target_id: process.id,
@@ -45,7 +45,7 @@ export function jobTools(hub: Hub, caller: Caller, read: () => Promise<ToolDraft
     async call({ name, args, signal }) {
       const tool = (await read()).find(({ definition }) => definition.name === name);
       if (!tool?.resource) throw new Failure("not_found", `The tool '${name}' has just been removed.`);
-      refuseMisfit(tool.definition.inputSchema, args);
+      requireValidArguments(tool.definition.inputSchema, args);
       const process = await findProcess(hub.store.db, tool.resource.targetIdentifier);
       const { id } = await startProcess(hub, caller, process, JSON.stringify(args));
       const job = await hub.service(Jobs).ended(id, signal);
@@ -59,7 +59,7 @@ export function jobTools(hub: Hub, caller: Caller, read: () => Promise<ToolDraft
   };
 }
 
-function refuseMisfit(schema: Record<string, unknown>, args: Record<string, unknown>): void {
+function requireValidArguments(schema: Record<string, unknown>, args: Record<string, unknown>): void {
   const problems = checkArguments(schema, args);
   if (problems.length > 0) throw invalidField("arguments", problems.join(" "), "They must fit the input schema.");
 }

@@ -2,15 +2,14 @@ import type { JobState } from "../../api/routes/jobs.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import type { CallerId } from "../access/caller.ts";
 import { settings } from "../store/settings.ts";
-import type { Actor, Db, Store } from "../store/store.ts";
-import { system } from "../store/store.ts";
+import { type Actor, type Db, type Store, system } from "../store/store.ts";
 import { newIds, now, type Tables } from "../store/tables.ts";
 
 export type JobRow = Tables["jobs"] & { state: JobState };
 
 export type NewJob = Pick<JobRow, "kind" | "target_id" | "name" | "folder_key">;
 
-/** What a job keeps sealed. The arguments are JSON text. */
+/** The encrypted part of a job. `input` and `output` are JSON text. */
 export interface JobData {
   input?: string;
   output?: string;
@@ -88,7 +87,7 @@ async function forgetOldJobs(db: Db): Promise<void> {
   await db.deleteFrom("jobs").where("ended_at", "<", now(-keptMs)).execute();
 }
 
-/** The first end that is recorded stands. */
+/** Does nothing if the job has already ended. */
 export function endJob(store: Store, id: string, { state, ...data }: JobEnd): Promise<void> {
   return store.write(system, async ({ db, seal }) => {
     const row = await db

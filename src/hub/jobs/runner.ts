@@ -1,11 +1,9 @@
 import { spawnDetached } from "../../children/spawn.ts";
 import { type Failure, messageOf } from "../../diagnostics/failure.ts";
 import { UpstreamFailure } from "../../mcp/failures.ts";
-import type { Caller } from "../access/caller.ts";
-import { requireCaller } from "../access/caller.ts";
+import { type Caller, requireCaller } from "../access/caller.ts";
 import { AccessWatcher } from "../access/watcher.ts";
 import type { Hub, Service } from "../hub.ts";
-import type { NewJob } from "./records.ts";
 import {
   claimJob,
   endJob,
@@ -13,6 +11,7 @@ import {
   type JobRow,
   leaseMs,
   markStopping,
+  type NewJob,
   readJob,
   recordJob,
   renewLease,
@@ -122,7 +121,7 @@ export class Jobs implements Service {
     await this.#persist(() => endJob(hub.store, id, end));
   }
 
-  /** Outlasts a restart of the database, for as long as the job's lease does. */
+  /** Retries while the database is unreachable, for the length of a lease. */
   async #persist<Result>(write: () => Promise<Result>): Promise<Result> {
     for (const deadline = Date.now() + leaseMs; ; await Bun.sleep(checkEveryMs)) {
       try {

@@ -7,8 +7,9 @@ import { settings } from "../store/settings.ts";
 import type { Store } from "../store/store.ts";
 
 /**
- * Holds the address rules as URLs are saved, and returns the hosts to trust. A URL that stays as it was keeps its
- * standing whoever saves it: an editor can rename an admin's server, and an admin does not vouch for an editor's.
+ * Checks URLs against the address rules when they are saved, and returns the hosts that may be private. An unchanged
+ * URL keeps the trust that it had, whoever saves it. So an editor can rename an admin's server, and an admin's update
+ * does not make an editor's URL trusted.
  */
 export async function approveUrls(
   store: Store,
@@ -31,7 +32,7 @@ export async function approveUrls(
       },
     );
   }
-  // A relay decides for itself which private hosts it reaches, and that gives them no standing here.
+  // A relay has its own allow list. Its hosts must not become trusted for direct requests.
   return useRelay ? [] : [...trusted];
 }
 
@@ -44,4 +45,43 @@ async function rulesFor(store: Store, trustedHosts: string[]): Promise<{ allowPr
   const bare = (host: string): string => host.replace(/^\[|\]$/g, "").toLowerCase();
   const allowed = new Set([...trustedHosts, ...(await settings(store)).editorHosts].map(bare));
   return { allowPrivate: (host) => allowed.has(bare(host)) };
+}
+
+// Agent cards and OAuth metadata name further hosts. Those may be private only if the document itself came from a
+// private host that an admin named.
+
+export async function extendsTrust({ trustedHosts }: Destination, url: string): Promise<boolean> {
+  if (!trustedHosts.includes(new URL(url).hostname)) return false;
+  return checkAddress(url, { allowPrivate: () => false }).then(
+    () => false,
+    () => true,
+  );
+}
+
+/** Follows documents from `start`, and trusts each host that they name until one of them has come from outside. */
+export class TrustChain {
+  readonly destination: Destination;
+  #isInside: Promise<boolean>;
+
+  constructor(
+    private readonly hub: Hub,
+    from: Destination,
+    start: string,
+  ) {
+    this.destination = { ...from, trustedHosts: [...new Set(from.trustedHosts)] };
+    this.#isInside = extendsTrust(from, start);
+  }
+
+  readonly fetch: Fetch = async (url, options) => {
+    await this.named(String(url));
+    if (await this.#isInside) this.#isInside = extendsTrust(this.destination, String(url));
+    return (await fetchFor(this.hub, this.destination))(url, options);
+  };
+
+  /** Notes a URL that the documents so far have named. */
+  async named(url: string | undefined): Promise<void> {
+    const host = URL.parse(url ?? "")?.hostname;
+    const { trustedHosts } = this.destination;
+    if (host && !trustedHosts.includes(host) && (await this.#isInside)) trustedHosts.push(host);
+  }
 }

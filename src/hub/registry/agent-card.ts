@@ -36,7 +36,7 @@ export function endpointsOf(card: Card): Endpoint[] {
   return [...current, ...legacyInterfaces(card).map((one) => endpoint(one.url, one.transport, "0.3"))].flat();
 }
 
-/** The card as the gateway's callers need it: with the gateway's URLs, and a token of the hub as the way in. */
+/** The card that the gateway serves: it has the gateway's URLs, and asks for a hub token. */
 export function gatewayCard(card: Card, a2aUrl: string): Card {
   const rerouted = (interfaces: Card[], bindingField: string): Card[] => {
     const usable = interfaces.flatMap((one) =>

@@ -8,8 +8,7 @@ import { configuration } from "../store/settings.ts";
 import type { Actor, Store } from "../store/store.ts";
 import { foldName, type Tables } from "../store/tables.ts";
 import { endpointsOf } from "./agent-card.ts";
-import type { Destination } from "./registrations.ts";
-import { openRegistration, type StoredRegistration } from "./registrations.ts";
+import { type Destination, openRegistration, type StoredRegistration } from "./registrations.ts";
 
 export interface StoredAgent extends StoredRegistration<AgentSettings> {
   updatedBy: string;
@@ -19,7 +18,7 @@ export interface AgentSettings extends Destination {
   agentCardUrl?: string;
   headers?: Pairs;
   card: Card;
-  /** The card came from an earlier URL, so the endpoints in it have no claim to today's credentials. */
+  /** The card came from an earlier URL, so its endpoints must not get the current credentials. */
   isCardStale?: boolean;
 }
 

@@ -10,7 +10,7 @@ import type { Hub } from "../hub.ts";
 import type { Actor, Db, Store } from "../store/store.ts";
 import { foldName, newIds, type Tables } from "../store/tables.ts";
 import { followProcess } from "./process-tools.ts";
-import { carryOver } from "./registrations.ts";
+import { mergeWithStored } from "./registrations.ts";
 
 export type StoredProcess = Tables["processes"] & { category: ProcessCategory };
 
@@ -57,7 +57,7 @@ export function saveProcess(
       timeoutSeconds,
       ...given
     } = body;
-    const fields = carryOver(given as Program, before, ["command", "arguments", "environmentVariables", "cwd"]);
+    const fields = mergeWithStored(given as Program, before, ["command", "arguments", "environmentVariables", "cwd"]);
     const { program, warnings } = resolveProgram(hub, caller, fields, before);
     const { id, number } = stored ?? newIds();
     const process: StoredProcess = {
@@ -93,7 +93,7 @@ export function deleteProcess(store: Store, actor: Actor, key: string): Promise<
   });
 }
 
-/** A process assistant simply follows. A server that names the process would be left broken. */
+/** Refuses to delete a process that a server names. A process assistant does not count: it just loses the tool. */
 async function refuseInUse(store: Store, db: Db, { id, name, folder_key }: StoredProcess): Promise<void> {
   const servers = db
     .selectFrom("servers")

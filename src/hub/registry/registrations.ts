@@ -1,9 +1,15 @@
 import { referencedAssets, refuseEmbeddedReferences } from "../../api/asset-references.ts";
-import { mask, maskSecrets, movesOrigin, restoreSecrets, type SecretBearing, secretsIn } from "../../api/secrets.ts";
+import {
+  mask,
+  maskSecrets,
+  movesOrigin,
+  restoreSecrets,
+  type SettingsWithSecrets,
+  secretsIn,
+} from "../../api/secrets.ts";
 import { Failure, invalidField } from "../../diagnostics/failure.ts";
 import type { Db, Store } from "../store/store.ts";
-import type { Registration } from "../store/tables.ts";
-import { foldName } from "../store/tables.ts";
+import { foldName, type Registration } from "../store/tables.ts";
 
 // The rules that servers and A2A agents share.
 
@@ -15,9 +21,9 @@ export interface Destination {
 }
 
 /** The settings to save: those given, the `kept` ones that were left out, and the stored secret behind each `****`. */
-export function carryOver<Settings extends SecretBearing>(
+export function mergeWithStored<Settings extends SettingsWithSecrets>(
   given: Settings,
-  stored: SecretBearing | undefined,
+  stored: SettingsWithSecrets | undefined,
   kept: string[] = [],
   isKnownToMove = false,
 ): Settings {
@@ -67,7 +73,7 @@ export async function refuseTakenSlug(
   );
 }
 
-/** Holds a request's `If-Match`. */
+/** Enforces a request's `If-Match`. */
 export function refuseStale(request: Request, { slug, etag }: { slug: string; etag: string }): void {
   const expected = request.headers.get("if-match")?.replaceAll('"', "");
   if (expected && expected !== etag) throw changedMeanwhile(slug);

@@ -45,7 +45,9 @@ export function currentServer(store: Store, id: string): Promise<StoredServer | 
   return store.cached(`server ${id}`, () => serverById(store, id));
 }
 
-/** Read afresh each time. Cache it with `store.cached`, but then not for its status, which is not configuration. */
+/**
+ * Always reads the database. A copy kept in `store.cached` may have an old `status`, which does not raise the revision.
+ */
 export async function findServer(store: Store, folderKey: string, slug: string): Promise<StoredServer> {
   const server = await serverBySlug(store, folderKey, slug);
   if (server) return server;
@@ -85,7 +87,7 @@ export async function requestRestart(store: Store, actor: Actor, { id }: StoredS
   );
 }
 
-/** What `prepareSettings` put aside for this server. */
+/** The `attachment` that this server's adapter returned when it was last saved or refreshed. */
 export async function attachmentOf<Attachment>(store: Store, { id }: { id: string }): Promise<Attachment | undefined> {
   const row = await store.db.selectFrom("attachments").selectAll().where("id", "=", id).executeTakeFirst();
   return row && store.unseal<Attachment>("attachments", row);

@@ -1,8 +1,7 @@
 import type { Tool } from "../../api/tool.ts";
 import { parseExactly } from "../../formats/json.ts";
 import type { ToolDefinition } from "../../mcp/tools.ts";
-import type { Store } from "../store/store.ts";
-import { batches, type Db } from "../store/store.ts";
+import { batches, type Db, type Store } from "../store/store.ts";
 import { now } from "../store/tables.ts";
 
 /** What a hand-picked process adds to its tool's definition. */

@@ -7,12 +7,14 @@ export function randomText(): string {
   return Buffer.from(crypto.getRandomValues(new Uint8Array(32))).toString("base64url");
 }
 
-/** Shows knowledge of a replica's secret. Replayed, it gets a connection on which nothing can be said or understood. */
+/**
+ * Proves knowledge of a replica's secret. A replay opens a connection, but cannot read or write its encrypted frames.
+ */
 export function handshake(secret: string, nonce: string): string {
   return `${nonce}.${new Bun.CryptoHasher("sha256", secret).update(`handshake ${nonce}`).digest("base64url")}`;
 }
 
-/** The nonce in a greeting that was made with this secret. */
+/** The nonce in a handshake. Undefined unless the handshake was made with this secret. */
 export function nonceIn(secret: string, received: string): string | undefined {
   const [nonce = ""] = received.split(".");
   const [expected, given] = [Buffer.from(handshake(secret, nonce)), Buffer.from(received)];
@@ -36,7 +38,7 @@ export class FrameCipher {
     return Buffer.concat([cipher.update(frame), cipher.final(), cipher.getAuthTag()]);
   }
 
-  /** Undefined unless it is the next frame that the other end sealed. */
+  /** Undefined unless it is the next frame that the other end encrypted. */
   open(sealed: Buffer): Buffer | undefined {
     const decipher = createDecipheriv(algorithm, this.#key, this.#nextIv(), { authTagLength: tagBytes });
     try {

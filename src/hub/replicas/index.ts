@@ -3,7 +3,7 @@ import type { Replica } from "./replica.ts";
 
 let loaded: typeof import("./replica.ts") | undefined;
 
-/** For a hub that `isReplica`. No other loads this code. */
+/** Call it only if `hub.isReplica`, so that a single hub never loads the replica code. */
 export async function replicaOf(hub: Hub): Promise<Replica> {
   loaded ??= await import("./replica.ts");
   return hub.service(loaded.Replica);

@@ -6,8 +6,8 @@ import { type StreamHandler, Tunnel } from "../../net/tunnel/tunnel.ts";
 import { upgraderFor } from "../tunnels/sockets.ts";
 import { FrameCipher, handshake, nonceIn, randomText } from "./cipher.ts";
 
-// A link is a tunnel from one replica to another, encrypted with the secret of the one that listens. The dialler's
-// nonce is in its greeting, and the listener's is its first message.
+// A link is a tunnel from one replica to another, encrypted with the listener's secret. The dialler's nonce is in its
+// handshake header, and the listener's is its first message.
 
 export interface PeerLink {
   tunnel: Tunnel;
@@ -31,7 +31,8 @@ export function dialPeer({ url, secret }: { url: string; secret: string }): Prom
     headers: { [handshakeHeader]: handshake(secret, own) },
     maxPayload: maxFrameBytes,
     perMessageDeflate: false,
-    // A certificate names the hub and not this replica. The secret is what proves it, and what hides the frames.
+    // The certificate is for the hub's public name, not this replica's. The secret authenticates it and encrypts the
+    // frames.
     rejectUnauthorized: false,
   });
   return new Promise((resolve, reject) => {

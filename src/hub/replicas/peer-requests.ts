@@ -3,17 +3,15 @@ import type { TunnelStatus } from "../../api/routes/tunnels.ts";
 import { readRequest } from "../../mcp/body.ts";
 import { serveRequest } from "../../net/tunnel/relay.ts";
 import type { Stream } from "../../net/tunnel/stream.ts";
-import type { CallerId } from "../access/caller.ts";
-import { requireCaller } from "../access/caller.ts";
-import type { ServerAddress } from "../gateway/gateway.ts";
-import { Gateway } from "../gateway/gateway.ts";
+import { type CallerId, requireCaller } from "../access/caller.ts";
+import { Gateway, type ServerAddress } from "../gateway/gateway.ts";
 import type { GatewayStatus } from "../gateway/metrics.ts";
 import { limitsIn } from "../gateway/pool.ts";
 import type { Hub } from "../hub.ts";
 import { settings } from "../store/settings.ts";
 import { LocalTunnels } from "../tunnels/tunnels.ts";
 
-/** What one replica asks of another. The other does it with what it holds itself, so no request can go round in circles. */
+/** A request from one replica to another. The receiver never forwards it, so it cannot loop. */
 export type PeerRequest = { kind: "report" } | { kind: "tunnel"; name: string; request: unknown } | McpPeerRequest;
 
 export interface McpPeerRequest {

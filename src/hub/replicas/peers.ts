@@ -3,7 +3,7 @@ import type { Tunnel } from "../../net/tunnel/tunnel.ts";
 import type { Hub } from "../hub.ts";
 import { dialPeer, type PeerLink } from "./link.ts";
 import type { PeerRequest, Report } from "./peer-requests.ts";
-import { type Member, otherMembers } from "./roster.ts";
+import { otherReplicas, type ReplicaRecord } from "./records.ts";
 
 interface PeerReport {
   id: string;
@@ -14,7 +14,7 @@ interface PeerReport {
 
 /** This replica's links to the others. They outlast an outage of the database. */
 export class Peers {
-  #members: Member[] = [];
+  #lastKnown: ReplicaRecord[] = [];
   /** A failure stays here until `reconnect` mends it, so that no request waits a second time for a dead replica. */
   readonly #links = new Map<string, Promise<PeerLink | undefined>>();
 
@@ -23,29 +23,29 @@ export class Peers {
   /** Undefined if that replica is gone. */
   async tunnelTo(id: string): Promise<Tunnel | undefined> {
     if (this.#links.has(id)) return (await this.#links.get(id))?.tunnel;
-    const member = (await this.#readMembers()).find((other) => other.id === id);
-    return member && (await this.#linkTo(member))?.tunnel;
+    const peer = (await this.#readPeers()).find((other) => other.id === id);
+    return peer && (await this.#linkTo(peer))?.tunnel;
   }
 
   async reports(): Promise<PeerReport[]> {
-    const ask = async (member: Member): Promise<PeerReport> => {
-      const stream = (await this.#linkTo(member))?.tunnel.open({ kind: "report" } satisfies PeerRequest);
-      return { id: member.id, url: member.url, report: (await stream?.answered) as Report | undefined };
+    const ask = async (peer: ReplicaRecord): Promise<PeerReport> => {
+      const stream = (await this.#linkTo(peer))?.tunnel.open({ kind: "report" } satisfies PeerRequest);
+      return { id: peer.id, url: peer.url, report: (await stream?.answered) as Report | undefined };
     };
-    return Promise.all((await this.#readMembers()).map(ask));
+    return Promise.all((await this.#readPeers()).map(ask));
   }
 
   /** Links to every live replica, so that a wrong address is in the log before any request suffers from it. */
   async reconnect(): Promise<void> {
-    const members = await this.#readMembers();
-    const mend = async (member: Member): Promise<void> => {
-      if (await this.#linkTo(member)) return;
-      const link = await this.#dial(member).catch(() => undefined);
-      if (link) this.#links.set(member.id, Promise.resolve(link));
+    const peers = await this.#readPeers();
+    const mend = async (peer: ReplicaRecord): Promise<void> => {
+      if (await this.#linkTo(peer)) return;
+      const link = await this.#dial(peer).catch(() => undefined);
+      if (link) this.#links.set(peer.id, Promise.resolve(link));
     };
-    await Promise.all(members.map(mend));
+    await Promise.all(peers.map(mend));
     for (const [id, link] of this.#links) {
-      if (!members.some((member) => member.id === id) && !(await link)) this.#links.delete(id);
+      if (!peers.some((peer) => peer.id === id) && !(await link)) this.#links.delete(id);
     }
   }
 
@@ -53,16 +53,16 @@ export class Peers {
     for (const link of await Promise.all(this.#links.values())) link?.close();
   }
 
-  async #readMembers(): Promise<Member[]> {
-    this.#members = await otherMembers(this.hub.store, this.hub.replicaId).catch(() => this.#members);
-    return this.#members;
+  async #readPeers(): Promise<ReplicaRecord[]> {
+    this.#lastKnown = await otherReplicas(this.hub.store, this.hub.replicaId).catch(() => this.#lastKnown);
+    return this.#lastKnown;
   }
 
-  #linkTo(member: Member): Promise<PeerLink | undefined> {
-    const { id, url } = member;
+  #linkTo(peer: ReplicaRecord): Promise<PeerLink | undefined> {
+    const { id, url } = peer;
     const link =
       this.#links.get(id) ??
-      this.#dial(member).catch((error) => {
+      this.#dial(peer).catch((error) => {
         this.hub.log.warn(
           `Cannot reach replica ${id} at ${url}: ${messageOf(error)}. If it runs, give it an --advertise-url.`,
         );
@@ -72,9 +72,9 @@ export class Peers {
     return link;
   }
 
-  async #dial(member: Member): Promise<PeerLink> {
-    const link = await dialPeer(member);
-    void link.tunnel.lost.then(() => this.#links.delete(member.id));
+  async #dial(peer: ReplicaRecord): Promise<PeerLink> {
+    const link = await dialPeer(peer);
+    void link.tunnel.lost.then(() => this.#links.delete(peer.id));
     return link;
   }
 }

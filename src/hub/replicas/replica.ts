@@ -1,19 +1,21 @@
+import { networkInterfaces } from "node:os";
+import { sql } from "kysely";
 import type { ReplicaStatus } from "../../api/routes/gateway.ts";
 import { Failure, messageOf } from "../../diagnostics/failure.ts";
 import { requestOver } from "../../net/tunnel/relay.ts";
 import type { Stream } from "../../net/tunnel/stream.ts";
 import type { Tunnel } from "../../net/tunnel/tunnel.ts";
 import type { CallerId } from "../access/caller.ts";
-import type { ServerAddress } from "../gateway/gateway.ts";
-import { Gateway } from "../gateway/gateway.ts";
+import { Gateway, type ServerAddress } from "../gateway/gateway.ts";
 import type { GatewayStatus } from "../gateway/metrics.ts";
 import type { Hub, Service } from "../hub.ts";
+import type { Store } from "../store/store.ts";
 import { LocalTunnels } from "../tunnels/tunnels.ts";
 import { randomText } from "./cipher.ts";
 import { acceptLink, type PeerLink } from "./link.ts";
 import { answerPeer, type McpPeerRequest, type PeerRequest, reportOf } from "./peer-requests.ts";
 import { Peers } from "./peers.ts";
-import { enrol, leaseMs, withdraw } from "./roster.ts";
+import { leaseMs, registerReplica, unregisterReplica } from "./records.ts";
 import { SharedTunnels } from "./tunnels.ts";
 
 const drainMs = 60_000;
@@ -28,8 +30,8 @@ export class Replica implements Service {
   /** The streams of forwarded calls, in either direction. */
   readonly #calls = new Set<Stream>();
   #url = "";
-  #heart?: Timer;
-  #beat?: Promise<void>;
+  #heartbeatTimer?: Timer;
+  #heartbeat?: Promise<void>;
 
   constructor(private readonly hub: Hub) {
     this.#peers = new Peers(hub);
@@ -42,17 +44,17 @@ export class Replica implements Service {
     const { hub } = this;
     const self = { id: hub.replicaId, url, secret: this.#secret };
     this.#url = url;
-    await enrol(hub.store, self);
-    const beat = (): void => {
-      this.#beat ??= enrol(hub.store, self)
+    await registerReplica(hub.store, self);
+    const heartbeat = (): void => {
+      this.#heartbeat ??= registerReplica(hub.store, self)
         .catch((error) => hub.log.debug(`Could not renew this replica's lease: ${messageOf(error)}`))
         .then(() => this.#peers.reconnect())
         .finally(() => {
-          this.#beat = undefined;
+          this.#heartbeat = undefined;
         });
     };
-    this.#heart = setInterval(beat, leaseMs / 5).unref();
-    beat();
+    this.#heartbeatTimer = setInterval(heartbeat, leaseMs / 5).unref();
+    heartbeat();
   }
 
   /** Takes another replica's link. */
@@ -68,10 +70,13 @@ export class Replica implements Service {
     return new Response(null, { status: 204 });
   }
 
-  /** Serves an MCP request where its session or held call is. If that replica is gone, the gateway here knows neither. */
+  /**
+   * Serves an MCP request on the replica that has its session or waiting call. If that replica is gone, the local
+   * gateway answers that it is unknown.
+   */
   async handle(request: Request, body: string | Failure, caller: CallerId, server: ServerAddress): Promise<Response> {
-    const holder = typeof body === "string" && holderOf(request, body);
-    const link = holder && holder !== this.hub.replicaId && (await this.#peers.tunnelTo(holder));
+    const owner = typeof body === "string" && owningReplica(request, body);
+    const link = owner && owner !== this.hub.replicaId && (await this.#peers.tunnelTo(owner));
     if (!link) return this.hub.service(Gateway).handle(request, body, caller, server);
     const { userId, tokenId } = caller;
     return this.#forward(link, request, body, { kind: "mcp", caller: { userId, tokenId }, server });
@@ -88,9 +93,9 @@ export class Replica implements Service {
   }
 
   async close(): Promise<void> {
-    clearInterval(this.#heart);
-    await this.#beat;
-    await withdraw(this.hub.store, this.hub.replicaId).catch(() => undefined);
+    clearInterval(this.#heartbeatTimer);
+    await this.#heartbeat;
+    await unregisterReplica(this.hub.store, this.hub.replicaId).catch(() => undefined);
     for (const deadline = Date.now() + drainMs; this.#calls.size > 0 && Date.now() < deadline; ) await Bun.sleep(20);
     for (const link of this.#accepted) link.close();
     await this.#peers.close();
@@ -128,7 +133,7 @@ export class Replica implements Service {
 }
 
 /** The replica that holds what an MCP request continues: its session, or a call that waits for the caller's input. */
-function holderOf({ headers }: Request, body: string): string | undefined {
+function owningReplica({ headers }: Request, body: string): string | undefined {
   const handle = headers.get("mcp-session-id") ?? requestStateIn(body);
   return typeof handle === "string" ? /^([\da-f]{8})\./.exec(handle)?.[1] : undefined;
 }
@@ -140,4 +145,15 @@ function requestStateIn(body: string): unknown {
     // The gateway tells the caller what is wrong with it.
     return undefined;
   }
+}
+
+/** The address to advertise when listening on all interfaces: the one from which this replica reaches the database. */
+export async function outwardAddress(store: Store): Promise<string> {
+  const { rows } = await sql<{ address: string | null }>`select host(inet_client_addr()) as address`.execute(store.db);
+  const own = Object.values(networkInterfaces()).flatMap(
+    (addresses) => addresses?.filter(({ internal }) => !internal) ?? [],
+  );
+  // Through a pooler or NAT, or on its own machine, the database sees an address that is of no use.
+  const chosen = own.find(({ address }) => address === rows[0]?.address) ?? own.find(({ family }) => family === "IPv4");
+  return chosen?.address ?? "127.0.0.1";
 }

@@ -11,7 +11,7 @@ import {
   refuseMoveWithUserConnections,
 } from "../connections/default-connection.ts";
 import type { Hub } from "../hub.ts";
-import { carryOver, changedMeanwhile, refuseTakenSlug } from "../registry/registrations.ts";
+import { changedMeanwhile, mergeWithStored, refuseTakenSlug } from "../registry/registrations.ts";
 import { findServer, type StoredServer } from "../registry/servers.ts";
 import { replaceTools } from "../registry/tools.ts";
 import type { Transaction } from "../store/store.ts";
@@ -33,13 +33,13 @@ export async function saveServer(hub: Hub, write: ServerWrite): Promise<{ server
   const { caller, folderKey, type, stored } = write;
   const { name, slug, description, version, isActive, pinTools, isolation, connectionId, clearConnectionId, ...own } =
     flatten(write.payload) as Partial<CommonFields> & ConnectionChoice & Payload;
-  if (stored) refuseOtherIdentity(stored, type, slug);
+  if (stored) refuseTypeOrSlugChange(stored, type, slug);
   const named = { id: stored?.id ?? crypto.randomUUID(), name: name ?? stored?.name ?? "" };
   const chosenSlug = stored?.slug ?? slugFor(named.name, slug);
-  // Checked again in the transaction; this one spares a slow import that could only end in a conflict.
+  // Checked again in the transaction. Checking now avoids a slow import that would end in a conflict.
   if (!stored) await refuseTakenSlug(hub.store.db, "servers", folderKey, chosenSlug);
 
-  const fields = carryOver(own, stored?.settings, type.kept);
+  const fields = mergeWithStored(own, stored?.settings, type.kept);
   const adapter = await adapterFor(type.name as ServerTypeName);
   const prepared = (await adapter.prepareSettings?.({ hub, caller, folderKey, given: own, fields, stored })) ?? {
     settings: fields,
@@ -130,7 +130,7 @@ export async function storeDerived(
     .execute();
 }
 
-function refuseOtherIdentity(stored: StoredServer, type: ServerType, slug: string | undefined): void {
+function refuseTypeOrSlugChange(stored: StoredServer, type: ServerType, slug: string | undefined): void {
   if (stored.type !== type.name) {
     throw new Failure(
       "invalid_argument",

@@ -8,10 +8,8 @@ import { migrate } from "./migrate.ts";
 import { openStore, requireSharedKey } from "./open.ts";
 import { type HubPaths, hubPaths } from "./paths.ts";
 import { PostgresDriver } from "./postgres.ts";
-import type { Db, Store } from "./store.ts";
-import { system } from "./store.ts";
-import type { SealedTable } from "./tables.ts";
-import { placeOf } from "./tables.ts";
+import { type Db, type Store, system } from "./store.ts";
+import { placeOf, type SealedTable } from "./tables.ts";
 
 interface Copied {
   database: string;
@@ -23,7 +21,7 @@ interface Copied {
 
 type Row = Record<string, unknown> & { id: string; sealed?: string };
 
-/** Copies the embedded hub into an empty PostgreSQL database, whole or not at all, sealed with `UIP_HUB_KEY`. */
+/** Copies the embedded hub into an empty PostgreSQL database in one transaction, encrypted with `UIP_HUB_KEY`. */
 export async function copyHub(databaseUrl: string, log: Log, paths: HubPaths = hubPaths()): Promise<Copied> {
   const keyring = new Keyring(paths.key);
   const keyId = requireSharedKey(keyring);

@@ -16,20 +16,20 @@ export interface Driver {
   revision(): number;
   /** Where `revision` may lag by a moment, makes it count all that has been committed by now. */
   catchUp?(): Promise<void>;
-  /** Has other processes told of a revision as its transaction commits. */
+  /** Notifies other processes of a revision when its transaction commits. */
   announce?(transaction: Kysely<Tables>, revision: number): Promise<void>;
-  /** Told each revision that this process has committed. */
+  /** Called with each revision that this process has committed. */
   committed(revision: number): void;
   hasTable(db: Kysely<Tables>, name: string): Promise<boolean>;
   /** Keeps other processes from changing the schema until the transaction ends. */
   lockSchema(transaction: Kysely<Tables>): Promise<void>;
   /** Adapts a statement of a migration. */
   inDialect?(statement: string): string;
-  /** Keeps a copy beside the database, where that is ours to do. */
+  /** Copies the database before a migration. SQLite only. */
   keepCopy?(label: string): Promise<void>;
-  /** Clears what the files still hold of earlier values, where that is ours to do. */
+  /** Erases overwritten values from the database's files. SQLite only. */
   forgetOverwritten?(): Promise<void>;
-  /** Words a fault of the database itself, such as a full disk. */
+  /** Turns an error of the database itself, such as a full disk, into a Failure. */
   explain(error: unknown): Failure | undefined;
   close(): Promise<void>;
 }

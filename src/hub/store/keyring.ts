@@ -59,7 +59,7 @@ export class Keyring {
     return this.#key(keyId).text;
   }
 
-  /** `place` is authenticated too, so that a sealed value cannot be moved to another. */
+  /** `place` is authenticated too, so an encrypted value cannot be moved to another row. */
   async seal(keyId: string, place: string, value: unknown): Promise<string> {
     const iv = crypto.getRandomValues(new Uint8Array(nonceBytes));
     const options = { name: algorithm, iv, additionalData: Buffer.from(place) };

@@ -29,7 +29,7 @@ export async function openStore({ paths, ...options }: StoreOptions): Promise<{ 
   try {
     const keyring = options.keyring ?? new Keyring(paths.key);
     if (driver.isShared && !options.needsNoKey) requireSharedKey(keyring);
-    await migrate(driver, keyring, migrations, driver.isShared ? undefined : whileNoneServes(paths, options.holdsLock));
+    await migrate(driver, keyring, migrations, driver.isShared ? undefined : withUpgradeLock(paths, options.holdsLock));
     const existing = await driver.db.selectFrom("hub").selectAll().executeTakeFirst();
     const { row, created } = existing ? { row: existing, created: false } : await initialize(driver, keyring);
     // With a wrong key, stop now rather than at the first secret.
@@ -57,7 +57,7 @@ export function requireSharedKey(keyring: Keyring): string {
 }
 
 /** Upgrades the embedded database in turn with other commands, and never under a hub that serves from it. */
-export function whileNoneServes(paths: HubPaths, holdsLock = false): Exclusively {
+export function withUpgradeLock(paths: HubPaths, holdsLock = false): Exclusively {
   return async (upgrade) => {
     const { tryLock, withLock } = await import("../../files/lock.ts");
     return withLock(`${paths.lock}.upgrade`, async () => {

@@ -11,7 +11,7 @@ import type { Tables } from "./tables.ts";
 
 interface PoolLimits {
   connections: number;
-  /** For getting a connection, and for each statement. A database that vanishes sends no word of it. */
+  /** For getting a connection, and for each statement. Without it, a lost database would leave them hanging. */
   deadlineMs: number;
 }
 

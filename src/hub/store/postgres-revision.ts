@@ -6,10 +6,10 @@ import type { Tables } from "./tables.ts";
 
 export const revisionChannel = "uip_revision";
 
-/** Notifications are at once, but are lost with their connection, and some poolers never pass them on. */
+/** Notifications are immediate, but are lost with their connection, and some poolers drop them. So poll as well. */
 const pollEveryMs = 250;
 
-/** Follows the revision in the database, on connections of its own, which writers waiting their turn cannot use up. */
+/** Follows the database's revision. It has its own connections, so blocked writers cannot starve it. */
 export class RevisionWatch {
   readonly #db: Kysely<Tables>;
   #seen?: number;

@@ -1,11 +1,10 @@
 import { type Kysely, sql } from "kysely";
-import { Failure } from "../../diagnostics/failure.ts";
+import { Failure, invalidField } from "../../diagnostics/failure.ts";
 import type { Log } from "../../diagnostics/log.ts";
 import type { Driver } from "./driver.ts";
 import { explainFault } from "./postgres-faults.ts";
 import { openPool } from "./postgres-pool.ts";
 import { RevisionWatch, revisionChannel } from "./postgres-revision.ts";
-import { parseDatabaseUrl } from "./postgres-url.ts";
 import type { Tables } from "./tables.ts";
 
 /** Any number will do that other programs are unlikely to choose: this is "uip" in ASCII. */
@@ -61,11 +60,37 @@ export class PostgresDriver implements Driver {
   }
 
   explain(error: unknown): Failure | undefined {
-    // Once the hub is up, this reaches callers who have shown no token.
+    // Leave out the location once the hub is up, since unauthenticated callers may see this.
     return explainFault(error, this.#watch.hasAnswered ? undefined : this.location);
   }
 
   async close(): Promise<void> {
     await Promise.all([this.#watch.close(), this.db.destroy()]);
   }
+}
+
+interface DatabaseAddress {
+  /** For messages; it holds no password. */
+  location: string;
+  options: Bun.SQL.PostgresOrMySQLOptions;
+}
+
+export function parseDatabaseUrl(typed: string): DatabaseAddress {
+  const url = URL.parse(typed.trim());
+  // A password with a bare / ? or # spills into the later parts, and would be shown with them.
+  const hasSpilled = url && /@/.test(url.pathname + url.search + url.hash);
+  if (!url || !/^postgres(?:ql)?:$/.test(url.protocol) || hasSpilled || !/^\/[^/%]+$/.test(url.pathname)) {
+    throw invalidField(
+      "The database URL",
+      "must be like postgres://user:password@host:5432/database.",
+      "Name the database, and percent-encode any of / ? # @ % in the password, and @ in a parameter.",
+    );
+  }
+  // As in psql. Bun's own default is never to try TLS.
+  if (!url.searchParams.has("sslmode")) url.searchParams.set("sslmode", process.env.PGSSLMODE || "prefer");
+  return {
+    location: `postgres://${url.host}${url.pathname}`,
+    // Named apart, since Bun would let PGDATABASE override the URL.
+    options: { url, database: url.pathname.slice(1), connection: { application_name: "uip" }, connectionTimeout: 5 },
+  };
 }

@@ -1,11 +1,10 @@
 import { Failure } from "../../diagnostics/failure.ts";
-import type { Actor, Db, Store } from "./store.ts";
-import { system } from "./store.ts";
+import { type Actor, type Db, type Store, system } from "./store.ts";
 import { now, placeOf, sealedTables } from "./tables.ts";
 
 /**
- * Seals every value again under a new key. The new key is saved first and the old one dropped last, so a crash at
- * any point leaves a key file that opens the database.
+ * Encrypts every value again with a new key. The new key is saved first and the old one dropped last, so a crash at any
+ * point leaves a key file that opens the database.
  */
 export async function rotateKey(store: Store, actor: Actor): Promise<{ keyId: string; values: number }> {
   const { keyring } = store;

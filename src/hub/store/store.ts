@@ -5,7 +5,7 @@ import { placeOf, type SealedTable, type Tables } from "./tables.ts";
 
 export type Db = Kysely<Tables>;
 
-/** Inside one, use only its own `db`: on SQLite the store's would wait for it for ever. */
+/** Inside a transaction, use only its own `db`: on SQLite, `store.db` would deadlock. */
 export interface Transaction {
   db: Db;
   /** Encrypts a value for the `sealed` column of one row. */
@@ -70,7 +70,7 @@ export class Store {
     return loading;
   }
 
-  /** A transaction that changes the configuration. */
+  /** A transaction that changes the configuration. It raises the revision, which empties every process's cache. */
   change<Result>(actor: Actor, work: Work<Result>): Promise<Result> {
     return this.#transact(actor, 1, work);
   }

@@ -7,7 +7,7 @@ export interface Tables {
   hub: {
     /** Rises with every change of configuration. */
     revision: number;
-    /** The key that everything is sealed with. */
+    /** The key that everything is encrypted with. */
     current_key_id: string;
     organization_id: string;
     tenant_id: string;
@@ -18,7 +18,7 @@ export interface Tables {
     is_url_given: number;
     settings: string;
   };
-  /** Those that serve from a shared database. Each seals the secret with which the others reach it at `url`. */
+  /** The replicas on a shared database. `sealed` holds the secret that the others need to connect to `url`. */
   replicas: { id: string; url: string; key_ids: string; lease_until: string; sealed: string };
   users: { id: string; name: string; name_key: string; is_admin: number; created_at: string };
   grants: { user_id: string; folder_key: string; role: "user" | "editor" };
@@ -98,7 +98,7 @@ export interface Tables {
     state: string;
     owner_id: string;
     is_personal: number;
-    /** Whoever is refreshing its tokens holds this in the future. */
+    /** Until when one process has the sole right to refresh its tokens. */
     lease_until: string | null;
     created_at: string;
     updated_at: string;
@@ -150,7 +150,7 @@ export const sealedTables = [
 
 export type SealedTable = (typeof sealedTables)[number];
 
-/** What a sealed value is bound to, so that it opens nowhere else. */
+/** The associated data of an encrypted value, so that it decrypts only in its own row. */
 export function placeOf(table: SealedTable, rowId: string): string {
   return `${table}/${rowId}`;
 }

@@ -6,8 +6,7 @@ import type { Hub } from "../hub.ts";
 import { currentServer, recordReachability, type StoredServer, serverById } from "../registry/servers.ts";
 import type { Store } from "../store/store.ts";
 import { now } from "../store/tables.ts";
-import type { TunnelTerms } from "./tunnels.ts";
-import { tunnelsOf } from "./tunnels.ts";
+import { type TunnelTerms, tunnelsOf } from "./tunnels.ts";
 
 /** What is stored for a selfhosted server. Both are missing until it is first hosted. */
 export interface Hosting {
@@ -27,7 +26,7 @@ export async function hostTerms(store: Store, caller: Caller, server: StoredServ
       instructions: "Host under another slug.",
     });
   }
-  const connection = await claim(store, caller, server);
+  const connection = await registerHost(store, caller, server);
   await recordReachability(store, server);
   const stored = (): Promise<StoredServer | undefined> => currentServer(store, id);
   return {
@@ -51,7 +50,7 @@ export async function openHostedChild(hub: Hub, server: Hosted): Promise<Running
 }
 
 /** Whoever hosts a server sees its calls, so nobody takes over another's: not even an admin, without deleting it. */
-function claim(store: Store, caller: Caller, { id, slug }: Hosted): Promise<string> {
+function registerHost(store: Store, caller: Caller, { id, slug }: Hosted): Promise<string> {
   return store.change(caller, async ({ db, seal }) => {
     const row = await db.selectFrom("servers").select(["id", "sealed"]).where("id", "=", id).executeTakeFirst();
     if (!row) throw new Failure("not_found", `The server '${slug}' has been deleted.`);

@@ -8,10 +8,9 @@ import type { Stream } from "../../net/tunnel/stream.ts";
 import type { Caller } from "../access/caller.ts";
 import type { Hub } from "../hub.ts";
 import { now } from "../store/tables.ts";
-import type { TunnelTerms } from "./tunnels.ts";
-import { tunnelsOf } from "./tunnels.ts";
+import { type TunnelTerms, tunnelsOf } from "./tunnels.ts";
 
-/** `allow` only guides the choice between relays. Each relay holds its own list, whatever the hub asks of it. */
+/** `allow` only guides the choice between relays. Each relay enforces its own list, whatever the hub asks of it. */
 export function relayTerms(caller: Caller, allow: string[]): TunnelTerms {
   return {
     name: `relay ${crypto.randomUUID()}`,

@@ -1,7 +1,7 @@
 import { Failure } from "../../diagnostics/failure.ts";
 import { maxFrameBytes } from "../../net/tunnel/frames.ts";
 
-/** What becomes of one WebSocket. */
+/** The handlers of one WebSocket. */
 export interface SocketEvents {
   open(socket: Socket): void;
   message(message: Buffer): void;

@@ -23,7 +23,7 @@ export interface TunnelTerms {
   name: string;
   status: TunnelStatus;
   caller: Caller;
-  /** Asked with the caller as they are now. */
+  /** Called with the caller's current roles. */
   isAllowed(caller: Caller): Promise<boolean>;
   /** Whether a newer tunnel of the same name has connected, perhaps to another replica. */
   isSuperseded?(): Promise<boolean>;

@@ -6,13 +6,13 @@ import { hubRoutes } from "../../../src/api/routes/hub.ts";
 import { tryLock } from "../../../src/files/lock.ts";
 import { Keyring } from "../../../src/hub/store/keyring.ts";
 import { migrate } from "../../../src/hub/store/migrate.ts";
-import { whileNoneServes } from "../../../src/hub/store/open.ts";
+import { withUpgradeLock } from "../../../src/hub/store/open.ts";
 import { Site } from "../../support/hubs.ts";
 
 const noKeys = new Keyring("", "");
 const steps = [["create table notes (body text)"], ["insert into notes values ('second step')"]];
 
-const upgrade = (site: Site) => migrate(site.driver(), noKeys, steps, whileNoneServes(site.paths));
+const upgrade = (site: Site) => migrate(site.driver(), noKeys, steps, withUpgradeLock(site.paths));
 
 function formatOf(path: string) {
   using database = new Database(path);

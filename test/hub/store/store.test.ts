@@ -6,7 +6,7 @@ import { createUser, listUsers } from "../../../src/hub/access/users.ts";
 import { resolveAssets } from "../../../src/hub/folders/assets.ts";
 import { createFolder } from "../../../src/hub/folders/folders.ts";
 import type { Hub } from "../../../src/hub/hub.ts";
-import { enrol } from "../../../src/hub/replicas/roster.ts";
+import { registerReplica } from "../../../src/hub/replicas/records.ts";
 import { Keyring } from "../../../src/hub/store/keyring.ts";
 import { migrate } from "../../../src/hub/store/migrate.ts";
 import { system } from "../../../src/hub/store/store.ts";
@@ -140,7 +140,7 @@ onEachDatabase((newSite) => {
 
   test("a rotation waits until every replica has the new key", async () => {
     await using site = await newSite();
-    await enrol((await site.open()).hub.store, { id: "behind", url: "http://127.0.0.1:1", secret: "s" });
+    await registerReplica((await site.open()).hub.store, { id: "behind", url: "http://127.0.0.1:1", secret: "s" });
     const ahead = await site.open(`${newKey},${hubKey}`);
     await expect(ahead.send(hubRoutes.rotateKey, {})).rejects.toThrow(
       "Not every replica has the new key: http://127.0.0.1:1",

@@ -1,5 +1,5 @@
 import type { Flags, FlagValues } from "../../../api/flags.ts";
-import { connectionTargets, type TargetKind } from "../../../api/routes/connections.ts";
+import { type ConnectionTargetKind, connectionTargets } from "../../../api/routes/connections.ts";
 import { hubRoutes } from "../../../api/routes/hub.ts";
 import { isGuid } from "../../../api/schema.ts";
 import type { Invocation } from "../../../cli/command.ts";
@@ -18,7 +18,7 @@ export const userFlags = {
 /** A hub accepts a name as a user's id. A tenant has no public directory, so the name is looked up with `idOf`. */
 export async function connectForUser(
   invocation: Invocation<FlagValues<typeof userFlags & typeof folderFlags>>,
-  kind: TargetKind,
+  kind: ConnectionTargetKind,
   slug: string,
 ): Promise<{ client: Client; folderKey: string; userId: string; name?: string }> {
   const { "user-id": id, "user-email": email } = invocation.args;
@@ -38,7 +38,7 @@ export async function connectForUser(
 export async function idOf(
   client: Client,
   folderKey: string,
-  kind: TargetKind,
+  kind: ConnectionTargetKind,
   slug: string,
   user: string,
 ): Promise<string> {

@@ -1,5 +1,5 @@
 import type { Flags } from "../../../api/flags.ts";
-import { connectionTargets, type TargetKind } from "../../../api/routes/connections.ts";
+import { type ConnectionTargetKind, connectionTargets } from "../../../api/routes/connections.ts";
 import { validate } from "../../../api/schema.ts";
 import { type Command, defineCommand, defineGroup, type Group } from "../../../cli/command.ts";
 import { requireYes, yesFlag } from "../../../cli/confirm.ts";
@@ -18,7 +18,7 @@ const connectionChoice = {
 } as const satisfies Flags;
 
 /** The same group serves both servers and agents. `code` is the prefix of each command's `Code`. */
-export function userConnectionCommands(kind: TargetKind, code: string): Group {
+export function userConnectionCommands(kind: ConnectionTargetKind, code: string): Group {
   const { flag, noun, userConnections: group, routes, connectorKey } = connectionTargets[kind];
   const slugFlag: Flags = { [flag]: { type: "string", required: true, valueHint: "slug", description: `The ${noun}` } };
   const slugIn = (args: object): string => String((args as Record<string, unknown>)[flag]);

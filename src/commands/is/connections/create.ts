@@ -5,7 +5,7 @@ import { defineCommand } from "../../../cli/command.ts";
 import { conflictingInput, requireOne, withInput } from "../../../cli/input.ts";
 import { secretValue } from "../../../cli/secret-value.ts";
 import { requireHub } from "../../../client/client.ts";
-import { currentLogin } from "../../../client/logins.ts";
+import { currentLogin } from "../../../client/current-login.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 import { signInFlags, signInWithBrowser } from "./browser-sign-in.ts";
 

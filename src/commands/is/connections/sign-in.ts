@@ -1,7 +1,7 @@
 import { connectionRoutes } from "../../../api/routes/connections.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { requireHub } from "../../../client/client.ts";
-import { currentLogin } from "../../../client/logins.ts";
+import { currentLogin } from "../../../client/current-login.ts";
 import { signInFlags, signInWithBrowser } from "./browser-sign-in.ts";
 import { connectionArgs, findConnection } from "./connection.ts";
 

@@ -2,10 +2,12 @@ import { Failure } from "../../../diagnostics/failure.ts";
 import { type Binding, bindingPaths, cardPaths, endpointsOf } from "../../registry/agent-card.ts";
 import type { StoredAgent } from "../../registry/agents.ts";
 
-/** The paths of the HTTP+JSON binding, after a tenant or `v1`. The agent's credentials are lent for no others. */
+/**
+ * The paths of the HTTP+JSON binding, after a tenant or `v1`. No other path is relayed with the agent's credentials.
+ */
 const operation = /^(?:\/[^/]+){0,2}?\/(?:message:(?:send|stream)|tasks(?:\/[^/]+){0,3}|card|extendedAgentCard)$/;
-/** What a server might read as a way up, once it has decoded it. */
-const wayUp = /%2f|%5c|%25|\\|\/(?:\.|%2e){1,2}(?:[/;]|$)/i;
+/** Anything that a server might decode into a path traversal. */
+const pathTraversal = /%2f|%5c|%25|\\|\/(?:\.|%2e){1,2}(?:[/;]|$)/i;
 
 const cardMethods = ["GetExtendedAgentCard", "agent/getAuthenticatedExtendedCard"];
 
@@ -15,7 +17,9 @@ export function upstreamUrl({ slug, settings }: StoredAgent, request: Request, r
   const binding: Binding = rest.startsWith(restPrefix) ? "HTTP+JSON" : "JSONRPC";
   const below = rest.slice(bindingPaths[binding].length).replace(/\/$/, "");
   const isServed =
-    binding === "JSONRPC" ? request.method === "POST" && below === "" : operation.test(below) && !wayUp.test(below);
+    binding === "JSONRPC"
+      ? request.method === "POST" && below === ""
+      : operation.test(below) && !pathTraversal.test(below);
   const { searchParams } = new URL(request.url);
   const version = request.headers.get("a2a-version") || searchParams.get("A2A-Version") || "0.3";
   const offered = endpointsOf(settings.card).filter((endpoint) => endpoint.binding === binding);

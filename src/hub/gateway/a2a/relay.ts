@@ -96,7 +96,7 @@ async function forward(hub: Hub, call: AgentCall, message: Message, maxBytes: nu
   return new Response(answer || null, head);
 }
 
-/** An extended card, bare or as a JSON-RPC result, would send its reader past the hub. */
+/** Rewrites an extended card, bare or as a JSON-RPC result. Its own URLs would make the client bypass the hub. */
 function withGatewayCard(text: string, a2aUrl: string): string {
   let answer: unknown;
   try {

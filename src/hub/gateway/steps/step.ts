@@ -8,7 +8,7 @@ import type { PooledServer } from "../pooled-server.ts";
 /** What every step knows about a call. */
 export interface CallContext {
   hub: Hub;
-  /** The caller and the server. After `authorize`, they are as they are now. */
+  /** The caller and the server. They are current for every step after `authorize`. */
   binding: Binding;
   /** The tool's name, for a `tools/call`. */
   tool?: string;

@@ -1,5 +1,5 @@
-import type { serverUserConnectionRoutes, TargetKind } from "../../../api/routes/connections.ts";
-import { type Connectable, findTarget } from "../../connections/targets.ts";
+import type { ConnectionTargetKind, serverUserConnectionRoutes } from "../../../api/routes/connections.ts";
+import { type ConnectionTarget, findTarget } from "../../connections/targets.ts";
 import { clearUserConnection, listUserConnections, setUserConnection } from "../../connections/user-connections.ts";
 import type { Handlers, RouteCall } from "./handler.ts";
 
@@ -8,8 +8,8 @@ type Routes = typeof serverUserConnectionRoutes;
 export const serverUserConnections = handlersFor("servers");
 export const agentUserConnections = handlersFor("agents");
 
-function handlersFor(kind: TargetKind): Handlers<Routes> {
-  const target = ({ store, folder, params }: Omit<RouteCall<Routes["list"]>, "body">): Promise<Connectable> =>
+function handlersFor(kind: ConnectionTargetKind): Handlers<Routes> {
+  const target = ({ store, folder, params }: Omit<RouteCall<Routes["list"]>, "body">): Promise<ConnectionTarget> =>
     findTarget(store, kind, folder().id, params.slug);
   return {
     list: async (call) => listUserConnections(call.store, call.caller, await target(call)),

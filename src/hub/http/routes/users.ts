@@ -1,5 +1,7 @@
+import type { consoleRoutes } from "../../../api/routes/console.ts";
 import { folderRoles, type Role, type tokenRoutes, type User, type userRoutes } from "../../../api/routes/users.ts";
 import { Failure, invalidField } from "../../../diagnostics/failure.ts";
+import { createLink } from "../../access/console-sessions.ts";
 import { createToken, listTokens, revokeToken } from "../../access/tokens.ts";
 import { createUser, deleteUser, grantRole, listUsers, revokeRole, setAdmin } from "../../access/users.ts";
 import type { Store } from "../../store/store.ts";
@@ -43,3 +45,7 @@ async function shown(store: Store, id: string): Promise<User> {
   if (!user) throw new Failure("not_found", "The user has just been deleted.");
   return user;
 }
+
+export const consoleHandlers: Handlers<typeof consoleRoutes> = {
+  createLink: ({ store, caller }) => createLink(store, caller),
+};

@@ -55,7 +55,7 @@ export type UpstreamSpec =
       via: "http";
       identity: string;
       url: string;
-      /** Adds the server's headers and credentials, and holds the address rules. */
+      /** Adds the server's headers and credentials, and enforces the address rules. */
       fetch: Fetch;
       /** Values to scrub from errors. */
       secrets: string[];

@@ -7,8 +7,12 @@ import { attachmentOf } from "../../registry/servers.ts";
 import { storedTools } from "../../registry/tools.ts";
 import { settings } from "../../store/settings.ts";
 import type { ServerAdapter, UseContext } from "./server-type.ts";
-import type { Attachment, SwaggerFields, SwaggerSettings } from "./swagger/settings.ts";
-import { beyondApi } from "./swagger/settings.ts";
+import {
+  type Attachment,
+  type SwaggerFields,
+  type SwaggerSettings,
+  trustingOnlyDocumentHost,
+} from "./swagger/settings.ts";
 
 export default {
   prepareSettings: async (context) => (await import("./swagger/import.ts")).prepareSettings(context),
@@ -30,19 +34,24 @@ async function callOperation(context: UseContext<SwaggerSettings>, call: ToolCal
   if (!definition || !plan) throw new Failure("not_found", `The tool '${call.name}' has just been removed.`);
 
   const { apiOrigins } = server.settings;
-  const destination = apiOrigins.includes(new URL(plan.baseUrl).origin) ? server.settings : beyondApi(server.settings);
+  const destination = apiOrigins.includes(new URL(plan.baseUrl).origin)
+    ? server.settings
+    : trustingOnlyDocumentHost(server.settings);
   const { fetch, secrets } = await credentialedFetch(hub, caller, server, destination, apiOrigins);
   // Half a message leaves room for base64 and escapes.
   const maxReplyBytes = Math.floor((await settings(hub.store)).maxMessageBytes / 2);
   return callTool({ definition, plan }, call, {
-    fetch: (url, options) => fetch(url, options).catch(unreached),
+    fetch: (url, options) => fetch(url, options).catch(asNetworkError),
     secrets,
     maxReplyBytes,
   });
 }
 
-/** A refused address, a missing relay and a bad redirect name a host too, and the gateway shows that to editors only. */
-function unreached(error: unknown): never {
+/**
+ * Errors about a refused address, a missing relay or a bad redirect name a host. As a `network_error`, only editors see
+ * it.
+ */
+function asNetworkError(error: unknown): never {
   if (!(error instanceof Failure) || error.code === "cancelled") throw error;
   throw new Failure("network_error", [error.message, error.details.instructions].filter(Boolean).join(" "));
 }

@@ -15,8 +15,7 @@ import type { Store } from "../../../store/store.ts";
 import type { Prepared, SaveContext, UseContext } from "../server-type.ts";
 import { downloadDocument } from "./download.ts";
 import { approvedBefore, recordOrigins, withheldHeaders } from "./origins.ts";
-import type { Attachment, SwaggerFields, SwaggerSettings } from "./settings.ts";
-import { beyondApi } from "./settings.ts";
+import { type Attachment, type SwaggerFields, type SwaggerSettings, trustingOnlyDocumentHost } from "./settings.ts";
 
 interface Source {
   document: Node;
@@ -68,7 +67,7 @@ export async function refresh({
 }: UseContext<SwaggerSettings>): Promise<Partial<Prepared<SwaggerSettings>>> {
   const { settings } = server;
   const source = settings.swaggerUrl
-    ? await download(hub, caller, server, settings.swaggerUrl, beyondApi(settings))
+    ? await download(hub, caller, server, settings.swaggerUrl, trustingOnlyDocumentHost(settings))
     : await storedDocument(hub.store, server);
   const { origins, warnings, ...derived } = derive(source, settings);
   return { ...derived, warnings: [...warnings, ...withheldHeaders(settings, origins)] };

@@ -3,8 +3,7 @@ import { mask, secretsIn } from "../../../../api/secrets.ts";
 import { Failure } from "../../../../diagnostics/failure.ts";
 import { checkAddress } from "../../../../net/outbound.ts";
 import { approveUrls } from "../../../outbound/destination.ts";
-import type { Destination } from "../../../registry/registrations.ts";
-import { movedWith } from "../../../registry/registrations.ts";
+import { type Destination, movedWith } from "../../../registry/registrations.ts";
 import type { StoredServer } from "../../../registry/servers.ts";
 import type { SaveContext } from "../server-type.ts";
 import type { SwaggerFields, SwaggerSettings } from "./settings.ts";
@@ -40,7 +39,7 @@ export async function recordOrigins(
   if (apiOrigins.some((origin) => !stored?.settings.apiOrigins.includes(origin))) refuseCarriedSecrets(context);
 
   const isTrusted = caller.may("trustPrivateAddresses");
-  const mayBePrivate = !(await isForeign(fields)) && isTrusted;
+  const mayBePrivate = !(await isFromPublicDocument(fields)) && isTrusted;
   const destination = { urls: apiOrigins, useRelay: fields.useRelay };
   const apiHosts = await approveUrls(hub.store, mayBePrivate, "baseUrl", destination, approvedBefore(stored)).catch(
     (error) => {
@@ -69,8 +68,8 @@ function refuseCarriedSecrets({ given, stored }: SwaggerSave): void {
   if (names.length > 0) throw movedWith("headers", `its secrets (${names.join(", ")})`);
 }
 
-/** Whether the API's address is the word of a document on the public internet, which an admin has not vouched for. */
-async function isForeign({ swaggerUrl, baseUrl, useRelay }: SwaggerFields): Promise<boolean> {
+/** Whether the API's address comes from a document on the public internet, and not from the person who saves it. */
+async function isFromPublicDocument({ swaggerUrl, baseUrl, useRelay }: SwaggerFields): Promise<boolean> {
   if (!swaggerUrl || baseUrl || useRelay) return false;
   return checkAddress(swaggerUrl, { allowPrivate: () => false }).then(
     () => true,

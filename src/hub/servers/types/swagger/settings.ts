@@ -19,10 +19,10 @@ export interface Attachment {
 }
 
 /**
- * The settings for a request to anything but a recorded API origin. An admin who saved one private origin has not
- * opened that host's other ports to whoever can change the document, unless the document is that host's own.
+ * The settings for a request to anything but a recorded API origin: only the document's own host stays trusted.
+ * Otherwise whoever can change the document could reach other ports of a private API's host.
  */
-export function beyondApi(settings: SwaggerSettings): SwaggerSettings {
+export function trustingOnlyDocumentHost(settings: SwaggerSettings): SwaggerSettings {
   const documentHost = URL.parse(settings.swaggerUrl ?? "")?.hostname;
   return { ...settings, trustedHosts: settings.trustedHosts.filter((host) => host === documentHost) };
 }

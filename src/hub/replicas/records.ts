@@ -1,8 +1,7 @@
-import type { Db, Store } from "../store/store.ts";
-import { system } from "../store/store.ts";
+import { type Db, type Store, system } from "../store/store.ts";
 import { now, type Tables } from "../store/tables.ts";
 
-export interface Member {
+export interface ReplicaRecord {
   id: string;
   /** Where other replicas reach it. */
   url: string;
@@ -16,15 +15,15 @@ export function liveReplicas(db: Db): Promise<Tables["replicas"][]> {
   return db.selectFrom("replicas").selectAll().where("lease_until", ">", now()).orderBy("url").execute();
 }
 
-export async function otherMembers(store: Store, ownId: string): Promise<Member[]> {
+export async function otherReplicas(store: Store, ownId: string): Promise<ReplicaRecord[]> {
   const others = (await liveReplicas(store.db)).filter(({ id }) => id !== ownId);
   return Promise.all(
     others.map(async (row) => ({ id: row.id, url: row.url, secret: await store.unseal<string>("replicas", row) })),
   );
 }
 
-/** Renews a replica's lease, or enters it. */
-export async function enrol(store: Store, { id, url, secret }: Member): Promise<void> {
+/** Renews a replica's lease, or adds the replica if it has no row. */
+export async function registerReplica(store: Store, { id, url, secret }: ReplicaRecord): Promise<void> {
   const lease = { lease_until: now(leaseMs) };
   if (await store.db.updateTable("replicas").set(lease).where("id", "=", id).returning("id").executeTakeFirst()) return;
   await store.write(system, async ({ db, seal }) => {
@@ -34,6 +33,6 @@ export async function enrol(store: Store, { id, url, secret }: Member): Promise<
   });
 }
 
-export async function withdraw(store: Store, replicaId: string): Promise<void> {
+export async function unregisterReplica(store: Store, replicaId: string): Promise<void> {
   await store.db.deleteFrom("replicas").where("id", "=", replicaId).execute();
 }
