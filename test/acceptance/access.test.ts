@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, expect, test } from "bun:test";
 import type { Route } from "../../src/api/route.ts";
 import { connectorKeys } from "../../src/api/routes/connections.ts";
-import { routeTable as routes } from "../../src/api/routes/index.ts";
 import { startGuardedServer } from "../fixtures/guarded-server.ts";
 import { restClient } from "../support/rest.ts";
+import { routeTable as routes } from "../support/routes.ts";
 import { Machine } from "../support/uip.ts";
 
 const people = ["nobody", "revoked", "outsider", "user", "editor", "admin"] as const;

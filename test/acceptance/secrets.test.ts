@@ -1,12 +1,12 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
 import type { Route } from "../../src/api/route.ts";
-import { routeTable } from "../../src/api/routes/index.ts";
 import { startGuardedServer } from "../fixtures/guarded-server.ts";
 import { startKeyedServer } from "../fixtures/keyed-server.ts";
 import { browse } from "../fixtures/oauth-server.ts";
 import { filesHolding } from "../support/leaks.ts";
 import { restClient } from "../support/rest.ts";
+import { routeTable } from "../support/routes.ts";
 import { Machine } from "../support/uip.ts";
 
 /** Every secret that is planted starts with this. */

@@ -1,43 +1,35 @@
 import type { Route } from "../route.ts";
-import { serverTypes } from "../server-types/index.ts";
-import { agentRoutes } from "./agents.ts";
-import { assetRoutes } from "./assets.ts";
-import { agentUserConnectionRoutes, connectionRoutes, serverUserConnectionRoutes } from "./connections.ts";
-import { consoleRoutes } from "./console.ts";
-import { folderRoutes } from "./folders.ts";
-import { gatewayRoutes } from "./gateway.ts";
-import { hubRoutes } from "./hub.ts";
-import { jobRoutes } from "./jobs.ts";
-import { platformRoutes } from "./platform.ts";
-import { processRoutes } from "./processes.ts";
-import { serverRoutes } from "./servers.ts";
-import { toolRoutes } from "./tools.ts";
-import { tunnelRoutes } from "./tunnels.ts";
-import { tokenRoutes, userRoutes } from "./users.ts";
+import type { ServerType } from "../server-types/server-type.ts";
 
-const types = Object.values(serverTypes);
+/**
+ * Every REST route, by resource. The hub serves exactly these. Each table is loaded on first use, since building its
+ * schemas would show in a command's start-up; the router tries them in this order.
+ */
+export const routeTables = {
+  servers: async () => (await import("./servers.ts")).serverRoutes,
+  folders: async () => (await import("./folders.ts")).folderRoutes,
+  serverCreation: () => byServerType(({ create }) => create),
+  serverUpdates: () => byServerType(({ update }) => update),
+  tools: async () => (await import("./tools.ts")).toolRoutes,
+  hub: async () => (await import("./hub.ts")).hubRoutes,
+  gateway: async () => (await import("./gateway.ts")).gatewayRoutes,
+  platform: async () => (await import("./platform.ts")).platformRoutes,
+  agents: async () => (await import("./agents.ts")).agentRoutes,
+  assets: async () => (await import("./assets.ts")).assetRoutes,
+  processes: async () => (await import("./processes.ts")).processRoutes,
+  jobs: async () => (await import("./jobs.ts")).jobRoutes,
+  connections: async () => (await import("./connections.ts")).connectionRoutes,
+  serverUserConnections: async () => (await import("./connections.ts")).serverUserConnectionRoutes,
+  agentUserConnections: async () => (await import("./connections.ts")).agentUserConnectionRoutes,
+  users: async () => (await import("./users.ts")).userRoutes,
+  tokens: async () => (await import("./users.ts")).tokenRoutes,
+  tunnels: async () => (await import("./tunnels.ts")).tunnelRoutes,
+  console: async () => (await import("./console.ts")).consoleRoutes,
+} satisfies Record<string, () => Promise<Record<string, Route>>>;
 
-/** Every REST route, by resource. The hub serves exactly these. */
-export const routeTable = {
-  servers: serverRoutes,
-  serverCreation: Object.fromEntries(types.map(({ name, create }) => [name, create])),
-  serverUpdates: Object.fromEntries(types.map(({ name, update }) => [name, update])),
-  tools: toolRoutes,
-  platform: platformRoutes,
-  agents: agentRoutes,
-  folders: folderRoutes,
-  assets: assetRoutes,
-  processes: processRoutes,
-  jobs: jobRoutes,
-  connections: connectionRoutes,
-  serverUserConnections: serverUserConnectionRoutes,
-  agentUserConnections: agentUserConnectionRoutes,
-  users: userRoutes,
-  tokens: tokenRoutes,
-  gateway: gatewayRoutes,
-  tunnels: tunnelRoutes,
-  console: consoleRoutes,
-  hub: hubRoutes,
-} satisfies Record<string, Record<string, Route>>;
+export type Resource = keyof typeof routeTables;
 
-export type Resource = keyof typeof routeTable;
+async function byServerType(routeOf: (type: ServerType) => Route): Promise<Record<string, Route>> {
+  const { serverTypes } = await import("../server-types/index.ts");
+  return Object.fromEntries(Object.values(serverTypes).map((type) => [type.name, routeOf(type)]));
+}

@@ -14,7 +14,7 @@ const unitMs: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86
 type NewToken = Pick<Tables["tokens"], "user_id" | "kind" | "name" | "parent_id" | "expires_at">;
 
 export function hashToken(token: string): string {
-  return Bun.CryptoHasher.hash("sha256", token, "hex");
+  return Bun.SHA256.hash(token, "hex");
 }
 
 /** Throws a Failure unless the token is one of that kind, and is still good. */

@@ -16,6 +16,7 @@ import { guardHostAndOrigin } from "./guard.ts";
 
 type Serve = (incoming: Incoming, parts: RegExpExecArray) => Promise<Response>;
 
+const tenantByName = `/${hubOrganization}/${hubTenant}/`;
 const consolePaths = /^\/(?:$|console(?:$|\/))/;
 
 /** No more than a socket buffers anyway, so it may be read from a caller who is not known yet. */
@@ -114,6 +115,7 @@ function isShortMcpMessage({ headers }: Request, path: string): boolean {
 
 /** The rest of a path that starts with this hub's organization and tenant, by name or by id. */
 function belowTenant({ identity }: Store, path: string): string | undefined {
+  if (path.startsWith(tenantByName)) return path.slice(tenantByName.length - 1);
   const [, first = "", second = "", rest] = /^\/([^/]+)\/([^/]+)(\/.*)$/.exec(path) ?? [];
   const isOurs =
     [hubOrganization, identity.organizationId].includes(first.toLowerCase()) &&

@@ -1,5 +1,5 @@
 import type { Route } from "../../api/route.ts";
-import { type Resource, routeTable } from "../../api/routes/index.ts";
+import { type Resource, routeTables } from "../../api/routes/index.ts";
 import { validate } from "../../api/schema.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { nestsDeeperThan } from "../../mcp/json-scan.ts";
@@ -46,7 +46,7 @@ type Handler = (call: RouteCall) => Promise<unknown>;
 /** Serves a REST request. `path` is below the organization and tenant. */
 export async function serveRoute(hub: Hub, request: Request, path: string, sender: Caller): Promise<Response> {
   const { store } = hub;
-  const { resource, name, route, params } = match(request.method, path);
+  const { resource, name, route, params } = await match(request.method, path);
   const permission = routePermissions[route.access];
   if (permission === "administer") sender.require(permission);
   const folder = await folderConcerned(store, request, route, params);
@@ -84,27 +84,25 @@ export async function serveRoute(hub: Hub, request: Request, path: string, sende
   return reply === undefined ? new Response(null, { status: 204 }) : Response.json(reply, { status: route.status });
 }
 
-const rows = Object.entries(routeTable).flatMap(([resource, routes]) =>
-  Object.entries<Route>(routes).map(([name, route]) => ({
-    resource: resource as Resource,
-    name,
-    route,
-    prefix: route.path.replace(/\{.*/, "").toLowerCase(),
-  })),
-);
+interface Match {
+  resource: Resource;
+  name: string;
+  route: Route;
+  params: Record<string, string>;
+}
 
-function match(method: string, path: string): (typeof rows)[number] & { params: Record<string, string> } {
+async function match(method: string, path: string): Promise<Match> {
   const lowered = path.toLowerCase();
-  for (const row of rows) {
-    if (row.route.method !== method || !lowered.startsWith(row.prefix)) continue;
-    const pattern = row.route.path.replace(/[.()]/g, "\\$&").replace(/\{(\w+)\}/g, "(?<$1>[^/]+)");
-    const found = new RegExp(`^${pattern}/?$`, "i").exec(path);
-    if (!found) continue;
-    // Decoded only now, since a name may hold an encoded slash.
-    return {
-      ...row,
-      params: Object.fromEntries(Object.entries(found.groups ?? {}).map(([key, value]) => [key, decode(value)])),
-    };
+  for (const resource of Object.keys(routeTables) as Resource[]) {
+    for (const [name, route] of Object.entries<Route>(await routeTables[resource]())) {
+      if (route.method !== method || !lowered.startsWith(route.path.replace(/\{.*/, "").toLowerCase())) continue;
+      const pattern = route.path.replace(/[.()]/g, "\\$&").replace(/\{(\w+)\}/g, "(?<$1>[^/]+)");
+      const found = new RegExp(`^${pattern}/?$`, "i").exec(path);
+      if (!found) continue;
+      // Decoded only now, since a name may hold an encoded slash.
+      const params = Object.entries(found.groups ?? {}).map(([key, value]) => [key, decode(value)]);
+      return { resource, name, route, params: Object.fromEntries(params) };
+    }
   }
   throw new Failure("not_found", `This hub has no route ${method} ${path}.`, {
     instructions: "Check the path, and that uip and the hub are the same version.",

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import type { Route } from "../../../src/api/route.ts";
-import { routeTable } from "../../../src/api/routes/index.ts";
+import { routeTable } from "../../support/routes.ts";
 import { column, hubForAll } from "./support.ts";
 
 const world = hubForAll();
