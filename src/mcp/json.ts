@@ -9,6 +9,7 @@ export class Json {
   static readonly empty = new Json("{}");
 
   #members?: Map<string, Json>;
+  #hasDoubledKeys = false;
 
   /** `text` must be valid JSON on one line, with no space around it. */
   constructor(readonly text: string) {}
@@ -55,7 +56,14 @@ export class Json {
   get members(): ReadonlyMap<string, Json> {
     if (this.#members) return this.#members;
     const members = new Map<string, Json>();
-    if (this.isObject) eachMember(this.text, (key, value) => members.set(key, new Json(value)));
+    let count = 0;
+    if (this.isObject) {
+      eachMember(this.text, (key, value) => {
+        members.set(key, new Json(value));
+        count++;
+      });
+    }
+    this.#hasDoubledKeys = count > members.size;
     this.#members = members;
     return members;
   }
@@ -85,6 +93,11 @@ export class Json {
     const changed = new Json(`{${text}}`);
     changed.#members = members;
     return changed;
+  }
+
+  /** This object with only the last of any members that share a name. Parsers differ on which of them counts. */
+  withoutDoubledKeys(): Json {
+    return this.members.size > 0 && this.#hasDoubledKeys ? this.with({}) : this;
   }
 
   /** As plain data. A number that a double would change becomes a `JSON.rawJSON` value. */

@@ -129,9 +129,9 @@ function isPlainRead({ method, body }: OutgoingRequest): boolean {
   return (method === "GET" || method === "HEAD") && body === undefined;
 }
 
-/** The same origin, or an upgrade from http to https on the same host. */
+/** The same origin, or an upgrade from http to https with the same host and port, or from 80 to 443. */
 function isSameServer(from: URL, to: URL): boolean {
-  const isUpgrade = from.protocol === "http:" && to.protocol === "https:" && from.hostname === to.hostname;
+  const isUpgrade = from.protocol === "http:" && to.protocol === "https:" && from.host === to.host;
   return isUpgrade || from.origin === to.origin;
 }
 

@@ -9,7 +9,7 @@ import { Machine } from "../support/uip.ts";
 const echo = { name: "echo", arguments: { text: "hello" } };
 
 /** The hub reads a short body before it looks at the token, and a long one after. */
-const paddings = { short: "", long: " ".repeat(100_000) };
+const paddings = { short: "", long: " ".repeat(20_000) };
 
 function revocationTests(start: (undo: AsyncDisposableStack) => Promise<{ admin: Machine; url: string }>) {
   const undo = new AsyncDisposableStack();

@@ -22,6 +22,19 @@ function shufflingServer(order: number[], sizes: number[]): RunningProgram {
       output.enqueue(chunk);
     }
   };
+  const receive = (line: string) => {
+    const { id, method, params } = JSON.parse(line);
+    if (method === "initialize") print([{ id, result: { capabilities: {} } }]);
+    if (method !== "tools/call" || calls.push({ id, ...params }) < order.length / 2) return;
+    const begun = new Set();
+    const steps = order.map((step) => {
+      const { id, name, _meta } = calls[step >> 1];
+      if (begun.has(id)) return { id, result: { name } };
+      begun.add(id);
+      return { method: "notifications/progress", params: { progressToken: _meta.progressToken, message: name } };
+    });
+    print(steps.flatMap((step) => ["noise", step]));
+  };
   return {
     output: new ReadableStream({
       start(controller) {
@@ -29,19 +42,7 @@ function shufflingServer(order: number[], sizes: number[]): RunningProgram {
       },
     }),
     ended: ended.promise,
-    write(line) {
-      const { id, method, params } = JSON.parse(line as string);
-      if (method === "initialize") print([{ id, result: { capabilities: {} } }]);
-      if (method !== "tools/call" || calls.push({ id, ...params }) < order.length / 2) return;
-      const begun = new Set();
-      const steps = order.map((step) => {
-        const { id, name, _meta } = calls[step >> 1];
-        if (begun.has(id)) return { id, result: { name } };
-        begun.add(id);
-        return { method: "notifications/progress", params: { progressToken: _meta.progressToken, message: name } };
-      });
-      print(steps.flatMap((step) => ["noise", step]));
-    },
+    write: (lines) => String(lines).trim().split("\n").forEach(receive),
     async stop() {
       output.close();
       ended.resolve({ exitCode: 0, summary: "ended", stderr: "" });

@@ -113,7 +113,8 @@ test.each([301, 302, 303])("a POST follows a %d to another origin as a GET with 
 test.each([
   ["https://a.test/mcp", "https://a.test/mcp/", true],
   ["http://a.test/", "https://a.test/", true],
-  ["http://a.test:5000/", "https://a.test:5001/", true],
+  ["http://a.test:5000/", "https://a.test:5000/", true],
+  ["http://a.test:5000/", "https://a.test:5001/", false],
   ["https://a.test/", "http://a.test/", false],
   ["https://a.test/", "https://a.test:8443/", false],
   ["http://a.test/", "https://www.a.test/", false],

@@ -19,6 +19,9 @@ interface Account extends CallerId {
   expiresAt?: number;
 }
 
+/** No folder has this key, so only an admin has a role there. */
+const wholeHub = "";
+
 /** Who makes a request, with their roles as they were when it was checked. Every access decision is made here. */
 export class Caller implements CallerId, Actor {
   readonly userId: string;
@@ -26,6 +29,8 @@ export class Caller implements CallerId, Actor {
   readonly tokenId?: string;
   readonly expiresAt?: number;
   readonly #account: Account;
+  /** The highest role that it has been found to have in each folder, and `admin` under `wholeHub`. */
+  readonly #reliedOn = new Map<string, Role | "admin">();
 
   constructor(
     account: Account,
@@ -43,7 +48,8 @@ export class Caller implements CallerId, Actor {
     return this.expiresAt !== undefined && this.expiresAt <= Date.now();
   }
 
-  inShell(shell: Shell | undefined): Caller {
+  /** A copy for one request or job, which has relied on nothing yet. */
+  forWork(shell = this.shell): Caller {
     return new Caller(this.#account, shell);
   }
 
@@ -54,8 +60,11 @@ export class Caller implements CallerId, Actor {
   may(permission: HubPermission): boolean;
   may(permission: FolderPermission, folderKey: string): boolean;
   may(permission: HubPermission | FolderPermission, folderKey?: string): boolean {
-    if (folderKey === undefined) return this.#account.isAdmin;
-    return includesRole(this.roleIn(folderKey), inFolder[permission as FolderPermission]);
+    const [place, needed] =
+      folderKey === undefined ? [wholeHub, "admin" as const] : [folderKey, inFolder[permission as FolderPermission]];
+    if (!includesRole(this.roleIn(place), needed)) return false;
+    if (!includesRole(this.#reliedOn.get(place), needed)) this.#reliedOn.set(place, needed);
+    return true;
   }
 
   /** For what belongs to one user, such as a job's input and output. */
@@ -85,15 +94,11 @@ export class Caller implements CallerId, Actor {
     });
   }
 
-  /** A request may have relied on any of the caller's roles, so losing one refuses its change. */
+  /** Throws if the caller has since lost a permission that `may` said they had. */
   async confirm(db: Db): Promise<void> {
     const current = await readCaller(db, this);
     if (!current || current.hasExpired) throw accessEnded();
-    const { isAdmin, roles } = this.#account;
-    const keepsAll = isAdmin
-      ? current.#account.isAdmin
-      : [...roles].every(([key, role]) => includesRole(current.roleIn(key), role));
-    if (keepsAll) return;
+    if (this.#reliedOn.entries().every(([place, role]) => includesRole(current.roleIn(place), role))) return;
     throw new Failure("permission_denied", `${this.userName} lost a role while the request was under way.`, {
       instructions: "Try again. Nothing was changed.",
     });

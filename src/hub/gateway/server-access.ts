@@ -27,13 +27,15 @@ export class GatewayAccess implements ServerAccess {
   }
 
   call(call: Call, send: Send, session?: SessionIdentity): Promise<Reply> {
+    // The server must read the same name that the steps do.
+    const params = call.params.withoutDoubledKeys();
     const context: CallContext = {
       hub: this.hub,
       binding: this.binding,
-      tool: call.method === "tools/call" ? (call.params.get("name")?.string ?? "") : undefined,
+      tool: call.method === "tools/call" ? (params.get("name")?.string ?? "") : undefined,
       pooled: (binding) => this.pool.serverFor(binding, session),
     };
-    return runSteps(call, context, send);
+    return runSteps(params === call.params ? call : { ...call, params }, context, send);
   }
 
   backend(session?: SessionIdentity): Promise<Backend> {

@@ -19,8 +19,8 @@ type Serve = (incoming: Incoming, parts: RegExpExecArray) => Promise<Response>;
 const tenantByName = `/${hubOrganization}/${hubTenant}/`;
 const consolePaths = /^\/(?:$|console(?:$|\/))/;
 
-/** No more than a socket buffers anyway, so it may be read from a caller who is not known yet. */
-const shortBodyBytes = 64 * 1024;
+/** Less than a request's headers may take, so it may be read from a caller who is not known yet. */
+const shortBodyBytes = 8 * 1024;
 
 /** By whole path. */
 const atRoot = new Map<string, (incoming: Incoming) => Promise<Response>>([
@@ -61,7 +61,7 @@ export async function handlePublic(hub: Hub, request: Request, consoleFiles?: Co
 /** Answers a request from this process or the hub's socket, which only the hub's owner can make. */
 export function handleLocal(hub: Hub, request: Request): Promise<Response> {
   const identify = async (): Promise<Caller> =>
-    (await requireCaller(hub.store, { userId: hub.store.identity.ownerId })).inShell(shellOf(request));
+    (await requireCaller(hub.store, { userId: hub.store.identity.ownerId })).forWork(shellOf(request));
   return answer({ hub, request, identify }, pathOf(request));
 }
 

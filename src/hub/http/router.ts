@@ -57,10 +57,10 @@ export async function serveRoute(hub: Hub, request: Request, path: string, sende
     else if (permission && !route.anyFolder) throw folderRequired();
     return caller;
   };
-  authorize(sender);
+  let caller = authorize(sender.forWork());
   const json = route.body && (await readJsonBody(store, request, route));
   // The body may have taken any time to arrive.
-  const caller = route.body ? authorize((await requireCaller(store, sender)).inShell(sender.shell)) : sender;
+  if (route.body) caller = authorize((await requireCaller(store, sender)).forWork(sender.shell));
 
   const call = {
     hub,

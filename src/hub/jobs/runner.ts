@@ -115,7 +115,7 @@ export class Jobs implements Service {
     if (!job) return;
     this.#claimed.add(job);
     const end = await requireCaller(hub.store, { userId: job.started_by })
-      .then((caller) => perform({ hub, caller, job, signal }))
+      .then((caller) => perform({ hub, caller: caller.forWork(), job, signal }))
       .catch((error): JobEnd => (signal.aborted ? signal.reason : faultOf(hub.explain(error))));
     this.#claimed.delete(job);
     await this.#persist(() => endJob(hub.store, id, end));

@@ -41,8 +41,8 @@ async function apply(driver: Driver, keyring: Keyring, steps: Statement[][]): Pr
     if (current === 0) {
       await sql`create table schema_version (version integer not null)`.execute(db);
       await db.insertInto("schema_version").values({ version: 0 }).execute();
-    } else if (driver.isShared) {
-      await refuseUnderOlderReplicas(driver, db);
+    } else {
+      await refuseWhileInUse(driver, db);
     }
     for (const statement of steps.slice(current).flat()) {
       if (typeof statement === "string") await sql.raw(driver.inDialect?.(statement) ?? statement).execute(db);
@@ -52,8 +52,20 @@ async function apply(driver: Driver, keyring: Keyring, steps: Statement[][]): Pr
   });
 }
 
-async function refuseUnderOlderReplicas(driver: Driver, db: Kysely<Tables>): Promise<void> {
+/** An older replica, or the detached runner of a job, could not read or write the new format. */
+async function refuseWhileInUse(driver: Driver, db: Kysely<Tables>): Promise<void> {
   if (!(await driver.hasTable(db, "replicas"))) return;
+  const unfinished = db.selectFrom("jobs").select("name").where("ended_at", "is", null);
+  const job = await unfinished.where("lease_until", ">", now()).executeTakeFirst();
+  if (job) {
+    throw new Failure(
+      "conflict",
+      `An older uip is running a job of '${job.name}', and this one needs a newer format.`,
+      {
+        instructions: "Try again when it has ended. Nothing was changed.",
+      },
+    );
+  }
   const live = await db.selectFrom("replicas").select("url").where("lease_until", ">", now()).execute();
   if (live.length === 0) return;
   const urls = live.map(({ url }) => url).join(", ");

@@ -14,7 +14,7 @@ export interface Transaction {
 
 /** Who makes a change. */
 export interface Actor {
-  /** Throws if they have lost any of the access that they had when their request was checked. */
+  /** Throws if they have lost a permission that their request relied on. */
   confirm(db: Db): Promise<void>;
 }
 

@@ -1,17 +1,20 @@
 import { expect, spyOn, test } from "bun:test";
+import { folderRoutes } from "../../../src/api/routes/folders.ts";
 import { tokenRoutes, userRoutes } from "../../../src/api/routes/users.ts";
 import { callerWithToken } from "../../../src/hub/access/tokens.ts";
 import { onEachDatabase } from "../../support/hubs.ts";
 import { failureOf } from "../../support/members.ts";
 
 onEachDatabase((newSite) => {
-  test("a change is refused once its actor has lost anything that their request may have relied on", async () => {
+  test("a change is refused once its actor has lost a permission that their request relied on", async () => {
     await using site = await newSite();
     const { hub, send, shared: folderKey } = await site.open();
     const grant = (name: string, role: string) => send(userRoutes.grant, { folderKey, params: { name, role } });
     const revoke = (name: string, role: string) => send(userRoutes.revoke, { folderKey, params: { name, role } });
+    const other = await send(folderRoutes.create, { body: { DisplayName: "Other" } });
     const cases: [role: string, meanwhile: (name: string) => Promise<unknown>, outcome: string][] = [
       ["editor", (name) => grant(name, "admin"), "stored"],
+      ["editor", (name) => send(userRoutes.revoke, { folderKey: other.Key, params: { name, role: "user" } }), "stored"],
       ["editor", (name) => grant(name, "user"), "permission_denied"],
       ["user", (name) => revoke(name, "user"), "permission_denied"],
       ["admin", (name) => revoke(name, "admin"), "permission_denied"],
@@ -21,9 +24,12 @@ onEachDatabase((newSite) => {
     for (const [index, [role, meanwhile, outcome]] of cases.entries()) {
       const name = `member-${index}`;
       await send(userRoutes.create, { body: { name } });
+      await send(userRoutes.grant, { folderKey: other.Key, params: { name, role: "user" } });
       await grant(name, role);
       const { token } = await send(tokenRoutes.create, { body: { name, user: name } });
       const caller = await callerWithToken(hub.store, "api", token);
+      if (role === "admin") caller.require("administer");
+      else caller.requireIn(role === "user" ? "use" : "edit", folderKey);
       await meanwhile(name);
       for (const transact of ["change", "write"] as const) {
         const stored = hub.store[transact](caller, async () => "stored");

@@ -40,6 +40,25 @@ onEachDatabase((newSite) => {
     await expect(store.unseal("servers", rows[0]!)).rejects.toThrow();
   });
 
+  test("the database is not migrated under the runner of a job", async () => {
+    await using site = await newSite();
+    const old = await fillAsFormat1(site, 1);
+    const named = { id: "j", number: "1", folder_key: "f", kind: "process", target_id: "", name: "Report" } as const;
+    const job = {
+      ...named,
+      sealed: "",
+      state: "Running",
+      started_by: "a",
+      created_at: now(),
+      lease_until: now(60_000),
+    };
+    await old.db.insertInto("jobs").values(job).execute();
+    await expect(site.open()).rejects.toThrow("An older uip is running a job of 'Report'");
+    await old.db.updateTable("jobs").set({ ended_at: now() }).execute();
+    await site.open();
+    expect(await formatOf(old)).toBe(migrations.length);
+  });
+
   test("another hub's key migrates nothing", async () => {
     await using site = await newSite();
     const old = await fillAsFormat1(site, 1);

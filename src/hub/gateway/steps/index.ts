@@ -13,7 +13,7 @@ const steps: Step[] = [record, authorize, pin];
 export function runSteps(call: Call, context: CallContext, send: Send, position = 0): Promise<Reply> {
   const step = steps[position];
   if (!step) return context.pooled(context.binding).then((server) => send(call, server));
-  if (!step.appliesTo(call, context)) return runSteps(call, context, send, position + 1);
+  if (step.appliesTo?.(context.binding) === false) return runSteps(call, context, send, position + 1);
   const reply = step.call(call, context, (passed, within) => runSteps(passed, within, send, position + 1));
   return call.method === "tools/list" ? filterList(step, reply, context) : reply;
 }

@@ -11,7 +11,7 @@ type Pins = Map<string, ToolDefinition>;
 
 /** With `--pin-tools`, hides and refuses any tool whose live definition is not the stored one. */
 export const pin: Step = {
-  appliesTo: (_, { binding }) => binding.server.pinTools,
+  appliesTo: ({ server }) => server.pinTools,
 
   async call(call, context, next) {
     const { hub, binding, tool: name } = context;
@@ -21,9 +21,7 @@ export const pin: Step = {
     const pooled = await context.pooled(binding);
     const live = (await pooled.use((upstream) => upstream.tools.current())).get(name);
     if (!live) return errorReply(errorCodes.invalidParams, `Unknown tool: ${name}`);
-    // Write the name again: if the request has two, the server might read the other.
-    if (matches(live, await pinsOf(hub.store, binding.server)))
-      return next({ ...call, params: call.params.with({ name }) }, context);
+    if (matches(live, await pinsOf(hub.store, binding.server))) return next(call, context);
     return errorReply(
       errorCodes.invalidParams,
       `The tool '${name}' is new or has changed since this server's tools were pinned. An editor can see how with ` +

@@ -5,10 +5,9 @@ import type { Step } from "./step.ts";
 
 /** Puts each tool call in the call log and the metrics. It comes first, so that it also sees what other steps refuse. */
 export const record: Step = {
-  appliesTo: (_, { tool }) => tool !== undefined,
-
   async call(call, context, next) {
-    const { hub, binding, tool = "" } = context;
+    const { hub, binding, tool } = context;
+    if (tool === undefined) return next(call, context);
     const started = performance.now();
     let outcome: CallOutcome | undefined = "failed";
     try {

@@ -21,9 +21,9 @@ export type Next = (call: Call, context: CallContext) => Promise<Reply>;
 
 /** One rule on the way from a caller to a server. */
 export interface Step {
-  /** A step is left out of a call unless this is true. It is asked for every call, so it must be cheap. */
-  appliesTo(call: Call, context: CallContext): boolean;
-  /** Passes the call on with `next`, or refuses it: by returning an error reply, or by throwing a Failure. */
+  /** If false, the step is left out for this caller and server. It is asked for every request, so it must be cheap. */
+  appliesTo?(binding: Binding): boolean;
+  /** Gets requests of every method. Passes one on with `next`, or refuses it: by returning an error reply, or by throwing a Failure. */
   call(call: Call, context: CallContext, next: Next): Promise<Reply>;
   /** Of the tools in a `tools/list` result, those that the caller is shown. */
   list?(tools: Json[], context: CallContext): Promise<Json[]>;
