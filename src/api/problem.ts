@@ -1,10 +1,11 @@
-import { Failure, type FailureCode } from "../diagnostics/failure.ts";
+import { type Action, Failure, type FailureCode } from "../diagnostics/failure.ts";
 
 /** An error reply, as ASP.NET problem details. UiPath's SDK reads `title` and a string `errorCode`. */
 interface Problem {
   title: string;
   status: number;
   errorCode: FailureCode;
+  action?: Action;
   instructions?: string;
   reason?: string;
   nextCommand?: string;
@@ -33,11 +34,12 @@ const statuses: Record<FailureCode, number> = {
 };
 
 export function toProblem({ code, message, details }: Failure): Problem {
-  const { instructions, reason, nextCommand, fields, data } = details;
+  const { action, instructions, reason, nextCommand, fields, data } = details;
   return {
     title: message,
     status: statuses[code],
     errorCode: code,
+    action,
     instructions,
     reason,
     nextCommand,
@@ -57,12 +59,21 @@ export function fromProblem({
   title,
   status,
   errors,
+  action,
   instructions,
   reason,
   nextCommand,
   data,
 }: Problem): Failure {
-  return new Failure(errorCode, title, { instructions, reason, nextCommand, data, fields: errors, http: { status } });
+  return new Failure(errorCode, title, {
+    action,
+    instructions,
+    reason,
+    nextCommand,
+    data,
+    fields: errors,
+    http: { status },
+  });
 }
 
 export function problemResponse(failure: Failure): Response {

@@ -17,8 +17,28 @@ export type FailureCode =
   | "cancelled"
   | "server_error";
 
-interface FailureDetails {
-  /** What the user can do about it. */
+/** A server or an A2A agent. */
+export interface Registration {
+  kind: "servers" | "agents";
+  slug: string;
+  folderKey: string;
+}
+
+/** What mends a failure. `api/remedies.ts` words it for a terminal, and `console/ui/remedy.tsx` as a button or link. */
+export type Action =
+  | { kind: "sign-in"; connectionId: string; isPersonal: boolean }
+  | { kind: "replace-connection"; target: Registration; isPersonal: boolean }
+  | { kind: "give-credentials"; slug: string; folderKey: string }
+  | { kind: "detach-connection"; from: Registration[] }
+  | { kind: "review-tools"; slug: string; folderKey: string }
+  | { kind: "add-asset"; name: string; folderKey: string }
+  | { kind: "grant-role"; user: string; role: string; folderKey: string }
+  /** Any one of these fields of the payload. */
+  | { kind: "fill-in"; fields: string[] };
+
+export interface FailureDetails {
+  action?: Action;
+  /** What the user can do about it. The console leaves out a sentence that names a command or a flag. */
   instructions?: string;
   /** A word that scripts match on, such as `ConflictingInput`. */
   reason?: string;

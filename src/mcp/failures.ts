@@ -1,5 +1,5 @@
 import { toProblem } from "../api/problem.ts";
-import { Failure, type FailureCode } from "../diagnostics/failure.ts";
+import { type Action, Failure, type FailureCode } from "../diagnostics/failure.ts";
 import { Json } from "./json.ts";
 import { errorCodes, errorReply, type Reply } from "./message.ts";
 
@@ -11,6 +11,7 @@ interface Circumstances {
   answer?: Json;
   code?: FailureCode;
   reason?: string;
+  action?: Action;
   instructions?: string;
 }
 
@@ -20,9 +21,10 @@ export class UpstreamFailure extends Failure {
     readonly summary: string,
     readonly circumstances: Circumstances = {},
   ) {
-    const { evidence, stderr, code = "upstream_failed", reason, instructions } = circumstances;
+    const { evidence, stderr, code = "upstream_failed", reason, action, instructions } = circumstances;
     super(code, evidence ? `${summary} ${evidence}` : summary, {
       reason,
+      action,
       instructions,
       data: stderr ? { stderr } : undefined,
     });
@@ -43,12 +45,13 @@ export function silent(method: string, limitMs: number): UpstreamFailure {
 }
 
 /** Clients show only the message, so it holds the instructions too. `data` lets our own client rebuild the Failure. */
-export function failureReply(failure: Failure): Reply {
+export function failureReply(failure: Failure, code: number = errorCodes.internalError): Reply {
   const { instructions, nextCommand } = failure.details;
+  const command = nextCommand && !instructions?.includes(nextCommand) && nextCommand;
   const stderr = failure instanceof UpstreamFailure && failure.circumstances.stderr;
   const stderrNote = stderr && `Its last lines on stderr:\n${stderr}`;
-  const message = [failure.message, instructions, nextCommand, stderrNote].filter(Boolean).join(" ");
-  return errorReply(errorCodes.internalError, message, new Json(JSON.stringify({ problem: toProblem(failure) })));
+  const message = [failure.message, instructions, command, stderrNote].filter(Boolean).join(" ");
+  return errorReply(code, message, new Json(JSON.stringify({ problem: toProblem(failure) })));
 }
 
 /** Throws a Failure if the reply is an error. */

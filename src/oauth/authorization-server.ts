@@ -40,7 +40,11 @@ export async function readServerMetadata(
   throw new Failure(
     "upstream_failed",
     `The OAuth server was named as '${issuer}', but its metadata says '${otherIssuer}'. The two must be identical.`,
-    { reason: "IssuerMismatch", instructions: `If you trust the second, pass it as --issuer. Or ${endpointsAdvice}.` },
+    {
+      reason: "IssuerMismatch",
+      action: { kind: "fill-in", fields: ["issuer"] },
+      instructions: `If you trust the second, pass it as --issuer. Or ${endpointsAdvice}.`,
+    },
   );
 }
 

@@ -67,6 +67,7 @@ export async function registerClient(
   if (!authority.registrationUrl) {
     throw new Failure("invalid_argument", "The OAuth server does not let clients register themselves.", {
       reason: "MissingInput",
+      action: { kind: "fill-in", fields: ["clientId"] },
       instructions,
     });
   }

@@ -48,6 +48,7 @@ export function schemaConverter(document: Node): (source: unknown) => Schema {
   return (source) => {
     if (work > maxWork) {
       throw new Failure("too_large", "The document's schemas are too large to write out for every operation.", {
+        action: { kind: "fill-in", fields: ["filters"] },
         instructions: "Choose fewer operations with --filter.",
       });
     }

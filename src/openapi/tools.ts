@@ -72,6 +72,7 @@ export function toolsOf(document: Node, options: ToolOptions = {}): { tools: Api
     }
     if (tools.length > maxTools || size > maxListLength) {
       throw new Failure("too_large", `The document gives more than the limit of ${maxTools} tools or 32 MiB of them.`, {
+        action: { kind: "fill-in", fields: ["filters"] },
         instructions: "Choose fewer operations with --filter.",
       });
     }

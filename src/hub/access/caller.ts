@@ -1,3 +1,4 @@
+import { remedy } from "../../api/remedies.ts";
 import type { Role } from "../../api/routes/users.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import type { Actor, Db, Store } from "../store/store.ts";
@@ -81,9 +82,11 @@ export class Caller implements CallerId, Actor {
   requireIn(permission: FolderPermission, folderKey: string): void {
     if (this.may(permission, folderKey)) return;
     const [name, role] = [this.userName, inFolder[permission]];
-    throw new Failure("permission_denied", `${name} needs the ${role} role in that folder.`, {
-      instructions: `Ask an admin to run: uip hub user grant '${name}' --role ${role} --folder-key ${folderKey}`,
-    });
+    throw new Failure(
+      "permission_denied",
+      `${name} needs the ${role} role in that folder.`,
+      remedy({ kind: "grant-role", user: name, role, folderKey }),
+    );
   }
 
   /** `action` completes "Only an admin can …". */

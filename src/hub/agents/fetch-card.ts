@@ -23,6 +23,7 @@ export async function fetchCard(fetch: Fetch, url: string): Promise<Card> {
   if (refusal) {
     throw new Failure("upstream_failed", `${host} wants other credentials for the agent's card (HTTP ${refusal}).`, {
       reason: refusal === 401 ? "SignInRequired" : undefined,
+      action: { kind: "fill-in", fields: ["headers", "connectionId"] },
       instructions: "Give the agent a --header or a --connection-id that it accepts.",
     });
   }

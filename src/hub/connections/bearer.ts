@@ -1,4 +1,5 @@
-import { type ConnectionTargetKind, connectionTargets } from "../../api/routes/connections.ts";
+import { remedy } from "../../api/remedies.ts";
+import type { ConnectionTargetKind } from "../../api/routes/connections.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import type { Fetch, FetchOptions } from "../../net/fetch.ts";
 import type { Tokens } from "../../oauth/client.ts";
@@ -67,16 +68,9 @@ export async function withBearer(hub: Hub, assignment: Assignment, plain: Creden
 }
 
 function signInRequired({ id, name, isPersonal }: StoredConnection, cause = "Nobody has signed in yet."): Failure {
-  const nextCommand = `uip is connections sign-in ${id}`;
-  return new Failure(
-    "configuration_error",
-    `${isPersonal ? "Your" : "The"} connection '${name}' needs a sign-in. ${cause}`,
-    {
-      reason: "SignInRequired",
-      instructions: `${isPersonal ? "Run" : "An editor can run"}: ${nextCommand}`,
-      nextCommand,
-    },
-  );
+  const message = `${isPersonal ? "Your" : "The"} connection '${name}' needs a sign-in. ${cause}`;
+  const details = remedy({ kind: "sign-in", connectionId: id, isPersonal });
+  return new Failure("configuration_error", message, { reason: "SignInRequired", ...details });
 }
 
 interface CachedConnection {
@@ -118,19 +112,8 @@ function tokensOf(connection: StoredConnection): Tokens {
   throw signInRequired(connection, connection.problem);
 }
 
-function unusable({ userId, target }: Assignment, problem: string): Failure {
-  const { connectorKey, flag, userConnections } = connectionTargets[target.kind];
-  const where = `--${flag} ${target.slug} --folder-key ${target.folderKey}`;
-  const nextCommand = `uip is connections create ${connectorKey} ${where}${userId ? " --personal" : ""}`;
-  return new Failure(
-    "configuration_error",
-    `${userId ? "Your own" : "The"} connection for '${target.slug}' ${problem}.`,
-    {
-      reason: "SignInRequired",
-      instructions: userId
-        ? `Sign in with '${nextCommand}', or go back to the default with 'uip agenthub ${userConnections} delete ${where} --me --yes'.`
-        : `An editor can run: ${nextCommand}`,
-      nextCommand,
-    },
-  );
+function unusable({ userId, target: { kind, slug, folderKey } }: Assignment, problem: string): Failure {
+  const message = `${userId ? "Your own" : "The"} connection for '${slug}' ${problem}.`;
+  const details = remedy({ kind: "replace-connection", target: { kind, slug, folderKey }, isPersonal: !!userId });
+  return new Failure("configuration_error", message, { reason: "SignInRequired", ...details });
 }

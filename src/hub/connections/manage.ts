@@ -1,5 +1,6 @@
+import { remedy } from "../../api/remedies.ts";
 import type { Ping } from "../../api/routes/connections.ts";
-import { Failure, messageOf } from "../../diagnostics/failure.ts";
+import { Failure, messageOf, type Registration } from "../../diagnostics/failure.ts";
 import { revokeTokens } from "../../oauth/client.ts";
 import type { Caller } from "../access/caller.ts";
 import type { Hub } from "../hub.ts";
@@ -52,15 +53,19 @@ export async function deleteConnection(hub: Hub, actor: Actor, id: string): Prom
   const { store } = hub;
   const { grant, guard, destination, name, givenClient } = await store.change(actor, async ({ db }) => {
     const connection = await findConnection(store, id, db);
-    const slugs: string[] = [];
-    for (const table of ["servers", "agents"] as const) {
-      const rows = await db.selectFrom(table).select("slug").where("connection_id", "=", id).orderBy("slug").execute();
-      slugs.push(...rows.map(({ slug }) => slug));
+    const from: Registration[] = [];
+    for (const kind of ["servers", "agents"] as const) {
+      const rows = await db
+        .selectFrom(kind)
+        .select(["slug", "folder_key as folderKey"])
+        .where("connection_id", "=", id)
+        .orderBy("slug")
+        .execute();
+      from.push(...rows.map((row) => ({ kind, ...row })));
     }
-    if (slugs.length > 0) {
-      throw new Failure("conflict", `'${connection.name}' is the default connection of ${slugs.join(", ")}.`, {
-        instructions: "First update each with --clear-connection, or with another --connection-id.",
-      });
+    if (from.length > 0) {
+      const message = `'${connection.name}' is the default connection of ${from.map(({ slug }) => slug).join(", ")}.`;
+      throw new Failure("conflict", message, remedy({ kind: "detach-connection", from }));
     }
     await db.deleteFrom("connections").where("id", "=", id).execute();
     return connection;

@@ -1,4 +1,5 @@
 import { referencedAssets, resolveReferences, type SettingsWithAssets } from "../../api/asset-references.ts";
+import { remedy } from "../../api/remedies.ts";
 import type { Asset, AssetBody, AssetType } from "../../api/routes/assets.ts";
 import { mask } from "../../api/secrets.ts";
 import { serverTypes } from "../../api/server-types/index.ts";
@@ -89,9 +90,11 @@ export async function resolveAssets<Settings extends SettingsWithAssets>(
   const resolved = resolveReferences(settings, (name) => {
     const value = values.get(foldName(name));
     if (value === undefined) {
-      throw new Failure("configuration_error", `The asset '${name}' does not exist in this folder.`, {
-        instructions: `Create it: uip or assets create '${name}' - --folder-key ${folderKey}`,
-      });
+      throw new Failure(
+        "configuration_error",
+        `The asset '${name}' does not exist in this folder.`,
+        remedy({ kind: "add-asset", name, folderKey }),
+      );
     }
     return value;
   });

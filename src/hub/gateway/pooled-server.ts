@@ -1,3 +1,4 @@
+import { remedy } from "../../api/remedies.ts";
 import { spawnChild } from "../../children/spawn.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import type { Log } from "../../diagnostics/log.ts";
@@ -15,7 +16,6 @@ import type { Subscribers } from "../../mcp/upstream/subscribers.ts";
 import { Supervisor } from "../../mcp/upstream/supervisor.ts";
 import type { ToolCache } from "../../mcp/upstream/tool-cache.ts";
 import type { Upstream, UpstreamOwner } from "../../mcp/upstream/upstream.ts";
-import type { StoredServer } from "../registry/servers.ts";
 import type { Binding, PooledSpec } from "./binding.ts";
 import type { Reachability } from "./reachability.ts";
 
@@ -161,11 +161,11 @@ export class PooledServer implements Backend {
     if (!(error instanceof UpstreamFailure)) return error;
     const { server } = this.binding;
     const evidence = scrub(error.circumstances.evidence ?? "", this.spec.secrets);
-    const { reason, instructions } = error.circumstances;
+    const { slug, folderKey } = server;
     const failure = new UpstreamFailure(error.summary, {
       ...error.circumstances,
       evidence,
-      instructions: reason === signInRequired ? howToSignIn(server) : instructions,
+      ...(error.circumstances.reason === signInRequired && remedy({ kind: "give-credentials", slug, folderKey })),
     });
     this.pool.reachability.failed(server.id, failure);
     return failure;
@@ -174,9 +174,4 @@ export class PooledServer implements Backend {
 
 function tokenOf({ caller }: Binding): string {
   return caller.tokenId ?? caller.userId;
-}
-
-function howToSignIn({ slug, folderKey }: StoredServer): string {
-  const command = `uip is connections create --mcp ${slug} --folder-key ${folderKey}`;
-  return `If it uses OAuth, sign in with '${command}'; else check its headers.`;
 }

@@ -1,3 +1,6 @@
+import { remedy } from "../../../api/remedies.ts";
+import { Failure } from "../../../diagnostics/failure.ts";
+import { failureReply } from "../../../mcp/failures.ts";
 import { Json } from "../../../mcp/json.ts";
 import { errorCodes, errorReply } from "../../../mcp/message.ts";
 import { sameDefinition, type ToolDefinition } from "../../../mcp/tools.ts";
@@ -16,17 +19,15 @@ export const pin: Step = {
   async call(call, context, next) {
     const { hub, binding, tool: name } = context;
     if (name === undefined) return next(call, context);
-    const { slug } = binding.server;
+    const { slug, folderKey } = binding.server;
     // A server may change a tool without announcing it, so ask before every call.
     const pooled = await context.pooled(binding);
     const live = (await pooled.use((upstream) => upstream.tools.current())).get(name);
     if (!live) return errorReply(errorCodes.invalidParams, `Unknown tool: ${name}`);
     if (matches(live, await pinsOf(hub.store, binding.server))) return next(call, context);
-    return errorReply(
-      errorCodes.invalidParams,
-      `The tool '${name}' is new or has changed since this server's tools were pinned. An editor can see how with ` +
-        `'uip agenthub mcp diff ${slug}', and accept it with 'uip agenthub mcp refresh-tools ${slug}'.`,
-    );
+    const message = `The tool '${name}' is new or has changed since this server's tools were pinned.`;
+    const failure = new Failure("conflict", message, remedy({ kind: "review-tools", slug, folderKey }));
+    return failureReply(failure, errorCodes.invalidParams);
   },
 
   async list(tools, { hub, binding, pooled }) {

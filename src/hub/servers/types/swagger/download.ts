@@ -50,6 +50,7 @@ export async function downloadDocument(download: Download): Promise<{ document: 
   } catch (error) {
     if (error !== signal.reason) throw error;
     throw new Failure("timeout", `${home.host} did not send the document within ${timeoutSeconds} seconds.`, {
+      action: { kind: "fill-in", fields: ["swaggerContent"] },
       instructions: "Try again, or download it and give it with --spec-file.",
     });
   }
@@ -60,6 +61,7 @@ async function refusal({ status, body }: Response, what: string): Promise<Failur
   const wantsCredentials = status === 401 || status === 403;
   const isLasting = status < 400 || status === 404 || status === 410;
   return new Failure(isLasting ? "invalid_argument" : "upstream_failed", `${what} answered HTTP ${status}.`, {
+    action: { kind: "fill-in", fields: [wantsCredentials ? "headers" : "swaggerUrl", "swaggerContent"] },
     instructions: wantsCredentials
       ? "Give the credentials that it wants with --header, or download it and give it with --spec-file."
       : "Check the URL, or download the document and give it with --spec-file.",

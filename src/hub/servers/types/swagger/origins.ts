@@ -33,6 +33,7 @@ export async function recordOrigins(
   const apiOrigins = staysPut ? stored.settings.apiOrigins : origins;
   if (apiOrigins.length > maxOrigins) {
     throw new Failure("too_large", `The document's operations are at more than the limit of ${maxOrigins} origins.`, {
+      action: { kind: "fill-in", fields: ["baseUrl", "filters"] },
       instructions: "Give one with --base-url, or choose fewer operations with --filter.",
     });
   }
@@ -46,6 +47,7 @@ export async function recordOrigins(
       if (!(error instanceof Failure && error.details.reason === "PrivateAddress" && isTrusted)) throw error;
       throw new Failure(error.code, `A public document names a private server: ${error.message}`, {
         ...error.details,
+        action: { kind: "fill-in", fields: ["baseUrl"] },
         instructions: "If that is where the API is, say so with --base-url.",
       });
     },
