@@ -3,7 +3,7 @@ import { isRecord } from "../formats/json.ts";
 import { encodingOf, isConcrete } from "./media-types.ts";
 import type { BodyPlan, PartPlan } from "./plan.ts";
 import { percentEncode, toPairs, toText, verbatim } from "./styles.ts";
-import { nodeOf } from "./tree.ts";
+import { nodeOf, textOf } from "./tree.ts";
 
 interface Content {
   mediaType: string;
@@ -29,7 +29,7 @@ export function encodeBody(plan: BodyPlan, args: Record<string, unknown>): Conte
   if (value === undefined) return undefined;
   switch (plan.encoding) {
     case "json":
-      return { mediaType, content: JSON.stringify(value) };
+      return { mediaType: chosenMediaType(plan, args, value), content: JSON.stringify(value) };
     case "text":
       return { mediaType, content: toText(value) };
     case "binary": {
@@ -45,6 +45,14 @@ export function encodeBody(plan: BodyPlan, args: Record<string, unknown>): Conte
   }
 }
 
+function chosenMediaType({ choice, mediaType }: BodyPlan, args: Record<string, unknown>, value: unknown): string {
+  if (!choice) return mediaType;
+  const isList = Array.isArray(value);
+  const chosen = textOf(args[choice.argument]) ?? (isList ? choice.forList : undefined) ?? mediaType;
+  if (isList === (chosen === choice.forList)) return chosen;
+  throw invalidField(choice.argument, `${chosen} takes ${isList ? "an object" : "a list of operations"} as the body.`);
+}
+
 function bodyValue({ from, required }: BodyPlan, args: Record<string, unknown>): unknown {
   if (typeof from === "string") return Object.hasOwn(args, from) ? args[from] : undefined;
   const given = from.filter(({ argument }) => Object.hasOwn(args, argument));
@@ -54,10 +62,10 @@ function bodyValue({ from, required }: BodyPlan, args: Record<string, unknown>):
   return Object.fromEntries(given.map(({ name, argument }) => [name, args[argument]]));
 }
 
-function fieldsOf({ parts = {} }: BodyPlan, form: unknown): Field[] {
+function fieldsOf({ parts = {}, otherParts }: BodyPlan, form: unknown): Field[] {
   return Object.entries(nodeOf(form))
     .filter(([, value]) => value !== null)
-    .map(([name, value]) => ({ ...(Object.hasOwn(parts, name) && parts[name]), name, value }));
+    .map(([name, value]) => ({ ...(Object.hasOwn(parts, name) ? parts[name] : otherParts), name, value }));
 }
 
 /** Unless the document gives a style, an object is JSON and a list repeats its name. */

@@ -1,7 +1,9 @@
 import type { Body } from "./bodies.ts";
 import { type Schema, typesOf } from "./keywords.ts";
+import { baseMediaType } from "./media-types.ts";
 import { argumentName, isArgumentName, uniqueName } from "./names.ts";
-import type { Parameter } from "./parameters.ts";
+import { defaultOf, type Parameter } from "./parameters.ts";
+import { jsonPatch } from "./patches.ts";
 import type { BodyPlan, FieldPlan, ParameterPlan, Plan } from "./plan.ts";
 import { shorten } from "./tree.ts";
 
@@ -23,16 +25,37 @@ export function inputsOf(parameters: Converted[], body: Body | undefined): Input
     return argument;
   };
 
-  const planParameter = ({ name, in: place, style, explode, ...parameter }: Converted): ParameterPlan => {
+  const planParameter = (parameter: Converted): ParameterPlan => {
+    const { name, in: place, style, explode, schema } = parameter;
+    const byDefault = defaultOf(parameter, schema);
     const wanted = argumentName(taken.has(argumentName(name)) ? `${place}_${argumentName(name)}` : name);
-    const argument = add(wanted, described(parameter.schema, parameter.description), parameter.required);
-    return { argument, name, in: place, style, explode, ...(parameter.allowReserved && { allowReserved: true }) };
+    const argument = add(
+      wanted,
+      described(schema, parameter.description),
+      parameter.required && byDefault === undefined,
+    );
+    return {
+      argument,
+      name,
+      in: place,
+      style,
+      explode,
+      ...(parameter.allowReserved && { allowReserved: true }),
+      ...(byDefault !== undefined && { default: byDefault }),
+    };
   };
 
-  const planBody = ({ schema, description, ...plan }: Body): BodyPlan => {
+  const planChoice = (mediaTypes: string[], usual: string): BodyPlan["choice"] => {
+    const forList = mediaTypes.find((type) => baseMediaType(type) === jsonPatch);
+    const description = `The patch's format. By default ${usual}${forList ? `, or ${forList} for a list` : ""}.`;
+    return { argument: add("contentType", { type: "string", enum: mediaTypes, description }, false), forList };
+  };
+
+  const planBody = ({ schema, description, mediaTypes, ...plan }: Body): BodyPlan => {
     if (!canSpread(schema, taken)) {
       const wanted = taken.has("body") ? "requestBody" : "body";
-      return { ...plan, from: add(wanted, described(schema, description), plan.required) };
+      const from = add(wanted, described(schema, description), plan.required);
+      return { ...plan, from, ...(mediaTypes && { choice: planChoice(mediaTypes, plan.mediaType) }) };
     }
     const fields = validNamesFirst(Object.entries(schema.properties ?? {}), ([name]) => name);
     const from = fields.map(([name, field]): FieldPlan => {

@@ -1,6 +1,7 @@
-import { encodingOf } from "./media-types.ts";
+import type { Schema } from "./keywords.ts";
+import { encodingOf, isConcrete } from "./media-types.ts";
 import { type ParameterLocation, type Serialization, styles } from "./plan.ts";
-import { isTrue, type Node, nodeOf, scalarOf, textOf, UnusableOperation } from "./tree.ts";
+import { isTrue, listOf, type Node, nodeOf, scalarOf, textOf, UnusableOperation } from "./tree.ts";
 
 /** A parameter, the same whichever version declared it. */
 export interface Parameter extends Serialization {
@@ -45,6 +46,25 @@ export function parametersOf(declared: Node[], path: string): Parameter[] {
       if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) throw new UnusableOperation(`'${name}' is not a valid header name`);
       return !reservedHeaders.test(name.toLowerCase());
     });
+}
+
+/**
+ * What to send when a caller leaves a parameter out. A `default` should be what the API assumes anyway, but for a
+ * header or a version it is often what the client is expected to send. Elsewhere it may be a mere example.
+ */
+export function defaultOf({ name, in: place, required }: Parameter, schema: Schema): unknown {
+  const only = required && schema.enum?.length === 1 ? schema.enum[0] : undefined;
+  const isExpected = place === "header" || (place === "query" && /^(api[-_]?)?version$/i.test(name));
+  const value = place === "path" ? undefined : (only ?? (isExpected ? schema.default : undefined));
+  return /^[ -~]+$/.test(scalarOf(value)) ? value : undefined;
+}
+
+/** The media type that a document gives as the value of an `Accept` or `Content-Type` parameter. */
+export function declaredMediaType(declared: Node[], header: "accept" | "content-type"): string | undefined {
+  const node = declared.find((one) => one.in === "header" && scalarOf(one.name).toLowerCase() === header);
+  const schema = nodeOf(node?.schema ?? node);
+  const value = textOf(schema.default ?? schema.const ?? listOf(schema.enum)[0]);
+  return value && isConcrete(value) ? value : undefined;
 }
 
 /** For a parameter, a 2.0 form field, or the `encoding` of a 3.x one. */

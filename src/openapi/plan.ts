@@ -36,16 +36,22 @@ export interface ParameterPlan extends Serialization {
   name: string;
   in: ParameterLocation;
   allowReserved?: true;
+  /** Sent when the argument is left out. */
+  default?: unknown;
 }
 
 export interface BodyPlan {
   encoding: "json" | "form" | "multipart" | "text" | "binary";
   mediaType: string;
+  /** For a patch in one of several formats: the argument that names one, and the format of a list if it does not. */
+  choice?: { argument: string; forList?: string };
   required: boolean;
   /** The one argument that is the body, or the arguments that are its fields. */
   from: string | FieldPlan[];
   /** Of a form or multipart body, by name on the wire. */
   parts?: Record<string, PartPlan>;
+  /** For the fields that `parts` does not name. */
+  otherParts?: PartPlan;
 }
 
 export interface FieldPlan {

@@ -23,8 +23,9 @@ const keepingReserved: Escape = (text) =>
 export function buildRequest(plan: Plan, args: Record<string, unknown>): ApiRequest {
   const given = (place: ParameterLocation): ParameterValue[] =>
     plan.parameters
-      .filter((parameter) => parameter.in === place && Object.hasOwn(args, parameter.argument))
-      .map((parameter) => ({ ...parameter, value: args[parameter.argument] }));
+      .filter((parameter) => parameter.in === place)
+      .map((one) => ({ ...one, value: Object.hasOwn(args, one.argument) ? args[one.argument] : one.default }))
+      .filter(({ value }) => value !== undefined);
   const pairs = (place: ParameterLocation): string[] =>
     given(place)
       .flatMap((one) => toPairs(one.name, one.value, one, one.allowReserved ? keepingReserved : percentEncode))

@@ -15,7 +15,7 @@ import {
   operationsOf,
   type Skipped,
 } from "./operations.ts";
-import { type Parameter, parametersOf } from "./parameters.ts";
+import { declaredMediaType, type Parameter, parametersOf } from "./parameters.ts";
 import type { Plan } from "./plan.ts";
 import { schemaConverter } from "./schemas.ts";
 import { isTrue, type Node, nodeOf, scalarOf, shorten, textOf, textsOf, UnusableOperation, valueAt } from "./tree.ts";
@@ -119,7 +119,7 @@ function toolOf(
       baseUrl: options.baseUrl ?? absoluteServer(declaredServer(document, operation), options.documentUrl),
       path,
       ...inputs,
-      accept: acceptOf(document, node),
+      accept: declaredMediaType(declared, "accept") ?? acceptOf(document, node),
     },
   };
 }

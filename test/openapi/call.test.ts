@@ -233,3 +233,116 @@ describe("replies", () => {
     await expect(answered(Buffer.alloc(2 ** 20 + 1), "text/plain")).rejects.toThrow("limit of 1 MiB");
   });
 });
+
+describe("what real documents mean", () => {
+  const patch = (kind: string) => `application/${kind}-patch+json`;
+  const apply = "application/apply-patch+yaml";
+  const patching = (schema: object, ...types: string[]) =>
+    v3({ "/r": { patch: { requestBody: { content: Object.fromEntries(types.map((type) => [type, { schema }])) } } } });
+  const formats = [patch("json"), patch("merge"), patch("strategic-merge"), apply];
+  const kubernetes = patching({ type: "object" }, ...formats);
+  const fields = { spec: { replicas: 2 } };
+  const operations = [{ op: "remove", path: "/spec/paused" }];
+
+  test.each([
+    ["an object for Kubernetes", kubernetes, { body: fields }, patch("strategic-merge")],
+    ["a list for Kubernetes", kubernetes, { body: operations }, patch("json")],
+    ["a chosen format", kubernetes, { body: fields, contentType: apply }, apply],
+    [
+      "a custom resource",
+      patching({ type: "object" }, apply, patch("json"), patch("merge")),
+      { body: fields },
+      patch("merge"),
+    ],
+    [
+      "2.0",
+      v2({
+        "/r": { patch: { consumes: formats, parameters: [{ in: "body", name: "body", schema: { type: "object" } }] } },
+      }),
+      { body: operations },
+      patch("json"),
+    ],
+    ["JSON Patch alone", patching({ type: "object" }, patch("json")), { body: operations }, patch("json")],
+    [
+      "ASP.NET's class",
+      patching(object({ operations: {}, contractResolver: {} }), patch("json")),
+      { body: operations },
+      patch("json"),
+    ],
+    [
+      "JSON with a charset",
+      patching({}, patch("json"), "application/json; charset=utf-8"),
+      { body: fields },
+      "application/json; charset=utf-8",
+    ],
+    ["AWS's JSON", patching({}, "application/x-amz-json-1.1"), { body: fields }, "application/x-amz-json-1.1"],
+  ])("a body has the right media type: %s", async (_, document, args, mediaType) => {
+    const { sent } = await call(document, args);
+    expect([sent.headers.get("content-type"), JSON.parse(`${Buffer.from(sent.bytes)}`)]).toEqual([
+      mediaType,
+      args.body,
+    ]);
+  });
+
+  test("a patch that does not fit its chosen format is not sent", async () => {
+    const { sent, text } = await call(kubernetes, { body: fields, contentType: patch("json") });
+    expect([sent, text]).toEqual([undefined, expect.stringContaining("takes a list of operations")]);
+  });
+
+  test("a merge patch may leave out a required field, and remove another", async () => {
+    const document = patching(object({ name: string, note: string }, { required: ["name"] }), patch("merge"));
+    expect(`${Buffer.from((await call(document, { note: null })).sent.bytes)}`).toBe('{"note":null}');
+  });
+
+  const form = "multipart/form-data";
+  const base64 = bytes.toBase64();
+  test.each([
+    ["a bare file", posting(binary, {}, form), { file: base64 }],
+    ["format: file", posting(object({ file: { type: "string", format: "file" } }), {}, form), { file: base64 }],
+    [
+      "a string with an encoding",
+      posting(object({ file: string }), {}, form, { file: { contentType: "image/*" } }),
+      { file: base64 },
+    ],
+    [
+      "files under any name",
+      posting(object({ n: string }, { additionalProperties: binary }), {}, form),
+      { body: { n: "1", file: base64 } },
+    ],
+    [
+      "a URL-encoded form",
+      posting(object({ file: binary }), {}, "application/x-www-form-urlencoded"),
+      { file: base64 },
+    ],
+  ])("a file is uploaded: %s", async (_, document, args) => {
+    const file = (await formOf((await call(document, args)).sent)).get("file") as File;
+    expect(Buffer.from(await file.arrayBuffer())).toEqual(bytes);
+  });
+
+  test("a string for any media type is sent as it is", async () => {
+    const { sent } = await call(posting(string, {}, "*/*"), { body: "a b" });
+    expect([sent.headers.get("content-type"), `${Buffer.from(sent.bytes)}`]).toEqual(["text/plain", "a b"]);
+  });
+
+  test("a header's default, a version and an only value are sent unless the caller gives another", async () => {
+    const document = getting(
+      "/r",
+      { name: "Notion-Version", in: "header", required: true, schema: { default: "2022-06-28" } },
+      { name: "X-Api-Version", in: "header", schema: { type: "integer", default: 3 } },
+      { name: "X-Force", in: "header", schema: { enum: ["yes"] } },
+      { name: "Accept", in: "header", schema: { default: "application/vnd.api.v3+json" } },
+      { name: "api-version", in: "query", required: true, schema: { default: "7.1" } },
+      { name: "comp", in: "query", required: true, schema: { enum: ["list"] } },
+      { name: "limit", in: "query", schema: { default: 20 } },
+    );
+    const { target, headers } = (await call(document)).sent;
+    expect(target).toBe("/r?api-version=7.1&comp=list");
+    expect(["notion-version", "x-api-version", "x-force", "accept"].map((name) => headers.get(name))).toEqual([
+      "2022-06-28",
+      "3",
+      null,
+      "application/vnd.api.v3+json",
+    ]);
+    expect((await call(document, { "X-Api-Version": 4 })).sent.headers.get("x-api-version")).toBe("4");
+  });
+});
