@@ -1,6 +1,8 @@
 import { afterAll, expect, test } from "bun:test";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import fc from "fast-check";
 import { quote } from "shlex";
 import { splitWords } from "../../src/cli/mcp-server/policy.ts";
@@ -124,4 +126,28 @@ test("--read-only offers and runs only what reads, however the line is written",
   expect(existsSync(join(machine.directory, "written"))).toBe(false);
   expect((await reader.run("words mint")).envelope.Data.words).toEqual(["mint"]);
   expect((await reader.run("mint --help")).text).toContain("USAGE");
+});
+
+test("a client that speaks only 2026-07-28 is served", async () => {
+  const [command, ...args] = [...testCli, "mcp", "serve"];
+  const client = new Client({ name: "modern", version: "1" }, { versionNegotiation: { mode: { pin: "2026-07-28" } } });
+  await client.connect(new StdioClientTransport({ command, args, env: machine.env }));
+  try {
+    expect(client.getServerVersion()?.name).toBe("uip");
+    expect((await client.listTools()).tools).toMatchObject([{ name: "run_command" }]);
+    expect(await client.callTool({ name: "run_command", arguments: { command: "--help" } })).toMatchObject({
+      isError: false,
+    });
+    const subscription = await client.listen({ toolsListChanged: true });
+    expect(subscription.honoredFilter).toEqual({});
+    await subscription.close();
+  } finally {
+    await client.close();
+  }
+});
+
+test("an unknown revision is refused with the known ones", async () => {
+  const _meta = { "io.modelcontextprotocol/protocolVersion": "2099-01-01" };
+  const error = await agent.client.listTools({ _meta }).catch((error) => error);
+  expect(error).toMatchObject({ code: -32022, data: { supported: expect.arrayContaining(["2026-07-28"]) } });
 });

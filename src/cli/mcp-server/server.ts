@@ -1,6 +1,7 @@
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import {
+  type CallToolRequest,
   CallToolRequestSchema,
   type CallToolResult,
   ErrorCode,
@@ -13,6 +14,7 @@ import type { Command, Invocation } from "../command.ts";
 import { exitCodeOf, failureEnvelope } from "../envelope.ts";
 import type { CommandPath } from "../tree.ts";
 import { type ChildResult, runChild } from "./child.ts";
+import { ModernSupport } from "./modern.ts";
 import { checkCommandLine, type Policy } from "./policy.ts";
 
 export interface ServerOptions {
@@ -29,12 +31,12 @@ export async function serveCommandLine(
 ): Promise<void> {
   const policy: Policy = { tree, profile, readOnly: options.readOnly };
   const tool = toolFor(options);
-  const server = new Server({ name: "uip", version }, { capabilities: { tools: {} } });
+  const [info, capabilities] = [{ name: "uip", version }, { tools: {} }];
+  const server = new Server(info, { capabilities });
+  const modern = new ModernSupport(info, capabilities);
   const running = new Set<Promise<ChildResult>>();
 
-  server.onerror = (error) => log.warn(error.message);
-  server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: [tool] }));
-  server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal: cancellation }) => {
+  const callTool = async ({ params }: CallToolRequest, cancellation: AbortSignal): Promise<CallToolResult> => {
     if (params.name !== tool.name) throw new McpError(ErrorCode.InvalidParams, `The only tool is ${tool.name}.`);
     const call = checkCommandLine(params.arguments?.command, policy)
       .then((argv) => runChild(argv, cancellation, options.timeLimitMs))
@@ -44,7 +46,14 @@ export async function serveCommandLine(
     running.delete(call);
     log.info(`${tool.name} ended with exit code ${result.exitCode}`);
     return resultOf(result);
-  });
+  };
+
+  server.onerror = (error) => log.warn(error.message);
+  server.setRequestHandler(ListToolsRequestSchema, (request) => modern.answer(request, () => ({ tools: [tool] })));
+  server.setRequestHandler(CallToolRequestSchema, (request, extra) =>
+    modern.answer(request, () => callTool(request, extra.signal)),
+  );
+  server.fallbackRequestHandler = (request, extra) => modern.answerNewMethod(request, extra);
 
   await server.connect(new StdioServerTransport());
   await new Promise<unknown>((resolve) => {
