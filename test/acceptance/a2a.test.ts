@@ -103,6 +103,50 @@ describe("on a serving hub", () => {
     expect(site.requests).toHaveLength(2);
   });
 
+  test("a card can be cached, a stream cannot, and a challenge is marked as the agent's", async () => {
+    let reply: ResponseInit = {};
+    using agent = startApi(() => new Response("data: {}\n\n", reply));
+    const card = JSON.stringify({ name: "Headers", url: `${agent.url}/rpc` });
+    const { a2aUrl } = await machine.data([
+      ...agents.split(" "),
+      "create",
+      "--name",
+      "Headers",
+      "--agent-card-json",
+      card,
+    ]);
+    const send = fetchWith(token);
+    const cardUrl = `${a2aUrl}/.well-known/agent-card.json`;
+    const { headers } = await send(cardUrl);
+    expect(headers.get("cache-control")).toBe("private, max-age=60");
+    expect((await send(cardUrl, { headers: { "if-none-match": `W/${headers.get("etag")}` } })).status).toBe(304);
+    expect((await send(cardUrl, { headers: { "if-none-match": '"other"' } })).status).toBe(200);
+
+    const relayed = async (status: number, headers: Record<string, string>) => {
+      reply = { status, headers };
+      const response = await send(a2aUrl, { method: "POST", body: "{}" });
+      await response.text();
+      return Object.fromEntries(response.headers);
+    };
+    expect(await relayed(200, { "content-type": "text/event-stream" })).toMatchObject({
+      "cache-control": "no-cache",
+      "x-accel-buffering": "no",
+    });
+    expect((await relayed(200, { "cache-control": "public, max-age=5, s-maxage=9" }))["cache-control"]).toBe(
+      "private, max-age=5",
+    );
+    for (const [sent, shown] of [
+      [
+        `Bearer realm="${agent.url}", error="invalid_token", resource_metadata="${agent.url}/m", scope=chat`,
+        'Bearer error="invalid_token", scope="chat", realm="agent headers", agent="headers"',
+      ],
+      ['Bearer realm="uip"', 'Bearer realm="agent headers", agent="headers"'],
+      ['ApiKey realm="planner"', 'ApiKey realm="planner", agent="headers"'],
+    ]) {
+      expect((await relayed(401, { "www-authenticate": sent }))["www-authenticate"]).toBe(shown);
+    }
+  });
+
   test("a stream ends, at both ends, when its token is revoked", async () => {
     using agent = await startAgent();
     const { a2aUrl } = await machine.data(`${agents} create --name Slow --agent-card-url ${agent.url}`);

@@ -11,11 +11,7 @@ import { settings } from "../../store/settings.ts";
 import type { Store } from "../../store/store.ts";
 import { AgentCall, AgentCalls } from "./calls.ts";
 import { asksForCard, upstreamUrl } from "./endpoint.ts";
-
-// Only these cross the hub, so neither side sees the other's credentials or cookies.
-const bothWays = ["content-type", "a2a-version", "a2a-extensions", "x-a2a-extensions"];
-const requestHeaders = [...bothWays, "accept", "last-event-id", "traceparent", "tracestate"];
-const responseHeaders = [...bothWays, "retry-after"];
+import { cardResponse, headersForAgent, headersForCaller } from "./headers.ts";
 
 /** Failures with these codes may name the agent's address. */
 const networkCodes = ["network_error", "timeout", "permission_denied", "upstream_failed"];
@@ -38,8 +34,8 @@ interface Message {
 export async function relayToAgent(hub: Hub, request: Request, sender: Caller, path: AgentPath): Promise<Response> {
   const { store } = hub;
   const atStart = await authorize(store, sender, path);
-  if (request.method === "GET" && cardPaths.includes(path.rest)) {
-    return Response.json(gatewayCard(atStart.agent.settings.card, await a2aUrlOf(store, atStart.agent)));
+  if ((request.method === "GET" || request.method === "HEAD") && cardPaths.includes(path.rest)) {
+    return cardResponse(request, gatewayCard(atStart.agent.settings.card, await a2aUrlOf(store, atStart.agent)));
   }
   const { maxMessageBytes, silentCallSeconds } = await settings(store);
   const body = request.body && (await readCapped(request, maxMessageBytes, "The message"));
@@ -82,11 +78,9 @@ async function forward(hub: Hub, call: AgentCall, message: Message, maxBytes: nu
   const { fetch, secrets } = await hub.store.cached(`agent ${agent.etag} for ${caller.userId}`, () =>
     credentialedFetch(hub, caller, { ...agent, kind: "agents" }, agent.settings, urlsOf(agent.settings)),
   );
-  const headers = only(requestHeaders, request.headers);
+  const headers = headersForAgent(request);
   const response = await fetch(url, { method: request.method, headers, body, signal });
-  const head = { status: response.status, headers: only(responseHeaders, response.headers) };
-  // A browser must not run what the agent sends as a page of the hub's.
-  head.headers.set("content-security-policy", "sandbox");
+  const head = { status: response.status, headers: headersForCaller(response, agent, secrets) };
   if (response.ok && response.body && !message.asksForCard) return new Response(call.stream(response.body), head);
 
   const text = new TextDecoder().decode(await readCapped(response, maxBytes, "The agent's answer"));
@@ -105,8 +99,4 @@ function withGatewayCard(text: string, a2aUrl: string): string {
   if (!isRecord(answer)) throw new Failure("upstream_failed", "The agent's extended card is not a JSON object.");
   if (isRecord(answer.result)) return JSON.stringify({ ...answer, result: gatewayCard(answer.result, a2aUrl) });
   return answer.jsonrpc ? text : JSON.stringify(gatewayCard(answer, a2aUrl));
-}
-
-function only(names: string[], headers: Headers): Headers {
-  return new Headers([...headers].filter(([name]) => names.includes(name)));
 }
