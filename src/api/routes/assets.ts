@@ -15,6 +15,8 @@ export interface Asset {
   ValueType: AssetType;
   ValueScope: string;
   Description?: string;
+  /** Any of the next three, as text. */
+  Value?: string;
   StringValue?: string;
   BoolValue?: boolean;
   IntValue?: number;

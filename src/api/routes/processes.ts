@@ -54,8 +54,8 @@ export const processBody = fields({
 
 export type ProcessBody = v.InferOutput<typeof processBody>;
 
-/** A process as the Resource Catalog lists it. */
-interface CatalogEntity {
+/** What we read of an entry in the Resource Catalog. */
+export interface CatalogEntity {
   entityKey: string;
   name: string;
   description?: string;

@@ -174,6 +174,6 @@ async function toAsset(store: Store, row: Tables["assets"]): Promise<Asset> {
     ValueScope: "Global",
     Description: row.description,
     FolderKey: row.folder_key,
-    ...(isHidden(row) ? { CredentialUsername: username } : { [valueField[type]]: value }),
+    ...(isHidden(row) ? { CredentialUsername: username } : { Value: String(value), [valueField[type]]: value }),
   };
 }

@@ -3,7 +3,7 @@ import type { Job } from "../../api/routes/jobs.ts";
 import type { ODataList, ODataQuery } from "../../api/routes/odata.ts";
 import { invalidField } from "../../diagnostics/failure.ts";
 import { didYouMean } from "../../diagnostics/spelling.ts";
-import { type Condition, parseFilter, parseOrder } from "../store/odata.ts";
+import { type Condition, type Filter, parseFilter, parseOrder } from "../store/odata.ts";
 import type { Store } from "../store/store.ts";
 import { type JobRow, tidyJobs } from "./records.ts";
 
@@ -19,6 +19,7 @@ const summaryColumns = [
   "target_id",
   "name",
   "state",
+  "started_by",
   "created_at",
   "started_at",
   "ended_at",
@@ -72,10 +73,24 @@ export async function listJobs(store: Store, folderKeys: string[], query: ODataQ
   return { "@odata.count": count, value: value as JobSummary[] };
 }
 
-function toSql({ field: typed, operator, value }: Condition): Expression<SqlBool> {
+function toSql(filter: Filter): Expression<SqlBool> {
+  if ("operands" in filter) {
+    const operands = filter.operands.map(toSql);
+    if (filter.operator === "not") return sql`((${operands[0]}) is not true)`;
+    return sql`(${sql.join(operands, sql.raw(` ${filter.operator} `))})`;
+  }
+  if (!("values" in filter)) return conditionToSql(filter);
+  const { field, values } = filter;
+  // Keys are stored in lower case, so this can use the index.
+  if (fieldNamed("$filter", field) === "Key") return sql`id in (${sql.join(values.map((key) => key.toLowerCase()))})`;
+  return toSql({ operator: "or", operands: [...new Set(values)].map((value) => ({ field, operator: "eq", value })) });
+}
+
+function conditionToSql({ field: typed, operator, value }: Condition): Expression<SqlBool> {
   const field = fieldNamed("$filter", typed);
-  if (operator === "contains") {
-    const pattern = `%${value.replace(/[!%_]/g, "!$&")}%`;
+  if (!(operator in operators)) {
+    const [before, after] = [operator === "startswith" ? "" : "%", operator === "endswith" ? "" : "%"];
+    const pattern = before + value.replace(/[!%_]/g, "!$&") + after;
     return sql`lower(cast(${fields[field]} as text)) like lower(${pattern}) escape '!'`;
   }
   const is = sql.raw(operators[operator] ?? "");

@@ -34,7 +34,11 @@ export function startProcess(hub: Hub, caller: Caller, process: StoredProcess, i
 }
 
 /** How a job ended, as far as this caller may know. */
-export function infoFor(caller: Caller, job: JobRow, { info, detail }: JobData): string | undefined {
+export function infoFor(
+  caller: Caller,
+  job: Pick<JobRow, "folder_key">,
+  { info, detail }: JobData,
+): string | undefined {
   return detail && caller.may("seeDetails", job.folder_key) ? `${info}\n${detail}` : info;
 }
 

@@ -1,12 +1,16 @@
 import type { ODataList, ODataQuery } from "../../api/routes/odata.ts";
-import { invalidField } from "../../diagnostics/failure.ts";
+import { type Failure, invalidField } from "../../diagnostics/failure.ts";
 
-// The part of OData that UiPath's clients use: comparisons and contains(), joined by `and`; one sort key; paging.
+// The part of OData that UiPath's clients use: comparisons, `in` and tests of text, with `and`, `or` and `not`; one
+// sort key; paging.
 
 const literal = String.raw`'(?:[^']|'')*'|[\w:.+-]+`;
-const condition = String.raw`(?<field>[\w/]+) +(?<operator>eq|ne|gt|ge|lt|le) +(?<value>${literal})|contains\( *(?<within>[\w/]+) *, *(?<part>${literal}) *\)`;
+const comparison = String.raw`([\w/]+) +(eq|ne|gt|ge|lt|le) +(${literal})`;
+const membership = String.raw`([\w/]+) +in *\( *((?:${literal})(?: *, *(?:${literal}))*) *\)`;
+const textTest = String.raw`(contains|startswith|endswith)\( *([\w/]+) *, *(${literal}) *\)`;
 
 const maxFilterLength = 2000;
+const maxFilterDepth = 32;
 
 type Test = (actual: string, wanted: string) => boolean;
 
@@ -18,6 +22,8 @@ const tests: Record<string, Test> = {
   lt: (actual, wanted) => actual !== "null" && compare(actual, wanted) < 0,
   le: (actual, wanted) => actual !== "null" && compare(actual, wanted) <= 0,
   contains: (actual, wanted) => actual.includes(wanted),
+  startswith: (actual, wanted) => actual.startsWith(wanted),
+  endswith: (actual, wanted) => actual.endsWith(wanted),
 };
 
 export interface Condition {
@@ -26,14 +32,18 @@ export interface Condition {
   value: string;
 }
 
+/** A field's test against one value or several, or filters combined. */
+export type Filter =
+  | Condition
+  | { field: string; operator: "in"; values: string[] }
+  | { operator: "and" | "or" | "not"; operands: Filter[] };
+
 export function applyQuery<Row extends object>(
   rows: Row[],
   { $filter, $orderby, $skip = 0, $top }: ODataQuery,
 ): ODataList<Row> {
   const conditions = parseFilter($filter);
-  const matches = rows.filter((row) =>
-    conditions.every(({ field, operator, value }) => tests[operator]?.(read(row, field), value.toLowerCase())),
-  );
+  const matches = rows.filter((row) => conditions.every((condition) => passes(row, condition)));
   const order = parseOrder($orderby);
   if (order)
     matches.sort((a, b) => compare(read(a, order.field), read(b, order.field)) * (order.isDescending ? -1 : 1));
@@ -45,23 +55,64 @@ export function parseOrder(orderBy: string | undefined): { field: string; isDesc
   return field ? { field, isDescending: direction?.toLowerCase() === "desc" } : undefined;
 }
 
-export function parseFilter(filter: string | undefined): Condition[] {
-  const next = new RegExp(`[ (]*(?:${condition})[ )]*(?:$|(?<=[ )])and(?=[ (]))`, "iy");
-  if (filter && filter.length > maxFilterLength)
-    throw invalidField("$filter", `must have at most ${maxFilterLength} characters.`);
-  const conditions: Condition[] = [];
-  while (filter && next.lastIndex < filter.length) {
-    const found = next.exec(filter)?.groups;
-    if (!found)
-      throw invalidField("$filter", "only eq, ne, gt, ge, lt, le and contains(), joined by 'and', are supported.");
-    const value = found.value ?? found.part ?? "";
-    conditions.push({
-      field: found.field ?? found.within ?? "",
-      operator: found.operator?.toLowerCase() ?? "contains",
-      value: value.startsWith("'") ? value.slice(1, -1).replaceAll("''", "'") : value,
-    });
+/** The filters that must all hold. */
+export function parseFilter(text: string | undefined): Filter[] {
+  if (!text) return [];
+  if (text.length > maxFilterLength) throw invalidField("$filter", `must have at most ${maxFilterLength} characters.`);
+  let rest = text.trim();
+  const take = (pattern: string): string[] | undefined => {
+    const found = new RegExp(`^(?:${pattern}) *`, "i").exec(rest);
+    rest = rest.slice(found?.[0].length);
+    return found?.slice(1);
+  };
+  const joined = (operator: "and" | "or", operand: () => Filter): Filter => {
+    const operands = [operand()];
+    while (take(`${operator}(?=[ (])`)) operands.push(operand());
+    return operands.length > 1 ? { operator, operands } : (operands[0] as Filter);
+  };
+  const expression = (depth: number): Filter => joined("or", () => joined("and", () => term(depth)));
+  const term = (depth: number): Filter => {
+    if (depth > maxFilterDepth) throw invalidField("$filter", `must nest at most ${maxFilterDepth} deep.`);
+    if (take("not(?=[ (])")) return { operator: "not", operands: [term(depth + 1)] };
+    if (!take("\\(")) return condition(take);
+    const inner = expression(depth + 1);
+    if (!take("\\)")) throw unsupportedFilter();
+    return inner;
+  };
+  const filter = expression(0);
+  if (rest !== "") throw unsupportedFilter();
+  return "operands" in filter && filter.operator === "and" ? filter.operands : [filter];
+}
+
+function condition(take: (pattern: string) => string[] | undefined): Filter {
+  const [field, operator = "", value = ""] = take(comparison) ?? [];
+  if (field) return { field, operator: operator.toLowerCase(), value: unquote(value) };
+  const [test, within = "", part = ""] = take(textTest) ?? [];
+  if (test) return { field: within, operator: test.toLowerCase(), value: unquote(part) };
+  const [member, list = ""] = take(membership) ?? [];
+  if (!member) throw unsupportedFilter();
+  return { field: member, operator: "in", values: (list.match(new RegExp(literal, "g")) ?? []).map(unquote) };
+}
+
+function unquote(value: string): string {
+  return value.startsWith("'") ? value.slice(1, -1).replaceAll("''", "'") : value;
+}
+
+function unsupportedFilter(): Failure {
+  return invalidField(
+    "$filter",
+    "only eq, ne, gt, ge, lt, le, in (…), contains(), startswith() and endswith(), with and, or and not, are supported.",
+  );
+}
+
+function passes(row: object, filter: Filter): boolean {
+  if ("operands" in filter) {
+    const results = filter.operands.map((operand) => passes(row, operand));
+    return filter.operator === "or" ? results.includes(true) : !results.includes(filter.operator === "not");
   }
-  return conditions;
+  const actual = read(row, filter.field);
+  if ("values" in filter) return filter.values.some((value) => value.toLowerCase() === actual);
+  return tests[filter.operator]?.(actual, filter.value.toLowerCase()) ?? false;
 }
 
 /** Names and values are compared without regard to case, as Orchestrator's database does. */

@@ -7,6 +7,7 @@ const world = hubForAll();
 let hub: Awaited<ReturnType<typeof world.uip.serve>>;
 let token: string;
 let folderKey: string;
+let asBob: Record<string, string>;
 
 async function get(path: string, headers: Record<string, string> = {}) {
   const response = await fetch(`${hub.url}/local/default/${path}`, {
@@ -24,6 +25,12 @@ beforeAll(async () => {
   );
   await uip.data(`agenthub mcp create command --name Local --command /bin/cat --arg -u --folder-key ${folderKey}`);
   await uip.data("agenthub mcp create uipath --name Elsewhere");
+  await uip.data("or assets create Region north --type Text");
+  await uip.data("or assets create Hidden s3cret --type Secret");
+  await uip.data("or processes create Copy --category automation --command /bin/cat");
+  await uip.data("hub user create bob");
+  await uip.data("hub user grant bob --role user");
+  asBob = { authorization: `Bearer ${(await uip.data("hub token create sdk --user bob")).token}` };
   ({ token } = await uip.data("hub token create sdk"));
   hub = await uip.serve();
 });
@@ -104,4 +111,60 @@ test("a tool is called with the bearer token alone, and no initialize", async ()
     }),
   });
   expect(((await response.json()) as any).result.content).toEqual([{ type: "text", text: "two" }]);
+});
+
+const assets = "orchestrator_/odata/Assets/UiPath.Server.Configuration.OData.GetFiltered";
+
+test("an asset has a Value, unless it is hidden", async () => {
+  expect((await get(assets)).json.value.map(({ Value }) => Value)).toEqual([undefined, "north"]);
+});
+
+test.each([
+  ["Name in ('region', 'it''s, (x)')", ["Region"]],
+  ["startswith(Name,'hid') or (endswith(Name,'ion') and not Name eq 'x')", ["Hidden", "Region"]],
+  ["not (Name eq 'Region' or Name eq 'x')", ["Hidden"]],
+])("the filter %s", async (filter, names) => {
+  expect((await get(`${assets}?$filter=${filter}`)).json.value.map(({ Name }) => Name)).toEqual(names);
+});
+
+test("jobs are found by a list of keys, with their output for whoever may see it", async () => {
+  const run = async (input: object) =>
+    (
+      await world.uip.data([
+        "or",
+        "jobs",
+        "start",
+        "Copy",
+        "--input-arguments",
+        JSON.stringify(input),
+        "--wait-for-completion",
+      ])
+    ).Key;
+  const [small, large] = [await run({ n: 1 }), await run({ text: "x".repeat(40_000) })];
+  const list = async (filter: string, headers = {}) =>
+    (await get(`orchestrator_/odata/Jobs?$filter=${filter}&$select=Id,Key`, headers)).json.value;
+  const absent = Array.from({ length: 49 }, () => crypto.randomUUID());
+  const byKeys = `Key in ('${[small.toUpperCase(), ...absent].join("','")}')`;
+  expect(await list(byKeys)).toMatchObject([{ Key: small, OutputArguments: '{"n":1}' }]);
+  expect((await list(byKeys, asBob)).map(Object.keys)).toEqual([expect.not.arrayContaining(["OutputArguments"])]);
+  expect(
+    await list(`State in ('Successful','Faulted') and not Key eq ${small} and startswith(ReleaseName,'co')`),
+  ).toMatchObject([{ Key: large, Info: expect.stringContaining("too large") }]);
+});
+
+test("the catalog has the fields that the SDK requires, and keeps to the types asked for", async () => {
+  const search = async (query: string, headers = {}) =>
+    (await get(`resourcecatalog_/Entities/Search?skip=0&take=20&${query}`, headers)).json.value;
+  const strings = (names: string) => Object.fromEntries(names.split(" ").map((name) => [name, expect.any(String)]));
+  const folder = {
+    id: expect.any(Number),
+    ...strings("key displayName code fullyQualifiedName timestamp tenantKey accountKey type path"),
+  };
+  expect(await search("name=cop")).toMatchObject([
+    { ...strings("entityKey name entityType scope searchState timestamp accountKey"), folders: [folder] },
+  ]);
+  const names = async (query: string, headers = {}) => (await search(query, headers)).map(({ name }) => name);
+  expect(await names("entityTypes=asset&entityTypes=process")).toEqual(["Copy", "Hidden", "Region"]);
+  expect(await names("entityTypes=asset&entityTypes=process", asBob)).toEqual(["Copy"]);
+  expect(await names("entityTypes=mcpserver&entitySubType=command")).toEqual(["Local"]);
 });

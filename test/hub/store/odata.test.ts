@@ -19,7 +19,14 @@ test.each([
 ])("$filter=%s", ($filter, ids) => expect(applyQuery(rows, { $filter }).value.map(({ Id }) => Id)).toEqual(ids));
 
 test("what is not understood is refused, not ignored", () => {
-  for (const $filter of ["Id eq 9 or Id eq 10", "startswith(Name,'R')", "Name eq 'open"]) {
+  for (const $filter of [
+    "Id eq 9 or",
+    "(Id eq 9",
+    "Id in ()",
+    "(".repeat(1000),
+    "tolower(Name) eq 'r'",
+    "Name eq 'open",
+  ]) {
     expect(() => applyQuery(rows, { $filter })).toThrow("$filter");
   }
 });

@@ -1,30 +1,39 @@
 import type { Job, jobRoutes } from "../../../api/routes/jobs.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
+import type { Caller } from "../../access/caller.ts";
 import { type JobSummary, listJobs } from "../../jobs/listing.ts";
 import { infoFor, startProcess } from "../../jobs/process-jobs.ts";
 import { type JobData, readJob } from "../../jobs/records.ts";
 import { Jobs } from "../../jobs/runner.ts";
 import { listProcesses } from "../../registry/processes.ts";
+import type { Store } from "../../store/store.ts";
 import { foldName } from "../../store/tables.ts";
 import type { Handlers } from "./handler.ts";
 
+/** A job's output may have megabytes, and a list a thousand jobs. */
+const maxListedData = { jobs: 1000, length: 32_000 };
+
 export const jobs: Handlers<typeof jobRoutes> = {
-  async list({ store, folders, query }) {
+  async list({ store, caller, folders, query }) {
     const keys = (await folders()).map(({ id }) => id);
     const page = await listJobs(store, keys, query);
-    return { ...page, value: page.value.map(toJob) };
+    const own = page.value.filter((job) => caller.mayActFor(job.started_by)).slice(0, maxListedData.jobs);
+    const data = await smallJobData(store, own);
+    const tooLarge = { Info: "Its data is too large for a list. Read the job by its key." };
+    const detailed = (job: JobSummary): Job => {
+      const found = data.get(job.id);
+      return {
+        ...toJob(job),
+        ...(caller.mayActFor(job.started_by) && (found ? detailsOf(caller, job, found) : tooLarge)),
+      };
+    };
+    return { ...page, value: page.value.map(detailed) };
   },
 
   async get({ store, caller, params }) {
     const job = await readJob(store, params.key);
     if (!caller.mayActFor(job.started_by)) return toJob(job);
-    const data = await store.unseal<JobData>("jobs", job);
-    return {
-      ...toJob(job),
-      Info: infoFor(caller, job, data),
-      InputArguments: data.input,
-      OutputArguments: data.output,
-    };
+    return { ...toJob(job), ...detailsOf(caller, job, await store.unseal<JobData>("jobs", job)) };
   },
 
   async start({ hub, caller, folder, body }) {
@@ -60,6 +69,28 @@ export const jobs: Handlers<typeof jobRoutes> = {
     for (const id of ids) await hub.service(Jobs).stop(id);
   },
 };
+
+async function smallJobData(store: Store, jobs: JobSummary[]): Promise<Map<string, JobData>> {
+  const data = new Map<string, JobData>();
+  if (jobs.length === 0) return data;
+  const rows = await store.db
+    .selectFrom("jobs")
+    .select(["id", "sealed"])
+    .where(
+      "id",
+      "in",
+      jobs.map(({ id }) => id),
+    )
+    .where(({ eb, fn }) => eb(fn<number>("length", ["sealed"]), "<=", maxListedData.length))
+    .execute();
+  for (const row of rows) data.set(row.id, await store.unseal<JobData>("jobs", row));
+  return data;
+}
+
+/** For whoever started the job, and admins. */
+function detailsOf(caller: Caller, job: JobSummary, data: JobData): Partial<Job> {
+  return { Info: infoFor(caller, job, data), InputArguments: data.input, OutputArguments: data.output };
+}
 
 function toJob(job: JobSummary): Job {
   return {

@@ -4,7 +4,7 @@ import type { Caller } from "../../access/caller.ts";
 import { deleteProcess, listProcesses, programOf, type StoredProcess, saveProcess } from "../../registry/processes.ts";
 import { applyQuery } from "../../store/odata.ts";
 import type { Store } from "../../store/store.ts";
-import { foldName } from "../../store/tables.ts";
+import { searchCatalog } from "./catalog.ts";
 import type { Handlers } from "./handler.ts";
 
 export const processes: Handlers<typeof processRoutes> = {
@@ -13,24 +13,12 @@ export const processes: Handlers<typeof processRoutes> = {
     return applyQuery(await Promise.all(all.map((process) => toProcess(store, caller, process))), query);
   },
 
-  async search({ store, folders, query: { name = "", entitySubType, skip = 0, take = 100 } }) {
-    const searched = await folders();
-    const matches = (await listProcesses(store, searched)).filter(
-      ({ name_key, category }) =>
-        name_key.includes(foldName(name)) && (entitySubType ?? processTypes[category]) === processTypes[category],
-    );
-    const value = matches.slice(skip, skip + take).map((process) => ({
-      entityKey: process.id,
-      name: process.name,
-      description: process.description,
-      entityType: "process",
-      entitySubType: processTypes[process.category],
-      folderKey: process.folder_key,
-      folders: searched
-        .filter(({ id }) => id === process.folder_key)
-        .map(({ id, name, path }) => ({ key: id, displayName: name, fullyQualifiedName: path })),
-    }));
-    return { count: matches.length, value };
+  async search({ store, caller, request, folders, query: { name = "", skip = 0, take = 100 } }) {
+    // These two may be repeated.
+    const { searchParams } = new URL(request.url);
+    const [types, subTypes] = [searchParams.getAll("entityTypes"), searchParams.getAll("entitySubType")];
+    const matches = await searchCatalog(store, caller, await folders(), { name, types, subTypes });
+    return { count: matches.length, value: matches.slice(skip, skip + take) };
   },
 
   async create({ hub, caller, folder, body }) {
