@@ -40,6 +40,26 @@ export function referencedAssets(settings: SettingsWithAssets): string[] {
   return [...names];
 }
 
+/** The references of `before` that `after` neither keeps nor replaces, each as it is typed: `NAME=%ASSETS/Name%`. */
+export function droppedReferences(before: SettingsWithAssets, after: SettingsWithAssets): string[] {
+  const kept = referencedAssets(after).map((asset) => asset.toLowerCase());
+  const slotOf = (field: string, name: string): string => `${field} ${field === "headers" ? name.toLowerCase() : name}`;
+  const filled = new Set<string>();
+  mapValues(after, (value, field, name) => {
+    // An empty value, as an unset shell variable gives, replaces nothing.
+    if (name && value) filled.add(slotOf(field, name));
+    return value;
+  });
+  const dropped: string[] = [];
+  mapValues(before, (value, field, name) => {
+    const asset = referencedAsset(value)?.toLowerCase();
+    if (asset && !kept.includes(asset) && !filled.has(slotOf(field, name)))
+      dropped.push(name ? `${name}=${value}` : value);
+    return value;
+  });
+  return dropped;
+}
+
 /** A reference inside a longer value is not resolved, so it is always a mistake. */
 export function refuseEmbeddedReferences(settings: SettingsWithAssets): void {
   const refuse = (value: string, field: string): string => {
@@ -57,20 +77,22 @@ export function refuseEmbeddedReferences(settings: SettingsWithAssets): void {
   }
 }
 
+/** `name` is the header's, the variable's or the flag's. It is empty for an argument with no flag. */
 function mapValues<Settings extends SettingsWithAssets>(
   settings: Settings,
-  map: (value: string, field: string) => string,
+  map: (value: string, field: string, name: string) => string,
 ): Settings {
   const mapped = { ...settings };
   for (const field of ["headers", "environmentVariables"] as const) {
     const pairs = settings[field];
     if (pairs)
-      mapped[field] = Object.fromEntries(Object.entries(pairs).map(([name, value]) => [name, map(value, field)]));
+      mapped[field] = Object.fromEntries(Object.entries(pairs).map(([name, value]) => [name, map(value, field, name)]));
   }
   if (settings.arguments) {
-    mapped.arguments = settings.arguments.map((argument) => {
+    mapped.arguments = settings.arguments.map((argument, index, all) => {
       const flag = /^--?[\w.-]+=/.exec(argument)?.[0] ?? "";
-      return flag + map(argument.slice(flag.length), "arguments");
+      const previous = argument.startsWith("--") ? undefined : /^--?[\w.-]+$/.exec(all[index - 1] ?? "")?.[0];
+      return flag + map(argument.slice(flag.length), "arguments", flag.slice(0, -1) || (previous ?? ""));
     });
   }
   return mapped;

@@ -6,19 +6,20 @@ export const yesFlag = {
 } as const satisfies Flags;
 
 /** `consequence` completes "this …": "deletes the folder 'Finance'". */
-export function requireYes({ yes }: { yes?: boolean }, consequence: string): void {
+export function requireYes({ yes }: { yes?: boolean }, consequence: string, data?: unknown): void {
   if (yes) return;
   throw new Failure("confirmation_required", `Confirmation required: this ${consequence}.`, {
     instructions: "Run it again with --yes.",
+    data,
   });
 }
 
 export const dropSecretsFlag = {
-  yes: { ...yesFlag.yes, description: "Confirm that stored secrets are dropped" },
+  yes: { ...yesFlag.yes, description: "Confirm that secrets or asset references are dropped" },
 } as const satisfies Flags;
 
-/** `places` names the stored secrets that an update would lose, if any. */
+/** `places` names the stored secrets and asset references that an update would lose, if any. */
 export function requireYesToDrop(args: { yes?: boolean }, places: string[]): void {
   if (places.length > 0)
-    requireYes(args, `drops stored secrets (${places.join(", ")}); write **** as a value to keep it`);
+    requireYes(args, `drops ${places.join(", ")}; give each again to keep it, with **** for a stored secret`);
 }

@@ -17,7 +17,7 @@ type Person = (typeof people)[number];
 const policy: Record<string, string> = {
   outsider: `
     folders.navigate folders.listForCurrentUser folders.list platform.services platform.tools
-    tokens.list tokens.create tokens.revoke hub.me console.createLink`,
+    tokens.list tokens.create tokens.rotate tokens.revoke removals.token hub.me console.createLink`,
   user: `
     servers.list servers.get tools.list tools.get agents.list agents.get folders.get processes.list processes.search
     jobs.list jobs.get jobs.start jobs.stop gateway.calls gateway.callSummary
@@ -29,10 +29,11 @@ const policy: Record<string, string> = {
     ${["uipath", "coded", "selfhosted", "remote", "process-assistant", "platform", "swagger"].map((type) => `serverCreation.${type} serverUpdates.${type}`).join(" ")}
     agents.create agents.update agents.delete agents.refreshCard assets.list assets.create assets.update assets.delete
     connections.get connections.ping connections.delete connections.signInAgain
+    removals.asset removals.connection removals.server removals.agent
     gateway.diff gateway.restart tunnels.host`,
   admin: `
     serverCreation.command serverUpdates.command processes.create processes.update processes.delete
-    folders.create folders.delete users.list users.create users.delete users.grant users.revoke
+    removals.user removals.folder folders.create folders.delete users.list users.create users.delete users.grant users.revoke
     gateway.status tunnels.relay hub.settings hub.changeSettings hub.backup hub.rotateKey`,
 };
 

@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { defineRoutes, OData, orchestrator, replyOf } from "../route.ts";
 import { text } from "../schema.ts";
 import { type ODataList, odataQuery } from "./odata.ts";
+import type { Dependent } from "./removals.ts";
 
 export const assetTypes = ["Text", "Bool", "Integer", "Credential", "Secret"] as const;
 
@@ -23,6 +24,8 @@ export interface Asset {
   CredentialUsername?: string;
   /** On a hub. */
   FolderKey?: string;
+  /** In a hub's list. */
+  UsedBy?: Dependent[];
 }
 
 const value = v.optional(text(0, 1_000_000));

@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { agentHub, defineRoutes, hubApi, replyOf } from "../route.ts";
 import { fields, guid, httpUrl, text } from "../schema.ts";
 import { odataQuery } from "./odata.ts";
+import type { Dependent } from "./removals.ts";
 
 export const connectorKeys = { mcp: "uipath-uipath-mcp", a2a: "uipath-google-agent2agent" } as const;
 
@@ -30,6 +31,7 @@ export interface Connection {
   problem?: string;
   /** The client that it was given, if it did not register its own. */
   clientId?: string;
+  usedBy?: Dependent[];
 }
 
 export interface Ping {

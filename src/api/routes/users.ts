@@ -19,6 +19,10 @@ export interface Token {
   user: string;
   createdAt: string;
   expiresAt?: string;
+  /** The name of the token that it was made with, and ends with. */
+  madeWith?: string;
+  /** Whether the request came with it, or from a console session that it opened. */
+  isCurrent?: boolean;
 }
 
 const name = v.pipe(
@@ -75,6 +79,15 @@ export const tokenRoutes = defineRoutes({
         v.pipe(v.string(), v.regex(/^(?:[1-9]\d{0,4}[smhd]|never)$/, "must be like 90d, 12h, 30m or never.")),
       ),
     }),
+    reply: replyOf<Token & { token: string }>(),
+  },
+  /** Replaces a token with one of the same name and expiry. Tokens made with it stay, as does the session that asks. */
+  rotate: {
+    method: "POST",
+    path: `${tokens}/{name}/rotate`,
+    evidence,
+    access: "signed-in",
+    query: v.object(whose),
     reply: replyOf<Token & { token: string }>(),
   },
   revoke: {

@@ -1,4 +1,4 @@
-import { referencedAssets, refuseEmbeddedReferences } from "../../api/asset-references.ts";
+import { droppedReferences, referencedAssets, refuseEmbeddedReferences } from "../../api/asset-references.ts";
 import { type ConnectionTargetKind, connectionTargets } from "../../api/routes/connections.ts";
 import { platformRoutes } from "../../api/routes/platform.ts";
 import { droppedSecrets, mask, restoreSecrets, secretsIn } from "../../api/secrets.ts";
@@ -72,9 +72,9 @@ export async function refuseCarriedUserConnections(
   });
 }
 
-/** Names the stored secrets that a change would delete. */
+/** Names the stored secrets and asset references that a change would delete. */
 export function secretsLostBy({ before, after }: Omit<Change, "given">): string[] {
-  return droppedSecrets(before, after).map(({ place }) => place);
+  return [...droppedSecrets(before, after).map(({ place }) => place), ...droppedReferences(before, after)];
 }
 
 /** Repeats a read, merge and write that failed because someone else wrote in between. */

@@ -27,7 +27,11 @@ export default defineCommand({
       description: "The file, as JSON or YAML; - reads stdin",
     },
     prune: { type: "boolean", description: "Delete what the file's lists do not have" },
-    yes: { type: "boolean", alias: "y", description: "Confirm pruning, and that stored secrets are dropped" },
+    yes: {
+      type: "boolean",
+      alias: "y",
+      description: "Confirm pruning, and that secrets or asset references are dropped",
+    },
     ...dryRunFlag,
     ...folderFlags,
   },
@@ -43,7 +47,7 @@ export default defineCommand({
     const { applyPlan } = await import("../../client/manifest/apply.ts");
     const file = await openPayloadFile(args.file, maxFileBytes);
     const confirm = ({ name, lostSecrets = [] }: Step): void => {
-      if (lostSecrets.length > 0) requireYes(args, `drops stored secrets of '${name}' (${lostSecrets.join(", ")})`);
+      if (lostSecrets.length > 0) requireYes(args, `drops ${lostSecrets.join(", ")} from '${name}'`);
     };
     try {
       const manifest = readManifest(file.value);

@@ -84,45 +84,101 @@ export function createToken(
       parent_id: parent?.id ?? null,
       expires_at: expiresAt ?? null,
     });
-    return { name, user: holder.name, token, createdAt: now(), expiresAt };
+    return { name, user: holder.name, token, createdAt: now(), expiresAt, madeWith: parent?.name };
   });
 }
 
-export async function listTokens(store: Store, caller: Caller, user: string | undefined): Promise<Token[]> {
-  return (await visibleTokens(store.db, caller, user)).map(toToken);
+export async function listTokens({ db }: Store, caller: Caller, user: string | undefined): Promise<Token[]> {
+  const current = await apiTokenOf(db, caller);
+  return (await visibleTokens(db, caller, user)).map((token) => ({
+    ...toToken(token),
+    isCurrent: token.id === current?.id,
+  }));
 }
 
-/** With no user named, an admin's own token wins over others of the same name. */
+/** The tokens made with it go too. */
 export function revokeToken(store: Store, caller: Caller, name: string, user: string | undefined): Promise<Token> {
   return store.change(caller, async ({ db }) => {
-    const named = (await visibleTokens(db, caller, user)).filter((token) => token.name === name);
-    const token = named.length === 1 ? named[0] : named.find(({ user_id }) => user_id === caller.userId);
-    if (named.length === 0)
-      throw new Failure("not_found", `There is no token '${name}'.`, { instructions: "See 'uip hub token list'." });
-    if (!token) {
-      throw new Failure("invalid_argument", `Several users have a token '${name}'.`, {
-        instructions: "Say whose with --user.",
-        data: { candidates: named.map(toToken) },
-      });
-    }
+    const token = await findToken(db, caller, name, user);
     await db.deleteFrom("tokens").where("id", "=", token.id).execute();
     return toToken(token);
   });
 }
 
-type TokenWithUser = Tables["tokens"] & { user: string };
+/** The new token has an id of its own, so the streams and sessions that the old one opened end. */
+export function rotateToken(
+  store: Store,
+  caller: Caller,
+  name: string,
+  user: string | undefined,
+): Promise<Token & { token: string }> {
+  return store.change(caller, async ({ db }) => {
+    const old = await findToken(db, caller, name, user);
+    const current = await apiTokenOf(db, caller);
+    const isCurrent = old.id === current?.id;
+    // Otherwise a token could be traded for one that outlasts it.
+    if (current && !isCurrent && !(await tokensMadeWith(db, current)).some(({ id }) => id === old.id)) {
+      caller.require("issueIndependentTokens", "rotate a token that is neither the one in use nor made with it");
+    }
+    if (old.expires_at !== null && old.expires_at <= now()) {
+      throw new Failure("conflict", `The token '${name}' has expired, and so would its replacement.`, {
+        instructions: "Revoke it, and create another.",
+      });
+    }
+    const { user: _, made_with: __, ...row } = old;
+    const token = await issueToken(db, row);
+    await db
+      .updateTable("tokens")
+      .set({ parent_id: db.selectFrom("tokens").select("id").where("hash", "=", hashToken(token)) })
+      .where("parent_id", "=", old.id)
+      .where((is) => is.or([is("kind", "=", "api"), is("id", "=", caller.tokenId ?? "")]))
+      .execute();
+    await db.deleteFrom("tokens").where("id", "=", old.id).execute();
+    return { ...toToken(old), createdAt: now(), isCurrent, token };
+  });
+}
+
+/** With no user named, an admin's own token wins over others of the same name. */
+export async function findToken(
+  db: Db,
+  caller: Caller,
+  name: string,
+  user: string | undefined,
+): Promise<TokenWithUser> {
+  const named = (await visibleTokens(db, caller, user)).filter((token) => token.name === name);
+  const token = named.length === 1 ? named[0] : named.find(({ user_id }) => user_id === caller.userId);
+  if (token) return token;
+  if (named.length === 0)
+    throw new Failure("not_found", `There is no token '${name}'.`, { instructions: "See 'uip hub token list'." });
+  throw new Failure("invalid_argument", `Several users have a token '${name}'.`, {
+    instructions: "Say whose with --user.",
+    data: { candidates: named.map(toToken) },
+  });
+}
+
+/** The API tokens made with a token, and those made with them. */
+export async function tokensMadeWith(db: Db, { id, user_id }: Tables["tokens"]): Promise<Tables["tokens"][]> {
+  const own = db.selectFrom("tokens").selectAll().where("user_id", "=", user_id).where("kind", "=", "api");
+  const byParent = Map.groupBy(await own.orderBy("name").execute(), (token) => token.parent_id);
+  const below = (parent: string): Tables["tokens"][] =>
+    (byParent.get(parent) ?? []).flatMap((token) => [token, ...below(token.id)]);
+  return below(id);
+}
+
+type TokenWithUser = Tables["tokens"] & { user: string; made_with: string | null };
 
 async function visibleTokens(db: Db, caller: Caller, user: string | undefined): Promise<TokenWithUser[]> {
   const all = db
     .selectFrom("tokens")
     .innerJoin("users", "users.id", "tokens.user_id")
+    .leftJoin("tokens as parent", "parent.id", "tokens.parent_id")
     .selectAll("tokens")
-    .select("users.name as user")
-    .where("kind", "=", "api")
+    .select(["users.name as user", "parent.name as made_with"])
+    .where("tokens.kind", "=", "api")
     .orderBy("users.name_key")
     .orderBy("tokens.name");
   if (caller.may("actForOthers") && user === undefined) return all.execute();
-  return all.where("user_id", "=", (await holderFor(db, caller, user)).id).execute();
+  return all.where("tokens.user_id", "=", (await holderFor(db, caller, user)).id).execute();
 }
 
 async function holderFor(db: Db, caller: Caller, user: string | undefined): Promise<{ id: string; name: string }> {
@@ -144,5 +200,11 @@ export async function apiTokenOf(db: Db, { tokenId }: Caller): Promise<Tables["t
 }
 
 function toToken(token: TokenWithUser): Token {
-  return { name: token.name, user: token.user, createdAt: token.created_at, expiresAt: token.expires_at ?? undefined };
+  return {
+    name: token.name,
+    user: token.user,
+    createdAt: token.created_at,
+    expiresAt: token.expires_at ?? undefined,
+    madeWith: token.made_with ?? undefined,
+  };
 }

@@ -101,7 +101,7 @@ export async function resolveAssets<Settings extends SettingsWithAssets>(
   return { resolved, secrets: rows.filter(isHidden).flatMap(({ name_key }) => values.get(name_key) ?? []) };
 }
 
-async function findAsset(db: Db, number: string): Promise<Tables["assets"]> {
+export async function findAsset(db: Db, number: string): Promise<Tables["assets"]> {
   const row = await db.selectFrom("assets").selectAll().where("number", "=", number).executeTakeFirst();
   if (!row) throw new Failure("not_found", "There is no such asset.", { instructions: "See 'uip or assets list'." });
   return row;

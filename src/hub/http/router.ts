@@ -36,6 +36,7 @@ const handlers: Record<Resource, () => Promise<object>> = {
 
   users: async () => (await import("./routes/users.ts")).users,
   tokens: async () => (await import("./routes/users.ts")).tokens,
+  removals: async () => (await import("./routes/removals.ts")).removals,
 
   console: async () => (await import("./routes/users.ts")).consoleHandlers,
   hub: async () => (await import("./routes/hub.ts")).hubHandlers,

@@ -5,6 +5,7 @@ export default defineGroup({
   subCommands: {
     create: () => import("./create.ts"),
     list: () => import("./list.ts"),
+    rotate: () => import("./rotate.ts"),
     revoke: () => import("./revoke.ts"),
   },
 });

@@ -1,7 +1,9 @@
+import { removalRoutes } from "../../../api/routes/removals.ts";
 import { userRoutes } from "../../../api/routes/users.ts";
 import { defineCommand } from "../../../cli/command.ts";
-import { requireYes, yesFlag } from "../../../cli/confirm.ts";
+import { yesFlag } from "../../../cli/confirm.ts";
 import { connect } from "../../scope/connect.ts";
+import { confirmRemoval, sideEffectsOf } from "../../scope/removal.ts";
 
 export default defineCommand({
   meta: {
@@ -14,7 +16,8 @@ export default defineCommand({
   async run(invocation) {
     const { name } = invocation.args;
     const client = await connect(invocation);
-    requireYes(invocation.args, `deletes the user '${name}'`);
+    const sideEffects = await sideEffectsOf(client, removalRoutes.user, { params: { name } });
+    confirmRemoval(invocation, `deletes the user '${name}'`, sideEffects);
     await client.send(userRoutes.delete, { params: { name } });
     return { data: { name, deleted: true } };
   },

@@ -1,6 +1,8 @@
 import { connectionRoutes } from "../../../api/routes/connections.ts";
+import { removalRoutes } from "../../../api/routes/removals.ts";
 import { defineCommand } from "../../../cli/command.ts";
-import { requireYes, yesFlag } from "../../../cli/confirm.ts";
+import { yesFlag } from "../../../cli/confirm.ts";
+import { confirmRemoval, sideEffectsOf } from "../../scope/removal.ts";
 import { connectionArgs, findConnection } from "./connection.ts";
 
 export default defineCommand({
@@ -13,8 +15,9 @@ export default defineCommand({
   args: { ...connectionArgs, ...yesFlag },
   examples: ["uip is connections delete linear --yes --folder-path Shared"],
   async run(invocation) {
-    requireYes(invocation.args, `deletes the connection '${invocation.args.connection}'`);
     const { client, connection } = await findConnection(invocation);
+    const sideEffects = await sideEffectsOf(client, removalRoutes.connection, { params: { id: connection.id } });
+    confirmRemoval(invocation, `deletes the connection '${invocation.args.connection}'`, sideEffects);
     await client.send(connectionRoutes.delete, { params: { id: connection.id } });
     return { data: { ConnectionId: connection.id, Name: connection.name, Deleted: true } };
   },

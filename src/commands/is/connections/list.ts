@@ -1,4 +1,5 @@
 import type { Connection } from "../../../api/routes/connections.ts";
+import { describeDependent } from "../../../api/routes/removals.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { allFoldersFlag, readFolders } from "../../scope/all-folders.ts";
 import { folderFlags } from "../../scope/folder.ts";
@@ -26,7 +27,7 @@ export default defineCommand({
       (one) =>
         (!connectorKey || one.connector?.key === connectorKey) && (!id || one.id.toLowerCase() === id.toLowerCase()),
     );
-    return { data: matches.map(rowOf), columns: ["Id", "Name", "State", "Owner", "Personal", "Url"] };
+    return { data: matches.map(rowOf), columns: ["Id", "Name", "State", "Owner", "Personal", "Url", "UsedBy"] };
   },
 });
 
@@ -43,6 +44,7 @@ function rowOf(connection: Connection): Record<string, unknown> {
     ByoaConnection: yesOrNo(connection.clientId !== undefined),
     Personal: connection.isPersonal === undefined ? undefined : yesOrNo(connection.isPersonal),
     Url: connection.apiBaseUri,
+    UsedBy: connection.usedBy?.map(describeDependent),
     Problem: connection.problem,
     ElementInstanceId: connection.elementInstanceId,
     Folder: connection.folder?.name,

@@ -1,5 +1,6 @@
 import type { Flags } from "../../../api/flags.ts";
 import { type Asset, type AssetBody, type AssetType, assetRoutes } from "../../../api/routes/assets.ts";
+import { describeDependent } from "../../../api/routes/removals.ts";
 import { secretValue } from "../../../cli/secret-value.ts";
 import { invalidField } from "../../../diagnostics/failure.ts";
 import type { NamedKind } from "../named.ts";
@@ -22,8 +23,24 @@ export const valueHelp = "The value, env.NAME for a variable's, or - for stdin. 
 
 export const quotingHint = "A value that starts with - or holds spaces is best given as env.NAME, or as - for stdin.";
 
-export function assetRow({ Key, Name, ValueType, ValueScope, Description, FolderKey }: Asset): Record<string, unknown> {
-  return { Key, Name, ValueType, ValueScope, Description: Description ?? "", FolderKey };
+export function assetRow({
+  Key,
+  Name,
+  ValueType,
+  ValueScope,
+  Description,
+  FolderKey,
+  UsedBy,
+}: Asset): Record<string, unknown> {
+  return {
+    Key,
+    Name,
+    ValueType,
+    ValueScope,
+    Description: Description ?? "",
+    FolderKey,
+    UsedBy: UsedBy?.map(describeDependent),
+  };
 }
 
 /** Parses a value from the command line into the fields that its asset type uses. */

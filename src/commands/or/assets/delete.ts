@@ -1,7 +1,9 @@
 import { assetRoutes } from "../../../api/routes/assets.ts";
+import { removalRoutes } from "../../../api/routes/removals.ts";
 import { defineCommand } from "../../../cli/command.ts";
-import { requireYes, yesFlag } from "../../../cli/confirm.ts";
+import { yesFlag } from "../../../cli/confirm.ts";
 import { folderFlags } from "../../scope/folder.ts";
+import { confirmRemoval, sideEffectsOf } from "../../scope/removal.ts";
 import { findNamed } from "../named.ts";
 import { assetArgument, assets } from "./asset.ts";
 
@@ -13,7 +15,8 @@ export default defineCommand({
   examples: ["uip or assets delete ApiKey --yes --folder-path Shared"],
   async run(invocation) {
     const { client, row, folderKey } = await findNamed(invocation, assets, invocation.args.asset);
-    requireYes(invocation.args, `deletes the asset '${row.Name}'`);
+    const sideEffects = await sideEffectsOf(client, removalRoutes.asset, { params: { id: String(row.Id) } });
+    confirmRemoval(invocation, `deletes the asset '${row.Name}'`, sideEffects);
     await client.send(assetRoutes.delete, { folderKey, params: { id: String(row.Id) } });
     return { data: { Key: row.Key, Name: row.Name, Deleted: true } };
   },

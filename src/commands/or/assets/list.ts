@@ -25,6 +25,6 @@ export default defineCommand({
     const matches = all.filter(
       ({ row: { Name, ValueType } }) => containsText(Name, args.name) && (args.type ?? ValueType) === ValueType,
     );
-    return listPage(matches, { brief: assetRow, columns: ["Name", "ValueType", "Key", "Description"] }, args);
+    return listPage(matches, { brief: assetRow, columns: ["Name", "ValueType", "Key", "Description", "UsedBy"] }, args);
   },
 });

@@ -1,8 +1,10 @@
 import { folderRoutes } from "../../../api/routes/folders.ts";
+import { removalRoutes } from "../../../api/routes/removals.ts";
 import { defineCommand } from "../../../cli/command.ts";
-import { requireYes, yesFlag } from "../../../cli/confirm.ts";
+import { yesFlag } from "../../../cli/confirm.ts";
 import { findFolder } from "../../../client/folders.ts";
 import { connect, loginFlags } from "../../scope/connect.ts";
+import { confirmRemoval, sideEffectsOf } from "../../scope/removal.ts";
 
 export default defineCommand({
   meta: { description: "Delete an empty folder" },
@@ -17,7 +19,8 @@ export default defineCommand({
   async run(invocation) {
     const client = await connect(invocation);
     const { Id, Key, FullyQualifiedName } = await findFolder(client, invocation.args.folder);
-    requireYes(invocation.args, `deletes the folder '${FullyQualifiedName}'`);
+    const sideEffects = await sideEffectsOf(client, removalRoutes.folder, { params: { id: String(Id) } });
+    confirmRemoval(invocation, `deletes the folder '${FullyQualifiedName}'`, sideEffects);
     await client.send(folderRoutes.delete, { params: { id: String(Id) } });
     return { data: { Key, Path: FullyQualifiedName, Deleted: true } };
   },

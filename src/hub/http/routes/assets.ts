@@ -1,10 +1,18 @@
 import type { assetRoutes } from "../../../api/routes/assets.ts";
+import { usesOfAsset } from "../../folders/asset-uses.ts";
 import { createAsset, deleteAsset, listAssets, updateAsset } from "../../folders/assets.ts";
 import { applyQuery } from "../../store/odata.ts";
 import type { Handlers } from "./handler.ts";
 
 export const assets: Handlers<typeof assetRoutes> = {
-  list: async ({ store, folders, query }) => applyQuery(await listAssets(store, await folders()), query),
+  async list({ store, folders, query }) {
+    const page = applyQuery(await listAssets(store, await folders()), query);
+    const withUses = page.value.map(async (asset) => ({
+      ...asset,
+      UsedBy: await usesOfAsset(store, asset.FolderKey ?? "", asset.Name),
+    }));
+    return { ...page, value: await Promise.all(withUses) };
+  },
   create: ({ store, caller, folder, body }) => createAsset(store, caller, folder(), body),
   update: ({ store, caller, params, body }) => updateAsset(store, caller, params.id, body),
   delete: ({ store, caller, params }) => deleteAsset(store, caller, params.id),

@@ -5,6 +5,7 @@ import { createConnection } from "../../connections/create.ts";
 import { deleteConnection, maySee, ping, signInAgain, visibleConnection } from "../../connections/manage.ts";
 import { fromRow, type StoredConnection } from "../../connections/records.ts";
 import { finishSignIn, isSigningIn } from "../../connections/sign-in.ts";
+import { usesOfConnection } from "../../connections/uses.ts";
 import { findFolder, rowsIn } from "../../folders/folders.ts";
 import { applyQuery } from "../../store/odata.ts";
 import type { Store } from "../../store/store.ts";
@@ -74,6 +75,7 @@ async function toConnection(store: Store, caller: Caller, connection: StoredConn
     createTime: connection.createdAt,
     updateTime: connection.updatedAt,
     isPersonal,
+    usedBy: await usesOfConnection(store, caller, id),
     isSigningIn: isSigningIn(connection),
     clientId: connection.givenClient?.id,
     problem: connection.signIn && !isSigningIn(connection) ? "The sign-in was not finished in time." : problem,

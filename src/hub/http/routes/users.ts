@@ -2,7 +2,7 @@ import type { consoleRoutes } from "../../../api/routes/console.ts";
 import { folderRoles, type Role, type tokenRoutes, type User, type userRoutes } from "../../../api/routes/users.ts";
 import { Failure, invalidField } from "../../../diagnostics/failure.ts";
 import { createLink } from "../../access/console-sessions.ts";
-import { createToken, listTokens, revokeToken } from "../../access/tokens.ts";
+import { createToken, listTokens, revokeToken, rotateToken } from "../../access/tokens.ts";
 import { createUser, deleteUser, grantRole, listUsers, revokeRole, setAdmin } from "../../access/users.ts";
 import type { Store } from "../../store/store.ts";
 import type { Handlers } from "./handler.ts";
@@ -31,6 +31,7 @@ export const users: Handlers<typeof userRoutes> = {
 export const tokens: Handlers<typeof tokenRoutes> = {
   list: ({ store, caller, query }) => listTokens(store, caller, query.user),
   create: ({ store, caller, body }) => createToken(store, caller, body),
+  rotate: ({ store, caller, params, query }) => rotateToken(store, caller, params.name, query.user),
   revoke: ({ store, caller, params, query }) => revokeToken(store, caller, params.name, query.user),
 };
 

@@ -1,0 +1,37 @@
+import { tokenRoutes } from "../../../api/routes/users.ts";
+import { defineCommand } from "../../../cli/command.ts";
+import { changeLogin } from "../../../client/logins.ts";
+import { messageOf } from "../../../diagnostics/failure.ts";
+import { connect } from "../../scope/connect.ts";
+
+export default defineCommand({
+  meta: {
+    description: "Replace a token with a new one, and show it this once",
+    details:
+      "The new token has the old one's name and expiry, and tokens made with the old one stay. If this profile is " +
+      "logged in with the old token, it gets the new one.",
+  },
+  effect: "writes",
+  code: "HubTokenRotate",
+  args: {
+    name: { type: "positional", required: true, description: "The token's name" },
+    user: { type: "string", valueHint: "name", description: "Whose it is, if several users have that name" },
+  },
+  examples: ["uip hub token rotate laptop"],
+  async run(invocation) {
+    const { args, profile, log } = invocation;
+    const client = await connect(invocation);
+    const { login } = client;
+    const rotated = await client.send(tokenRoutes.rotate, { params: { name: args.name }, query: { user: args.user } });
+    if (rotated.isCurrent && login.method === "token") {
+      // The old token has ended, so the new one must be printed even if it cannot be saved.
+      await changeLogin(profile, () => ({ ...login, token: { ...login.token, value: rotated.token } })).catch((error) =>
+        log.warn(`Log in again with the new token, which could not be saved: ${messageOf(error)}`),
+      );
+    }
+    return {
+      data: rotated,
+      instructions: "Keep the token now: only its hash is stored. Put it wherever the old one was, which has ended.",
+    };
+  },
+});
