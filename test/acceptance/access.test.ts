@@ -28,12 +28,13 @@ const policy: Record<string, string> = {
     servers.delete servers.refreshTools servers.document tools.create tools.update tools.delete
     ${["uipath", "coded", "selfhosted", "remote", "process-assistant", "platform", "swagger"].map((type) => `serverCreation.${type} serverUpdates.${type}`).join(" ")}
     agents.create agents.update agents.delete agents.refreshCard assets.list assets.create assets.update assets.delete
-    connections.get connections.ping connections.delete connections.signInAgain
+    connections.get connections.ping connections.delete connections.discard connections.signInAgain
     removals.asset removals.connection removals.server removals.agent
     gateway.diff gateway.restart tunnels.host`,
   admin: `
     serverCreation.command serverUpdates.command processes.create processes.update processes.delete
-    removals.user removals.folder folders.create folders.delete users.list users.create users.delete users.grant users.revoke
+    removals.user removals.folder folders.create folders.delete
+    users.list users.create users.delete users.changeRoles users.grant users.revoke
     gateway.status tunnels.relay hub.settings hub.changeSettings hub.backup hub.rotateKey`,
 };
 

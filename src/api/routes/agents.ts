@@ -18,6 +18,8 @@ export interface Agent {
   useRelay: boolean;
   connectionId?: string;
   cachedAgentCard?: Record<string, unknown>;
+  /** On a hub: the card, and so where calls go, is still the one from an earlier `agentCardUrl`. */
+  isCardStale?: boolean;
   createdAt: string;
   createdBy?: string;
   updatedAt?: string;

@@ -26,6 +26,8 @@ export interface Asset {
   FolderKey?: string;
   /** In a hub's list. */
   UsedBy?: Dependent[];
+  /** On a hub. Changes with every update; see `ifMatch`. */
+  Etag?: string;
 }
 
 const value = v.optional(text(0, 1_000_000));

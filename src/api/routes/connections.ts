@@ -90,6 +90,15 @@ export const connectionRoutes = defineRoutes({
     reply: replyOf<Ping>(),
   },
   delete: { method: "DELETE", path: `${connections}/{id}`, evidence: "inferred", access: "user", about: "connection" },
+  /** Deletes a new connection, unless someone has signed in to it by now: then it is kept, and is the reply. */
+  discard: {
+    method: "POST",
+    path: `${hubConnections}/{id}/discard`,
+    evidence: "hub",
+    access: "user",
+    about: "connection",
+    reply: replyOf<{ kept?: Connection }>(),
+  },
   /** An editor may give any URL; a user takes it from a server or agent, for a connection of their own. */
   create: {
     method: "POST",

@@ -59,6 +59,8 @@ const callFilter = {
   server: v.optional(v.string()),
   tool: v.optional(v.string()),
   user: v.optional(v.string()),
+  /** With `part`, the three names above match wherever they occur in a name, in either case. */
+  match: v.optional(v.picklist(["whole", "part"])),
   outcome: v.optional(v.picklist(callOutcomes)),
   /** ISO times. */
   since: v.optional(v.string()),
@@ -94,7 +96,12 @@ export const gatewayRoutes = defineRoutes({
     evidence,
     access: "user",
     anyFolder: true,
-    query: v.object({ ...callFilter, bucket: v.optional(v.picklist(["minute", "hour", "day"])) }),
+    query: v.object({
+      ...callFilter,
+      bucket: v.optional(v.picklist(["minute", "hour", "day"])),
+      /** Where days begin and end, such as Asia/Kolkata. By default, UTC. */
+      timeZone: v.optional(v.string()),
+    }),
     reply: replyOf<CallBucket[]>(),
   },
 });

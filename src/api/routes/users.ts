@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { defineRoutes, hubApi, replyOf } from "../route.ts";
-import { fields, text } from "../schema.ts";
+import { fields, guid, text } from "../schema.ts";
 
 export const folderRoles = ["user", "editor"] as const;
 
@@ -25,10 +25,13 @@ export interface Token {
   isCurrent?: boolean;
 }
 
+/** Two names that look alike must be one name, so spaces are tidied and invisible characters refused. */
 const name = v.pipe(
+  v.string(),
+  v.transform((typed) => typed.trim().replace(/ +/g, " ")),
   text(1, 100),
   v.regex(
-    /^[\p{L}\p{N}][\p{L}\p{N}_.@+ -]*$/u,
+    /^(?!.*\p{Default_Ignorable_Code_Point})[\p{L}\p{N}][\p{L}\p{M}\p{N}_.@+ -]*$/u,
     "must start with a letter or digit, and hold only those, spaces and _.@+-",
   ),
 );
@@ -49,6 +52,18 @@ export const userRoutes = defineRoutes({
     reply: replyOf<User>(),
   },
   delete: { method: "DELETE", path: `${users}/{name}`, evidence, access: "admin" },
+  /** Makes all these changes or none. A folder that is listed with no role is closed to the user. */
+  changeRoles: {
+    method: "PATCH",
+    path: `${users}/{name}/roles`,
+    evidence,
+    access: "admin",
+    body: fields({
+      isAdmin: v.optional(v.boolean()),
+      roles: v.array(fields({ folderKey: guid, role: v.optional(v.picklist(folderRoles)) })),
+    }),
+    reply: replyOf<User>(),
+  },
   /** `admin` applies to the whole hub; the other roles are given in the request's folder. */
   grant: { method: "PUT", path: `${users}/{name}/roles/{role}`, evidence, access: "admin", reply: replyOf<User>() },
   revoke: { method: "DELETE", path: `${users}/{name}/roles/{role}`, evidence, access: "admin", reply: replyOf<User>() },

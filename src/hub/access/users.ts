@@ -75,29 +75,33 @@ export function deleteUser(store: Store, actor: Actor, name: string): Promise<vo
   });
 }
 
-export function setAdmin(store: Store, actor: Actor, name: string, isAdmin: boolean): Promise<string> {
-  return store.change(actor, async ({ db }) => {
-    const user = await findUser(db, name);
-    if (!isAdmin) refuseOwner(store, user, "stop being an admin");
-    await db
-      .updateTable("users")
-      .set({ is_admin: Number(isAdmin) })
-      .where("id", "=", user.id)
-      .execute();
-    return user.id;
-  });
+interface RoleChanges {
+  isAdmin?: boolean;
+  /** A user has one role in a folder, so each replaces any other. */
+  roles?: { folderKey: string; role?: Role }[];
 }
 
-/** A user has one role in a folder, so this replaces any other. */
-export function grantRole(store: Store, actor: Actor, name: string, role: Role, folderKey: string): Promise<string> {
+/** Makes all the changes or none, and returns the user's id. */
+export function changeRoles(store: Store, actor: Actor, name: string, changes: RoleChanges): Promise<string> {
+  const { isAdmin, roles = [] } = changes;
   return store.change(actor, async ({ db }) => {
-    const { id } = await findUser(db, name);
-    await db
-      .insertInto("grants")
-      .values({ user_id: id, folder_key: folderKey, role })
-      .onConflict((conflict) => conflict.columns(["user_id", "folder_key"]).doUpdateSet({ role }))
-      .execute();
-    return id;
+    const user = await findUser(db, name);
+    if (isAdmin === false) refuseOwner(store, user, "stop being an admin");
+    if (isAdmin !== undefined) {
+      await db
+        .updateTable("users")
+        .set({ is_admin: Number(isAdmin) })
+        .where("id", "=", user.id)
+        .execute();
+    }
+    for (const { folderKey, role } of roles) {
+      await db.deleteFrom("grants").where("user_id", "=", user.id).where("folder_key", "=", folderKey).execute();
+      if (!role) continue;
+      const folder = await db.selectFrom("folders").select("id").where("id", "=", folderKey).executeTakeFirst();
+      if (!folder) throw new Failure("not_found", `There is no folder '${folderKey}'.`);
+      await db.insertInto("grants").values({ user_id: user.id, folder_key: folderKey, role }).execute();
+    }
+    return user.id;
   });
 }
 

@@ -16,10 +16,10 @@ import type { Hub } from "../hub.ts";
 import { approveUrls, extendsTrust } from "../outbound/destination.ts";
 import { endpointsOf } from "../registry/agent-card.ts";
 import { type AgentSettings, findAgent, type StoredAgent, urlsOf } from "../registry/agents.ts";
+import { fetchCard, noEndpoint } from "../registry/fetch-card.ts";
 import { changedMeanwhile, mergeWithStored, refuseTakenSlug } from "../registry/registrations.ts";
 import type { Store } from "../store/store.ts";
 import { foldName, now } from "../store/tables.ts";
-import { fetchCard, noEndpoint } from "./fetch-card.ts";
 
 type Payload = v.InferOutput<typeof agentChange> & { slug?: string };
 

@@ -1,11 +1,13 @@
 import type * as v from "valibot";
 import { type connectionRoutes, connectorKeys } from "../../api/routes/connections.ts";
 import { invalidField } from "../../diagnostics/failure.ts";
-import { discover } from "../../oauth/discovery.ts";
+import type { Fetch } from "../../net/fetch.ts";
+import { discover, type OAuthHints } from "../../oauth/discovery.ts";
 import type { Caller } from "../access/caller.ts";
 import type { Hub } from "../hub.ts";
 import { approveUrls, TrustChain } from "../outbound/destination.ts";
-import { agentBase } from "../registry/agent-card.ts";
+import { agentBase, signInHints } from "../registry/agent-card.ts";
+import { fetchCard } from "../registry/fetch-card.ts";
 import type { Store } from "../store/store.ts";
 import { now } from "../store/tables.ts";
 import { readConnection, type StoredConnection, writeConnection } from "./records.ts";
@@ -78,12 +80,19 @@ async function findSetup(
   }
   const url = agentBase(target?.urls[0] ?? given.url ?? "");
   const chain = new TrustChain(hub, { useRelay, trustedHosts: trusted }, url);
-  const guard = await discover(chain.fetch, url, given, target?.hints);
+  const isNewAgent = !target && given.connectorKey === connectorKeys.a2a;
+  const hints = isNewAgent ? await hintsOfCard(chain.fetch, given.url ?? url) : target?.hints;
+  const guard = await discover(chain.fetch, url, given, hints);
   const { tokenUrl, registrationUrl, revocationUrl } = guard.authority;
   for (const endpoint of [tokenUrl, registrationUrl, revocationUrl]) await chain.named(endpoint);
   const { origin, pathname } = new URL(url);
   const givenClient = given.clientId ? { id: given.clientId, secret: given.clientSecret } : undefined;
   return { url: origin + pathname, destination: chain.destination, guard, givenClient };
+}
+
+/** A card that is missing, or itself needs a sign-in, leaves the OAuth server to discovery. */
+function hintsOfCard(fetch: Fetch, url: string): Promise<OAuthHints | undefined> {
+  return fetchCard(fetch, url).then(signInHints, () => undefined);
 }
 
 function namesUrls(given: NewConnection): boolean {

@@ -77,6 +77,16 @@ export async function deleteConnection(hub: Hub, actor: Actor, id: string): Prom
     .catch((error) => hub.log.warn(`The tokens of '${name}' are deleted, but were not revoked: ${messageOf(error)}`));
 }
 
+/** Deletes a connection that nobody has signed in to. Returns one that was kept. */
+export function discardConnection(store: Store, actor: Actor, id: string): Promise<StoredConnection | undefined> {
+  return store.change(actor, async ({ db }) => {
+    const connection = await findConnection(store, id, db);
+    if (connection.grant || connection.state === "Expired") return connection;
+    await db.deleteFrom("connections").where("id", "=", id).execute();
+    return undefined;
+  });
+}
+
 function belongsToAnotherUser({ userId }: Caller, { isPersonal, ownerId }: StoredConnection): boolean {
   return isPersonal && ownerId !== userId;
 }

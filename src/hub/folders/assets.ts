@@ -45,9 +45,20 @@ export function createAsset(store: Store, caller: Caller, folder: StoredFolder, 
   });
 }
 
-export function updateAsset(store: Store, caller: Caller, number: string, body: AssetBody): Promise<void> {
+export function updateAsset(
+  store: Store,
+  caller: Caller,
+  number: string,
+  body: AssetBody,
+  ifMatch?: string,
+): Promise<void> {
   return store.change(caller, async ({ db, seal }) => {
     const stored = await findAsset(db, number);
+    if (ifMatch && ifMatch !== etagOf(stored)) {
+      throw new Failure("stale", `'${stored.name}' was changed by someone else in the meantime.`, {
+        instructions: "Read it again, and repeat the change.",
+      });
+    }
     // A hidden value is never carried into a type that shows it.
     const previous = stored.type === body.ValueType ? await store.unseal<AssetValue>("assets", stored) : undefined;
     const row = {
@@ -163,6 +174,11 @@ function isHidden({ type }: Tables["assets"]): boolean {
   return type === "Secret" || type === "Credential";
 }
 
+/** Every update encrypts the value anew, with a random nonce, so this changes and tells nothing about the value. */
+function etagOf({ sealed }: Tables["assets"]): string {
+  return Bun.hash(sealed).toString(36);
+}
+
 async function toAsset(store: Store, row: Tables["assets"]): Promise<Asset> {
   const { value, username } = await store.unseal<AssetValue>("assets", row);
   const type = row.type as AssetType;
@@ -174,6 +190,7 @@ async function toAsset(store: Store, row: Tables["assets"]): Promise<Asset> {
     ValueScope: "Global",
     Description: row.description,
     FolderKey: row.folder_key,
+    Etag: etagOf(row),
     ...(isHidden(row) ? { CredentialUsername: username } : { Value: String(value), [valueField[type]]: value }),
   };
 }

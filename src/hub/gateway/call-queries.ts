@@ -11,6 +11,7 @@ interface CallFilter {
   server?: string;
   tool?: string;
   user?: string;
+  match?: "whole" | "part";
   outcome?: CallOutcome;
   since?: string;
   until?: string;
@@ -27,10 +28,11 @@ interface Period {
 
 const maxRows = 10_000;
 
-/** How much of an ISO time names each bucket. */
-const bucketLengths = { minute: 16, hour: 13, day: 10 };
+/** How much of an ISO time names each bucket. Calls are read a day at a time, so a day needs none of it. */
+const bucketLengths = { minute: 16, hour: 13, day: 0 };
 const epoch = new Date(0).toISOString();
-const dayMs = 86_400_000;
+/** Midnight falls on a quarter of an hour in every time zone. */
+const quarterMs = 15 * 60_000;
 
 export async function listCalls(
   store: Store,
@@ -60,16 +62,39 @@ export async function listCalls(
 export async function summarizeCalls(
   store: Store,
   caller: Caller,
-  { bucket = "hour", ...filter }: CallFilter & { bucket?: Bucket },
+  { bucket = "hour", timeZone = "UTC", ...filter }: CallFilter & { bucket?: Bucket; timeZone?: string },
 ): Promise<CallBucket[]> {
   const { from, to } = periodOf(filter);
   const buckets: CallBucket[] = [];
-  for (let day = from - (from % dayMs); day <= Math.min(to, Date.now()); day += dayMs) {
-    const period = { from: Math.max(from, day), to: Math.min(to, day + dayMs) };
-    buckets.push(...(await bucketsOf(visibleCalls(store, caller, filter, period), bucket)));
+  for (const day of daysOf(from, Math.min(to, Date.now()), bucket === "day" ? timeZone : "UTC")) {
+    const period = { from: Math.max(from, day.from), to: Math.min(to, day.to) };
+    const found = await bucketsOf(visibleCalls(store, caller, filter, period), bucket);
+    buckets.push(...found.map((one) => (bucket === "day" ? { ...one, start: new Date(day.from).toISOString() } : one)));
     await new Promise(setImmediate);
   }
   return buckets;
+}
+
+/** The calendar days that hold these times. Daylight saving makes some shorter or longer. */
+function* daysOf(first: number, last: number, timeZone: string): Generator<Period> {
+  const calendar = calendarIn(timeZone);
+  const isMidnight = (time: number): boolean => calendar.format(time) !== calendar.format(time - quarterMs);
+  let from = first - (first % quarterMs);
+  while (!isMidnight(from)) from -= quarterMs;
+  while (from <= last) {
+    let to = from + 22 * 4 * quarterMs;
+    while (!isMidnight(to)) to += quarterMs;
+    yield { from, to };
+    from = to;
+  }
+}
+
+function calendarIn(timeZone: string): Intl.DateTimeFormat {
+  try {
+    return new Intl.DateTimeFormat("en", { timeZone });
+  } catch {
+    throw invalidField("timeZone", "is not a time zone.", "Write it as Europe/Paris.");
+  }
 }
 
 async function bucketsOf(query: CallQuery, bucket: Bucket): Promise<CallBucket[]> {
@@ -105,6 +130,15 @@ function visibleCalls(store: Store, caller: Caller, filter: CallFilter, { from, 
       .where((row) => row.or([row("user_id", "=", caller.userId), row("folder_key", "in", supervised)]));
   }
   if (folderKey) query = query.where("folder_key", "=", folderKey);
+  if (outcome) query = query.where("outcome", "=", outcome);
+  if (filter.match === "part") {
+    for (const [column, part] of Object.entries({ server, tool, user_name: user })) {
+      // Not LIKE, to which the underscore in a tool's name is a wildcard.
+      const name = sql`lower(${sql.ref(column)})`;
+      if (part) query = query.where(sql`replace(${name}, lower(${part}), '')`, "<>", name);
+    }
+    return query;
+  }
   if (server) query = query.where(sql`lower(server)`, "=", server.toLowerCase());
   if (tool) query = query.where("tool", "=", tool);
   if (user)
@@ -113,7 +147,6 @@ function visibleCalls(store: Store, caller: Caller, filter: CallFilter, { from, 
       "=",
       user.replace(/[A-Z]/g, (letter) => letter.toLowerCase()),
     );
-  if (outcome) query = query.where("outcome", "=", outcome);
   return query;
 }
 

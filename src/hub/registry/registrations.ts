@@ -73,9 +73,13 @@ export async function refuseTakenSlug(
   );
 }
 
+export function ifMatchOf(request: Request): string | undefined {
+  return request.headers.get("if-match")?.replaceAll('"', "");
+}
+
 /** Enforces a request's `If-Match`. */
 export function refuseStale(request: Request, { slug, etag }: { slug: string; etag: string }): void {
-  const expected = request.headers.get("if-match")?.replaceAll('"', "");
+  const expected = ifMatchOf(request);
   if (expected && expected !== etag) throw changedMeanwhile(slug);
 }
 

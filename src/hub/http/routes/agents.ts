@@ -72,7 +72,12 @@ async function toAgent(store: Store, caller: Caller, agent: StoredAgent): Promis
     a2aUrl,
     folder: { key: folderKey, displayName: folder.name, fullyQualifiedName: folder.path },
     useRelay: settings.useRelay ?? false,
-    ...(seesDetails && { agentCardUrl, headers: JSON.stringify(headers), connectionId }),
+    ...(seesDetails && {
+      agentCardUrl,
+      headers: JSON.stringify(headers),
+      connectionId,
+      isCardStale: settings.isCardStale,
+    }),
     cachedAgentCard: seesDetails ? maskCard(settings.card) : gatewayCard(settings.card, a2aUrl),
   };
 }

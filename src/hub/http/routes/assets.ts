@@ -1,6 +1,7 @@
 import type { assetRoutes } from "../../../api/routes/assets.ts";
 import { usesOfAsset } from "../../folders/asset-uses.ts";
 import { createAsset, deleteAsset, listAssets, updateAsset } from "../../folders/assets.ts";
+import { ifMatchOf } from "../../registry/registrations.ts";
 import { applyQuery } from "../../store/odata.ts";
 import type { Handlers } from "./handler.ts";
 
@@ -14,6 +15,6 @@ export const assets: Handlers<typeof assetRoutes> = {
     return { ...page, value: await Promise.all(withUses) };
   },
   create: ({ store, caller, folder, body }) => createAsset(store, caller, folder(), body),
-  update: ({ store, caller, params, body }) => updateAsset(store, caller, params.id, body),
+  update: ({ store, caller, params, body, request }) => updateAsset(store, caller, params.id, body, ifMatchOf(request)),
   delete: ({ store, caller, params }) => deleteAsset(store, caller, params.id),
 };

@@ -2,7 +2,14 @@ import { type Connection, type connectionRoutes, connectorKeys, type SignIn } fr
 import { Failure } from "../../../diagnostics/failure.ts";
 import type { Caller } from "../../access/caller.ts";
 import { createConnection } from "../../connections/create.ts";
-import { deleteConnection, maySee, ping, signInAgain, visibleConnection } from "../../connections/manage.ts";
+import {
+  deleteConnection,
+  discardConnection,
+  maySee,
+  ping,
+  signInAgain,
+  visibleConnection,
+} from "../../connections/manage.ts";
 import { fromRow, type StoredConnection } from "../../connections/records.ts";
 import { finishSignIn, isSigningIn } from "../../connections/sign-in.ts";
 import { usesOfConnection } from "../../connections/uses.ts";
@@ -28,6 +35,11 @@ export const connections: Handlers<typeof connectionRoutes> = {
 
   delete: async ({ hub, store, caller, params }) =>
     deleteConnection(hub, caller, (await visibleConnection(store, caller, params.id)).id),
+
+  async discard({ store, caller, params }) {
+    const kept = await discardConnection(store, caller, (await visibleConnection(store, caller, params.id)).id);
+    return { kept: kept && (await toConnection(store, caller, kept)) };
+  },
 
   create: async ({ hub, caller, folder, body }) =>
     toSignIn(hub.store, caller, await createConnection(hub, caller, folder().id, body)),

@@ -3,7 +3,7 @@ import { folderRoles, type Role, type tokenRoutes, type User, type userRoutes } 
 import { Failure, invalidField } from "../../../diagnostics/failure.ts";
 import { createLink } from "../../access/console-sessions.ts";
 import { createToken, listTokens, revokeToken, rotateToken } from "../../access/tokens.ts";
-import { createUser, deleteUser, grantRole, listUsers, revokeRole, setAdmin } from "../../access/users.ts";
+import { changeRoles, createUser, deleteUser, listUsers, revokeRole } from "../../access/users.ts";
 import type { Store } from "../../store/store.ts";
 import type { Handlers } from "./handler.ts";
 
@@ -12,18 +12,18 @@ export const users: Handlers<typeof userRoutes> = {
   create: async ({ store, caller, body }) =>
     shown(store, await createUser(store, caller, body.name, body.isAdmin ?? false)),
   delete: ({ store, caller, params }) => deleteUser(store, caller, params.name),
-  grant: async ({ store, caller, params: { name, role }, folder }) =>
-    shown(
-      store,
-      await (role === "admin"
-        ? setAdmin(store, caller, name, true)
-        : grantRole(store, caller, name, folderRole(role), folder().id)),
-    ),
+  changeRoles: async ({ store, caller, params, body }) =>
+    shown(store, await changeRoles(store, caller, params.name, body)),
+  async grant({ store, caller, params: { name, role }, folder }) {
+    const changes =
+      role === "admin" ? { isAdmin: true } : { roles: [{ role: folderRole(role), folderKey: folder().id }] };
+    return shown(store, await changeRoles(store, caller, name, changes));
+  },
   revoke: async ({ store, caller, params: { name, role }, folder }) =>
     shown(
       store,
       await (role === "admin"
-        ? setAdmin(store, caller, name, false)
+        ? changeRoles(store, caller, name, { isAdmin: false })
         : revokeRole(store, caller, name, folderRole(role), folder().id)),
     ),
 };

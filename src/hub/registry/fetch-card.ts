@@ -2,7 +2,7 @@ import type { Card } from "../../api/agent-card.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import type { Fetch } from "../../net/fetch.ts";
 import { fetchJson } from "../../net/fetch-json.ts";
-import { agentBase, cardPaths, endpointsOf } from "../registry/agent-card.ts";
+import { agentBase, cardPaths, endpointsOf } from "./agent-card.ts";
 
 export const noEndpoint = "names no http URL for JSON-RPC or HTTP+JSON, in url or in supportedInterfaces.";
 
