@@ -37,6 +37,11 @@ export async function openEmbeddedHub({ create, log }: { create: boolean; log: L
   return openInProcess(log);
 }
 
+/** Whether a hub is serving from `$UIP_HOME`. */
+export function isServing(): Promise<boolean> {
+  return answers(hubPaths().socket);
+}
+
 /** Runs the embedded hub in this process, or the one in a PostgreSQL database, whose key it then does not ask for. */
 export async function openInProcess(log: Log, databaseUrl?: string): Promise<EmbeddedHub> {
   const [{ openHub }, { postgresDriver }, { handleLocal }] = await Promise.all([

@@ -12,7 +12,7 @@ import { replicaOf } from "./replicas/index.ts";
 import { postgresDriver } from "./store/open.ts";
 import { type HubPaths, hubPaths, markAsReplica, refuseReplicaHome } from "./store/paths.ts";
 
-interface ServeOptions extends ListenOptions {
+export interface ServeOptions extends ListenOptions {
   publicUrl?: string;
   /** Makes it one of the replicas on this PostgreSQL database. */
   databaseUrl?: string;
@@ -81,7 +81,7 @@ async function takeAddresses(
   return { url, replicaUrl };
 }
 
-function refuseCleartext({ host, tls, publicUrl }: ServeOptions): void {
+export function refuseCleartext({ host, tls, publicUrl }: Pick<ServeOptions, "host" | "tls" | "publicUrl">): void {
   if (/^(?:localhost|127(?:\.\d+){3}|::1)$/i.test(host) || tls || publicUrl?.startsWith("https://")) return;
   throw new Failure("invalid_argument", `Listening on ${host} would send tokens over the network in the clear.`, {
     instructions: "Give --tls-cert and --tls-key, or an https --public-url if a proxy in front ends TLS.",

@@ -4,6 +4,7 @@ export default defineGroup({
   meta: { description: "Serve and administer a hub" },
   subCommands: {
     serve: () => import("./serve.ts"),
+    service: () => import("./service/index.ts"),
     console: () => import("./console.ts"),
     status: () => import("./status.ts"),
     relay: () => import("./relay.ts"),

@@ -1,9 +1,8 @@
 import { consolePath } from "../../api/routes/console.ts";
 import { defineCommand } from "../../cli/command.ts";
 import { readLogin, saveLocalLogin } from "../../client/logins.ts";
-import { Failure, invalidField } from "../../diagnostics/failure.ts";
 import { readTextFile } from "../../files/read.ts";
-import { databaseUrlFlag, databaseUrlIn } from "./database-url.ts";
+import { listeningIn, serveFlags } from "./serve-flags.ts";
 
 export default defineCommand({
   meta: {
@@ -14,25 +13,8 @@ export default defineCommand({
   effect: "runs",
   code: "HubServe",
   args: {
-    host: {
-      type: "string",
-      default: "127.0.0.1",
-      description: "The address to listen on; beyond loopback it needs TLS",
-    },
-    port: { type: "integer", default: 8700, min: 0, max: 65_535, description: "The port; 0 picks a free one" },
-    "public-url": {
-      type: "string",
-      valueHint: "url",
-      description: "Where clients reach the hub, if not at its own address",
-    },
-    "tls-cert": { type: "string", valueHint: "file", description: "The certificate chain, in PEM" },
-    "tls-key": { type: "string", valueHint: "file", description: "Its private key, in PEM" },
-    "database-url": databaseUrlFlag,
-    "advertise-url": {
-      type: "string",
-      valueHint: "url",
-      description: "Where other replicas reach this one, if not at its own address",
-    },
+    ...serveFlags,
+    "variables-file": { type: "string", hidden: true, description: "The variables that 'hub service install' saved" },
   },
   examples: [
     "uip hub serve",
@@ -42,18 +24,10 @@ export default defineCommand({
   blocks: () => true,
   async run({ args, profile, log, signal, report, tell, defer }) {
     const { serveHub } = await import("../../hub/serve.ts");
-    const tls = await readTls(args["tls-cert"], args["tls-key"]);
-    const databaseUrl = await databaseUrlIn(args["database-url"]);
-    if (args["advertise-url"] !== undefined && !databaseUrl) {
-      throw invalidField("--advertise-url", "is for replicas.", "Give --database-url too, or leave it out.");
-    }
+    if (args["variables-file"])
+      Object.assign(process.env, JSON.parse(await readTextFile(args["variables-file"], 2 ** 20)));
     const { url, replicaUrl, signInLink, stop } = await serveHub({
-      host: args.host,
-      port: args.port,
-      publicUrl: checkUrl("--public-url", args["public-url"]),
-      advertiseUrl: checkUrl("--advertise-url", args["advertise-url"]),
-      databaseUrl,
-      tls,
+      ...(await listeningIn(args)),
       consoleFiles: async () => (await import("../../console/files.ts")).readConsoleFiles(),
       log,
     });
@@ -67,30 +41,3 @@ export default defineCommand({
     return undefined;
   },
 });
-
-function checkUrl(flag: string, typed: string | undefined): string | undefined {
-  if (typed === undefined) return undefined;
-  const url = URL.parse(typed);
-  if (url && /^https?:$/.test(url.protocol) && url.href === url.origin + url.pathname)
-    return url.href.replace(/\/+$/, "");
-  throw invalidField(
-    flag,
-    "must be an http or https URL with no user or query.",
-    "Write it like https://mcp.example.com.",
-  );
-}
-
-async function readTls(
-  cert: string | undefined,
-  key: string | undefined,
-): Promise<{ cert: string; key: string } | undefined> {
-  if (cert === undefined && key === undefined) return undefined;
-  if (cert === undefined || key === undefined) {
-    throw new Failure("invalid_argument", "--tls-cert and --tls-key go together.", {
-      reason: "MissingInput",
-      instructions: "Give both.",
-    });
-  }
-  const maxBytes = 2 ** 20;
-  return { cert: await readTextFile(cert, maxBytes), key: await readTextFile(key, maxBytes) };
-}

@@ -1,5 +1,8 @@
+import type { Server } from "../../../api/server.ts";
+import { serverTypes } from "../../../api/server-types/index.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { objectFrom } from "../../../cli/input.ts";
+import type { Client } from "../../../client/client.ts";
 import { readServer } from "../../../client/servers/read.ts";
 import { splitPairs, typedArguments } from "../../../client/servers/tool-arguments.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
@@ -41,6 +44,7 @@ export default defineCommand({
       import("../../../mcp/call.ts"),
     ]);
 
+    const note = await newChildNote(folder.client, server);
     progress(`Calling ${args.tool}`);
     const result = await withSession(gatewayOf(folder.client, server), invocation, async (upstream) => {
       const schema = pairs.size > 0 ? (await upstream.tools.known()).get(args.tool)?.get("inputSchema") : undefined;
@@ -55,13 +59,20 @@ export default defineCommand({
       if (tools && !tools.has(args.tool)) throw noSuchTool(args.tool, [...tools.keys()]);
       const failed = toolResultOf(reply);
       throw new Failure("execution_failed", `The tool reported an error: ${errorText(reply) || "it gave no reason."}`, {
-        instructions: "Data holds its whole result.",
+        instructions: `Data holds its whole result. ${note ?? ""}`.trim(),
         data: failed.toData(),
       });
     });
-    return { data: result.toData(), verbatim: true };
+    return { data: result.toData(), verbatim: true, instructions: note };
   },
 });
+
+/** A browser or a shell keeps state between calls, and would otherwise lose it unnoticed. */
+async function newChildNote(client: Client, server: Server): Promise<string | undefined> {
+  const hasChild = [serverTypes.command, serverTypes.coded].some(({ wireValue }) => wireValue === server.type);
+  if (!hasChild || !client.embedded || (await (await import("../../../hub/embedded.ts")).isServing())) return undefined;
+  return "No hub is serving, so each call starts a new child, which remembers nothing of the last. To keep it running: uip hub service install";
+}
 
 function noSuchTool(name: string, known: string[]): Failure {
   return new Failure("not_found", `The server lists no tool '${name}'.${didYouMean(name, known)}`, {
