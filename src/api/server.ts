@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { displayName, guid, slug, text } from "./schema.ts";
+import { type ToolFilter, toolFilter } from "./tool-filter.ts";
 
 export const isolations = ["user", "shared", "session"] as const;
 
@@ -37,6 +38,7 @@ export interface Server {
   // Only a hub sends the rest.
   toolCount?: number;
   pinTools?: boolean;
+  toolFilter?: ToolFilter;
   isolation?: Isolation;
   cwd?: string;
   baseUrl?: string;
@@ -57,12 +59,15 @@ export const commonFields = {
   version: v.optional(text(0, 20)),
   isActive: v.optional(v.pipe(v.boolean(), v.description("An inactive server cannot be called"))),
   pinTools: v.optional(v.pipe(v.boolean(), v.description("Hide tools that differ from the stored ones (hub only)"))),
+  toolFilter: v.optional(
+    v.pipe(toolFilter, v.description("Serve only the tools in allow, less those in deny (hub only)")),
+  ),
   isolation: v.optional(
     v.pipe(v.picklist(isolations), v.description("Who shares a child or upstream session (hub only)")),
   ),
 };
 
-export const hubOnlyFields = ["pinTools", "isolation"];
+export const hubOnlyFields = ["pinTools", "toolFilter", "isolation"];
 
 /** What a new server has unless it is given something else. */
 export const newServerFields = { description: "", version: "1.0.0" };

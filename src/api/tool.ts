@@ -22,6 +22,8 @@ export interface Tool {
   inputSchema?: string;
   outputSchema?: string;
   metadata?: string;
+  /** False for a disabled tool. Only a hub sends it. */
+  enabled?: boolean;
   createdAt: string;
   updatedAt?: string;
 }

@@ -25,7 +25,7 @@ const policy: Record<string, string> = {
     serverUserConnections.list serverUserConnections.set serverUserConnections.delete
     agentUserConnections.list agentUserConnections.set agentUserConnections.delete`,
   editor: `
-    servers.delete servers.refreshTools servers.document tools.create tools.update tools.delete
+    servers.delete servers.refreshTools servers.document tools.create tools.update tools.switch tools.delete
     ${["uipath", "coded", "selfhosted", "remote", "process-assistant", "platform", "swagger"].map((type) => `serverCreation.${type} serverUpdates.${type}`).join(" ")}
     agents.create agents.update agents.delete agents.refreshCard assets.list assets.create assets.update assets.delete
     connections.get connections.ping connections.delete connections.discard connections.signInAgain

@@ -1,5 +1,6 @@
 import { agentHub, defineRoutes, replyOf } from "../route.ts";
 import { newTool, type Tool, toolChange } from "../tool.ts";
+import { toolSwitches } from "../tool-filter.ts";
 
 const tools = `${agentHub}/api/servers/{slug}/tools` as const;
 
@@ -23,5 +24,6 @@ export const toolRoutes = defineRoutes({
     body: toolChange,
     reply: replyOf<Tool>(),
   },
+  switch: { method: "PATCH", path: tools, evidence: "hub", access: "editor", body: toolSwitches },
   delete: { method: "DELETE", path: `${tools}/{id}`, evidence: "inferred", access: "editor" },
 });

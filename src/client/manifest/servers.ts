@@ -5,6 +5,7 @@ import { commonFields, type Server } from "../../api/server.ts";
 import { serverTypeNames, serverTypes, typeOf } from "../../api/server-types/index.ts";
 import type { Payload, ServerType } from "../../api/server-types/server-type.ts";
 import type { NewTool } from "../../api/tool.ts";
+import { limitsTools, type ToolFilter } from "../../api/tool-filter.ts";
 import { invalidField } from "../../diagnostics/failure.ts";
 import { requireHub } from "../client.ts";
 import { refuseUnknownTools, secretsLostBy } from "../servers/checks.ts";
@@ -84,6 +85,7 @@ async function settingsIn(context: ManifestContext, type: ServerType, entry: Pay
   // A hub's export includes these hub-only defaults. Drop them, so that the file also applies to a tenant.
   if (context.client.target !== "hub" && payload.pinTools === false) delete payload.pinTools;
   if (context.client.target !== "hub" && payload.isolation === "user") delete payload.isolation;
+  if (context.client.target !== "hub" && !limitsTools(payload.toolFilter as ToolFilter)) delete payload.toolFilter;
   if (process) payload.processKey = process.key;
   if (type.tools === "picked" && Array.isArray(payload.tools)) {
     payload.tools = await Promise.all(
@@ -135,8 +137,8 @@ async function planUpdate(
   };
 }
 
-function commonFieldsOf({ name, description, version, isActive, pinTools, isolation }: Server): Payload {
-  return withoutNulls({ name, description, version, isActive, pinTools, isolation });
+function commonFieldsOf({ name, description, version, isActive, pinTools, toolFilter, isolation }: Server): Payload {
+  return withoutNulls({ name, description, version, isActive, pinTools, toolFilter, isolation });
 }
 
 /** The OpenAPI document of a server that was given one inline. Only a hub returns it. */

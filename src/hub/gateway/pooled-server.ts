@@ -76,6 +76,9 @@ export class PooledServer implements Backend {
     const { upstream } = this.supervisor;
     if (spec.fingerprint !== this.spec.fingerprint) this.#replace();
     else if (upstream instanceof LocalUpstream && spec.via === "tools") void upstream.use(this.#monitored(spec.tools));
+    if (!Bun.deepEquals(binding.server.toolFilter, this.binding.server.toolFilter)) {
+      this.subscribers.announce("notifications/tools/list_changed", Json.empty);
+    }
     this.binding = binding;
     this.spec = spec;
   }
@@ -86,7 +89,14 @@ export class PooledServer implements Backend {
   }
 
   async describe(): Promise<ServerDescription> {
-    return this.supervisor.upstream?.description ?? this.use((upstream) => upstream.description);
+    const description = this.supervisor.upstream?.description ?? (await this.use((upstream) => upstream.description));
+    const tools = description.capabilities.get("tools");
+    if (!tools?.isObject || tools.get("listChanged")?.isTrue) return description;
+    // Disabling a tool changes the list, even if the server itself never does.
+    return {
+      ...description,
+      capabilities: description.capabilities.with({ tools: tools.with({ listChanged: true }) }),
+    };
   }
 
   toolCache(): Promise<ToolCache> {

@@ -1,5 +1,6 @@
 import type { Isolation, Server } from "../../api/server.ts";
 import type { ServerTypeName } from "../../api/server-types/index.ts";
+import type { ToolFilter } from "../../api/tool-filter.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { didYouMean } from "../../diagnostics/spelling.ts";
 import { rowsIn, type StoredFolder } from "../folders/folders.ts";
@@ -11,6 +12,7 @@ export interface StoredServer<Settings = Record<string, unknown>> extends Stored
   version: string;
   type: ServerTypeName;
   pinTools: boolean;
+  toolFilter?: ToolFilter;
   isolation: Isolation;
   status: 0 | 1;
   lastFailure?: Server["lastFailure"];
@@ -114,6 +116,7 @@ async function fromRow(store: Store, row: Tables["servers"]): Promise<StoredServ
     version: row.version,
     type: row.type as ServerTypeName,
     pinTools: row.pin_tools === 1,
+    toolFilter: row.tool_filter ? JSON.parse(row.tool_filter) : undefined,
     isolation: row.isolation as Isolation,
     status: row.status === 1 ? 1 : 0,
     lastFailure: row.last_failure ? JSON.parse(row.last_failure) : undefined,

@@ -1,4 +1,5 @@
 import type { Tool } from "../../api/tool.ts";
+import { isEnabled, type ToolFilter } from "../../api/tool-filter.ts";
 import { parseExactly } from "../../formats/json.ts";
 import type { ToolDefinition } from "../../mcp/tools.ts";
 import { batches, type Db, type Store } from "../store/store.ts";
@@ -60,10 +61,13 @@ export async function replaceTools(db: Db, serverId: string, drafts: ToolDraft[]
   await db.updateTable("servers").set({ tool_count: rows.length }).where("id", "=", serverId).execute();
 }
 
-export function toTool(serverId: string, { id, definition, resource, createdAt, updatedAt }: StoredTool): Tool {
+export function toTool(
+  server: { id: string; toolFilter?: ToolFilter },
+  { id, definition, resource, createdAt, updatedAt }: StoredTool,
+): Tool {
   return {
     id,
-    serverId,
+    serverId: server.id,
     type: 0,
     name: definition.name,
     mcpName: definition.name,
@@ -72,6 +76,7 @@ export function toTool(serverId: string, { id, definition, resource, createdAt, 
     ...resource,
     inputSchema: JSON.stringify(definition.inputSchema),
     outputSchema: JSON.stringify(definition.outputSchema),
+    enabled: isEnabled(server.toolFilter, definition.name),
     createdAt,
     updatedAt,
   };

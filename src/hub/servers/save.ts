@@ -31,8 +31,19 @@ interface ServerWrite {
 
 export async function saveServer(hub: Hub, write: ServerWrite): Promise<{ server: StoredServer; warnings?: string[] }> {
   const { caller, folderKey, type, stored } = write;
-  const { name, slug, description, version, isActive, pinTools, isolation, connectionId, clearConnectionId, ...own } =
-    flatten(write.payload) as Partial<CommonFields> & ConnectionChoice & Payload;
+  const {
+    name,
+    slug,
+    description,
+    version,
+    isActive,
+    pinTools,
+    toolFilter,
+    isolation,
+    connectionId,
+    clearConnectionId,
+    ...own
+  } = flatten(write.payload) as Partial<CommonFields> & ConnectionChoice & Payload;
   if (stored) refuseTypeOrSlugChange(stored, type, slug);
   const named = { id: stored?.id ?? crypto.randomUUID(), name: name ?? stored?.name ?? "" };
   const chosenSlug = stored?.slug ?? slugFor(named.name, slug);
@@ -59,6 +70,7 @@ export async function saveServer(hub: Hub, write: ServerWrite): Promise<{ server
     version: version ?? stored?.version ?? newServerFields.version,
     isActive: isActive ?? stored?.isActive ?? true,
     pinTools: pinTools ?? stored?.pinTools ?? false,
+    toolFilter: toolFilter ?? stored?.toolFilter,
     isolation: isolation ?? stored?.isolation ?? "user",
     connectionId: connection,
     settings: prepared.settings,
@@ -77,6 +89,7 @@ export async function saveServer(hub: Hub, write: ServerWrite): Promise<{ server
       version: next.version,
       is_active: Number(next.isActive),
       pin_tools: Number(next.pinTools),
+      tool_filter: next.toolFilter ? JSON.stringify(next.toolFilter) : null,
       isolation: next.isolation,
       connection_id: connection ?? null,
       sealed: await seal("servers", named.id, prepared.settings),

@@ -48,6 +48,7 @@ export interface Tables {
     type: string;
     version: string;
     pin_tools: number;
+    tool_filter: string | null;
     isolation: string;
     status: number;
     last_failure: string | null;

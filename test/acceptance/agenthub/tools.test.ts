@@ -131,22 +131,20 @@ describe("a platform server", () => {
     expect(await selection()).toEqual(["Assets_Get", "Folders_Get"]);
   });
 
-  test("that uses all tools can have none disabled", async () => {
+  test("that uses all tools can have some disabled", async () => {
     await server("platform --name Every --service orchestrator --use-all-tools");
-    expect((await data("enable --mcp every --name Jobs_Get")).useAllTools).toBe(true);
-    const { NextCommand } = refused(await run("disable --mcp every --name Jobs_Get"), "uses all");
-    await world.uip.data(NextCommand.replace("uip ", ""));
-    expect((await data("disable --mcp every --name Jobs_Get")).selectedToolNames).toContain("Folders_Get");
+    expect(await data("disable --mcp every --name Jobs_Get")).toMatchObject({
+      useAllTools: true,
+      toolFilter: { deny: ["Jobs_Get"] },
+    });
+    await world.uip.data("agenthub mcp update every --no-use-all-tools");
+    expect((await data("enable --mcp every --name Jobs_Get")).toolFilter).toEqual({ deny: [] });
   });
 });
 
 test("a verb for another type of server names the right one", async () => {
   await server(`remote --name Derived --uri ${world.upstream.url}`);
-  await server("uipath --name Picked");
   expect(refused(await run("delete --name one --mcp derived -y"), "remote server").NextCommand).toContain(
     "mcp refresh-tools derived",
-  );
-  expect(refused(await run("enable --name one --mcp picked"), "uipath server").NextCommand).toContain(
-    "create-resource --mcp picked",
   );
 });

@@ -2,7 +2,7 @@ import { defineCommand } from "../../../cli/command.ts";
 import { changeSelection, selectionFlags } from "./selection.ts";
 
 export default defineCommand({
-  meta: { description: "Add tools to a platform server's selection" },
+  meta: { description: "Serve disabled tools again, or add tools to a platform server's selection" },
   effect: "writes",
   code: "AgentHubMcpToolsEnable",
   args: selectionFlags,

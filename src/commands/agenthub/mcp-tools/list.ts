@@ -27,7 +27,12 @@ export default defineCommand({
     const remedy = typeOf(server).madeBy ? "" : ` See '${commandToGetTools(server, folder.folderKey, profile)}'.`;
     return {
       data: itemsPage(matching, args),
-      columns: ["name", ...(areRenamed ? ["mcpName"] : []), "description"],
+      columns: [
+        "name",
+        ...(areRenamed ? ["mcpName"] : []),
+        ...(matching.some(({ enabled }) => enabled === false) ? ["enabled"] : []),
+        "description",
+      ],
       instructions: tools.length === 0 ? `It has no tools yet.${remedy}` : undefined,
     };
   },

@@ -2,12 +2,13 @@ import type { Call } from "../../../mcp/call.ts";
 import type { Send } from "../../../mcp/downstream/server-access.ts";
 import type { Reply } from "../../../mcp/message.ts";
 import { authorize } from "./authorize.ts";
+import { filter } from "./filter.ts";
 import { pin } from "./pin.ts";
 import { record } from "./record.ts";
 import type { CallContext, Step } from "./step.ts";
 
 /** Every request to a server passes these, from the first to the last, and its reply passes them on the way back. */
-const steps: Step[] = [record, authorize, pin];
+const steps: Step[] = [record, authorize, filter, pin];
 
 /** Takes a call through the steps from `position` on, and then sends it to its server. */
 export function runSteps(call: Call, context: CallContext, send: Send, position = 0): Promise<Reply> {

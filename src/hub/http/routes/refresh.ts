@@ -32,5 +32,5 @@ export async function refresh({
     });
   }
   const { tools, warnings } = await refreshTools(hub, caller, server);
-  return { tools: tools.map((tool) => toTool(server.id, tool)), warnings };
+  return { tools: tools.map((tool) => toTool(server, tool)), warnings };
 }

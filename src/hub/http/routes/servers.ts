@@ -65,6 +65,7 @@ export function toServer(baseUrl: string, caller: Caller, server: StoredServer):
     ...(seesDetails && type.toServer(maskSecrets(server.settings))),
     ...(seesDetails && { connectionId: server.connectionId, lastFailure: server.lastFailure }),
     pinTools: server.pinTools,
+    toolFilter: server.toolFilter,
     isolation: server.isolation,
     createdAt: server.createdAt,
     createdBy: server.createdBy,

@@ -7,6 +7,7 @@ export const second = [
   "alter table hub rename column key_id to current_key_id",
   "delete from replicas",
   bindSealedValuesToTables,
+  "alter table servers add column tool_filter text",
 ];
 
 /** Format 1 bound a value to its row's id alone, so it would also open in another table's row of that id. */
