@@ -118,6 +118,8 @@ onEachDatabase((newSite) => {
     expect(await names("contains(ReleaseName,'%')")).toEqual(["100%"]);
     expect(await names(`CreationTime lt ${made[2]!.at} and StartTime eq null`)).toEqual(["100%"]);
     expect(await names(`Id eq ${made[2]!.number} and Source eq 'Manual'`)).toEqual(["Cat"]);
+    expect(await names(`Key in ('${made[2]!.id}', 'x') or endswith(ReleaseName,'GUE')`)).toEqual(["Catalogue", "Cat"]);
+    expect(await names(`not (StartTime gt ${made[2]!.at}) and State in ('faulted')`)).toEqual(["Cat"]);
     expect(await list({ $orderby: "CreationTime", $skip: 1, $top: 1 })).toMatchObject({
       "@odata.count": 3,
       value: [{ ReleaseName: "Cat" }],
