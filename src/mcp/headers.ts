@@ -11,6 +11,12 @@ const namedBy = new Map([
   ["tasks/cancel", "taskId"],
 ]);
 
+const annotation = "x-mcp-header";
+const headerToken = /^[\w!#$%&'*+.^`|~-]+$/;
+/** Keywords that hold data, and keywords that hold schemas by name. A key inside either is not an annotation. */
+const dataKeywords = ["const", "default", "enum", "examples"];
+const namingKeywords = ["properties", "patternProperties", "dependentSchemas", "$defs", "definitions"];
+
 const wrapped = /^=\?base64\?(.*)\?=$/;
 const base64 = /^(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$/;
 
@@ -30,12 +36,54 @@ export function argumentHeaders(tool: Json | undefined, params: Json): Record<st
   const headers: Record<string, string> = {};
   const collect = (schema: Json | undefined, value: Json | undefined): void => {
     if (!schema || !value || value.text === "null") return;
-    const name = schema.get("x-mcp-header")?.string;
-    if (name && /^[\w!#$%&'*+.^`|~-]+$/.test(name)) headers[`mcp-param-${name}`] = value.string ?? value.text;
+    const name = schema.get(annotation)?.string;
+    if (name && headerToken.test(name)) headers[`mcp-param-${name}`] = value.string ?? value.text;
     for (const [key, property] of schema.get("properties")?.members ?? []) collect(property, value.get(key));
   };
-  if (tool?.text.includes("x-mcp-header")) collect(tool.get("inputSchema"), params.get("arguments"));
+  if (tool?.text.includes(annotation)) collect(tool.get("inputSchema"), params.get("arguments"));
   return headers;
+}
+
+/** Why a tool's `x-mcp-header` annotations are invalid, if they are. An HTTP client must not list or call such a tool. */
+export function annotationProblem(tool: Json): string | undefined {
+  const taken = new Set<string>();
+  const check = (schema: Json, place: "root" | "property" | "elsewhere"): string | undefined => {
+    if (!schema.text.includes(annotation)) return undefined;
+    const marked = schema.get(annotation);
+    if (marked) {
+      const name = marked.string?.toLowerCase() ?? "";
+      const problem = (rule: string): string => `${annotation} ${marked.text.slice(0, 80)} ${rule}`;
+      if (!headerToken.test(name)) return problem("is not a header name");
+      if (place !== "property" || !isHeaderType(schema))
+        return problem("is not on a string, integer or boolean property");
+      if (taken.has(name)) return problem("is used twice");
+      taken.add(name);
+    }
+    for (const [keyword, value] of schema.members) {
+      if (dataKeywords.includes(keyword)) continue;
+      const children = namingKeywords.includes(keyword)
+        ? value.members.values()
+        : value.isArray
+          ? value.items
+          : [value];
+      for (const child of children) {
+        const problem = check(child, keyword === "properties" && place !== "elsewhere" ? "property" : "elsewhere");
+        if (problem) return problem;
+      }
+    }
+    return undefined;
+  };
+  const inputSchema = tool.get("inputSchema");
+  return inputSchema && check(inputSchema, "root");
+}
+
+/** An optional argument may also be null, which generators write as a list of types or as `anyOf`. */
+function isHeaderType(schema: Json): boolean {
+  const types = [schema, ...(schema.get("anyOf")?.items ?? [])]
+    .flatMap((one) => one.get("type") ?? [])
+    .flatMap((type) => (type.isArray ? type.items : type))
+    .filter((type) => type.string !== "null");
+  return types.length > 0 && types.every((type) => ["string", "integer", "boolean"].includes(type.string ?? ""));
 }
 
 export function encodeHeaders(headers: Record<string, string>): Record<string, string> {

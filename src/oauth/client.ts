@@ -21,6 +21,8 @@ export interface OAuthClient {
   secret?: string;
   /** How the secret is sent. Without it, the server's metadata decides. */
   authMethod?: string;
+  /** Set for the client ID metadata document, which all connections of a hub have in common. */
+  isShared?: boolean;
 }
 
 /** Connections store it, so its fields keep their names. */
@@ -42,6 +44,8 @@ export interface OAuthContext {
   client: OAuthClient;
   /** The resource indicator of RFC 8707. */
   resource?: string;
+  /** The same, for a server that knows it by this name. */
+  audience?: string;
   /** The deadline of each request, if not `jsonTimeoutMs`. */
   timeoutMs?: number;
 }
@@ -49,13 +53,25 @@ export interface OAuthContext {
 interface AuthorizationRequest {
   redirectUri: string;
   scope?: string;
-  prompt?: string;
+  /** More of the query. These take the place of the standard ones. */
+  parameters?: Record<string, string | undefined>;
   /** Goes before the random part of `state`. */
   statePrefix?: string;
 }
 
 const authMethods = ["none", "client_secret_basic", "client_secret_post"];
 const secretParameters = ["refresh_token", "code", "code_verifier", "client_assertion"];
+
+/** How uip describes itself to an OAuth server (RFC 7591). */
+export function clientMetadata(redirectUri: string): Partial<library.Client> {
+  return {
+    client_name: "uip",
+    application_type: isLoopback(hostOf(new URL(redirectUri))) ? "native" : "web",
+    redirect_uris: [redirectUri],
+    grant_types: ["authorization_code", "refresh_token"],
+    response_types: ["code"],
+  };
+}
 
 /** Dynamic client registration (RFC 7591). */
 export async function registerClient(
@@ -74,15 +90,7 @@ export async function registerClient(
   requireTls(authority.registrationUrl, "registration");
   const oauth = await import("oauth4webapi");
   const authMethod = authMethods.find((method) => (authority.authMethods ?? authMethods).includes(method));
-  const metadata = {
-    client_name: "uip",
-    application_type: isLoopback(hostOf(new URL(redirectUri))) ? "native" : "web",
-    redirect_uris: [redirectUri],
-    grant_types: ["authorization_code", "refresh_token"],
-    response_types: ["code"],
-    token_endpoint_auth_method: authMethod,
-    scope,
-  };
+  const metadata = { ...clientMetadata(redirectUri), token_endpoint_auth_method: authMethod, scope };
   const options = await requestOptions(context, (reply) => repairRegistrationReply(reply, instructions));
   const response = await oauth.dynamicClientRegistrationRequest(metadataOf(authority), metadata, options);
   const registered = await oauth.processDynamicClientRegistrationResponse(response);
@@ -95,8 +103,8 @@ export async function registerClient(
 
 /** Starts the authorization code flow with PKCE. The user opens `url`; the caller keeps `state` and `verifier`. */
 export async function startAuthorization(
-  { authority, client, resource }: OAuthContext,
-  { redirectUri, scope, prompt, statePrefix = "" }: AuthorizationRequest,
+  { authority, client, resource, audience }: OAuthContext,
+  { redirectUri, scope, parameters, statePrefix = "" }: AuthorizationRequest,
 ): Promise<{ url: URL; state: string; verifier: string }> {
   const oauth = await import("oauth4webapi");
   const state = statePrefix + oauth.generateRandomState();
@@ -106,13 +114,14 @@ export async function startAuthorization(
     client_id: client.id,
     redirect_uri: redirectUri,
     resource,
+    audience,
     scope,
-    prompt,
+    ...parameters,
     state,
     code_challenge: await oauth.calculatePKCECodeChallenge(verifier),
     code_challenge_method: "S256",
   };
-  const url = new URL(authority.authorizationUrl);
+  const url = new URL(authority.authorizationUrl ?? "");
   for (const [name, value] of Object.entries(query)) if (value) url.searchParams.set(name, value);
   return { url, state, verifier };
 }
@@ -127,6 +136,12 @@ export async function redeemCode(
   return requestTokens(context, "authorization_code", { code, code_verifier: verifier, redirect_uri: redirectUri });
 }
 
+/** The client credentials grant. A refresh token is dropped, since the client can always ask again. */
+export async function requestMachineTokens(context: OAuthContext & { scope?: string }): Promise<Tokens> {
+  const { scope } = context;
+  return { ...(await requestTokens(context, "client_credentials", scope ? { scope } : {})), refresh: undefined };
+}
+
 /** Posts a grant to the token endpoint. Throws an `OAuthRefusal` if the server refuses it for good. */
 export async function requestTokens(
   context: OAuthContext,
@@ -134,9 +149,9 @@ export async function requestTokens(
   parameters: Record<string, string>,
 ): Promise<Tokens> {
   const oauth = await import("oauth4webapi");
-  const { authority, client, resource } = context;
+  const { authority, client, resource, audience } = context;
   const [server, self] = [metadataOf(authority), { client_id: client.id }];
-  const form = { ...parameters, ...(resource && { resource }) };
+  const form = { ...parameters, ...(resource && { resource }), ...(audience && { audience }) };
   const secrets = [client.secret, ...secretParameters.map((name) => parameters[name])].flatMap((value) => value ?? []);
   const options = await requestOptions(context, (reply) => repairTokenReply(reply, secrets));
   const authentication = await authenticationOf(context);

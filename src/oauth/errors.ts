@@ -29,18 +29,26 @@ export function tokenError(reply: ErrorReply): OAuthError {
   const summary = summaryOf(reply);
   // GitHub, for one, refuses with status 200.
   if (summary && [200, 400, 401].includes(status) && !temporaryErrors.includes(error)) {
-    return new OAuthRefusal(`The OAuth server refused: ${summary}.`, reply);
+    return new OAuthRefusal(`The OAuth server refused: ${summary}.${resourceAdvice(reply)}`, reply);
   }
   return new OAuthError(`The OAuth server gave no token: ${summary ?? `HTTP ${status}`}.`, reply, "Try again later.");
 }
 
 export function redirectError(reply: ErrorReply): OAuthError {
-  return new OAuthRefusal(`The sign-in was refused: ${summaryOf(reply) ?? "no code came"}.`, reply);
+  return new OAuthRefusal(
+    `The sign-in was refused: ${summaryOf(reply) ?? "no code came"}.${resourceAdvice(reply)}`,
+    reply,
+  );
 }
 
 export function registrationError(reply: ErrorReply, instructions: string): OAuthError {
   const cause = summaryOf(reply) ?? `HTTP ${reply.status}`;
   return new OAuthError(`The OAuth server did not register uip as a client: ${cause}.`, reply, instructions);
+}
+
+/** Part of the message, since that is all that a connection keeps of a failure. */
+function resourceAdvice({ error }: ErrorReply): string {
+  return error === "invalid_target" ? " Give the resource that it expects with --resource, or '--resource none'." : "";
 }
 
 /** The server's own words, on one short line. */

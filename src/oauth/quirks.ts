@@ -1,10 +1,15 @@
 import type { ClientAuth } from "oauth4webapi";
 import { scrub } from "../diagnostics/scrub.ts";
+import { isRecord } from "../formats/json.ts";
 import type { Fetch } from "../net/fetch.ts";
 import { fetchJson, type JsonReply } from "../net/fetch-json.ts";
 import { type ErrorReply, registrationError, tokenError } from "./errors.ts";
+import { joinScopes, splitScopes } from "./scopes.ts";
 
 // oauth4webapi follows the specifications strictly, and real providers do not. This file adapts each to the other.
+
+/** Slack reports these with status 200, as it does a refusal. */
+const slackOutages = ["internal_error", "fatal_error", "service_unavailable", "request_timeout", "ratelimited"];
 
 /**
  * Options that send one of the library's requests through `fetch`, with a deadline and a size cap. `repair` turns the
@@ -28,6 +33,33 @@ export async function requestOptions(
   };
 }
 
+/** Whether metadata that states another issuer than it was `named` by is one of the two known cases. */
+export function isKnownAlias(named: string, stated: string): boolean {
+  // Google's servers name its issuer with a slash that the issuer lacks.
+  if (named === "https://accounts.google.com/") return stated === "https://accounts.google.com";
+  // Entra's endpoints for many tenants state a template.
+  return stated === named.replace(/\/(?:common|organizations)\/v2\.0$/, "/{tenantid}/v2.0");
+}
+
+/** Auth0 ignores `resource` by default, and wants `audience`. Under a custom domain, only its metadata gives it away. */
+export function takesAudience(tokenUrl: string, metadata: Record<string, unknown> = {}): boolean {
+  return isAt(tokenUrl, "auth0.com") || "mfa_challenge_endpoint" in metadata;
+}
+
+/** The parameters of an authorization request that make this provider issue a refresh token. */
+export function offlineParameters(authorizationUrl: string, scope?: string): Record<string, string | undefined> {
+  const scopes = splitScopes(scope);
+  const isGoogleScope = (one: string): boolean => one.startsWith("https://www.googleapis.com/auth/");
+  if (isAt(authorizationUrl, "accounts.google.com") || scopes.some(isGoogleScope)) {
+    // Google refuses the standard scope, and gives a refresh token only when it has shown its consent page.
+    const accepted = joinScopes(...scopes.filter((one) => one !== "offline_access"));
+    return { access_type: "offline", prompt: "consent", scope: accepted };
+  }
+  if (isAt(authorizationUrl, "dropbox.com")) return { token_access_type: "offline" };
+  // OpenID Connect ignores offline_access without it.
+  return scopes.includes("offline_access") ? { prompt: "consent" } : {};
+}
+
 /** The library also escapes `-`, `_`, `.` and `~`, which fails at the many providers that never decode the header. */
 export function basicAuthentication(secret: string): ClientAuth {
   return (_server, { client_id }, _form, headers) => {
@@ -40,7 +72,10 @@ export function basicAuthentication(secret: string): ClientAuth {
  * empty fields and `scope` as a list. An ID token is dropped: nothing reads it, and its issuer may be unknown.
  */
 export function repairTokenReply(reply: JsonReply, secrets: string[]): Response {
-  const { ok, body } = reply;
+  const { ok } = reply;
+  // Slack nests the user's token. One beside it is the bot's.
+  const user = reply.body?.authed_user;
+  const body = isRecord(user) && textIn(user.access_token) ? user : reply.body;
   const access_token = textIn(body?.access_token);
   if (!ok || !access_token || !/^[!-~]+$/.test(access_token)) throw tokenError(errorIn(reply, secrets));
   const seconds = Number(body?.expires_in);
@@ -88,5 +123,9 @@ function errorIn({ status, body }: JsonReply, secrets: string[]): ErrorReply {
   const [error, description] = [body?.error, body?.error_description].map((field) =>
     textIn(scrub(textIn(field) ?? "", secrets)),
   );
-  return { status, error, description };
+  return { status, error: slackOutages.includes(error ?? "") ? "temporarily_unavailable" : error, description };
+}
+
+function isAt(url: string, domain: string): boolean {
+  return `.${URL.parse(url)?.hostname}`.endsWith(`.${domain}`);
 }

@@ -6,6 +6,9 @@ import type { Dependent } from "./removals.ts";
 
 export const connectorKeys = { mcp: "uipath-uipath-mcp", a2a: "uipath-google-agent2agent" } as const;
 
+/** How a connection gets its tokens: a person signs in with a browser, or the client does so as itself. */
+export const grants = ["authorization-code", "client-credentials"] as const;
+
 /** A sign-in to an OAuth server, for one URL. No reply holds its tokens. */
 export interface Connection {
   id: string;
@@ -32,6 +35,11 @@ export interface Connection {
   /** The client that it was given, if it did not register its own. */
   clientId?: string;
   usedBy?: Dependent[];
+  grant?: (typeof grants)[number];
+  /** The scopes that it asked for. */
+  scope?: string;
+  /** Scopes that the server has refused requests for. The next sign-in asks for them too. */
+  neededScope?: string;
 }
 
 export interface Ping {
@@ -41,8 +49,11 @@ export interface Ping {
 
 export interface SignIn {
   connection: Connection;
-  /** Where a person signs in. The OAuth server then sends the browser to the redirect URI. */
-  authUrl: string;
+  /**
+   * Where a person signs in. The OAuth server then sends the browser to the redirect URI. Missing for
+   * client credentials, which are signed in already.
+   */
+  authUrl?: string;
 }
 
 export interface UserConnection {
@@ -56,9 +67,19 @@ export interface UserConnection {
 /** Where the hub receives the redirect that ends a sign-in, below its public URL. */
 export const signInRedirectPath = "/oauth/callback";
 
-/** By default the serving hub receives the redirect itself. */
-const redirectUri = v.optional(httpUrl);
-const scope = v.optional(text(1, 4000));
+/** Where the hub serves its client ID metadata document. That URL is its client id. */
+export const clientDocumentPath = "/client-metadata.json";
+
+/** What each sign-in may set anew. */
+const signInFields = {
+  clientId: v.optional(text(1, 2000)),
+  clientSecret: v.optional(text(1, 4000)),
+  scope: v.optional(text(1, 4000)),
+  /** The resource indicator in place of the advertised one, or `none` to send none. */
+  resource: v.optional(text(1, 2000)),
+  /** By default the serving hub receives the redirect itself. */
+  redirectUri: v.optional(httpUrl),
+};
 
 const connections = "/connections_/api/v1/Connections";
 const hubConnections = `${hubApi}/connections` as const;
@@ -114,16 +135,14 @@ export const connectionRoutes = defineRoutes({
       attachTo: v.optional(v.string()),
       /** The caller's own, which nobody else can use. */
       personal: v.optional(v.boolean()),
-      clientId: v.optional(text(1, 2000)),
-      clientSecret: v.optional(text(1, 4000)),
-      scope,
+      grant: v.optional(v.picklist(grants)),
+      ...signInFields,
       /** These take the place of what the server advertises. */
       issuer: v.optional(httpUrl),
       authorizationUrl: v.optional(httpUrl),
       tokenUrl: v.optional(httpUrl),
       registrationUrl: v.optional(httpUrl),
       useRelay: v.optional(v.boolean()),
-      redirectUri,
     }),
     reply: replyOf<SignIn>(),
   },
@@ -133,7 +152,7 @@ export const connectionRoutes = defineRoutes({
     evidence: "hub",
     access: "user",
     about: "connection",
-    body: fields({ redirectUri, scope }),
+    body: fields(signInFields),
     reply: replyOf<SignIn>(),
   },
   /** For a client that received the redirect itself. */

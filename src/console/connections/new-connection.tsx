@@ -26,6 +26,11 @@ export const protocols = {
   a2a: { title: "A2A agent", userConnections: agentUserConnectionRoutes },
 } satisfies Record<Protocol, object>;
 
+const grantOptions: Option[] = [
+  ["", "A person signs in, in the browser"],
+  ["client-credentials", "Client credentials, with no person"],
+];
+
 interface NewConnectionProps {
   /** If not given, the form asks for it. */
   protocol?: Protocol;
@@ -39,7 +44,17 @@ interface NewConnectionProps {
 export function NewConnection({ protocol, url = "", useRelay, personalFor, onClose }: NewConnectionProps): VNode {
   const { me, folders: all } = useWorkspace();
   const { folderKey: current } = useFolder();
-  const blank = { name: "", clientId: "", clientSecret: "", scope: "", issuer: "" };
+  const blank = {
+    name: "",
+    clientId: "",
+    clientSecret: "",
+    scope: "",
+    resource: "",
+    issuer: "",
+    tokenUrl: "",
+    authorizationUrl: "",
+    grant: "",
+  };
   const form = useForm({ ...blank, url, useRelay, folderKey: current, kind: protocol ?? "mcp" });
   const [signIn, setSignIn] = useState<SignIn>();
 
@@ -58,6 +73,22 @@ export function NewConnection({ protocol, url = "", useRelay, personalFor, onClo
     return <SignInDialog signIn={signIn} onSignedIn={onClose} onCancel={giveUp} />;
   }
   const kinds = Object.entries(protocols).map(([key, { title }]): Option => [key, title]);
+  const isMachine = form.values.grant === "client-credentials";
+  const clientFields = (
+    <>
+      <TextField
+        name="clientId"
+        label="Client ID"
+        isRequired={isMachine}
+        hint={
+          isMachine
+            ? undefined
+            : `Only if the OAuth server does not register clients itself. The redirect URI is ${me.publicUrl}${signInRedirectPath}`
+        }
+      />
+      <TextField name="clientSecret" label="Client secret" kind="secret" isRequired={isMachine} />
+    </>
+  );
   const folders = all.filter(canEdit).map(({ Key, FullyQualifiedName }): Option => [Key, FullyQualifiedName]);
   return (
     <FormModal
@@ -88,16 +119,19 @@ export function NewConnection({ protocol, url = "", useRelay, personalFor, onClo
             options={folders}
             hint="Its editors can attach the connection."
           />
+          <SelectField name="grant" label="Grant" options={grantOptions} />
+          {isMachine && clientFields}
         </>
       )}
       <Advanced>
-        <TextField
-          name="clientId"
-          label="Client ID"
-          hint={`Only if the OAuth server does not register clients itself. The redirect URI is ${me.publicUrl}${signInRedirectPath}`}
-        />
-        <TextField name="clientSecret" label="Client secret" kind="secret" />
+        {!isMachine && clientFields}
         <TextField name="scope" label="Scope" hint="By default, what the server asks for." />
+        <TextField
+          name="resource"
+          label="Resource"
+          kind="code"
+          hint="By default, what the server advertises. Entra wants its api:// name, or none."
+        />
         {!personalFor && (
           <>
             <TextField
@@ -105,6 +139,13 @@ export function NewConnection({ protocol, url = "", useRelay, personalFor, onClo
               label="Issuer"
               kind="code"
               hint="The OAuth server, if the server does not name it."
+            />
+            {!isMachine && <TextField name="authorizationUrl" label="Authorization URL" kind="code" />}
+            <TextField
+              name="tokenUrl"
+              label="Token URL"
+              kind="code"
+              hint="If the OAuth server publishes no metadata."
             />
             <RelayField />
           </>

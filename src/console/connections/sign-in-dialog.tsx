@@ -20,7 +20,8 @@ export function SignInDialog({ signIn: { connection, authUrl }, onSignedIn, onCa
   const [failure, setFailure] = useState<Failure>();
   useEffect(() => {
     const waiting = new AbortController();
-    open(authUrl, "_blank", "popup,noopener,noreferrer,width=560,height=720");
+    // Client credentials need no browser.
+    if (authUrl) open(authUrl, "_blank", "popup,noopener,noreferrer,width=560,height=720");
     awaitSignIn(connection, waiting.signal).then(
       (signedIn) => {
         reloadViews();
@@ -37,18 +38,20 @@ export function SignInDialog({ signIn: { connection, authUrl }, onSignedIn, onCa
         {failure ? (
           <FailureNotice failure={failure} />
         ) : (
-          <>
-            <p class="waiting" role="status">
-              <span class="spinner" /> Waiting for you to sign in at {new URL(authUrl).host}…
-            </p>
-            <p class="muted">
-              If no window opened,{" "}
-              <a href={authUrl} target="_blank" rel="noopener noreferrer">
-                open the sign-in page
-              </a>
-              .
-            </p>
-          </>
+          authUrl && (
+            <>
+              <p class="waiting" role="status">
+                <span class="spinner" /> Waiting for you to sign in at {new URL(authUrl).host}…
+              </p>
+              <p class="muted">
+                If no window opened,{" "}
+                <a href={authUrl} target="_blank" rel="noopener noreferrer">
+                  open the sign-in page
+                </a>
+                .
+              </p>
+            </>
+          )
         )}
       </div>
       <div class="sheet-foot">

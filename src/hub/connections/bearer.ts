@@ -1,13 +1,16 @@
 import { remedy } from "../../api/remedies.ts";
 import type { ConnectionTargetKind } from "../../api/routes/connections.ts";
 import { Failure } from "../../diagnostics/failure.ts";
+import { scrub } from "../../diagnostics/scrub.ts";
 import type { Fetch, FetchOptions } from "../../net/fetch.ts";
 import type { Tokens } from "../../oauth/client.ts";
+import { challengeOf } from "../../oauth/scopes.ts";
 import type { Hub } from "../hub.ts";
 import type { Store } from "../store/store.ts";
 import { isBoundTo } from "./default-connection.ts";
-import { readConnection, type StoredConnection } from "./records.ts";
+import { isRenewable, readConnection, type StoredConnection } from "./records.ts";
 import { Renewals } from "./renewal.ts";
+import { noteMissingScope } from "./step-up.ts";
 
 export interface Credentialed {
   fetch: Fetch;
@@ -42,10 +45,15 @@ export async function withBearer(hub: Hub, assignment: Assignment, plain: Creden
     headers.set("authorization", `Bearer ${access}`);
     return send(url, { ...options, headers });
   };
-  const isRefused = async (response: Response): Promise<boolean> => {
-    if (response.status !== 401 || URL.parse(response.url)?.origin !== origin) return false;
+  /** Whether another token might do. Throws if only a sign-in with more scopes would. */
+  const isRefused = async (response: Response, { connection }: CachedConnection): Promise<boolean> => {
+    const { status } = response;
+    if ((status !== 401 && status !== 403) || URL.parse(response.url)?.origin !== origin) return false;
+    const { lacksScope, scope } = challengeOf(response.headers);
+    if (status === 403 && !lacksScope) return false;
     await response.body?.cancel();
-    return true;
+    if (!lacksScope) return true;
+    throw signInRequired(connection, await noteMissingScope(hub.store, connection, scope && scrub(scope, secrets)));
   };
 
   const fetch: Fetch = async (url, options = {}) => {
@@ -55,9 +63,9 @@ export async function withBearer(hub: Hub, assignment: Assignment, plain: Creden
     let tokens = await freshTokens(hub, cached);
     for (let attempt = 1; ; attempt++) {
       const response = await sendWith(tokens, url, options);
-      if (!(await isRefused(response))) return response;
+      if (!(await isRefused(response, cached))) return response;
       // The first replacement may be a token that another process got earlier, and may be stale too.
-      const isLast = !tokens.refresh || (attempt > 1 && tokens.askedAt >= startedAt) || attempt === 3;
+      const isLast = !isRenewable(cached.connection) || (attempt > 1 && tokens.askedAt >= startedAt) || attempt === 3;
       if (isLast) throw signInRequired(cached.connection, "The server does not accept its token.");
       tokens = await renewed(hub, cached, tokens);
     }
@@ -90,8 +98,8 @@ function cachedConnection(store: Store, assignment: Assignment): Promise<CachedC
 
 async function freshTokens(hub: Hub, cached: CachedConnection): Promise<Tokens> {
   const tokens = tokensOf(cached.connection);
-  const { renewAt = Infinity, expiresAt = Infinity, refresh } = tokens;
-  if (Date.now() < (refresh ? renewAt : expiresAt)) return tokens;
+  const { renewAt = Infinity, expiresAt = Infinity } = tokens;
+  if (Date.now() < (isRenewable(cached.connection) ? renewAt : expiresAt)) return tokens;
   try {
     const newer = await renewed(hub, cached, tokens);
     // Another process may have made them long ago.

@@ -1,22 +1,17 @@
 import type * as v from "valibot";
 import { type connectionRoutes, connectorKeys } from "../../api/routes/connections.ts";
 import { invalidField } from "../../diagnostics/failure.ts";
-import type { Fetch } from "../../net/fetch.ts";
-import { discover, type OAuthHints } from "../../oauth/discovery.ts";
 import type { Caller } from "../access/caller.ts";
 import type { Hub } from "../hub.ts";
-import { approveUrls, TrustChain } from "../outbound/destination.ts";
-import { agentBase, signInHints } from "../registry/agent-card.ts";
-import { fetchCard } from "../registry/fetch-card.ts";
-import type { Store } from "../store/store.ts";
+import { approveUrls } from "../outbound/destination.ts";
+import { agentBase } from "../registry/agent-card.ts";
 import { now } from "../store/tables.ts";
-import { readConnection, type StoredConnection, writeConnection } from "./records.ts";
-import { prepareSignIn } from "./sign-in.ts";
+import type { Setup, StoredConnection } from "./records.ts";
+import { discoverSetup, lenderFor, rediscover } from "./setup.ts";
+import { type StartedSignIn, startSignIn } from "./sign-in.ts";
 import { type ConnectionTarget, findTarget } from "./targets.ts";
 
 type NewConnection = v.InferOutput<typeof connectionRoutes.create.body>;
-
-type Setup = Pick<StoredConnection, "url" | "destination" | "guard" | "givenClient">;
 
 const urlFields = ["url", "issuer", "authorizationUrl", "tokenUrl", "registrationUrl"] as const;
 
@@ -26,18 +21,17 @@ export async function createConnection(
   caller: Caller,
   folderKey: string,
   given: NewConnection,
-): Promise<{ connection: StoredConnection; authUrl: string }> {
+): Promise<StartedSignIn> {
   checkFieldCombinations(given);
   const { connectorKey, attachTo, personal = false } = given;
   if (!personal || namesUrls(given)) caller.requireIn("edit", folderKey);
   const kind = connectorKey === connectorKeys.a2a ? "agents" : "servers";
   const target = attachTo === undefined ? undefined : await findTarget(hub.store, kind, folderKey, attachTo);
-  const borrowed =
-    personal && !namesUrls(given) && !given.clientId ? await setupOfDefault(hub.store, target) : undefined;
-  const setup = borrowed ?? (await findSetup(hub, caller, given, target));
+  const lender = personal && !namesUrls(given) && !given.clientId ? await lenderFor(hub.store, target) : undefined;
+  const setup = await (lender ? rediscover(hub, lender, target, given) : findSetup(hub, caller, given, target));
+  const madeFor = target && ({ kind, id: target.id } as const);
   const draft: StoredConnection = {
     ...setup,
-    guard: { ...setup.guard, scope: given.scope ?? setup.guard.scope },
     id: crypto.randomUUID(),
     folderKey,
     name: given.name ?? (target?.slug ?? new URL(setup.url).host) + (personal ? `-${caller.userName}` : ""),
@@ -45,23 +39,12 @@ export async function createConnection(
     state: "Pending",
     ownerId: caller.userId,
     isPersonal: personal,
-    attachTo: target && { kind, id: target.id },
+    madeFor,
+    attachTo: madeFor,
     createdAt: now(),
     updatedAt: now(),
   };
-  const { signIn, authUrl } = await prepareSignIn(hub, caller, draft, given);
-  return {
-    connection: await hub.store.write(caller, (transaction) => writeConnection(transaction, { ...draft, signIn })),
-    authUrl,
-  };
-}
-
-/** A personal connection reuses the default's OAuth server and client, so the user needs no client secret. */
-async function setupOfDefault(store: Store, target: ConnectionTarget | undefined): Promise<Setup | undefined> {
-  const shared = target?.connectionId ? await readConnection(store, target.connectionId) : undefined;
-  return (
-    shared && { url: shared.url, destination: shared.destination, guard: shared.guard, givenClient: shared.givenClient }
-  );
+  return startSignIn(hub, caller, setup, given.redirectUri, { id: draft.id, read: async () => draft });
 }
 
 async function findSetup(
@@ -78,21 +61,15 @@ async function findSetup(
     const url = given[field];
     if (url) trusted.push(...(await approveUrls(hub.store, mayBePrivate, field, { urls: [url], useRelay })));
   }
-  const url = agentBase(target?.urls[0] ?? given.url ?? "");
-  const chain = new TrustChain(hub, { useRelay, trustedHosts: trusted }, url);
-  const isNewAgent = !target && given.connectorKey === connectorKeys.a2a;
-  const hints = isNewAgent ? await hintsOfCard(chain.fetch, given.url ?? url) : target?.hints;
-  const guard = await discover(chain.fetch, url, given, hints);
-  const { tokenUrl, registrationUrl, revocationUrl } = guard.authority;
-  for (const endpoint of [tokenUrl, registrationUrl, revocationUrl]) await chain.named(endpoint);
-  const { origin, pathname } = new URL(url);
-  const givenClient = given.clientId ? { id: given.clientId, secret: given.clientSecret } : undefined;
-  return { url: origin + pathname, destination: chain.destination, guard, givenClient };
-}
-
-/** A card that is missing, or itself needs a sign-in, leaves the OAuth server to discovery. */
-function hintsOfCard(fetch: Fetch, url: string): Promise<OAuthHints | undefined> {
-  return fetchCard(fetch, url).then(signInHints, () => undefined);
+  const { issuer, authorizationUrl, tokenUrl, registrationUrl, scope, resource, clientId, clientSecret } = given;
+  const draft = {
+    url: agentBase(target?.urls[0] ?? given.url ?? ""),
+    destination: { useRelay, trustedHosts: trusted },
+    given: { issuer, authorizationUrl, tokenUrl, registrationUrl, scope, resource },
+    givenClient: clientId ? { id: clientId, secret: clientSecret } : undefined,
+    isMachine: given.grant === "client-credentials",
+  };
+  return discoverSetup(hub, draft, target);
 }
 
 function namesUrls(given: NewConnection): boolean {
@@ -107,6 +84,7 @@ function checkFieldCombinations({
   clientSecret,
   authorizationUrl,
   tokenUrl,
+  grant,
 }: NewConnection): void {
   if (url === undefined && attachTo === undefined)
     throw invalidField("url", "is required, unless a server or agent gives it.");
@@ -115,5 +93,8 @@ function checkFieldCombinations({
   }
   if (clientSecret && !clientId) throw invalidField("clientId", "is required with a client secret.");
   if (authorizationUrl && !tokenUrl) throw invalidField("tokenUrl", "is required with an authorization URL.");
-  if (tokenUrl && !authorizationUrl) throw invalidField("authorizationUrl", "is required with a token URL.");
+  if (grant === "client-credentials") {
+    if (!clientSecret)
+      throw invalidField(clientId ? "clientSecret" : "clientId", "is required for the client credentials grant.");
+  } else if (tokenUrl && !authorizationUrl) throw invalidField("authorizationUrl", "is required with a token URL.");
 }

@@ -6,9 +6,10 @@ import type { Caller } from "../access/caller.ts";
 import type { Hub } from "../hub.ts";
 import { fetchFor } from "../outbound/destination.ts";
 import type { Actor, Store } from "../store/store.ts";
-import { findConnection, type StoredConnection, writeConnection } from "./records.ts";
+import { findConnection, isRenewable, type StoredConnection } from "./records.ts";
 import { Renewals } from "./renewal.ts";
-import { prepareSignIn, type SignInOptions } from "./sign-in.ts";
+import { nextSetup, type SignInOptions } from "./setup.ts";
+import { type StartedSignIn, startSignIn } from "./sign-in.ts";
 
 export function maySee(caller: Caller, { isPersonal, ownerId, folderKey }: StoredConnection): boolean {
   return isPersonal ? caller.mayActFor(ownerId) : caller.may("edit", folderKey);
@@ -26,19 +27,19 @@ export async function signInAgain(
   caller: Caller,
   connection: StoredConnection,
   options: SignInOptions,
-): Promise<{ connection: StoredConnection; authUrl: string }> {
+): Promise<StartedSignIn> {
   if (belongsToAnotherUser(caller, connection)) throw notTheirs();
-  const { signIn, authUrl } = await prepareSignIn(hub, caller, connection, options);
-  const waiting = await hub.store.write(caller, async (transaction) =>
-    writeConnection(transaction, { ...(await findConnection(hub.store, connection.id, transaction.db)), signIn }),
-  );
-  return { connection: waiting, authUrl };
+  const setup = await nextSetup(hub, connection, options);
+  return startSignIn(hub, caller, setup, options.redirectUri, {
+    id: connection.id,
+    read: (db) => findConnection(hub.store, connection.id, db),
+  });
 }
 
 /** Renewing its tokens is the one proof that the OAuth server still honours a connection. */
 export async function ping(hub: Hub, caller: Caller, connection: StoredConnection): Promise<Ping> {
   const tokens = connection.grant?.tokens;
-  const isDue = tokens && (tokens.refresh !== undefined || (tokens.expiresAt ?? Infinity) <= Date.now());
+  const isDue = tokens && (isRenewable(connection) || (tokens.expiresAt ?? Infinity) <= Date.now());
   const isTried = isDue && !belongsToAnotherUser(caller, connection);
   const { state, problem } = isTried ? await hub.service(Renewals).renew(connection.id, tokens.serial) : connection;
   if (state !== "Enabled") return { status: state, message: problem ?? "Nobody has signed in yet." };
@@ -71,7 +72,7 @@ export async function deleteConnection(hub: Hub, actor: Actor, id: string): Prom
     return connection;
   });
   // With a client that several connections share, an OAuth server may revoke all that one person granted it.
-  if (!grant || givenClient) return;
+  if (!grant || givenClient || grant.client.isShared) return;
   await fetchFor(hub, destination)
     .then((fetch) => revokeTokens({ ...guard, fetch, client: grant.client }, grant.tokens))
     .catch((error) => hub.log.warn(`The tokens of '${name}' are deleted, but were not revoked: ${messageOf(error)}`));

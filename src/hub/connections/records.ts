@@ -1,7 +1,7 @@
 import type { Connection, ConnectionTargetKind } from "../../api/routes/connections.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import type { OAuthClient, Tokens } from "../../oauth/client.ts";
-import type { ProtectedResource } from "../../oauth/discovery.ts";
+import type { OAuthHints, ProtectedResource } from "../../oauth/discovery.ts";
 import type { Destination } from "../registry/registrations.ts";
 import type { Db, Store, Transaction } from "../store/store.ts";
 import { now, type Tables } from "../store/tables.ts";
@@ -20,13 +20,27 @@ export interface StoredConnection extends Sealed {
   updatedAt: string;
 }
 
-interface Sealed {
+/** Where a connection signs in, and as which client. */
+export interface Setup {
   /** The URL of the server or agent that it is for. */
   url: string;
   destination: Destination;
   guard: ProtectedResource;
-  /** A client that the user registered. Without one, each sign-in registers its own. */
+  /** A client that the user registered. Without one, each sign-in chooses its own. */
   givenClient?: OAuthClient;
+  /** What the user gave in place of discovery. Missing in a connection of format 1. */
+  given?: OAuthHints;
+  /** Whether it uses the client credentials grant, with no person and no browser. */
+  isMachine?: boolean;
+  /** Whether it is a personal one that uses the default connection's client. */
+  borrowsClient?: boolean;
+}
+
+interface Sealed extends Setup {
+  /** The server or agent that gave its URL. */
+  madeFor?: { kind: ConnectionTargetKind; id: string };
+  /** Scopes that the server has refused requests for. The next sign-in asks for them too. */
+  neededScope?: string;
   /** The server or agent to attach it to when the first sign-in succeeds. */
   attachTo?: { kind: ConnectionTargetKind; id: string };
   signIn?: PendingSignIn;
@@ -43,7 +57,8 @@ export interface PendingSignIn {
   verifier: string;
   redirectUri: string;
   client: OAuthClient;
-  scope?: string;
+  /** Replaces the connection's only on success: until then, the old tokens are renewed where they came from. */
+  setup?: Setup;
   startedBy: string;
   expiresAt: number;
 }
@@ -53,6 +68,11 @@ export interface Grant {
   id: string;
   client: OAuthClient;
   tokens: Tokens;
+}
+
+/** Whether it can get a new token with nobody's help. */
+export function isRenewable({ isMachine, grant }: StoredConnection): boolean {
+  return isMachine || grant?.tokens.refresh !== undefined;
 }
 
 export async function readConnection(

@@ -1,12 +1,12 @@
 import { Failure } from "../../diagnostics/failure.ts";
 import { jsonTimeoutMs } from "../../net/fetch-json.ts";
-import { requestTokens } from "../../oauth/client.ts";
+import { requestMachineTokens, requestTokens } from "../../oauth/client.ts";
 import { OAuthRefusal } from "../../oauth/errors.ts";
 import type { Hub, Service } from "../hub.ts";
 import { fetchFor } from "../outbound/destination.ts";
 import { system } from "../store/store.ts";
 import { now } from "../store/tables.ts";
-import { findConnection, type Grant, type StoredConnection, writeConnection } from "./records.ts";
+import { findConnection, type Grant, isRenewable, type StoredConnection, writeConnection } from "./records.ts";
 
 /** Longer than a request can take, so a lease runs out only when its holder has died. */
 const leaseMs = jsonTimeoutMs + 10_000;
@@ -55,11 +55,14 @@ export class Renewals implements Service {
 
   async #renew(leased: StoredConnection, grant: Grant): Promise<StoredConnection> {
     const { refresh } = grant.tokens;
-    if (!refresh) return this.#release(leased, expired("Its token ran out, and came with no way to renew it."));
+    if (!isRenewable(leased))
+      return this.#release(leased, expired("Its token ran out, and came with no way to renew it."));
     try {
       const fetch = await fetchFor(this.hub, leased.destination);
       const context = { ...leased.guard, fetch, client: grant.client };
-      const tokens = await requestTokens(context, "refresh_token", { refresh_token: refresh });
+      const tokens = await (refresh
+        ? requestTokens(context, "refresh_token", { refresh_token: refresh })
+        : requestMachineTokens(context));
       return await this.#release(leased, { grant: { ...grant, tokens } });
     } catch (error) {
       if (error instanceof OAuthRefusal) return this.#release(leased, expired(error.message));

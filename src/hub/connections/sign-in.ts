@@ -1,78 +1,103 @@
 import { signInRedirectPath } from "../../api/routes/connections.ts";
 import { isGuid } from "../../api/schema.ts";
-import { Failure } from "../../diagnostics/failure.ts";
-import { redeemCode, registerClient, startAuthorization, type Tokens } from "../../oauth/client.ts";
+import { Failure, invalidField } from "../../diagnostics/failure.ts";
+import { redeemCode, requestMachineTokens, startAuthorization, type Tokens } from "../../oauth/client.ts";
+import { offlineParameters } from "../../oauth/quirks.ts";
 import { type Caller, requireCaller } from "../access/caller.ts";
 import { hashToken } from "../access/tokens.ts";
 import type { Hub } from "../hub.ts";
 import { fetchFor } from "../outbound/destination.ts";
 import { configuration } from "../store/settings.ts";
-import { type Actor, type Db, type Store, system } from "../store/store.ts";
+import { type Db, type Store, system, type Transaction } from "../store/store.ts";
 import { now } from "../store/tables.ts";
+import { chooseClient } from "./client-identity.ts";
 import { isBoundTo } from "./default-connection.ts";
 import {
   findConnection,
+  type Grant,
   type PendingSignIn,
   readConnection,
+  type Setup,
   type StoredConnection,
   writeConnection,
 } from "./records.ts";
 import { type ConnectionTarget, targetById } from "./targets.ts";
 import { assign } from "./user-connections.ts";
 
-// The authorization code flow with PKCE. A pending sign-in is stored, so any replica can handle the redirect.
+// A person signs in by the authorization code flow with PKCE, and a machine by client credentials.
+// A pending sign-in is stored, so any replica can handle the redirect.
 
 const validMs = 15 * 60_000;
 
-export interface SignInOptions {
-  redirectUri?: string;
-  /** In place of the connection's own. */
-  scope?: string;
+export interface StartedSignIn {
+  connection: StoredConnection;
+  /** Missing for a machine, which is signed in already. */
+  authUrl?: string;
 }
 
-/** Builds the authorization URL. It works only after `signIn` has been saved with the connection. */
-export async function prepareSignIn(
+/** A connection that may not be stored yet. `read` gives it as it is in the transaction that will write it. */
+interface Subject {
+  id: string;
+  read(db: Db): Promise<StoredConnection>;
+}
+
+/** Signs a machine in, or saves a person's pending sign-in. If it fails, nothing is written. */
+export async function startSignIn(
   hub: Hub,
   caller: Caller,
-  connection: StoredConnection,
-  options: SignInOptions,
-): Promise<{ signIn: PendingSignIn; authUrl: string }> {
-  const { authority, resource } = connection.guard;
-  const scope = options.scope ?? connection.guard.scope;
-  const redirectUri = options.redirectUri ?? (await configuration(hub.store)).root + signInRedirectPath;
-  const fetch = await fetchFor(hub, connection.destination);
-  const client = connection.givenClient ?? (await registerClient({ fetch, authority }, { redirectUri, scope }));
-  // OpenID Connect ignores offline_access without it.
-  const prompt = scope?.split(" ").includes("offline_access") ? "consent" : undefined;
-  const request = { redirectUri, scope, prompt, statePrefix: `${connection.id}.` };
-  const { url, state, verifier } = await startAuthorization({ fetch, authority, resource, client }, request);
-  const pending = { id: crypto.randomUUID(), stateHash: hashToken(state), verifier, redirectUri, client, scope };
-  return { signIn: { ...pending, startedBy: caller.userId, expiresAt: Date.now() + validMs }, authUrl: url.href };
+  setup: Setup,
+  givenRedirectUri: string | undefined,
+  { id, read }: Subject,
+): Promise<StartedSignIn> {
+  const { store } = hub;
+  if (setup.isMachine) {
+    const grant = await machineGrant(hub, setup);
+    const target = await awaitedTarget(store, await read(store.db));
+    const connection = await store.change(caller, async (transaction) =>
+      enable(transaction, await read(transaction.db), setup, grant, target),
+    );
+    return { connection };
+  }
+  const { guard, destination } = setup;
+  const redirectUri = givenRedirectUri ?? (await configuration(store)).root + signInRedirectPath;
+  const client = await chooseClient(hub, setup, redirectUri);
+  const parameters = offlineParameters(guard.authority.authorizationUrl ?? "", guard.scope);
+  const { url, state, verifier } = await startAuthorization(
+    { ...guard, client, fetch: await fetchFor(hub, destination) },
+    { redirectUri, scope: guard.scope, parameters, statePrefix: `${id}.` },
+  );
+  const pending = { id: crypto.randomUUID(), stateHash: hashToken(state), verifier, redirectUri, client, setup };
+  const signIn = { ...pending, startedBy: caller.userId, expiresAt: Date.now() + validMs };
+  const connection = await store.write(caller, async (transaction) =>
+    writeConnection(transaction, { ...(await read(transaction.db)), signIn }),
+  );
+  return { connection, authUrl: url.href };
 }
 
 /** Takes the query of the OAuth server's redirect. A sign-in that fails leaves working tokens as they were. */
 export async function finishSignIn(hub: Hub, query: URLSearchParams): Promise<StoredConnection> {
-  const { connection, signIn } = await consumeState(hub.store, query.get("state") ?? "");
-  const { id, attachTo, folderKey, isPersonal } = connection;
-  const save = (actor: Actor, outcome: (current: StoredConnection, db: Db) => Promise<Partial<StoredConnection>>) =>
-    hub.store.change(actor, async (transaction) => {
-      const current = await findConnection(hub.store, id, transaction.db);
-      const later = current.signIn?.id === signIn.id ? undefined : current.signIn;
-      return writeConnection(transaction, { ...current, ...(await outcome(current, transaction.db)), signIn: later });
-    });
+  const { store } = hub;
+  const { connection, signIn } = await consumeState(store, query.get("state") ?? "");
+  const readFinished = async (db: Db): Promise<StoredConnection> => {
+    const current = await findConnection(store, connection.id, db);
+    return current.signIn?.id === signIn.id ? { ...current, signIn: undefined } : current;
+  };
   try {
-    const starter = await requireCaller(hub.store, { userId: signIn.startedBy });
-    starter.requireIn(isPersonal ? "use" : "edit", folderKey);
-    const grant = { id: signIn.id, client: signIn.client, tokens: await redeem(hub, connection, signIn, query) };
-    const target = attachTo && (await targetById(hub.store, attachTo.kind, attachTo.id));
-    return await save(starter, async ({ guard }, db) => {
-      if (target && isBoundTo(connection.url, target.urls)) await attach(db, connection, target);
-      const done = { attachTo: undefined, problem: undefined, leaseUntil: undefined };
-      return { ...done, state: "Enabled", grant, guard: { ...guard, scope: signIn.scope } };
-    });
+    const starter = await requireCaller(store, { userId: signIn.startedBy });
+    starter.requireIn(connection.isPersonal ? "use" : "edit", connection.folderKey);
+    const { url, destination, guard } = connection;
+    const { setup = { url, destination, guard }, client } = signIn;
+    const grant = { id: signIn.id, client, tokens: await redeem(hub, setup, signIn, query) };
+    const target = await awaitedTarget(store, connection);
+    return await store.change(starter, async (transaction) =>
+      enable(transaction, await readFinished(transaction.db), setup, grant, target),
+    );
   } catch (error) {
     const problem = error instanceof Failure ? error.message : "The hub met an unexpected fault.";
-    await save(system, async ({ grant }) => ({ problem, state: grant ? "Enabled" : "Failed" }));
+    await store.change(system, async (transaction) => {
+      const current = await readFinished(transaction.db);
+      return writeConnection(transaction, { ...current, problem, state: current.grant ? "Enabled" : "Failed" });
+    });
     throw error;
   }
 }
@@ -106,11 +131,44 @@ async function consumeState(
 
 async function redeem(
   hub: Hub,
-  { guard, destination }: StoredConnection,
+  { guard, destination }: Setup,
   { client, verifier, redirectUri }: PendingSignIn,
   query: URLSearchParams,
 ): Promise<Tokens> {
   return redeemCode({ ...guard, client, fetch: await fetchFor(hub, destination) }, query, { verifier, redirectUri });
+}
+
+async function machineGrant(hub: Hub, { guard, destination, givenClient: client }: Setup): Promise<Grant> {
+  if (!client?.secret) throw invalidField("clientSecret", "is required for the client credentials grant.");
+  const tokens = await requestMachineTokens({ ...guard, client, fetch: await fetchFor(hub, destination) });
+  return { id: crypto.randomUUID(), client, tokens };
+}
+
+/** The server or agent that is waiting for this connection, unless it has moved meanwhile. */
+async function awaitedTarget(store: Store, { attachTo, url }: StoredConnection): Promise<ConnectionTarget | undefined> {
+  const target = attachTo && (await targetById(store, attachTo.kind, attachTo.id));
+  return target && isBoundTo(url, target.urls) ? target : undefined;
+}
+
+async function enable(
+  transaction: Transaction,
+  current: StoredConnection,
+  setup: Setup,
+  grant: Grant,
+  target: ConnectionTarget | undefined,
+): Promise<StoredConnection> {
+  const enabled = await writeConnection(transaction, {
+    ...current,
+    ...setup,
+    state: "Enabled",
+    grant,
+    attachTo: undefined,
+    neededScope: undefined,
+    problem: undefined,
+    leaseUntil: undefined,
+  });
+  if (target) await attach(transaction.db, enabled, target);
+  return enabled;
 }
 
 async function attach(db: Db, { id, isPersonal, ownerId }: StoredConnection, target: ConnectionTarget): Promise<void> {

@@ -1,7 +1,6 @@
+import type { Card } from "../../api/agent-card.ts";
 import type { ConnectionTargetKind } from "../../api/routes/connections.ts";
 import { Failure } from "../../diagnostics/failure.ts";
-import type { OAuthHints } from "../../oauth/discovery.ts";
-import { signInHints } from "../registry/agent-card.ts";
 import { agentById, findAgent, type StoredAgent, urlsOf } from "../registry/agents.ts";
 import type { Destination } from "../registry/registrations.ts";
 import { findServer, type StoredServer, serverById } from "../registry/servers.ts";
@@ -17,7 +16,7 @@ export interface ConnectionTarget {
   urls: string[];
   destination: Destination;
   connectionId?: string;
-  hints?: OAuthHints;
+  card?: Card;
 }
 
 export async function findTarget(
@@ -58,6 +57,6 @@ function fromAgent({ id, slug, folderKey, connectionId, settings }: StoredAgent)
     connectionId,
     urls: urlsOf(settings),
     destination,
-    hints: signInHints(card),
+    card,
   };
 }

@@ -1,6 +1,6 @@
 import { problemResponse } from "../../api/problem.ts";
 import { hubOrganization, hubTenant } from "../../api/route.ts";
-import { signInRedirectPath } from "../../api/routes/connections.ts";
+import { clientDocumentPath, signInRedirectPath } from "../../api/routes/connections.ts";
 import { type HubDiscovery, hubDiscoveryPath, replicaPath } from "../../api/routes/hub.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { version } from "../../self.ts";
@@ -29,6 +29,10 @@ const atRoot = new Map<string, (incoming: Incoming) => Promise<Response>>([
     async () => Response.json({ organization: hubOrganization, tenant: hubTenant, version } satisfies HubDiscovery),
   ],
   [signInRedirectPath, async ({ hub, request }) => (await import("./oauth-redirect.ts")).takeRedirect(hub, request)],
+  [
+    clientDocumentPath,
+    async ({ hub }) => (await import("../connections/client-identity.ts")).clientDocument(hub.store),
+  ],
   ["/metrics", async ({ hub, identify }) => metrics(hub, await identify())],
 ]);
 

@@ -77,12 +77,12 @@ export function gatewayCard(card: Card, a2aUrl: string): Card {
   };
 }
 
-/** Where the card says that a person signs in. */
-export function signInHints(card: Card): OAuthHints | undefined {
+/** Where the card says that a person or a machine signs in. */
+export function signInHints(card: Card, grant: "authorizationCode" | "clientCredentials"): OAuthHints | undefined {
   const text = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined);
   for (const scheme of objectsIn(Object.values(card.securitySchemes ?? {}))) {
     const [details = scheme] = objectsIn([scheme.oauth2SecurityScheme, scheme.openIdConnectSecurityScheme]);
-    const [flow] = objectsIn([isRecord(details.flows) && details.flows.authorizationCode]);
+    const [flow] = objectsIn([isRecord(details.flows) && details.flows[grant]]);
     const metadataUrl = text(details.oauth2MetadataUrl ?? details.openIdConnectUrl);
     const issuer = metadataUrl?.replace(/\/\.well-known\/[^/]+/, "");
     const scope = Object.keys(flow?.scopes ?? {}).join(" ") || undefined;

@@ -1,8 +1,11 @@
 import { isProblem } from "../../api/problem.ts";
 import { Failure, messageOf } from "../../diagnostics/failure.ts";
 import { scrub } from "../../diagnostics/scrub.ts";
+import { jsonIn } from "../../formats/json.ts";
 import type { Fetch } from "../../net/fetch.ts";
+import { challengeOf } from "../../oauth/scopes.ts";
 import { Undelivered, UpstreamFailure } from "../failures.ts";
+import { errorCodes } from "../message.ts";
 
 /** A server that is reached over HTTP. */
 export interface Remote {
@@ -19,11 +22,30 @@ export const signInRequired = "SignInRequired";
 /** The statuses with which a server says that it does not know this session, revision or transport. */
 const unsupportedStatuses = new Set([400, 404, 405, 406, 415, 422]);
 
+/** The server refused the request's protocol version. `supported` is what it says that it takes. */
+export class VersionRefused extends Undelivered {
+  supported: unknown[] = [];
+}
+
 export function refusal(remote: Remote, response: Response, body: string): Failure {
   const { status } = response;
   const explained = remote.explain?.(response, body);
   if (explained) return explained;
   const evidence = scrub(errorMessageIn(body), remote.secrets).replace(/\s+/g, " ").trim().slice(0, 300);
+  const { lacksScope, scope } = challengeOf(response.headers);
+  if (lacksScope) {
+    const wanted = scope && `It wants '${scrub(scope, remote.secrets).slice(0, 300)}'.`;
+    return new UpstreamFailure(`The server's credentials lack a scope for this (HTTP ${status}).`, {
+      evidence: wanted ?? evidence,
+      reason: signInRequired,
+    });
+  }
+  const { error } = (jsonIn(body) ?? {}) as { error?: { code?: unknown; data?: { supported?: unknown } } };
+  if (status === 400 && error?.code === errorCodes.unsupportedVersion) {
+    const refused = new VersionRefused("The server answered HTTP 400.", { evidence });
+    refused.supported = [error.data?.supported].flat();
+    return refused;
+  }
   if (status === 401) {
     return new UpstreamFailure("The server wants other credentials (HTTP 401).", { evidence, reason: signInRequired });
   }

@@ -2,10 +2,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type Call, ownCall, ownInfo, type ServerDescription } from "../call.ts";
 import type { Cancellation } from "../cancellation.ts";
 import { silent } from "../failures.ts";
-import { argumentHeaders, encodeHeaders, routingHeaders } from "../headers.ts";
+import { annotationProblem, argumentHeaders, encodeHeaders, routingHeaders } from "../headers.ts";
 import { Json } from "../json.ts";
 import { codeOf, emptyResult, errorCodes, errorReply, type Reply, withMeta } from "../message.ts";
 import { changingLists, metaKeys, modernVersion, withoutTasks } from "../revisions.ts";
+import { VersionRefused } from "../transports/remote.ts";
 import type { Connection, RequestOptions } from "./connection.ts";
 import { ToolCache, type Tools } from "./tool-cache.ts";
 import type { Upstream, UpstreamOwner } from "./upstream.ts";
@@ -13,7 +14,13 @@ import { orTimeout, startingMs } from "./upstream.ts";
 
 /** Sends `server/discover`. Undefined if the server does not support our modern revision. */
 export async function discover(connection: Connection): Promise<ServerDescription | undefined> {
-  const { result } = await send(connection, ownCall("server/discover"), { silenceMs: startingMs(connection.limits) });
+  const ask = (): Promise<Reply> =>
+    send(connection, ownCall("server/discover"), { silenceMs: startingMs(connection.limits) });
+  const { result } = await ask().catch((error) => {
+    // A server may refuse a version that it lists, as during an upgrade behind a balancer. It is modern all the same.
+    if (error instanceof VersionRefused && error.supported.includes(modernVersion)) return ask();
+    throw error;
+  });
   if (!result?.get("supportedVersions")?.items.some((version) => version.string === modernVersion)) return undefined;
   const known = ["supportedVersions", "capabilities", "resultType", "ttlMs", "cacheScope"];
   return {
@@ -31,6 +38,8 @@ export class ModernUpstream implements Upstream {
   readonly tools = new ToolCache((call) => this.call(call));
   /** By resource URI, or `undefined` for the lists. */
   readonly #subscriptions = new Map<string | undefined, Cancellation>();
+  /** Why each tool that is left out of the list is, by name. */
+  readonly #invalidTools = new Map<string, string>();
 
   private constructor(
     private readonly connection: Connection,
@@ -53,12 +62,17 @@ export class ModernUpstream implements Upstream {
   }
 
   async call(call: Call): Promise<Reply> {
-    if (call.method !== "tools/call" || !this.connection.transport.takesHeaders) return send(this.connection, call);
+    if (!this.connection.transport.takesHeaders) return send(this.connection, call);
+    if (call.method === "tools/list") return this.#withoutInvalidTools(await send(this.connection, call));
+    if (call.method !== "tools/call") return send(this.connection, call);
+    const name = call.params.get("name")?.string ?? "";
     const attempt = async (listing: Promise<Tools>): Promise<Reply> => {
-      const tool = (await listing.catch(() => undefined))?.get(call.params.get("name")?.string ?? "");
+      const tool = (await listing.catch(() => undefined))?.get(name);
+      const problem = this.#invalidTools.get(name);
+      if (problem) return errorReply(errorCodes.invalidParams, `The server's tool '${name}' is invalid: ${problem}.`);
       return send(this.connection, call, { headers: argumentHeaders(tool, call.params) });
     };
-    const reply = await attempt(this.tools.known());
+    const reply = await attempt(this.#invalidTools.has(name) ? this.tools.current() : this.tools.known());
     // A mismatch is refused before the tool runs, and means that its schema has changed.
     return codeOf(reply) === errorCodes.headerMismatch ? attempt(this.tools.current()) : reply;
   }
@@ -82,6 +96,20 @@ export class ModernUpstream implements Upstream {
   close(): Promise<void> {
     for (const uri of this.#subscriptions.keys()) this.unsubscribe(uri);
     return this.connection.close();
+  }
+
+  #withoutInvalidTools(reply: Reply): Reply {
+    const { result } = reply;
+    if (!result || (this.#invalidTools.size === 0 && !result.text.includes("x-mcp-header"))) return reply;
+    const listed = result.get("tools")?.items ?? [];
+    const tools = listed.filter((tool) => {
+      const [name, problem] = [tool.get("name")?.string ?? "", annotationProblem(tool)];
+      if (!problem) this.#invalidTools.delete(name);
+      else if (!this.#invalidTools.has(name)) this.owner.log.warn(`The tool '${name}' is left out: ${problem}.`);
+      if (problem) this.#invalidTools.set(name, problem);
+      return !problem;
+    });
+    return tools.length === listed.length ? reply : { result: result.with({ tools }) };
   }
 
   /** Resolves when the server acknowledges or refuses. A stream that breaks after that is opened again. */

@@ -5,12 +5,24 @@ import { hubRoutes } from "../../../api/routes/hub.ts";
 import { openBrowser } from "../../../children/browser.ts";
 import type { Invocation, Outcome } from "../../../cli/command.ts";
 import { conflictingInput } from "../../../cli/input.ts";
+import { secretValue } from "../../../cli/secret-value.ts";
 import type { Client } from "../../../client/client.ts";
 import { isLoopback } from "../../../client/network.ts";
 import { listenForRedirect, type RedirectListener } from "../../../client/redirect-listener.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
 
 export const signInFlags = {
+  "client-id": { type: "string", valueHint: "id", description: "A client that you registered with the OAuth server" },
+  "client-secret": {
+    type: "string",
+    valueHint: "secret",
+    description: "Its secret; env.NAME reads a variable, and - stdin",
+  },
+  resource: {
+    type: "string",
+    valueHint: "uri",
+    description: "The resource indicator, or none to send none (default: what the server advertises)",
+  },
   scope: {
     type: "string",
     valueHint: "scopes",
@@ -29,24 +41,34 @@ type SignInInvocation = Invocation<FlagValues<typeof signInFlags>>;
 
 const pollMs = 400;
 
-/** Starts a sign-in, opens the browser and waits. The hub receives the redirect if it is serving; else this command does. */
-export async function signInWithBrowser(
+/** The fields that `create` and `sign-in` both send. */
+export async function signInFields(args: FlagValues<typeof signInFlags>): Promise<Record<string, string | undefined>> {
+  const { "client-id": clientId, "client-secret": secret, scope, resource } = args;
+  return { clientId, clientSecret: secret && (await secretValue(secret, "--client-secret")), scope, resource };
+}
+
+/**
+ * Starts a sign-in and, for a person, opens the browser and waits. The hub receives the redirect if it is serving; else
+ * this command does.
+ */
+export async function signIn(
   invocation: SignInInvocation,
   client: Client,
-  hasGivenClient: boolean,
+  { clientId, grant }: Pick<Connection, "clientId" | "grant">,
   start: (redirectUri: string | undefined) => Promise<SignIn>,
 ): Promise<Outcome> {
   const { args, progress, tell } = invocation;
   if (args["no-wait"] && args["redirect-uri"]) throw conflictingInput("--no-wait", "--redirect-uri");
   const { isServing, publicUrl } = await client.send(hubRoutes.me, {});
-  const here =
-    args["redirect-uri"] ?? (isServing || args["no-wait"] ? undefined : loopbackUri(publicUrl, hasGivenClient));
+  const needsListener = !isServing && !args["no-wait"] && grant !== "client-credentials";
+  const here = args["redirect-uri"] ?? (needsListener ? loopbackUri(publicUrl, clientId !== undefined) : undefined);
   const listener = here === undefined ? undefined : listenForRedirect(here);
   invocation.defer(() => listener?.close());
 
   progress("Asking the OAuth server");
   const { connection, authUrl } = await start(listener?.redirectUri);
   const { id } = connection;
+  if (!authUrl) return signedIn(connection);
   if (args["no-wait"]) {
     const first = isServing ? "Open" : `Start 'uip hub serve' at ${publicUrl}, then open`;
     return {
@@ -57,7 +79,10 @@ export async function signInWithBrowser(
   const ended = listener ? takeRedirect(invocation, client, id, listener, authUrl) : awaitHub(invocation, client, id);
   tell(`Sign in at ${authUrl}`);
   if (!args["no-browser"]) openBrowser(new URL(authUrl));
-  const { name, state } = await ended.catch((error) => Promise.reject(withRetryCommand(error, id)));
+  return signedIn(await ended.catch((error) => Promise.reject(withRetryCommand(error, id))));
+}
+
+function signedIn({ id, name, state }: Connection): Outcome {
   return { data: { ConnectionId: id, Name: name, State: state } };
 }
 

@@ -1,13 +1,12 @@
 import type { Flags } from "../../../api/flags.ts";
-import { connectionRoutes, connectorKeys } from "../../../api/routes/connections.ts";
+import { connectionRoutes, connectorKeys, grants } from "../../../api/routes/connections.ts";
 import { validate } from "../../../api/schema.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { conflictingInput, requireOne, withInput } from "../../../cli/input.ts";
-import { secretValue } from "../../../cli/secret-value.ts";
 import { requireHub } from "../../../client/client.ts";
 import { currentLogin } from "../../../client/current-login.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
-import { signInFlags, signInWithBrowser } from "./browser-sign-in.ts";
+import { signIn, signInFields, signInFlags } from "./browser-sign-in.ts";
 
 const sources = {
   url: {
@@ -23,11 +22,10 @@ const flags = {
   ...sources,
   personal: { type: "boolean", description: "Make it your own: nobody else's calls use it" },
   name: { type: "string", description: "Its name (default: the slug, or the URL's host; your own ends in your name)" },
-  "client-id": { type: "string", valueHint: "id", description: "A client that you registered with the OAuth server" },
-  "client-secret": {
+  grant: {
     type: "string",
-    valueHint: "secret",
-    description: "Its secret; env.NAME reads a variable, and - stdin",
+    options: grants,
+    description: "client-credentials signs in as the client itself, with no browser (default: authorization-code)",
   },
   issuer: { type: "string", valueHint: "url", description: "The OAuth server, in place of the one that is advertised" },
   "authorization-url": { type: "string", valueHint: "url", description: "With --token-url, in place of its metadata" },
@@ -59,8 +57,9 @@ export default defineCommand({
     "uip is connections create uipath-uipath-mcp --url https://example.com/mcp --folder-path Shared",
     "uip is connections create --mcp linear --personal --folder-path Shared",
     "uip is connections create --mcp github --client-id Iv1.abc --client-secret env.GITHUB_SECRET --folder-path Shared",
+    "uip is connections create --agent billing --grant client-credentials --client-id hub --client-secret env.SECRET --folder-path Shared",
   ],
-  blocks: (args) => !args["no-wait"],
+  blocks: (args) => !args["no-wait"] && args.grant !== "client-credentials",
   async run(invocation) {
     const { args } = invocation;
     requireHub(await currentLogin(invocation), "Creating a connection");
@@ -76,9 +75,8 @@ export default defineCommand({
         attachTo: args.mcp ?? args.agent,
         personal: args.personal,
         name: args.name,
-        clientId: args["client-id"],
-        clientSecret: args["client-secret"] && (await secretValue(args["client-secret"], "--client-secret")),
-        scope: args.scope,
+        grant: args.grant,
+        ...(await signInFields(args)),
         issuer: args.issuer,
         authorizationUrl: args["authorization-url"],
         tokenUrl: args["token-url"],
@@ -86,7 +84,7 @@ export default defineCommand({
         useRelay: args["use-relay"],
       });
       const { client, folderKey } = await connectToFolder(invocation);
-      return signInWithBrowser(invocation, client, body.clientId !== undefined, (redirectUri) =>
+      return signIn(invocation, client, body, (redirectUri) =>
         client.send(connectionRoutes.create, { folderKey, body: { ...body, redirectUri } }),
       );
     });

@@ -2,13 +2,15 @@ import { connectionRoutes } from "../../../api/routes/connections.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { requireHub } from "../../../client/client.ts";
 import { currentLogin } from "../../../client/current-login.ts";
-import { signInFlags, signInWithBrowser } from "./browser-sign-in.ts";
+import { signIn, signInFields, signInFlags } from "./browser-sign-in.ts";
 import { connectionArgs, findConnection } from "./connection.ts";
 
 export default defineCommand({
   meta: {
     description: "Sign in to a connection again (hub only)",
-    details: "Its id stays the same, and it keeps its old tokens until the new sign-in succeeds.",
+    details:
+      "Finds the OAuth server again, and also asks for the scopes that calls have lacked. Its id stays the same, and it " +
+      "keeps its old tokens until the new sign-in succeeds.",
   },
   effect: "writes",
   code: "ConnectionSignedIn",
@@ -18,9 +20,10 @@ export default defineCommand({
   async run(invocation) {
     requireHub(await currentLogin(invocation), "This command");
     const { client, connection } = await findConnection(invocation);
-    const { scope } = invocation.args;
-    return signInWithBrowser(invocation, client, connection.clientId !== undefined, (redirectUri) =>
-      client.send(connectionRoutes.signInAgain, { params: { id: connection.id }, body: { redirectUri, scope } }),
+    const fields = await signInFields(invocation.args);
+    const clientId = fields.clientId ?? connection.clientId;
+    return signIn(invocation, client, { ...connection, clientId }, (redirectUri) =>
+      client.send(connectionRoutes.signInAgain, { params: { id: connection.id }, body: { ...fields, redirectUri } }),
     );
   },
 });

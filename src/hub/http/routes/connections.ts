@@ -11,8 +11,8 @@ import {
   visibleConnection,
 } from "../../connections/manage.ts";
 import { fromRow, type StoredConnection } from "../../connections/records.ts";
-import { finishSignIn, isSigningIn } from "../../connections/sign-in.ts";
 import { usesOfConnection } from "../../connections/uses.ts";
+import { finishSignIn, isSigningIn, type StartedSignIn } from "../../connections/sign-in.ts";
 import { findFolder, rowsIn } from "../../folders/folders.ts";
 import { applyQuery } from "../../store/odata.ts";
 import type { Store } from "../../store/store.ts";
@@ -60,11 +60,7 @@ export const connections: Handlers<typeof connectionRoutes> = {
   },
 };
 
-async function toSignIn(
-  store: Store,
-  caller: Caller,
-  started: { connection: StoredConnection; authUrl: string },
-): Promise<SignIn> {
+async function toSignIn(store: Store, caller: Caller, started: StartedSignIn): Promise<SignIn> {
   return { connection: await toConnection(store, caller, started.connection), authUrl: started.authUrl };
 }
 
@@ -90,6 +86,9 @@ async function toConnection(store: Store, caller: Caller, connection: StoredConn
     usedBy: await usesOfConnection(store, caller, id),
     isSigningIn: isSigningIn(connection),
     clientId: connection.givenClient?.id,
+    grant: connection.isMachine ? "client-credentials" : "authorization-code",
+    scope: connection.guard.scope,
+    neededScope: connection.neededScope,
     problem: connection.signIn && !isSigningIn(connection) ? "The sign-in was not finished in time." : problem,
   };
 }

@@ -1,0 +1,121 @@
+import type * as v from "valibot";
+import type { connectionRoutes } from "../../api/routes/connections.ts";
+import { Failure, invalidField } from "../../diagnostics/failure.ts";
+import type { AuthorizationServer } from "../../oauth/authorization-server.ts";
+import type { OAuthClient } from "../../oauth/client.ts";
+import { discover, type OAuthHints, type ProtectedResource, withOfflineAccess } from "../../oauth/discovery.ts";
+import { joinScopes } from "../../oauth/scopes.ts";
+import type { Hub } from "../hub.ts";
+import { TrustChain } from "../outbound/destination.ts";
+import { signInHints } from "../registry/agent-card.ts";
+import type { Store } from "../store/store.ts";
+import { isBoundTo } from "./default-connection.ts";
+import { readConnection, type Setup, type StoredConnection } from "./records.ts";
+import { type ConnectionTarget, targetById } from "./targets.ts";
+
+// Where a connection signs in, and as which client. It is found again for each sign-in, since servers move.
+
+export type SignInOptions = v.InferOutput<typeof connectionRoutes.signInAgain.body>;
+
+/** Runs discovery, and trusts the hosts that it may. `known` stands if the server now names no OAuth server. */
+export async function discoverSetup(
+  hub: Hub,
+  draft: Omit<Setup, "guard">,
+  target: ConnectionTarget | undefined,
+  known?: ProtectedResource,
+): Promise<Setup> {
+  const { url, given = {}, givenClient, isMachine } = draft;
+  const chain = new TrustChain(hub, draft.destination, url);
+  const hints = target?.card && signInHints(target.card, isMachine ? "clientCredentials" : "authorizationCode");
+  const guard = await discover(chain.fetch, url, { given, hints, known, isMachine, hasClient: !!givenClient });
+  const { tokenUrl, registrationUrl, revocationUrl } = guard.authority;
+  for (const endpoint of [tokenUrl, registrationUrl, revocationUrl]) await chain.named(endpoint);
+  const { origin, pathname } = new URL(url);
+  return { ...draft, url: origin + pathname, destination: chain.destination, guard };
+}
+
+/** The default connection, whose OAuth server and client a personal one reuses, so the user needs no client secret. */
+export async function lenderFor(store: Store, target: ConnectionTarget | undefined): Promise<Setup | undefined> {
+  const shared = target?.connectionId ? await readConnection(store, target.connectionId) : undefined;
+  // A machine's client is not for people to sign in with.
+  return shared && !shared.isMachine ? { ...setupOf(shared), borrowsClient: true } : undefined;
+}
+
+/** The setup for a connection's next sign-in. */
+export async function nextSetup(hub: Hub, connection: StoredConnection, options: SignInOptions): Promise<Setup> {
+  const { madeFor, neededScope } = connection;
+  const found = madeFor && (await targetById(hub.store, madeFor.kind, madeFor.id));
+  const target = found && isBoundTo(connection.url, found.urls) ? found : undefined;
+  const lender = connection.borrowsClient ? await lenderFor(hub.store, target) : undefined;
+  const own = setupOf(connection);
+  // The default's client may have a new secret by now, or belong to a new OAuth server.
+  const lentAnew =
+    lender && (isSameServer(lender.guard, own.guard) ? { ...own, givenClient: lender.givenClient } : lender);
+  return rediscover(hub, lentAnew ?? own, target, { ...options, neededScope });
+}
+
+/** Asks for every scope that `before` had and the server has missed since, unless `options` name the scopes. */
+export async function rediscover(
+  hub: Hub,
+  before: Setup,
+  target: ConnectionTarget | undefined,
+  options: SignInOptions & { neededScope?: string },
+): Promise<Setup> {
+  const earlier = before.given ?? (await guessGiven(hub, before));
+  const { scope = earlier.scope, resource = earlier.resource } = options;
+  const givenClient = clientFor(before, options);
+  const borrowsClient = before.borrowsClient && givenClient === before.givenClient;
+  const given = { ...earlier, scope, resource };
+  const setup = await discoverSetup(hub, { ...before, given, givenClient, borrowsClient }, target, before.guard);
+  const { guard, isMachine } = setup;
+  if (!isSameServer(before.guard, guard)) {
+    if (givenClient && !options.clientId) throw clientLeftBehind(before.guard.authority, guard.authority);
+    return setup;
+  }
+  if (options.scope) return setup;
+  const needed = isMachine || scope ? options.neededScope : withOfflineAccess(options.neededScope, guard.authority);
+  return { ...setup, guard: { ...guard, scope: joinScopes(before.guard.scope, guard.scope, needed) } };
+}
+
+/** A connection of format 1 has no record of what its maker gave. Whatever discovery does not find must have been given. */
+async function guessGiven(hub: Hub, before: Setup): Promise<OAuthHints> {
+  const { scope, authority } = before.guard;
+  const { issuer, authorizationUrl, tokenUrl, registrationUrl } = authority;
+  const found = issuer && (await discoverSetup(hub, before, undefined).catch(() => undefined));
+  if (found && isSameServer(found.guard, before.guard)) {
+    return found.guard.authority.registrationUrl ? { scope } : { scope, registrationUrl };
+  }
+  if (found && !before.givenClient) return {};
+  // Metadata says more than endpoints do, such as how the client secret is sent.
+  return issuer && authority.authMethods
+    ? { scope, issuer }
+    : { scope, issuer, authorizationUrl, tokenUrl, registrationUrl };
+}
+
+function clientFor({ givenClient }: Setup, { clientId, clientSecret }: SignInOptions): OAuthClient | undefined {
+  if (!clientId && !clientSecret) return givenClient;
+  const id = clientId ?? givenClient?.id;
+  if (!id) throw invalidField("clientId", "is required with a client secret.");
+  return { id, secret: clientSecret };
+}
+
+function setupOf({ url, destination, guard, given, givenClient, isMachine, borrowsClient }: Setup): Setup {
+  return { url, destination, guard, given, givenClient, isMachine, borrowsClient };
+}
+
+function isSameServer(one: ProtectedResource, other: ProtectedResource): boolean {
+  return nameOf(one.authority) === nameOf(other.authority);
+}
+
+function nameOf({ issuer, tokenUrl }: AuthorizationServer): string {
+  return issuer ?? tokenUrl;
+}
+
+/** One OAuth server must never be sent the client secret of another. */
+function clientLeftBehind(from: AuthorizationServer, to: AuthorizationServer): Failure {
+  const move = `The server has moved from the OAuth server '${nameOf(from)}' to '${nameOf(to)}'`;
+  return new Failure("invalid_argument", `${move}, and the connection's client belongs to the first.`, {
+    reason: "MissingInput",
+    instructions: "Register an application at the second, and sign in with its --client-id and --client-secret.",
+  });
+}
