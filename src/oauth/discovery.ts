@@ -142,6 +142,7 @@ function requirePkce(authority: AuthorizationServer, { hasClient }: DiscoveryOpt
   const { issuer, authorizationUrl, pkceMethods } = authority;
   if (authorizationUrl && (pkceMethods?.includes("S256") ?? hasClient)) return authority;
   throw new Failure("upstream_failed", `The OAuth server '${issuer}' does not offer a browser sign-in with PKCE.`, {
+    action: { kind: "fill-in", fields: [authorizationUrl ? "clientId" : "grant"] },
     instructions: authorizationUrl
       ? "If it does and only its metadata is silent, register an application there and pass --client-id."
       : "If it is for machines, pass --grant client-credentials.",
@@ -154,8 +155,9 @@ function refuseOtherResource(resource: string, url: URL): void {
   const advertised = URL.parse(resource);
   if (advertised && slashed(url).startsWith(slashed(advertised))) return;
   throw new Failure("upstream_failed", `The server says that it is '${resource}', which is not where it was reached.`, {
-    instructions:
-      "Use that URL, if it is the server that you mean. If that is its name at the OAuth server, pass it as --resource.",
+    instructions: /^https?:/i.test(resource)
+      ? "Use that URL, if it is the server that you mean."
+      : "If you know that to be this server's name at its OAuth server, pass it as --resource.",
   });
 }
 

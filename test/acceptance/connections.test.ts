@@ -180,3 +180,18 @@ test("on a UiPath tenant: connections are listed and given to users, but not mad
     cleared: true,
   });
 });
+
+test("a machine signs in with client credentials, and gets a new token when the server refuses the old", async () => {
+  const client = { client_id: "robot", client_secret: "hush", redirect_uris: [], response_types: [] };
+  await using guarded = await startGuardedServer({ clients: [{ ...client, grant_types: ["client_credentials"] }] });
+  await using machine = await Machine.withHub();
+  await machine.data(`agenthub mcp create remote --name crm --uri ${guarded.url}`);
+  const create = "is connections create --mcp crm --grant client-credentials --client-id robot";
+  expect((await machine.run(create)).envelope.Message).toContain("--client-secret: is required");
+  expect(await machine.data(`${create} --client-secret -`, { stdin: "hush" })).toMatchObject({ State: "Enabled" });
+  expect(await whoami(machine)).toBe("robot");
+  guarded.oauth.revokeAccessTokens();
+  expect(await whoami(machine)).toBe("robot");
+  expect(await machine.data("is connections sign-in crm")).toMatchObject({ State: "Enabled" });
+  expect(guarded.oauth.grants).toEqual(Array(3).fill("client_credentials"));
+});

@@ -1,9 +1,12 @@
 import { describe, expect, spyOn, test } from "bun:test";
+import { agentRoutes } from "../../src/api/routes/agents.ts";
 import { connectionRoutes, connectorKeys } from "../../src/api/routes/connections.ts";
 import { remote } from "../../src/api/server-types/remote.ts";
+import { findConnection, writeConnection } from "../../src/hub/connections/records.ts";
 import { handlePublic } from "../../src/hub/http/app.ts";
 import { findServer } from "../../src/hub/registry/servers.ts";
 import { upstreamSpecOf } from "../../src/hub/servers/types/index.ts";
+import { system } from "../../src/hub/store/store.ts";
 import { now } from "../../src/hub/store/tables.ts";
 import { startApi } from "../support/api.ts";
 import { onEachDatabase, ownerOf, Site } from "../support/hubs.ts";
@@ -32,7 +35,7 @@ function startProvider({ firstLifetime = 3600 } = {}) {
   });
   const { url } = api;
   const answers: Record<string, () => Response> = {};
-  const resource = { resource: url, authorization_servers: [url] };
+  const resource: any = { resource: url, authorization_servers: [url] };
   const metadata: any = {
     issuer: url,
     authorization_endpoint: `${url}/authorize`,
@@ -62,6 +65,12 @@ async function openOn(site: Site) {
     redirect,
     register: (url: string) => send(remote.create, { folderKey, body: { name: "crm", uri: `${url}/mcp` } }),
     signIn: async (body = {}) => redirect((await start(body)).authUrl),
+    /** Signs in to the first connection again, and gives the query of the authorization URL. */
+    async signInAgain(body = {}, index = 0, sender = send) {
+      const { id } = (await send(connectionRoutes.list, { folderKey }))[index];
+      const { authUrl } = await sender(connectionRoutes.signInAgain, { params: { id }, body });
+      return { authUrl, query: authUrl && queryOf(authUrl), finish: () => redirect(authUrl) };
+    },
     stateOf: async () => (await send(connectionRoutes.list, { folderKey }))[0]?.state,
     async reach() {
       const reach: any = await upstreamSpecOf(hub, await findServer(hub.store, folderKey, "crm"), await ownerOf(hub));
@@ -70,6 +79,17 @@ async function openOn(site: Site) {
     member: (name: string, role: string) => addMember(opened, name, role),
   };
 }
+
+const queryOf = (url: string) => Object.fromEntries(new URL(url).searchParams);
+const formOf = ({ text }) => Object.fromEntries(new URLSearchParams(text));
+const machine = { grant: "client-credentials", clientId: "robot", clientSecret: "hush" };
+const lacking = (scope: string) => () =>
+  new Response(null, {
+    status: 403,
+    headers: {
+      "www-authenticate": `Bearer error_description="No scope=admin here", error="insufficient_scope", scope="${scope}"`,
+    },
+  });
 
 async function later<Result>(seconds: number, work: () => Promise<Result>) {
   const clock = spyOn(Date, "now").mockImplementation(
@@ -96,6 +116,29 @@ onEachDatabase((newSite) => {
 
     const queries = spyOn(first.hub.store.db, "selectFrom");
     expect([await reaches[0].call(), queries.mock.calls]).toEqual([200, []]);
+  });
+
+  test("a machine's token is replaced once for all callers, and a scope that one replica misses is asked for by another", async () => {
+    using provider = startProvider({ firstLifetime: 0.001 });
+    await using site = await newSite();
+    const first = await openOn(site);
+    const second = site.databaseUrl ? await openOn(site) : first;
+    provider.metadata.scopes_supported = ["offline_access"];
+    provider.resource.scopes_supported = ["read"];
+    delete provider.metadata.authorization_endpoint;
+    await first.register(provider.url);
+    expect((await failureOf(first.start())).details.instructions).toContain("--grant client-credentials");
+    expect(await first.start(machine)).toEqual({ connection: expect.objectContaining({ state: "Enabled" }) });
+    await second.hub.store.driver.catchUp?.();
+    const reaches = [await first.reach(), await second.reach()];
+    expect(await Promise.all(reaches.flatMap(({ call }) => [call(), call()]))).toEqual([200, 200, 200, 200]);
+    const form = { grant_type: "client_credentials", scope: "read", resource: provider.url };
+    expect(provider.tokenRequests().map(formOf)).toEqual([form, form]);
+
+    provider.answers["/mcp"] = lacking("write");
+    await failureOf(reaches[0].call());
+    await second.signInAgain();
+    expect(formOf(provider.tokenRequests().at(-1)).scope).toBe("read write");
   });
 
   test("the lease of a process that died is waited out", async () => {
@@ -202,6 +245,172 @@ describe("with one hub", () => {
       );
     },
   );
+
+  withProvider("Entra: silent on PKCE, and a resource that is its own name or none", async (provider, hub) => {
+    delete provider.metadata.code_challenge_methods_supported;
+    provider.resource.resource = "api://app";
+    expect((await failureOf(hub.start({ clientId: "app" }))).details.instructions).toContain("--resource");
+    const { authUrl } = await hub.start({ clientId: "app", resource: "api://app" });
+    expect(queryOf(authUrl)).toMatchObject({ resource: "api://app", code_challenge_method: "S256" });
+    await hub.redirect(authUrl);
+    await (await hub.signInAgain({ resource: "none" })).finish();
+    await later(3601, async () => (await hub.reach()).call());
+    expect(provider.tokenRequests().map((one) => formOf(one).resource)).toEqual(["api://app", undefined, undefined]);
+    const again = await hub.signInAgain();
+    expect(again.query.resource).toBeUndefined();
+    const refused = await hub.redirect(again.authUrl, { code: "", error: "invalid_target" });
+    expect(await refused.text()).toContain("--resource none");
+
+    provider.metadata.code_challenge_methods_supported = ["plain"];
+    expect((await failureOf(hub.signInAgain())).message).toContain("PKCE");
+  });
+
+  withProvider("Google is asked for offline access in its own way", async (provider, hub) => {
+    const scope = "https://www.googleapis.com/auth/calendar";
+    provider.resource.scopes_supported = [scope, "offline_access"];
+    expect(queryOf((await hub.start()).authUrl)).toMatchObject({ access_type: "offline", prompt: "consent", scope });
+  });
+
+  withProvider("an agent's card leads a person or a machine to Auth0", async (provider, hub) => {
+    const { url, metadata, answers } = provider;
+    Object.assign(metadata, { issuer: `${url}/`, mfa_challenge_endpoint: `${url}/mfa/challenge` });
+    answers["/.well-known/oauth-protected-resource"] = () => new Response(null, { status: 404 });
+    const scheme = {
+      type: "oauth2",
+      oauth2MetadataUrl: `${url}/.well-known/oauth-authorization-server`,
+      flows: { authorizationCode: { scopes: { chat: "" } }, clientCredentials: { scopes: { batch: "" } } },
+    };
+    answers["/.well-known/agent-card.json"] = () => Response.json({ name: "A", url, securitySchemes: { scheme } });
+    await hub.send(agentRoutes.create, { folderKey: hub.shared, body: { name: "agent", agentCardUrl: url } });
+    const agent = { connectorKey: connectorKeys.a2a, attachTo: "agent" };
+    const { authUrl } = await hub.start(agent);
+    expect([queryOf(authUrl).scope, queryOf(authUrl).audience]).toEqual(["chat", undefined]);
+    expect((await hub.redirect(authUrl, { iss: `${url}/` })).status).toBe(200);
+
+    const { connection } = await hub.start({ ...agent, ...machine });
+    expect(formOf(provider.tokenRequests().at(-1))).toMatchObject({ scope: "batch", audience: url });
+    const saved = await hub.send(agentRoutes.get, { folderKey: hub.shared, params: { slug: "agent" } });
+    expect(saved.connectionId).toBe(connection.id);
+  });
+
+  withProvider("a missing scope is named, and the next sign-in adds it to the old ones", async (provider, hub) => {
+    await hub.signIn({ scope: "profile read" });
+    const { call } = await hub.reach();
+    provider.answers["/mcp"] = lacking("read notes:write");
+    const { message, details } = await failureOf(call());
+    expect([message, details.reason]).toEqual([expect.stringContaining("scope 'notes:write'"), "SignInRequired"]);
+    expect([await hub.stateOf(), provider.tokenRequests().length]).toEqual(["Enabled", 1]);
+    const { query, finish } = await hub.signInAgain();
+    expect(query.scope).toBe("profile read notes:write");
+    await finish();
+    expect((await failureOf(call())).message).toContain("was not granted it");
+    expect((await hub.signInAgain({ scope: "read" })).query.scope).toBe("read");
+
+    provider.answers["/mcp"] = () => new Response(null, { status: 403 });
+    expect(await call()).toBe(403);
+  });
+
+  withProvider(
+    "a sign-in follows the server to another OAuth server, and the old tokens do not",
+    async (provider, hub) => {
+      using next = startProvider();
+      await hub.signIn();
+      provider.resource.authorization_servers = [next.url];
+      const { authUrl, finish } = await hub.signInAgain();
+      expect(authUrl).toStartWith(next.url);
+      expect(await later(3601, async () => (await hub.reach()).call())).toBe(200);
+      await finish();
+      expect(next.tokenRequests().map((one) => formOf(one).grant_type)).toEqual(["authorization_code"]);
+
+      provider.answers["/.well-known/oauth-protected-resource"] = () => new Response(null, { status: 503 });
+      expect((await hub.signInAgain()).authUrl).toStartWith(next.url);
+    },
+  );
+
+  withProvider(
+    "a given client stays with its OAuth server, and users follow the default's new one",
+    async (provider, hub) => {
+      using next = startProvider();
+      const bob = await hub.member("bob", "user");
+      await hub.signIn({ clientId: "app", clientSecret: "hush" });
+      await hub.redirect((await hub.start({ personal: true }, bob)).authUrl);
+      provider.resource.authorization_servers = [next.url];
+      for (const refused of [() => hub.signInAgain(), () => hub.signInAgain({}, 1, bob)])
+        expect((await failureOf(refused())).message).toContain(`moved from the OAuth server '${provider.url}'`);
+      await (await hub.signInAgain({ clientId: "new" })).finish();
+      await (await hub.signInAgain({}, 1, bob)).finish();
+      expect(next.tokenRequests().map((one) => [formOf(one).client_id, one.headers.get("authorization")])).toEqual(
+        Array(2).fill(["new", null]),
+      );
+    },
+  );
+
+  withProvider("a connection of format 1 keeps the issuer and scopes that it was given", async (provider, hub) => {
+    provider.metadata.issuer = `${provider.url}/`;
+    provider.resource.scopes_supported = ["read", "admin"];
+    const { connection, authUrl } = await hub.start({ issuer: `${provider.url}/`, scope: "read" });
+    await hub.redirect(authUrl);
+    const { store } = hub.hub;
+    const stored = await findConnection(store, connection.id);
+    await store.change(system, (change) =>
+      writeConnection(change, { ...stored, given: undefined, madeFor: undefined }),
+    );
+    for (const _ of [1, 2]) {
+      const { query, finish } = await hub.signInAgain();
+      expect([query.scope, (await finish()).status]).toEqual(["read", 200]);
+    }
+  });
+
+  withProvider("a hub with an https URL is known by its client ID metadata document", async (provider, hub) => {
+    Object.assign(provider.metadata, {
+      client_id_metadata_document_supported: true,
+      revocation_endpoint: `${provider.url}/revoke`,
+    });
+    const clientId = async () => queryOf((await hub.start()).authUrl).client_id;
+    expect(await clientId()).toBe("dynamic");
+    await hub.hub.store.change(system, ({ db }) =>
+      db.updateTable("hub").set({ public_url: "https://127.0.0.1" }).execute(),
+    );
+    // The OAuth server may not be able to reach a private address, so registration comes first there.
+    expect(await clientId()).toBe("dynamic");
+    delete provider.metadata.registration_endpoint;
+    const { authUrl, connection } = await hub.start();
+    const { client_id, redirect_uri } = queryOf(authUrl);
+    const served = await handlePublic(hub.hub, new Request(client_id, { headers: { host: "127.0.0.1" } }));
+    expect(await served.json()).toMatchObject({ client_id, client_name: "uip", redirect_uris: [redirect_uri] });
+    expect((await hub.redirect(authUrl)).status).toBe(200);
+
+    await hub.send(remote.update, {
+      folderKey: hub.shared,
+      params: { slug: "crm" },
+      body: { uri: `${provider.url}/mcp`, clearConnectionId: true },
+    });
+    await hub.send(connectionRoutes.delete, { params: { id: connection.id } });
+    expect(provider.requests.map(({ target }) => target)).not.toContain("/revoke");
+  });
+
+  withProvider("a machine's client is never lent, and a refused secret can be replaced", async (provider, hub) => {
+    const refuse = () => Response.json({ error: "invalid_client" }, { status: 401 });
+    provider.answers["/token"] = refuse;
+    expect([(await failureOf(hub.start(machine))).message, await hub.stateOf()]).toEqual([
+      expect.stringContaining("invalid_client"),
+      undefined,
+    ]);
+    delete provider.answers["/token"];
+    await hub.start({ ...machine, tokenUrl: `${provider.url}/token` });
+    const bob = await hub.member("bob", "user");
+    expect((await failureOf(hub.start({ personal: true, grant: machine.grant }, bob))).code).toBe("invalid_argument");
+    expect(queryOf((await hub.start({ personal: true }, bob)).authUrl).client_id).toBe("dynamic");
+
+    provider.answers["/token"] = refuse;
+    expect((await failureOf(later(3601, async () => (await hub.reach()).call()))).details.reason).toBe(
+      "SignInRequired",
+    );
+    delete provider.answers["/token"];
+    await hub.signInAgain({ clientSecret: "rotated" });
+    expect(provider.tokenRequests().at(-1).headers.get("authorization")).toBe(`Basic ${btoa("robot:rotated")}`);
+    expect(await (await hub.reach()).call()).toBe(200);
+  });
 
   withProvider("who may make and touch a connection", async (provider, hub) => {
     const [bob, eve] = [await hub.member("bob", "user"), await hub.member("eve", "editor")];

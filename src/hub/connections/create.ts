@@ -7,7 +7,7 @@ import { approveUrls } from "../outbound/destination.ts";
 import { agentBase } from "../registry/agent-card.ts";
 import { now } from "../store/tables.ts";
 import type { Setup, StoredConnection } from "./records.ts";
-import { discoverSetup, lenderFor, rediscover } from "./setup.ts";
+import { cardAt, discoverSetup, lenderFor, rediscover } from "./setup.ts";
 import { type StartedSignIn, startSignIn } from "./sign-in.ts";
 import { type ConnectionTarget, findTarget } from "./targets.ts";
 
@@ -28,7 +28,7 @@ export async function createConnection(
   const kind = connectorKey === connectorKeys.a2a ? "agents" : "servers";
   const target = attachTo === undefined ? undefined : await findTarget(hub.store, kind, folderKey, attachTo);
   const lender = personal && !namesUrls(given) && !given.clientId ? await lenderFor(hub.store, target) : undefined;
-  const setup = await (lender ? rediscover(hub, lender, target, given) : findSetup(hub, caller, given, target));
+  const setup = await (lender ? rediscover(hub, lender, target ?? {}, given) : findSetup(hub, caller, given, target));
   const madeFor = target && ({ kind, id: target.id } as const);
   const draft: StoredConnection = {
     ...setup,
@@ -69,7 +69,7 @@ async function findSetup(
     givenClient: clientId ? { id: clientId, secret: clientSecret } : undefined,
     isMachine: given.grant === "client-credentials",
   };
-  return discoverSetup(hub, draft, target);
+  return discoverSetup(hub, draft, target ?? cardAt(given.connectorKey, given.url));
 }
 
 function namesUrls(given: NewConnection): boolean {

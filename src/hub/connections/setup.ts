@@ -1,5 +1,6 @@
 import type * as v from "valibot";
-import type { connectionRoutes } from "../../api/routes/connections.ts";
+import type { Card } from "../../api/agent-card.ts";
+import { type connectionRoutes, connectorKeys } from "../../api/routes/connections.ts";
 import { Failure, invalidField } from "../../diagnostics/failure.ts";
 import type { AuthorizationServer } from "../../oauth/authorization-server.ts";
 import type { OAuthClient } from "../../oauth/client.ts";
@@ -8,6 +9,7 @@ import { joinScopes } from "../../oauth/scopes.ts";
 import type { Hub } from "../hub.ts";
 import { TrustChain } from "../outbound/destination.ts";
 import { signInHints } from "../registry/agent-card.ts";
+import { fetchCard } from "../registry/fetch-card.ts";
 import type { Store } from "../store/store.ts";
 import { isBoundTo } from "./default-connection.ts";
 import { readConnection, type Setup, type StoredConnection } from "./records.ts";
@@ -17,16 +19,29 @@ import { type ConnectionTarget, targetById } from "./targets.ts";
 
 export type SignInOptions = v.InferOutput<typeof connectionRoutes.signInAgain.body>;
 
+/** An agent's card, which may name its OAuth server: the stored one, or where to fetch it. */
+interface CardSource {
+  card?: Card;
+  cardUrl?: string;
+}
+
+/** For a connection that was made from a URL alone. */
+export function cardAt(connector: string, cardUrl: string | undefined): CardSource {
+  return connector === connectorKeys.a2a ? { cardUrl } : {};
+}
+
 /** Runs discovery, and trusts the hosts that it may. `known` stands if the server now names no OAuth server. */
 export async function discoverSetup(
   hub: Hub,
   draft: Omit<Setup, "guard">,
-  target: ConnectionTarget | undefined,
+  { card: stored, cardUrl }: CardSource,
   known?: ProtectedResource,
 ): Promise<Setup> {
   const { url, given = {}, givenClient, isMachine } = draft;
   const chain = new TrustChain(hub, draft.destination, url);
-  const hints = target?.card && signInHints(target.card, isMachine ? "clientCredentials" : "authorizationCode");
+  // A card that is missing, or itself needs a sign-in, leaves the OAuth server to discovery.
+  const card = cardUrl ? await fetchCard(chain.fetch, cardUrl).catch(() => undefined) : stored;
+  const hints = card && signInHints(card, isMachine ? "clientCredentials" : "authorizationCode");
   const guard = await discover(chain.fetch, url, { given, hints, known, isMachine, hasClient: !!givenClient });
   const { tokenUrl, registrationUrl, revocationUrl } = guard.authority;
   for (const endpoint of [tokenUrl, registrationUrl, revocationUrl]) await chain.named(endpoint);
@@ -51,14 +66,17 @@ export async function nextSetup(hub: Hub, connection: StoredConnection, options:
   // The default's client may have a new secret by now, or belong to a new OAuth server.
   const lentAnew =
     lender && (isSameServer(lender.guard, own.guard) ? { ...own, givenClient: lender.givenClient } : lender);
-  return rediscover(hub, lentAnew ?? own, target, { ...options, neededScope });
+  return rediscover(hub, lentAnew ?? own, target ?? cardAt(connection.connector, connection.url), {
+    ...options,
+    neededScope,
+  });
 }
 
 /** Asks for every scope that `before` had and the server has missed since, unless `options` name the scopes. */
 export async function rediscover(
   hub: Hub,
   before: Setup,
-  target: ConnectionTarget | undefined,
+  cardSource: CardSource,
   options: SignInOptions & { neededScope?: string },
 ): Promise<Setup> {
   const earlier = before.given ?? (await guessGiven(hub, before));
@@ -66,7 +84,7 @@ export async function rediscover(
   const givenClient = clientFor(before, options);
   const borrowsClient = before.borrowsClient && givenClient === before.givenClient;
   const given = { ...earlier, scope, resource };
-  const setup = await discoverSetup(hub, { ...before, given, givenClient, borrowsClient }, target, before.guard);
+  const setup = await discoverSetup(hub, { ...before, given, givenClient, borrowsClient }, cardSource, before.guard);
   const { guard, isMachine } = setup;
   if (!isSameServer(before.guard, guard)) {
     if (givenClient && !options.clientId) throw clientLeftBehind(before.guard.authority, guard.authority);
@@ -81,7 +99,7 @@ export async function rediscover(
 async function guessGiven(hub: Hub, before: Setup): Promise<OAuthHints> {
   const { scope, authority } = before.guard;
   const { issuer, authorizationUrl, tokenUrl, registrationUrl } = authority;
-  const found = issuer && (await discoverSetup(hub, before, undefined).catch(() => undefined));
+  const found = issuer && (await discoverSetup(hub, before, {}).catch(() => undefined));
   if (found && isSameServer(found.guard, before.guard)) {
     return found.guard.authority.registrationUrl ? { scope } : { scope, registrationUrl };
   }
@@ -116,6 +134,7 @@ function clientLeftBehind(from: AuthorizationServer, to: AuthorizationServer): F
   const move = `The server has moved from the OAuth server '${nameOf(from)}' to '${nameOf(to)}'`;
   return new Failure("invalid_argument", `${move}, and the connection's client belongs to the first.`, {
     reason: "MissingInput",
+    action: { kind: "fill-in", fields: ["clientId"] },
     instructions: "Register an application at the second, and sign in with its --client-id and --client-secret.",
   });
 }

@@ -142,7 +142,7 @@ function send(connection: Connection, call: Call, options: RequestOptions = {}):
   const params = withMeta(call.params, {
     [metaKeys.version]: modernVersion,
     [metaKeys.capabilities]: client.era === "legacy" ? withoutTasks(client.capabilities) : client.capabilities,
-    [metaKeys.clientInfo]: client.info,
+    [metaKeys.clientInfo]: client.info ?? ownInfo,
     // A legacy client expects logs without asking for them.
     [metaKeys.logLevel]: client.logLevel ?? (client.era === "legacy" ? "info" : undefined),
   });

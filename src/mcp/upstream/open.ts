@@ -1,9 +1,10 @@
 // Detects a server's transport and revision, and connects to it.
 
 import type { RunningProgram } from "../../children/program.ts";
+import { Failure } from "../../diagnostics/failure.ts";
 import type { ClientInfo, ServerDescription } from "../call.ts";
 import { Undelivered, UpstreamFailure } from "../failures.ts";
-import type { Remote } from "../transports/remote.ts";
+import { type Remote, signInRequired } from "../transports/remote.ts";
 import { sseTransport } from "../transports/sse.ts";
 import { stdioTransport } from "../transports/stdio.ts";
 import { StreamableTransport } from "../transports/streamable.ts";
@@ -86,13 +87,19 @@ async function negotiate(
   { client }: OpenOptions,
   probeTimeoutMs: number,
 ): Promise<ServerDescription | "is modern"> {
-  // Anything but a modern answer means legacy. If the trouble is the network or the credentials, `initialize` says so.
+  // Anything but a modern answer means legacy. If the trouble is the network, `initialize` says so.
+  let signInFailure: Failure | undefined;
   const probe = discover(connection).then(
     (description) => description ?? ("legacy" as const),
-    () => "legacy" as const,
+    (error) => {
+      if (error instanceof Failure && error.details.reason === signInRequired) signInFailure = error;
+      return "legacy" as const;
+    },
   );
   const answer = await orTimeout(probe, probeTimeoutMs);
-  if (answer === "legacy") return initialize(connection, client);
+  // A modern server that refused the credentials may refuse `initialize` for its revision, which would hide the cause.
+  if (answer === "legacy")
+    return initialize(connection, client).catch((error) => Promise.reject(signInFailure ?? error));
   if (answer) return answer;
 
   const session = initialize(connection, client);

@@ -5,6 +5,18 @@ const root = join(import.meta.dir, "../../..");
 const isolated = ["unshare", "--net", "--map-root-user", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"];
 const canIsolate = !!Bun.which("unshare") && Bun.spawnSync([...isolated, "true"]).success;
 
+/** The hub must refuse to go on in these. The last one's server answers no tool call. */
+const endInRefusal = [
+  "auth/iss-normalized",
+  "auth/iss-supported-missing",
+  "auth/iss-unexpected",
+  "auth/iss-wrong-issuer",
+  "auth/metadata-issuer-mismatch",
+  "auth/resource-mismatch",
+  "auth/scope-retry-limit",
+  "json-schema-ref-no-deref",
+];
+
 test.if(canIsolate || !!process.env.CI).each([
   ["2025-11-25", 18],
   ["2026-07-28", 32],
@@ -18,6 +30,12 @@ test.if(canIsolate || !!process.env.CI).each([
   const [report, errors] = await Promise.all([child.stdout.text(), child.stderr.text()]);
   // A scenario with a warning is marked as failed too.
   const passed = [...Bun.stripANSI(report).matchAll(/^✓ (\S+): [1-9]\d* passed/gm)].map(([, name]) => name);
-  const failed = [...required, "auth/client-credentials-basic"].filter((name) => !passed.includes(name));
+  const scenarios = [...required, "auth/client-credentials-basic"];
+  const failed = scenarios.filter((name) => !passed.includes(name));
   expect(failed, report + errors).toEqual([]);
+  // The suite does not mind a client that gives up, so check that only those did that should.
+  const gaveUp = [...Bun.stripANSI(errors).matchAll(/^(\S+): /gm)].map(([, name]) => name);
+  expect(gaveUp.filter((name) => scenarios.includes(name)).sort(), errors).toEqual(
+    endInRefusal.filter((name) => scenarios.includes(name)),
+  );
 });

@@ -11,8 +11,8 @@ import {
   visibleConnection,
 } from "../../connections/manage.ts";
 import { fromRow, type StoredConnection } from "../../connections/records.ts";
-import { usesOfConnection } from "../../connections/uses.ts";
 import { finishSignIn, isSigningIn, type StartedSignIn } from "../../connections/sign-in.ts";
+import { usesOfConnection } from "../../connections/uses.ts";
 import { findFolder, rowsIn } from "../../folders/folders.ts";
 import { applyQuery } from "../../store/odata.ts";
 import type { Store } from "../../store/store.ts";
