@@ -1,7 +1,10 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: clients write their placeholders this way
 import { afterEach, beforeEach, expect, test } from "bun:test";
 import { join } from "node:path";
+import { startGuardedServer } from "../fixtures/guarded-server.ts";
+import { browse } from "../fixtures/oauth-server.ts";
 import { Tenant } from "../fixtures/tenant.ts";
+import { reservePort } from "../support/ports.ts";
 import { executable, Machine } from "../support/uip.ts";
 
 const bun = process.execPath;
@@ -210,4 +213,52 @@ test("a UiPath tenant is sent lines, and no argument that holds a secret", async
     { arguments: "-y server", environmentVariables: "API_TOKEN=%ASSETS/variable.API_TOKEN%\nREGION=eu" },
   ]);
   expect(outcomes(await imported("config.json", config))).toEqual(["variable: unchanged", "argument: skipped"]);
+});
+
+test("a Codex config's allow list holds on the hub, and a server that lacks it is not called unchanged", async () => {
+  const launch = `command = '${bun}'\nargs = ['${everything}']\nenv_vars = ["API_TOKEN"]\nstartup_timeout_sec = 20`;
+  await machine.write(".codex/config.toml", `[mcp_servers.tools]\n${launch}\nenabled_tools = ["get-env"]\n`);
+  const again = async () =>
+    (await machine.data("agenthub mcp import --client codex", { env: { API_TOKEN: "t0" } })).items[0];
+  expect(await again()).toMatchObject({
+    assets: ["tools.API_TOKEN"],
+    reason: expect.stringMatching(
+      /enabled: get-env\. Filled in from this shell: API_TOKEN\. Left out.*startup_timeout_sec/,
+    ),
+  });
+  expect(await variablesOf("tools")).toMatchObject({ API_TOKEN: "t0" });
+  const refused = await machine.run("agenthub mcp call tools get-tiny-image");
+  expect(refused.exitCode).not.toBe(0);
+  expect((await again()).status).toBe("unchanged");
+  await machine.data("agenthub mcp-tools enable --mcp tools --name '*'");
+  expect((await again()).reason).toContain("does not limit its tools");
+});
+
+test("the command to sign in uses the entry's own OAuth client and port", async () => {
+  await using guarded = await startGuardedServer();
+  const callbackPort = reservePort();
+  const redirect_uris = [`http://localhost:${callbackPort}/callback`];
+  const { registration_endpoint } = await (
+    await fetch(`${guarded.oauth.issuer}/.well-known/openid-configuration`)
+  ).json();
+  const registration = await fetch(registration_endpoint, {
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    body: JSON.stringify({ redirect_uris, token_endpoint_auth_method: "none" }),
+  });
+  const { client_id: clientId } = await registration.json();
+  const [{ nextCommand }] = await imported(".mcp.json", {
+    crm: { url: guarded.url, oauth: { clientId, callbackPort } },
+  });
+
+  const child = machine.spawn(`${nextCommand.replace("uip ", "")} --no-browser`);
+  let told = "";
+  for await (const chunk of child.stderr.values({ preventCancel: true })) {
+    told += Buffer.from(chunk);
+    if (/Sign in at \S+\n/.test(told)) break;
+  }
+  expect(told).toContain(`client_id=${clientId}`);
+  await browse(/Sign in at (\S+)/.exec(told)[1]);
+  expect(await child.exited).toBe(0);
+  expect((await machine.data("agenthub mcp call crm whoami")).content[0].text).toBe("ada");
 });

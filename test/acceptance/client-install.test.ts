@@ -87,3 +87,39 @@ test("--print shows a config that can be pasted, whatever the key case, and writ
   expect(Config.mcpServers.uip.env).toEqual({ UIP_HOME: machine.home });
   expect(existsSync(ConfigFile)).toBe(false);
 });
+
+test("--force keeps what the user put in an entry, and lists first what it cannot keep", async () => {
+  await using machine = new Machine();
+  const before = `{"mcpServers": {"uip": {
+  "url": "http://127.0.0.1:1",
+  // Never these.
+  "disabledTools": ["erase"],
+  "env": {"DEBUG": "1"},
+  "headers": {"X-Key": "k"}
+}}}`;
+  const path = await machine.write(".cursor/mcp.json", before);
+  expect((await machine.run("mcp install --client cursor --force")).envelope.Message).toContain("removes headers");
+  expect(readFileSync(path, "utf8")).toBe(before);
+
+  const { kept, removed, config } = await machine.data("mcp install --client cursor --force --yes");
+  expect({ kept, removed }).toEqual({ kept: ["env.DEBUG", "disabledTools"], removed: ["headers"] });
+  const after = readFileSync(path, "utf8");
+  expect(after).toContain('{\n  // Never these.\n  "disabledTools": ["erase"],\n');
+  expect(JSON.parse(after.replace("// Never these.", "")).mcpServers.uip).toEqual({
+    ...config.mcpServers.uip,
+    disabledTools: ["erase"],
+    env: { DEBUG: "1", UIP_HOME: machine.home },
+  });
+  expect((await machine.data("mcp install --client cursor")).status).toBe("unchanged");
+});
+
+test.each([
+  ["vscode", ".mcp.json", "{}", "mcpServers.uip"],
+  ["claude-code", ".mcp.json", '{"db": {"command": "db"}}', "uip"],
+  ["opencode", "opencode.json", '{"mcp": {"servers": {}}}', "mcp.servers.uip"],
+])("%s in %s with %s gets %s", async (client, file, before, place) => {
+  await using machine = new Machine();
+  const path = await machine.write(file, before);
+  await machine.data(`mcp install --client ${client} --config-file ${file}`);
+  expect(await Bun.file(path).json()).toHaveProperty(`${place}.command`);
+});

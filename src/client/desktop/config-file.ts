@@ -3,7 +3,6 @@ import {
   chmodSync,
   chownSync,
   constants,
-  existsSync,
   lstatSync,
   mkdirSync,
   readlinkSync,
@@ -16,69 +15,73 @@ import { readTextFile, sourceName } from "../../files/read.ts";
 import { writeAtomically } from "../../files/write.ts";
 import { isRecord } from "../../formats/json.ts";
 import { parseJson } from "../../formats/parse-json.ts";
-import { setMember } from "./json-edit.ts";
 
 /** Claude Code keeps its history in the same file as its servers. */
 const maxConfigBytes = 128 * 1024 * 1024;
-const blankConfig = "{}\n";
 
-interface Config {
+type Format = "json" | "toml";
+
+export interface Config {
+  path: string;
+  format: Format;
   text: string;
   value: Record<string, unknown>;
 }
 
-export async function readConfig(path: string): Promise<Config> {
+/** Sets the value at a path of keys or, with no value, removes it. */
+export interface Edit {
+  at: string[];
+  value?: unknown;
+}
+
+export async function readConfig(path: string, format?: Format): Promise<Config> {
+  const text = await readTextFile(path, maxConfigBytes);
   // Clients create their config as an empty file.
-  return parseConfig((await readTextFile(path, maxConfigBytes)).replace(/^\s*$/, blankConfig), path);
+  return text.trim() === "" ? blankConfig(path) : parseConfig(text, path, format ?? formatOf(path));
 }
 
-interface EntryChange {
-  path: string;
-  section: string;
-  name: string;
-  entry: object;
-  /** Whether a different entry of that name may be replaced. */
-  force: boolean;
+export function blankConfig(path: string): Promise<Config> {
+  const format = formatOf(path);
+  return parseConfig(format === "toml" ? "" : "{}\n", path, format);
 }
 
-/** Puts one entry in a config, and leaves the rest of the file as it is. */
-export async function putEntry({
-  path,
-  section,
-  name,
-  entry,
-  force,
-}: EntryChange): Promise<"added" | "replaced" | "unchanged"> {
-  const { text, value } = existsSync(path) ? await readConfig(path) : parseConfig(blankConfig, path);
-  const { [section]: entries = {} } = value;
-  if (!isRecord(entries)) {
-    throw new Failure("invalid_argument", `In ${path}, '${section}' is not an object.`, {
-      instructions: `Make it "${section}": {}, or remove it. The file was not changed.`,
-    });
-  }
-
-  const taken = Object.hasOwn(entries, name);
-  if (taken && Bun.deepEquals(entries[name], entry)) return "unchanged";
-  if (taken && !force) {
-    throw new Failure("conflict", `${path} already has a different server named '${name}'.`, {
-      instructions: "Replace it with --force, or keep both with --name <another name>.",
-    });
-  }
+/** Saves a config with these edits, and the rest of its text as it is. */
+export async function editConfig({ path, format, text }: Config, edits: Edit[]): Promise<void> {
+  const { setMember, removeMember } = await (format === "toml" ? import("./toml-edit.ts") : import("./json-edit.ts"));
   try {
-    save(path, setMember(text, section, name, entry));
+    const edited = edits.reduce(
+      (before, { at, value }) => (value === undefined ? removeMember(before, at) : setMember(before, at, value)),
+      text,
+    );
+    // A client cannot start with a broken config, so never save one.
+    await parseConfig(edited, path, format);
+    save(path, edited);
   } catch (error) {
     throw new Failure("configuration_error", `Cannot write ${path}: ${messageOf(error)}`, {
       instructions: "Check the permissions of the file and its folder, or paste in what --print shows.",
       cause: error,
     });
   }
-  return taken ? "replaced" : "added";
 }
 
-function parseConfig(text: string, path: string): Config {
-  const { value } = parseJson(text, sourceName(path));
-  if (isRecord(value)) return { text, value };
-  throw new Failure("invalid_argument", `${sourceName(path)} does not hold a JSON object.`, {
+export function recordIn(value: unknown): Record<string, unknown> {
+  return isRecord(value) ? value : {};
+}
+
+export function listIn(value: unknown): unknown[] {
+  return Array.isArray(value) ? value : [];
+}
+
+function formatOf(path: string): Format {
+  return /\.toml$/i.test(path) ? "toml" : "json";
+}
+
+async function parseConfig(text: string, path: string, format: Format): Promise<Config> {
+  const source = sourceName(path);
+  const value =
+    format === "toml" ? (await import("./toml-edit.ts")).parseToml(text, source) : parseJson(text, source).value;
+  if (isRecord(value)) return { path, format, text, value };
+  throw new Failure("invalid_argument", `${source} does not hold a JSON object.`, {
     instructions: "Check that it is an MCP client's config.",
   });
 }

@@ -3,12 +3,16 @@ import { basename, dirname, resolve } from "node:path";
 import { Failure } from "../../diagnostics/failure.ts";
 import { sourceName } from "../../files/read.ts";
 import { isRecord } from "../../formats/json.ts";
-import { readConfig } from "./config-file.ts";
+import { type AppName, isBareSection, isEntry } from "./apps.ts";
+import { listIn, readConfig, recordIn } from "./config-file.ts";
+import { type Limits, LimitsFinder } from "./limits.ts";
 
 /** A server as a client's config has it, with what its placeholders and relative paths refer to. */
 export interface ConfigEntry {
   name: string;
   written: unknown;
+  /** Whose config it is, if that is known. */
+  client?: AppName;
   /** The project whose section of Claude Code's config holds it. */
   project?: string;
   /** The folder in which the client would start it. A user-wide config has none. */
@@ -17,57 +21,81 @@ export interface ConfigEntry {
   folder: string;
   /** What VS Code would prompt for. */
   inputs: Record<string, unknown>[];
-  /** Turned off by its project, rather than in the entry. */
-  turnedOff?: boolean;
+  limits: Limits;
 }
 
+const projectFolders = [".vscode", ".cursor", ".codex", ".gemini", ".github", ".zed", ".devin", ".opencode"];
+
+const clientsByPath: [RegExp, AppName][] = [
+  [/\.toml$/i, "codex"],
+  [/\/claude_desktop_config\.json$/, "claude-desktop"],
+  [/\/\.(claude|mcp)\.json$/, "claude-code"],
+  [/\/\.gemini\/settings\.json$|\/gemini-extension\.json$/, "gemini"],
+  [/\/mcp-config\.json$|\/\.github\/mcp\.json$/, "copilot"],
+  [/\/opencode\.jsonc?$/, "opencode"],
+  [/\/mcp_config\.json$/, "windsurf"],
+  [/\/\.cursor\/mcp\.json$/, "cursor"],
+  [/\/(\.vscode|User)\/mcp\.json$/, "vscode"],
+];
+
 /** The servers of any client's config, in the order written, user-wide ones first. */
-export async function readEntries(path: string): Promise<ConfigEntry[]> {
-  const { value: config } = await readConfig(path);
+export async function readEntries(path: string, named?: AppName): Promise<ConfigEntry[]> {
+  const config = await readConfig(path, named === "codex" ? "toml" : undefined);
+  const { value } = config;
   const file = resolve(path);
-  const shared = { folder: dirname(file), workspace: workspaceOf(file) };
-  const entries: ConfigEntry[] = [
-    // VS Code's settings.json has under "mcp" what its mcp.json has at the top.
-    ...[config, recordIn(config.mcp)].flatMap(({ mcpServers, servers, inputs }) =>
-      [...serversIn(mcpServers), ...serversIn(servers)].map((server) => ({
-        ...server,
-        ...shared,
-        inputs: listIn(inputs).filter(isRecord),
-      })),
-    ),
-    ...Object.entries(recordIn(config.projects)).flatMap(([project, section]) => {
-      const { mcpServers, disabledMcpServers } = recordIn(section);
-      return serversIn(mcpServers).map((server) => ({
-        ...server,
-        ...shared,
-        project,
-        workspace: project,
-        inputs: [],
-        turnedOff: listIn(disabledMcpServers).includes(server.name),
-      }));
-    }),
+  const client = named ?? clientOf(file, value);
+  const inputs = [value, recordIn(value.mcp)].flatMap((holder) => listIn(holder.inputs)).filter(isRecord);
+  const finder = new LimitsFinder(client, config);
+  const sections = [
+    ...sectionsOf(value).map((servers) => ({ servers, project: undefined })),
+    ...Object.entries(recordIn(value.projects)).map(([project, own]) => ({
+      servers: recordIn(own).mcpServers,
+      project,
+    })),
   ];
+  const entries: ConfigEntry[] = [];
+  for (const { servers, project } of sections) {
+    const workspace = project ?? workspaceOf(file);
+    for (const [name, written] of Object.entries(recordIn(servers))) {
+      const limits = await finder.find(name, workspace);
+      entries.push({ name, written, client, project, workspace, folder: dirname(file), inputs, limits });
+    }
+  }
   if (entries.length > 0) return entries;
   throw new Failure("invalid_argument", `${sourceName(path)} has no MCP servers.`, {
-    instructions: `A client's config has them by name in an object: {"mcpServers": {"<name>": {…}}}, or under "servers".`,
+    instructions: `A client's config has them by name, as in {"mcpServers": {"<name>": {…}}} or [mcp_servers.<name>].`,
   });
+}
+
+function sectionsOf(config: Record<string, unknown>): unknown[] {
+  if (isBareSection(config)) return [config];
+  // Under "mcp", VS Code and opencode 2 have "servers", opencode 1 has the servers themselves, and Gemini has settings.
+  const mcp = recordIn(config.mcp);
+  const direct = Object.entries(mcp).filter(([, entry]) => isEntry(entry));
+  const nested = isEntry(mcp.servers) ? undefined : mcp.servers;
+  const { mcpServers, servers, mcp_servers, context_servers } = config;
+  return [mcpServers, servers, mcp_servers, context_servers, mcp.mcpServers, nested, Object.fromEntries(direct)];
+}
+
+/** By its path or, for a copy, by fields that only one client has. */
+function clientOf(file: string, config: Record<string, unknown>): AppName | undefined {
+  const byPath = clientsByPath.find(([pattern]) => pattern.test(file.replaceAll("\\", "/")));
+  if (byPath) return byPath[1];
+  if (config.mcp_servers) return "codex";
+  if (config.context_servers) return "zed";
+  if (config.projects) return "claude-code";
+  const entries = sectionsOf(config).flatMap((section) => Object.values(recordIn(section)).map(recordIn));
+  const some = (...fields: string[]): boolean => entries.some((entry) => fields.some((field) => field in entry));
+  if (entries.some(({ command, type }) => Array.isArray(command) || type === "remote")) return "opencode";
+  const { allowed, excluded } = recordIn(config.mcp);
+  if (allowed || excluded || some("httpUrl", "includeTools", "excludeTools", "trust")) return "gemini";
+  if (entries.some(({ type }) => type === "local")) return "copilot";
+  return some("serverUrl") ? "windsurf" : undefined;
 }
 
 function workspaceOf(file: string): string | undefined {
   const folder = dirname(file);
-  if (basename(file) === ".mcp.json") return folder;
-  const inProject = [".vscode", ".cursor"].includes(basename(folder)) && dirname(folder) !== homedir();
-  return inProject ? dirname(folder) : undefined;
-}
-
-function serversIn(section: unknown): Pick<ConfigEntry, "name" | "written">[] {
-  return Object.entries(recordIn(section)).map(([name, written]) => ({ name, written }));
-}
-
-function recordIn(value: unknown): Record<string, unknown> {
-  return isRecord(value) ? value : {};
-}
-
-function listIn(value: unknown): unknown[] {
-  return Array.isArray(value) ? value : [];
+  if (projectFolders.includes(basename(folder))) return dirname(folder) === homedir() ? undefined : dirname(folder);
+  const isOpencodeProject = /^opencode\.jsonc?$/.test(basename(file)) && basename(folder) !== "opencode";
+  return basename(file) === ".mcp.json" || isOpencodeProject ? folder : undefined;
 }

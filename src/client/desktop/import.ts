@@ -94,7 +94,7 @@ class Importer {
     const translation = await translate(entry, { given, runsHere: client.embedded });
     this.#refuseRepeat(entry.name, translation.settings);
 
-    const { type } = translation;
+    const { type, signInFlags = [] } = translation;
     const { settings, assets } = extractSecrets(slug, translation, this.assets);
     const existing = this.servers.find((server) => sameName(server.slug, slug));
     const notes = existing
@@ -109,6 +109,9 @@ class Importer {
       reason: notes.filter(Boolean).join(" "),
       assets: assets.map(({ name }) => name),
     };
+    // Some servers list their tools to anyone, so OAuth settings count even without a 401.
+    if (signInFlags.length > 0 && !existing?.connectionId)
+      this.#askToSignIn(item, "Its entry has OAuth settings.", signInFlags);
     // A refresh would accept a pinned server's changed tools.
     const skipsProbe = existing && (existing.status === 1 || existing.pinTools || existing.connectionId);
     if (settings.uri && !skipsProbe) this.#toProbe.push([item, settings]);
@@ -123,6 +126,12 @@ class Importer {
       throw cannotImport(
         `The folder already has a server '${server.slug}' with other settings.`,
         "To import this one, delete that server or rename this entry.",
+      );
+    }
+    if (settings.toolFilter && !Bun.deepEquals(settings.toolFilter, server.toolFilter)) {
+      throw cannotImport(
+        `The folder already has the server '${server.slug}', but does not limit its tools as the config does.`,
+        `Compare 'uip agenthub mcp-tools list --mcp ${server.slug}', and use 'mcp-tools disable'.`,
       );
     }
     const hasAssets = referencedAssets(settings).length > 0;
@@ -140,6 +149,9 @@ class Importer {
     refuseEmbeddedReferences(settings);
     if (client.target !== "hub" && referencedAssets({ arguments: settings.arguments }).length > 0) {
       throw cannotImport("An argument holds a secret, and a UiPath tenant takes assets only in variables and headers.");
+    }
+    if (client.target !== "hub" && settings.toolFilter) {
+      throw cannotImport("The config disables some of its tools, and a UiPath tenant would serve them all.");
     }
     const given = { ...newServerFields, name: name.length < 3 ? slug : name.slice(0, 100), slug, ...settings };
     const write = prepareCreate(this.options, type, given);
@@ -167,17 +179,25 @@ class Importer {
     this.#earlier.push({ name, settings });
   }
 
-  #caveats({ settings: { command, uri }, secrets, leftOut }: Translation): Note[] {
+  #caveats({ settings: { command, uri }, secrets, notes }: Translation): Note[] {
     const shownUrl = maskSecrets({ uri }).uri;
     return [
       !!command && !this.options.client.embedded && "Its command and paths must exist where the hub runs.",
       secrets.some((secret) => shownUrl?.includes(secret)) && "A URL cannot use an asset, so editors see its secret.",
-      leftOut.length > 0 && `Left out, as the client's own settings: ${leftOut.join(", ")}.`,
+      ...notes,
     ];
   }
 
+  #askToSignIn(item: Imported, why: string, flags: string[] = []): void {
+    const { folderKey, profile } = this.options;
+    const words = ["is connections create uipath-uipath-mcp --mcp", item.slug, "--folder-key", folderKey, ...flags];
+    item.status = "needs-sign-in";
+    item.reason += ` ${why}`;
+    item.nextCommand = uipFor(profile, words.join(" "));
+  }
+
   async #probe(item: Imported, settings: Settings): Promise<void> {
-    const { client, folderKey, profile } = this.options;
+    const { client, folderKey } = this.options;
     const { slug = "" } = item;
     try {
       const input = { folderKey, params: { folderKey, slug } };
@@ -187,12 +207,7 @@ class Importer {
       // If the entry has its own key and that is refused, the key needs fixing, not a sign-in.
       const hasCredentials = referencedAssets(settings).length > 0 || secretsIn(settings).length > 0;
       if (error.details.reason === "SignInRequired" && !hasCredentials) {
-        item.status = "needs-sign-in";
-        item.reason += " The server asks for a sign-in.";
-        item.nextCommand = uipFor(
-          profile,
-          `is connections create uipath-uipath-mcp --mcp ${slug} --folder-key ${folderKey}`,
-        );
+        if (!item.nextCommand) this.#askToSignIn(item, "The server asks for a sign-in.");
       } else {
         item.reason += ` Its tools could not be listed: ${error.message}`;
       }

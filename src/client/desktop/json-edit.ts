@@ -1,18 +1,46 @@
-import { findNodeAtLocation, type Node, parseTree, stripComments } from "jsonc-parser";
+import { createScanner, findNodeAtLocation, type Node, parseTree, stripComments } from "jsonc-parser";
 
-/**
- * Sets `section.name` in JSON text whose root, and section if it has one, are objects. All other characters stay where
- * they are; jsonc-parser's own `modify` reformats the neighbouring member and takes its comment away from it.
- */
-export function setMember(text: string, section: string, name: string, value: unknown): string {
-  const root = parseTree(text, [], { allowTrailingComma: true }) as Node;
-  const members = findNodeAtLocation(root, [section]);
-  if (!members) return append(text, root, section, { [name]: value });
+// Edits to JSON text that leave all other characters where they are. jsonc-parser's own `modify` reformats the
+// neighbouring member, and takes its comment away from it.
+
+/** Whatever the text already has along the path must be objects. */
+export function setMember(text: string, path: string[], value: unknown): string {
+  const [above, name = ""] = [path.slice(0, -1), path.at(-1)];
+  const members = nodeAt(text, above);
+  if (!members) return setMember(text, above, { [name]: value });
 
   const old = findNodeAtLocation(members, [name]);
   if (!old) return append(text, members, name, value);
   const replacement = render(text, value, indentAt(text, old.offset));
   return text.slice(0, old.offset) + replacement + text.slice(old.offset + old.length);
+}
+
+/** Takes one comma with it, and its line if nothing else is on it. */
+export function removeMember(text: string, path: string[]): string {
+  const member = nodeAt(text, path)?.parent;
+  if (!member) return text;
+  const end = member.offset + member.length;
+  const siblings = member.parent?.children ?? [];
+  const previous = siblings[siblings.indexOf(member) - 1];
+  let before = text.slice(0, member.offset);
+  const after = withoutLeadingComma(text.slice(end));
+  if (previous && after.length === text.length - end) {
+    const previousEnd = previous.offset + previous.length;
+    before = before.slice(0, previousEnd) + withoutLeadingComma(before.slice(previousEnd));
+  }
+  return (/^[ \t]*[\r\n]/.test(after) ? before.replace(/(\r\n?|\n)[ \t]*$/, "") : before) + after;
+}
+
+/** The comma may follow comments. */
+function withoutLeadingComma(text: string): string {
+  const scanner = createScanner(text, true);
+  scanner.scan();
+  const offset = scanner.getTokenOffset();
+  return text[offset] === "," ? text.slice(0, offset) + text.slice(offset + 1) : text;
+}
+
+function nodeAt(text: string, path: string[]): Node | undefined {
+  return findNodeAtLocation(parseTree(text, [], { allowTrailingComma: true }) as Node, path);
 }
 
 function append(text: string, object: Node, name: string, value: unknown): string {

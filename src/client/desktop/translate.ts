@@ -1,28 +1,37 @@
-import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { parseEnv } from "node:util";
+import { quote } from "shlex";
 import * as v from "valibot";
-import { splitArguments } from "../../api/arguments.ts";
 import type { Pairs } from "../../api/pairs.ts";
 import { validate } from "../../api/schema.ts";
+import { commonFields } from "../../api/server.ts";
 import { command } from "../../api/server-types/command.ts";
 import { remote } from "../../api/server-types/remote.ts";
 import type { ServerType } from "../../api/server-types/server-type.ts";
+import { isEnabled, limitsTools, switchTool, type ToolFilter } from "../../api/tool-filter.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { readTextFile } from "../../files/read.ts";
-import { isRecord, scalarText } from "../../formats/json.ts";
+import { isRecord } from "../../formats/json.ts";
 import type { Settings } from "../servers/dialect.ts";
 import type { ConfigEntry } from "./entries.ts";
-import { type GivenValues, Placeholders } from "./placeholders.ts";
+import { type EntryFields, type OAuthFields, readFields } from "./entry-fields.ts";
+import { inheritedVariables, rootsAsArguments } from "./inherited.ts";
+import { expandHome, type GivenValues, Placeholders } from "./placeholders.ts";
 
 /** An entry in a hub's terms. Its secrets are still in place. */
-export interface Translation {
+export interface Translation extends Transport {
   type: ServerType;
-  settings: Settings;
   /** Values known to be secrets, wherever they appear. */
   secrets: string[];
-  /** The entry's fields that a hub has no use for. */
-  leftOut: string[];
+}
+
+/** What a remote entry and a command each come to. */
+interface Transport {
+  settings: Settings;
+  /** Sentences on what was filled in, added or left out. */
+  notes: string[];
+  /** Its OAuth settings, as flags of `is connections create`. */
+  signInFlags?: string[];
 }
 
 interface TranslateOptions {
@@ -33,93 +42,146 @@ interface TranslateOptions {
 
 const maxEnvFileBytes = 1024 * 1024;
 
-const scalar = v.pipe(v.unknown(), v.transform(scalarText), v.string("must be text."));
-const pairs = v.optional(v.record(v.string(), v.nullable(scalar)), {});
-const entrySchema = v.object({
-  type: v.optional(v.string()),
-  command: v.optional(v.string()),
-  args: v.optional(v.array(scalar), []),
-  env: pairs,
-  envFile: v.optional(v.string()),
-  cwd: v.optional(v.string()),
-  url: v.optional(v.string()),
-  headers: pairs,
-  disabled: v.optional(v.boolean()),
-  sandboxEnabled: v.optional(v.boolean()),
-  headersHelper: v.optional(v.string()),
-});
-
-type EntryFields = v.InferOutput<typeof entrySchema>;
-
 /** Throws a Failure that says why, for an entry that should not or cannot be imported. */
 export async function translate(entry: ConfigEntry, { given, runsHere }: TranslateOptions): Promise<Translation> {
   if (!isRecord(entry.written)) throw cannotImport("It is not an object.");
-  const written = validate(entrySchema, entry.written);
+  const written = readFields(entry.written);
   if (isUip(written)) throw cannotImport("It is uip itself.");
-  if (written.disabled || entry.turnedOff) throw cannotImport("It is disabled in the config.");
-  if (written.sandboxEnabled) throw cannotImport("It runs in VS Code's sandbox, and a hub would run it without one.");
-  if (written.headersHelper)
-    throw cannotImport("Its headers come from a program (headersHelper), which a hub cannot run.");
-  if (!written.command && !written.url) throw cannotImport("It has neither a command nor a url.");
+  if (entry.limits.disabledBy) throw cannotImport(`It is disabled by ${entry.limits.disabledBy}.`);
+  if (written.obstacle) throw cannotImport(written.obstacle);
 
   const placeholders = new Placeholders(entry, given);
-  const isRemote = written.url !== undefined && (!written.command || (written.type ?? "stdio") !== "stdio");
-  const settings = isRemote
-    ? { uri: placeholders.fill(written.url ?? ""), headers: fillPairs(written.headers, placeholders) }
-    : await launchSettings(written, placeholders, entry.folder, runsHere);
+  const type: ServerType = written.url ? remote : command;
+  const { settings, notes, signInFlags } = written.url
+    ? await translateRemote(written, placeholders)
+    : await translateCommand(written, placeholders, entry, runsHere);
   placeholders.refuseUnknown();
 
-  const used = ["type", "disabled", ...(isRemote ? ["url", "headers"] : ["command", "args", "env", "envFile", "cwd"])];
-  const type: ServerType = isRemote ? remote : command;
+  const toolFilter = toolFilterOf(written, entry);
+  if (toolFilter?.allow) notes.push(`Only these tools are enabled: ${toolFilter.allow.join(", ") || "none"}.`);
+  if (toolFilter?.deny?.length) notes.push(`These tools are disabled: ${toolFilter.deny.join(", ")}.`);
+  notes.push(...placeholders.notes, ...unfilledNotes(settings));
+  if (written.leftOut.length > 0) notes.push(`Left out, as the client's own settings: ${written.leftOut.join(", ")}.`);
   return {
     type,
-    settings: validate(v.object(type.fields), settings),
+    settings: validate(v.object({ ...type.fields, toolFilter: commonFields.toolFilter }), {
+      ...settings,
+      ...(toolFilter && { toolFilter }),
+    }),
     secrets: placeholders.secrets,
-    leftOut: Object.keys(entry.written).filter((field) => !used.includes(field)),
+    notes,
+    signInFlags,
   };
 }
 
-async function launchSettings(
+async function translateRemote(written: EntryFields, placeholders: Placeholders): Promise<Transport> {
+  const uri = await placeholders.fill(written.url ?? "");
+  const headers = await fillPairs(written.headers, placeholders);
+  const notes: string[] = [];
+  for (const [header, variable] of Object.entries(written.headerVariables)) {
+    const value = await placeholders.resolve(variable);
+    if (value === undefined) notes.push(`The header ${header} is left out, since this shell does not set ${variable}.`);
+    else headers[header] = value;
+  }
+  if (written.bearerVariable) headers.Authorization = `Bearer ${await placeholders.require(written.bearerVariable)}`;
+  if (written.oauth.clientSecret) {
+    notes.push(`Its client secret is not stored yet: have it in ${secretVariable(written.oauth)} when you sign in.`);
+  }
+  return { settings: { uri, headers }, notes, signInFlags: await signInFlagsOf(written.oauth, placeholders) };
+}
+
+async function signInFlagsOf(oauth: OAuthFields, placeholders: Placeholders): Promise<string[]> {
+  const { callbackPort, redirectUri = callbackPort && `http://localhost:${callbackPort}/callback` } = oauth;
+  const flags = await fillPairs(
+    {
+      "--client-id": oauth.clientId,
+      "--client-secret": oauth.clientSecret && `env.${secretVariable(oauth)}`,
+      "--scope": oauth.scope,
+      "--redirect-uri": redirectUri,
+      "--issuer": oauth.issuer,
+      "--authorization-url": oauth.authorizationUrl,
+      "--token-url": oauth.tokenUrl,
+    },
+    placeholders,
+  );
+  return Object.entries(flags).map(([flag, value]) => `${flag} ${quote(value)}`);
+}
+
+/** The command to sign in is printed, so it names a variable: the entry's own, if it uses one. */
+function secretVariable({ clientSecret = "" }: OAuthFields): string {
+  return /^(?:\$\{?(?:env:)?|\{env:)([A-Z_][A-Z\d_]*)\}?$/.exec(clientSecret)?.[1] ?? "CLIENT_SECRET";
+}
+
+async function translateCommand(
   written: EntryFields,
   placeholders: Placeholders,
-  configFolder: string,
+  { name, folder }: ConfigEntry,
   runsHere: boolean,
-): Promise<Settings> {
-  const fillPath = (path: string): string => placeholders.fill(path).replace(/^~(?=[\\/]|$)/, homedir);
-  const locate = (path: string): string => resolve(placeholders.workspace ?? configFolder, fillPath(path));
-  const env = fillPairs(written.env, placeholders);
-  const envFile = written.envFile && locate(written.envFile);
-  const cwd = written.cwd ? locate(written.cwd) : runsHere ? placeholders.workspace : undefined;
-  const [program = "", ...args] = commandWords(written);
+): Promise<Transport> {
+  const { workspace } = placeholders;
+  const fillPath = async (path: string): Promise<string> => expandHome(await placeholders.fill(path));
+  const locate = async (path: string): Promise<string> => resolve(workspace ?? folder, await fillPath(path));
+  const own = await fillPairs(written.env, placeholders);
+  const envFile = written.envFile && (await locate(written.envFile));
+  const cwd = written.cwd ? await locate(written.cwd) : runsHere ? workspace : undefined;
   // Keep `${NAME}` in arguments if the entry's `env` gives NAME its own value: mcp-remote or a shell expands it.
-  const defined = Object.keys(env).filter((name) => !written.env[name]?.includes(`\${${name}`));
-  const settings = {
-    command: fillPath(program),
-    arguments: args.map((argument) => placeholders.fill(argument, defined)),
-    ...(cwd && { cwd }),
-  };
-  placeholders.refuseUnknown();
-  const fromFile = envFile ? (parseEnv(await readTextFile(envFile, maxEnvFileBytes)) as Pairs) : {};
-  return { ...settings, environmentVariables: { ...fromFile, ...env } };
-}
-
-/** Cursor takes a whole command line as the command. A path with spaces in it is not one. */
-function commandWords({ command = "", args }: EntryFields): string[] {
-  const isLine = args.length === 0 && /^[\w.-]+\s/.test(command);
-  return (isLine && splitArguments(command)) || [command, ...args];
-}
-
-function fillPairs(written: EntryFields["env"], placeholders: Placeholders): Pairs {
-  return Object.fromEntries(
-    Object.entries(written).flatMap(([name, value]) => (value === null ? [] : [[name, placeholders.fill(value)]])),
+  const defined = Object.keys(own).filter(
+    (variable) => !written.env[variable]?.replace("${", "$").includes(`$${variable}`),
   );
+  const words = [await fillPath(written.words[0] ?? "")];
+  for (const argument of written.words.slice(1)) words.push(await placeholders.fill(argument, defined));
+  placeholders.refuseUnknown();
+
+  const env = { ...(envFile && (parseEnv(await readTextFile(envFile, maxEnvFileBytes)) as Pairs)), ...own };
+  const { passedVariables } = written;
+  const { variables, notes } = await inheritedVariables({ name, words, env, passedVariables, runsHere }, placeholders);
+  const roots = rootsAsArguments(words, workspace && resolve(workspace));
+  if (envFile) notes.push(`Its variables include those that ${envFile} has now.`);
+  if (cwd && !written.cwd) notes.push(`It starts in ${cwd}.`);
+  if (roots.length > 0) notes.push(`It is given ${roots.join(", ")} in place of the client's roots.`);
+  const settings = {
+    command: words[0],
+    arguments: [...words.slice(1), ...roots],
+    ...(cwd && { cwd }),
+    environmentVariables: { ...variables, ...env },
+  };
+  return { settings, notes };
+}
+
+/** A tool is enabled only if both the entry and the client's other settings leave it so. */
+function toolFilterOf({ allowedTools, deniedTools }: EntryFields, { limits }: ConfigEntry): ToolFilter | undefined {
+  const outer = limits.toolRules.reduce<ToolFilter>((filter, rule) => switchTool(filter, ...rule), {});
+  const allow = allowedTools?.filter((tool) => isEnabled(outer, tool)) ?? outer.allow;
+  const filter = { ...(allow && { allow }), deny: [...new Set([...(outer.deny ?? []), ...deniedTools])] };
+  return limitsTools(filter) ? filter : undefined;
+}
+
+/** Another client's kind of placeholder is plain text to this one, but is rarely meant that way. */
+function unfilledNotes({ headers, environmentVariables }: Settings): string[] {
+  const unfilled = Object.entries({ ...headers, ...environmentVariables })
+    .filter(([, value]) => /^(\w+ )?(\$[A-Z_][A-Z\d_]*|\$\{[^{}]+\}|\{(env|file):[^{}]+\}|%[A-Z_]+%)$/.test(value))
+    .map(([name]) => name);
+  if (unfilled.length === 0) return [];
+  return [
+    `Kept as text, though it looks like a placeholder: the value of ${unfilled.join(", ")}. --client says whose syntax to read.`,
+  ];
+}
+
+async function fillPairs(
+  written: Record<string, string | null | undefined>,
+  placeholders: Placeholders,
+): Promise<Pairs> {
+  const filled: [string, string][] = [];
+  for (const [name, value] of Object.entries(written)) {
+    if (typeof value === "string") filled.push([name, await placeholders.fill(value)]);
+  }
+  return Object.fromEntries(filled);
 }
 
 /** The executable may have been installed under another name, but `install` always sets UIP_HOME. */
-function isUip(written: EntryFields): boolean {
-  const [program = "", ...args] = commandWords(written);
+function isUip({ words: [program = "", ...args], env }: EntryFields): boolean {
   if (program === process.execPath || /(^|[\\/])uip(\.exe|\.cmd)?$/i.test(program)) return true;
-  return "UIP_HOME" in written.env && /^(mcp serve|agenthub mcp connect)\b/.test(args.join(" "));
+  return "UIP_HOME" in env && /^(mcp serve|agenthub mcp connect)\b/.test(args.join(" "));
 }
 
 export function cannotImport(why: string, instructions?: string): Failure {

@@ -1,6 +1,7 @@
-import { resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import type { Flags, FlagValues } from "../../api/flags.ts";
 import type { Outcome } from "../../cli/command.ts";
+import { requireYes, yesFlag } from "../../cli/confirm.ts";
 import { appNames, apps, thisComputer } from "../../client/desktop/apps.ts";
 import { usesEnvironment } from "../../client/logins.ts";
 import { Failure } from "../../diagnostics/failure.ts";
@@ -11,7 +12,8 @@ export const installFlags = {
   client: { type: "enum", options: appNames, required: true, description: "The MCP client to set up" },
   name: { type: "string", description: "What the client calls the server" },
   "config-file": { type: "string", valueHint: "path", description: "Edit this file, not the client's user config" },
-  force: { type: "boolean", description: "Replace a different entry of the same name" },
+  force: { type: "boolean", description: "Replace how an entry of the same name starts, and keep the rest of it" },
+  yes: { ...yesFlag.yes, description: "Confirm that --force removes a remote entry's headers and OAuth settings" },
   print: { type: "boolean", description: "Show the entry, and change nothing" },
 } as const satisfies Flags;
 
@@ -28,17 +30,35 @@ export async function install(
   flags: FlagValues<typeof installFlags>,
   { defaultName, words, profile, env }: Installation,
 ): Promise<Outcome> {
-  const { title, section, typed, configFile } = apps[flags.client];
+  const app = apps[flags.client];
+  const { title, defaults } = app;
   const { name = defaultName, force = false } = flags;
   if (name.trim() === "") {
     throw new Failure("invalid_argument", "--name is empty.", { instructions: "Give it a name, or leave it out." });
   }
-  const path = resolve(flags["config-file"] ?? configFile(thisComputer()));
+  const path = resolve(flags["config-file"] ?? app.configFile(thisComputer()));
   const [command, ...args] = [...selfCommand(), ...words, "--profile", profile];
-  const entry = { ...(typed && { type: "stdio" }), command, args, env: { UIP_HOME: uipHome(), ...env } };
+  const entry = app.entry({ command, args, env: { UIP_HOME: uipHome(), ...env } }, basename(path));
 
-  const { putEntry } = await import("../../client/desktop/config-file.ts");
-  const status = flags.print ? "printed" : await putEntry({ path, section, name, entry, force });
+  const { putEntry, readOrBlank } = await import("../../client/desktop/put-entry.ts");
+  // --print is the way out when a file cannot be read.
+  const existing = await readOrBlank(path).catch((error) => (flags.print ? undefined : Promise.reject(error)));
+  const isToml = flags.client === "codex";
+  if (existing && isToml !== (existing.format === "toml")) {
+    throw new Failure(
+      "invalid_argument",
+      `${title} reads ${isToml ? "a .toml file" : "JSON"}, and ${path} is not that.`,
+      {
+        instructions: "Check --client and --config-file.",
+      },
+    );
+  }
+  const section = app.section(basename(path), existing?.value ?? {});
+  const confirm = (removed: string[]): void => requireYes(flags, `removes ${removed.join(", ")} from '${name}'`);
+  const outcome = flags.print
+    ? { status: "printed" }
+    : await putEntry({ path, section, name, entry, defaults, force, confirm });
+  const config = [...section, name].reduceRight<object>((inner, key) => ({ [key]: inner }), { ...entry, ...defaults });
   const steps = [
     flags.print ? `Merge 'config' into ${path}, and restart ${title}.` : `Restart ${title} to load '${name}'.`,
     usesEnvironment(profile) &&
@@ -46,7 +66,13 @@ export async function install(
     process.env.UIP_HUB_KEY && `UIP_HUB_KEY is a secret and was left out: ${title} must get it from its environment.`,
   ];
   return {
-    data: { client: flags.client, configFile: path, name, status, config: { [section]: { [name]: entry } } },
+    data: {
+      client: flags.client,
+      configFile: path,
+      name,
+      ...outcome,
+      config: isToml ? Bun.TOML.stringify(config) : config,
+    },
     instructions: steps.filter(Boolean).join(" "),
     verbatim: ["config"],
   };

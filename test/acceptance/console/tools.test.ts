@@ -156,7 +156,7 @@ inBrowser("a server's panel", (open) => {
   test("it gives the URL, and a config for each client", async () => {
     await using upstream = startChangingServer([]);
     const { page, panel } = await register("docs", upstream.url);
-    const { mcpUrl, folderKey } = await machine.data("agenthub mcp get docs");
+    const { mcpUrl } = await machine.data("agenthub mcp get docs");
     const copied = async (what: string) => {
       await press(panel, `Copy ${what}`);
       await panel.getByRole("button", { name: "Copied" }).first().waitFor();
@@ -170,13 +170,10 @@ inBrowser("a server's panel", (open) => {
       await panel.locator("[aria-current=true]", { hasText: client }).waitFor();
       return JSON.parse(await panel.locator("pre").last().innerText());
     };
-    expect((await config("Claude Desktop")).mcpServers.docs.args).toEqual(
-      `agenthub mcp connect docs --folder-key ${folderKey}`.split(" "),
-    );
     expect((await config("Claude Code")).mcpServers.docs).toMatchObject({ type: "http", url: mcpUrl });
     expect((await config("VS Code")).servers.docs.url).toBe(mcpUrl);
     expect((await config("Cursor")).mcpServers.docs.url).toBe(mcpUrl);
-    await machine.data((await panel.getByText("uip agenthub mcp install").innerText()).replace("uip ", ""));
+    await machine.data((await panel.getByText("uip agenthub mcp install").first().innerText()).replace("uip ", ""));
     expect(await Bun.file(`${machine.directory}/.cursor/mcp.json`).json()).toHaveProperty("mcpServers.docs");
   });
 

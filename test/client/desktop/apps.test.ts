@@ -13,6 +13,13 @@ test.each([
   ["vscode", "darwin", {}, "/h/Library/Application Support/Code/User/mcp.json"],
   ["vscode", "win32", {}, "/h/AppData/Roaming/Code/User/mcp.json"],
   ["vscode", "linux", { XDG_CONFIG_HOME: "/xdg" }, "/xdg/Code/User/mcp.json"],
+  ["codex", "linux", { CODEX_HOME: "/c" }, "/c/config.toml"],
+  ["gemini", "linux", { GEMINI_CLI_HOME: "/g" }, "/g/.gemini/settings.json"],
+  ["copilot", "darwin", {}, "/h/.copilot/mcp-config.json"],
+  ["opencode", "darwin", {}, "/h/.config/opencode/opencode.json"],
+  ["windsurf", "win32", {}, "/h/.codeium/windsurf/mcp_config.json"],
+  ["zed", "darwin", { XDG_CONFIG_HOME: "/xdg" }, "/h/.config/zed/settings.json"],
+  ["zed", "win32", { APPDATA: "/roaming" }, "/roaming/Zed/settings.json"],
 ])("%s on %s with %j keeps its servers in %s", (app, platform, env, path) => {
   expect(apps[app].configFile({ platform, home: "/h", env })).toBe(path);
 });

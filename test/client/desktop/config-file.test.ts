@@ -1,7 +1,7 @@
 import { afterEach, beforeEach, expect, test } from "bun:test";
 import { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { putEntry } from "../../../src/client/desktop/config-file.ts";
+import { putEntry } from "../../../src/client/desktop/put-entry.ts";
 import { Machine } from "../../support/uip.ts";
 
 let machine: Machine;
@@ -10,7 +10,7 @@ beforeEach(() => {
 });
 afterEach(() => machine[Symbol.asyncDispose]());
 
-const put = (path: string) => putEntry({ path, section: "servers", name: "uip", entry: { a: 1 }, force: true });
+const put = (path: string) => putEntry({ path, section: ["servers"], name: "uip", entry: { a: 1 }, force: true });
 const withEntry = (others = "") => `{\n${others}  "servers": {\n    "uip": {\n      "a": 1\n    }\n  }\n}\n`;
 
 test.each([

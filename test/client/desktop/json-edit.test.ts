@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { parse } from "jsonc-parser";
 import { setMember } from "../../../src/client/desktop/json-edit.ts";
 
-const add = (text) => setMember(text, "servers", "uip", { command: "uip" });
+const add = (text) => setMember(text, ["servers", "uip"], { command: "uip" });
 
 test("a comment stays with the member that it follows, which keeps its layout", () => {
   expect(add('{\n    "servers": {\n        "a": {"args":[1,2]} // mine, all mine\n    }\n}\n')).toBe(

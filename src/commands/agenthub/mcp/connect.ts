@@ -1,6 +1,9 @@
 import { once } from "node:events";
 import { defineCommand } from "../../../cli/command.ts";
+import { readLogin, usesEnvironment } from "../../../client/logins.ts";
 import { readServer } from "../../../client/servers/read.ts";
+import { Failure } from "../../../diagnostics/failure.ts";
+import { uipHome } from "../../../files/home.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 
 /** How long to wait for replies after stdin closes: a script may have piped its requests in. */
@@ -19,7 +22,13 @@ export default defineCommand({
   examples: ["uip agenthub mcp connect github --folder-path Shared"],
   ownsStdout: true,
   async run(invocation) {
-    const { args, log, signal } = invocation;
+    const { args, log, signal, profile } = invocation;
+    // The usual advice, to log in locally, would make a second hub with none of the servers.
+    if (!usesEnvironment(profile) && !readLogin(profile)) {
+      throw new Failure("unauthenticated", `Not logged in: ${uipHome()} has no profile '${profile}'.`, {
+        instructions: `In a terminal where uip reaches the server's hub, run 'uip agenthub mcp install ${args.slug} --client <client> --force'. It writes the right UIP_HOME and profile into the client's config.`,
+      });
+    }
     const folder = await connectToFolder(invocation);
     const server = await readServer(folder, args.slug);
     const [{ Bridge }, { gatewayOf }, { StdioEndpoint }, { orTimeout }] = await Promise.all([

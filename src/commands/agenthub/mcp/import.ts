@@ -1,5 +1,7 @@
 import { defineCommand } from "../../../cli/command.ts";
+import { missingInput } from "../../../cli/input.ts";
 import { secretValue } from "../../../cli/secret-value.ts";
+import { appNames, apps, thisComputer } from "../../../client/desktop/apps.ts";
 import type { ConfigEntry } from "../../../client/desktop/entries.ts";
 import type { Imported } from "../../../client/desktop/import.ts";
 import type { GivenValues } from "../../../client/desktop/placeholders.ts";
@@ -10,7 +12,7 @@ import { dryRunFlag, dryRunOutcome } from "../dry-run.ts";
 
 export default defineCommand({
   meta: {
-    description: "Register the servers of a Claude Desktop, Claude Code, Cursor or VS Code config",
+    description: "Register the servers of an MCP client's config",
     details:
       "Each secret becomes an asset of that server's own. The result says what became of each server and why. " +
       "Neither the config nor a server that is already registered is changed, so it is safe to run again.",
@@ -18,7 +20,11 @@ export default defineCommand({
   effect: "writes",
   code: "AgentHubMcpImport",
   args: {
-    file: { type: "positional", required: true, description: "The client's config file, or - for stdin" },
+    file: {
+      type: "positional",
+      description: "The client's config file, or - for stdin (default: the user config of --client)",
+    },
+    client: { type: "enum", options: appNames, description: "Whose config it is (default: as its path or fields say)" },
     only: { type: "string", multiple: true, valueHint: "name", description: "Import just the server of this name" },
     set: {
       type: "string",
@@ -30,6 +36,7 @@ export default defineCommand({
     ...folderFlags,
   },
   examples: [
+    "uip agenthub mcp import --client codex --folder-path Shared",
     "uip agenthub mcp import ~/.cursor/mcp.json --folder-path Shared --dry-run",
     "uip agenthub mcp import .vscode/mcp.json --set input:github-token=env.GITHUB_TOKEN --folder-path Shared",
   ],
@@ -38,7 +45,9 @@ export default defineCommand({
     const { readEntries } = await import("../../../client/desktop/entries.ts");
     const { importEntries } = await import("../../../client/desktop/import.ts");
     const given = await givenValues(args.set ?? []);
-    const entries = await readEntries(args.file);
+    const file = args.file ?? (args.client && apps[args.client].configFile(thisComputer()));
+    if (!file) throw missingInput("No config was named.", "Pass its path, or --client.");
+    const entries = await readEntries(file, args.client);
     const wanted = chosen(entries, args.only);
 
     const dryRun = args["dry-run"] ?? false;
@@ -49,7 +58,7 @@ export default defineCommand({
       given,
       dryRun,
     });
-    const instructions = nextSteps(items);
+    const instructions = nextSteps(items, entries[0]?.client);
     if (dryRun) return { ...dryRunOutcome(writes, { items }), instructions };
     return { data: { items }, instructions, columns: ["name", "status", "slug", "reason"] };
   },
@@ -78,9 +87,20 @@ function chosen(entries: ConfigEntry[], only: string[] = []): ConfigEntry[] {
   });
 }
 
-function nextSteps(items: Imported[]): string | undefined {
+function nextSteps(items: Imported[], client: ConfigEntry["client"]): string | undefined {
   const skipped = items.filter(({ status }) => status === "skipped").map(({ name }) => name);
   const steps = items.flatMap(({ name, nextCommand }) => (nextCommand ? `Sign in to ${name}: ${nextCommand}` : []));
   if (skipped.length > 0) steps.unshift(`Skipped, each for the reason given: ${skipped.join(", ")}.`);
+  const imported = items.filter(({ status }) => status === "imported");
+  if (imported.some(({ type }) => type === "command")) {
+    steps.push(
+      "A command gets neither the client's roots nor this shell's other variables: 'uip agenthub mcp update' sets arguments and variables.",
+    );
+  }
+  if (imported.length > 0 && [undefined, "claude-desktop", "cursor", "vscode"].includes(client)) {
+    steps.push(
+      "What you turned off in the client's own window may not be in its config: repeat that with 'uip agenthub mcp-tools disable'.",
+    );
+  }
   return steps.join("\n") || undefined;
 }
