@@ -130,6 +130,18 @@ describe("a hub that cannot be used says why and changes nothing", () => {
     expect(dump().equals(before)).toBe(true);
   });
 
+  test("a database that is cut to nothing, or gone from beside its key", async () => {
+    await using machine = await Machine.withHub();
+    const database = hubFile(machine, "hub.db");
+    writeFileSync(database, "");
+    for (const command of ["or folders list", "hub serve --port 0"]) {
+      expect((await machine.run(command)).envelope.Message).toContain("cut to 0 bytes");
+    }
+    expect(readFileSync(database, "utf8")).toBe("");
+    rmSync(database);
+    expect((await machine.run("login --local")).envelope.Message).toContain("is missing, though");
+  });
+
   test("a file that is not a database", async () => {
     await using machine = await Machine.withHub();
     for (const name of ["hub.db-wal", "hub.db-shm"]) rmSync(hubFile(machine, name), { force: true });
@@ -140,6 +152,18 @@ describe("a hub that cannot be used says why and changes nothing", () => {
 });
 
 describe("while the hub serves", () => {
+  test("a rotation replaces a key file that was deleted, and removes the copies that the old key opens", async () => {
+    await using machine = await machineWithAsset();
+    const hub = await machine.serve();
+    const copy = hubFile(machine, "hub.db.before-format-2");
+    writeFileSync(copy, "old");
+    rmSync(hubFile(machine, "hub.key"));
+    expect(await machine.data("hub key rotate")).toMatchObject({ removedCopies: [copy] });
+    await hub.stop();
+    expect(await Bun.file(copy).exists()).toBe(false);
+    expect(await assetValue(machine, "Region")).toBe("eu");
+  });
+
   test("a backup is made, which restores as the manual says", async () => {
     await using machine = await machineWithAsset();
     const hub = await machine.serve();

@@ -31,6 +31,14 @@ export interface Me extends HubDiscovery {
 
 const evidence = "hub";
 
+export interface Rotation {
+  keyId: string;
+  /** How many were encrypted again. */
+  values: number;
+  /** The copies of the database that upgrades had kept, which the old key would still open. */
+  removedCopies: string[];
+}
+
 export const hubRoutes = defineRoutes({
   me: { method: "GET", path: `${hubApi}/me`, evidence, access: "signed-in", reply: replyOf<Me>() },
   settings: { method: "GET", path: `${hubApi}/settings`, evidence, access: "admin", reply: replyOf<HubSettings>() },
@@ -56,6 +64,6 @@ export const hubRoutes = defineRoutes({
     path: `${hubApi}/key/rotate`,
     evidence,
     access: "admin",
-    reply: replyOf<{ keyId: string; values: number }>(),
+    reply: replyOf<Rotation>(),
   },
 });

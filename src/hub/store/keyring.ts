@@ -18,7 +18,10 @@ interface Key {
  */
 export class Keyring {
   readonly #fromEnvironment: string | undefined;
-  #keys = new Map<string, Key>();
+  /** What the file or the variable listed when it was last read. */
+  #listed: string[] = [];
+  /** Every key that has been read. If the file is deleted, these may be the last copies. */
+  readonly #keys = new Map<string, Key>();
 
   constructor(
     readonly path: string,
@@ -35,18 +38,18 @@ export class Keyring {
   /** Newest first. */
   get ids(): string[] {
     this.#read();
-    return [...this.#keys.keys()];
+    return this.#listed.map(idOf);
   }
 
   get newest(): string | undefined {
     return this.ids[0];
   }
 
-  /** Makes a key, and saves it in front of the others. */
-  add(): string {
+  /** Makes a key, and saves it in front of the others. The one in use is saved too, even if the file has lost it. */
+  add(inUse?: string): string {
     const text = Buffer.from(crypto.getRandomValues(new Uint8Array(32))).toString("base64url");
     this.#read();
-    this.#save([text, ...[...this.#keys.values()].map((key) => key.text)]);
+    this.#save([...new Set([text, ...this.#listed, ...(inUse ? [this.textOf(inUse)] : [])])]);
     return idOf(text);
   }
 
@@ -92,7 +95,7 @@ export class Keyring {
     if (key) return key;
     const source = this.isInFile ? this.path : "UIP_HUB_KEY";
     const problem =
-      this.#keys.size === 0
+      this.#listed.length === 0
         ? `The hub's key is missing: ${source} holds none`
         : `The key in ${source} is not this hub's`;
     throw new Failure("configuration_error", `${problem}, so its secrets cannot be read.`, {
@@ -112,7 +115,8 @@ export class Keyring {
         },
       );
     }
-    this.#keys = new Map(texts.map((text) => [idOf(text), { text }]));
+    this.#listed = texts;
+    for (const text of texts) this.#keys.set(idOf(text), this.#keys.get(idOf(text)) ?? { text });
   }
 
   #save(texts: string[]): void {

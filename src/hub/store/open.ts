@@ -1,3 +1,4 @@
+import { existsSync, statSync } from "node:fs";
 import { Failure } from "../../diagnostics/failure.ts";
 import type { Log } from "../../diagnostics/log.ts";
 import { privateDirectory } from "../../files/home.ts";
@@ -10,6 +11,8 @@ import { Store } from "./store.ts";
 import { foldName, newIds, now, type Tables } from "./tables.ts";
 
 const defaultPort = 8700;
+/** One page of the smallest size that SQLite has. */
+const smallestDatabaseBytes = 512;
 
 export interface StoreOptions {
   paths: HubPaths;
@@ -25,6 +28,7 @@ export interface StoreOptions {
 /** Opens a hub's database, migrating it if it is old and initializing it if it is empty. */
 export async function openStore({ paths, ...options }: StoreOptions): Promise<{ store: Store; created: boolean }> {
   privateDirectory(paths.directory);
+  if (!options.driver) await refuseLostDatabase(paths);
   const driver = options.driver ?? new SqliteDriver(paths.database);
   try {
     const keyring = options.keyring ?? new Keyring(paths.key);
@@ -40,6 +44,21 @@ export async function openStore({ paths, ...options }: StoreOptions): Promise<{ 
     await driver.close().catch(() => undefined);
     throw driver.explain(error) ?? error;
   }
+}
+
+/** SQLite would take a lost or emptied file for a new database, and discard the journal beside it. */
+async function refuseLostDatabase({ database, key, directory }: HubPaths): Promise<void> {
+  // A new hub writes these after its database, so they are looked for first.
+  const remains = [key, `${database}-wal`].filter(existsSync);
+  const size = (): number | undefined => statSync(database, { throwIfNoEntry: false })?.size;
+  // The file is also empty for a moment while another process creates the hub.
+  for (let waits = 0; remains.length === 0 && size() === 0 && waits < 100; waits++) await Bun.sleep(20);
+  const bytes = size();
+  if (bytes === undefined ? remains.length === 0 : bytes >= smallestDatabaseBytes) return;
+  const problem = bytes === undefined ? `is missing, though ${remains[0]} is there` : `has been cut to ${bytes} bytes`;
+  throw new Failure("configuration_error", `The hub's database at ${database} ${problem}.`, {
+    instructions: `Restore it from a backup. To start an empty hub, move ${directory} away first. Nothing was changed.`,
+  });
 }
 
 /** Undefined with no URL. Loaded only then, since most commands open the embedded hub. */

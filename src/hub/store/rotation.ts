@@ -1,3 +1,6 @@
+import { readdirSync, rmSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import type { Rotation } from "../../api/routes/hub.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { type Actor, type Db, type Store, system } from "./store.ts";
 import { now, placeOf, sealedTables } from "./tables.ts";
@@ -6,11 +9,11 @@ import { now, placeOf, sealedTables } from "./tables.ts";
  * Encrypts every value again with a new key. The new key is saved first and the old one dropped last, so a crash at any
  * point leaves a key file that opens the database.
  */
-export async function rotateKey(store: Store, actor: Actor): Promise<{ keyId: string; values: number }> {
+export async function rotateKey(store: Store, actor: Actor): Promise<Rotation> {
   const { keyring } = store;
   const rotation = await store.change(actor, async ({ db }) => {
     const { current_key_id: oldKeyId } = await db.selectFrom("hub").select("current_key_id").executeTakeFirstOrThrow();
-    const keyId = keyring.isInFile ? keyring.add() : keyring.newest;
+    const keyId = keyring.isInFile ? keyring.add(oldKeyId) : keyring.newest;
     if (keyId === undefined || keyId === oldKeyId) {
       throw new Failure("configuration_error", "The hub's key comes from UIP_HUB_KEY, which holds no new one.", {
         instructions: 'Restart the hub with UIP_HUB_KEY="<new key>,<old key>", rotate, and then drop the old key.',
@@ -40,7 +43,16 @@ export async function rotateKey(store: Store, actor: Actor): Promise<{ keyId: st
   }
   // Whoever has the old key must find nothing that it opens.
   await store.driver.forgetOverwritten?.();
-  return rotation;
+  return { ...rotation, removedCopies: store.driver.isShared ? [] : removeUpgradeCopies(store.driver.location) };
+}
+
+/** An upgrade keeps a copy of the database in its old format. */
+function removeUpgradeCopies(database: string): string[] {
+  const copies = readdirSync(dirname(database))
+    .filter((name) => name.startsWith(`${basename(database)}.before-format-`))
+    .map((name) => join(dirname(database), name));
+  for (const copy of copies) rmSync(copy, { force: true });
+  return copies;
 }
 
 async function requireOnEveryReplica(db: Db, keyId: string): Promise<void> {
