@@ -1,7 +1,9 @@
 import { invalidField } from "../diagnostics/failure.ts";
+import { mask } from "../diagnostics/scrub.ts";
 import { referencedAsset, type SettingsWithAssets } from "./asset-references.ts";
+import { holdsCredential, webhookSecretStart } from "./credentials.ts";
 
-export const mask = "****";
+export { mask };
 
 /** The settings of a server, process or agent that can hold secrets. */
 export interface SettingsWithSecrets extends SettingsWithAssets {
@@ -29,11 +31,11 @@ export function isSecretName(name: string): boolean {
   );
 }
 
-/** Some servers take their settings in one value: as JSON, or as a connection string, `Server=db;Password=…`. */
+/** Some servers take their settings in one value: as JSON, perhaps encoded twice, or as `Server=db;Password=…`. */
 function containsSecret(value: string): boolean {
   const isConnectionString = value.includes(";") && !value.includes("://");
   const names = [
-    ...value.matchAll(/"([\w.-]+)"\s*:\s*"[^"]/g),
+    ...value.matchAll(/"([\w.-]+)\\*"\s*:\s*\\*"(?!\\*"\s*[,}])/g),
     ...(isConnectionString ? value.matchAll(/(?:^|;)([\w ]+)=[^;]/g) : []),
   ];
   return names.some(([, name = ""]) => isSecretName(name));
@@ -125,7 +127,13 @@ function walk<Settings extends SettingsWithSecrets>(settings: Settings, map: (se
 }
 
 function walkNamed(name: string, value: string, visit: Visit): string {
-  return isSecret(name, value) ? visit(name, value) : walkUrl(value, visit);
+  return isSecret(name, value) ? visit(name, value) : walkValue(name, value, visit);
+}
+
+/** For a value whose name says nothing. A URL keeps all but its secret parts. */
+function walkValue(place: string, value: string, visit: Visit): string {
+  if (urlParts.test(value)) return walkUrl(value, visit);
+  return holdsCredential(value) ? visit(place, value) : value;
 }
 
 function isSecret(name: string, value: string): boolean {
@@ -134,21 +142,23 @@ function isSecret(name: string, value: string): boolean {
 
 /** Besides `--name=value` and `--name value`, finds Docker's `-e NAME=value` and curl's `-H 'Name: value'`. */
 function walkArguments(args: string[], visit: Visit): string[] {
-  const walkText = (argument: string): string => {
+  const walkText = (place: string, argument: string): string => {
     const [prefix, name] = /^([\w.-]+)(?:=|:(?!\/\/) *)/.exec(argument) ?? [];
-    if (!prefix || !name) return walkUrl(argument, visit);
+    if (!prefix || !name) return walkValue(place, argument, visit);
     const value = argument.slice(prefix.length);
     const isHeader = !prefix.endsWith("=");
     // `token-server:latest` is an image, not a header.
-    if (isHeader && !/^[A-Z]|^x-|^authorization$/.test(name) && !prefix.endsWith(" ")) return walkUrl(argument, visit);
+    if (isHeader && !/^[A-Z]|^x-|^authorization$/.test(name) && !prefix.endsWith(" "))
+      return walkValue(place, argument, visit);
     if (isSecret(name, value)) return prefix + visit(name, value);
-    return prefix + (name.startsWith("-") ? walkText(value) : walkUrl(value, visit));
+    return prefix + (name.startsWith("-") ? walkText(name, value) : walkValue(name, value, visit));
   };
   return args.map((argument, index) => {
     const flag = /^--?[\w.-]+$/.exec(args[index - 1] ?? "")?.[0];
     const followsSecretFlag = flag !== undefined && isSecretName(flag) && !argument.startsWith("--");
     const isWhole = followsSecretFlag || (!/^[\w.-]+=/.test(argument) && isSecret("", argument));
-    return isWhole ? visit(flag ?? "an argument", argument) : walkText(argument);
+    const place = flag ?? "an argument";
+    return isWhole ? visit(place, argument) : walkText(place, argument);
   });
 }
 
@@ -159,11 +169,45 @@ const urlParts = /^([a-z][\w+.:-]*:\/\/)(?:([^/:[]*):([^/?#]*|(?!\d+[/?#]).*?)@)
 function walkUrl(url: string, visit: Visit): string {
   const [, scheme, user, password, host, rest] = urlParts.exec(url) ?? [];
   if (!scheme || host === undefined || rest === undefined) return url;
-  const login = password === undefined ? "" : `${user}:${visit(`the password for ${scheme}${host}`, password)}@`;
-  const query = rest.replace(/([?&;])([^=&;#?]+)=([^&#]*)/g, (whole, before: string, name: string, value: string) =>
-    isSecretName(name) ? `${before}${name}=${visit(`${name} for ${scheme}${host}`, value)}` : whole,
+  // A key may also stand in the user's place, with or without a password.
+  const at = host.lastIndexOf("@");
+  const hostname = host.slice(at + 1);
+  const where = `for ${scheme}${host.replace(/^[^@]*@/, (name) => (looksSecret(name.slice(0, -1)) ? "" : name))}`;
+  const shownUser = (name: string): string => (looksSecret(name) ? visit(`the user ${where}`, name) : name);
+  const login = password === undefined ? "" : `${shownUser(user ?? "")}:${visit(`the password ${where}`, password)}@`;
+  const authority = at === -1 ? host : `${shownUser(host.slice(0, at))}@${hostname}`;
+  const path = /^[^?#;]*/.exec(rest)?.[0] ?? "";
+  const query = rest
+    .slice(path.length)
+    .replace(/([?&;])([^=&;#?]+)=([^&#]*)/g, (whole, before: string, name: string, value: string) =>
+      isSecretName(name) || /^sig(nature)?$/i.test(name) || looksSecret(value)
+        ? `${before}${name}=${visit(`${name} ${where}`, value)}`
+        : whole,
+    );
+  return (
+    scheme + login + authority + walkPath(hostname, path, (key) => visit(`the key in the path ${where}`, key)) + query
   );
-  return scheme + login + host + query;
+}
+
+function walkPath(host: string, path: string, visit: (key: string) => string): string {
+  const start = webhookSecretStart(host, path);
+  if (start === undefined) return path.replace(/[^/]+/g, (part) => (looksSecret(part) ? visit(part) : part));
+  const suffix = /\/(?:mcp|sse)$/.exec(path.slice(start))?.[0] ?? "";
+  return path.slice(0, start) + visit(path.slice(start, path.length - suffix.length)) + suffix;
+}
+
+function looksSecret(partOfUrl: string): boolean {
+  const text = percentDecoded(partOfUrl);
+  return text === mask || holdsCredential(text) || containsSecret(text);
+}
+
+/** Text that is not validly encoded stays as it is. */
+export function percentDecoded(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
 }
 
 /** Whether `after` points at a scheme, host or port that `before` did not. */

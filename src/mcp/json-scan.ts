@@ -1,4 +1,5 @@
-// Finds where JSON values begin and end without building them. Only `nestsDeeperThan` may be given invalid text.
+// Finds where JSON values begin and end without building them. Only `nestsDeeperThan` and `endOfString` may be
+// given invalid text.
 
 const quote = 0x22;
 const comma = 0x2c;
@@ -49,7 +50,7 @@ function endOfValue(text: string, start: number): number {
   return text.length;
 }
 
-function endOfString(text: string, start: number): number {
+export function endOfString(text: string, start: number): number {
   for (let at = text.indexOf('"', start + 1); at !== -1; at = text.indexOf('"', at + 1)) {
     let backslashes = 0;
     while (text.charCodeAt(at - 1 - backslashes) === backslash) backslashes++;

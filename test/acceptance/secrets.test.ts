@@ -93,7 +93,12 @@ test("a secret of every kind shows in no response, log, error, export, dry run o
     for (const slug of route.path.includes("{slug}") ? ["local", "far", "api", "crm", "agent"] : [""]) {
       for (const key of route.path.includes("{key}") ? keys : [""]) {
         shown.push(
-          (await api.send(route, { folderKey, params: { slug, key, id: ConnectionId, service: "orchestrator" } })).text,
+          (
+            await api.send(route, {
+              folderKey,
+              params: { slug, key, name: "admin", id: ConnectionId, service: "orchestrator" },
+            })
+          ).text,
         );
       }
     }

@@ -4,6 +4,7 @@ import type { agentChange } from "../../api/routes/agents.ts";
 import { slugFor } from "../../api/schema.ts";
 import { mask, secretsIn } from "../../api/secrets.ts";
 import { invalidField } from "../../diagnostics/failure.ts";
+import { Scrubber } from "../../mcp/scrubber.ts";
 import type { Caller } from "../access/caller.ts";
 import { credentialedFetch } from "../connections/credentials.ts";
 import {
@@ -124,8 +125,11 @@ async function withFetchedCard(hub: Hub, caller: Caller, agent: Draft, alsoAt: s
     );
   }
   const owner = { ...agent, kind: "agents" } as const;
-  const { fetch } = await credentialedFetch(hub, caller, owner, settings, [...urlsOf(settings), ...alsoAt]);
-  const card = await fetchCard(fetch, agentCardUrl);
+  const { fetch, secrets } = await credentialedFetch(hub, caller, owner, settings, [...urlsOf(settings), ...alsoAt]);
+  const fetched = await fetchCard(fetch, agentCardUrl);
+  // Its URLs may carry a key that calls need, and callers are shown the hub's in their place.
+  const { url, supportedInterfaces, additionalInterfaces } = fetched;
+  const card = { ...new Scrubber(secrets).data(fetched), url, supportedInterfaces, additionalInterfaces };
 
   const ownHost = settings.trustedHosts.filter((host) => host === new URL(agentCardUrl).hostname);
   const isInside = await extendsTrust(settings, agentCardUrl);

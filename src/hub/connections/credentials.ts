@@ -1,6 +1,7 @@
 import { headerSyntax, type Pairs, problemWithPairs } from "../../api/pairs.ts";
 import type { ConnectionTargetKind } from "../../api/routes/connections.ts";
-import { type SettingsWithSecrets, secretsIn } from "../../api/secrets.ts";
+import { valuesToScrub } from "../../api/secret-values.ts";
+import type { SettingsWithSecrets } from "../../api/secrets.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import type { Fetch } from "../../net/fetch.ts";
 import type { Caller } from "../access/caller.ts";
@@ -42,7 +43,7 @@ export async function credentialedFetch(
   const isSent = ([name]: [string, string]): boolean => !connectionId || name.toLowerCase() !== "authorization";
   const written = Object.fromEntries(Object.entries(destination.headers ?? {}).filter(isSent));
   const { resolved, secrets } = await resolveAssets(hub.store, caller, folderKey, { ...destination, headers: written });
-  secrets.push(...secretsIn(resolved).map(({ value }) => value));
+  secrets.push(...valuesToScrub(resolved));
   const own = sendable(resolved.headers);
   const origins = new Set(urls.map((url) => new URL(url).origin));
   const send = await fetchFor(hub, destination);

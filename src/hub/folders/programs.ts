@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { delimiter, isAbsolute, join, resolve } from "node:path";
 import type { Pairs } from "../../api/pairs.ts";
-import { secretsIn } from "../../api/secrets.ts";
+import { valuesToScrub } from "../../api/secret-values.ts";
 import { resolveExecutable } from "../../children/executable.ts";
 import type { Launch } from "../../children/program.ts";
 import { invalidField } from "../../diagnostics/failure.ts";
@@ -78,6 +78,6 @@ export async function launchOf(
     args: resolved.arguments ?? [],
     env: { ...(searchPath && { PATH: searchPath }), ...resolved.environmentVariables },
     cwd: program.cwd ?? privateDirectory(join(hub.paths.work, owner.id)),
-    secrets: [...secrets, ...secretsIn(resolved).map(({ value }) => value)],
+    secrets: [...secrets, ...valuesToScrub(resolved)],
   };
 }

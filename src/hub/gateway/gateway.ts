@@ -70,7 +70,7 @@ export class Gateway implements Service {
     // Skip the restart backoff: the user may just have fixed the cause.
     pooled.supervisor.backoff.reset();
     try {
-      const tools = await pooled.use((upstream) => upstream.tools.current());
+      const tools = await pooled.liveTools();
       return [...tools].flatMap(([name, tool]) => {
         if (name && tool.get("inputSchema")?.isObject) return [tool.toData() as ToolDefinition];
         // One tool that no client could use is no reason to refuse the others.

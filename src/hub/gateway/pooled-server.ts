@@ -8,13 +8,14 @@ import type { Backend, SessionIdentity } from "../../mcp/downstream/server-acces
 import { UpstreamFailure } from "../../mcp/failures.ts";
 import { Json } from "../../mcp/json.ts";
 import { errorCodes, errorReply, type Limits, type Reply } from "../../mcp/message.ts";
+import { Scrubber } from "../../mcp/scrubber.ts";
 import type { LocalTools } from "../../mcp/tools.ts";
 import { signInRequired } from "../../mcp/transports/remote.ts";
 import { LocalUpstream } from "../../mcp/upstream/local.ts";
 import { openProgram, openRemote } from "../../mcp/upstream/open.ts";
 import type { Subscribers } from "../../mcp/upstream/subscribers.ts";
 import { Supervisor } from "../../mcp/upstream/supervisor.ts";
-import type { ToolCache } from "../../mcp/upstream/tool-cache.ts";
+import type { ToolCache, Tools } from "../../mcp/upstream/tool-cache.ts";
 import type { Upstream, UpstreamOwner } from "../../mcp/upstream/upstream.ts";
 import type { Binding, PooledSpec } from "./binding.ts";
 import type { Reachability } from "./reachability.ts";
@@ -34,6 +35,8 @@ const relayable = Json.of({ sampling: {}, elicitation: { form: {}, url: {} } });
 /** One process or upstream session of a server, and the callers who share it. */
 export class PooledServer implements Backend {
   readonly supervisor: Supervisor;
+  /** Knows the secrets that its upstreams were opened with. */
+  readonly scrubber = new Scrubber();
   /** The latest binding of each token that has used it. It lasts as long as any of them is allowed. */
   readonly bindings = new Map<string, Binding>();
   /** The pins by which its tools were last listed, if they were pinned. */
@@ -53,7 +56,7 @@ export class PooledServer implements Backend {
     this.supervisor = new Supervisor({
       open: (owner) => this.#open(owner),
       limits: () => pool.limits,
-      log: { ...log, debug: (text) => log.debug(`${this.binding.server.slug}: ${scrub(text, this.spec.secrets)}`) },
+      log: { ...log, debug: (text) => log.debug(`${this.binding.server.slug}: ${scrub(text, this.scrubber.secrets)}`) },
       spansUsers,
       broke: (error) => this.#recordFailure(error),
     });
@@ -103,6 +106,14 @@ export class PooledServer implements Backend {
     return this.use((upstream) => upstream.tools);
   }
 
+  /** Asks the server for its tools, and gives them as a caller would see them. */
+  async liveTools(): Promise<Tools> {
+    const tools = await this.use((upstream) => upstream.tools.current());
+    if (this.scrubber.isEmpty) return tools;
+    const scrubbed = tools.values().map((tool) => this.scrubber.json(tool));
+    return new Map(scrubbed.map((tool) => [tool.get("name")?.string ?? "", tool]));
+  }
+
   async call(call: Call): Promise<Reply> {
     if (this.spansUsers && call.method.startsWith("tasks/")) {
       return errorReply(errorCodes.methodNotFound, "A server that users share offers no tasks.");
@@ -134,6 +145,9 @@ export class PooledServer implements Backend {
     const { spec } = this;
     const { server } = this.binding;
     if (spec.via === "tools") return new LocalUpstream(server.name, this.#monitored(spec.tools), owner);
+    this.scrubber.add(spec.secrets);
+    const { announce } = owner;
+    owner.announce = (method, params) => announce(method, this.scrubber.json(params));
     const own = this.session?.client;
     const client = own
       ? { ...own, capabilities: spec.via === "http" ? own.capabilities : own.capabilities.with({ roots: undefined }) }
@@ -144,6 +158,7 @@ export class PooledServer implements Backend {
     const upstream = await (spec.via === "http"
       ? openRemote(spec, { ...opening, isLegacy: false })
       : openProgram(async () => (spec.via === "child" ? spawnChild(spec.launch) : spec.open()), opening));
+    upstream.description.info = this.scrubber.json(upstream.description.info);
     this.#isLegacy = upstream.description.era === "legacy";
     this.pool.reachability.forget(server.id);
     return upstream;
@@ -170,7 +185,7 @@ export class PooledServer implements Backend {
   #recordFailure(error: unknown): unknown {
     if (!(error instanceof UpstreamFailure)) return error;
     const { server } = this.binding;
-    const evidence = scrub(error.circumstances.evidence ?? "", this.spec.secrets);
+    const evidence = scrub(error.circumstances.evidence ?? "", this.scrubber.secrets);
     const { slug, folderKey } = server;
     const failure = new UpstreamFailure(error.summary, {
       ...error.circumstances,

@@ -1,6 +1,7 @@
 import { spawnChild } from "../../children/spawn.ts";
 import { checkArguments } from "../../mcp/arguments.ts";
 import { nestsDeeperThan } from "../../mcp/json-scan.ts";
+import { Scrubber } from "../../mcp/scrubber.ts";
 import { readCapped } from "../../net/capped.ts";
 import { launchOf } from "../folders/programs.ts";
 import { findProcess, programOf, type StoredProcess } from "../registry/processes.ts";
@@ -14,9 +15,13 @@ const maxOutputBytes = 4 * 2 ** 20;
 export async function runProcess({ hub, caller, job, signal }: JobRun): Promise<JobEnd> {
   const process = await findProcess(hub.store.db, job.target_id);
   const { maxNesting } = await settings(hub.store);
-  const child = spawnChild(
-    await launchOf(hub, caller, { id: process.id, folderKey: process.folder_key }, await programOf(hub.store, process)),
+  const launch = await launchOf(
+    hub,
+    caller,
+    { id: process.id, folderKey: process.folder_key },
+    await programOf(hub.store, process),
   );
+  const child = spawnChild(launch);
   child.write(`${(await hub.store.unseal<JobData>("jobs", job)).input ?? "{}"}\n`);
   child.endInput();
 
@@ -32,7 +37,11 @@ export async function runProcess({ hub, caller, job, signal }: JobRun): Promise<
   const natural = async (): Promise<JobEnd> => {
     const printed = await readCapped(new Response(child.output), maxOutputBytes, "The job's output");
     const { exitCode, summary, stderr } = await child.ended;
-    if (exitCode === 0) return resultOf(process, new TextDecoder().decode(printed).trim(), maxNesting);
+    if (exitCode === 0) {
+      const scrubber = new Scrubber(launch.secrets);
+      const { output, ...end } = resultOf(process, new TextDecoder().decode(printed).trim(), maxNesting);
+      return { ...scrubber.data(end), output: output && scrubber.text(output) };
+    }
     if (exitCode !== null) return { state: "Faulted", info: `It ${summary}.`, detail: stderr };
     return { state: "Faulted", info: "It could not run to its end.", detail: `It ${summary}.\n${stderr}`.trim() };
   };

@@ -1,6 +1,7 @@
 import { Failure } from "../../../diagnostics/failure.ts";
 import { scrub } from "../../../diagnostics/scrub.ts";
 import { isRecord } from "../../../formats/json.ts";
+import { Scrubber } from "../../../mcp/scrubber.ts";
 import { readCapped } from "../../../net/capped.ts";
 import { type Caller, type CallerId, requireCaller } from "../../access/caller.ts";
 import { credentialedFetch } from "../../connections/credentials.ts";
@@ -12,6 +13,7 @@ import type { Store } from "../../store/store.ts";
 import { AgentCall, AgentCalls } from "./calls.ts";
 import { asksForCard, upstreamUrl } from "./endpoint.ts";
 import { cardResponse, headersForAgent, headersForCaller } from "./headers.ts";
+import { scrubStream } from "./scrub-stream.ts";
 
 /** Failures with these codes may name the agent's address. */
 const networkCodes = ["network_error", "timeout", "permission_denied", "upstream_failed"];
@@ -81,12 +83,16 @@ async function forward(hub: Hub, call: AgentCall, message: Message, maxBytes: nu
   const headers = headersForAgent(request);
   const response = await fetch(url, { method: request.method, headers, body, signal });
   const head = { status: response.status, headers: headersForCaller(response, agent, secrets) };
-  if (response.ok && response.body && !message.asksForCard) return new Response(call.stream(response.body), head);
+  const scrubber = new Scrubber(secrets);
+  if (response.ok && response.body && !message.asksForCard)
+    return new Response(scrubStream(call.stream(response.body), scrubber, maxBytes), head);
 
   const text = new TextDecoder().decode(await readCapped(response, maxBytes, "The agent's answer"));
   call.end();
   const isCard = response.ok && message.asksForCard;
-  const answer = isCard ? withGatewayCard(text, await a2aUrlOf(hub.store, agent)) : scrub(text, secrets);
+  const answer = isCard
+    ? withGatewayCard(scrubber.text(text), await a2aUrlOf(hub.store, agent))
+    : scrub(scrubber.text(text), secrets);
   return new Response(answer || null, head);
 }
 

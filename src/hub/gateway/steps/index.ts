@@ -5,10 +5,11 @@ import { authorize } from "./authorize.ts";
 import { filter } from "./filter.ts";
 import { pin } from "./pin.ts";
 import { record } from "./record.ts";
+import { scrub } from "./scrub.ts";
 import type { CallContext, Step } from "./step.ts";
 
 /** Every request to a server passes these, from the first to the last, and its reply passes them on the way back. */
-const steps: Step[] = [record, authorize, filter, pin];
+const steps: Step[] = [record, authorize, filter, pin, scrub];
 
 /** Takes a call through the steps from `position` on, and then sends it to its server. */
 export function runSteps(call: Call, context: CallContext, send: Send, position = 0): Promise<Reply> {

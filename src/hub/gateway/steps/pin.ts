@@ -22,7 +22,7 @@ export const pin: Step = {
     const { slug, folderKey } = binding.server;
     // A server may change a tool without announcing it, so ask before every call.
     const pooled = await context.pooled(binding);
-    const live = (await pooled.use((upstream) => upstream.tools.current())).get(name);
+    const live = (await pooled.liveTools()).get(name);
     if (!live) return errorReply(errorCodes.invalidParams, `Unknown tool: ${name}`);
     if (matches(live, await pinsOf(hub.store, binding.server))) return next(call, context);
     const message = `The tool '${name}' is new or has changed since this server's tools were pinned.`;

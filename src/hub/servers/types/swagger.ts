@@ -1,4 +1,5 @@
 import { Failure } from "../../../diagnostics/failure.ts";
+import { Scrubber } from "../../../mcp/scrubber.ts";
 import type { ToolCall, ToolDefinition, ToolResult } from "../../../mcp/tools.ts";
 import { callTool } from "../../../openapi/call.ts";
 import type { Plan } from "../../../openapi/plan.ts";
@@ -40,11 +41,12 @@ async function callOperation(context: UseContext<SwaggerSettings>, call: ToolCal
   const { fetch, secrets } = await credentialedFetch(hub, caller, server, destination, apiOrigins);
   // Half a message leaves room for base64 and escapes.
   const maxReplyBytes = Math.floor((await settings(hub.store)).maxMessageBytes / 2);
-  return callTool({ definition, plan }, call, {
+  const result = await callTool({ definition, plan }, call, {
     fetch: (url, options) => fetch(url, options).catch(asNetworkError),
     secrets,
     maxReplyBytes,
   });
+  return new Scrubber(secrets).data(result);
 }
 
 /**

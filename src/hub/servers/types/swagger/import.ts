@@ -1,4 +1,6 @@
 import { Failure } from "../../../../diagnostics/failure.ts";
+import { Scrubber } from "../../../../mcp/scrubber.ts";
+import type { Fetch } from "../../../../net/fetch.ts";
 import { parseDocument } from "../../../../openapi/parse.ts";
 import type { Plan } from "../../../../openapi/plan.ts";
 import { toolsOf } from "../../../../openapi/tools.ts";
@@ -101,14 +103,20 @@ async function download(
   destination: Destination & SwaggerFields,
 ): Promise<Source> {
   const hasHeaders = Object.keys(destination.headers ?? {}).length > 0;
-  return downloadDocument({
+  const scrubber = new Scrubber();
+  const credentialed = async (): Promise<Fetch> => {
+    const { fetch, secrets } = await credentialedFetch(hub, caller, owner, destination, [url]);
+    scrubber.add(secrets);
+    return fetch;
+  };
+  const source = await downloadDocument({
     url,
     anonymous: await fetchFor(hub, destination),
-    credentialed: hasHeaders
-      ? async () => (await credentialedFetch(hub, caller, owner, destination, [url])).fetch
-      : undefined,
+    credentialed: hasHeaders ? credentialed : undefined,
     limits: await hubSettings(hub.store),
   });
+  // A document may show the caller's own key in its examples. The API's URLs may need it, and no tool shows them.
+  return { ...source, document: { ...scrubber.data(source.document), servers: source.document.servers } };
 }
 
 async function storedDocument(store: Store, server: { id: string } | undefined): Promise<Source> {

@@ -1,0 +1,61 @@
+// What is a secret by its look, whatever it is called. Masking runs in every command and in the console, so this is a
+// short table and no library. A check that can afford a library adds the library's findings to `credentialsIn`, and
+// so never passes what masking hides.
+
+/** URLs whose path, after this prefix, is all that a sender needs. */
+const webhookPrefixes = [
+  String.raw`hooks\.slack(?:-gov)?\.com/(?:services|workflows|triggers)/`,
+  String.raw`discord(?:app)?\.com/api/(?:v\d\d?/)?webhooks/`,
+  String.raw`(?:webhook|outlook)\.office(?:365)?\.com/webhook(?:b2)?/`,
+  String.raw`hooks\.zapier\.com/hooks/catch/`,
+  String.raw`mcp\.zapier\.com/api/mcp/s/`,
+  String.raw`hook\.\w{2,8}\.make\.com/`,
+  String.raw`api\.telegram\.org/bot`,
+].join("|");
+
+/** Each starts at a word boundary. A repeat is bounded unless it ends its pattern, so a search takes linear time. */
+const formats = {
+  uip: String.raw`uip_[\w-]{43}`,
+  github: String.raw`gh[pousr]_[A-Za-z\d]{20,}|github_pat_\w{22,}`,
+  gitlab: String.raw`gl(?:pat|dt|rt|ptt|oas)-[\w.-]{20,}`,
+  slack: String.raw`(?:xox[a-z]|xapp)-\d[\w-]{10,}`,
+  openaiOrAnthropic: String.raw`sk-(?:(?:ant|proj|svcacct|admin|or|ak)-[\w-]{20,}|[A-Za-z\d]{20,})`,
+  stripe: String.raw`[sr]k_(?:live|test)_[A-Za-z\d]{16,}|whsec_[A-Za-z\d+/]{24,}`,
+  aws: String.raw`A[KS]IA[A-Z\d]{16}\b`,
+  google: String.raw`AIza[\w-]{35}|GOCSPX-[\w-]{20,}|ya29\.[\w.-]{20,}`,
+  sendgrid: String.raw`SG\.[\w-]{16,32}\.[\w-]{16,}`,
+  atlassian: String.raw`ATATT3[\w=-]{20,}`,
+  pypi: String.raw`pypi-AgE[\w-]{20,}`,
+  databricks: String.raw`dapi[a-f\d]{32}`,
+  /** npm, Hugging Face, Groq, Replicate, Notion, Linear, Supabase, Shopify, DigitalOcean and Grafana. */
+  underscored: String.raw`(?:npm|hf|gsk|r8|ntn|secret|lin_api|sbp|shp(?:at|ss|ca)|do[opr]_v1|glsa)_[A-Za-z\d]{30,}\w*`,
+  /** xAI, Perplexity, Tavily and Firecrawl. */
+  hyphenated: String.raw`(?:xai|pplx|tvly(?:-dev|-prod)?|fc)-[A-Za-z\d]{30,}`,
+  /** Figma, Docker, Sentry and Vault. */
+  others: String.raw`(?:figd_|dckr_pat_|sntry[su]_|hvs\.)[\w-]{24,}`,
+  jwt: String.raw`eyJ[\w-]{8,500}\.eyJ[\w.-]{16,}`,
+  bearer: String.raw`Bearer [\w.~+/=-]{20,}`,
+  privateKey: String.raw`BEGIN [A-Z\d ]{0,20}PRIVATE KEY(?: BLOCK)?-----[^-]*`,
+  webhook: String.raw`(?:${webhookPrefixes})[\w@:/-]{8,}`,
+  urlPassword: String.raw`://[^\s/:@"]{0,100}:[^\s/@"*$]{1,200}@`,
+};
+
+let anyFormat: RegExp | undefined;
+let webhookPath: RegExp | undefined;
+
+/** The parts of a text that have the format of a well-known key, a private key or a webhook's URL. */
+export function credentialsIn(text: string): string[] {
+  anyFormat ??= new RegExp(String.raw`\b(?:${Object.values(formats).join("|")})`, "g");
+  return text.match(anyFormat) ?? [];
+}
+
+export function holdsCredential(text: string): boolean {
+  return credentialsIn(text).length > 0;
+}
+
+/** Where the secret part of a webhook's path starts. Undefined for any other URL. */
+export function webhookSecretStart(host: string, path: string): number | undefined {
+  webhookPath ??= new RegExp(`^(?:[^/]*\\.)?(?:${webhookPrefixes})`, "i");
+  const prefix = webhookPath.exec(host + path)?.[0];
+  return prefix === undefined ? undefined : prefix.length - host.length;
+}
