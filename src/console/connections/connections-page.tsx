@@ -9,6 +9,7 @@ import { Status, Tag } from "../ui/labels.tsx";
 import { ListPage } from "../ui/list-page.tsx";
 import type { Column } from "../ui/table.tsx";
 import { toast } from "../ui/toasts.tsx";
+import { ChangeSignIn } from "./change-sign-in.tsx";
 import { NewConnection } from "./new-connection.tsx";
 import { SignInAgain } from "./sign-in-dialog.tsx";
 
@@ -17,16 +18,16 @@ const tones = { Enabled: "good", Pending: "idle", Expired: "warn", Failed: "bad"
 const columns: Column<Connection>[] = [
   {
     title: "Name",
-    cell: ({ name, isPersonal }) => (
+    cell: ({ name, isPersonal, neededScope }) => (
       <>
-        <strong>{name}</strong> {isPersonal && <Tag>Personal</Tag>}
+        <strong>{name}</strong> {isPersonal && <Tag>Personal</Tag>} {neededScope && <Tag>Lacks {neededScope}</Tag>}
       </>
     ),
   },
   { title: "State", width: "8em", cell: ({ state }) => <Status tone={tones[state]}>{state}</Status> },
   { title: "URL", kind: "minor", cell: ({ apiBaseUri }) => <code>{apiBaseUri}</code> },
   { title: "Owner", width: "10em", kind: "minor", cell: ({ owner }) => owner },
-  { title: "Actions", width: "9.5em", kind: "actions", cell: (connection) => <Actions {...connection} /> },
+  { title: "Actions", width: "12em", kind: "actions", cell: (connection) => <Actions {...connection} /> },
 ];
 
 export function ConnectionsPage(): VNode {
@@ -60,6 +61,7 @@ function Actions({ id, name, isPersonal, owner }: Connection): VNode {
     <>
       <Button kind="quiet" icon="check" label={`Check ${name}`} onClick={check} />
       {(!isPersonal || owner === me.name) && <SignInAgain id={id} />}
+      {(!isPersonal || owner === me.name) && <ChangeSignIn id={id} name={name} />}
       <RemoveButton
         name={name}
         consequence="Its tokens are erased, so nothing can sign in with it any more."

@@ -121,6 +121,39 @@ inBrowser("adding a remote MCP server", (open) => {
     expect((await machine.run("agenthub mcp get taken")).exitCode).not.toBe(0);
   });
 
+  test("with client credentials, whose secret can be replaced", async () => {
+    const client = { client_id: "robot", client_secret: "hush", redirect_uris: [], response_types: [] };
+    await using guarded = await startGuardedServer({ clients: [{ ...client, grant_types: ["client_credentials"] }] });
+    const { page, form } = await startAdding();
+    await field(form, "Name").fill("unattended");
+    await field(form, "Remote URL").fill(guarded.url);
+    await press(form, "Add connection");
+    const adding = dialog(page, "Add connection");
+    await field(adding, "Connection name").fill("robot");
+    await field(adding, "Grant").selectOption("client-credentials");
+    await field(adding, "Client ID").fill("robot");
+    await field(adding, "Client secret").fill("hush");
+    await press(adding, "Sign in");
+    await sees(page, "Signed in to");
+    await press(form, "Add");
+    await page.getByRole("row", { name: "unattended Remote" }).waitFor();
+    expect(await whoami("unattended")).toBe("robot");
+
+    await follow(page, "Connections");
+    await press(page, "Change robot");
+    const again = dialog(page, "Change robot");
+    await field(again, "Client secret").fill("wrong");
+    await press(again, "Sign in");
+    await sees(again, "invalid_client");
+    await field(again, "Client secret").fill("hush");
+    await press(again, "Sign in");
+    await again.waitFor({ state: "detached" });
+    expect(guarded.oauth.grants).toEqual(Array(2).fill("client_credentials"));
+    const { connectionId } = await machine.data("agenthub mcp get unattended");
+    await machine.data("agenthub mcp delete unattended --yes");
+    await machine.data(`is connections delete ${connectionId} --yes`);
+  });
+
   test("with a connection: add one and sign in, use your own, clear it and pick it again", async () => {
     await using guarded = await startGuardedServer();
     const { page, form } = await startAdding();
