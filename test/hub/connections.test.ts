@@ -345,6 +345,17 @@ describe("with one hub", () => {
     },
   );
 
+  withProvider("a new default's secret does not go to the endpoints of the one before", async (provider, hub) => {
+    const endpoints = { authorizationUrl: `${provider.url}/authorize`, tokenUrl: `${provider.url}/old-token` };
+    provider.answers["/old-token"] = () => Response.json({ access_token: "old" });
+    await hub.signIn({ ...endpoints, issuer: provider.url, clientId: "old" });
+    await hub.signIn({ personal: true, scope: "mine" });
+    await hub.signIn({ clientId: "new", clientSecret: "hush" });
+    const { query, finish } = await hub.signInAgain({}, 1);
+    await finish();
+    expect([query.client_id, query.scope, provider.requests.at(-1).target]).toEqual(["new", "mine", "/token"]);
+  });
+
   withProvider("a connection of format 1 keeps the issuer and scopes that it was given", async (provider, hub) => {
     provider.metadata.issuer = `${provider.url}/`;
     provider.resource.scopes_supported = ["read", "admin"];

@@ -63,13 +63,16 @@ export async function nextSetup(hub: Hub, connection: StoredConnection, options:
   const target = found && isBoundTo(connection.url, found.urls) ? found : undefined;
   const lender = connection.borrowsClient ? await lenderFor(hub.store, target) : undefined;
   const own = setupOf(connection);
-  // The default's client may have a new secret by now, or belong to a new OAuth server.
-  const lentAnew =
-    lender && (isSameServer(lender.guard, own.guard) ? { ...own, givenClient: lender.givenClient } : lender);
-  return rediscover(hub, lentAnew ?? own, target ?? cardAt(connection.connector, connection.url), {
-    ...options,
-    neededScope,
-  });
+  const before = lender ? borrowAgain(own, lender) : own;
+  return rediscover(hub, before, target ?? cardAt(connection.connector, connection.url), { ...options, neededScope });
+}
+
+/** The default may have a new secret or OAuth server by now. Its client goes only to its own endpoints. */
+function borrowAgain(own: Setup, lender: Setup): Setup {
+  if (!isSameServer(own.guard, lender.guard)) return lender;
+  const { scope, resource } = own.given ?? {};
+  const given = lender.given && { ...lender.given, scope, resource };
+  return { ...lender, given, guard: { ...lender.guard, scope: own.guard.scope } };
 }
 
 /** Asks for every scope that `before` had and the server has missed since, unless `options` name the scopes. */
