@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import type { ConfinementFields } from "./confinement.ts";
 import { displayName, guid, slug, text } from "./schema.ts";
 import { type ToolFilter, toolFilter } from "./tool-filter.ts";
 
@@ -7,7 +8,7 @@ export const isolations = ["user", "shared", "session"] as const;
 export type Isolation = (typeof isolations)[number];
 
 /** A server as it is read. Secrets are masked, and the `user` role sees none of the settings. */
-export interface Server {
+export interface Server extends ConfinementFields {
   id: string;
   name: string;
   slug: string;
@@ -41,6 +42,8 @@ export interface Server {
   toolFilter?: ToolFilter;
   isolation?: Isolation;
   cwd?: string;
+  /** For a server that runs a program on the hub: whether that program is kept from the hub's files. */
+  confined?: boolean;
   baseUrl?: string;
   filters?: string[];
   selectedToolNames?: string[];

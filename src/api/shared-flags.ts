@@ -1,4 +1,5 @@
 import { Failure } from "../diagnostics/failure.ts";
+import { confinementFlags } from "./confinement.ts";
 import type { Flags } from "./flags.ts";
 import { headerSyntax, type PairSyntax, problemWithPairs, splitPair, variableSyntax } from "./pairs.ts";
 import { isSecretName } from "./secrets.ts";
@@ -14,6 +15,7 @@ export const launchFlags = {
     description: "A variable; the value may be %ASSETS/Name%",
   },
   cwd: { type: "string", valueHint: "dir", description: "The working directory (hub only)" },
+  ...confinementFlags,
 } as const satisfies Flags;
 
 export const launchHint =

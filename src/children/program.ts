@@ -1,3 +1,5 @@
+import type { Confinement, Method } from "./confinement/plan.ts";
+
 /** Everything that decides how a child starts. */
 export interface Launch {
   command: string;
@@ -7,6 +9,8 @@ export interface Launch {
   cwd?: string;
   /** Values to scrub from the stderr that is kept. */
   secrets?: string[];
+  /** Without it, the child can reach whatever this process can. */
+  confinement?: Confinement & { method: Method };
 }
 
 /** A two-way byte stream to a running program: a child's stdio, or that of a child at the far end of a tunnel. */

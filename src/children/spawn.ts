@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { messageOf } from "../diagnostics/failure.ts";
 import { scrub } from "../diagnostics/scrub.ts";
 import { selfCommand } from "../self.ts";
+import { confine } from "./confinement/confine.ts";
 import { baseEnvironment, selfEnvironment } from "./environment.ts";
 import { commandLineFor, resolveExecutable } from "./executable.ts";
 import { watchJob } from "./job-object.ts";
@@ -83,7 +84,12 @@ export function spawnDetached(args: string[], env: Record<string, string> = {}):
 
 type Piped = Bun.Subprocess<"pipe", "pipe", "pipe">;
 
-function locate({ command, args, env: own, cwd = process.cwd() }: Launch): Required<Omit<Launch, "secrets">> {
+function locate({
+  command,
+  args,
+  env: own,
+  cwd = process.cwd(),
+}: Launch): Required<Omit<Launch, "secrets" | "confinement">> {
   if (!existsSync(cwd)) throw new Error(`its working directory ${cwd} does not exist`);
   const env = baseEnvironment(own);
   const path = env.PATH ?? "";
@@ -94,11 +100,10 @@ function locate({ command, args, env: own, cwd = process.cwd() }: Launch): Requi
 
 function start(launch: Launch): Piped {
   const { command, args, env, cwd } = locate(launch);
+  const plain = { ...commandLineFor(command, args), env, cwd };
   return Bun.spawn({
-    ...commandLineFor(command, args),
+    ...(launch.confinement ? confine(plain, launch.confinement) : plain),
     stdio: ["pipe", "pipe", "pipe"],
-    env,
-    cwd,
     detached: !onWindows,
     windowsHide: true,
   });

@@ -4,7 +4,8 @@ import { Failure } from "../diagnostics/failure.ts";
 import type { Log } from "../diagnostics/log.ts";
 import type { Fetch, FetchOptions } from "../net/fetch.ts";
 import { describeShell, shellHeader } from "./access/shell.ts";
-import { hubPaths, refuseReplicaHome } from "./store/paths.ts";
+import { readSocketKey, socketKeyHeader } from "./access/socket-key.ts";
+import { type HubPaths, hubPaths, refuseReplicaHome } from "./store/paths.ts";
 
 export interface EmbeddedHub {
   /** Acts as the hub's admin, and reads only the path and query of a URL. */
@@ -25,7 +26,7 @@ export async function openEmbeddedHub({ create, log }: { create: boolean; log: L
   const paths = hubPaths();
   const place = { baseUrl, directory: paths.directory };
   if (await answers(paths.socket)) {
-    const throughSocket: Fetch = (url, options) => overSocket(paths.socket, toRequest(url, options));
+    const throughSocket: Fetch = (url, options) => overSocket(paths, toRequest(url, options));
     return { ...place, fetch: throughSocket, created: false, socket: paths.socket, close: async () => undefined };
   }
   refuseReplicaHome(paths);
@@ -67,10 +68,11 @@ function toRequest(url: string | URL, options: FetchOptions = {}): Request {
   return new Request(origin + pathname + search, { ...options, headers });
 }
 
-async function overSocket(socket: string, request: Request): Promise<Response> {
+async function overSocket(paths: HubPaths, request: Request): Promise<Response> {
+  request.headers.set(socketKeyHeader, readSocketKey(paths));
   try {
     return await fetch(request, {
-      unix: socket,
+      unix: paths.socket,
       timeout: false,
       proxy: false,
       redirect: "manual",

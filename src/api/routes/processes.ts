@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { argumentsSchema } from "../arguments.ts";
+import { confinementFields } from "../confinement.ts";
 import { variablesSchema } from "../pairs.ts";
 import { defineRoutes, hubApi, orchestrator, replyOf } from "../route.ts";
 import { count, fields, jsonText, text } from "../schema.ts";
@@ -33,6 +34,8 @@ export interface Process {
   Arguments?: { Input?: string; Output?: string };
   /** On a hub, for editors: the payload that would leave the process as it is, with secrets masked. */
   Definition?: v.InferInput<typeof processBody>;
+  /** On a hub: whether its program is kept from the hub's files. */
+  Confined?: boolean;
   /** In a hub's reply to a write. */
   Warnings?: string[];
 }
@@ -45,6 +48,7 @@ export const processBody = fields({
   arguments: v.optional(argumentsSchema),
   environmentVariables: v.optional(variablesSchema),
   cwd: v.optional(text(0, 4000)),
+  ...confinementFields,
   inputSchema: v.optional(jsonText),
   outputSchema: v.optional(jsonText),
   timeoutSeconds: v.optional(

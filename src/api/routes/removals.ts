@@ -4,7 +4,7 @@ import { defineRoutes, hubApi, replyOf } from "../route.ts";
 /** Something that depends on another thing. */
 export interface Dependent {
   /** A `user-connection` is one user's choice of a connection for the server or agent that `name` names. */
-  kind: "token" | "connection" | "user-connection" | "role" | "server" | "agent" | "process" | "job";
+  kind: "token" | "connection" | "user-connection" | "role" | "server" | "agent" | "process" | "job" | "directory";
   name: string;
   /** The user that it belongs to. */
   owner?: string;

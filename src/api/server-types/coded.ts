@@ -7,6 +7,7 @@ export const coded = defineServerType({
   wireValue: 2,
   summary: "Runs a process of category mcp-server",
   route: { path: "/coded", evidence: "inferred" },
+  runsProgram: true,
   refresh: "job",
   fields: {
     processKey: v.pipe(guid, v.description("The process's key")),

@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { argumentsSchema, joinArguments } from "../arguments.ts";
+import { confinementFieldNames, confinementFields, confinementFromFlags, confinementOf } from "../confinement.ts";
 import { variablesSchema } from "../pairs.ts";
 import { text } from "../schema.ts";
 import { launchFlags, variablesFromFlags } from "../shared-flags.ts";
@@ -11,15 +12,17 @@ export const command = defineServerType({
   summary: "Runs a stdio server as a supervised child",
   route: { path: "/command", evidence: "inferred" },
   executes: true,
+  runsProgram: true,
   refresh: "job",
   fields: {
     command: v.pipe(text(1, 4000), v.description("The program to run")),
     arguments: v.optional(argumentsSchema),
     environmentVariables: v.optional(variablesSchema),
     cwd: v.optional(v.pipe(text(0, 4000), v.description("The working directory (hub only)"))),
+    ...confinementFields,
   },
-  kept: ["cwd"],
-  hubOnly: ["cwd"],
+  kept: ["cwd", ...confinementFieldNames],
+  hubOnly: ["cwd", ...confinementFieldNames],
   template: { command: "npx", arguments: "-y @modelcontextprotocol/server-everything", environmentVariables: "{}" },
   flags: launchFlags,
   example: "--name Everything --command npx --arg -y --arg @modelcontextprotocol/server-everything",
@@ -28,17 +31,20 @@ export const command = defineServerType({
     arguments: flags.arg?.length ? joinArguments(flags.arg) : undefined,
     environmentVariables: variablesFromFlags(flags.env),
     cwd: flags.cwd,
+    ...confinementFromFlags(flags),
   }),
   fromServer: (server) => ({
     command: server.command,
     arguments: server.arguments,
     environmentVariables: server.environmentVariables,
     cwd: server.cwd,
+    ...confinementOf(server),
   }),
   toServer: (settings) => ({
     command: settings.command,
     arguments: joinArguments(settings.arguments ?? []),
     environmentVariables: JSON.stringify(settings.environmentVariables ?? {}),
     cwd: settings.cwd,
+    ...confinementOf(settings),
   }),
 });

@@ -25,6 +25,8 @@ interface ServerTypeDeclaration<Entries extends v.ObjectEntries, Declared extend
   registersItself?: true;
   /** Its settings say what the hub executes, which only an admin decides. */
   executes?: true;
+  /** It runs as a child of the hub, in a working directory. */
+  runsProgram?: true;
   /** `job`: a refresh is a job that outlives the command. `authored`: the tools are written, not derived. */
   refresh: "now" | "job" | "authored";
   /** Tools that the user chooses: `picked` processes, or a few `selected` from those of a service. */

@@ -82,7 +82,8 @@ function pruning(steps: PlannedStep[]): string {
   const deleted = steps
     .filter(({ status }) => status === "deleted")
     .map(({ section, name }) => `the ${section.noun} '${name}'`);
-  return `deletes ${deleted.join(", ") || "whatever the file does not list (now, nothing)"}`;
+  if (deleted.length === 0) return "deletes whatever the file does not list (now, nothing)";
+  return `deletes ${deleted.join(", ")}, with any working directories that the hub made`;
 }
 
 async function adviceOnNewServers(folder: InFolder, steps: PlannedStep[]): Promise<string | undefined> {

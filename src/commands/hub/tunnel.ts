@@ -5,6 +5,7 @@ import { hubRoutes } from "../../api/routes/hub.ts";
 import type { Invocation } from "../../cli/command.ts";
 import { type Client, requireHub } from "../../client/client.ts";
 import { Failure, type FailureCode, messageOf } from "../../diagnostics/failure.ts";
+import { readSocketKey, socketKeyHeader } from "../../hub/access/socket-key.ts";
 import { hubPaths } from "../../hub/store/paths.ts";
 import { type Dialled, dial, type Refusal } from "../../net/tunnel/dial.ts";
 import type { StreamHandler } from "../../net/tunnel/tunnel.ts";
@@ -86,12 +87,13 @@ async function dialHub(
 ): Promise<Dialled> {
   const authorization = await client.authorization();
   const url = new URL(client.baseUrl + request.path);
-  const headers = { ...request.headers, ...(authorization && { authorization }) };
-  const outcome = await dial(
-    { url, headers, socketPath: client.embedded ? hubPaths().socket : undefined },
-    accept,
-    signal,
-  );
+  const paths = client.embedded ? hubPaths() : undefined;
+  const headers = {
+    ...request.headers,
+    ...(authorization && { authorization }),
+    ...(paths && { [socketKeyHeader]: readSocketKey(paths) }),
+  };
+  const outcome = await dial({ url, headers, socketPath: paths?.socket }, accept, signal);
   if ("lost" in outcome) return outcome;
   throw await failureIn(outcome, url);
 }

@@ -5,7 +5,8 @@ import { decodeText } from "../../formats/text.ts";
 import { defaultLimits, documentTooLarge } from "../../openapi/limits.ts";
 import { describeError } from "../data/http.ts";
 import { Field } from "../forms/field.tsx";
-import { useEnclosingForm, useValue } from "../forms/form.ts";
+import { useEnclosingForm } from "../forms/form.ts";
+import { LinesField } from "../forms/lines-field.tsx";
 
 export function DocumentField({ server }: { server?: Server }): VNode {
   const { values, set } = useEnclosingForm();
@@ -54,25 +55,12 @@ async function documentIn(file: File): Promise<string> {
 }
 
 export function FiltersField(): VNode {
-  const [filters = [], setFilters] = useValue<string[]>("filters");
-  const [text, setText] = useState(filters.join("\n"));
-  const edit = (typed: string): void => {
-    setText(typed);
-    setFilters(typed.split("\n").filter((line) => line.trim()));
-  };
   return (
-    <Field name="filters" label="Filters" hint="One a line: tag:, path:, method: or operation: and a glob. ! excludes.">
-      {(control) => (
-        <textarea
-          {...control}
-          class="monospace"
-          rows={2}
-          spellcheck={false}
-          placeholder="!method:delete"
-          value={text}
-          onInput={({ currentTarget }) => edit(currentTarget.value)}
-        />
-      )}
-    </Field>
+    <LinesField
+      name="filters"
+      label="Filters"
+      hint="One a line: tag:, path:, method: or operation: and a glob. ! excludes."
+      placeholder="!method:delete"
+    />
   );
 }

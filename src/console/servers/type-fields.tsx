@@ -3,7 +3,8 @@ import { variableSyntax } from "../../api/pairs.ts";
 import type { Server } from "../../api/server.ts";
 import type { ServerType } from "../../api/server-types/server-type.ts";
 import { ConnectionField } from "../connections/connection-field.tsx";
-import { TextField } from "../forms/inputs.tsx";
+import { SwitchField, TextField } from "../forms/inputs.tsx";
+import { LinesField } from "../forms/lines-field.tsx";
 import { PairsField } from "../forms/pairs-field.tsx";
 import { HeadersField, RelayField } from "../forms/shared-fields.tsx";
 import { AllToolsField, SelectedToolsField, ServiceField } from "./platform-fields.tsx";
@@ -46,6 +47,22 @@ export const typeFields: Controls = {
 
 export const advancedFields: Controls = {
   cwd: () => <TextField name="cwd" label="Working directory" kind="code" hint="By default, a folder of its own." />,
+  allowRead: () => (
+    <LinesField
+      name="allowRead"
+      label="May read"
+      hint="One path a line. With any here or below, the rest of the disk is closed to it."
+    />
+  ),
+  allowWrite: () => <LinesField name="allowWrite" label="May change" hint="One path a line." />,
+  noNetwork: () => <SwitchField name="noNetwork" label="No network" />,
+  unconfined: () => (
+    <SwitchField
+      name="unconfined"
+      label="Unconfined"
+      hint="It can then read the hub's key and database, and act as an admin."
+    />
+  ),
   useRelay: RelayField,
 };
 

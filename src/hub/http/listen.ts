@@ -1,5 +1,8 @@
+import { timingSafeEqual } from "node:crypto";
 import { chmodSync, rmSync } from "node:fs";
 import { Failure, messageOf } from "../../diagnostics/failure.ts";
+import { writeAtomically } from "../../files/write.ts";
+import { readSocketKey, socketKeyHeader } from "../access/socket-key.ts";
 import type { Hub } from "../hub.ts";
 import { type SocketEvents, withWebSockets } from "../tunnels/sockets.ts";
 import { handleLocal, handlePublic } from "./app.ts";
@@ -50,10 +53,13 @@ export function listenLocally(hub: Hub): Bun.Server<SocketEvents> | undefined {
   let listener: Bun.Server<SocketEvents> | undefined;
   try {
     rmSync(socket, { force: true });
+    // Kept across restarts, for the commands that reconnect.
+    const key = readSocketKey(hub.paths) || crypto.randomUUID();
+    writeAtomically(hub.paths.socketKey, key);
     listener = Bun.serve({
       ...(unlimited as object),
       unix: socket,
-      ...withWebSockets((request) => handleLocal(hub, request)),
+      ...withWebSockets((request) => (showsKey(request, key) ? handleLocal(hub, request) : handlePublic(hub, request))),
     });
     if (process.platform !== "win32") chmodSync(socket, 0o600);
     return listener;
@@ -64,4 +70,9 @@ export function listenLocally(hub: Hub): Bun.Server<SocketEvents> | undefined {
     );
     return undefined;
   }
+}
+
+function showsKey(request: Request, key: string): boolean {
+  const [shown, wanted] = [Buffer.from(request.headers.get(socketKeyHeader) ?? ""), Buffer.from(key)];
+  return shown.length === wanted.length && timingSafeEqual(shown, wanted);
 }

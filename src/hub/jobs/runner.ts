@@ -1,7 +1,7 @@
 import { spawnDetached } from "../../children/spawn.ts";
 import { type Failure, messageOf } from "../../diagnostics/failure.ts";
 import { UpstreamFailure } from "../../mcp/failures.ts";
-import { type Caller, requireCaller } from "../access/caller.ts";
+import { type Caller, currentCaller, requireCaller } from "../access/caller.ts";
 import { AccessWatcher } from "../access/watcher.ts";
 import type { Hub, Service } from "../hub.ts";
 import {
@@ -118,7 +118,11 @@ export class Jobs implements Service {
       .then((caller) => perform({ hub, caller: caller.forWork(), job, signal }))
       .catch((error): JobEnd => (signal.aborted ? signal.reason : faultOf(hub.explain(error))));
     this.#claimed.delete(job);
-    await this.#persist(() => endJob(hub.store, id, end));
+    await this.#persist(async () => {
+      // A user's directories are removed with them, and their job may fail of that before the watcher stops it.
+      const isOrphan = end.state === "Faulted" && !(await currentCaller(hub.store, { userId: job.started_by }));
+      await endJob(hub.store, id, isOrphan ? starterDeleted : end);
+    });
   }
 
   /** Retries while the database is unreachable, for the length of a lease. */

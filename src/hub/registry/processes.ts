@@ -1,3 +1,4 @@
+import { confinementFieldNames } from "../../api/confinement.ts";
 import type { ProcessBody, ProcessCategory } from "../../api/routes/processes.ts";
 import { coded } from "../../api/server-types/coded.ts";
 import { uipath } from "../../api/server-types/uipath.ts";
@@ -57,8 +58,14 @@ export function saveProcess(
       timeoutSeconds,
       ...given
     } = body;
-    const fields = mergeWithStored(given as Program, before, ["command", "arguments", "environmentVariables", "cwd"]);
-    const { program, warnings } = resolveProgram(hub, caller, fields, before);
+    const fields = mergeWithStored(given as Program, before, [
+      "command",
+      "arguments",
+      "environmentVariables",
+      "cwd",
+      ...confinementFieldNames,
+    ]);
+    const { program, warnings } = await resolveProgram(hub, caller, fields, before);
     const { id, number } = stored ?? newIds();
     const process: StoredProcess = {
       id,

@@ -8,10 +8,12 @@ export const databaseFile = "hub.db";
 export const keyFile = "hub.key";
 
 export interface HubPaths {
+  home: string;
   directory: string;
   database: string;
   key: string;
   socket: string;
+  socketKey: string;
   /** Locked by the process that serves. */
   lock: string;
   /** Exists once a replica has served from here, and names its database. */
@@ -23,10 +25,12 @@ export interface HubPaths {
 export function hubPaths(home: string = uipHome()): HubPaths {
   const directory = join(home, "hub");
   return {
+    home,
     directory,
     database: join(directory, databaseFile),
     key: join(directory, keyFile),
     socket: join(directory, "hub.sock"),
+    socketKey: join(directory, "socket.key"),
     lock: join(directory, "serve.lock"),
     replica: join(directory, "replica"),
     work: join(home, "work"),

@@ -197,7 +197,7 @@ test("pruning needs --yes, comes last, and leaves alone the lists that the file 
   await apply({ processes: [job], servers: [picker] }, folder);
   const next = { servers: [{ type: "uipath", name: "Next" }] };
   expect((await apply(next, `${folder} --prune`)).envelope.Message).toBe(
-    "Confirmation required: this deletes the server 'picker'.",
+    "Confirmation required: this deletes the server 'picker', with any working directories that the hub made.",
   );
   expect((await apply(next, `${folder} --prune --dry-run`)).envelope.Data.plan.ops.map(({ verb }) => verb)).toEqual([
     "POST",

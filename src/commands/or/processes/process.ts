@@ -1,3 +1,4 @@
+import { confinementFromFlags } from "../../../api/confinement.ts";
 import type { Flags, FlagValues } from "../../../api/flags.ts";
 import { type Process, processCategories, processRoutes } from "../../../api/routes/processes.ts";
 import { launchFlags, variablesFromFlags } from "../../../api/shared-flags.ts";
@@ -42,6 +43,7 @@ export function processFields(flags: FlagValues<typeof processFlags>): Partial<N
     arguments: flags.arg?.length ? flags.arg : undefined,
     environmentVariables: variablesFromFlags(flags.env),
     cwd: flags.cwd,
+    ...confinementFromFlags(flags),
     inputSchema: schema("input-schema"),
     outputSchema: schema("output-schema"),
     timeoutSeconds: flags.timeout,
@@ -80,6 +82,10 @@ export function processDetails(process: Process, log: Log): Outcome {
     Arguments: Definition?.arguments,
     EnvironmentVariables: Definition?.environmentVariables,
     Cwd: Definition?.cwd,
+    Confined: process.Confined,
+    AllowRead: Definition?.allowRead,
+    AllowWrite: Definition?.allowWrite,
+    NoNetwork: Definition?.noNetwork,
     TimeoutSeconds: Definition?.timeoutSeconds,
     InputArgumentsSchema: Arguments?.Input ?? undefined,
     OutputArgumentsSchema: Arguments?.Output ?? undefined,

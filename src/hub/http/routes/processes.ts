@@ -1,6 +1,8 @@
 import { type Process, type processRoutes, processTypes } from "../../../api/routes/processes.ts";
 import { maskSecrets } from "../../../api/secrets.ts";
 import type { Caller } from "../../access/caller.ts";
+import { isConfined } from "../../folders/programs.ts";
+import { removeWorkDirectories } from "../../folders/work-directories.ts";
 import { deleteProcess, listProcesses, programOf, type StoredProcess, saveProcess } from "../../registry/processes.ts";
 import { applyQuery } from "../../store/odata.ts";
 import type { Store } from "../../store/store.ts";
@@ -31,14 +33,18 @@ export const processes: Handlers<typeof processRoutes> = {
     return { ...(await toProcess(hub.store, caller, process)), Warnings: warnings };
   },
 
-  delete: ({ store, caller, params }) => deleteProcess(store, caller, params.key),
+  async delete({ hub, caller, params }) {
+    await deleteProcess(hub.store, caller, params.key);
+    await removeWorkDirectories(hub, params.key.toLowerCase());
+  },
 };
 
 async function toProcess(store: Store, caller: Caller, process: StoredProcess): Promise<Process> {
   const { name, category, description } = process;
   const [inputSchema, outputSchema] = [process.input_schema ?? undefined, process.output_schema ?? undefined];
-  const definition = async (): Promise<Process["Definition"]> => {
-    const { executable: _, searchPath: __, ...program } = maskSecrets(await programOf(store, process));
+  const stored = await programOf(store, process);
+  const definition = (): Process["Definition"] => {
+    const { executable: _, searchPath: __, ...program } = maskSecrets(stored);
     return {
       name,
       category,
@@ -60,6 +66,7 @@ async function toProcess(store: Store, caller: Caller, process: StoredProcess): 
     IsLatestVersion: true,
     FolderKey: process.folder_key,
     Arguments: { Input: inputSchema, Output: outputSchema },
-    Definition: caller.may("seeDetails", process.folder_key) ? await definition() : undefined,
+    Confined: await isConfined(stored),
+    Definition: caller.may("seeDetails", process.folder_key) ? definition() : undefined,
   };
 }

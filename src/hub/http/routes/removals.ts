@@ -5,6 +5,7 @@ import { visibleConnection } from "../../connections/manage.ts";
 import { usesOfConnection } from "../../connections/uses.ts";
 import { usesOfAsset } from "../../folders/asset-uses.ts";
 import { findAsset } from "../../folders/assets.ts";
+import { filledWorkDirectories } from "../../folders/work-directories.ts";
 import { findAgent } from "../../registry/agents.ts";
 import { findServer } from "../../registry/servers.ts";
 import type { Db, Store } from "../../store/store.ts";
@@ -25,7 +26,7 @@ export const removals: Handlers<typeof removalRoutes> = {
     };
   },
 
-  async user({ store, caller, params }) {
+  async user({ hub, store, caller, params }) {
     const { db } = store;
     const { id, name: owner } = await findUser(db, params.name);
     const connections = await db
@@ -49,6 +50,7 @@ export const removals: Handlers<typeof removalRoutes> = {
         ...tokens.map(({ name }): Dependent => ({ kind: "token", name, owner })),
         ...connections.map((row): Dependent => ({ kind: "connection", ...row, owner })),
         ...jobs.map(({ name }): Dependent => ({ kind: "job", name, owner })),
+        ...(await filledWorkDirectories(hub, id)).map((directory) => ({ ...directory, owner })),
       ],
       breaks: (await serversHostedBy(store, id)).map((server) => ({ ...server, owner })),
       signsOutCaller: id === caller.userId,
@@ -87,7 +89,11 @@ export const removals: Handlers<typeof removalRoutes> = {
     return { ...nothing, breaks, blockedBy };
   },
 
-  server: async ({ store, folder, params }) => removalOf(store.db, await findServer(store, folder().id, params.slug)),
+  async server({ hub, store, folder, params }) {
+    const server = await findServer(store, folder().id, params.slug);
+    const { removes } = await removalOf(store.db, server);
+    return { ...nothing, removes: [...removes, ...(await filledWorkDirectories(hub, server.id))] };
+  },
 
   agent: async ({ store, folder, params }) => removalOf(store.db, await findAgent(store, folder().id, params.slug)),
 };

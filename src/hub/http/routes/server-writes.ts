@@ -29,7 +29,7 @@ async function save(
     stored,
   });
   const { baseUrl } = await configuration(hub.store);
-  return { ...toServer(baseUrl, caller, server), warnings: warnings?.length ? warnings : undefined };
+  return { ...(await toServer(hub.store, baseUrl, caller, server)), warnings: warnings?.length ? warnings : undefined };
 }
 
 function forEachType<Handler>(handlerFor: (type: ServerType) => Handler): Record<string, Handler> {

@@ -4,6 +4,7 @@ import { maskSecrets } from "../../../api/secrets.ts";
 import type { Server } from "../../../api/server.ts";
 import { serverTypes } from "../../../api/server-types/index.ts";
 import type { Caller } from "../../access/caller.ts";
+import { removeWorkDirectories } from "../../folders/work-directories.ts";
 import {
   attachmentOf,
   deleteServer,
@@ -13,27 +14,30 @@ import {
   type StoredServer,
   serverBySlug,
 } from "../../registry/servers.ts";
+import { adapterFor } from "../../servers/types/index.ts";
 import { configuration } from "../../store/settings.ts";
+import type { Store } from "../../store/store.ts";
 import { foldName } from "../../store/tables.ts";
 import type { Handlers } from "./handler.ts";
 
 export const servers: Handlers<typeof serverRoutes> = {
   async list({ store, caller, folders }) {
     const { baseUrl } = await configuration(store);
-    return (await listServers(store, await folders())).map((server) => toServer(baseUrl, caller, server));
+    const all = await listServers(store, await folders());
+    return Promise.all(all.map((server) => toServer(store, baseUrl, caller, server)));
   },
 
   async get({ store, caller, folders, params }) {
     const { baseUrl } = await configuration(store);
     const searched = await folders();
     const bySlug = searched.length === 1 && searched[0] && (await serverBySlug(store, searched[0].id, params.slug));
-    if (bySlug) return toServer(baseUrl, caller, bySlug);
+    if (bySlug) return toServer(store, baseUrl, caller, bySlug);
     const all = await listServers(store, searched);
     const wanted = foldName(params.slug);
     const found =
       all.find(({ slug }) => foldName(slug) === wanted) ?? all.find(({ name }) => foldName(name) === wanted);
     if (!found) throw noSuchServer(params.slug, all);
-    return toServer(baseUrl, caller, found);
+    return toServer(store, baseUrl, caller, found);
   },
 
   async document({ store, folder, params }) {
@@ -41,13 +45,16 @@ export const servers: Handlers<typeof serverRoutes> = {
     return { document: (await attachmentOf<{ document?: string }>(store, server))?.document };
   },
 
-  delete: async ({ store, caller, folder, params }) =>
-    deleteServer(store, caller, await findServer(store, folder().id, params.slug)),
+  async delete({ hub, caller, folder, params }) {
+    const server = await findServer(hub.store, folder().id, params.slug);
+    await deleteServer(hub.store, caller, server);
+    await removeWorkDirectories(hub, server.id);
+  },
 
   refreshTools: async (call) => (await import("./refresh.ts")).refresh(call),
 };
 
-export function toServer(baseUrl: string, caller: Caller, server: StoredServer): Server {
+export async function toServer(store: Store, baseUrl: string, caller: Caller, server: StoredServer): Promise<Server> {
   const type = serverTypes[server.type];
   const seesDetails = caller.may("seeDetails", server.folderKey);
   return {
@@ -67,6 +74,7 @@ export function toServer(baseUrl: string, caller: Caller, server: StoredServer):
     pinTools: server.pinTools,
     toolFilter: server.toolFilter,
     isolation: server.isolation,
+    confined: type.runsProgram && (await (await adapterFor(server.type)).isConfined?.(store, server)),
     createdAt: server.createdAt,
     createdBy: server.createdBy,
     updatedAt: server.updatedAt,

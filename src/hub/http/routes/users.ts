@@ -3,7 +3,8 @@ import { folderRoles, type Role, type tokenRoutes, type User, type userRoutes } 
 import { Failure, invalidField } from "../../../diagnostics/failure.ts";
 import { createLink } from "../../access/console-sessions.ts";
 import { createToken, listTokens, revokeToken, rotateToken } from "../../access/tokens.ts";
-import { changeRoles, createUser, deleteUser, listUsers, revokeRole } from "../../access/users.ts";
+import { changeRoles, createUser, deleteUser, findUser, listUsers, revokeRole } from "../../access/users.ts";
+import { removeWorkDirectories } from "../../folders/work-directories.ts";
 import type { Store } from "../../store/store.ts";
 import type { Handlers } from "./handler.ts";
 
@@ -11,7 +12,11 @@ export const users: Handlers<typeof userRoutes> = {
   list: ({ store }) => listUsers(store),
   create: async ({ store, caller, body }) =>
     shown(store, await createUser(store, caller, body.name, body.isAdmin ?? false)),
-  delete: ({ store, caller, params }) => deleteUser(store, caller, params.name),
+  async delete({ hub, caller, params }) {
+    const { id } = await findUser(hub.store.db, params.name);
+    await deleteUser(hub.store, caller, id);
+    await removeWorkDirectories(hub, id);
+  },
   changeRoles: async ({ store, caller, params, body }) =>
     shown(store, await changeRoles(store, caller, params.name, body)),
   async grant({ store, caller, params: { name, role }, folder }) {

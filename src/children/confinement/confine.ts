@@ -1,0 +1,156 @@
+import { existsSync, lstatSync, mkdirSync, readlinkSync, realpathSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, dirname, join, resolve } from "node:path";
+import { type Confinement, childVariablePrefix, isWithin, type Method, type Plan, planVariable } from "./plan.ts";
+import { sandboxCommand, sandboxWorks } from "./sandbox-exec.ts";
+
+/** What `Bun.spawn` is given. */
+interface Start {
+  cmd: string[];
+  env: Record<string, string>;
+  cwd: string;
+}
+
+/** What a child may still use when it is limited to a list of paths. */
+const system = {
+  read: "/usr /bin /sbin /lib /lib32 /lib64 /etc /etc/resolv.conf /opt /nix/store /snap /proc /sys /System /Library",
+  write: "/dev/null /dev/zero /dev/full /dev/random /dev/urandom",
+};
+
+/** `unshare` refuses a process that has threads, and these keep Bun from starting any. */
+const singleThreaded = {
+  MIMALLOC_SCAVENGER: "0",
+  BUN_JSC_numberOfGCMarkers: "1",
+  BUN_JSC_useConcurrentJIT: "0",
+  BUN_JSC_useConcurrentGC: "0",
+  BUN_JSC_useWarmUpMarkedBlocks: "0",
+  BUN_FEATURE_FLAG_DISABLE_ASYNC_TRANSPILER: "1",
+};
+
+/** Not `execPath`: after an upgrade, the file there is another version. */
+const launcher = Bun.isStandaloneExecutable
+  ? ["/proc/self/exe", "__confine"]
+  : [process.execPath, join(import.meta.dir, "../../main.ts"), "__confine"];
+
+let probed: Promise<Method | undefined> | undefined;
+
+/** How this system confines a child, if it can. It is tried once in a process. */
+export function confinementMethod(): Promise<Method | undefined> {
+  probed ??= probe().catch((error) => {
+    // A probe that could not run says nothing about the system, and must not leave children unconfined.
+    probed = undefined;
+    throw error;
+  });
+  return probed;
+}
+
+/** Starts no process where the kernel has Landlock. */
+export async function canConfine(): Promise<boolean> {
+  return (await hasLandlock()) || (await confinementMethod()) !== undefined;
+}
+
+/** Why this system cannot enforce a limit that was asked for. */
+export async function whyUnenforceable({
+  only,
+  network,
+}: Pick<Confinement, "only" | "network">): Promise<string | undefined> {
+  if ((network && !only) || (await confinementMethod()) === "sandbox-exec") return undefined;
+  if (only && !(await hasLandlock())) return "--allow-read and --allow-write need Landlock, which this system lacks";
+  if (!network && (await confinementMethod()) !== "namespaces")
+    return "--no-network needs namespaces, which this system refuses";
+  return undefined;
+}
+
+/** Whether a confined child would find this path closed. */
+export function isHidden(path: string, hidden: string[]): boolean {
+  return real([path]).some((resolved) => real(hidden).some((directory) => isWithin(resolved, directory)));
+}
+
+/** Turns the start of a program into the start of that program, confined. */
+export function confine(start: Start, confinement: Confinement & { method: Method }): Start {
+  const plan = planFor(start, confinement);
+  prepareHome(plan, start.env.HOME);
+  const env = { ...start.env, ...temporaryDirectory(plan, start.env.TMPDIR) };
+  if (plan.method === "sandbox-exec") return { ...start, env, cmd: [...sandboxCommand(plan), ...start.cmd] };
+  const marked = Object.entries(env).map(([name, value]) => [childVariablePrefix + name, value]);
+  return {
+    cmd: [...launcher, ...start.cmd],
+    env: { ...singleThreaded, ...Object.fromEntries(marked), [planVariable]: JSON.stringify(plan) },
+    cwd: "/",
+  };
+}
+
+async function probe(): Promise<Method | undefined> {
+  if (process.platform === "darwin") return sandboxWorks() ? "sandbox-exec" : undefined;
+  if (process.platform !== "linux") return undefined;
+  const child = Bun.spawn(launcher, { env: singleThreaded, cwd: "/", stdio: ["ignore", "ignore", "ignore"] });
+  if ((await child.exited) === 0) return "namespaces";
+  // A seccomp filter may refuse with SIGSYS.
+  if (child.signalCode && child.signalCode !== "SIGSYS")
+    throw new Error(`The test of confinement was ended by ${child.signalCode}.`);
+  return (await hasLandlock()) ? "landlock" : undefined;
+}
+
+async function hasLandlock(): Promise<boolean> {
+  return process.platform === "linux" && (await import("./landlock.ts")).landlockVersion() > 0;
+}
+
+function planFor({ cmd, cwd }: Start, { hidden, own, only, ...rest }: Confinement & { method: Method }): Plan {
+  const directories = real(hidden);
+  const [executable = process.execPath] = real([process.execPath]);
+  // A path below a writable one is allowed already, and the child could have made it a symlink to anywhere.
+  const allowed = (paths: string[]): string[] =>
+    real(
+      paths.filter(
+        (path) => ![...own.write, ...(only?.write ?? [])].some((open) => open !== path && isWithin(path, open)),
+      ),
+    );
+  return {
+    ...rest,
+    cwd: realpathSync(cwd),
+    executable,
+    hidden: directories.filter((path) => !directories.some((other) => other !== path && isWithin(path, other))),
+    own: { write: real(own.write), read: real(own.read) },
+    only: only && {
+      write: allowed([...only.write, ...system.write.split(" ")]),
+      read: allowed([...only.read, ...system.read.split(" "), cwd, ...cmd.slice(0, 1)]),
+    },
+    pinned: [...new Set([...hidden, executable].flatMap(stepsTo))].filter(
+      (path) => !directories.some((directory) => isWithin(path, directory)) && path !== executable,
+    ),
+  };
+}
+
+/** Each entry that is looked up on the way to a path, at its real place. */
+function stepsTo(path: string): string[] {
+  const parent = dirname(path);
+  if (parent === path || !existsSync(path)) return [];
+  const place = realpathSync(parent);
+  const entry = join(place, basename(path));
+  const beyond = lstatSync(entry).isSymbolicLink() ? stepsTo(resolve(place, readlinkSync(entry))) : [];
+  return [...stepsTo(parent), entry, ...beyond];
+}
+
+/** Resolves symlinks, and leaves out what does not exist. */
+function real(paths: string[]): string[] {
+  return [...new Set(paths.filter((path) => existsSync(path)).map((path) => realpathSync(path)))];
+}
+
+/** Under Landlock nothing can be created beside $UIP_HOME, so the directories that package runners need are made first. */
+function prepareHome({ method, only, pinned }: Plan, home: string | undefined): void {
+  if (method !== "landlock" || only || !home || !real([home]).some((path) => pinned.includes(path))) return;
+  for (const name of [".npm", ".cache", ".config", ".local/share", ".local/state"]) {
+    try {
+      mkdirSync(join(home, name), { recursive: true, mode: 0o700 });
+    } catch {
+      // Then the child could not have made it either.
+    }
+  }
+}
+
+/** A child that may not create files in the usual place for temporary ones uses its own directory. */
+function temporaryDirectory({ method, only, own, pinned }: Plan, usual = tmpdir()): { TMPDIR?: string } {
+  const isClosed = (path: string): boolean =>
+    (method === "landlock" && pinned.includes(path)) || (!!only && !only.write.some((open) => isWithin(path, open)));
+  return own.write[0] && real([usual]).some(isClosed) ? { TMPDIR: own.write[0] } : {};
+}
