@@ -17,10 +17,15 @@ const origin = v.pipe(
   v.check((value) => URL.parse(value)?.origin === value, "must be an origin, such as https://app.example.com."),
 );
 
+/** The most that `maxNesting` can be. */
+export const deepestNesting = 2000;
+
 const settings = fields({
   maxMessageBytes: limit(2 ** 28),
   maxDocumentBytes: limit(2 ** 28),
-  maxNesting: limit(2000),
+  maxNesting: limit(deepestNesting),
+  maxBytesInFlight: limit(2 ** 40),
+  maxBodySeconds: limit(604_800),
   maxSessions: limit(10_000_000),
   maxChildren: limit(100_000),
   idleChildSeconds: limit(604_800),
@@ -37,6 +42,8 @@ export const defaultSettings: HubSettings = {
   maxMessageBytes: 32 * 2 ** 20,
   maxDocumentBytes: 32 * 2 ** 20,
   maxNesting: 256,
+  maxBytesInFlight: 128 * 2 ** 20,
+  maxBodySeconds: 300,
   maxSessions: 10_000,
   maxChildren: 200,
   idleChildSeconds: 600,
@@ -49,6 +56,8 @@ export const settingDescriptions: Record<keyof HubSettings, string> = {
   maxMessageBytes: "The largest MCP message",
   maxDocumentBytes: "The largest OpenAPI document",
   maxNesting: "How deep JSON may nest",
+  maxBytesInFlight: "How much of requests and unread replies the hub holds at once",
+  maxBodySeconds: "How long a request's body may take to arrive",
   maxSessions: "How many MCP sessions may be open",
   maxChildren: "How many children may run; the longest idle makes room",
   idleChildSeconds: "How long an unused child lives",

@@ -1,4 +1,5 @@
 import { scrub } from "../diagnostics/scrub.ts";
+import { nextTurn, Pace } from "./turns.ts";
 
 /** Room for two messages of the largest default size. */
 export const maxQueuedBytes = 64 * 1024 * 1024;
@@ -11,10 +12,15 @@ const keptCharacters = 32 * 1024;
 export class StdinWriter {
   #queue: (string | Uint8Array)[] = [];
   #queuedBytes = 0;
-  #blocked = false;
+  #blocked?: PromiseWithResolvers<void>;
   #ended = false;
 
   constructor(private readonly pipe: Bun.FileSink) {}
+
+  /** Undefined if the pipe has taken all that was written. */
+  get drained(): Promise<void> | undefined {
+    return this.#blocked?.promise;
+  }
 
   /** False if the child has left too much unread. */
   write(data: string | Uint8Array): boolean {
@@ -39,15 +45,17 @@ export class StdinWriter {
         this.#queuedBytes -= data.length;
         const written = this.pipe.write(data);
         if (typeof written === "number") continue;
-        this.#blocked = true;
+        this.#blocked ??= Promise.withResolvers();
         await written;
-        this.#blocked = false;
       }
       if (this.#ended) await this.pipe.end();
     } catch {
       // The child closed its end. Its exit tells the caller more than a broken pipe would.
       this.#ended = true;
       this.#queue = [];
+    } finally {
+      this.#blocked?.resolve();
+      this.#blocked = undefined;
     }
   }
 }
@@ -76,10 +84,13 @@ export class StderrTail {
 
   async #collect(): Promise<void> {
     const decoder = new TextDecoder();
+    const pace = new Pace();
     for (let read = await this.#reader.read(); !read.done; read = await this.#reader.read()) {
+      const since = performance.now();
       this.#text += decoder.decode(read.value, { stream: true });
       // Scrubbed before the cut, which could otherwise leave half of a secret.
       if (this.#text.length > 2 * keptCharacters) this.#text = scrub(this.#text, this.secrets).slice(-keptCharacters);
+      if (pace.isSpent(since)) await nextTurn();
     }
   }
 }

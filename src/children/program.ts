@@ -17,7 +17,8 @@ export interface Launch {
 export interface RunningProgram {
   /** What the program prints. Reading slowly slows the program down. */
   output: ReadableStream<Uint8Array>;
-  write(data: string | Uint8Array): void;
+  /** If the program cannot take it all at once, the result resolves when it has, or has ended. */
+  write(data: string | Uint8Array): Promise<void> | undefined;
   /** Resolves once the program has ended, for whatever reason. It never rejects. */
   ended: Promise<ProgramExit>;
   /** Ends the program and everything that it started. */

@@ -135,9 +135,9 @@ function supervise(child: Piped, secrets: string[]): Child {
     output: child.stdout,
     ended,
     write(data) {
-      if (input.write(data)) return;
+      if (input.write(data)) return input.drained;
       killReason = "stopped reading its input";
-      void endTree();
+      return void endTree();
     },
     endInput: () => input.end(),
     async stop() {
@@ -153,7 +153,7 @@ function failedToStart(summary: string): Child {
     pid: undefined,
     output: new Blob().stream(),
     ended: Promise.resolve({ exitCode: null, summary, stderr: "" }),
-    write() {},
+    write: () => undefined,
     endInput() {},
     async stop() {},
   };

@@ -9,6 +9,7 @@ export class Json {
   static readonly empty = new Json("{}");
 
   #members?: Map<string, Json>;
+  #items?: Json[];
   #hasDoubledKeys = false;
 
   /** `text` must be valid JSON on one line, with no space around it. */
@@ -20,6 +21,15 @@ export class Json {
     // In valid JSON a line break can only be white space, and both stdio and SSE need it gone.
     const oneLine = text.includes("\n") || text.includes("\r") ? text.replace(/[\r\n]+/g, " ") : text;
     return new Json(oneLine.trim());
+  }
+
+  /** An object or array whose entries have already been found. An array's keys are ignored. */
+  static split(text: string, entries: [key: string, value: Json][]): Json {
+    const json = new Json(text);
+    if (json.isArray) json.#items = entries.map(([, item]) => item);
+    else json.#members = new Map(entries);
+    json.#hasDoubledKeys = entries.length > (json.#members?.size ?? entries.length);
+    return json;
   }
 
   /** Serializes plain data. A `Json` inside it is inserted as its text. */
@@ -70,9 +80,16 @@ export class Json {
 
   /** Empty for anything but an array. */
   get items(): Json[] {
+    if (this.#items) return [...this.#items];
     const items: Json[] = [];
     if (this.isArray) eachItem(this.text, (item) => items.push(new Json(item)));
     return items;
+  }
+
+  /** Visits an object's members without keeping them. */
+  forEach(visit: (value: Json, key: string) => void): void {
+    if (this.#members) this.#members.forEach(visit);
+    else if (this.isObject) eachMember(this.text, (key, value) => visit(new Json(value), key));
   }
 
   get(key: string): Json | undefined {
@@ -104,4 +121,9 @@ export class Json {
   toData(): unknown {
     return parseByValue(this.text);
   }
+}
+
+/** A copy to keep for long. A slice would keep in memory the whole message that it was cut from. */
+export function detached(text: string): string {
+  return Buffer.from(text, "utf16le").toString("utf16le");
 }

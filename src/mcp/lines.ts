@@ -1,3 +1,6 @@
+import { nextTurn, Pace } from "../children/turns.ts";
+import { Arrival, type Intake } from "./intake.ts";
+
 const newline = 0x0a;
 
 /** How much of each end of an oversized line is kept: enough to find the id of a message. */
@@ -5,13 +8,17 @@ const endBytes = 128;
 
 interface LineReader {
   maxBytes(): number;
-  line(text: string): void;
+  intake?: Intake;
+  /** If it returns a promise, the next line waits for it. */
+  line(text: string): unknown;
   /** A line past the limit, with its middle left out. */
   oversized(ends: string): void;
 }
 
 /** Splits a byte stream into lines, holding no more than the limit however long a line is. */
 export async function readLines(stream: AsyncIterable<Uint8Array>, reader: LineReader): Promise<void> {
+  const pace = new Pace();
+  using arrival = new Arrival(reader.intake);
   let parts: Buffer[] = [];
   let length = 0;
 
@@ -23,24 +30,27 @@ export async function readLines(stream: AsyncIterable<Uint8Array>, reader: LineR
     if (kept.length > 2 * endBytes) parts = [Buffer.concat([kept.subarray(0, endBytes), kept.subarray(-endBytes)])];
   };
 
-  const endLine = (): void => {
+  const endLine = (): unknown => {
     const text = (parts.length === 1 && parts[0] ? parts[0] : Buffer.concat(parts)).toString().trim();
     const fits = length <= reader.maxBytes();
     parts = [];
     length = 0;
-    if (!fits) reader.oversized(text);
-    else if (text) reader.line(text);
+    return fits ? text && reader.line(text) : reader.oversized(text);
   };
 
   for await (const bytes of stream) {
     const chunk = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
-    let start = 0;
-    for (let end = chunk.indexOf(newline); end !== -1; end = chunk.indexOf(newline, start)) {
-      add(chunk.subarray(start, end));
-      endLine();
-      start = end + 1;
+    for (let start = 0; start < chunk.length; ) {
+      const since = performance.now();
+      const end = chunk.indexOf(newline, start);
+      add(chunk.subarray(start, end < 0 ? undefined : end));
+      const pending = end < 0 ? arrival.grew(chunk.length - start) : endLine();
+      const isSpent = pace.isSpent(since);
+      if (pending instanceof Promise) await pending;
+      if (end >= 0) arrival.ended();
+      if (isSpent) await nextTurn();
+      start = end < 0 ? chunk.length : end + 1;
     }
-    if (start < chunk.length) add(chunk.subarray(start));
   }
-  endLine();
+  await endLine();
 }

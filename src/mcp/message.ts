@@ -1,6 +1,7 @@
 import { Failure } from "../diagnostics/failure.ts";
 import { Json } from "./json.ts";
-import { eachMember, nestsDeeperThan } from "./json-scan.ts";
+import { nestsDeeperThan } from "./json-scan.ts";
+import { notJson, parseLongJson, shortLength, tooDeep } from "./long-json.ts";
 
 export type Reply = { result: Json; error?: undefined } | { error: Json; result?: undefined };
 
@@ -36,6 +37,8 @@ export const errorCodes = {
   unsupportedVersion: -32022,
 } as const;
 
+const maxBatch = 256;
+
 export const noId = new Json("null");
 
 export const emptyResult: Reply = { result: Json.empty };
@@ -48,15 +51,14 @@ export function codeOf({ error }: Reply): number | undefined {
   return error?.get("code")?.number;
 }
 
-/** Throws a Failure if the text is not JSON or nests too deeply. */
-export function parseJson(text: string, { nesting }: Limits): Json {
-  if (nestsDeeperThan(text, nesting)) {
-    throw new Failure("too_large", `The message is nested deeper than the limit of ${nesting} levels.`);
-  }
+/** Long text takes several turns of the event loop. Fails with a Failure if it is not JSON, or is past a limit. */
+export function parseJson(text: string, { nesting }: Pick<Limits, "nesting">): Json | Promise<Json> {
+  if (text.length > shortLength) return parseLongJson(text, { nesting, isRelayed: true });
+  if (nestsDeeperThan(text, nesting)) throw tooDeep(nesting);
   try {
     return Json.parse(text);
   } catch {
-    throw new Failure("invalid_argument", "The message is not valid JSON.");
+    throw notJson();
   }
 }
 
@@ -64,21 +66,24 @@ export function tooLarge({ messageBytes }: Limits): Failure {
   return new Failure("too_large", `The message is larger than the MCP message limit of ${messageBytes} bytes.`);
 }
 
-/** The messages in a batch, or the one message. */
+/** The messages in a batch, or the one message. Throws a Failure if there are too many. */
 export function readMessages(json: Json): (Message | undefined)[] {
-  return json.isArray ? json.items.map(readMessage) : [readMessage(json)];
+  if (!json.isArray) return [readMessage(json)];
+  const { items } = json;
+  if (items.length <= maxBatch) return items.map(readMessage);
+  throw new Failure("too_large", `The batch has more than the limit of ${maxBatch} messages.`);
 }
 
 /** Reads the envelope and leaves the rest as text. Undefined if it is not JSON-RPC. */
 function readMessage(json: Json): Message | undefined {
   const envelope: { id?: Json; method?: string; params?: Json; result?: Json; error?: Json } = {};
   if (!json.isObject) return undefined;
-  eachMember(json.text, (key, value) => {
-    if (key === "id") envelope.id = new Json(value);
-    else if (key === "method") envelope.method = new Json(value).string;
-    else if (key === "params" && value !== "null") envelope.params = new Json(value);
-    else if (key === "result") envelope.result = new Json(value);
-    else if (key === "error") envelope.error = new Json(value);
+  json.forEach((value, key) => {
+    if (key === "id") envelope.id = value;
+    else if (key === "method") envelope.method = value.string;
+    else if (key === "params" && value.text !== "null") envelope.params = value;
+    else if (key === "result") envelope.result = value;
+    else if (key === "error") envelope.error = value;
   });
   const { id, method, params = Json.empty, result, error } = envelope;
   if (method === undefined) {

@@ -6,19 +6,22 @@ export async function readCapped(
   maxBytes: number,
   what: string,
 ): Promise<Uint8Array<ArrayBuffer>> {
-  const tooLarge = (): Failure => new Failure("too_large", `${what} is larger than the limit of ${sizeOf(maxBytes)}.`);
   if (Number(headers.get("content-length")) > maxBytes) {
     await body?.cancel();
-    throw tooLarge();
+    throw largerThan(maxBytes, what);
   }
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of body ?? []) {
     size += chunk.length;
-    if (size > maxBytes) throw tooLarge();
+    if (size > maxBytes) throw largerThan(maxBytes, what);
     chunks.push(chunk);
   }
   return Buffer.concat(chunks, size);
+}
+
+export function largerThan(maxBytes: number, what: string): Failure {
+  return new Failure("too_large", `${what} is larger than the limit of ${sizeOf(maxBytes)}.`);
 }
 
 export function sizeOf(bytes: number): string {

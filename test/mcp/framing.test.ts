@@ -43,7 +43,9 @@ test("any chunking gives the same events", async () => {
       const text = sent.map((data) => `: alive${end}id: 1${end}data: ${data}${end}${end}`).join("");
       const seen: string[] = [];
       const limits = { messageBytes: 1000, nesting: 256, silenceMs: 1000 };
-      await readEvents(new Response(ReadableStream.from(chunked(text, sizes))), limits, ({ data }) => seen.push(data));
+      await readEvents(new Response(ReadableStream.from(chunked(text, sizes))), { limits }, ({ data }) =>
+        seen.push(data),
+      );
       expect(seen).toEqual(sent);
     }),
     seeded,

@@ -8,6 +8,7 @@ import { Json } from "../../src/mcp/json.ts";
 import { openProgram } from "../../src/mcp/upstream/open.ts";
 import { Supervisor } from "../../src/mcp/upstream/supervisor.ts";
 import { chunked, chunkSizes } from "../support/chunks.ts";
+import { plenty } from "../support/shares.ts";
 
 const limits = { messageBytes: 10_000, nesting: 256, silenceMs: 20_000 };
 const quiet = { debug() {}, info() {}, warn() {}, error() {} };
@@ -42,7 +43,7 @@ function shufflingServer(order: number[], sizes: number[]): RunningProgram {
       },
     }),
     ended: ended.promise,
-    write: (lines) => String(lines).trim().split("\n").forEach(receive),
+    write: (lines) => void String(lines).trim().split("\n").forEach(receive),
     async stop() {
       output.close();
       ended.resolve({ exitCode: 0, summary: "ended", stderr: "" });
@@ -81,7 +82,13 @@ test("under any chunking, interleaving and id collision, each caller gets exactl
           call: (call) => supervisor.use((upstream) => upstream.call(call)),
         }),
       };
-      const endpoint = new Endpoint({ prefix: "", maxSessions: () => 3, idleMs: () => 1000, ended() {} });
+      const endpoint = new Endpoint({
+        prefix: "",
+        maxSessions: () => 3,
+        bytes: plenty(),
+        idleMs: () => 1000,
+        ended() {},
+      });
       const post = (body: string, headers = {}) =>
         endpoint.handle(new Request("http://localhost/", { method: "POST", body, headers }), body, access);
       const open = async () => (await post('{"id":1,"method":"initialize"}')).headers.get("mcp-session-id");

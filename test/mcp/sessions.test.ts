@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { Sessions } from "../../src/mcp/downstream/sessions.ts";
 import { Json } from "../../src/mcp/json.ts";
+import { plenty } from "../support/shares.ts";
 
 const access: any = { user: "ana", owner: "ana" };
 const minute = 60_000;
@@ -9,6 +10,7 @@ function idleFor(minutes: number[]) {
   const sessions = new Sessions({
     prefix: "",
     maxSessions: () => minutes.length,
+    bytes: plenty(),
     idleMs: () => 10 * minute,
     ended() {},
   });

@@ -8,6 +8,7 @@ import { currentServer, type StoredServer } from "../registry/servers.ts";
 import { settings } from "../store/settings.ts";
 import { accessEnded, Binding } from "./binding.ts";
 import { CallLog } from "./call-log.ts";
+import { InFlight } from "./in-flight.ts";
 import type { GatewayStatus } from "./metrics.ts";
 import { Pool } from "./pool.ts";
 import { GatewayAccess } from "./server-access.ts";
@@ -37,6 +38,7 @@ export class Gateway implements Service {
     this.#endpoint = new Endpoint({
       prefix: `${hub.replicaId}.`,
       maxSessions: () => this.#pool.settings.maxSessions,
+      bytes: hub.service(InFlight).bytes,
       idleMs: () => this.#pool.settings.idleChildSeconds * 1000,
       ended: (session) => this.#pool.sessionEnded(session.id),
     });
@@ -55,7 +57,7 @@ export class Gateway implements Service {
     const key = `access ${caller.tokenId ?? caller.userId} ${server.folderKey}/${server.slug}`.toLowerCase();
     const access = await hub.store.cached(key, async () => {
       const binding = await Binding.find(hub, caller, server.folderKey.toLowerCase(), server.slug);
-      this.#pool.settings = await settings(hub.store);
+      await this.#readSettings();
       return new GatewayAccess(hub, this.#pool, binding);
     });
     return this.#endpoint.handle(request, body, access);
@@ -65,7 +67,7 @@ export class Gateway implements Service {
   async liveTools(server: StoredServer, caller: Caller): Promise<ToolDefinition[]> {
     const { hub } = this;
     const binding = new Binding(hub, caller, server, hub.store.revision());
-    this.#pool.settings = await settings(hub.store);
+    await this.#readSettings();
     const pooled = await this.#pool.serverFor(binding);
     // Skip the restart backoff: the user may just have fixed the cause.
     pooled.supervisor.backoff.reset();
@@ -110,7 +112,10 @@ export class Gateway implements Service {
       list: () => endpoint.accesses(),
       holderOf: ({ binding }) => binding.caller,
       isAllowed: ({ binding }, holder) => binding.isAllowed(holder),
-      end: (access) => endpoint.disconnect(access, accessEnded()),
+      end(access) {
+        endpoint.dropUnread(access);
+        endpoint.disconnect(access, accessEnded());
+      },
       onOutage(failure) {
         for (const access of endpoint.accesses()) endpoint.disconnect(access, failure);
       },
@@ -132,6 +137,11 @@ export class Gateway implements Service {
     });
   }
 
+  async #readSettings(): Promise<void> {
+    this.#pool.settings = await settings(this.hub.store);
+    this.hub.service(InFlight).settings = this.#pool.settings;
+  }
+
   #tick(): void {
     if (++this.#ticks % ticksPerKeepAlive === 0) {
       this.#endpoint.keepAlive(tickMs * ticksPerKeepAlive);
@@ -148,7 +158,7 @@ export class Gateway implements Service {
   async #followChanges(): Promise<void> {
     const revision = this.hub.store.revision();
     if (revision === this.#followedRevision) return;
-    this.#pool.settings = await settings(this.hub.store);
+    await this.#readSettings();
     await this.#pool.followChanges();
     this.#followedRevision = revision;
   }

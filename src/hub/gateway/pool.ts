@@ -1,8 +1,11 @@
 import { defaultSettings, type HubSettings } from "../../api/settings.ts";
+import { nextTurn } from "../../children/turns.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import type { Log } from "../../diagnostics/log.ts";
 import type { SessionIdentity } from "../../mcp/downstream/server-access.ts";
+import { Intake } from "../../mcp/intake.ts";
 import type { Limits } from "../../mcp/message.ts";
+import { Shares } from "../../mcp/shares.ts";
 import type { Hub } from "../hub.ts";
 import type { Store } from "../store/store.ts";
 import type { Binding, PooledSpec } from "./binding.ts";
@@ -17,7 +20,8 @@ export class Pool implements PoolResources {
   readonly #store: Store;
   readonly #servers = new Map<string, PooledServer>();
   readonly #closing = new Set<Promise<void>>();
-  #children = 0;
+  readonly #children = new Shares({ setting: "maxChildren", unit: "children", size: () => this.settings.maxChildren });
+  readonly #intakes = new Map<string, Intake>();
   #refusal?: Failure;
   settings: HubSettings = defaultSettings;
 
@@ -32,7 +36,7 @@ export class Pool implements PoolResources {
   }
 
   get children(): number {
-    return this.#children;
+    return this.#children.total;
   }
 
   get calls(): number {
@@ -54,13 +58,19 @@ export class Pool implements PoolResources {
     return pooled;
   }
 
-  /** At the limit, the longest idle children are ended to make room. */
-  async reserveChild(unwanted: AbortSignal): Promise<void> {
+  intakeOf(holder: string): Intake {
+    return this.#intakes.getOrInsertComputed(holder, () => new Intake());
+  }
+
+  /** Past the holder's share, the longest idle children are ended to make room. */
+  async reserveChild(holder: string, unwanted: AbortSignal): Promise<void> {
     unwanted.throwIfAborted();
-    const stopping = this.#hasRoom ? [] : this.#makeRoom();
-    this.#children++;
-    unwanted.addEventListener("abort", () => this.#children--);
+    const stopping = this.#children.fits(holder) ? [] : this.#makeRoom(holder);
+    this.#children.add(holder);
+    unwanted.addEventListener("abort", () => this.#children.add(holder, -1));
     await Promise.all(stopping);
+    // Starting a program takes milliseconds, and hundreds may be asked for at once.
+    await nextTurn();
   }
 
   /** The bindings that keep an upstream alive. */
@@ -87,7 +97,8 @@ export class Pool implements PoolResources {
       if (supervisor.calls > 0) continue;
       if (subscribers.awaitsUpdates) {
         // Start one only if there is room: two that evicted each other would do so for ever.
-        const mayStart = supervisor.backoff.isOver && !this.#refusal && (!pooled.isChild || this.#hasRoom);
+        const hasRoom = !pooled.isChild || this.#children.fits(pooled.holder);
+        const mayStart = supervisor.backoff.isOver && !this.#refusal && hasRoom;
         if (supervisor.running === 0 && mayStart) pooled.describe().catch(() => {});
       } else if (supervisor.lastUsed < cutoff) {
         if (!subscribers.isListening) this.#drop(key);
@@ -126,20 +137,16 @@ export class Pool implements PoolResources {
     await this.reachability.written();
   }
 
-  get #hasRoom(): boolean {
-    return this.#children < this.settings.maxChildren;
-  }
-
-  #makeRoom(): Promise<void>[] {
-    const { maxChildren } = this.settings;
-    const idle = [...this.#servers.values()]
+  #makeRoom(holder: string): Promise<void>[] {
+    const longestIdle = [...this.#servers.values()]
       .filter(({ isChild, supervisor }) => isChild && supervisor.upstream && supervisor.calls === 0)
-      .map(({ supervisor }) => supervisor)
-      .sort((a, b) => a.lastUsed - b.lastUsed);
-    if (idle.length > 0) return idle.slice(0, this.#children + 1 - maxChildren).map((one) => one.retire());
-    throw new Failure("rate_limited", `The hub already runs its limit of ${maxChildren} children, and all are busy.`, {
-      instructions: "Try again, or have an admin raise it: uip hub config set maxChildren <number>",
-    });
+      .sort((a, b) => a.supervisor.lastUsed - b.supervisor.lastUsed);
+    const stopping: Promise<void>[] = [];
+    for (const pooled of longestIdle) {
+      if (this.#children.mayDisplace(holder, pooled.holder)) stopping.push(pooled.supervisor.retire());
+      if (this.#children.fits(holder)) return stopping;
+    }
+    throw this.#children.refusal(holder);
   }
 
   #drop(key: string, { callsMayFinish = false } = {}): void {

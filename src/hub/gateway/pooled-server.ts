@@ -6,6 +6,7 @@ import { scrub } from "../../diagnostics/scrub.ts";
 import { type Call, type ServerDescription, withoutRoots } from "../../mcp/call.ts";
 import type { Backend, SessionIdentity } from "../../mcp/downstream/server-access.ts";
 import { UpstreamFailure } from "../../mcp/failures.ts";
+import type { Intake } from "../../mcp/intake.ts";
 import { Json } from "../../mcp/json.ts";
 import { errorCodes, errorReply, type Limits, type Reply } from "../../mcp/message.ts";
 import { Scrubber } from "../../mcp/scrubber.ts";
@@ -25,8 +26,9 @@ export interface PoolResources {
   readonly log: Log;
   readonly limits: Limits;
   readonly reachability: Reachability;
+  intakeOf(holder: string): Intake;
   /** Counts a child from now until it is `unwanted`. Throws a Failure if there is no room for it. */
-  reserveChild(unwanted: AbortSignal): Promise<void>;
+  reserveChild(holder: string, unwanted: AbortSignal): Promise<void>;
 }
 
 /** A shared session declares all that the gateway can relay. Each request for input is checked against its caller. */
@@ -37,6 +39,8 @@ export class PooledServer implements Backend {
   readonly supervisor: Supervisor;
   /** Knows the secrets that its upstreams were opened with. */
   readonly scrubber = new Scrubber();
+  /** Whose share it counts against. Shared servers have one of their own, since they are no one user's. */
+  readonly holder: string;
   /** The latest binding of each token that has used it. It lasts as long as any of them is allowed. */
   readonly bindings = new Map<string, Binding>();
   /** The pins by which its tools were last listed, if they were pinned. */
@@ -53,10 +57,12 @@ export class PooledServer implements Backend {
     readonly session?: SessionIdentity,
   ) {
     const { log } = pool;
+    this.holder = spansUsers ? "shared" : binding.caller.userId;
     this.supervisor = new Supervisor({
       open: (owner) => this.#open(owner),
       limits: () => pool.limits,
       log: { ...log, debug: (text) => log.debug(`${this.binding.server.slug}: ${scrub(text, this.scrubber.secrets)}`) },
+      intake: pool.intakeOf(spansUsers ? binding.server.id : this.holder),
       spansUsers,
       broke: (error) => this.#recordFailure(error),
     });
@@ -154,7 +160,7 @@ export class PooledServer implements Backend {
       : { capabilities: relayable };
     const opening = { owner, client, isLegacy: this.#isLegacy };
     this.#isLegacy = false;
-    if (this.isChild) await this.pool.reserveChild(owner.signal);
+    if (this.isChild) await this.pool.reserveChild(this.holder, owner.signal);
     const upstream = await (spec.via === "http"
       ? openRemote(spec, { ...opening, isLegacy: false })
       : openProgram(async () => (spec.via === "child" ? spawnChild(spec.launch) : spec.open()), opening));

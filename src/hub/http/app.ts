@@ -7,6 +7,7 @@ import { version } from "../../self.ts";
 import { type Caller, requireCaller } from "../access/caller.ts";
 import { shellOf } from "../access/shell.ts";
 import type { AgentPath } from "../gateway/a2a/relay.ts";
+import { InFlight, lateBody } from "../gateway/in-flight.ts";
 import type { Hub } from "../hub.ts";
 import { replicaOf } from "../replicas/index.ts";
 import type { Store } from "../store/store.ts";
@@ -51,14 +52,14 @@ export async function handlePublic(hub: Hub, request: Request, consoleFiles?: Co
     if (path === "/healthz") return await health(hub.store);
     if (path === replicaPath && hub.isReplica) return (await replicaOf(hub)).acceptPeer(request);
     // Access is checked once a body is in. Reading a short one first saves checking it twice.
-    const shortBody = isShortMcpMessage(request, path) ? await request.text().catch(() => "") : undefined;
+    const shortBody = isShortMcpMessage(request, path) ? await hub.service(InFlight).readShort(request) : undefined;
     return await guardHostAndOrigin(hub.store, request, () =>
       consoleFiles && consolePaths.test(path)
         ? import("./console.ts").then(({ serveConsole }) => serveConsole(hub.store, request, path, consoleFiles))
         : answer({ hub, request, shortBody, identify: () => authenticate(hub.store, request) }, path),
     );
   } catch (error) {
-    return problemResponse(hub.explain(error));
+    return refusal(hub, error);
   }
 }
 
@@ -70,7 +71,15 @@ export function handleLocal(hub: Hub, request: Request): Promise<Response> {
 }
 
 function answer(incoming: Incoming, path: string): Promise<Response> {
-  return dispatch(incoming, path).catch((error) => problemResponse(incoming.hub.explain(error)));
+  return dispatch(incoming, path).catch((error) => refusal(incoming.hub, error));
+}
+
+function refusal(hub: Hub, error: unknown): Response {
+  const failure = hub.explain(error);
+  const response = problemResponse(failure);
+  // Otherwise the connection would go on waiting for the rest of the body.
+  if (failure.details.reason === lateBody) response.headers.set("connection", "close");
+  return response;
 }
 
 function dispatch(incoming: Incoming, path: string): Promise<Response> {

@@ -1,12 +1,13 @@
 import type { Failure } from "../../diagnostics/failure.ts";
-import { readRequest } from "../../mcp/body.ts";
+import { tooLarge } from "../../mcp/message.ts";
 import { Gateway, type ServerAddress } from "../gateway/gateway.ts";
+import { InFlight } from "../gateway/in-flight.ts";
 import { limitsIn } from "../gateway/pool.ts";
 import { replicaOf } from "../replicas/index.ts";
 import { settings } from "../store/settings.ts";
 import type { Incoming } from "./authenticate.ts";
 
-/** Serves a request to an `mcpUrl`. Access is checked after the body has arrived, however long that takes. */
+/** Serves a request to an `mcpUrl`. Access is checked after the body has arrived. */
 export async function serveMcp(incoming: Incoming, server: ServerAddress): Promise<Response> {
   const { hub, request } = incoming;
   const body = incoming.shortBody ?? (await readLongBody(incoming));
@@ -17,6 +18,19 @@ export async function serveMcp(incoming: Incoming, server: ServerAddress): Promi
 async function readLongBody({ hub, request, identify }: Incoming): Promise<string | Failure> {
   if (request.method !== "POST") return "";
   // Only a known caller may make the hub hold a long body.
-  await identify();
-  return readRequest(request, limitsIn(await settings(hub.store)));
+  const sender = await identify();
+  const limits = limitsIn(await settings(hub.store));
+  const inFlight = hub.service(InFlight);
+  // Once it has arrived, the gateway counts it.
+  using hold = inFlight.hold(sender);
+  try {
+    const rules = { sender, hold, maxBytes: limits.messageBytes, what: "The message" };
+    return new TextDecoder().decode(await inFlight.read(request, rules));
+  } catch (error) {
+    // The gateway words these as JSON-RPC errors.
+    const failure = error as Failure;
+    if (failure.code === "too_large") return tooLarge(limits);
+    if (failure.code === "rate_limited") return failure;
+    throw error;
+  }
 }

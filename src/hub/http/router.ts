@@ -3,13 +3,14 @@ import { type Resource, routeTables } from "../../api/routes/index.ts";
 import { validate } from "../../api/schema.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { nestsDeeperThan } from "../../mcp/json-scan.ts";
-import { readCapped } from "../../net/capped.ts";
+import { parseLongJson, shortLength } from "../../mcp/long-json.ts";
+import type { Hold } from "../../mcp/shares.ts";
 import { type Caller, requireCaller } from "../access/caller.ts";
 import { routePermissions } from "../access/permissions.ts";
 import { foldersOf, type StoredFolder } from "../folders/folders.ts";
+import { InFlight } from "../gateway/in-flight.ts";
 import type { Hub } from "../hub.ts";
 import { settings } from "../store/settings.ts";
-import type { Store } from "../store/store.ts";
 import { folderConcerned, folderRequired } from "./folder-context.ts";
 import type { RouteCall } from "./routes/handler.ts";
 
@@ -59,8 +60,9 @@ export async function serveRoute(hub: Hub, request: Request, path: string, sende
     return caller;
   };
   let caller = authorize(sender.forWork());
-  const json = route.body && (await readJsonBody(store, request, route));
-  // The body may have taken any time to arrive.
+  using hold = route.body && hub.service(InFlight).hold(sender);
+  const json = hold && (await readJsonBody(hub, request, route, sender, hold));
+  // The body may have taken minutes to arrive.
   if (route.body) caller = authorize((await requireCaller(store, sender)).forWork(sender.shell));
 
   const call = {
@@ -122,11 +124,18 @@ const maxPayloadBytes = 8 * 2 ** 20;
 /** The fields in which the wire holds JSON in a string. */
 const holdsJson = /(?:Schema|Json|^InputArguments|^metadata)$/;
 
-async function readJsonBody(store: Store, request: Request, { access }: Route): Promise<unknown> {
-  const { maxDocumentBytes, maxNesting } = await settings(store);
+async function readJsonBody(
+  hub: Hub,
+  request: Request,
+  { access }: Route,
+  sender: Caller,
+  hold: Hold,
+): Promise<unknown> {
+  const { maxDocumentBytes, maxNesting } = await settings(hub.store);
   // Those who register servers may send a whole OpenAPI document, which grows when it is escaped into a string.
-  const limit = access === "editor" ? maxPayloadBytes + 2 * maxDocumentBytes : maxPayloadBytes;
-  const text = new TextDecoder().decode(await readCapped(request, limit, "The request"));
+  const maxBytes = access === "editor" ? maxPayloadBytes + 2 * maxDocumentBytes : maxPayloadBytes;
+  const bytes = await hub.service(InFlight).read(request, { sender, hold, maxBytes, what: "The request" });
+  const text = new TextDecoder().decode(bytes);
   const refuseDeep = (json: string, what: string): void => {
     if (!nestsDeeperThan(json, maxNesting)) return;
     throw new Failure("too_large", `${what} is nested deeper than the limit of ${maxNesting} levels.`, {
@@ -135,6 +144,8 @@ async function readJsonBody(store: Store, request: Request, { access }: Route): 
   };
   try {
     refuseDeep(text, "The request");
+    // Refuses what has so many values that parsing it would hold up other requests.
+    if (text.length > shortLength) await parseLongJson(text, { nesting: maxNesting, isRelayed: false });
     return JSON.parse(text, (field, value: unknown) => {
       if (typeof value === "string" && holdsJson.test(field)) refuseDeep(value, field);
       return value;

@@ -1,5 +1,6 @@
 import type { JobState } from "../../api/routes/jobs.ts";
 import { Failure } from "../../diagnostics/failure.ts";
+import { Shares } from "../../mcp/shares.ts";
 import type { CallerId } from "../access/caller.ts";
 import { settings } from "../store/settings.ts";
 import { type Actor, type Db, type Store, system } from "../store/store.ts";
@@ -32,15 +33,13 @@ export async function recordJob(store: Store, starter: Actor & CallerId, job: Ne
     await forgetOldJobs(db);
     const running = await db
       .selectFrom("jobs")
-      .select("id")
+      .select("started_by")
       .where("ended_at", "is", null)
       .where("lease_until", ">", now())
       .execute();
-    if (running.length >= maxChildren) {
-      throw new Failure("rate_limited", `${running.length} jobs are running, which is the hub's limit (maxChildren).`, {
-        instructions: "Try again when some have ended, or raise it with 'uip hub config set maxChildren'.",
-      });
-    }
+    const shares = new Shares({ setting: "maxChildren", unit: "running jobs", size: () => maxChildren });
+    for (const { started_by } of running) shares.add(started_by);
+    if (!shares.fits(starter.userId)) throw shares.refusal(starter.userId);
     const ids = newIds();
     const times = { created_at: now(), lease_until: now(leaseMs), started_at: null, ended_at: null };
     const row: JobRow = {

@@ -1,6 +1,6 @@
 import { problemResponse } from "../../api/problem.ts";
 import type { TunnelStatus } from "../../api/routes/tunnels.ts";
-import { readRequest } from "../../mcp/body.ts";
+import { readBody } from "../../mcp/body.ts";
 import { serveRequest } from "../../net/tunnel/relay.ts";
 import type { Stream } from "../../net/tunnel/stream.ts";
 import { type CallerId, requireCaller } from "../access/caller.ts";
@@ -44,7 +44,7 @@ export async function reportOf(hub: Hub): Promise<Report> {
 }
 
 async function serveMcp(hub: Hub, request: Request, { caller, server }: McpPeerRequest): Promise<Response> {
-  const body = await readRequest(request, limitsIn(await settings(hub.store)));
+  const body = await readBody(request, limitsIn(await settings(hub.store)));
   return hub.service(Gateway).handle(request, body, await requireCaller(hub.store, caller), server);
 }
 

@@ -1,12 +1,15 @@
 import { networkInterfaces } from "node:os";
 import { sql } from "kysely";
 import type { ReplicaStatus } from "../../api/routes/gateway.ts";
+import { deepestNesting } from "../../api/settings.ts";
 import { Failure, messageOf } from "../../diagnostics/failure.ts";
+import { parseJson } from "../../mcp/message.ts";
 import { requestOver } from "../../net/tunnel/relay.ts";
 import type { Stream } from "../../net/tunnel/stream.ts";
 import type { Tunnel } from "../../net/tunnel/tunnel.ts";
 import type { CallerId } from "../access/caller.ts";
 import { Gateway, type ServerAddress } from "../gateway/gateway.ts";
+import { InFlight } from "../gateway/in-flight.ts";
 import type { GatewayStatus } from "../gateway/metrics.ts";
 import type { Hub, Service } from "../hub.ts";
 import type { Store } from "../store/store.ts";
@@ -75,11 +78,19 @@ export class Replica implements Service {
    * gateway answers that it is unknown.
    */
   async handle(request: Request, body: string | Failure, caller: CallerId, server: ServerAddress): Promise<Response> {
-    const owner = typeof body === "string" && owningReplica(request, body);
+    const gateway = this.hub.service(Gateway);
+    if (typeof body !== "string") return gateway.handle(request, body, caller, server);
+    using hold = this.hub.service(InFlight).hold(caller);
+    hold.resize(body.length);
+    const owner = await owningReplica(request, body);
     const link = owner && owner !== this.hub.replicaId && (await this.#peers.tunnelTo(owner));
-    if (!link) return this.hub.service(Gateway).handle(request, body, caller, server);
+    if (!link) {
+      // The gateway counts it from here on.
+      hold.release();
+      return gateway.handle(request, body, caller, server);
+    }
     const { userId, tokenId } = caller;
-    return this.#forward(link, request, body, { kind: "mcp", caller: { userId, tokenId }, server });
+    return await this.#forward(link, request, body, { kind: "mcp", caller: { userId, tokenId }, server });
   }
 
   async status(): Promise<GatewayStatus & { replicas: ReplicaStatus[] }> {
@@ -133,14 +144,15 @@ export class Replica implements Service {
 }
 
 /** The replica that holds what an MCP request continues: its session, or a call that waits for the caller's input. */
-function owningReplica({ headers }: Request, body: string): string | undefined {
-  const handle = headers.get("mcp-session-id") ?? requestStateIn(body);
-  return typeof handle === "string" ? /^([\da-f]{8})\./.exec(handle)?.[1] : undefined;
+async function owningReplica({ headers }: Request, body: string): Promise<string | undefined> {
+  const handle = headers.get("mcp-session-id") ?? (await requestStateIn(body));
+  return handle && /^([\da-f]{8})\./.exec(handle)?.[1];
 }
 
-function requestStateIn(body: string): unknown {
+async function requestStateIn(body: string): Promise<string | undefined> {
+  if (!body.includes('"requestState"')) return undefined;
   try {
-    return body.includes('"requestState"') ? JSON.parse(body).params?.requestState : undefined;
+    return (await parseJson(body, { nesting: deepestNesting })).get("params")?.get("requestState")?.string;
   } catch {
     // The gateway tells the caller what is wrong with it.
     return undefined;

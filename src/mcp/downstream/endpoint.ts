@@ -1,4 +1,5 @@
-import { Failure } from "../../diagnostics/failure.ts";
+import { Failure, type FailureCode } from "../../diagnostics/failure.ts";
+import { failureReply } from "../failures.ts";
 import type { Json } from "../json.ts";
 import {
   errorCodes,
@@ -12,11 +13,14 @@ import {
   tooLarge,
 } from "../message.ts";
 import { legacyVersions } from "../revisions.ts";
+import { Hold, overhead } from "../shares.ts";
 import { hasModernMeta, ModernHandler } from "./modern.ts";
 import { HttpChannel, splitChannel } from "./response-channel.ts";
 import type { ServerAccess } from "./server-access.ts";
 import type { Session } from "./session.ts";
 import { type SessionRules, Sessions } from "./sessions.ts";
+
+const statuses: Partial<Record<FailureCode, number>> = { too_large: 413, rate_limited: 429 };
 
 /** Serves Streamable HTTP to callers of both eras, for any number of servers. */
 export class Endpoint<Served extends ServerAccess> {
@@ -24,14 +28,16 @@ export class Endpoint<Served extends ServerAccess> {
   readonly #modern: ModernHandler;
   readonly #open = new Map<HttpChannel, Served>();
 
-  constructor(rules: SessionRules) {
+  constructor(private readonly rules: SessionRules) {
     this.sessions = new Sessions(rules);
     this.#modern = new ModernHandler(rules.prefix);
   }
 
   /** How many requests await their reply. */
   get unanswered(): number {
-    return this.#open.keys().reduce((count, channel) => count + (channel.isNotificationStream ? 0 : 1), 0);
+    return this.#open
+      .keys()
+      .reduce((count, channel) => count + (channel.isNotificationStream || channel.isAnswered ? 0 : 1), 0);
   }
 
   /** The access of every caller with an open request, stream or held call. */
@@ -45,7 +51,15 @@ export class Endpoint<Served extends ServerAccess> {
   }
 
   keepAlive(quietMs: number): void {
-    for (const channel of this.#open.keys()) channel.keepAlive(quietMs);
+    for (const [channel, { limits }] of this.#open) {
+      channel.keepAlive(quietMs);
+      channel.dropUnread(limits.silenceMs);
+    }
+  }
+
+  /** Drops the replies that wait for a caller with this access to read them. */
+  dropUnread(access: Served): void {
+    for (const [channel, own] of this.#open) if (own === access) channel.dropUnread();
   }
 
   /** Ends the streams and held calls that use this access and, unless they may finish, its other calls. */
@@ -70,25 +84,38 @@ export class Endpoint<Served extends ServerAccess> {
   }
 
   async #post(request: Request, body: string | Failure, access: Served): Promise<Response> {
-    let json: Json;
+    if (body instanceof Failure) return refuseFor(body);
+    const hold = new Hold(this.rules.bytes, access.user);
     try {
-      if (body instanceof Failure) throw body;
-      if (Buffer.byteLength(body) > access.limits.messageBytes) throw tooLarge(access.limits);
-      json = parseJson(body, access.limits);
+      const bytes = Buffer.byteLength(body);
+      if (bytes > access.limits.messageBytes) throw tooLarge(access.limits);
+      // A short message is not refused yet: it may be the cancellation or answer that frees its sender's share.
+      if (bytes > overhead.request) hold.take(bytes);
+      const parsed = parseJson(body, access.limits);
+      const answer = this.#serve(request, parsed instanceof Promise ? await parsed : parsed, access, hold);
+      if (answer instanceof HttpChannel) return answer.response;
+      const response = await answer;
+      hold.release();
+      return response;
     } catch (error) {
-      const { code, message } = error as Failure;
-      return code === "too_large" ? refuse(413, message) : refuse(400, message, noId, errorCodes.parseError);
+      hold.release();
+      if (error instanceof Failure) return refuseFor(error);
+      throw error;
     }
+  }
+
+  /** A channel takes the hold with it. Throws a Failure if the message is past a limit. */
+  #serve(request: Request, json: Json, access: Served, hold: Hold): HttpChannel | Response | Promise<Response> {
     const messages = readMessages(json);
     const [first] = messages;
     if (!first || !messages.every((message) => message !== undefined))
       return refuse(400, "The message is not JSON-RPC.");
 
     if (!json.isArray && isModern(first, request.headers)) {
-      return first.kind === "request" ? this.#modernRequest(request, access, first) : accepted();
+      return first.kind === "request" ? this.#modernRequest(request, access, first, hold) : accepted();
     }
     if (!json.isArray && first.kind === "request" && first.method === "initialize")
-      return this.#initialize(access, first);
+      return this.#initialize(access, first, hold);
 
     const session = this.#sessionOf(request, access, first.kind === "request" ? first.id : noId);
     if (session instanceof Response) return session;
@@ -96,35 +123,39 @@ export class Endpoint<Served extends ServerAccess> {
     for (const message of messages) if (message.kind !== "request") session.accept(message);
     const requests = messages.filter((message) => message.kind === "request");
     if (requests.length === 0) return accepted();
-    const channel = this.#channel(request, access);
+    const channel = this.#channel(request, access, hold, requests.length);
     const channels = json.isArray ? splitChannel(channel, requests.length) : [];
     for (const [index, message] of requests.entries())
       void session.request(message, access, channels[index] ?? channel);
-    return channel.response;
+    return channel;
   }
 
-  #modernRequest(request: Request, access: Served, message: RequestMessage): Promise<Response> {
-    const channel = this.#channel(request, access);
+  #modernRequest(request: Request, access: Served, message: RequestMessage, hold: Hold): HttpChannel {
+    const channel = this.#channel(request, access, hold);
     channel.isNotificationStream = message.method === "subscriptions/listen";
     channel.watchCaller();
     void this.#modern.request(message, access, channel, request.headers);
-    return channel.response;
+    return channel;
   }
 
-  async #initialize(access: Served, { id, params }: RequestMessage): Promise<Response> {
+  async #initialize(access: Served, { id, params }: RequestMessage, hold: Hold): Promise<Response> {
+    hold.take(overhead.request);
     let session: Session | undefined;
     try {
       session = this.sessions.open(access, params);
       return respond(200, responseText(id, await session.initialize(access)), { "mcp-session-id": session.id });
     } catch (error) {
       if (session) this.sessions.end(session);
-      return respond(session ? 200 : 429, responseText(id, access.explain(error)));
+      return respond(
+        session ? 200 : (statuses[(error as Failure).code] ?? 500),
+        responseText(id, access.explain(error)),
+      );
     }
   }
 
   async #listen(request: Request, access: Served, session: Session): Promise<Response> {
     const backend = await access.backend(session);
-    const channel = this.#channel(request, access);
+    const channel = this.#channel(request, access, new Hold(this.rules.bytes, access.user));
     channel.isNotificationStream = true;
     session.listen(channel, backend);
     channel.watchCaller();
@@ -145,8 +176,10 @@ export class Endpoint<Served extends ServerAccess> {
     return session;
   }
 
-  #channel(request: Request, access: Served): HttpChannel {
-    const channel = new HttpChannel(request, this.#forget);
+  /** Throws a Failure if the requests do not fit in their caller's share. */
+  #channel(request: Request, access: Served, hold: Hold, requests = 1): HttpChannel {
+    hold.take(requests * overhead.request);
+    const channel = new HttpChannel(request, hold, this.#forget);
     this.#open.set(channel, access);
     return channel;
   }
@@ -164,6 +197,13 @@ function isModern(message: Message, headers: Headers): boolean {
 
 function refuse(status: number, message: string, id = noId, code: number = errorCodes.invalidRequest): Response {
   return respond(status, responseText(id, errorReply(code, message)));
+}
+
+function refuseFor(failure: Failure): Response {
+  if (failure.code === "rate_limited") return respond(429, responseText(noId, failureReply(failure)));
+  return failure.code === "too_large"
+    ? refuse(413, failure.message)
+    : refuse(400, failure.message, noId, errorCodes.parseError);
 }
 
 function respond(status: number, text: string, headers?: Record<string, string>): Response {

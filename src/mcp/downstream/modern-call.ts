@@ -2,17 +2,9 @@ import { type Call, type Client, canAnswer, type InputRequest, type ServerDescri
 import { Cancellation } from "../cancellation.ts";
 import { subjectOf } from "../headers.ts";
 import { Json } from "../json.ts";
-import {
-  codeOf,
-  errorCodes,
-  errorReply,
-  notificationText,
-  type Reply,
-  type RequestMessage,
-  responseText,
-} from "../message.ts";
+import { codeOf, errorCodes, errorReply, notificationText, type Reply, type RequestMessage } from "../message.ts";
 import { interactiveMethods } from "../revisions.ts";
-import type { ResponseChannel } from "./response-channel.ts";
+import { type ResponseChannel, replyText } from "./response-channel.ts";
 import type { Backend, Send, ServerAccess } from "./server-access.ts";
 import { forModernCaller, wantsLog } from "./translate.ts";
 
@@ -30,7 +22,7 @@ const statuses = new Map<number | undefined, number>([
 ]);
 
 export function answer({ id, method, channel }: Round, reply: Reply, server?: ServerDescription): void {
-  channel.finish(responseText(id, forModernCaller(method, reply, server)), statuses.get(codeOf(reply)));
+  channel.finish(replyText(channel, id, forModernCaller(method, reply, server)), statuses.get(codeOf(reply)));
 }
 
 /**
@@ -59,7 +51,8 @@ export class ModernCall {
   async run(
     ownReply: (call: Call, backend: Backend, server: ServerDescription) => Promise<Reply | undefined>,
   ): Promise<void> {
-    const { method, params, client } = this.first;
+    const { method, params, client, channel } = this.first;
+    const letGo = channel.outlast?.();
     const call: Call = {
       method,
       params,
@@ -76,6 +69,7 @@ export class ModernCall {
     };
     this.#reply = await this.access.call(call, send).catch((error) => this.access.explain(error));
     this.#respond();
+    letGo?.();
   }
 
   isRepeatedBy({ method, params }: Round, access: ServerAccess): boolean {

@@ -1,4 +1,4 @@
-import type { Failure } from "../../diagnostics/failure.ts";
+import { Failure } from "../../diagnostics/failure.ts";
 import type { Call, Client, ServerDescription } from "../call.ts";
 import { unanswered } from "../cancellation.ts";
 import { argumentHeaders, mismatchedHeader, routingHeaders } from "../headers.ts";
@@ -13,6 +13,7 @@ import {
   withMeta,
 } from "../message.ts";
 import { changingLists, legacyVersions, metaKeys, modernVersion, resourceUpdated } from "../revisions.ts";
+import { overhead } from "../shares.ts";
 import type { Subscriber, Subscribers } from "../upstream/subscribers.ts";
 import type { Tools } from "../upstream/tool-cache.ts";
 import { answer, ModernCall, type Round } from "./modern-call.ts";
@@ -21,6 +22,9 @@ import type { Backend, ServerAccess } from "./server-access.ts";
 import { discoverResult } from "./translate.ts";
 
 const removedMethods = /^(initialize|ping|logging\/setLevel|resources\/(un)?subscribe)$/;
+
+/** How many resources one stream may follow, and how many notifications may wait for it to begin. */
+const maxPerStream = 1000;
 
 const revisionKeys = {
   [metaKeys.version]: undefined,
@@ -158,6 +162,13 @@ function mismatch(header: string): Reply {
 export async function listen(round: Round, subscribers: Subscribers, server: ServerDescription): Promise<void> {
   const { id, params, channel } = round;
   const filter = params.get("notifications") ?? Json.empty;
+  const canSubscribe = server.capabilities.get("resources")?.get("subscribe")?.isTrue;
+  const asked = canSubscribe ? (filter.get("resourceSubscriptions")?.items ?? []) : [];
+  if (asked.length > maxPerStream) {
+    throw new Failure("too_large", `The stream would follow more than the limit of ${maxPerStream} resources.`);
+  }
+  const uris = asked.flatMap((uri) => uri.string ?? []);
+  channel.hold?.take(uris.length * overhead.subscription);
   const tag = { [metaKeys.subscriptionId]: id };
   const lists = changingLists.filter(
     (list) => filter.get(list.filter)?.isTrue && server.capabilities.get(list.capability)?.get("listChanged")?.isTrue,
@@ -172,8 +183,8 @@ export async function listen(round: Round, subscribers: Subscribers, server: Ser
     isListening: true,
     notify(method, body) {
       if (method !== resourceUpdated && !lists.some((list) => list.method === method)) return;
-      if (waiting) waiting.push([method, body]);
-      else send(method, body);
+      if (!waiting) send(method, body);
+      else if (waiting.push([method, body]) > maxPerStream) subscriber.stopListening();
     },
     stopListening() {
       isOver = true;
@@ -184,10 +195,6 @@ export async function listen(round: Round, subscribers: Subscribers, server: Ser
   channel.onInterrupt = subscriber.stopListening;
   subscribers.add(subscriber);
 
-  const canSubscribe = server.capabilities.get("resources")?.get("subscribe")?.isTrue;
-  const uris = canSubscribe
-    ? (filter.get("resourceSubscriptions")?.items ?? []).flatMap((uri) => uri.string ?? [])
-    : [];
   await Promise.allSettled(uris.map((uri) => subscribers.subscribe(subscriber, uri)));
   if (isOver) return;
 

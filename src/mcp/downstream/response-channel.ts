@@ -1,4 +1,9 @@
-import type { Failure } from "../../diagnostics/failure.ts";
+import { Failure } from "../../diagnostics/failure.ts";
+import { failureReply } from "../failures.ts";
+import type { Json } from "../json.ts";
+import { type Reply, responseText } from "../message.ts";
+import { type Hold, overhead } from "../shares.ts";
+import { pieceLength, Unsent } from "./unsent.ts";
 
 /** Carries messages back to a caller, for one request or one notification stream. */
 export interface ResponseChannel {
@@ -8,6 +13,26 @@ export interface ResponseChannel {
   finish(text?: string, status?: number): void;
   /** Called when the caller disconnects or, with a reason, when the gateway disconnects it. */
   onInterrupt?: (reason?: Failure) => void;
+  /** What the request holds of its caller's share. */
+  readonly hold?: Hold;
+  /** Keeps that hold past the response's end, for a call that goes on. Call the result when it has ended. */
+  outlast?(): () => void;
+}
+
+/** A reply this short is not held for long, and goes out whatever its caller's share. */
+const shortReplyLength = 16 * 1024;
+
+/** The text of a reply, or of an error in its place if the caller has left too much unread. */
+export function replyText({ hold }: Pick<ResponseChannel, "hold">, id: Json, reply: Reply): string {
+  const text = responseText(id, reply);
+  try {
+    if (text.length > shortReplyLength) hold?.take(text.length);
+    return text;
+  } catch (error) {
+    const { code, message, details } = error as Failure;
+    const dropped = `The server answered, but its reply of ${text.length} bytes was dropped. ${message}`;
+    return responseText(id, failureReply(new Failure(code, dropped, details)));
+  }
 }
 
 /** Gives each request of a batch its own channel, and sends their replies together. */
@@ -17,6 +42,7 @@ export function splitChannel(channel: ResponseChannel, count: number): ResponseC
   const parts = Array.from(
     { length: count },
     (): ResponseChannel => ({
+      hold: channel.hold,
       send: (text) => channel.send(text),
       finish(text) {
         if (text) replies.push(text);
@@ -40,16 +66,24 @@ const streamHeaders = { "content-type": "text/event-stream", "cache-control": "n
 export class HttpChannel implements ResponseChannel {
   readonly #response = Promise.withResolvers<Response>();
   readonly #startedAt = Date.now();
-  #stream?: ReadableStreamDefaultController<Uint8Array>;
+  #stream?: Unsent;
   #isOver = false;
+  /** The response, and any call that outlasts it. */
+  #holders = 1;
   /** A stream that carries only notifications. If its caller falls behind, it is closed rather than lose some. */
   isNotificationStream = false;
   onInterrupt?: (reason?: Failure) => void;
 
   constructor(
     private readonly request: Request,
-    private readonly onFinish: (channel: HttpChannel) => void,
+    readonly hold: Hold,
+    /** Called when nothing of the response is left to send. */
+    private readonly onClose: (channel: HttpChannel) => void,
   ) {}
+
+  get isAnswered(): boolean {
+    return this.#isOver;
+  }
 
   get response(): Promise<Response> {
     return this.#response.promise;
@@ -72,45 +106,53 @@ export class HttpChannel implements ResponseChannel {
     else signal.addEventListener("abort", left);
   }
 
+  outlast(): () => void {
+    this.#holders++;
+    return () => this.#letGo();
+  }
+
   finish(text?: string, status = 200): void {
-    this.onInterrupt = undefined;
-    this.onFinish(this);
-    if (!this.#stream) {
-      const headers = text ? jsonHeaders : streamHeaders;
-      this.#response.resolve(new Response(text ?? "", { status, headers }));
-    } else if (!this.#isOver) {
-      if (text) this.#stream.enqueue(Buffer.from(event(text)));
-      this.#stream.close();
-    }
+    if (this.#isOver) return;
     this.#isOver = true;
+    this.onInterrupt = undefined;
+    this.#letGo();
+    if (this.#stream) {
+      if (text) this.#stream.write(event(text));
+    } else if (text && text.length > pieceLength) {
+      this.#beginStream({ status, headers: jsonHeaders }).write(text);
+    } else {
+      this.#response.resolve(new Response(text ?? "", { status, headers: text ? jsonHeaders : streamHeaders }));
+    }
+    if (this.#stream?.isClosed === false) this.#stream.end();
+    else this.onClose(this);
+  }
+
+  /** Drops the rest of a finished response, if its caller has read none of it for this long. */
+  dropUnread(idleMs = 0): void {
+    if (this.#isOver && this.#stream && Date.now() - this.#stream.lastReadAt >= idleMs) this.#stream.close();
+  }
+
+  #letGo(): void {
+    if (--this.#holders === 0) this.hold.release();
   }
 
   #write(text: string): boolean {
-    const stream = this.#isOver ? undefined : (this.#stream ?? this.#beginStream());
-    if (!stream) return false;
-    if ((stream.desiredSize ?? 0) < -maxBacklogBytes) {
+    if (this.#isOver || this.#stream?.isClosed) return false;
+    if (!this.#stream && !/text\/event-stream|\*\/\*/.test(this.request.headers.get("accept") ?? "*/*")) return false;
+    const stream = this.#stream ?? this.#beginStream({ headers: streamHeaders });
+    // A caller who keeps up gets short messages even while the rest of their share is full.
+    const isFree = stream.length === 0 && text.length < overhead.request;
+    if (stream.length > maxBacklogBytes || !(isFree || this.hold.fits(text.length))) {
       if (this.isNotificationStream) this.onInterrupt?.();
       return false;
     }
-    stream.enqueue(Buffer.from(text));
+    stream.write(text);
     return true;
   }
 
-  #beginStream(): ReadableStreamDefaultController<Uint8Array> | undefined {
-    if (!/text\/event-stream|\*\/\*/.test(this.request.headers.get("accept") ?? "*/*")) return undefined;
-    const body = new ReadableStream<Uint8Array>(
-      {
-        start: (controller) => {
-          this.#stream = controller;
-        },
-        cancel: () => {
-          this.#isOver = true;
-          this.onInterrupt?.();
-        },
-      },
-      new ByteLengthQueuingStrategy({ highWaterMark: 0 }),
-    );
-    this.#response.resolve(new Response(body, { headers: streamHeaders }));
+  #beginStream(head: ResponseInit): Unsent {
+    this.#stream = new Unsent(this.hold.another(), () => (this.#isOver ? this.onClose(this) : this.onInterrupt?.()));
+    this.#response.resolve(new Response(this.#stream.body, head));
     return this.#stream;
   }
 }

@@ -1,7 +1,7 @@
 import type { Failure } from "../../diagnostics/failure.ts";
 import { type Call, type Client, canAnswer, type InputRequest, ownCall, unsupported } from "../call.ts";
 import { Cancellation } from "../cancellation.ts";
-import { Json } from "../json.ts";
+import { detached, Json } from "../json.ts";
 import {
   cancellationText,
   emptyResult,
@@ -12,11 +12,11 @@ import {
   type Reply,
   type RequestMessage,
   requestText,
-  responseText,
 } from "../message.ts";
 import { latestLegacyVersion, legacyVersions, logLevels } from "../revisions.ts";
+import { type Hold, overhead } from "../shares.ts";
 import type { Subscriber, Subscribers } from "../upstream/subscribers.ts";
-import type { ResponseChannel } from "./response-channel.ts";
+import { type ResponseChannel, replyText } from "./response-channel.ts";
 import { callInRounds } from "./rounds.ts";
 import type { Backend, Send, ServerAccess } from "./server-access.ts";
 import { forLegacyCaller, initializeResult, wantsLog, withoutResourceLinks } from "./translate.ts";
@@ -42,6 +42,8 @@ export class Session implements Subscriber {
     readonly id: string,
     access: ServerAccess,
     initializeParams: Json,
+    /** Counts what the session keeps against its user's share of bytes. */
+    private readonly hold?: Hold,
   ) {
     const capabilities = initializeParams.get("capabilities");
     this.owner = access.owner;
@@ -84,7 +86,7 @@ export class Session implements Subscriber {
     channel.onInterrupt = (reason) => reason && cancellation.cancel(reason);
     const reply = await this.#answer(message, access, channel, cancellation).catch((error) => access.explain(error));
     // A call that the caller cancelled has been removed from the map, and gets no reply.
-    channel.finish(this.#calls?.delete(cancellation) ? responseText(message.id, reply) : undefined);
+    channel.finish(this.#calls?.delete(cancellation) ? replyText(channel, message.id, reply) : undefined);
     if (this.#calls?.size === 0) this.#calls = undefined;
     this.lastUsed = Date.now();
   }
@@ -128,6 +130,7 @@ export class Session implements Subscriber {
   end(reason: Failure): void {
     for (const cancellation of this.#calls?.keys() ?? []) cancellation.cancel(reason);
     this.stopListening();
+    this.hold?.release();
   }
 
   async #answer(
@@ -161,12 +164,19 @@ export class Session implements Subscriber {
     return emptyResult;
   }
 
-  async #subscription({ method, params }: Call, { subscribers }: Backend): Promise<Reply> {
+  async #subscription({ method, params, cancellation }: Call, { subscribers }: Backend): Promise<Reply> {
     const uri = params.get("uri")?.string;
     if (uri === undefined) return errorReply(errorCodes.invalidParams, `${method} needs a uri.`);
+    cancellation.throwIfCancelled();
     this.#join(subscribers);
-    if (method === "resources/subscribe") return subscribers.subscribe(this, uri);
-    subscribers.unsubscribe(this, uri);
+    const bytes = uri.length + overhead.subscription;
+    if (method === "resources/unsubscribe") {
+      if (this.uris.has(uri)) this.hold?.give(bytes);
+      subscribers.unsubscribe(this, uri);
+    } else if (!this.uris.has(uri)) {
+      this.hold?.take(bytes);
+      return subscribers.subscribe(this, detached(uri)).finally(() => this.uris.has(uri) || this.hold?.give(bytes));
+    }
     return emptyResult;
   }
 

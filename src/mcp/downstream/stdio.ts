@@ -54,9 +54,9 @@ export class StdioEndpoint {
     for (const channel of this.#open.values()) channel.onInterrupt?.();
   }
 
-  #receive(text: string): void {
+  async #receive(text: string): Promise<void> {
     try {
-      const json = parseJson(text, this.access.limits);
+      const json = await parseJson(text, this.access.limits);
       const messages = readMessages(json);
       const requests = messages.filter((message) => message?.kind === "request");
       const channels = json.isArray ? splitChannel(this.#channel(), requests.length) : [];

@@ -5,6 +5,7 @@ import { jsonIn } from "../../formats/json.ts";
 import type { Fetch } from "../../net/fetch.ts";
 import { challengeOf } from "../../oauth/scopes.ts";
 import { Undelivered, UpstreamFailure } from "../failures.ts";
+import { shortLength } from "../long-json.ts";
 import { errorCodes } from "../message.ts";
 
 /** A server that is reached over HTTP. */
@@ -27,8 +28,10 @@ export class VersionRefused extends Undelivered {
   supported: unknown[] = [];
 }
 
-export function refusal(remote: Remote, response: Response, body: string): Failure {
+export function refusal(remote: Remote, response: Response, wholeBody: string): Failure {
   const { status } = response;
+  // The text is parsed and scrubbed, and no explanation needs more.
+  const body = wholeBody.slice(0, shortLength);
   const explained = remote.explain?.(response, body);
   if (explained) return explained;
   const evidence = scrub(errorMessageIn(body), remote.secrets).replace(/\s+/g, " ").trim().slice(0, 300);

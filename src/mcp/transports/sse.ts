@@ -14,9 +14,9 @@ export function sseTransport(remote: Remote, receiver: Receiver): Transport {
     const response = await remote.fetch(remote.url, { headers: { accept: "text/event-stream" }, signal });
     if (!response.ok) throw refusal(remote, response, await readBody(response, receiver.limits));
     if (!isEventStream(response)) throw new UpstreamFailure("The server did not answer with an event stream.");
-    await readEvents(response, receiver.limits, (event) => {
+    await readEvents(response, receiver, async (event) => {
       if (event.event === "endpoint") endpoint.resolve(endpointOf(event.data, remote.url));
-      else if (carriesMessage(event)) receiver.receive(event.data);
+      else if (carriesMessage(event)) await receiver.receive(event.data);
     });
     throw new UpstreamFailure("The server ended its event stream.");
   };

@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { jsonIn } from "../../formats/json.ts";
 import { readBody } from "../body.ts";
 import { Undelivered, UpstreamFailure } from "../failures.ts";
-import { errorCodes } from "../message.ts";
+import { errorCodes, parseJson } from "../message.ts";
 import { carriesMessage, isEventStream, type ResumePoint, readEvents } from "./events.ts";
 import { type Remote, refusal, unreachable } from "./remote.ts";
 import type { Receiver, Transport } from "./transport.ts";
@@ -69,9 +68,10 @@ export class StreamableTransport implements Transport {
     if (sessionId && !headers && response.ok) this.#session["mcp-session-id"] ??= sessionId;
 
     if (!response.ok || !isEventStream(response)) {
-      const body = await readBody(response, this.receiver.limits);
-      if (!response.ok && !this.#isAnswer(id, response.status, body)) throw refusal(this.remote, response, body);
-      if (body) this.receiver.receive(body, id);
+      const body = await readBody(response, this.receiver.limits, this.receiver.intake);
+      if (!response.ok && !(await this.#isAnswer(id, response.status, body)))
+        throw refusal(this.remote, response, body);
+      if (body) await this.receiver.receive(body, id);
       if (!this.receiver.isWaitingFor(id)) return;
       throw new UpstreamFailure(`The server answered HTTP ${response.status} without an MCP reply.`);
     }
@@ -92,13 +92,13 @@ export class StreamableTransport implements Transport {
   }
 
   /** Whether the body of an HTTP error is a reply to the request, rather than a session error. */
-  #isAnswer(id: number, status: number, body: string): boolean {
+  async #isAnswer(id: number, status: number, body: string): Promise<boolean> {
     if (status === 401 || status === 403) return false;
-    const { id: repliedId, error } = (jsonIn(body) ?? {}) as { id?: unknown; error?: { code?: unknown } };
-    if (repliedId !== id || typeof error?.code !== "number" || error.code === errorCodes.unsupportedVersion)
-      return false;
+    const json = await Promise.try(parseJson, body, this.receiver.limits).catch(() => undefined);
+    const code = json?.get("error")?.get("code")?.number;
+    if (json?.get("id")?.number !== id || code === undefined || code === errorCodes.unsupportedVersion) return false;
     // An internal error may come from a tool that ran and mentions some other "session".
-    if (!this.#session["mcp-session-id"] || error.code === errorCodes.internalError) return true;
+    if (!this.#session["mcp-session-id"] || code === errorCodes.internalError) return true;
     return status !== 404 && !(status === 400 && /session|not initialized/i.test(body));
   }
 
@@ -125,11 +125,11 @@ export class StreamableTransport implements Transport {
   #read(response: Response, position: ResumePoint, during?: number): Promise<void> {
     return readEvents(
       response,
-      this.receiver.limits,
-      (event) => {
+      this.receiver,
+      async (event) => {
         // Some HTTP+SSE servers open their stream whatever the method.
         if (event.event === "endpoint") throw new Undelivered("The server speaks HTTP+SSE.");
-        if (carriesMessage(event)) this.receiver.receive(event.data, during);
+        if (carriesMessage(event)) await this.receiver.receive(event.data, during);
         if (during !== undefined && !this.receiver.isWaitingFor(during)) this.#release(during);
       },
       position,

@@ -1,4 +1,5 @@
 import type { Failure } from "../../diagnostics/failure.ts";
+import type { Intake } from "../intake.ts";
 import type { Limits } from "../message.ts";
 
 /** Carries the text of messages to one server and back. */
@@ -20,8 +21,9 @@ export interface Transport {
 
 export interface Receiver {
   readonly limits: Limits;
-  /** `during` is the request on whose own stream the text came. */
-  receive(text: string, during?: number): void;
+  readonly intake?: Intake;
+  /** `during` is the request on whose own stream the text came. Await the result before passing on more. */
+  receive(text: string, during?: number): Promise<void> | undefined;
   /** A message over the size limit. Only its start and end are given. */
   oversized(ends: string): void;
   isWaitingFor(id: number): boolean;

@@ -1,12 +1,13 @@
 import { Failure } from "../../diagnostics/failure.ts";
 import type { Call } from "../call.ts";
 import { silent, stopped, Undelivered, UpstreamFailure } from "../failures.ts";
+import type { Intake } from "../intake.ts";
 import type { Json } from "../json.ts";
+import { shortLength } from "../long-json.ts";
 import {
   cancellationText,
   emptyResult,
   type Limits,
-  type Message,
   parseJson,
   type Reply,
   type RequestMessage,
@@ -23,6 +24,9 @@ import type { UpstreamOwner } from "./upstream.ts";
 
 const watchMs = 500;
 
+/** A server that has this many requests of its own unanswered is flooding, and its next ones are skipped. */
+const maxServerRequests = 1000;
+
 export interface RequestOptions {
   headers?: Record<string, string>;
   silenceMs?: number;
@@ -36,6 +40,7 @@ export class Connection implements Receiver {
   readonly #onAbort = (): void => void this.close();
   #transport?: Transport;
   #nextId = 1;
+  #serverRequests = 0;
   /** One timer for all requests costs less than one each. */
   #watch?: NodeJS.Timeout;
   #failure?: Failure;
@@ -56,6 +61,10 @@ export class Connection implements Receiver {
 
   get limits(): Limits {
     return this.owner.limits;
+  }
+
+  get intake(): Intake | undefined {
+    return this.owner.intake;
   }
 
   get transport(): Transport {
@@ -90,19 +99,13 @@ export class Connection implements Receiver {
     return this.#closing;
   }
 
-  receive(text: string, during?: number): void {
-    let messages: (Message | undefined)[];
+  receive(text: string, during?: number): Promise<void> | undefined {
     try {
-      messages = readMessages(parseJson(text, this.limits));
+      const json = parseJson(text, this.limits);
+      if (!(json instanceof Promise)) return void this.#dispatch(json, during);
+      return json.then((long) => this.#dispatch(long, during)).catch((error) => this.#unreadable(text, error, during));
     } catch (error) {
-      this.#unreadable(text, error as Failure, during);
-      return;
-    }
-    for (const message of messages) {
-      if (!message) this.#unreadable(text, new Failure("invalid_argument", "The message is not JSON-RPC."), during);
-      else if (message.kind === "response") this.#onReply(message.id, message.reply, during);
-      else if (message.kind === "request") void this.#onRequest(message, during);
-      else this.#onNotification(message.method, message.params, during);
+      return void this.#unreadable(text, error as Failure, during);
     }
   }
 
@@ -130,6 +133,16 @@ export class Connection implements Receiver {
       failure instanceof Undelivered ? new UpstreamFailure(failure.summary, failure.circumstances) : failure;
     this.events?.ended(failure);
     void this.close();
+  }
+
+  #dispatch(json: Json, during?: number): void {
+    for (const message of readMessages(json)) {
+      if (!message)
+        this.#unreadable(json.text, new Failure("invalid_argument", "The message is not JSON-RPC."), during);
+      else if (message.kind === "response") this.#onReply(message.id, message.reply, during);
+      else if (message.kind === "request") void this.#onRequest(message, during);
+      else this.#onNotification(message.method, message.params, during);
+    }
   }
 
   #dropOverdue(): void {
@@ -185,9 +198,12 @@ export class Connection implements Receiver {
   }
 
   async #onRequest(inputRequest: RequestMessage, during?: number): Promise<void> {
+    if (this.#serverRequests >= maxServerRequests) return this.owner.log.debug("Skipped one of too many requests.");
+    this.#serverRequests++;
     const reply =
       inputRequest.method === "ping" ? emptyResult : await this.#ask(inputRequest, this.#causeOf(during, true));
     if (reply && this.isOpen) await this.transport.send(responseText(inputRequest.id, reply)).catch(() => {});
+    this.#serverRequests--;
   }
 
   /** Undefined if the server has cancelled its request. */
@@ -215,7 +231,7 @@ export class Connection implements Receiver {
     const id = replyIdIn(text) ?? (text.startsWith("{") ? during : undefined);
     const summary = `The server's reply could not be read. ${problem.message}`;
     if (id !== undefined && this.isWaitingFor(id)) this.fail(id, new UpstreamFailure(summary));
-    else this.owner.log.debug(`Skipped output that is not MCP: ${text}`);
+    else this.owner.log.debug(`Skipped output that is not MCP: ${text.slice(0, shortLength)}`);
   }
 
   #find(id: Json | undefined): OpenRequest | undefined {

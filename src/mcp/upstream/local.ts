@@ -2,6 +2,7 @@ import { Failure } from "../../diagnostics/failure.ts";
 import { type Call, ownInfo, type ServerDescription } from "../call.ts";
 import { silent } from "../failures.ts";
 import { Json } from "../json.ts";
+import { parseLongJson, shortLength } from "../long-json.ts";
 import { errorCodes, errorReply, type Reply } from "../message.ts";
 import type { LocalTools, ToolResult } from "../tools.ts";
 import { ToolCache } from "./tool-cache.ts";
@@ -56,11 +57,13 @@ export class LocalUpstream implements Upstream {
   }
 
   async #run(name: string, args: Json, cancelled: AbortSignal): Promise<ToolResult> {
-    const { silenceMs } = this.owner.limits;
+    const { silenceMs, nesting } = this.owner.limits;
     const overdue = new AbortController();
     const timer = setTimeout(() => overdue.abort(silent("tools/call", silenceMs)), silenceMs);
     const signal = AbortSignal.any([cancelled, overdue.signal]);
     try {
+      // These arguments are parsed whole, so the limits on what the hub reads apply to them too.
+      if (args.text.length > shortLength) await parseLongJson(args.text, { nesting, isRelayed: false });
       signal.throwIfAborted();
       const result = await this.set.call({ name, args: args.toData() as Record<string, unknown>, signal });
       signal.throwIfAborted();

@@ -27,6 +27,8 @@ interface SubscriptionRequest {
 /** One server's subscribers. The server sees one subscription to a resource, however many callers subscribe. */
 export class Subscribers {
   readonly #members = new Set<Subscriber>();
+  /** How many members subscribe to each URI. */
+  readonly #counts = new Map<string, number>();
   /** The subscriptions that the server has yet to confirm, by URI. */
   readonly #requested = new Map<string, SubscriptionRequest>();
 
@@ -45,24 +47,23 @@ export class Subscribers {
   }
 
   get uris(): Set<string> {
-    return new Set(this.#members.values().flatMap((subscriber) => subscriber.uris));
+    return new Set(this.#counts.keys());
   }
 
   add(subscriber: Subscriber): void {
     if (this.#members.has(subscriber)) return;
-    const fresh = [...subscriber.uris].filter((uri) => !this.#isSubscribed(uri));
     this.#members.add(subscriber);
-    for (const uri of fresh) this.server.subscribe(uri).catch(() => {});
+    for (const uri of subscriber.uris) if (this.#count(uri, 1) === 1) this.server.subscribe(uri).catch(() => {});
   }
 
   remove(subscriber: Subscriber): void {
     if (!this.#members.delete(subscriber)) return;
-    for (const uri of subscriber.uris) if (!this.#isSubscribed(uri)) this.server.unsubscribe(uri);
+    for (const uri of subscriber.uris) if (this.#count(uri, -1) === 0) this.server.unsubscribe(uri);
   }
 
   async subscribe(subscriber: Subscriber, uri: string): Promise<Reply> {
-    if (this.#isSubscribed(uri)) {
-      subscriber.uris.add(uri);
+    if (this.#counts.has(uri)) {
+      this.#note(subscriber, uri);
       return emptyResult;
     }
     const request = this.#requested.get(uri) ?? this.#request(uri);
@@ -71,7 +72,8 @@ export class Subscribers {
   }
 
   unsubscribe(subscriber: Subscriber, uri: string): void {
-    if (subscriber.uris.delete(uri) && !this.#isSubscribed(uri)) this.server.unsubscribe(uri);
+    if (subscriber.uris.delete(uri) && this.#members.has(subscriber) && this.#count(uri, -1) === 0)
+      this.server.unsubscribe(uri);
   }
 
   announce(method: string, params: Json): void {
@@ -86,6 +88,7 @@ export class Subscribers {
   closeAll(): void {
     const members = [...this.#members];
     this.#members.clear();
+    this.#counts.clear();
     for (const subscriber of members) subscriber.stopListening();
   }
 
@@ -93,9 +96,9 @@ export class Subscribers {
     const waiting: Subscriber[] = [];
     const onReply = (reply: Reply): Reply => {
       if (reply.error) return reply;
-      for (const { uris } of waiting) uris.add(uri);
+      for (const subscriber of waiting) this.#note(subscriber, uri);
       // The subscribers may have left while the request was under way.
-      if (!this.#isSubscribed(uri)) this.server.unsubscribe(uri);
+      if (!this.#counts.has(uri)) this.server.unsubscribe(uri);
       return reply;
     };
     const reply = this.server
@@ -106,8 +109,16 @@ export class Subscribers {
     return { waiting, reply };
   }
 
-  #isSubscribed(uri: string): boolean {
-    return this.#members.values().some((subscriber) => subscriber.uris.has(uri));
+  #note(subscriber: Subscriber, uri: string): void {
+    if (!subscriber.uris.has(uri) && this.#members.has(subscriber)) this.#count(uri, 1);
+    subscriber.uris.add(uri);
+  }
+
+  #count(uri: string, change: number): number {
+    const count = (this.#counts.get(uri) ?? 0) + change;
+    if (count > 0) this.#counts.set(uri, count);
+    else this.#counts.delete(uri);
+    return count;
   }
 }
 

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import type { Log } from "../../diagnostics/log.ts";
 import { ownCall } from "../call.ts";
 import { stopped, Undelivered, UpstreamFailure } from "../failures.ts";
+import type { Intake } from "../intake.ts";
 import { Json } from "../json.ts";
 import type { Limits } from "../message.ts";
 import { changingLists } from "../revisions.ts";
@@ -12,6 +13,7 @@ import { orTimeout } from "./upstream.ts";
 interface SupervisorOptions {
   open(owner: UpstreamOwner): Promise<Upstream>;
   limits(): Limits;
+  intake?: Intake;
   log: Log;
   spansUsers?: boolean;
   /** An upstream that was serving has broken. */
@@ -129,6 +131,7 @@ export class Supervisor {
       get limits() {
         return options.limits();
       },
+      intake: options.intake,
       log: options.log,
       signal: run.lifetime.signal,
       announce: (method, params) => {

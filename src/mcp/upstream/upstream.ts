@@ -1,5 +1,6 @@
 import type { Log } from "../../diagnostics/log.ts";
 import type { Call, Notify, ServerDescription } from "../call.ts";
+import type { Intake } from "../intake.ts";
 import type { Limits, Reply } from "../message.ts";
 import type { ToolCache } from "./tool-cache.ts";
 
@@ -16,6 +17,7 @@ export interface Upstream {
 /** What an upstream needs from whoever opens it. */
 export interface UpstreamOwner {
   readonly limits: Limits;
+  readonly intake?: Intake;
   readonly log: Log;
   /** Aborted when the upstream is no longer wanted, even if it is still starting. */
   readonly signal: AbortSignal;

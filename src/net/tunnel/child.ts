@@ -9,11 +9,14 @@ const exit = v.object({ exitCode: v.nullable(v.number()), summary: v.string(), s
 /** How long the last of a dead child's output may take; a process that it left behind can hold the pipe open. */
 const outputGraceMs = 5000;
 
+/** With more than this unsent, writers are asked to wait. */
+const busyBytes = 64 * 1024;
+
 /** The hosting machine's end: each stream runs `launch` once. The hub cannot influence the command. */
 export async function serveChild(stream: Stream, launch: Launch): Promise<ProgramExit> {
   const child = spawnChild(launch);
   const feed = async (): Promise<void> => {
-    for (let chunk = await stream.read(); chunk; chunk = await stream.read()) child.write(chunk);
+    for (let chunk = await stream.read(); chunk; chunk = await stream.read()) await child.write(chunk);
     await child.stop();
   };
   const [fed, piped] = [feed(), pipeToStream(child.output, stream).catch(() => {})];
@@ -34,10 +37,13 @@ export function childOver(stream: Stream): RunningProgram {
   return {
     output: readableOf(stream),
     write(data) {
-      if (queuedBytes > maxQueuedBytes) return closeAs("stopped reading its input");
+      if (queuedBytes > maxQueuedBytes) return void closeAs("stopped reading its input");
       const bytes = typeof data === "string" ? Buffer.from(data) : data;
       queuedBytes += bytes.length;
-      void stream.write(bytes).then(() => (queuedBytes -= bytes.length));
+      const written = stream.write(bytes).then(() => {
+        queuedBytes -= bytes.length;
+      });
+      return queuedBytes > busyBytes ? written : undefined;
     },
     ended: stream.closed.then((reason) =>
       v.is(exit, reason) ? reason : { exitCode: null, summary: "lost the connection to its host", stderr: "" },

@@ -140,8 +140,10 @@ test("an API that stays silent, and a caller that never answers, are given up to
 
 test("the limit on sessions is named, and closing one makes room", async () => {
   const client = await RawClient.legacy(url, token);
-  await using _ = await withSetting("maxSessions", (await machine.data("hub status")).sessions);
-  expect((await RawClient.legacy(url, token)).greeting.error.message).toContain("maxSessions");
+  await using _ = await withSetting("maxSessions", 2 * (await machine.data("hub status")).sessions);
+  expect(await until(async () => (await RawClient.legacy(url, token)).greeting.error?.message)).toContain(
+    "maxSessions",
+  );
   await client.close();
   expect((await RawClient.legacy(url, token)).greeting.result).toBeDefined();
 });

@@ -1,6 +1,7 @@
 import { parseArgs } from "node:util";
 import { latency, throughput } from "./calls.ts";
 import { list, runCommand, startUp } from "./commands.ts";
+import { fairness } from "./fairness.ts";
 import { memory } from "./memory.ts";
 import { scale } from "./scale.ts";
 
@@ -12,6 +13,7 @@ const rows = [
   { name: "list", measure: list, hasPeers: true },
   { name: "run-command", measure: runCommand },
   { name: "scale", measure: scale },
+  { name: "fairness", measure: fairness },
 ];
 
 export const options = parseArgs({ options: { write: { type: "boolean" } }, allowPositionals: true });

@@ -1,4 +1,6 @@
+import { deepestNesting } from "../../../api/settings.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
+import { parseJson } from "../../../mcp/message.ts";
 import { type Binding, bindingPaths, cardPaths, endpointsOf } from "../../registry/agent-card.ts";
 import type { StoredAgent } from "../../registry/agents.ts";
 
@@ -37,11 +39,14 @@ export function upstreamUrl({ slug, settings }: StoredAgent, request: Request, r
   return url;
 }
 
-export function asksForCard(rest: string, body: Uint8Array | null): boolean {
+/** Throws a Failure if the body is too intricate to tell. */
+export async function asksForCard(rest: string, body: Uint8Array | null): Promise<boolean> {
   if (/\/(?:card|extendedAgentCard)\/?$/.test(rest)) return !rest.includes("/tasks/");
   try {
-    return body !== null && cardMethods.includes(JSON.parse(new TextDecoder().decode(body)).method);
-  } catch {
+    const json = body && (await parseJson(new TextDecoder().decode(body), { nesting: deepestNesting }));
+    return cardMethods.includes(json?.get("method")?.string ?? "");
+  } catch (error) {
+    if ((error as Failure).code === "too_large") throw error;
     return false;
   }
 }

@@ -10,6 +10,7 @@ import { cardPaths, gatewayCard } from "../../registry/agent-card.ts";
 import { a2aUrlOf, findAgent, type StoredAgent, urlsOf } from "../../registry/agents.ts";
 import { settings } from "../../store/settings.ts";
 import type { Store } from "../../store/store.ts";
+import { InFlight } from "../in-flight.ts";
 import { AgentCall, AgentCalls } from "./calls.ts";
 import { asksForCard, upstreamUrl } from "./endpoint.ts";
 import { cardResponse, headersForAgent, headersForCaller } from "./headers.ts";
@@ -40,12 +41,16 @@ export async function relayToAgent(hub: Hub, request: Request, sender: Caller, p
     return cardResponse(request, gatewayCard(atStart.agent.settings.card, await a2aUrlOf(store, atStart.agent)));
   }
   const { maxMessageBytes, silentCallSeconds } = await settings(store);
-  const body = request.body && (await readCapped(request, maxMessageBytes, "The message"));
-  // The body may have taken any time to arrive.
+  const inFlight = hub.service(InFlight);
+  using hold = inFlight.hold(sender);
+  const rules = { sender, hold, maxBytes: maxMessageBytes, what: "The message" };
+  const body = request.body && (await inFlight.read(request, rules));
+  const wantsCard = await asksForCard(path.rest, body);
+  // The body may have taken minutes to arrive.
   const { caller, agent } = await authorize(store, sender, path);
   const url = upstreamUrl(agent, request, path.rest);
   const call = new AgentCall(caller, agent, request.signal, silentCallSeconds);
-  const message = { request, url, body, asksForCard: asksForCard(path.rest, body) };
+  const message = { request, url, body, asksForCard: wantsCard };
   try {
     return await hub.service(AgentCalls).run(call, () => forward(hub, call, message, maxMessageBytes));
   } catch (error) {

@@ -1,0 +1,135 @@
+import { defaultSettings, type HubSettings } from "../../api/settings.ts";
+import { Failure } from "../../diagnostics/failure.ts";
+import { Hold, overhead, Shares } from "../../mcp/shares.ts";
+import { largerThan } from "../../net/capped.ts";
+import type { CallerId } from "../access/caller.ts";
+import { AccessWatcher } from "../access/watcher.ts";
+import type { Hub, Service } from "../hub.ts";
+import { settings } from "../store/settings.ts";
+
+const tickMs = 500;
+
+/** A body that is read before its sender is known fits in a few packets. */
+const shortBodySeconds = 10;
+
+/** The `reason` of the Failure at a body's deadline. */
+export const lateBody = "LateBody";
+
+/** A body that is still arriving. */
+interface Reading {
+  sender?: CallerId;
+  ticks: number;
+  fail(failure: unknown): void;
+}
+
+export interface BodyRules {
+  sender: CallerId;
+  /** Takes the body's bytes. Its owner releases it when the body is no longer needed. */
+  hold: Hold;
+  maxBytes: number;
+  /** Starts the sentence that says it is too large. */
+  what: string;
+}
+
+/** Counts the bytes that the hub holds for each user, and reads requests' bodies within that share and a deadline. */
+export class InFlight implements Service {
+  /** Requests are read for as long as any other service answers them. */
+  readonly closesLast = true;
+  settings: HubSettings = defaultSettings;
+  readonly bytes = new Shares({
+    setting: "maxBytesInFlight",
+    unit: "bytes in flight",
+    size: () => this.settings.maxBytesInFlight,
+    // One call of the largest size, with its reply.
+    leastShare: () => 2 * (this.settings.maxMessageBytes + overhead.request),
+  });
+  readonly #readings = new Set<Reading>();
+  /** One timer for all bodies costs less than one each. */
+  readonly #timer = setInterval(() => this.#tick().catch(() => {}), tickMs).unref();
+
+  constructor(private readonly hub: Hub) {
+    hub.service(AccessWatcher).watch({
+      list: () => this.#readings.values().filter((reading): reading is Required<Reading> => !!reading.sender),
+      holderOf: ({ sender }) => sender,
+      isAllowed: () => true,
+      end: ({ fail }) => fail(new Failure("unauthenticated", "Access ended while the request was arriving.")),
+    });
+  }
+
+  hold({ userId }: CallerId): Hold {
+    return new Hold(this.bytes, userId);
+  }
+
+  /** For a body that is declared to be short. Throws a Failure at the deadline. */
+  readShort(request: Request): Promise<string> {
+    return this.#inTime(request.text());
+  }
+
+  /** Throws a Failure as soon as the body is known to be too large, past its sender's share, or late. */
+  async read(request: Request, rules: BodyRules): Promise<Buffer<ArrayBuffer>> {
+    this.settings = await settings(this.hub.store);
+    const declared = Number(request.headers.get("content-length")) || 0;
+    if (declared > rules.maxBytes) throw largerThan(rules.maxBytes, rules.what);
+    rules.hold.take(declared + overhead.request);
+    if (!request.body) return Buffer.alloc(0);
+    const reader = request.body.getReader();
+    try {
+      return await this.#inTime(collect(reader, declared, rules), rules.sender);
+    } catch (error) {
+      reader.cancel().catch(() => {});
+      throw error;
+    }
+  }
+
+  async close(): Promise<void> {
+    clearInterval(this.#timer);
+  }
+
+  #inTime<Body>(body: Promise<Body>, sender?: CallerId): Promise<Body> {
+    const { promise, resolve, reject } = Promise.withResolvers<Body>();
+    const fail = (error: unknown): void => {
+      this.#readings.delete(reading);
+      reject(error instanceof Failure ? error : new Failure("invalid_argument", "The request's body broke off."));
+    };
+    const reading: Reading = { sender, ticks: 0, fail };
+    this.#readings.add(reading);
+    body.then((whole) => {
+      this.#readings.delete(reading);
+      resolve(whole);
+    }, fail);
+    return promise;
+  }
+
+  async #tick(): Promise<void> {
+    if (this.#readings.size === 0) return;
+    const { maxBodySeconds } = await settings(this.hub.store);
+    for (const reading of this.#readings) {
+      const seconds = reading.sender ? maxBodySeconds : Math.min(maxBodySeconds, shortBodySeconds);
+      if (reading.ticks++ * tickMs < seconds * 1000) continue;
+      const limit = `${seconds} s${seconds === maxBodySeconds ? " (maxBodySeconds)" : ""}`;
+      const message = `The request's body did not arrive within the limit of ${limit}.`;
+      reading.fail(new Failure("invalid_argument", message, { reason: lateBody }));
+    }
+  }
+}
+
+async function collect(
+  reader: { read(): Promise<{ value?: Uint8Array }> },
+  declared: number,
+  { hold, maxBytes, what }: BodyRules,
+): Promise<Buffer<ArrayBuffer>> {
+  let body = Buffer.allocUnsafe(declared);
+  let length = 0;
+  for (let { value } = await reader.read(); value; { value } = await reader.read()) {
+    const needed = length + value.length;
+    if (needed > maxBytes) throw largerThan(maxBytes, what);
+    if (needed > body.length) {
+      const size = Math.min(2 * needed, maxBytes);
+      hold.take(size - body.length);
+      body = Buffer.concat([body], size);
+    }
+    body.set(value, length);
+    length = needed;
+  }
+  return body.subarray(0, length);
+}
