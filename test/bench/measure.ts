@@ -42,6 +42,10 @@ export async function elapsedMs(work: () => Promise<unknown>) {
   return performance.now() - started;
 }
 
+export async function residentMb(pid: number) {
+  return Number(await Bun.$`ps -o rss= -p ${pid}`.text()) / 1024;
+}
+
 /** Does the work so many times, with so many under way at once. */
 export async function repeat(count: number, atOnce: number, work: (index: number) => Promise<unknown>) {
   let next = 0;

@@ -1,25 +1,24 @@
 import { Session } from "../client.ts";
 import { machineWithServer, serveHub } from "../gateways.ts";
-import { compare, median, repeat, within } from "../measure.ts";
+import { compare, median, repeat, residentMb, within } from "../measure.ts";
 import { inFlight } from "./calls.ts";
 
 export async function memory() {
   await using machine = await machineWithServer();
   await using hub = await serveHub(machine);
-  const residentMb = async () => Number(await Bun.$`ps -o rss= -p ${hub.pid}`.text()) / 1024;
   /** Memory rises and falls with garbage collection, so it is read after every 5,000 calls. */
   const load = async (calls: number) => {
     const readings: number[] = [];
     await repeat(calls / 5000, 1, async () => {
       await repeat(5000, inFlight, () => hub.session.echo());
-      readings.push(await residentMb());
+      readings.push(await residentMb(hub.pid));
     });
     return readings;
   };
 
   await hub.session.echo();
   await Bun.sleep(2000);
-  const idle = await residentMb();
+  const idle = await residentMb(hub.pid);
   const first = await load(100_000);
   // Half end as they should, and half are abandoned.
   await repeat(10_000, inFlight, async (index) => {

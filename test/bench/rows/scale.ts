@@ -1,11 +1,9 @@
-import { Database } from "bun:sqlite";
-import { type Route, toWireRequest } from "../../../src/api/route.ts";
+import type { Route } from "../../../src/api/route.ts";
 import { folderRoutes } from "../../../src/api/routes/folders.ts";
 import { gatewayRoutes } from "../../../src/api/routes/gateway.ts";
 import { serverTypes } from "../../../src/api/server-types/index.ts";
-import { hubPaths } from "../../../src/hub/store/paths.ts";
 import type { Machine } from "../../support/uip.ts";
-import { machineWithServer, serveHub } from "../gateways.ts";
+import { logCalls, machineWithServer, request, serveHub } from "../gateways.ts";
 import { compare, elapsedMs, interleave, repeat } from "../measure.ts";
 import { medianCallMs, warmUp } from "./calls.ts";
 import { timeOfUip } from "./commands.ts";
@@ -58,7 +56,7 @@ export async function scale() {
   ];
 }
 
-/** Folders and servers go in through the API. Calls are written straight to the log, spread over four weeks. */
+/** Folders and servers go in through the API. */
 async function fill(machine: Machine, folders: number) {
   await using hub = await serveHub(machine);
   await repeat(folders, 4, async (folder) => {
@@ -67,24 +65,11 @@ async function fill(machine: Machine, folders: number) {
       send(hub, serverTypes.command.create, { folderKey, body: { name: `server-${server}`, command: "/bin/cat" } }),
     );
   });
-  using database = new Database(hubPaths(machine.home).database);
-  database.run("pragma busy_timeout = 15000");
-  const calls = folders * callsPerFolder;
-  const { changes } = database.run(
-    `with recursive counter (n) as (select 0 union all select n + 1 from counter where n + 1 < ?1)
-     insert into calls (at, user_id, user_name, folder_key, server, tool, duration_ms, outcome)
-     select strftime('%Y-%m-%dT%H:%M:%fZ', julianday('now') - 28.0 * (?1 - n) / ?1),
-       created_by, 'admin', folder_key, slug, 'echo', 1 + n % 50, 'ok'
-     from counter cross join servers on servers.rowid = 2 + n % ?2`,
-    [calls, folders * serversPerFolder],
-  );
-  if (changes !== calls) throw new Error(`Logged ${changes} calls in place of ${calls}.`);
+  logCalls(machine, folders * callsPerFolder, { first: 2, servers: folders * serversPerFolder });
 }
 
 async function send(hub: Hub, route: Route, input: object) {
-  const { path, headers, ...request } = toWireRequest(route, input);
-  const authorization = `Bearer ${hub.address.token}`;
-  const response = await fetch(hub.api + path, { ...request, headers: { ...headers, authorization }, proxy: false });
-  if (!response.ok) throw new Error(`${path} answered ${response.status}: ${await response.text()}`);
+  const response = await request(hub.api, hub.address.token, route, input);
+  if (!response.ok) throw new Error(`${route.path} answered ${response.status}: ${await response.text()}`);
   return response.json();
 }
