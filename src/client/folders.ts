@@ -3,7 +3,7 @@ import { isGuid } from "../api/schema.ts";
 import { Failure } from "../diagnostics/failure.ts";
 import { didYouMean, similarNames } from "../diagnostics/spelling.ts";
 import type { Client } from "./client.ts";
-import { type Page, readAllOData, readAllPages } from "./paging.ts";
+import { type Page, pageSizeFor, readAllOData, readAllPages } from "./paging.ts";
 
 export function findFolder(client: Client, keyOrPath: string): Promise<Folder> {
   if (!isGuid(keyOrPath)) return findFolderByPath(client, keyOrPath);
@@ -37,7 +37,7 @@ export async function findFolderByPath(client: Client, typed: string): Promise<F
 
 /** Every folder that the login can see. `searchText` filters by name, but a server may ignore it. */
 export async function listFolders(client: Client, searchText?: string): Promise<Folder[]> {
-  const pageSize = client.target === "hub" ? 1000 : 100;
+  const pageSize = pageSizeFor(client);
   const navigate = (): Promise<Folder[]> =>
     readAllPages(
       (skip, take) => client.send(folderRoutes.navigate, { query: { searchText, skip, take } }).then(toPage),
@@ -52,7 +52,7 @@ export async function listFolders(client: Client, searchText?: string): Promise<
       readAllPages((skip, take) =>
         client.send(folderRoutes.listForCurrentUser, { query: { skip, take } }).then(toPage),
       ),
-    () => readAllOData((query) => client.send(folderRoutes.list, { query })),
+    () => readAllOData(client, (query) => client.send(folderRoutes.list, { query })),
   ];
   for (const list of routesToTry) {
     try {

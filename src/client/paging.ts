@@ -4,6 +4,11 @@ export interface Page<Item> {
   total?: number;
 }
 
+/** A hub reads a whole list to cut a page from it, so small pages would cost it the square of the list's length. */
+export function pageSizeFor({ target }: { target: string }): number {
+  return target === "hub" ? 5000 : 100;
+}
+
 /**
  * Reads a list to its end, or until it has `enough`. `read` asks for one page, whatever the route calls the two numbers.
  * A server may send fewer than it was asked for, so a short page ends the list only if no total says otherwise.
@@ -27,7 +32,8 @@ export async function readAllPages<Item>(
 
 /** `readAllPages` for an OData list: `read` gets the query options that select a page. */
 export function readAllOData<Item>(
+  client: { target: string },
   read: (page: { $skip: number; $top: number }) => Promise<{ value: Item[] }>,
 ): Promise<Item[]> {
-  return readAllPages(async ($skip, $top) => ({ items: (await read({ $skip, $top })).value }));
+  return readAllPages(async ($skip, $top) => ({ items: (await read({ $skip, $top })).value }), pageSizeFor(client));
 }

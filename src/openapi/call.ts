@@ -15,12 +15,14 @@ import { shorten } from "./tree.ts";
 interface Api extends ReplyRules {
   /** Adds the server's headers. */
   fetch: Fetch;
+  /** Who calls. Slow checks of their arguments take turns. */
+  userId?: string;
 }
 
 /** Checks the arguments, and only then sends the operation's request. A result means that the API answered. */
 export async function callTool(tool: ApiTool, { args, signal }: Omit<ToolCall, "name">, api: Api): Promise<ToolResult> {
   const coerced = coerceArguments(tool, args);
-  const problems = checkArguments(tool.definition.inputSchema, coerced);
+  const problems = await checkArguments(tool.definition.inputSchema, coerced, api.userId);
   if (problems.length > 0) throw refusal(problems);
   let request: ApiRequest;
   try {

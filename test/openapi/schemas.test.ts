@@ -4,19 +4,19 @@ import { checkArguments } from "../../src/mcp/arguments.ts";
 import { toolsOf } from "../../src/openapi/tools.ts";
 import { inputOf, object, posting, ref, string, tools, v3 } from "./documents.ts";
 
-test("a recursive schema is cut where it repeats, and still takes a deep value", () => {
+test("a recursive schema is cut where it repeats, and still takes a deep value", async () => {
   const input = inputOf(posting(ref("Node"), { Node: object({ children: { type: "array", items: ref("Node") } }) }));
   expect(input.properties.children.items).toEqual({ type: "object", description: "The same shape as above." });
-  expect(checkArguments(input, { children: [{ children: [{ children: [] }] }] })).toEqual([]);
+  expect(await checkArguments(input, { children: [{ children: [{ children: [] }] }] })).toEqual([]);
 });
 
-test("the cut in a recursive union or nullable schema allows what the source allows", () => {
+test("the cut in a recursive union or nullable schema allows what the source allows", async () => {
   const schemas = {
     Value: { oneOf: [string, { type: "array", items: ref("Value") }] },
     Link: object({ next: ref("Link") }, { nullable: true }),
   };
   const input = inputOf(posting(object({ value: ref("Value"), link: ref("Link") }), schemas));
-  expect(checkArguments(input, { value: ["a", ["b"]], link: { next: null } })).toEqual([]);
+  expect(await checkArguments(input, { value: ["a", ["b"]], link: { next: null } })).toEqual([]);
 });
 
 test.each([
@@ -69,7 +69,7 @@ test("3.0's keywords become 2020-12's, and there is no output schema", () => {
   });
 });
 
-test("allOf is merged at the root without its read-only fields, and a union goes under an argument", () => {
+test("allOf is merged at the root without its read-only fields, and a union goes under an argument", async () => {
   const schemas = { Base: object({ id: { ...string, readOnly: true }, name: string }), Dog: object({ bark: string }) };
   expect(inputOf(posting({ allOf: [ref("Base"), ref("Dog"), { required: ["id", "name"] }] }, schemas))).toEqual({
     ...object({ name: string, bark: string }),
@@ -83,7 +83,7 @@ test("allOf is merged at the root without its read-only fields, and a union goes
     'With kind "Base".',
     'With kind "dog".',
   ]);
-  expect(checkArguments(input, { body: { kind: "dog", bark: "loud" } })).toEqual([]);
+  expect(await checkArguments(input, { body: { kind: "dog", bark: "loud" } })).toEqual([]);
 });
 
 test("an array always has items, and what a validator would choke on is dropped", () => {

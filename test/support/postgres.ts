@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { SQL } from "bun";
 import { reservePort } from "./ports.ts";
+import { until } from "./until.ts";
 
 const debian = "/usr/lib/postgresql";
 const initdb =
@@ -18,6 +19,11 @@ if (!hasPostgres) {
   if (process.env.CI === "true") throw new Error("PostgreSQL is not installed, and CI must test against it.");
   console.warn("PostgreSQL is not installed: skipping the tests that need it.");
 }
+
+const pgbouncer = Bun.which("pgbouncer", { PATH: `${process.env.PATH}:/usr/sbin` });
+
+/** For `test.if`. In CI the test runs, and fails if PgBouncer is missing. */
+export const hasPgBouncer = pgbouncer !== null || process.env.CI === "true";
 
 const password = "pg-s3cret/with@signs";
 
@@ -62,6 +68,44 @@ export class Postgres {
     throw new Error(`PostgreSQL did not start:\n${this.#log()}`);
   }
 
+  /** Restarts it with a certificate for `localhost` from a new CA. Returns the path of the CA's certificate. */
+  async useTls() {
+    const openssl = (words: string) =>
+      Bun.spawnSync(["openssl", "req", "-x509", "-nodes", ...words.split(" ")], { ...this.#account, cwd: this.#data });
+    const newKey = "-newkey ec -pkeyopt ec_paramgen_curve:P-256";
+    openssl(`${newKey} -subj /CN=Private -keyout ca.key -out ca.crt`);
+    openssl(
+      `${newKey} -subj /CN=localhost -addext subjectAltName=DNS:localhost -addext basicConstraints=CA:false -CA ca.crt -CAkey ca.key -keyout server.key -out server.crt`,
+    );
+    await query(this.url("postgres"), "alter system set ssl = on");
+    await this.crash();
+    await this.start();
+    return join(this.#data, "ca.crt");
+  }
+
+  /** PgBouncer in transaction mode, in front of the database at `url`. Use it with `await using`. */
+  async pooler(url: string) {
+    const port = reservePort();
+    const [config, users] = [join(this.#directory, "pgbouncer.ini"), join(this.#directory, "users")];
+    writeFileSync(users, `"uip" "${password}"\n`, { mode: 0o644 });
+    const lines = [
+      ...["[databases]", `* = host=127.0.0.1 port=${this.port}`, "[pgbouncer]", "listen_addr = 127.0.0.1"],
+      ...[`listen_port = ${port}`, "unix_socket_dir =", "auth_type = scram-sha-256", `auth_file = ${users}`],
+      ...["pool_mode = transaction", "default_pool_size = 3", "server_round_robin = 1"],
+    ];
+    writeFileSync(config, `${lines.join("\n")}\n`, { mode: 0o644 });
+    const child = Bun.spawn([pgbouncer ?? "pgbouncer", config], { ...this.#account, stderr: "ignore" });
+    const pooled = url.replace(`:${this.port}/`, `:${port}/`);
+    await until(() => query(pooled, "select 1").catch(() => undefined));
+    return {
+      url: pooled,
+      async [Symbol.asyncDispose]() {
+        child.kill("SIGKILL");
+        await child.exited;
+      },
+    };
+  }
+
   /** Ends it as a crash would, with no checkpoint: the next start recovers from its log. */
   async crash() {
     this.#server?.kill("SIGQUIT");
@@ -98,7 +142,7 @@ export class Postgres {
 }
 
 export async function query(url: string, statement: string) {
-  await using sql = new SQL({ url, max: 1 });
+  await using sql = new SQL({ url, max: 1, prepare: false });
   return [...(await sql.unsafe(statement))];
 }
 

@@ -62,7 +62,7 @@ export async function importEntries(entries: ConfigEntry[], options: ImportOptio
   const { client, folderKey } = options;
   const [servers, assets] = await Promise.all([
     listServers(options),
-    readAllOData((query) => client.send(assetRoutes.list, { folderKey, query })),
+    readAllOData(client, (query) => client.send(assetRoutes.list, { folderKey, query })),
   ]);
   return new Importer(options, servers, assets).run(entries);
 }

@@ -44,7 +44,8 @@ export class ProcessNames {
   in(folderKey: string): Promise<Process[]> {
     const { client } = this.folder;
     const list =
-      this.#byFolder.get(folderKey) ?? readAllOData((query) => client.send(processRoutes.list, { folderKey, query }));
+      this.#byFolder.get(folderKey) ??
+      readAllOData(client, (query) => client.send(processRoutes.list, { folderKey, query }));
     this.#byFolder.set(folderKey, list);
     return list;
   }

@@ -3,7 +3,7 @@ import { type Agent, agentChange, agentRoutes } from "../../api/routes/agents.ts
 import { slugFor, validate } from "../../api/schema.ts";
 import { maskSecrets, movesOrigin } from "../../api/secrets.ts";
 import { invalidField } from "../../diagnostics/failure.ts";
-import { readAllPages } from "../paging.ts";
+import { pageSizeFor, readAllPages } from "../paging.ts";
 import { refuseCarriedCredentials, refuseCarriedUserConnections, settingsToSend } from "./checks.ts";
 import { type Settings, toWire } from "./dialect.ts";
 import { type InFolder, requireSlugMatch, withoutNulls } from "./read.ts";
@@ -13,7 +13,7 @@ export async function listAgents({ client, folderKey }: InFolder, search?: strin
   const agents = await readAllPages(async (skip, top) => {
     const { value } = await client.send(agentRoutes.list, { folderKey, query: { top, skip, search } });
     return { items: value };
-  });
+  }, pageSizeFor(client));
   return agents.map(withoutNulls);
 }
 

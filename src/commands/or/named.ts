@@ -21,7 +21,7 @@ export interface NamedKind<Row> {
 }
 
 export function readerOf<Row>(kind: NamedKind<Row>, $filter?: string): ReadFolder<Row> {
-  return (client, folderKey) => readAllOData((page) => kind.page(client, folderKey, { $filter, ...page }));
+  return (client, folderKey) => readAllOData(client, (page) => kind.page(client, folderKey, { $filter, ...page }));
 }
 
 /** Finds one by its name in the chosen folder, or by its key in any. */

@@ -1,10 +1,12 @@
 import { referencedAssets, resolveReferences, type SettingsWithAssets } from "../../api/asset-references.ts";
 import { remedy } from "../../api/remedies.ts";
 import type { Asset, AssetBody, AssetType } from "../../api/routes/assets.ts";
+import type { ODataList, ODataQuery } from "../../api/routes/odata.ts";
 import { mask } from "../../api/secrets.ts";
 import { serverTypes } from "../../api/server-types/index.ts";
 import { Failure, invalidField } from "../../diagnostics/failure.ts";
 import type { Caller } from "../access/caller.ts";
+import { applyQueryTo } from "../store/odata.ts";
 import type { Db, Store } from "../store/store.ts";
 import { foldName, newIds, type Tables } from "../store/tables.ts";
 import { rowsIn, type StoredFolder } from "./folders.ts";
@@ -22,10 +24,10 @@ const valueField = {
   Secret: "SecretValue",
 } as const satisfies Record<AssetType, keyof AssetBody>;
 
-export async function listAssets(store: Store, folders: StoredFolder[]): Promise<Asset[]> {
+export async function listAssets(store: Store, folders: StoredFolder[], query: ODataQuery): Promise<ODataList<Asset>> {
   const rows = await rowsIn(store.db, "assets", folders);
   rows.sort((a, b) => (a.name_key < b.name_key ? -1 : 1));
-  return Promise.all(rows.map((row) => toAsset(store, row)));
+  return applyQueryTo(rows, (row) => toAsset(store, row), query);
 }
 
 export function createAsset(store: Store, caller: Caller, folder: StoredFolder, body: AssetBody): Promise<Asset> {

@@ -5,7 +5,7 @@ import type { Caller } from "../access/caller.ts";
 import type { Hub, Service } from "../hub.ts";
 import type { StoredServer } from "../registry/servers.ts";
 import { batches, type Db } from "../store/store.ts";
-import type { Tables } from "../store/tables.ts";
+import { now, type Tables } from "../store/tables.ts";
 import { Metrics } from "./metrics.ts";
 
 export const keptMs = 30 * 86_400_000;
@@ -15,6 +15,8 @@ const pruneEveryMs = 3_600_000;
 const maxWaiting = 100_000;
 const maxToolName = 256;
 const batchSize = 50;
+/** How many old calls a flush deletes, and up to five times that if it adds many. A backlog goes in many short steps. */
+const pruneStep = 1000;
 
 interface Party {
   caller: Caller;
@@ -75,23 +77,26 @@ export class CallLog implements Service {
     if (!this.#hasWork) return;
     const entries = this.#waiting;
     this.#waiting = [];
-    const now = Date.now();
-    const prunes = now >= this.#nextPruning;
-    if (prunes) this.#nextPruning = now + pruneEveryMs;
+    const prunes = Date.now() >= this.#nextPruning;
+    if (prunes) this.#nextPruning = Date.now() + pruneEveryMs;
     try {
       await this.hub.store.db.transaction().execute(async (db) => {
         for (const batch of batches(entries, batchSize)) await this.#insert(db, batch.map(toRow));
-        if (prunes)
-          await db
-            .deleteFrom("calls")
-            .where("at", "<", new Date(now - keptMs).toISOString())
-            .execute();
+        if (prunes && (await prune(db, pruneStep + entries.length))) this.#nextPruning = 0;
       });
     } catch (error) {
       this.#waiting = entries.concat(this.#waiting).slice(0, maxWaiting);
       this.hub.log.warn(`Could not write ${entries.length} calls to the call log yet: ${messageOf(error)}`);
     }
   }
+}
+
+/** Deletes the oldest of the calls that are past keeping. True if there may be more. */
+async function prune(db: Db, count: number): Promise<boolean> {
+  const limit = Math.min(count, 5 * pruneStep);
+  const oldest = db.selectFrom("calls").select("at").where("at", "<", now(-keptMs)).orderBy("at").limit(limit);
+  const { numDeletedRows } = await db.deleteFrom("calls").where("at", "in", oldest).executeTakeFirstOrThrow();
+  return numDeletedRows >= limit;
 }
 
 function toRow({ by: { caller, server }, tool, endedAt, durationMs, outcome }: Entry): Tables["calls"] {

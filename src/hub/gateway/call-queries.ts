@@ -1,4 +1,4 @@
-import { type SelectQueryBuilder, sql } from "kysely";
+import { type CompiledQuery, type SelectQueryBuilder, sql } from "kysely";
 import type { CallBucket, CallOutcome, LoggedCall } from "../../api/routes/gateway.ts";
 import { invalidField } from "../../diagnostics/failure.ts";
 import type { Caller } from "../access/caller.ts";
@@ -18,6 +18,7 @@ interface CallFilter {
 }
 
 type Bucket = keyof typeof bucketLengths;
+type Totals = { start: string } & Record<"calls" | "errors" | "mean" | "max", unknown>;
 type CallQuery = SelectQueryBuilder<Tables, "calls", object>;
 
 /** In milliseconds since 1970. `to` is not part of it. */
@@ -40,12 +41,12 @@ export async function listCalls(
   { limit = 50, offset = 0, ...filter }: CallFilter & { limit?: number; offset?: number },
 ): Promise<{ items: LoggedCall[]; hasMore: boolean }> {
   const count = Math.min(limit, maxRows);
-  const rows = await visibleCalls(store, caller, filter, periodOf(filter))
+  const query = visibleCalls(store, caller, filter, periodOf(filter))
     .selectAll()
     .orderBy("at", "desc")
     .limit(count + 1)
-    .offset(offset)
-    .execute();
+    .offset(offset);
+  const rows = await store.driver.scan(caller.userId, query.compile());
   const items = rows.slice(0, count).map((row) => ({
     at: row.at,
     user: row.user_name,
@@ -58,7 +59,7 @@ export async function listCalls(
   return { items, hasMore: rows.length > count };
 }
 
-/** Reads a day at a time and lets other requests in between, since SQLite runs on the thread that serves them. */
+/** Reads a day at a time, so that other scans get their turns, and no sort holds a month of calls. */
 export async function summarizeCalls(
   store: Store,
   caller: Caller,
@@ -68,9 +69,9 @@ export async function summarizeCalls(
   const buckets: CallBucket[] = [];
   for (const day of daysOf(from, Math.min(to, Date.now()), bucket === "day" ? timeZone : "UTC")) {
     const period = { from: Math.max(from, day.from), to: Math.min(to, day.to) };
-    const found = await bucketsOf(visibleCalls(store, caller, filter, period), bucket);
+    const query = totalsOf(visibleCalls(store, caller, filter, period), bucket);
+    const found = (await store.driver.scan(caller.userId, query)).map(toBucket);
     buckets.push(...found.map((one) => (bucket === "day" ? { ...one, start: new Date(day.from).toISOString() } : one)));
-    await new Promise(setImmediate);
   }
   return buckets;
 }
@@ -97,8 +98,8 @@ function calendarIn(timeZone: string): Intl.DateTimeFormat {
   }
 }
 
-async function bucketsOf(query: CallQuery, bucket: Bucket): Promise<CallBucket[]> {
-  const rows = await query
+function totalsOf(query: CallQuery, bucket: Bucket): CompiledQuery<Totals> {
+  return query
     .select([
       sql<string>`substr(at, 1, ${sql.lit(bucketLengths[bucket])})`.as("start"),
       sql`count(*)`.as("calls"),
@@ -108,14 +109,17 @@ async function bucketsOf(query: CallQuery, bucket: Bucket): Promise<CallBucket[]
     ])
     .groupBy("start")
     .orderBy("start")
-    .execute();
-  return rows.map(({ start, calls, errors, mean, max }) => ({
+    .compile();
+}
+
+function toBucket({ start, calls, errors, mean, max }: Totals): CallBucket {
+  return {
     start: start + epoch.slice(start.length),
     calls: Number(calls),
     errors: Number(errors),
     meanMs: Math.round(Number(mean) * 100) / 100,
     maxMs: Number(max),
-  }));
+  };
 }
 
 /** A user's own calls in their folders, and everyone's in those that they edit. */
@@ -124,7 +128,10 @@ function visibleCalls(store: Store, caller: Caller, filter: CallFilter, { from, 
   let query = store.db.selectFrom("calls").where("at", ">=", new Date(from).toISOString());
   if (Number.isFinite(to)) query = query.where("at", "<", new Date(to).toISOString());
   const [usable, supervised] = [caller.foldersWith("use"), caller.foldersWith("supervise")];
-  if (usable && supervised) {
+  if (usable && supervised?.length === 0) {
+    // As an expression, the folder cannot draw SQLite to its index, where it would pass everyone else's calls.
+    query = query.where("user_id", "=", caller.userId).where(sql`folder_key || ''`, "in", usable);
+  } else if (usable && supervised) {
     query = query
       .where("folder_key", "in", usable)
       .where((row) => row.or([row("user_id", "=", caller.userId), row("folder_key", "in", supervised)]));

@@ -5,11 +5,13 @@ import { invalidField } from "../../diagnostics/failure.ts";
 import { didYouMean } from "../../diagnostics/spelling.ts";
 import { type Condition, type Filter, parseFilter, parseOrder } from "../store/odata.ts";
 import type { Store } from "../store/store.ts";
-import { type JobRow, tidyJobs } from "./records.ts";
+import { now } from "../store/tables.ts";
+import { type JobRow, keptMs, tidyJobs } from "./records.ts";
 
 // Every call of a process is a job, so a month of them can be millions: the database filters, sorts and pages.
 
 const defaultPageSize = 1000;
+const maxPageSize = 10_000;
 
 const summaryColumns = [
   "id",
@@ -54,23 +56,31 @@ const operators: Record<string, string> = {
 };
 
 /** Newest first, unless the query has an order. */
-export async function listJobs(store: Store, folderKeys: string[], query: ODataQuery): Promise<ODataList<JobSummary>> {
+export async function listJobs(
+  store: Store,
+  userId: string,
+  folderKeys: string[],
+  query: ODataQuery,
+): Promise<ODataList<JobSummary>> {
   const { field = "CreationTime", isDescending = true } = parseOrder(query.$orderby) ?? {};
   const direction = isDescending ? "desc" : "asc";
   const matches = store.db
     .selectFrom("jobs")
     .where("folder_key", "in", folderKeys)
+    // Old jobs are deleted a few at a time.
+    .where(sql<SqlBool>`coalesce(ended_at >= ${now(-keptMs)}, true)`)
     .where((where) => where.and(parseFilter(query.$filter).map(toSql)));
   await tidyJobs(store);
-  const { count } = await matches.select(sql<number>`count(*)`.as("count")).executeTakeFirstOrThrow();
-  const value = await matches
+  const total = matches.select(sql<number>`count(*)`.as("count"));
+  const page = matches
     .select(summaryColumns)
     .orderBy(fields[fieldNamed("$orderby", field)], direction)
     .orderBy("id", direction)
-    .limit(query.$top ?? defaultPageSize)
-    .offset(query.$skip ?? 0)
-    .execute();
-  return { "@odata.count": count, value: value as JobSummary[] };
+    .limit(Math.min(query.$top ?? defaultPageSize, maxPageSize))
+    .offset(query.$skip ?? 0);
+  const [counted] = await store.driver.scan(userId, total.compile());
+  const value = await store.driver.scan(userId, page.compile());
+  return { "@odata.count": counted?.count, value: value as JobSummary[] };
 }
 
 function toSql(filter: Filter): Expression<SqlBool> {

@@ -13,7 +13,7 @@ import { Jobs } from "./runner.ts";
 const maxInputBytes = 2 ** 20;
 
 /** `input` is a JSON object's text, which reaches the program as it is. */
-export function startProcess(hub: Hub, caller: Caller, process: StoredProcess, input: string): Promise<JobRow> {
+export async function startProcess(hub: Hub, caller: Caller, process: StoredProcess, input: string): Promise<JobRow> {
   if (process.category === "mcp-server") {
     throw new Failure("invalid_argument", `'${process.name}' is an MCP server, not a job.`, {
       instructions: "Serve it with 'uip agenthub mcp create coded'.",
@@ -23,7 +23,7 @@ export function startProcess(hub: Hub, caller: Caller, process: StoredProcess, i
     throw new Failure("too_large", "A job's input is limited to 1 MiB.", {
       instructions: "Pass a path or a URL instead.",
     });
-  requireValidArguments(process.input_schema ? JSON.parse(process.input_schema) : {}, JSON.parse(input));
+  await requireValidArguments(caller, process.input_schema ? JSON.parse(process.input_schema) : {}, JSON.parse(input));
   const job = {
     kind: "process",
     target_id: process.id,
@@ -49,7 +49,7 @@ export function jobTools(hub: Hub, caller: Caller, read: () => Promise<ToolDraft
     async call({ name, args, signal }) {
       const tool = (await read()).find(({ definition }) => definition.name === name);
       if (!tool?.resource) throw new Failure("not_found", `The tool '${name}' has just been removed.`);
-      requireValidArguments(tool.definition.inputSchema, args);
+      await requireValidArguments(caller, tool.definition.inputSchema, args);
       const process = await findProcess(hub.store.db, tool.resource.targetIdentifier);
       const { id } = await startProcess(hub, caller, process, JSON.stringify(args));
       const job = await hub.service(Jobs).ended(id, signal);
@@ -63,8 +63,12 @@ export function jobTools(hub: Hub, caller: Caller, read: () => Promise<ToolDraft
   };
 }
 
-function requireValidArguments(schema: Record<string, unknown>, args: Record<string, unknown>): void {
-  const problems = checkArguments(schema, args);
+async function requireValidArguments(
+  caller: Caller,
+  schema: Record<string, unknown>,
+  args: Record<string, unknown>,
+): Promise<void> {
+  const problems = await checkArguments(schema, args, caller.userId);
   if (problems.length > 0) throw invalidField("arguments", problems.join(" "), "They must fit the input schema.");
 }
 

@@ -25,7 +25,7 @@ export type JobEnd = JobData & { state: "Successful" | "Faulted" | "Stopped" };
 export const stoppedOnRequest: JobEnd = { state: "Stopped", info: "It was stopped." };
 
 export const leaseMs = 10_000;
-const keptMs = 30 * 24 * 3_600_000;
+export const keptMs = 30 * 24 * 3_600_000;
 
 export async function recordJob(store: Store, starter: Actor & CallerId, job: NewJob, input?: string): Promise<JobRow> {
   const { maxChildren } = await settings(store);
@@ -59,11 +59,11 @@ export async function readJob(store: Store, id: string): Promise<JobRow> {
   const row = (await store.db.selectFrom("jobs").selectAll().where("id", "=", id.toLowerCase()).executeTakeFirst()) as
     | JobRow
     | undefined;
-  if (!row)
+  if (!row || (row.ended_at !== null && row.ended_at < now(-keptMs)))
     throw new Failure("not_found", `There is no job ${id}.`, {
       instructions: "See 'uip or jobs list'. A job is kept for 30 days.",
     });
-  if (row.ended_at === null ? row.lease_until > now() : row.ended_at >= now(-keptMs)) return row;
+  if (row.ended_at !== null || row.lease_until > now()) return row;
   await tidyJobs(store);
   return readJob(store, id);
 }
@@ -82,8 +82,10 @@ export async function tidyJobs(store: Store): Promise<void> {
     await endJob(store, id, { state: "Faulted", info: "Its runner went away before it ended." });
 }
 
+/** A few at a time, since there may be a month of them. */
 async function forgetOldJobs(db: Db): Promise<void> {
-  await db.deleteFrom("jobs").where("ended_at", "<", now(-keptMs)).execute();
+  const old = db.selectFrom("jobs").select("id").where("ended_at", "<", now(-keptMs)).limit(100);
+  await db.deleteFrom("jobs").where("id", "in", old).execute();
 }
 
 /** Does nothing if the job has already ended. */

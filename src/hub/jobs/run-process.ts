@@ -39,7 +39,7 @@ export async function runProcess({ hub, caller, job, signal }: JobRun): Promise<
     const { exitCode, summary, stderr } = await child.ended;
     if (exitCode === 0) {
       const scrubber = new Scrubber(launch.secrets);
-      const { output, ...end } = resultOf(process, new TextDecoder().decode(printed).trim(), maxNesting);
+      const { output, ...end } = await resultOf(process, new TextDecoder().decode(printed).trim(), maxNesting);
       return { ...scrubber.data(end), output: output && scrubber.text(output) };
     }
     if (exitCode !== null) return { state: "Faulted", info: `It ${summary}.`, detail: stderr };
@@ -54,11 +54,11 @@ export async function runProcess({ hub, caller, job, signal }: JobRun): Promise<
 }
 
 /** Text that is not JSON is a result too, as a string, so that a script needs no changes to be a tool. */
-function resultOf({ output_schema }: StoredProcess, printed: string, maxNesting: number): JobEnd {
+async function resultOf({ id, output_schema }: StoredProcess, printed: string, maxNesting: number): Promise<JobEnd> {
   const output = isJson(printed) ? printed : printed ? JSON.stringify(printed) : "{}";
   if (nestsDeeperThan(output, maxNesting))
     return { state: "Faulted", info: `Its output is nested deeper than the limit of ${maxNesting} levels.` };
-  const problems = output_schema ? checkArguments(JSON.parse(output_schema), JSON.parse(output)) : [];
+  const problems = output_schema ? await checkArguments(JSON.parse(output_schema), JSON.parse(output), id) : [];
   if (problems.length === 0) return { state: "Successful", output };
   return { state: "Faulted", output, info: `Its output does not fit its output schema: ${problems.join(" ")}` };
 }

@@ -1,4 +1,4 @@
-import type { Kysely } from "kysely";
+import type { CompiledQuery, Kysely } from "kysely";
 import { Failure } from "../../diagnostics/failure.ts";
 import type { Tables } from "./tables.ts";
 
@@ -20,6 +20,10 @@ export interface Driver {
   announce?(transaction: Kysely<Tables>, revision: number): Promise<void>;
   /** Called with each revision that this process has committed. */
   committed(revision: number): void;
+  /** Runs a read that may take long, such as one of the call log. A user's scans take turns, and hold up nothing else. */
+  scan<Row>(userId: string, query: CompiledQuery<Row>): Promise<Row[]>;
+  /** Where transactions must queue in this process before they queue in the database, waits for this one's turn. */
+  turnToWrite?(): Promise<Disposable>;
   hasTable(db: Kysely<Tables>, name: string): Promise<boolean>;
   /** Keeps other processes from changing the schema until the transaction ends. */
   lockSchema(transaction: Kysely<Tables>): Promise<void>;

@@ -1,5 +1,6 @@
 import type { ODataList, ODataQuery } from "../../api/routes/odata.ts";
 import { type Failure, invalidField } from "../../diagnostics/failure.ts";
+import { mapPaced } from "./store.ts";
 
 // The part of OData that UiPath's clients use: comparisons, `in` and tests of text, with `and`, `or` and `not`; one
 // sort key; paging.
@@ -48,6 +49,17 @@ export function applyQuery<Row extends object>(
   if (order)
     matches.sort((a, b) => compare(read(a, order.field), read(b, order.field)) * (order.isDescending ? -1 : 1));
   return { "@odata.count": matches.length, value: matches.slice($skip, $top === undefined ? undefined : $skip + $top) };
+}
+
+/** `applyQuery` for rows that are decrypted to be shown. Unless the query must look at them, only the page's are. */
+export async function applyQueryTo<Row, Shown extends object>(
+  rows: Row[],
+  show: (row: Row) => Promise<Shown>,
+  query: ODataQuery,
+): Promise<ODataList<Shown>> {
+  if (query.$filter || query.$orderby) return applyQuery(await mapPaced(rows, show), query);
+  const { $skip = 0, $top = rows.length } = query;
+  return { "@odata.count": rows.length, value: await mapPaced(rows.slice($skip, $skip + $top), show) };
 }
 
 export function parseOrder(orderBy: string | undefined): { field: string; isDescending: boolean } | undefined {

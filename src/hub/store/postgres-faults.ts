@@ -28,12 +28,28 @@ const faults: Fault[] = [
   { pattern: /^53/, problem: "is short of resources", instructions: "Check its disk, memory and max_connections." },
   { pattern: /^54000/, code: "too_large", problem: "cannot index so long a name", instructions: "Shorten it." },
   {
+    pattern: /SELF_SIGNED|UNABLE_TO_(GET_ISSUER|VERIFY_LEAF)|CERT_UNTRUSTED/,
+    problem: "has a certificate from a CA that is not trusted here",
+    instructions: "Add sslrootcert=<path of the CA's certificate> to the URL.",
+  },
+  {
+    pattern: /ALTNAME|HOSTNAME_MISMATCH/,
+    problem: "has a certificate for another name",
+    instructions: "Use a host name that the certificate lists, or sslmode=verify-ca.",
+  },
+  {
+    pattern: /^25P03/,
+    code: "network_error",
+    problem: "gave up a change because this replica stalled in the middle of it",
+    instructions: "Try again. Nothing was changed.",
+  },
+  {
     pattern: /TLS|CERT|SSL/,
     problem: "cannot be reached over TLS",
     instructions: "Check sslmode and its certificate.",
   },
   {
-    pattern: /^(08|57P|25P03|ERR_POSTGRES_.*(CONNECTION|TIMEOUT))/,
+    pattern: /^(08|57P|ERR_POSTGRES_.*(CONNECTION|TIMEOUT))/,
     code: "network_error",
     problem: "cannot be reached",
     instructions:
@@ -41,9 +57,16 @@ const faults: Fault[] = [
   },
 ];
 
+export function writersAhead(): Failure {
+  return new Failure("network_error", "This change waited too long for others that were ahead of it.", {
+    instructions: "Try again. If it lasts, look for a replica that hangs in 'uip hub status'. Nothing was changed.",
+  });
+}
+
 export function explainFault(error: unknown, location?: string): Failure | undefined {
   if (!(error instanceof SQL.PostgresError)) return undefined;
   if (error.errno === "23503") return deletedMeanwhile();
+  if (error.errno === "55P03") return writersAhead();
   const fault = faults.find(({ pattern }) => pattern.test(error.errno ?? error.code));
   if (!fault) return undefined;
   const { code = "configuration_error", problem, instructions } = fault;

@@ -17,11 +17,14 @@ interface PoolLimits {
 
 /**
  * Whatever the server's defaults: writers wait their turn rather than fail, a commit is on disk before it is
- * acknowledged, and a replica that vanishes in mid-transaction does not keep its locks.
+ * acknowledged, and a replica that vanishes in mid-transaction does not keep its locks, even with a reply
+ * that it has not read.
  */
 const begin = `begin isolation level read committed;
   select set_config('synchronous_commit', 'on', true) where current_setting('synchronous_commit') = 'off';
-  set local idle_in_transaction_session_timeout = '15s'`;
+  set local idle_in_transaction_session_timeout = '10s';
+  set local tcp_user_timeout = '10s';
+  set local lock_timeout = '22s'`;
 
 /** The ids of `bigint` and `numeric`, which counts and sums have, and which arrive as strings. */
 const wideNumbers = [20, 1700];

@@ -1,25 +1,31 @@
-import { type Kysely, sql } from "kysely";
-import { Failure, invalidField } from "../../diagnostics/failure.ts";
+import { readFileSync } from "node:fs";
+import { type CompiledQuery, type Kysely, sql } from "kysely";
+import { Lanes } from "../../children/lanes.ts";
+import { Failure, invalidField, messageOf } from "../../diagnostics/failure.ts";
 import type { Log } from "../../diagnostics/log.ts";
 import type { Driver } from "./driver.ts";
-import { explainFault } from "./postgres-faults.ts";
+import { explainFault, writersAhead } from "./postgres-faults.ts";
 import { openPool } from "./postgres-pool.ts";
 import { RevisionWatch, revisionChannel } from "./postgres-revision.ts";
 import type { Tables } from "./tables.ts";
 
 /** Any number will do that other programs are unlikely to choose: this is "uip" in ASCII. */
 const schemaLock = 0x756970;
+const deadlineMs = 25_000;
 
 export class PostgresDriver implements Driver {
   readonly db: Kysely<Tables>;
   readonly location: string;
   readonly isShared = true;
   readonly #watch: RevisionWatch;
+  /** Fewer than the pool has connections, so that some are always left for requests. */
+  readonly #scans = new Lanes(3);
+  readonly #writers = new Lanes();
 
   constructor(url: string, log: Log, trustMs = 30_000) {
     const { location, options } = parseDatabaseUrl(url);
     this.location = location;
-    this.db = openPool(options, { connections: 8, deadlineMs: 25_000 }).db;
+    this.db = openPool(options, { connections: 8, deadlineMs }).db;
     this.#watch = new RevisionWatch(options, log, trustMs);
   }
 
@@ -37,6 +43,23 @@ export class PostgresDriver implements Driver {
 
   committed(revision: number): void {
     this.#watch.saw(revision);
+  }
+
+  async scan<Row>(userId: string, query: CompiledQuery<Row>): Promise<Row[]> {
+    using _place = await this.#scans.enter(userId);
+    return (await this.db.executeQuery(query)).rows;
+  }
+
+  /**
+   * If this replica hangs, each of its transactions that waits in the database gets the writers' lock in turn, and keeps
+   * it until it times out. So only one is sent at a time.
+   */
+  async turnToWrite(): Promise<Disposable> {
+    const askedAt = Date.now();
+    const turn = await this.#writers.enter();
+    if (Date.now() - askedAt < deadlineMs) return turn;
+    turn[Symbol.dispose]();
+    throw writersAhead();
   }
 
   async hasTable(db: Kysely<Tables>, name: string): Promise<boolean> {
@@ -86,11 +109,34 @@ export function parseDatabaseUrl(typed: string): DatabaseAddress {
       "Name the database, and percent-encode any of / ? # @ % in the password, and @ in a parameter.",
     );
   }
-  // As in psql. Bun's own default is never to try TLS.
-  if (!url.searchParams.has("sslmode")) url.searchParams.set("sslmode", process.env.PGSSLMODE || "prefer");
+  const rootCertificate = url.searchParams.get("sslrootcert") || process.env.PGSSLROOTCERT;
+  url.searchParams.delete("sslrootcert");
+  const ca = rootCertificate && rootCertificate !== "system" ? readCertificates(rootCertificate) : undefined;
+  // As in psql, TLS is tried by default, and `require` checks a CA that is named. Unlike there, so does the default.
+  const mode = url.searchParams.get("sslmode") || process.env.PGSSLMODE || (rootCertificate ? "verify-full" : "prefer");
+  url.searchParams.set("sslmode", rootCertificate && mode === "require" ? "verify-ca" : mode);
   return {
     location: `postgres://${url.host}${url.pathname}`,
-    // Named apart, since Bun would let PGDATABASE override the URL.
-    options: { url, database: url.pathname.slice(1), connection: { application_name: "uip" }, connectionTimeout: 5 },
+    options: {
+      url,
+      // Named apart, since Bun would let PGDATABASE override the URL.
+      database: url.pathname.slice(1),
+      connection: { application_name: "uip" },
+      connectionTimeout: 5,
+      // A named statement stays on one server connection, and a pooler such as PgBouncer hands out any of them.
+      prepare: false,
+      ...(ca && mode !== "disable" && { tls: { ca } }),
+    },
   };
+}
+
+function readCertificates(path: string): string {
+  let text: string;
+  try {
+    text = readFileSync(path, "utf8");
+  } catch (error) {
+    throw invalidField("sslrootcert", `cannot be read: ${messageOf(error)}.`, "Give the path of the CA's certificate.");
+  }
+  if (text.includes("-----BEGIN CERTIFICATE-----")) return text;
+  throw invalidField("sslrootcert", `${path} holds no PEM certificate.`, "Convert it with 'openssl x509 -in <file>'.");
 }

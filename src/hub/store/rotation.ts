@@ -3,7 +3,7 @@ import { basename, dirname, join } from "node:path";
 import type { Rotation } from "../../api/routes/hub.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { type Actor, type Db, type Store, system } from "./store.ts";
-import { now, placeOf, sealedTables } from "./tables.ts";
+import { now, placeOf, type SealedTable, sealedTables } from "./tables.ts";
 
 /**
  * Encrypts every value again with a new key. The new key is saved first and the old one dropped last, so a crash at any
@@ -22,7 +22,7 @@ export async function rotateKey(store: Store, actor: Actor): Promise<Rotation> {
     await requireOnEveryReplica(db, keyId);
     let values = 0;
     for (const table of sealedTables) {
-      for (const { id } of await db.selectFrom(table).select("id").execute()) {
+      for await (const id of idsOf(db, table)) {
         const row = await db.selectFrom(table).select(["id", "sealed"]).where("id", "=", id).executeTakeFirstOrThrow();
         await db
           .updateTable(table)
@@ -53,6 +53,15 @@ function removeUpgradeCopies(database: string): string[] {
     .map((name) => join(dirname(database), name));
   for (const copy of copies) rmSync(copy, { force: true });
   return copies;
+}
+
+/** A page at a time, since there may be millions of jobs. */
+async function* idsOf(db: Db, table: SealedTable): AsyncGenerator<string> {
+  const all = db.selectFrom(table).select("id").orderBy("id").limit(1000);
+  for (let page = await all.execute(), last = page.at(-1); last; last = page.at(-1)) {
+    for (const { id } of page) yield id;
+    page = await all.where("id", ">", last.id).execute();
+  }
 }
 
 async function requireOnEveryReplica(db: Db, keyId: string): Promise<void> {

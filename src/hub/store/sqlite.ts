@@ -1,32 +1,51 @@
-import { Database, type SQLQueryBindings } from "bun:sqlite";
 import { closeSync, openSync, renameSync, rmSync } from "node:fs";
-import { Kysely, type SqliteDatabase, SqliteDialect, sql } from "kysely";
+import {
+  type CompiledQuery,
+  type Dialect,
+  Kysely,
+  SqliteAdapter,
+  SqliteIntrospector,
+  SqliteQueryCompiler,
+  sql,
+} from "kysely";
+import { Threads } from "../../children/threads.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { type Driver, deletedMeanwhile } from "./driver.ts";
+import { SqliteConnections } from "./sqlite-connections.ts";
+import type { SlowStatement } from "./sqlite-thread.ts";
 import type { Tables } from "./tables.ts";
+
+const threads = new Threads<SlowStatement, unknown[]>(new URL("./sqlite-thread.ts", import.meta.url));
+
+/** Kysely would otherwise queue every read behind a write that waits. */
+class ConcurrentAdapter extends SqliteAdapter {
+  override get supportsMultipleConnections(): boolean {
+    return true;
+  }
+}
 
 export class SqliteDriver implements Driver {
   readonly db: Kysely<Tables>;
   readonly isShared = false;
-  #connection?: Database;
-  /** Reads the revision while the main connection would show one that its open transaction may yet roll back. */
-  #reader?: Database;
+  readonly #connections: SqliteConnections;
   #revision?: number;
 
   constructor(readonly location: string) {
     createPrivately(location);
-    const database = async (): Promise<SqliteDatabase> => {
-      this.#connection = await connect(location);
-      return adapt(this.#connection);
+    this.#connections = new SqliteConnections(location, () => this.#onThread("log", "pragma wal_checkpoint"));
+    const dialect: Dialect = {
+      createDriver: () => this.#connections,
+      createAdapter: () => new ConcurrentAdapter(),
+      createQueryCompiler: () => new SqliteQueryCompiler(),
+      createIntrospector: (db) => new SqliteIntrospector(db),
     };
-    this.db = new Kysely({ dialect: new SqliteDialect({ database }) });
+    this.db = new Kysely({ dialect });
   }
 
   /** Read once in each turn of the event loop: what is checked in a turn had arrived before the turn began. */
   revision(): number {
     if (this.#revision !== undefined) return this.#revision;
-    const connection = this.#connection?.inTransaction === false ? this.#connection : this.#openReader();
-    this.#revision = connection.query<{ revision: number }, []>("select revision from hub").get()?.revision ?? 0;
+    this.#revision = this.#connections.read<{ revision: number }>("select revision from hub").rows[0]?.revision ?? 0;
     process.nextTick(this.committed);
     return this.#revision;
   }
@@ -35,12 +54,12 @@ export class SqliteDriver implements Driver {
     this.#revision = undefined;
   };
 
-  #openReader(): Database {
-    if (!this.#reader) {
-      this.#reader = new Database(this.location, { readonly: true });
-      this.#reader.run("pragma busy_timeout = 15000");
-    }
-    return this.#reader;
+  scan<Row>(userId: string, { sql, parameters }: CompiledQuery<Row>): Promise<Row[]> {
+    return this.#onThread(userId, sql, parameters) as Promise<Row[]>;
+  }
+
+  #onThread(lane: string, sql: string, parameters: readonly unknown[] = []): Promise<unknown[]> {
+    return threads.run(lane, { path: this.location, sql, parameters });
   }
 
   async hasTable(db: Kysely<Tables>, name: string): Promise<boolean> {
@@ -60,7 +79,7 @@ export class SqliteDriver implements Driver {
     const draft = `${path}.${crypto.randomUUID()}.tmp`;
     try {
       createPrivately(draft);
-      await sql`vacuum into ${draft}`.execute(this.db);
+      await this.#onThread("copies", "vacuum into ?", [draft]);
       renameSync(draft, path);
     } finally {
       rmSync(draft, { force: true });
@@ -68,7 +87,7 @@ export class SqliteDriver implements Driver {
   }
 
   async forgetOverwritten(): Promise<void> {
-    await sql`pragma wal_checkpoint(truncate)`.execute(this.db);
+    await this.#onThread("log", "pragma wal_checkpoint(truncate)");
   }
 
   explain(error: unknown): Failure | undefined {
@@ -83,7 +102,6 @@ export class SqliteDriver implements Driver {
   }
 
   async close(): Promise<void> {
-    this.#reader?.close();
     await this.db.destroy();
   }
 }
@@ -107,40 +125,4 @@ function createPrivately(path: string): void {
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
   }
-}
-
-async function connect(path: string): Promise<Database> {
-  const database = new Database(path);
-  database.run("pragma busy_timeout = 15000");
-  // Entering WAL mode ignores the busy timeout, so processes that create a hub together take turns here.
-  for (let attempt = 1; ; attempt++) {
-    try {
-      database.run("pragma journal_mode = wal");
-      break;
-    } catch (error) {
-      if (attempt === 200 || !String((error as { code?: unknown }).code).startsWith("SQLITE_BUSY")) throw error;
-      await Bun.sleep(25);
-    }
-  }
-  database.run("pragma synchronous = full; pragma foreign_keys = on; pragma secure_delete = on");
-  return database;
-}
-
-function adapt(database: Database): SqliteDatabase {
-  return {
-    close: () => database.close(),
-    prepare(query) {
-      // A deferred transaction that reads and then writes fails at once if another process wrote in between.
-      const statement = database.query(query === "begin" ? "begin immediate" : query);
-      // After a full disk SQLite has rolled back by itself, and a second rollback would hide the cause.
-      const isMoot = query === "rollback" && !database.inTransaction;
-      return {
-        reader: statement.columnNames.length > 0,
-        all: (values) => statement.all(...(values as SQLQueryBindings[])),
-        run: (values) =>
-          isMoot ? { changes: 0, lastInsertRowid: 0 } : statement.run(...(values as SQLQueryBindings[])),
-        iterate: (values) => statement.iterate(...(values as SQLQueryBindings[])),
-      };
-    },
-  };
 }

@@ -86,6 +86,7 @@ export class Store {
   }
 
   async #transact<Result>(actor: Actor, step: number, work: Work<Result>): Promise<Result> {
+    using _turn = await this.driver.turnToWrite?.();
     const { result, revision } = await this.db.transaction().execute(async (db) => {
       // This row's lock serializes all writers, so what one checks still holds when it writes, the key included.
       const { revision, current_key_id } = await db
@@ -107,4 +108,14 @@ export class Store {
 /** Splits rows so that no statement has more parameters than a database allows. */
 export function* batches<Row>(rows: Row[], size = 500): Generator<Row[]> {
   for (let start = 0; start < rows.length; start += size) yield rows.slice(start, start + size);
+}
+
+/** Maps rows a batch at a time, and lets other requests in between. */
+export async function mapPaced<Row, Result>(rows: Row[], convert: (row: Row) => Promise<Result>): Promise<Result[]> {
+  const results: Result[] = [];
+  for (const batch of batches(rows, 200)) {
+    if (results.length > 0) await new Promise(setImmediate);
+    results.push(...(await Promise.all(batch.map(convert))));
+  }
+  return results;
 }

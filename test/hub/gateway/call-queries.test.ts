@@ -1,12 +1,42 @@
-import { expect, test } from "bun:test";
+import { Database } from "bun:sqlite";
+import { expect, spyOn, test } from "bun:test";
 import { gatewayRoutes } from "../../../src/api/routes/gateway.ts";
-import { onEachDatabase } from "../../support/hubs.ts";
+import { CallLog } from "../../../src/hub/gateway/call-log.ts";
+import { listCalls } from "../../../src/hub/gateway/call-queries.ts";
+import { batches } from "../../../src/hub/store/store.ts";
+import { onEachDatabase, Site } from "../../support/hubs.ts";
 
 const dayMs = 86_400_000;
 const midnight = Date.now() - (Date.now() % dayMs) - 3 * dayMs;
 const at = (offsetMs: number) => new Date(midnight + offsetMs).toISOString();
 
+test("a plain user's list searches only their own calls, already in order", async () => {
+  await using site = new Site();
+  const { store } = (await site.open()).hub;
+  const scan = spyOn(store.driver, "scan");
+  const ana: any = { userId: "ana", foldersWith: (permission: string) => (permission === "use" ? ["a"] : []) };
+  await listCalls(store, ana, {});
+  const { sql, parameters } = scan.mock.calls[0]![1];
+  using database = new Database(site.paths.database);
+  expect(database.query(`explain query plan ${sql}`).all(...(parameters as string[]))).toMatchObject([
+    { detail: "SEARCH calls USING INDEX calls_by_user (user_id=? AND at>?)" },
+  ]);
+});
+
 onEachDatabase((newSite) => {
+  test("old calls are pruned in steps, until none is left", async () => {
+    await using site = await newSite();
+    const { hub } = await site.open();
+    const { db } = hub.store;
+    const call = { user_id: "1", user_name: "", folder_key: "", server: "", tool: "", outcome: "ok", duration_ms: 1 };
+    const rows = Array.from({ length: 1501 }, (_, n) => ({ ...call, at: at(n === 0 ? 0 : -40 * dayMs - n) }));
+    for (const batch of batches(rows)) await db.insertInto("calls").values(batch).execute();
+    for (const left of [501, 1]) {
+      await hub.service(CallLog).flush();
+      expect(await db.selectFrom("calls").select("at").execute()).toHaveLength(left);
+    }
+  });
+
   test("lists and summaries hold each call of a period once, across midnight, and none past 30 days", async () => {
     await using site = await newSite();
     const { hub, send, shared } = await site.open();

@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { rootCertificates } from "node:tls";
 import { sql } from "kysely";
 import { hubRoutes } from "../../../src/api/routes/hub.ts";
 import { jobRoutes } from "../../../src/api/routes/jobs.ts";
@@ -15,7 +16,7 @@ import { system } from "../../../src/hub/store/store.ts";
 import { RawClient } from "../../support/gateway.ts";
 import { hubKey, Site, withPostgres } from "../../support/hubs.ts";
 import { reservePort } from "../../support/ports.ts";
-import { query } from "../../support/postgres.ts";
+import { hasPgBouncer, Postgres, query } from "../../support/postgres.ts";
 import { until } from "../../support/until.ts";
 
 const ana = { id: "ana", name: "ana", name_key: "ana", is_admin: 0, created_at: "" };
@@ -97,6 +98,80 @@ withPostgres("PostgreSQL", (postgres) => {
     expect((await store.change(system, ({ db }) => settings.execute(db))).rows).toEqual([
       { commits: "on", reads: "read committed" },
     ]);
+  });
+
+  test("a replica sends one write at a time, so if it hangs the others wait out only that one", async () => {
+    await using site = await newSite();
+    const { store } = (await site.open()).hub;
+    const hang = Promise.withResolvers<void>();
+    const writes = [1, 2, 3, 4].map(() =>
+      store.change(system, async ({ db }) => {
+        await hang.promise;
+        return (await sql`select current_setting('idle_in_transaction_session_timeout') as limit`.execute(db)).rows;
+      }),
+    );
+    const open = () =>
+      query(
+        site.databaseUrl ?? "",
+        `select state from pg_stat_activity where datname = current_database() and pid <> pg_backend_pid() and (state like 'idle in%' or wait_event_type = 'Lock')`,
+      );
+    await until(async () => (await open()).length > 0);
+    await Bun.sleep(200);
+    expect(await open()).toEqual([{ state: "idle in transaction" }]);
+    hang.resolve();
+    expect(await Promise.all(writes)).toEqual(Array(4).fill([{ limit: "10s" }]));
+  });
+
+  test.if(hasPgBouncer)(
+    "replicas start, write and follow each other through PgBouncer in transaction mode",
+    async () => {
+      await using pooler = await postgres().pooler(await postgres().createDatabase());
+      await using site = new Site(pooler.url);
+      const [one, other] = await Promise.all([site.open(), site.open()]);
+      const names = Array.from({ length: 20 }, (_, n) => `user${n}`);
+      await Promise.all(
+        names.flatMap((name, n) => [
+          (n % 2 ? one : other).send(userRoutes.create, { body: { name } }),
+          one.send(jobRoutes.list, { query: { $top: n } }),
+        ]),
+      );
+      expect(await other.send(userRoutes.list, {})).toHaveLength(21);
+      const before = other.hub.store.revision();
+      await one.hub.store.change(system, async () => {});
+      await until(() => other.hub.store.revision() > before);
+    },
+  );
+
+  test("a private CA is named as the cause, and is trusted with sslrootcert", async () => {
+    await using secure = await Postgres.start();
+    const ca = await secure.useTls();
+    const byAddress = await secure.createDatabase();
+    const url = byAddress.replace("127.0.0.1", "localhost");
+    const otherCa = join(ca, "../other.crt");
+    writeFileSync(otherCa, rootCertificates[0] ?? "");
+    const outcome = async (databaseUrl: string) => {
+      await using site = new Site(databaseUrl);
+      try {
+        const { db } = (await site.open()).hub.store;
+        return JSON.stringify((await sql`select ssl from pg_stat_ssl where pid = pg_backend_pid()`.execute(db)).rows);
+      } catch (failure: any) {
+        return `${failure.message} ${failure.details.instructions}`;
+      }
+    };
+    const [encrypted, untrusted] = [/"ssl":true/, /CA that is not trusted.*sslrootcert/];
+    const cases: [string, RegExp][] = [
+      [`${url}?sslmode=verify-full`, untrusted],
+      [`${url}?sslmode=verify-full&sslrootcert=${ca}`, encrypted],
+      [`${url}?sslrootcert=${ca}`, encrypted],
+      [`${url}?sslrootcert=${otherCa}`, untrusted],
+      [`${url}?sslrootcert=system`, untrusted],
+      [`${url}?sslmode=require`, encrypted],
+      [`${url}?sslmode=require&sslrootcert=${otherCa}`, untrusted],
+      [`${byAddress}?sslmode=verify-full&sslrootcert=${ca}`, /certificate for another name/],
+      [`${byAddress}?sslmode=verify-ca&sslrootcert=${ca}`, encrypted],
+      [`${url}?sslrootcert=${ca}.typo`, /sslrootcert: cannot be read/],
+    ];
+    for (const [given, expected] of cases) expect(`${given} ${await outcome(given)}`).toMatch(expected);
   });
 
   test("a change is announced as it commits", async () => {

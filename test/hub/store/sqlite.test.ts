@@ -1,12 +1,14 @@
 import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
 import { existsSync } from "node:fs";
+import { sql } from "kysely";
 import { assetRoutes } from "../../../src/api/routes/assets.ts";
 import { hubRoutes } from "../../../src/api/routes/hub.ts";
 import { tryLock } from "../../../src/files/lock.ts";
 import { Keyring } from "../../../src/hub/store/keyring.ts";
 import { migrate } from "../../../src/hub/store/migrate.ts";
 import { withUpgradeLock } from "../../../src/hub/store/open.ts";
+import { system } from "../../../src/hub/store/store.ts";
 import { Site } from "../../support/hubs.ts";
 
 const noKeys = new Keyring("", "");
@@ -51,4 +53,34 @@ test("after a rotation the files hold nothing that the old key opens, deleted va
   const bytes = Bun.spawnSync(["cat", ...files]).stdout;
   expect(bytes.includes((await sealed())[0]!.slice(0, 40))).toBe(true);
   expect(pieces.filter((piece) => bytes.includes(piece))).toHaveLength(0);
+});
+
+test("while another connection holds the write lock, reads go on and writes wait for it", async () => {
+  await using site = new Site();
+  const { hub, send, shared: folderKey } = await site.open();
+  const names = async () => (await send(assetRoutes.list, { folderKey })).value.map(({ Name }) => Name);
+  using other = new Database(site.paths.database);
+  other.run("begin immediate");
+  const writes = Promise.all([
+    send(assetRoutes.create, { folderKey, body: { Name: "Late", ValueType: "Text", StringValue: "x" } }),
+    hub.store.db.deleteFrom("replicas").execute(),
+  ]);
+  await Bun.sleep(50);
+  expect(await names()).toEqual([]);
+  other.run("commit");
+  await writes;
+  expect(await names()).toEqual(["Late"]);
+});
+
+test("reads go on during a large transaction, and see none of it until it commits", async () => {
+  await using site = new Site();
+  const { store } = (await site.open()).hub;
+  const count = async () => (await sql`select count(*) as calls from calls`.execute(store.db)).rows;
+  await store.write(system, async ({ db }) => {
+    await sql`with recursive n(i) as (select 1 union all select i + 1 from n where i < 6000)
+      insert into calls (at, user_id, user_name, folder_key, server, tool, duration_ms, outcome)
+      select '2999', '', '', '', '', '', i, 'ok' from n`.execute(db);
+    expect(await count()).toEqual([{ calls: 0 }]);
+  });
+  expect(await count()).toEqual([{ calls: 6000 }]);
 });

@@ -1,7 +1,7 @@
 import { processRoutes, processTypes } from "../../../api/routes/processes.ts";
 import { type ToolCategory, toolCategories } from "../../../api/tool.ts";
 import type { Client } from "../../../client/client.ts";
-import { readAllPages } from "../../../client/paging.ts";
+import { pageSizeFor, readAllPages } from "../../../client/paging.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
 import { matchByName } from "./choose.ts";
 
@@ -27,7 +27,7 @@ export async function searchCandidates(client: Client, { category, name, folderK
     const query = { name, entityTypes: "process", entitySubType: category && processTypes[category], skip, take };
     const { value, count } = await client.send(processRoutes.search, { folderKey, query });
     return { items: value, total: count };
-  });
+  }, pageSizeFor(client));
   const candidates = entities.map(({ entityKey, name, description, entityType, entitySubType, ...place }) => {
     const folder = place.folders?.find(({ key }) => key === folderKey) ?? place.folders?.[0];
     return {

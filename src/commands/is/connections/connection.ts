@@ -16,7 +16,7 @@ export const connectionArgs = {
 
 /** With no folder, lists those of every folder. */
 export function listConnections(client: Client, folderKey: string | undefined): Promise<Connection[]> {
-  return readAllOData(async (query) => {
+  return readAllOData(client, async (query) => {
     const reply: Connection[] | { value: Connection[] } = await client.send(connectionRoutes.list, {
       folderKey,
       query,

@@ -16,7 +16,7 @@ const maxListedData = { jobs: 1000, length: 32_000 };
 export const jobs: Handlers<typeof jobRoutes> = {
   async list({ store, caller, folders, query }) {
     const keys = (await folders()).map(({ id }) => id);
-    const page = await listJobs(store, keys, query);
+    const page = await listJobs(store, caller.userId, keys, query);
     const own = page.value.filter((job) => caller.mayActFor(job.started_by)).slice(0, maxListedData.jobs);
     const data = await smallJobData(store, own);
     const tooLarge = { Info: "Its data is too large for a list. Read the job by its key." };

@@ -4,7 +4,7 @@ import type { Caller } from "../../access/caller.ts";
 import { isConfined } from "../../folders/programs.ts";
 import { removeWorkDirectories } from "../../folders/work-directories.ts";
 import { deleteProcess, listProcesses, programOf, type StoredProcess, saveProcess } from "../../registry/processes.ts";
-import { applyQuery } from "../../store/odata.ts";
+import { applyQueryTo } from "../../store/odata.ts";
 import type { Store } from "../../store/store.ts";
 import { searchCatalog } from "./catalog.ts";
 import type { Handlers } from "./handler.ts";
@@ -12,7 +12,7 @@ import type { Handlers } from "./handler.ts";
 export const processes: Handlers<typeof processRoutes> = {
   async list({ store, caller, folders, query }) {
     const all = await listProcesses(store, await folders());
-    return applyQuery(await Promise.all(all.map((process) => toProcess(store, caller, process))), query);
+    return applyQueryTo(all, (process) => toProcess(store, caller, process), query);
   },
 
   async search({ store, caller, request, folders, query: { name = "", skip = 0, take = 100 } }) {

@@ -47,7 +47,7 @@ function selected({ serviceName, selectedToolNames, useAllTools }: Settings): Pl
 async function perform({ hub, server, caller }: UseContext<Settings>, { name, args }: ToolCall): Promise<ToolResult> {
   const operation = selected(server.settings).find(({ definition }) => definition.name === name);
   if (!operation) throw invalidField("name", `'${name}' is not selected.`);
-  const problems = checkArguments(operation.definition.inputSchema, args);
+  const problems = await checkArguments(operation.definition.inputSchema, args, caller.userId);
   if (problems.length > 0) throw invalidField("arguments", problems.join(" "));
   const { path, ...request } = operation.request(args, String(args.folderKey ?? server.folderKey));
   const text = await (await hub.serveApi(new Request(`http://localhost${path}`, request), caller)).text();

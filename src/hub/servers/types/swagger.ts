@@ -45,6 +45,7 @@ async function callOperation(context: UseContext<SwaggerSettings>, call: ToolCal
     fetch: (url, options) => fetch(url, options).catch(asNetworkError),
     secrets,
     maxReplyBytes,
+    userId: caller.userId,
   });
   return new Scrubber(secrets).data(result);
 }

@@ -8,6 +8,7 @@ export const second = [
   "delete from replicas",
   bindSealedValuesToTables,
   "alter table servers add column tool_filter text",
+  "create index calls_by_user on calls (user_id, at)",
 ];
 
 /** Format 1 bound a value to its row's id alone, so it would also open in another table's row of that id. */

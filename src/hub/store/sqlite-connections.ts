@@ -1,0 +1,144 @@
+import { Database, type SQLQueryBindings } from "bun:sqlite";
+import type { CompiledQuery, DatabaseConnection, Driver as KyselyDriver, QueryResult } from "kysely";
+import { Lanes } from "../../children/lanes.ts";
+
+const lockWaitMs = 15_000;
+/** How long a transaction's statements may run before other work gets a turn. */
+const sliceMs = 10;
+/** A transaction that changed more rows than this is brought to disk off the event loop. */
+const manyChanges = 5000;
+
+interface Transaction {
+  turn: Disposable;
+  changes: number;
+  pausedAt: number;
+}
+
+/**
+ * Kysely's driver for SQLite, which runs on the event loop. Writes take turns, and wait for another process's lock with
+ * a timer. Reads never wait for them: as on PostgreSQL, they see what was last committed.
+ */
+export class SqliteConnections implements KyselyDriver {
+  readonly #writers = new Lanes();
+  readonly #transactions = new Map<DatabaseConnection, Transaction>();
+  #main!: Database;
+  #reader?: Database;
+
+  constructor(
+    private readonly path: string,
+    /** Moves the write-ahead log into the database, on another thread. */
+    private readonly checkpoint: () => Promise<unknown>,
+  ) {}
+
+  async init(): Promise<void> {
+    this.#main = new Database(this.path);
+    await whenUnlocked(() => this.#main.run("pragma journal_mode = wal"));
+    await whenUnlocked(() =>
+      this.#main.run("pragma synchronous = full; pragma foreign_keys = on; pragma secure_delete = on"),
+    );
+  }
+
+  /** Reads what is committed, at once. */
+  read<Row>(sql: string, parameters: readonly unknown[] = []): QueryResult<Row> {
+    try {
+      if (this.#main?.inTransaction === false) return execute(this.#main, sql, parameters);
+    } catch (error) {
+      // Only while another process recovers the log after a crash, which the reader waits for.
+      if (!isBusy(error)) throw error;
+    }
+    if (!this.#reader) {
+      this.#reader = new Database(this.path, { readonly: true });
+      this.#reader.run(`pragma busy_timeout = ${lockWaitMs}`);
+    }
+    return execute(this.#reader, sql, parameters);
+  }
+
+  async acquireConnection(): Promise<DatabaseConnection> {
+    const connection: DatabaseConnection = {
+      executeQuery: (query) => this.#execute(query, this.#transactions.get(connection)),
+      streamQuery() {
+        throw new Error("Queries are not streamed.");
+      },
+    };
+    return connection;
+  }
+
+  async beginTransaction(connection: DatabaseConnection): Promise<void> {
+    const askedAt = Date.now();
+    const turn = await this.#writers.enter();
+    this.#transactions.set(connection, { turn, changes: 0, pausedAt: performance.now() });
+    // A deferred transaction that reads and then writes fails at once if another process wrote in between.
+    await whenUnlocked(() => execute(this.#main, "begin immediate"), askedAt);
+  }
+
+  async commitTransaction(connection: DatabaseConnection): Promise<void> {
+    if ((this.#transactions.get(connection)?.changes ?? 0) <= manyChanges) return void execute(this.#main, "commit");
+    // SQLite keeps no lock on this file, so closing it here drops none.
+    await using log = await process.getBuiltinModule("node:fs/promises").open(`${this.path}-wal`, "r+");
+    await log.sync();
+    this.#main.run("pragma wal_autocheckpoint = 0");
+    try {
+      execute(this.#main, "commit");
+    } finally {
+      this.#main.run("pragma wal_autocheckpoint = 1000");
+    }
+    // The change is safe in the log, and a later commit tries again.
+    await this.checkpoint().catch(() => undefined);
+  }
+
+  async rollbackTransaction(): Promise<void> {
+    // After a full disk SQLite has rolled back by itself, and a second rollback would hide the cause.
+    if (this.#main.inTransaction) execute(this.#main, "rollback");
+  }
+
+  async releaseConnection(connection: DatabaseConnection): Promise<void> {
+    this.#transactions.get(connection)?.turn[Symbol.dispose]();
+    this.#transactions.delete(connection);
+  }
+
+  async destroy(): Promise<void> {
+    this.#reader?.close();
+    this.#main.close();
+  }
+
+  async #execute<Row>({ sql, parameters }: CompiledQuery, transaction?: Transaction): Promise<QueryResult<Row>> {
+    if (transaction) {
+      if (performance.now() - transaction.pausedAt > sliceMs) {
+        await new Promise(setImmediate);
+        transaction.pausedAt = performance.now();
+      }
+      // Otherwise the rest of a transaction that SQLite has rolled back would be committed statement by statement.
+      if (!this.#main.inTransaction) throw new Error("The transaction has been rolled back.");
+      const result = execute<Row>(this.#main, sql, parameters);
+      transaction.changes += Number(result.numAffectedRows ?? 0);
+      return result;
+    }
+    if (sql.startsWith("select")) return this.read(sql, parameters);
+    const askedAt = Date.now();
+    using _turn = await this.#writers.enter();
+    return await whenUnlocked(() => execute(this.#main, sql, parameters), askedAt);
+  }
+}
+
+function execute<Row>(database: Database, sql: string, parameters: readonly unknown[] = []): QueryResult<Row> {
+  const statement = database.query<Row, SQLQueryBindings[]>(sql);
+  const values = parameters as SQLQueryBindings[];
+  if (statement.columnNames.length > 0) return { rows: statement.all(...values) };
+  return { rows: [], numAffectedRows: BigInt(statement.run(...values).changes) };
+}
+
+/** In place of `busy_timeout`, which would sleep on the event loop. */
+async function whenUnlocked<Result>(attempt: () => Result, askedAt = Date.now()): Promise<Result> {
+  for (let pauseMs = 1; ; pauseMs = Math.min(2 * pauseMs, 25)) {
+    try {
+      return attempt();
+    } catch (error) {
+      if (!isBusy(error) || Date.now() - askedAt > lockWaitMs) throw error;
+    }
+    await Bun.sleep(pauseMs);
+  }
+}
+
+function isBusy(error: unknown): boolean {
+  return String((error as { code?: unknown }).code).startsWith("SQLITE_BUSY");
+}

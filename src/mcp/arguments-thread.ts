@@ -1,0 +1,4 @@
+import { serveTasks } from "../children/threads.ts";
+import { type Check, problemsOf } from "./schema-check.ts";
+
+serveTasks((check: Check) => problemsOf(check, false));
