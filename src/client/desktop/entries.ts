@@ -28,14 +28,14 @@ const projectFolders = [".vscode", ".cursor", ".codex", ".gemini", ".github", ".
 
 const clientsByPath: [RegExp, AppName][] = [
   [/\.toml$/i, "codex"],
-  [/\/claude_desktop_config\.json$/, "claude-desktop"],
-  [/\/\.(claude|mcp)\.json$/, "claude-code"],
-  [/\/\.gemini\/settings\.json$|\/gemini-extension\.json$/, "gemini"],
-  [/\/mcp-config\.json$|\/\.github\/mcp\.json$/, "copilot"],
-  [/\/opencode\.jsonc?$/, "opencode"],
-  [/\/mcp_config\.json$/, "windsurf"],
-  [/\/\.cursor\/mcp\.json$/, "cursor"],
-  [/\/(\.vscode|User)\/mcp\.json$/, "vscode"],
+  [/\/claude_desktop_config\.json$/i, "claude-desktop"],
+  [/\/\.(claude|mcp)\.json$/i, "claude-code"],
+  [/\/\.gemini\/settings\.json$|\/gemini-extension\.json$/i, "gemini"],
+  [/\/mcp-config\.json$|\/\.github\/mcp\.json$/i, "copilot"],
+  [/\/opencode\.jsonc?$/i, "opencode"],
+  [/\/mcp_config\.json$/i, "windsurf"],
+  [/\/\.cursor\/mcp\.json$/i, "cursor"],
+  [/\/(\.vscode|User)\/mcp\.json$/i, "vscode"],
 ];
 
 /** The servers of any client's config, in the order written, user-wide ones first. */
@@ -96,6 +96,6 @@ function clientOf(file: string, config: Record<string, unknown>): AppName | unde
 function workspaceOf(file: string): string | undefined {
   const folder = dirname(file);
   if (projectFolders.includes(basename(folder))) return dirname(folder) === homedir() ? undefined : dirname(folder);
-  const isOpencodeProject = /^opencode\.jsonc?$/.test(basename(file)) && basename(folder) !== "opencode";
-  return basename(file) === ".mcp.json" || isOpencodeProject ? folder : undefined;
+  const isOpencodeProject = /^opencode\.jsonc?$/i.test(basename(file)) && basename(folder) !== "opencode";
+  return basename(file).toLowerCase() === ".mcp.json" || isOpencodeProject ? folder : undefined;
 }

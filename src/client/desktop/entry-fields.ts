@@ -84,6 +84,7 @@ const oauthSpellings = {
   callbackPort: ["oauth.callbackPort", "oauth.callback_port"],
   authorizationUrl: ["oauth.authorizationUrl"],
   tokenUrl: ["oauth.tokenUrl"],
+  resource: ["oauth_resource", "oauth.resource"],
   issuer: ["oauth.issuer"],
 };
 
@@ -156,7 +157,7 @@ function oauthFields(paths: Map<string, unknown>): OAuthFields {
   return Object.fromEntries(
     Object.entries(oauthSpellings).flatMap(([setting, spellings]) => {
       const value = spellings.map((path) => paths.get(path)).find(Boolean);
-      const text = Array.isArray(value) ? value.join(" ") : scalarText(value);
+      const text = Array.isArray(value) ? value.join(" ") : scalarText(value)?.trim();
       return value && text ? [[setting, text]] : [];
     }),
   );

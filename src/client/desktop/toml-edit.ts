@@ -20,9 +20,19 @@ export function parseToml(text: string, source: string): unknown {
     if (!(error instanceof ParseError)) throw error;
     const place = source + positionText(error.lineNumber, error.column + 1);
     throw new Failure("invalid_argument", `${place}: not valid TOML: ${error.message}.`, {
-      instructions: "Correct it there. Text needs straight quotes, and in double quotes each backslash is doubled.",
+      instructions: adviceFor(text, error.index),
     });
   }
+}
+
+/** Names the mistakes that are hard to see. */
+function adviceFor(text: string, offset: number): string {
+  const rest = text.slice(offset);
+  if (rest.startsWith("`")) return "Remove the Markdown code fence: the lines that start with ```.";
+  if (/\r(?!\n)/.test(text)) return "Save the file with LF or CRLF line ends.";
+  if (/^[^\S \t\r\n]/.test(rest))
+    return "Replace the invisible character, such as a no-break space, with a plain space.";
+  return "Correct it there. Text needs straight quotes, and in double quotes each backslash is doubled.";
 }
 
 export function setMember(text: string, path: string[], value: unknown): string {

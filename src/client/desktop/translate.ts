@@ -91,13 +91,14 @@ async function translateRemote(written: EntryFields, placeholders: Placeholders)
 }
 
 async function signInFlagsOf(oauth: OAuthFields, placeholders: Placeholders): Promise<string[]> {
-  const { callbackPort, redirectUri = callbackPort && `http://localhost:${callbackPort}/callback` } = oauth;
+  const { callbackPort, redirectUri = callbackPort && `http://localhost:${Number(callbackPort)}/callback` } = oauth;
   const flags = await fillPairs(
     {
       "--client-id": oauth.clientId,
       "--client-secret": oauth.clientSecret && `env.${secretVariable(oauth)}`,
       "--scope": oauth.scope,
       "--redirect-uri": redirectUri,
+      "--resource": oauth.resource,
       "--issuer": oauth.issuer,
       "--authorization-url": oauth.authorizationUrl,
       "--token-url": oauth.tokenUrl,

@@ -23,6 +23,14 @@ test.each(Object.entries(layouts))("edits to %s give the right value, and keep t
   if (before.includes("\r")) expect(text).not.toMatch(/[^\r]\n/);
 });
 
-test("a mistake is reported with its place", () => {
-  expect(() => parseToml('a = 1\nb = "C:\\Users"', "config.toml")).toThrow(/config\.toml.*2.*not valid TOML/);
+test.each([
+  ['a = 1\nb = "C:\\Users"', "backslash"],
+  ["a = 1\n```", "code fence"],
+  ["a = 1\nb\u00a0= 2", "no-break space"],
+  ["a = 1\nb = 2\rc = 3", "line ends"],
+])("the mistake in %j is reported with its line and cause", async (text, cause) => {
+  await expect(Promise.try(parseToml, text, "config.toml")).rejects.toMatchObject({
+    message: expect.stringMatching(/^config\.toml\D*2\b.*not valid TOML/),
+    details: { instructions: expect.stringContaining(cause) },
+  });
 });

@@ -43,6 +43,7 @@ test.each([
   [{ "opencode.json": { mcp: { servers: { forge: { type: "local", command: ["server"], disabled: true } } } } }],
   [{ "app/.mcp.json": one(run), "app/.claude/settings.local.json": { disabledMcpjsonServers: ["forge"] } }],
   [{ "app/.mcp.json": { forge: run }, "settings.json": { deniedMcpServers: [{ serverName: "forge" }] } }],
+  [{ "app/.mcp.JSON": one(run), "app/.claude/settings.json": { disabledMcpjsonServers: ["forge"] } }],
   [{ "a.json": one(run, { mcp: { excluded: ["Forge"] } }) }],
   [{ "app/.gemini/settings.json": one(run), ".gemini/settings.json": { mcp: { allowed: ["other"] } } }],
   [{ ".gemini/settings.json": one(run), ".gemini/mcp-server-enablement.json": { forge: { enabled: false } } }],
@@ -145,6 +146,11 @@ test.each([
     { auth: { CLIENT_ID: "id", CLIENT_SECRET: "${env:APP_KEY}", scopes: ["a", "b"] } },
     "--client-id id --client-secret env.APP_KEY --scope 'a b'",
   ],
+  [
+    { oauth: { clientId: " id ", callbackPort: "8080.0" } },
+    "--client-id id --redirect-uri http://localhost:8080/callback",
+  ],
+  [{ scopes: ["a"], oauth_resource: "api://app" }, "--scope a --resource api://app"],
   [{ oauth: { clientId: "id", clientSecret: "hunter2" } }, "--client-id id --client-secret env.CLIENT_SECRET"],
 ])("%j signs in with %s", async (fields, flags) => {
   expect((await translated({ "a.json": one({ url, ...fields }) })).signInFlags.join(" ")).toBe(flags);
