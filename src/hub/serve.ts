@@ -1,4 +1,4 @@
-import { Failure } from "../diagnostics/failure.ts";
+import { Failure, messageOf } from "../diagnostics/failure.ts";
 import type { Log } from "../diagnostics/log.ts";
 import { privateDirectory } from "../files/home.ts";
 import { tryLock } from "../files/lock.ts";
@@ -11,6 +11,7 @@ import { openHub } from "./open.ts";
 import { replicaOf } from "./replicas/index.ts";
 import { postgresDriver } from "./store/open.ts";
 import { type HubPaths, hubPaths, markAsReplica, refuseReplicaHome } from "./store/paths.ts";
+import { restoreKeyFile } from "./store/rotation.ts";
 
 export interface ServeOptions extends ListenOptions {
   publicUrl?: string;
@@ -56,6 +57,10 @@ export async function serveHub(options: ServeOptions): Promise<ServingHub> {
 
   const opened = undo.move();
   const stop = async (): Promise<void> => {
+    await restoreKeyFile(hub.store).then(
+      (wasLost) => wasLost && log.warn(`${paths.key} had lost the hub's key, so it has been written again.`),
+      (error) => log.error(`Check ${paths.key}: ${messageOf(error)}`),
+    );
     const drained = Promise.all([network.stop(), local?.stop()]);
     await hub.stopServices();
     await Promise.race([drained, new Promise((resolve) => setTimeout(resolve, 10_000).unref())]);

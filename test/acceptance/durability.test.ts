@@ -152,13 +152,15 @@ describe("a hub that cannot be used says why and changes nothing", () => {
 });
 
 describe("while the hub serves", () => {
-  test("a rotation replaces a key file that was deleted, and removes the copies that the old key opens", async () => {
+  test("a deleted key file is written again by a rotation or a stop, and a rotation removes the copies that the old key opens", async () => {
     await using machine = await machineWithAsset();
     const hub = await machine.serve();
     const copy = hubFile(machine, "hub.db.before-format-2");
     writeFileSync(copy, "old");
     rmSync(hubFile(machine, "hub.key"));
     expect(await machine.data("hub key rotate")).toMatchObject({ removedCopies: [copy] });
+    expect(await Bun.file(hubFile(machine, "hub.key")).exists()).toBe(true);
+    rmSync(hubFile(machine, "hub.key"));
     await hub.stop();
     expect(await Bun.file(copy).exists()).toBe(false);
     expect(await assetValue(machine, "Region")).toBe("eu");

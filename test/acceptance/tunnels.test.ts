@@ -82,6 +82,7 @@ test("a slug belongs to its first host, whose tunnel ends with their token", asy
   ]);
   const first = await ada.start(hostNotes());
   expect((await bob.run(hostNotes())).envelope.Message).toBe("'notes' belongs to ada, who hosted it first.");
+  expect((await world.admin.run("hub user delete ada")).envelope.Message).toContain("breaks ada's server 'notes'");
   expect((await eve.run(hostNotes())).envelope.Message).toContain("needs the editor role");
   expect((await bob.run("hub relay --allow 127.0.0.1")).envelope.Message).toContain("Only an admin");
 

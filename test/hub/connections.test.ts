@@ -1,6 +1,7 @@
 import { describe, expect, spyOn, test } from "bun:test";
 import { agentRoutes } from "../../src/api/routes/agents.ts";
 import { connectionRoutes, connectorKeys } from "../../src/api/routes/connections.ts";
+import { removalRoutes } from "../../src/api/routes/removals.ts";
 import { remote } from "../../src/api/server-types/remote.ts";
 import { findConnection, writeConnection } from "../../src/hub/connections/records.ts";
 import { handlePublic } from "../../src/hub/http/app.ts";
@@ -448,6 +449,24 @@ describe("with one hub", () => {
   withProvider("a private server that an admin named may name another private host", async (provider, hub) => {
     provider.metadata.token_endpoint = `${provider.url.replace("127.0.0.1", "localhost")}/token`;
     expect((await hub.signIn()).status).toBe(200);
+  });
+
+  withProvider("a connection says where it is used, and goes with its owner", async (_, hub) => {
+    await hub.signIn({ name: "shared" });
+    await hub.signIn({ name: "own", personal: true });
+    const [shared, own] = await hub.send(connectionRoutes.list, {});
+    const removalOf = ({ id }: { id: string }) => hub.send(removalRoutes.connection, { params: { id } });
+    const byDefault = [{ kind: "server", name: "crm", folder: "Shared" }];
+    const chosen = [{ kind: "user-connection", name: "crm", owner: "admin" }];
+    expect([shared!.usedBy, own!.usedBy]).toMatchObject([byDefault, chosen]);
+    expect(await removalOf(shared!)).toMatchObject({ blockedBy: byDefault, breaks: [] });
+    expect(await removalOf(own!)).toMatchObject({ blockedBy: [], breaks: chosen });
+    expect(await hub.send(removalRoutes.server, { folderKey: hub.shared, params: { slug: "crm" } })).toMatchObject({
+      removes: chosen,
+    });
+    expect(await hub.send(removalRoutes.user, { params: { name: "admin" } })).toMatchObject({
+      removes: [{ kind: "connection", name: "own" }],
+    });
   });
 
   withProvider("an own connection is bound to its URL", async (provider, hub) => {

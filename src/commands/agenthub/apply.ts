@@ -1,3 +1,4 @@
+import { type Removal, removalRoutes } from "../../api/routes/removals.ts";
 import { typeOf } from "../../api/server-types/index.ts";
 import { defineCommand, type Outcome } from "../../cli/command.ts";
 import { requireYes } from "../../cli/confirm.ts";
@@ -5,6 +6,7 @@ import type { PlannedStep } from "../../client/manifest/plan.ts";
 import type { Step } from "../../client/manifest/section.ts";
 import { type InFolder, listServers } from "../../client/servers/read.ts";
 import { connectToFolder, folderFlags } from "../scope/folder.ts";
+import { confirmRemoval, sideEffectsOf } from "../scope/removal.ts";
 import { dryRunFlag, dryRunOutcome } from "./dry-run.ts";
 
 /** Larger than other payloads' limit, since an export holds whole OpenAPI documents. */
@@ -55,7 +57,7 @@ export default defineCommand({
       progress("Checking the file");
       const steps = await planManifest(context, manifest, { prune: args.prune ?? false });
       if (args["dry-run"]) return preview(steps);
-      if (args.prune) requireYes(args, pruning(steps));
+      if (args.prune) confirmRemoval(invocation, pruning(steps), await sideEffectsOfPruning(context, steps));
       steps.forEach(confirm);
       progress("Applying the file");
       const items = await applyPlan(context, steps, confirm);
@@ -84,6 +86,19 @@ function pruning(steps: PlannedStep[]): string {
     .map(({ section, name }) => `the ${section.noun} '${name}'`);
   if (deleted.length === 0) return "deletes whatever the file does not list (now, nothing)";
   return `deletes ${deleted.join(", ")}, with any working directories that the hub made`;
+}
+
+async function sideEffectsOfPruning(
+  { client, folderKey }: InFolder,
+  steps: PlannedStep[],
+): Promise<Removal | undefined> {
+  const removes: Removal["removes"] = [];
+  for (const { status, section, name: slug } of steps) {
+    if (status !== "deleted" || section.noun === "process") continue;
+    const sideEffects = await sideEffectsOf(client, removalRoutes[section.noun], { folderKey, params: { slug } });
+    removes.push(...(sideEffects?.removes ?? []));
+  }
+  return removes.length > 0 ? { removes, breaks: [], blockedBy: [], signsOutCaller: false } : undefined;
 }
 
 async function adviceOnNewServers(folder: InFolder, steps: PlannedStep[]): Promise<string | undefined> {

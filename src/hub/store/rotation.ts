@@ -1,4 +1,4 @@
-import { readdirSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Rotation } from "../../api/routes/hub.ts";
 import { Failure } from "../../diagnostics/failure.ts";
@@ -44,6 +44,13 @@ export async function rotateKey(store: Store, actor: Actor): Promise<Rotation> {
   // Whoever has the old key must find nothing that it opens.
   await store.driver.forgetOverwritten?.();
   return { ...rotation, removedCopies: store.driver.isShared ? [] : removeUpgradeCopies(store.driver.location) };
+}
+
+/** Writes the key file again if it was deleted, since this process may hold the last copy. True if it did. */
+export async function restoreKeyFile({ db, driver, keyring }: Store): Promise<boolean> {
+  if (!keyring.isInFile || !existsSync(driver.location) || keyring.ids.length > 0) return false;
+  keyring.keepOnly((await db.selectFrom("hub").select("current_key_id").executeTakeFirstOrThrow()).current_key_id);
+  return true;
 }
 
 /** An upgrade keeps a copy of the database in its old format. */
