@@ -104,7 +104,7 @@ test("a teammate logs in over TLS and works within their role", async () => {
 
   const own = await laptop.data("hub token create forever --expires-in never");
   expect(Date.parse(own.expiresAt)).toBeLessThanOrEqual(Date.now() + 3_600_000);
-  await host.data("hub token revoke laptop");
+  await host.data("hub token revoke laptop --yes");
   expect((await laptop.run("or folders list")).exitCode).toBe(2);
   expect((await host.data("hub token list")).items).toEqual([]);
 });
