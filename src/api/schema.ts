@@ -134,3 +134,10 @@ function normalized(input: unknown): unknown {
   const given = Object.entries(input).filter(([, value]) => value !== null);
   return Object.fromEntries(given.map(([name, value]) => [name, normalize(name, value)]));
 }
+
+/** An ISO time from a query, in milliseconds. */
+export function timeOf(field: string, given: string): number {
+  const time = Date.parse(given);
+  if (/^\d{4}-\d\d-\d\d/.test(given) && !Number.isNaN(time)) return time;
+  throw invalidField(field, "is not an ISO time.", "Write it as 2026-05-01 or 2026-05-01T14:30:00Z.");
+}

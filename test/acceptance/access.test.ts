@@ -34,6 +34,7 @@ const policy: Record<string, string> = {
   admin: `
     serverCreation.command serverUpdates.command processes.create processes.update processes.delete
     removals.user removals.folder folders.create folders.delete
+    audit.list
     users.list users.create users.delete users.changeRoles users.grant users.revoke
     gateway.status tunnels.relay hub.settings hub.changeSettings hub.backup hub.rotateKey`,
 };

@@ -10,7 +10,7 @@ import { upstreamSpecOf } from "../../src/hub/servers/types/index.ts";
 import { system } from "../../src/hub/store/store.ts";
 import { now } from "../../src/hub/store/tables.ts";
 import { startApi } from "../support/api.ts";
-import { onEachDatabase, ownerOf, Site } from "../support/hubs.ts";
+import { anyChange, onEachDatabase, ownerOf, Site } from "../support/hubs.ts";
 import { addMember, failureOf } from "../support/members.ts";
 
 /** A server and its OAuth server in one, whose every answer a test can replace. Refresh tokens are good for one use. */
@@ -364,7 +364,7 @@ describe("with one hub", () => {
     await hub.redirect(authUrl);
     const { store } = hub.hub;
     const stored = await findConnection(store, connection.id);
-    await store.change(system, (change) =>
+    await store.change(system, anyChange, (change) =>
       writeConnection(change, { ...stored, given: undefined, madeFor: undefined }),
     );
     for (const _ of [1, 2]) {
@@ -380,7 +380,7 @@ describe("with one hub", () => {
     });
     const clientId = async () => queryOf((await hub.start()).authUrl).client_id;
     expect(await clientId()).toBe("dynamic");
-    await hub.hub.store.change(system, ({ db }) =>
+    await hub.hub.store.change(system, anyChange, ({ db }) =>
       db.updateTable("hub").set({ public_url: "https://127.0.0.1" }).execute(),
     );
     // The OAuth server may not be able to reach a private address, so registration comes first there.

@@ -18,6 +18,9 @@ import { hasPostgres, Postgres } from "./postgres.ts";
 
 export const hubKey = "a key that is long enough for tests".replaceAll(" ", "-");
 
+/** For a test that makes a change of its own. */
+export const anyChange = { action: "test.change", target: "test" } as const;
+
 const quiet = { debug() {}, info() {}, warn() {}, error() {} };
 
 /** An empty database, on which any number of hubs can be opened in this process. Use it with `await using`. */

@@ -23,6 +23,7 @@ export const routeTables = {
   agentUserConnections: async () => (await import("./connections.ts")).agentUserConnectionRoutes,
   users: async () => (await import("./users.ts")).userRoutes,
   tokens: async () => (await import("./users.ts")).tokenRoutes,
+  audit: async () => (await import("./audit.ts")).auditRoutes,
   removals: async () => (await import("./removals.ts")).removalRoutes,
   tunnels: async () => (await import("./tunnels.ts")).tunnelRoutes,
   console: async () => (await import("./console.ts")).consoleRoutes,

@@ -9,6 +9,7 @@ export default defineGroup({
     status: () => import("./status.ts"),
     relay: () => import("./relay.ts"),
     calls: () => import("./calls/index.ts"),
+    audit: () => import("./audit/index.ts"),
     token: () => import("./token/index.ts"),
     user: () => import("./user/index.ts"),
     config: () => import("./config/index.ts"),

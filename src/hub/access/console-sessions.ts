@@ -3,6 +3,7 @@ import { Failure } from "../../diagnostics/failure.ts";
 import { configuration } from "../store/settings.ts";
 import { type Db, type Store, system } from "../store/store.ts";
 import { now, type Tables } from "../store/tables.ts";
+import { auditRefusal } from "./audit-log.ts";
 import type { Caller } from "./caller.ts";
 import { apiTokenOf, hashToken, issueToken } from "./tokens.ts";
 
@@ -17,32 +18,63 @@ interface Issued {
 
 export async function createLink(store: Store, caller: Caller): Promise<SignInLink> {
   const { root } = await configuration(store);
-  const { token, expiresAt } = await store.write(caller, async ({ db }) =>
-    issue(db, "link", caller.userId, await apiTokenOf(db, caller)),
-  );
+  const { token, expiresAt } = await store.write(caller, async ({ db, audit }) => {
+    await audit({ action: "sign-in.link", target: "console" });
+    return issue(db, "link", caller.userId, await apiTokenOf(db, caller));
+  });
   return { url: `${root}${consolePath}#${linkParameter}=${token}`, expiresAt };
 }
 
 /** Takes an API token, or a link's token, which is then spent. */
-export function openSession(store: Store, credential: string): Promise<Issued> {
-  return store.write(system, async ({ db }) => {
-    const tokens = db.selectFrom("tokens").selectAll();
-    const given = await tokens.where("hash", "=", hashToken(credential)).executeTakeFirst();
-    if (!given || given.kind === "session" || (given.expires_at !== null && given.expires_at <= now())) {
-      throw new Failure("unauthenticated", "That link or token is unknown, used up or expired.", {
-        instructions: "A link works once, for five minutes. Get another with 'uip hub console'.",
-      });
-    }
-    if (given.kind === "api") return issue(db, "session", given.user_id, given);
-    await db.deleteFrom("tokens").where("id", "=", given.id).execute();
-    return issue(db, "session", given.user_id, await tokens.where("id", "=", given.parent_id ?? "").executeTakeFirst());
+export async function openSession(store: Store, credential: string): Promise<Issued> {
+  const known = await tokenWithUser(store.db, credential);
+  const isGood = (token: typeof known): token is NonNullable<typeof known> =>
+    (token?.kind === "api" || token?.kind === "link") && (token.expires_at === null || token.expires_at > now());
+  // Checked before the transaction too, so that a stranger cannot hold the writers' lock.
+  const session =
+    isGood(known) &&
+    (await store.write(system, async ({ db, audit }) => {
+      const given = await tokenWithUser(db, credential);
+      if (!isGood(given)) return undefined;
+      const by = { user: given.user, token: given.name };
+      await audit({ action: "sign-in.accept", target: "console", by, detail: given.kind === "api" ? "token" : "link" });
+      if (given.kind === "api") return issue(db, "session", given.user_id, given);
+      await db.deleteFrom("tokens").where("id", "=", given.id).execute();
+      const parent = db
+        .selectFrom("tokens")
+        .selectAll()
+        .where("id", "=", given.parent_id ?? "");
+      return issue(db, "session", given.user_id, await parent.executeTakeFirst());
+    }));
+  if (session) return session;
+  const message = "That link or token is unknown, used up or expired.";
+  await auditRefusal(store, {
+    target: "console",
+    detail: message,
+    by: known && { user: known.user, token: known.name },
+  });
+  throw new Failure("unauthenticated", message, {
+    instructions: "A link works once, for five minutes. Get another with 'uip hub console'.",
   });
 }
 
 export async function endSession(store: Store, token: string): Promise<void> {
-  await store.change(system, ({ db }) =>
-    db.deleteFrom("tokens").where("hash", "=", hashToken(token)).where("kind", "=", "session").execute(),
+  const session = await tokenWithUser(store.db, token);
+  if (session?.kind !== "session") return;
+  const by = { user: session.user, token: session.name };
+  await store.change(system, { action: "sign-in.end", target: "console", by }, ({ db }) =>
+    db.deleteFrom("tokens").where("id", "=", session.id).execute(),
   );
+}
+
+function tokenWithUser(db: Db, token: string): Promise<(Tables["tokens"] & { user: string }) | undefined> {
+  return db
+    .selectFrom("tokens")
+    .innerJoin("users", "users.id", "tokens.user_id")
+    .selectAll("tokens")
+    .select("users.name as user")
+    .where("hash", "=", hashToken(token))
+    .executeTakeFirst();
 }
 
 async function issue(

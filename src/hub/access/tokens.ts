@@ -49,8 +49,9 @@ export function createToken(
   caller: Caller,
   { name, user, expiresIn = defaultLifetime }: { name: string; user?: string; expiresIn?: string },
 ): Promise<Token & { token: string }> {
-  return store.change(caller, async ({ db }) => {
+  return store.change(caller, { action: "token.create", target: name }, async ({ db, describe }) => {
     const holder = await holderFor(db, caller, user);
+    describe({ detail: `for ${holder.name}` });
     const existing = await db
       .selectFrom("tokens")
       .select("name")
@@ -98,8 +99,9 @@ export async function listTokens({ db }: Store, caller: Caller, user: string | u
 
 /** The tokens made with it go too. */
 export function revokeToken(store: Store, caller: Caller, name: string, user: string | undefined): Promise<Token> {
-  return store.change(caller, async ({ db }) => {
+  return store.change(caller, { action: "token.revoke", target: name }, async ({ db, describe }) => {
     const token = await findToken(db, caller, name, user);
+    describe({ detail: `of ${token.user}` });
     await db.deleteFrom("tokens").where("id", "=", token.id).execute();
     return toToken(token);
   });
@@ -112,8 +114,9 @@ export function rotateToken(
   name: string,
   user: string | undefined,
 ): Promise<Token & { token: string }> {
-  return store.change(caller, async ({ db }) => {
+  return store.change(caller, { action: "token.rotate", target: name }, async ({ db, describe }) => {
     const old = await findToken(db, caller, name, user);
+    describe({ detail: `of ${old.user}` });
     const current = await apiTokenOf(db, caller);
     const isCurrent = old.id === current?.id;
     // Otherwise a token could be traded for one that outlasts it.

@@ -1,6 +1,7 @@
 import type { Role, User } from "../../api/routes/users.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { didYouMean } from "../../diagnostics/spelling.ts";
+import type { AuditEvent } from "../store/audit.ts";
 import type { Actor, Db, Store } from "../store/store.ts";
 import { foldName, now, type Tables } from "../store/tables.ts";
 
@@ -47,7 +48,8 @@ export async function findUser(db: Db, name: string): Promise<Tables["users"]> {
 }
 
 export function createUser(store: Store, actor: Actor, name: string, isAdmin: boolean): Promise<string> {
-  return store.change(actor, async ({ db }) => {
+  const event: AuditEvent = { action: "user.create", target: name, detail: isAdmin ? "admin" : undefined };
+  return store.change(actor, event, async ({ db }) => {
     const user = {
       id: crypto.randomUUID(),
       name,
@@ -67,8 +69,9 @@ export function createUser(store: Store, actor: Actor, name: string, isAdmin: bo
 }
 
 export function deleteUser(store: Store, actor: Actor, name: string): Promise<void> {
-  return store.change(actor, async ({ db }) => {
+  return store.change(actor, { action: "user.delete", target: name }, async ({ db, describe }) => {
     const user = await findUser(db, name);
+    describe({ target: user.name });
     refuseOwner(store, user, "be deleted");
     await db.deleteFrom("connections").where("owner_id", "=", user.id).where("is_personal", "=", 1).execute();
     await db.deleteFrom("users").where("id", "=", user.id).execute();
@@ -84,10 +87,15 @@ interface RoleChanges {
 /** Makes all the changes or none, and returns the user's id. */
 export function changeRoles(store: Store, actor: Actor, name: string, changes: RoleChanges): Promise<string> {
   const { isAdmin, roles = [] } = changes;
-  return store.change(actor, async ({ db }) => {
+  return store.change(actor, { action: "user.grant", target: name }, async ({ db, audit, omit }) => {
     const user = await findUser(db, name);
+    // Each role gets a row of its own, in its folder.
+    omit();
+    const record = (isGiven: boolean, detail: string, folderKey?: string): Promise<void> =>
+      audit({ action: isGiven ? "user.grant" : "user.revoke", target: user.name, folderKey, detail });
     if (isAdmin === false) refuseOwner(store, user, "stop being an admin");
-    if (isAdmin !== undefined) {
+    if (isAdmin !== undefined && isAdmin !== (user.is_admin === 1)) {
+      await record(isAdmin, "admin");
       await db
         .updateTable("users")
         .set({ is_admin: Number(isAdmin) })
@@ -95,7 +103,13 @@ export function changeRoles(store: Store, actor: Actor, name: string, changes: R
         .execute();
     }
     for (const { folderKey, role } of roles) {
-      await db.deleteFrom("grants").where("user_id", "=", user.id).where("folder_key", "=", folderKey).execute();
+      const old = await db
+        .deleteFrom("grants")
+        .where("user_id", "=", user.id)
+        .where("folder_key", "=", folderKey)
+        .returning("role")
+        .executeTakeFirst();
+      if (role !== old?.role) await record(role !== undefined, role ?? old?.role ?? "", folderKey);
       if (!role) continue;
       const folder = await db.selectFrom("folders").select("id").where("id", "=", folderKey).executeTakeFirst();
       if (!folder) throw new Failure("not_found", `There is no folder '${folderKey}'.`);
@@ -106,7 +120,8 @@ export function changeRoles(store: Store, actor: Actor, name: string, changes: R
 }
 
 export function revokeRole(store: Store, actor: Actor, name: string, role: Role, folderKey: string): Promise<string> {
-  return store.change(actor, async ({ db }) => {
+  const event: AuditEvent = { action: "user.revoke", target: name, folderKey, detail: role };
+  return store.change(actor, event, async ({ db }) => {
     const user = await findUser(db, name);
     const removed = await db
       .deleteFrom("grants")

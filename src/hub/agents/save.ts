@@ -19,6 +19,7 @@ import { endpointsOf } from "../registry/agent-card.ts";
 import { type AgentSettings, findAgent, type StoredAgent, urlsOf } from "../registry/agents.ts";
 import { fetchCard, noEndpoint } from "../registry/fetch-card.ts";
 import { changedMeanwhile, mergeWithStored, refuseTakenSlug } from "../registry/registrations.ts";
+import { type AuditEvent, changedFields } from "../store/audit.ts";
 import type { Store } from "../store/store.ts";
 import { foldName, now } from "../store/tables.ts";
 
@@ -147,7 +148,13 @@ async function write(
 ): Promise<StoredAgent> {
   if (stored && Bun.deepEquals(draft, stored)) return stored;
   const { id, folderKey, slug } = draft;
-  await store.change(caller, async ({ db, seal }) => {
+  const event: AuditEvent = {
+    action: stored ? "agent.update" : "agent.create",
+    target: slug,
+    folderKey,
+    fields: changedFields(stored, draft),
+  };
+  await store.change(caller, event, async ({ db, seal }) => {
     const row = {
       name: draft.name,
       description: draft.description,

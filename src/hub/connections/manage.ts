@@ -5,6 +5,7 @@ import { revokeTokens } from "../../oauth/client.ts";
 import type { Caller } from "../access/caller.ts";
 import type { Hub } from "../hub.ts";
 import { fetchFor } from "../outbound/destination.ts";
+import type { AuditEvent } from "../store/audit.ts";
 import type { Actor, Store } from "../store/store.ts";
 import { findConnection, isRenewable, type StoredConnection } from "./records.ts";
 import { Renewals } from "./renewal.ts";
@@ -52,25 +53,31 @@ export async function ping(hub: Hub, caller: Caller, connection: StoredConnectio
 /** Users who have it as their own keep the reference, so that their calls fail and do not fall back to the default. */
 export async function deleteConnection(hub: Hub, actor: Actor, id: string): Promise<void> {
   const { store } = hub;
-  const { grant, guard, destination, name, givenClient } = await store.change(actor, async ({ db }) => {
-    const connection = await findConnection(store, id, db);
-    const from: Registration[] = [];
-    for (const kind of ["servers", "agents"] as const) {
-      const rows = await db
-        .selectFrom(kind)
-        .select(["slug", "folder_key as folderKey"])
-        .where("connection_id", "=", id)
-        .orderBy("slug")
-        .execute();
-      from.push(...rows.map((row) => ({ kind, ...row })));
-    }
-    if (from.length > 0) {
-      const message = `'${connection.name}' is the default connection of ${from.map(({ slug }) => slug).join(", ")}.`;
-      throw new Failure("conflict", message, remedy({ kind: "detach-connection", from }));
-    }
-    await db.deleteFrom("connections").where("id", "=", id).execute();
-    return connection;
-  });
+  const event: AuditEvent = { action: "connection.delete", target: id };
+  const { grant, guard, destination, name, givenClient } = await store.change(
+    actor,
+    event,
+    async ({ db, describe }) => {
+      const connection = await findConnection(store, id, db);
+      describe({ target: connection.name, folderKey: connection.folderKey });
+      const from: Registration[] = [];
+      for (const kind of ["servers", "agents"] as const) {
+        const rows = await db
+          .selectFrom(kind)
+          .select(["slug", "folder_key as folderKey"])
+          .where("connection_id", "=", id)
+          .orderBy("slug")
+          .execute();
+        from.push(...rows.map((row) => ({ kind, ...row })));
+      }
+      if (from.length > 0) {
+        const message = `'${connection.name}' is the default connection of ${from.map(({ slug }) => slug).join(", ")}.`;
+        throw new Failure("conflict", message, remedy({ kind: "detach-connection", from }));
+      }
+      await db.deleteFrom("connections").where("id", "=", id).execute();
+      return connection;
+    },
+  );
   // With a client that several connections share, an OAuth server may revoke all that one person granted it.
   if (!grant || givenClient || grant.client.isShared) return;
   await fetchFor(hub, destination)
@@ -80,9 +87,13 @@ export async function deleteConnection(hub: Hub, actor: Actor, id: string): Prom
 
 /** Deletes a connection that nobody has signed in to. Returns one that was kept. */
 export function discardConnection(store: Store, actor: Actor, id: string): Promise<StoredConnection | undefined> {
-  return store.change(actor, async ({ db }) => {
+  return store.change(actor, { action: "connection.delete", target: id }, async ({ db, describe, omit }) => {
     const connection = await findConnection(store, id, db);
-    if (connection.grant || connection.state === "Expired") return connection;
+    if (connection.grant || connection.state === "Expired") {
+      omit();
+      return connection;
+    }
+    describe({ target: connection.name, folderKey: connection.folderKey });
     await db.deleteFrom("connections").where("id", "=", id).execute();
     return undefined;
   });

@@ -3,6 +3,7 @@ import { Failure } from "../../diagnostics/failure.ts";
 import type { OAuthClient, Tokens } from "../../oauth/client.ts";
 import type { OAuthHints, ProtectedResource } from "../../oauth/discovery.ts";
 import type { Destination } from "../registry/registrations.ts";
+import type { AuditEvent } from "../store/audit.ts";
 import type { Db, Store, Transaction } from "../store/store.ts";
 import { now, type Tables } from "../store/tables.ts";
 
@@ -93,6 +94,10 @@ export async function findConnection(store: Store, id: string, db?: Db): Promise
 }
 
 /** Writes the whole row, so one that already exists must have been read in the same transaction. */
+export function aboutConnection(action: AuditEvent["action"], { name, folderKey }: StoredConnection): AuditEvent {
+  return { action, target: name, folderKey };
+}
+
 export async function writeConnection(
   { db, seal }: Transaction,
   connection: StoredConnection,

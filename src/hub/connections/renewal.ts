@@ -4,9 +4,16 @@ import { requestMachineTokens, requestTokens } from "../../oauth/client.ts";
 import { OAuthRefusal } from "../../oauth/errors.ts";
 import type { Hub, Service } from "../hub.ts";
 import { fetchFor } from "../outbound/destination.ts";
-import { system } from "../store/store.ts";
+import { system, type Transaction } from "../store/store.ts";
 import { now } from "../store/tables.ts";
-import { findConnection, type Grant, isRenewable, type StoredConnection, writeConnection } from "./records.ts";
+import {
+  aboutConnection,
+  findConnection,
+  type Grant,
+  isRenewable,
+  type StoredConnection,
+  writeConnection,
+} from "./records.ts";
 
 /** Longer than a request can take, so a lease runs out only when its holder has died. */
 const leaseMs = jsonTimeoutMs + 10_000;
@@ -72,13 +79,16 @@ export class Renewals implements Service {
   }
 
   #release(leased: StoredConnection, outcome: Partial<StoredConnection>): Promise<StoredConnection> {
-    // New tokens do not raise the revision: other processes read them when their own copy is due for renewal.
-    return this.hub.store[outcome.state ? "change" : "write"](system, async (transaction) => {
-      const connection = await findConnection(this.hub.store, leased.id, transaction.db);
+    const { store } = this.hub;
+    const release = async (transaction: Transaction): Promise<StoredConnection> => {
+      const connection = await findConnection(store, leased.id, transaction.db);
       // Someone has signed in again meanwhile.
       if (connection.grant?.tokens.serial !== leased.grant?.tokens.serial) return connection;
       return writeConnection(transaction, { ...connection, ...outcome, leaseUntil: undefined });
-    });
+    };
+    // New tokens do not raise the revision: other processes read them when their own copy is due for renewal.
+    if (!outcome.state) return store.write(system, release);
+    return store.change(system, aboutConnection("connection.expire", leased), release);
   }
 }
 

@@ -13,6 +13,7 @@ import { now } from "../store/tables.ts";
 import { chooseClient } from "./client-identity.ts";
 import { isBoundTo } from "./default-connection.ts";
 import {
+  aboutConnection,
   findConnection,
   type Grant,
   type PendingSignIn,
@@ -52,8 +53,9 @@ export async function startSignIn(
   const { store } = hub;
   if (setup.isMachine) {
     const grant = await machineGrant(hub, setup);
-    const target = await awaitedTarget(store, await read(store.db));
-    const connection = await store.change(caller, async (transaction) =>
+    const subject = await read(store.db);
+    const target = await awaitedTarget(store, subject);
+    const connection = await store.change(caller, aboutConnection("connection.sign-in", subject), async (transaction) =>
       enable(transaction, await read(transaction.db), setup, grant, target),
     );
     return { connection };
@@ -68,9 +70,11 @@ export async function startSignIn(
   );
   const pending = { id: crypto.randomUUID(), stateHash: hashToken(state), verifier, redirectUri, client, setup };
   const signIn = { ...pending, startedBy: caller.userId, expiresAt: Date.now() + validMs };
-  const connection = await store.write(caller, async (transaction) =>
-    writeConnection(transaction, { ...(await read(transaction.db)), signIn }),
-  );
+  const connection = await store.write(caller, async (transaction) => {
+    const current = await read(transaction.db);
+    await transaction.audit(aboutConnection("connection.start-sign-in", current));
+    return writeConnection(transaction, { ...current, signIn });
+  });
   return { connection, authUrl: url.href };
 }
 
@@ -89,12 +93,12 @@ export async function finishSignIn(hub: Hub, query: URLSearchParams): Promise<St
     const { setup = { url, destination, guard }, client } = signIn;
     const grant = { id: signIn.id, client, tokens: await redeem(hub, setup, signIn, query) };
     const target = await awaitedTarget(store, connection);
-    return await store.change(starter, async (transaction) =>
+    return await store.change(starter, aboutConnection("connection.sign-in", connection), async (transaction) =>
       enable(transaction, await readFinished(transaction.db), setup, grant, target),
     );
   } catch (error) {
     const problem = error instanceof Failure ? error.message : "The hub met an unexpected fault.";
-    await store.change(system, async (transaction) => {
+    await store.change(system, aboutConnection("connection.fail-sign-in", connection), async (transaction) => {
       const current = await readFinished(transaction.db);
       return writeConnection(transaction, { ...current, problem, state: current.grant ? "Enabled" : "Failed" });
     });

@@ -2,6 +2,7 @@ import type { UserConnection } from "../../api/routes/connections.ts";
 import { Failure, invalidField } from "../../diagnostics/failure.ts";
 import type { Caller } from "../access/caller.ts";
 import { findUser } from "../access/users.ts";
+import type { AuditEvent } from "../store/audit.ts";
 import type { Db, Store } from "../store/store.ts";
 import { boundElsewhere, isBoundTo } from "./default-connection.ts";
 import { fromRow, readConnection } from "./records.ts";
@@ -40,7 +41,13 @@ export async function setUserConnection(
   user: string,
   connectionId: string,
 ): Promise<void> {
-  await store.change(caller, async ({ db }) => {
+  const event: AuditEvent = {
+    action: "user-connection.set",
+    target: target.slug,
+    folderKey: target.folderKey,
+    detail: `for ${user}`,
+  };
+  await store.change(caller, event, async ({ db }) => {
     const userId = await userFor(db, caller, target, user);
     const connection = await readConnection(store, connectionId, db);
     if (!connection)
@@ -66,7 +73,13 @@ export async function clearUserConnection(
   target: ConnectionTarget,
   user: string,
 ): Promise<void> {
-  await store.change(caller, async ({ db }) => {
+  const event: AuditEvent = {
+    action: "user-connection.delete",
+    target: target.slug,
+    folderKey: target.folderKey,
+    detail: `for ${user}`,
+  };
+  await store.change(caller, event, async ({ db }) => {
     const cleared = await db
       .deleteFrom("user_connections")
       .where("target_id", "=", target.id)

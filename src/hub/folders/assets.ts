@@ -6,6 +6,7 @@ import { mask } from "../../api/secrets.ts";
 import { serverTypes } from "../../api/server-types/index.ts";
 import { Failure, invalidField } from "../../diagnostics/failure.ts";
 import type { Caller } from "../access/caller.ts";
+import { type AuditEvent, changedFields } from "../store/audit.ts";
 import { applyQueryTo } from "../store/odata.ts";
 import type { Db, Store } from "../store/store.ts";
 import { foldName, newIds, type Tables } from "../store/tables.ts";
@@ -31,7 +32,8 @@ export async function listAssets(store: Store, folders: StoredFolder[], query: O
 }
 
 export function createAsset(store: Store, caller: Caller, folder: StoredFolder, body: AssetBody): Promise<Asset> {
-  return store.change(caller, async ({ db, seal }) => {
+  const event: AuditEvent = { action: "asset.create", target: body.Name, folderKey: folder.id };
+  return store.change(caller, event, async ({ db, seal }) => {
     const { id, number } = newIds();
     const row = {
       id,
@@ -54,7 +56,7 @@ export function updateAsset(
   body: AssetBody,
   ifMatch?: string,
 ): Promise<void> {
-  return store.change(caller, async ({ db, seal }) => {
+  return store.change(caller, { action: "asset.update", target: body.Name }, async ({ db, seal, describe }) => {
     const stored = await findAsset(db, number);
     if (ifMatch && ifMatch !== etagOf(stored)) {
       throw new Failure("stale", `'${stored.name}' was changed by someone else in the meantime.`, {
@@ -70,14 +72,20 @@ export function updateAsset(
     };
     await refuseTakenName(db, row);
     for (const version of [stored, row]) await requireAdminIfExecuted(store, db, caller, version);
+    const [before, after] = [
+      { ...stored, ...previous },
+      { ...describedBy(body, stored), ...valueIn(body, previous) },
+    ];
+    describe({ folderKey: row.folder_key, fields: changedFields(before, after).filter((name) => name !== "name_key") });
     await db.updateTable("assets").set(row).where("id", "=", row.id).execute();
   });
 }
 
 export function deleteAsset(store: Store, caller: Caller, number: string): Promise<void> {
-  return store.change(caller, async ({ db }) => {
+  return store.change(caller, { action: "asset.delete", target: number }, async ({ db, describe }) => {
     const stored = await findAsset(db, number);
     await requireAdminIfExecuted(store, db, caller, stored);
+    describe({ target: stored.name, folderKey: stored.folder_key });
     await db.deleteFrom("assets").where("id", "=", stored.id).execute();
   });
 }

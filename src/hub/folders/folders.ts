@@ -1,6 +1,7 @@
 import { Failure } from "../../diagnostics/failure.ts";
 import type { Caller } from "../access/caller.ts";
 import type { FolderPermission } from "../access/permissions.ts";
+import type { AuditEvent } from "../store/audit.ts";
 import type { Actor, Db, Store } from "../store/store.ts";
 import { foldName, newIds, type Tables } from "../store/tables.ts";
 
@@ -37,7 +38,7 @@ export async function createFolder(
 ): Promise<StoredFolder> {
   const path = parent ? `${parent.path}/${name}` : name;
   const folder = { ...newIds(), parent_id: parent?.id ?? null, name, path, path_key: foldName(path), description };
-  await store.change(actor, async ({ db }) => {
+  await store.change(actor, { action: "folder.create", target: path, folderKey: folder.id }, async ({ db }) => {
     if (await db.selectFrom("folders").select("id").where("path_key", "=", folder.path_key).executeTakeFirst()) {
       throw new Failure("conflict", `There is already a folder '${path}'.`, {
         instructions: "Choose another name.",
@@ -50,7 +51,8 @@ export async function createFolder(
 }
 
 export function deleteFolder(store: Store, actor: Actor, folder: StoredFolder): Promise<void> {
-  return store.change(actor, async ({ db }) => {
+  const event: AuditEvent = { action: "folder.delete", target: folder.path, folderKey: folder.id };
+  return store.change(actor, event, async ({ db }) => {
     const contents = await contentsOf(db, folder.id);
     if (contents.length > 0) {
       throw new Failure("conflict", `${folder.path} is not empty: it holds ${contents.join(", ")}.`, {

@@ -1,5 +1,6 @@
 import { type CompiledQuery, type SelectQueryBuilder, sql } from "kysely";
 import type { CallBucket, CallOutcome, LoggedCall } from "../../api/routes/gateway.ts";
+import { timeOf } from "../../api/schema.ts";
 import { invalidField } from "../../diagnostics/failure.ts";
 import type { Caller } from "../access/caller.ts";
 import type { Store } from "../store/store.ts";
@@ -165,10 +166,4 @@ function periodOf({ since, until }: CallFilter): Period {
     from: Math.max(Date.now() - keptMs, since ? timeOf("since", since) : 0),
     to: until ? timeOf("until", until) : Number.POSITIVE_INFINITY,
   };
-}
-
-function timeOf(field: string, given: string): number {
-  const time = Date.parse(given);
-  if (/^\d{4}-\d\d-\d\d/.test(given) && !Number.isNaN(time)) return time;
-  throw invalidField(field, "is not an ISO time.", "Write it as 2026-05-01 or 2026-05-01T14:30:00Z.");
 }

@@ -9,6 +9,7 @@ import { readTools, type StoredTool } from "../registry/tools.ts";
 import { storeDerived } from "../servers/save.ts";
 import { adapterFor } from "../servers/types/index.ts";
 import type { Prepared } from "../servers/types/server-type.ts";
+import type { AuditEvent } from "../store/audit.ts";
 import { Gateway } from "./gateway.ts";
 
 /** Derives a server's tools again. If that fails, the old ones stay and the cause is recorded. `signal` cancels it. */
@@ -25,7 +26,8 @@ export async function refreshTools(
       await recordReachability(hub.store, server, { message: error.message, stderr: stderrIn(error) });
     throw error;
   });
-  const tools = await hub.store.change(caller, async (transaction) => {
+  const event: AuditEvent = { action: "server.refresh-tools", target: server.slug, folderKey: server.folderKey };
+  const tools = await hub.store.change(caller, event, async (transaction) => {
     const { db, seal } = transaction;
     const sealed = derived.settings && (await seal("servers", server.id, derived.settings));
     // What was derived from earlier settings must not overwrite what an update has stored since.

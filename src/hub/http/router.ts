@@ -37,6 +37,7 @@ const handlers: Record<Resource, () => Promise<object>> = {
 
   users: async () => (await import("./routes/users.ts")).users,
   tokens: async () => (await import("./routes/users.ts")).tokens,
+  audit: async () => (await import("./routes/audit.ts")).audit,
   removals: async () => (await import("./routes/removals.ts")).removals,
 
   console: async () => (await import("./routes/users.ts")).consoleHandlers,

@@ -2,6 +2,7 @@ import { serverTypes } from "../../api/server-types/index.ts";
 import type { NewTool } from "../../api/tool.ts";
 import { Failure, invalidField } from "../../diagnostics/failure.ts";
 import type { Caller } from "../access/caller.ts";
+import { type AuditEvent, changedFields } from "../store/audit.ts";
 import type { Actor, Db, Store } from "../store/store.ts";
 import { schemasOf, toolNameFor } from "./process-tools.ts";
 import { objectSchema, processByKey } from "./processes.ts";
@@ -53,7 +54,7 @@ export function refuseClashes(tools: ToolDraft[]): void {
 }
 
 export async function addTool(store: Store, caller: Caller, server: StoredServer, tool: NewTool): Promise<StoredTool> {
-  const tools = await editTools(store, caller, server, async (db, stored) => [
+  const tools = await editTools(store, caller, server, "tool.create", async (db, stored) => [
     ...stored,
     await draftTool(db, caller, tool),
   ]);
@@ -67,7 +68,7 @@ export async function changeTool(
   id: string,
   change: Partial<NewTool>,
 ): Promise<StoredTool> {
-  const tools = await editTools(store, caller, server, async (db, stored) => {
+  const tools = await editTools(store, caller, server, "tool.update", async (db, stored) => {
     const tool = findTool(stored, id);
     const { definition, resource } = tool;
     // The old target's schemas say nothing of a new one.
@@ -89,7 +90,7 @@ export async function changeTool(
 }
 
 export async function removeTool(store: Store, caller: Caller, server: StoredServer, id: string): Promise<void> {
-  await editTools(store, caller, server, async (_, stored) =>
+  await editTools(store, caller, server, "tool.delete", async (_, stored) =>
     stored.toSpliced(stored.indexOf(findTool(stored, id)), 1),
   );
 }
@@ -107,6 +108,7 @@ function editTools(
   store: Store,
   actor: Actor,
   server: StoredServer,
+  action: AuditEvent["action"],
   edit: (db: Db, stored: StoredTool[]) => Promise<ToolDraft[]>,
 ): Promise<StoredTool[]> {
   if (!("tools" in serverTypes[server.type].fields)) {
@@ -118,8 +120,20 @@ function editTools(
       },
     );
   }
-  return store.change(actor, async ({ db }) => {
-    const tools = await edit(db, await readTools(db, server.id));
+  const event: AuditEvent = { action, target: server.slug, folderKey: server.folderKey };
+  return store.change(actor, event, async ({ db, describe }) => {
+    const stored: ToolDraft[] = await readTools(db, server.id);
+    const tools = await edit(db, stored as StoredTool[]);
+    const [before, after] = [
+      stored.find((tool) => !tools.includes(tool)),
+      tools.find((tool) => !stored.includes(tool)),
+    ];
+    describe({
+      detail: (after ?? before)?.definition.name,
+      fields:
+        after &&
+        changedFields({ ...before?.resource, ...before?.definition }, { ...after.resource, ...after.definition }),
+    });
     refuseClashes(tools);
     await replaceTools(db, server.id, tools);
     return readTools(db, server.id);

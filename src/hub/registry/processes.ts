@@ -8,6 +8,7 @@ import type { Caller } from "../access/caller.ts";
 import { rowsIn, type StoredFolder } from "../folders/folders.ts";
 import { type Program, resolveProgram } from "../folders/programs.ts";
 import type { Hub } from "../hub.ts";
+import { type AuditEvent, changedFields } from "../store/audit.ts";
 import type { Actor, Db, Store } from "../store/store.ts";
 import { foldName, newIds, type Tables } from "../store/tables.ts";
 import { followProcess } from "./process-tools.ts";
@@ -46,7 +47,12 @@ export function saveProcess(
   place: { folderKey: string; key?: string },
   body: Partial<ProcessBody>,
 ): Promise<{ process: StoredProcess; warnings: string[] }> {
-  return hub.store.change(caller, async ({ db, seal }) => {
+  const event: AuditEvent = {
+    action: place.key ? "process.update" : "process.create",
+    target: "",
+    folderKey: place.folderKey,
+  };
+  return hub.store.change(caller, event, async ({ db, seal, describe }) => {
     const stored = place.key === undefined ? undefined : await findProcess(db, place.key);
     const before = stored && (await programOf(hub.store, stored));
     const {
@@ -81,6 +87,7 @@ export function saveProcess(
       sealed: await seal("processes", id, program),
     };
     await refuseTakenName(db, process);
+    describe({ target: name, fields: changedFields(stored && fieldsOf(stored, before), fieldsOf(process, program)) });
     await db
       .insertInto("processes")
       .values(process)
@@ -91,9 +98,17 @@ export function saveProcess(
   });
 }
 
+/** Under the names that the API gives them. */
+function fieldsOf(process: StoredProcess, settings: Program | undefined): object {
+  const { name, category, description, input_schema, output_schema, timeout_seconds: timeoutSeconds } = process;
+  const schemas = { inputSchema: input_schema ?? undefined, outputSchema: output_schema ?? undefined };
+  return { name, category, description, ...schemas, timeoutSeconds, settings };
+}
+
 export function deleteProcess(store: Store, actor: Actor, key: string): Promise<void> {
-  return store.change(actor, async ({ db }) => {
+  return store.change(actor, { action: "process.delete", target: key }, async ({ db, describe }) => {
     const process = await findProcess(db, key);
+    describe({ target: process.name, folderKey: process.folder_key });
     await refuseInUse(store, db, process);
     await db.deleteFrom("processes").where("id", "=", process.id).execute();
     await followProcess(db, process, undefined);

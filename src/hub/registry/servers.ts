@@ -72,15 +72,15 @@ export function noSuchServer(slug: string, others: { slug: string }[]): Failure 
   });
 }
 
-export function deleteServer(store: Store, actor: Actor, { id }: StoredServer): Promise<void> {
-  return store.change(actor, async ({ db }) => {
+export function deleteServer(store: Store, actor: Actor, { id, slug, folderKey }: StoredServer): Promise<void> {
+  return store.change(actor, { action: "server.delete", target: slug, folderKey }, async ({ db }) => {
     await db.deleteFrom("user_connections").where("target_id", "=", id).execute();
     await db.deleteFrom("servers").where("id", "=", id).execute();
   });
 }
 
-export async function requestRestart(store: Store, actor: Actor, { id }: StoredServer): Promise<void> {
-  await store.change(actor, ({ db }) =>
+export async function requestRestart(store: Store, actor: Actor, { id, slug, folderKey }: StoredServer): Promise<void> {
+  await store.change(actor, { action: "server.restart", target: slug, folderKey }, ({ db }) =>
     db
       .updateTable("servers")
       .set((column) => ({ restarts: column("restarts", "+", 1) }))

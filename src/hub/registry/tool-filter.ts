@@ -2,6 +2,7 @@ import { validate } from "../../api/schema.ts";
 import { matchesPattern, switchTool, type ToolFilter, type ToolSwitches, toolFilter } from "../../api/tool-filter.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { didYouMean } from "../../diagnostics/spelling.ts";
+import type { AuditEvent } from "../store/audit.ts";
 import type { Actor, Store } from "../store/store.ts";
 import { now } from "../store/tables.ts";
 import { noSuchServer, type StoredServer } from "./servers.ts";
@@ -18,7 +19,14 @@ export async function switchTools(
   const [enabled = [], disabled = []] = [enable, disable].map((names) =>
     names.map((name) => servedName(server, tools, name)),
   );
-  await store.change(actor, async ({ db }) => {
+  const event: AuditEvent = {
+    action: "server.update",
+    target: server.slug,
+    folderKey: server.folderKey,
+    fields: ["toolFilter"],
+    detail: [...enabled.map((name) => `enable ${name}`), ...disabled.map((name) => `disable ${name}`)].join(", "),
+  };
+  await store.change(actor, event, async ({ db }) => {
     const row = await db.selectFrom("servers").select("tool_filter").where("id", "=", server.id).executeTakeFirst();
     if (!row) throw noSuchServer(server.slug, []);
     let filter: ToolFilter = JSON.parse(row.tool_filter ?? "{}");

@@ -14,6 +14,7 @@ import type { Hub } from "../hub.ts";
 import { changedMeanwhile, mergeWithStored, refuseTakenSlug } from "../registry/registrations.ts";
 import { findServer, type StoredServer } from "../registry/servers.ts";
 import { replaceTools } from "../registry/tools.ts";
+import { type AuditEvent, changedFields } from "../store/audit.ts";
 import type { Transaction } from "../store/store.ts";
 import { foldName, now } from "../store/tables.ts";
 import { adapterFor } from "./types/index.ts";
@@ -81,7 +82,13 @@ export async function saveServer(hub: Hub, write: ServerWrite): Promise<{ server
     return { server: stored, warnings: prepared.warnings };
   }
 
-  await hub.store.change(caller, async (transaction) => {
+  const event: AuditEvent = {
+    action: stored ? "server.update" : "server.create",
+    target: chosenSlug,
+    folderKey,
+    fields: changedFields(stored, next),
+  };
+  await hub.store.change(caller, event, async (transaction) => {
     const { db, seal } = transaction;
     const row = {
       ...named,

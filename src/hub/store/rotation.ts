@@ -11,7 +11,7 @@ import { now, placeOf, type SealedTable, sealedTables } from "./tables.ts";
  */
 export async function rotateKey(store: Store, actor: Actor): Promise<Rotation> {
   const { keyring } = store;
-  const rotation = await store.change(actor, async ({ db }) => {
+  const rotation = await store.change(actor, { action: "hub.rotate-key", target: "hub" }, async ({ db }) => {
     const { current_key_id: oldKeyId } = await db.selectFrom("hub").select("current_key_id").executeTakeFirstOrThrow();
     const keyId = keyring.isInFile ? keyring.add(oldKeyId) : keyring.newest;
     if (keyId === undefined || keyId === oldKeyId) {

@@ -1,5 +1,6 @@
 import { hubOrganization, hubTenant } from "../../api/route.ts";
 import { defaultSettings, type HubSettings } from "../../api/settings.ts";
+import type { AuditEvent } from "./audit.ts";
 import type { Actor, Store } from "./store.ts";
 
 interface Configuration {
@@ -29,7 +30,8 @@ export async function settings(store: Store): Promise<HubSettings> {
 
 /** Only what was set is stored, so that the rest follows the defaults of later versions. */
 export function changeSettings(store: Store, actor: Actor, change: Partial<HubSettings>): Promise<void> {
-  return store.change(actor, async ({ db }) => {
+  const event: AuditEvent = { action: "hub.update", target: "hub", fields: Object.keys(change) };
+  return store.change(actor, event, async ({ db }) => {
     const row = await db.selectFrom("hub").select("settings").executeTakeFirstOrThrow();
     await db
       .updateTable("hub")

@@ -1,4 +1,5 @@
 import type { Kysely } from "kysely";
+import { type AuditEvent, appendToAudit, authorOf } from "./audit.ts";
 import type { Driver } from "./driver.ts";
 import type { Keyring } from "./keyring.ts";
 import { placeOf, type SealedTable, type Tables } from "./tables.ts";
@@ -10,10 +11,22 @@ export interface Transaction {
   db: Db;
   /** Encrypts a value for the `sealed` column of one row. */
   seal(table: SealedTable, rowId: string, value: unknown): Promise<string>;
+  /** Adds a row to the audit log, in the actor's name. */
+  audit(event: AuditEvent): Promise<void>;
+}
+
+/** The transaction of a `change`, which adds its row to the audit log by itself. */
+export interface Change extends Transaction {
+  /** Adds to that row what is known only inside the transaction. */
+  describe(details: Partial<AuditEvent>): void;
+  /** Leaves that row out: there was nothing to change, or `audit` has a row for each part of the change. */
+  omit(): void;
 }
 
 /** Who makes a change. */
 export interface Actor {
+  readonly userName?: string;
+  readonly tokenId?: string;
   /** Throws if they have lost a permission that their request relied on. */
   confirm(db: Db): Promise<void>;
 }
@@ -70,9 +83,29 @@ export class Store {
     return loading;
   }
 
-  /** A transaction that changes the configuration. It raises the revision, which empties every process's cache. */
-  change<Result>(actor: Actor, work: Work<Result>): Promise<Result> {
-    return this.#transact(actor, 1, work);
+  /**
+   * A transaction that changes the configuration. It writes `event` to the audit log, and raises the revision, which
+   * empties every process's cache.
+   */
+  change<Result>(actor: Actor, event: AuditEvent, work: (change: Change) => Promise<Result>): Promise<Result> {
+    return this.#transact(actor, 1, async (transaction) => {
+      const row = { ...event, by: event.by ?? (await authorOf(transaction.db, actor)) };
+      let isOmitted = false;
+      const result = await work({
+        ...transaction,
+        describe: (details) => void Object.assign(row, details),
+        omit() {
+          isOmitted = true;
+        },
+      });
+      if (!isOmitted) await transaction.audit(row);
+      return result;
+    });
+  }
+
+  /** Adds to the audit log something that is done outside the database, such as a backup. */
+  audit(actor: Actor, event: AuditEvent): Promise<void> {
+    return this.write(actor, ({ audit }) => audit(event));
   }
 
   /** A transaction on what is never cached, such as jobs. */
@@ -98,7 +131,9 @@ export class Store {
       if (step > 0) await this.driver.announce?.(db, revision);
       const seal: Transaction["seal"] = (table, rowId, value) =>
         this.keyring.seal(current_key_id, placeOf(table, rowId), value);
-      return { revision, result: await work({ db, seal }) };
+      const audit: Transaction["audit"] = async (event) =>
+        appendToAudit(db, { ...event, by: event.by ?? (await authorOf(db, actor)) });
+      return { revision, result: await work({ db, seal, audit }) };
     });
     this.driver.committed(revision);
     return result;

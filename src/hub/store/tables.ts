@@ -106,6 +106,18 @@ export interface Tables {
   };
   /** `target_id` is a server's or an agent's. */
   user_connections: { target_id: string; user_id: string; connection_id: string };
+  audit: {
+    /** Orders the rows of one millisecond. */
+    position: number;
+    at: string;
+    user_name: string | null;
+    token: string | null;
+    action: string;
+    target: string;
+    folder_key: string | null;
+    fields: string;
+    detail: string | null;
+  };
   calls: {
     at: string;
     user_id: string;

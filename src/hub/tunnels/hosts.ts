@@ -51,8 +51,12 @@ export async function openHostedChild(hub: Hub, server: Hosted): Promise<Running
 
 /** Whoever hosts a server sees its calls, so nobody takes over another's: not even an admin, without deleting it. */
 function registerHost(store: Store, caller: Caller, { id, slug }: Hosted): Promise<string> {
-  return store.change(caller, async ({ db, seal }) => {
-    const row = await db.selectFrom("servers").select(["id", "sealed"]).where("id", "=", id).executeTakeFirst();
+  return store.change(caller, { action: "server.host", target: slug }, async ({ db, seal, describe }) => {
+    const row = await db
+      .selectFrom("servers")
+      .select(["id", "sealed", "folder_key"])
+      .where("id", "=", id)
+      .executeTakeFirst();
     if (!row) throw new Failure("not_found", `The server '${slug}' has been deleted.`);
     const { owner = { id: caller.userId, name: caller.userName } } = await store.unseal<Hosting>("servers", row);
     if (owner.id !== caller.userId) {
@@ -60,6 +64,7 @@ function registerHost(store: Store, caller: Caller, { id, slug }: Hosted): Promi
         instructions: `Host under another slug, or free this one with 'uip agenthub mcp delete ${slug}'.`,
       });
     }
+    describe({ folderKey: row.folder_key });
     const connection = crypto.randomUUID();
     const sealed = await seal("servers", id, { owner, connection } satisfies Hosting);
     await db.updateTable("servers").set({ sealed, etag: crypto.randomUUID() }).where("id", "=", id).execute();

@@ -9,7 +9,7 @@ import { findServer } from "../../../src/hub/registry/servers.ts";
 import { replaceTools } from "../../../src/hub/registry/tools.ts";
 import { system } from "../../../src/hub/store/store.ts";
 import { now } from "../../../src/hub/store/tables.ts";
-import { onEachDatabase } from "../../support/hubs.ts";
+import { anyChange, onEachDatabase } from "../../support/hubs.ts";
 
 // Nothing connects to it: a server is only registered.
 const docs = { name: "Docs", uri: "http://127.0.0.1:1/mcp", headers: { "X-Api-Key": "hunter2" } };
@@ -103,7 +103,7 @@ onEachDatabase((newSite) => {
     const { id } = await send(remote.create, { folderKey, body: docs });
     const store = async (names: string[]) => {
       const drafts = names.map((name) => ({ definition: { name, inputSchema: { type: "object" } } }));
-      await hub.store.change(system, ({ db }) => replaceTools(db, id, drafts));
+      await hub.store.change(system, anyChange, ({ db }) => replaceTools(db, id, drafts));
       return send(toolRoutes.list, { folderKey, params });
     };
     const endless = Buffer.from(crypto.getRandomValues(new Uint8Array(6000))).toString("base64");

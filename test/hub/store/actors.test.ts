@@ -2,7 +2,7 @@ import { expect, spyOn, test } from "bun:test";
 import { folderRoutes } from "../../../src/api/routes/folders.ts";
 import { tokenRoutes, userRoutes } from "../../../src/api/routes/users.ts";
 import { callerWithToken } from "../../../src/hub/access/tokens.ts";
-import { onEachDatabase } from "../../support/hubs.ts";
+import { anyChange, onEachDatabase } from "../../support/hubs.ts";
 import { failureOf } from "../../support/members.ts";
 
 onEachDatabase((newSite) => {
@@ -31,8 +31,9 @@ onEachDatabase((newSite) => {
       if (role === "admin") caller.require("administer");
       else caller.requireIn(role === "user" ? "use" : "edit", folderKey);
       await meanwhile(name);
-      for (const transact of ["change", "write"] as const) {
-        const stored = hub.store[transact](caller, async () => "stored");
+      const work = async () => "stored";
+      for (const transact of [() => hub.store.change(caller, anyChange, work), () => hub.store.write(caller, work)]) {
+        const stored = transact();
         expect(outcome === "stored" ? await stored : (await failureOf(stored)).code, name).toBe(outcome);
       }
     }

@@ -14,7 +14,7 @@ import { registerReplica } from "../../../src/hub/replicas/records.ts";
 import { parseDatabaseUrl } from "../../../src/hub/store/postgres.ts";
 import { system } from "../../../src/hub/store/store.ts";
 import { RawClient } from "../../support/gateway.ts";
-import { hubKey, Site, withPostgres } from "../../support/hubs.ts";
+import { anyChange, hubKey, Site, withPostgres } from "../../support/hubs.ts";
 import { reservePort } from "../../support/ports.ts";
 import { hasPgBouncer, Postgres, query } from "../../support/postgres.ts";
 import { until } from "../../support/until.ts";
@@ -76,7 +76,7 @@ withPostgres("PostgreSQL", (postgres) => {
     await using site = await newSite();
     const { store } = (await site.open()).hub;
     for (const mishap of ["select 1 / 0", "select pg_terminate_backend(pg_backend_pid())"]) {
-      const heedless = store.change(system, async ({ db }) => {
+      const heedless = store.change(system, anyChange, async ({ db }) => {
         await db.insertInto("users").values(ana).execute();
         await sql
           .raw(mishap)
@@ -95,7 +95,7 @@ withPostgres("PostgreSQL", (postgres) => {
     const { store } = (await site.open()).hub;
     const settings = sql`select current_setting('synchronous_commit') as commits, current_setting('transaction_isolation') as reads`;
     expect((await settings.execute(store.db)).rows).toEqual([{ commits: "off", reads: "serializable" }]);
-    expect((await store.change(system, ({ db }) => settings.execute(db))).rows).toEqual([
+    expect((await store.change(system, anyChange, ({ db }) => settings.execute(db))).rows).toEqual([
       { commits: "on", reads: "read committed" },
     ]);
   });
@@ -105,7 +105,7 @@ withPostgres("PostgreSQL", (postgres) => {
     const { store } = (await site.open()).hub;
     const hang = Promise.withResolvers<void>();
     const writes = [1, 2, 3, 4].map(() =>
-      store.change(system, async ({ db }) => {
+      store.change(system, anyChange, async ({ db }) => {
         await hang.promise;
         return (await sql`select current_setting('idle_in_transaction_session_timeout') as limit`.execute(db)).rows;
       }),
@@ -137,7 +137,7 @@ withPostgres("PostgreSQL", (postgres) => {
       );
       expect(await other.send(userRoutes.list, {})).toHaveLength(21);
       const before = other.hub.store.revision();
-      await one.hub.store.change(system, async () => {});
+      await one.hub.store.change(system, anyChange, async () => {});
       await until(() => other.hub.store.revision() > before);
     },
   );
@@ -180,10 +180,10 @@ withPostgres("PostgreSQL", (postgres) => {
     await using listener = new Bun.SQL(site.databaseUrl ?? "");
     const heard: string[] = [];
     await listener.listen("uip_revision", (revision) => heard.push(revision));
-    await store.change(system, () => Promise.reject(new Error("rolled back"))).catch(() => {});
+    await store.change(system, anyChange, () => Promise.reject(new Error("rolled back"))).catch(() => {});
     await store.write(system, async () => {});
-    await store.change(system, async () => {});
-    await store.change(system, async () => {});
+    await store.change(system, anyChange, async () => {});
+    await store.change(system, anyChange, async () => {});
     await until(() => heard.includes("2"));
     expect(heard).toEqual(["1", "2"]);
   });
@@ -191,7 +191,7 @@ withPostgres("PostgreSQL", (postgres) => {
   test("a revision that nobody announced is noticed, even an earlier one, as after a restore", async () => {
     await using site = await newSite();
     const { store } = (await site.open()).hub;
-    await store.change(system, async () => {});
+    await store.change(system, anyChange, async () => {});
     await store.driver.catchUp?.();
     const before = store.revision();
     await query(site.databaseUrl ?? "", "update hub set revision = 0");

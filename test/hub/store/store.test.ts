@@ -10,7 +10,7 @@ import { registerReplica } from "../../../src/hub/replicas/records.ts";
 import { Keyring } from "../../../src/hub/store/keyring.ts";
 import { migrate } from "../../../src/hub/store/migrate.ts";
 import { system } from "../../../src/hub/store/store.ts";
-import { hubKey, onEachDatabase, ownerOf } from "../../support/hubs.ts";
+import { anyChange, hubKey, onEachDatabase, ownerOf } from "../../support/hubs.ts";
 import { failureOf } from "../../support/members.ts";
 import { until } from "../../support/until.ts";
 
@@ -35,10 +35,10 @@ onEachDatabase((newSite) => {
 
     await hub.store.write(system, async () => {});
     expect(await load()).toBe(1);
-    await hub.store.change(system, async () => {});
+    await hub.store.change(system, anyChange, async () => {});
     const afterOwn = await load();
     expect(afterOwn).toBe(2);
-    await other.hub.store.change(system, async () => {});
+    await other.hub.store.change(system, anyChange, async () => {});
     await until(async () => (await load()) > afterOwn);
   });
 
@@ -53,7 +53,7 @@ onEachDatabase((newSite) => {
   test("a transaction that fails leaves nothing, not even a new revision", async () => {
     await using site = await newSite();
     const { hub } = await site.open();
-    const failing = hub.store.change(system, async ({ db }) => {
+    const failing = hub.store.change(system, anyChange, async ({ db }) => {
       await db.insertInto("users").values(user("ana")).execute();
       throw new Error("changed my mind");
     });
@@ -67,7 +67,7 @@ onEachDatabase((newSite) => {
     const { store } = (await site.open()).hub;
     await store.driver.catchUp?.();
     const before = store.revision();
-    expect(await store.change(system, async () => store.revision())).toBe(before);
+    expect(await store.change(system, anyChange, async () => store.revision())).toBe(before);
     expect(store.revision()).toBeGreaterThan(before);
   });
 
@@ -88,7 +88,7 @@ onEachDatabase((newSite) => {
       .updateTable("hub")
       .set({ revision: 2 ** 31 - 1 })
       .execute();
-    await store.change(system, async () => {});
+    await store.change(system, anyChange, async () => {});
     const { rows } = await sql`select count(*) as n, sum(revision) as total, max(revision) as last from hub`.execute(
       store.db,
     );

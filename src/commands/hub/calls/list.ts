@@ -3,8 +3,7 @@ import { defineCommand } from "../../../cli/command.ts";
 import { pageFlags } from "../../../cli/paging.ts";
 import { connect } from "../../scope/connect.ts";
 import { folderChoiceIn, folderFlags, folderKeyOf } from "../../scope/folder.ts";
-
-const unitMs = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+import { periodFlags, timeOf } from "../period.ts";
 
 export default defineCommand({
   meta: {
@@ -20,8 +19,7 @@ export default defineCommand({
     tool: { type: "string", valueHint: "name", description: "Only calls of this tool" },
     user: { type: "string", valueHint: "name", description: "Only this user's" },
     outcome: { type: "enum", options: callOutcomes, description: "Only calls that ended so" },
-    since: { type: "string", valueHint: "time", description: "From an ISO time, or from 30m, 12h or 7d ago" },
-    until: { type: "string", valueHint: "time", description: "Up to such a time" },
+    ...periodFlags,
     ...pageFlags,
     ...folderFlags,
   },
@@ -40,8 +38,3 @@ export default defineCommand({
     };
   },
 });
-
-function timeOf(given: string | undefined): string | undefined {
-  const [, amount, unit] = /^(\d{1,6})([smhd])$/.exec(given ?? "") ?? [];
-  return unit ? new Date(Date.now() - Number(amount) * unitMs[unit as keyof typeof unitMs]).toISOString() : given;
-}

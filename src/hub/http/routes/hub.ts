@@ -28,7 +28,12 @@ export const hubHandlers: Handlers<typeof hubRoutes> = {
     return settings(store);
   },
 
-  backup: ({ store, caller, body }) => backUp(store, caller.shell?.cwd, body),
+  async backup({ store, caller, body }) {
+    const backup = await backUp(store, caller.shell?.cwd, body);
+    const detail = `to ${backup.directory}${body.withKey ? ", with the key" : ""}`;
+    await store.audit(caller, { action: "hub.backup", target: "hub", detail });
+    return backup;
+  },
 
   rotateKey: ({ store, caller }) => rotateKey(store, caller),
 };

@@ -47,7 +47,9 @@ export const jobs: Handlers<typeof jobRoutes> = {
         instructions: "See 'uip or processes list'.",
       });
     }
-    return { value: [toJob(await startProcess(hub, caller, process, InputArguments ?? "{}"))] };
+    const job = await startProcess(hub, caller, process, InputArguments ?? "{}");
+    await hub.store.audit(caller, { action: "job.start", target: job.id, folderKey: folder().id, detail: job.name });
+    return { value: [toJob(job)] };
   },
 
   async stop({ hub, caller, folder, body }) {
@@ -66,7 +68,10 @@ export const jobs: Handlers<typeof jobRoutes> = {
       if (!caller.mayActFor(job.started_by)) caller.requireIn("supervise", folder().id);
       ids.push(job.id);
     }
-    for (const id of ids) await hub.service(Jobs).stop(id);
+    for (const id of ids) {
+      await hub.store.audit(caller, { action: "job.stop", target: id, folderKey: folder().id });
+      await hub.service(Jobs).stop(id);
+    }
   },
 };
 

@@ -9,6 +9,10 @@ export const second = [
   bindSealedValuesToTables,
   "alter table servers add column tool_filter text",
   "create index calls_by_user on calls (user_id, at)",
+  `create table audit (position bigint primary key, at text not null, user_name text, token text, action text not null,
+    target text not null, folder_key text, fields text not null, detail text)`,
+  "create index audit_by_time on audit (at, position)",
+  "create index audit_by_action on audit (action, at)",
 ];
 
 /** Format 1 bound a value to its row's id alone, so it would also open in another table's row of that id. */
