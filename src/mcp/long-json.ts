@@ -12,6 +12,10 @@ const pieceLength = 128 * 1024;
 const maxValues = 250_000;
 const maxMembers = 10_000;
 
+/** Left to itself, the collector lets hundreds of megabytes of long messages pile up. */
+const collectEvery = 24 * 2 ** 20;
+let sinceCollection = 0;
+
 const plainCharacters = /[ !#-[\]-\uffff]{0,65536}/y;
 const escapeSequence = /\\(?:["\\/bfnrt]|u[\da-fA-F]{4})/y;
 const scalar = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null/y;
@@ -27,6 +31,12 @@ export interface LongJsonRules {
 
 /** Throws a Failure if the text is not JSON, or is past a limit. */
 export async function parseLongJson(text: string, rules: LongJsonRules): Promise<Json> {
+  sinceCollection += text.length;
+  if (sinceCollection >= collectEvery) {
+    sinceCollection = 0;
+    await nextTurn();
+    Bun.gc(true);
+  }
   const parser = new Parser(await onOneLine(text), rules);
   do await nextTurn();
   while (!parser.advance());

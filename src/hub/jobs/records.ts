@@ -1,4 +1,5 @@
 import type { JobState } from "../../api/routes/jobs.ts";
+import { nextTurn } from "../../children/turns.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { Shares } from "../../mcp/shares.ts";
 import type { CallerId } from "../access/caller.ts";
@@ -27,7 +28,10 @@ export const stoppedOnRequest: JobEnd = { state: "Stopped", info: "It was stoppe
 export const leaseMs = 10_000;
 export const keptMs = 30 * 24 * 3_600_000;
 
+// Hundreds of jobs may start, renew or end at once, so each of those writes waits for its own turn of the event loop.
+
 export async function recordJob(store: Store, starter: Actor & CallerId, job: NewJob, input?: string): Promise<JobRow> {
+  await nextTurn();
   const { maxChildren } = await settings(store);
   return store.write(starter, async ({ db, seal }) => {
     await forgetOldJobs(db);
@@ -89,7 +93,8 @@ async function forgetOldJobs(db: Db): Promise<void> {
 }
 
 /** Does nothing if the job has already ended. */
-export function endJob(store: Store, id: string, { state, ...data }: JobEnd): Promise<void> {
+export async function endJob(store: Store, id: string, { state, ...data }: JobEnd): Promise<void> {
+  await nextTurn();
   return store.write(system, async ({ db, seal }) => {
     const row = await db
       .selectFrom("jobs")
@@ -105,6 +110,7 @@ export function endJob(store: Store, id: string, { state, ...data }: JobEnd): Pr
 
 /** Takes a pending job. Undefined if it was stopped first, or another runner has it. */
 export async function claimJob(store: Store, id: string): Promise<JobRow | undefined> {
+  await nextTurn();
   const claimed = { state: "Running", started_at: now(), lease_until: now(leaseMs) };
   const row = await store.db
     .updateTable("jobs")
@@ -118,6 +124,7 @@ export async function claimJob(store: Store, id: string): Promise<JobRow | undef
 
 /** False if the job has been told to stop, or has ended. */
 export async function renewLease(store: Store, id: string): Promise<boolean> {
+  await nextTurn();
   const { db } = store;
   const row = await db.selectFrom("jobs").select(["state", "lease_until"]).where("id", "=", id).executeTakeFirst();
   if (row && row.lease_until < now(leaseMs * 0.8))
