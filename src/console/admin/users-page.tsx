@@ -37,7 +37,7 @@ const columns: Column<User>[] = [
     cell: ({ name }) => (
       <RemoveButton
         name={name}
-        consequence="Their tokens stop working at once, and their sessions and children end."
+        consequence="Their tokens stop working at once, and their sessions and children end. Their working directories are erased."
         remove={() => send(userRoutes.delete, { params: { name } })}
       />
     ),

@@ -103,7 +103,7 @@ function Actions({ server, canRefresh }: { server: Server; canRefresh: boolean }
       <RemoveButton
         showsText
         name={server.name}
-        consequence="Its URL stops working, and its settings and secrets are erased."
+        consequence="Its URL stops working, and its settings, secrets and working directories are erased."
         remove={() => removeServer(server)}
       />
       {type.refresh === "job" && <Button onClick={() => restartServer(server)}>Restart</Button>}

@@ -51,6 +51,8 @@ test("what only a hub knows, or a tenant would misread, is refused before anythi
     [command, "--pin-tools"],
     [command, "--isolation shared"],
     [command, "--cwd /srv"],
+    [command, "--allow-read /srv"],
+    [command, "--unconfined"],
     [swagger, "--base-url https://b.test"],
     [swagger, "--filter tag:a"],
   ]) {

@@ -57,6 +57,19 @@ inBrowser("the form of each server type", (open) => {
     await sees(panel, "starts afresh");
   });
 
+  test("Command: its limits are set in the form, and shown in its details", async () => {
+    const { panel } = await add("Command", "limited", async (form) => {
+      await form.getByRole("textbox", { name: "Command" }).fill("/bin/true");
+      await form.getByText("Advanced").click();
+      await field(form, "May read").fill("/usr/share\n/var\n");
+      await field(form, "No network").check();
+    });
+    const saved = await machine.data("agenthub mcp get limited");
+    expect(saved).toMatchObject({ allowRead: ["/usr/share", "/var"], noNetwork: true, confined: true });
+    await panel.getByText("Details", { exact: true }).click();
+    await sees(panel, "/usr/share");
+  });
+
   test("Command: pasted lines are not run together", async () => {
     const key = "-----BEGIN-----\nabc\n-----END-----\n";
     await add("Command", "pasted", async (form) => {
