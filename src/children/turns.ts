@@ -28,7 +28,8 @@ export class Pace {
       this.#windowStart = since;
       this.#busyMs = 0;
     }
-    this.#busyMs += performance.now() - since;
+    // One slow piece may only mean that the system ran something else meanwhile.
+    this.#busyMs += Math.min(performance.now() - since, turnMs / 4);
     if (this.#busyMs < turnMs) return false;
     this.#busyMs = 0;
     return true;

@@ -124,15 +124,16 @@ export async function claimJob(store: Store, id: string): Promise<JobRow | undef
 
 /** False if the job has been told to stop, or has ended. */
 export async function renewLease(store: Store, id: string): Promise<boolean> {
-  await nextTurn();
   const { db } = store;
   const row = await db.selectFrom("jobs").select(["state", "lease_until"]).where("id", "=", id).executeTakeFirst();
-  if (row && row.lease_until < now(leaseMs * 0.8))
+  if (row && row.lease_until < now(leaseMs * 0.8)) {
+    await nextTurn();
     await db
       .updateTable("jobs")
       .set({ lease_until: now(leaseMs) })
       .where("id", "=", id)
       .execute();
+  }
   return row?.state === "Running" || row?.state === "Pending";
 }
 

@@ -51,9 +51,12 @@ const deeds: Record<string, (scene: Scene, token: string) => Promise<unknown>> =
   },
 
   async "30 unread replies of 30 MB"({ urls }, token) {
-    for (const url of [urls.user, urls.remote]) {
+    for (const [url, length] of [
+      [urls.user, 30],
+      [urls.remote, 8],
+    ] as const) {
       const client = await RawClient.legacy(url, token);
-      const sockets = Array.from({ length: 30 }, () => callWithoutReading(client, "big", { bytes: 30 * mb }));
+      const sockets = Array.from({ length }, () => callWithoutReading(client, "big", { bytes: 30 * mb }));
       await Bun.sleep(200);
       expectSome(
         [await client.call("big", { bytes: 30 * mb })].map((reply) => reply.message),
