@@ -17,7 +17,8 @@ type Person = (typeof people)[number];
 const policy: Record<string, string> = {
   outsider: `
     folders.navigate folders.listForCurrentUser folders.list platform.services platform.tools
-    tokens.list tokens.create tokens.rotate tokens.revoke removals.token hub.me console.createLink`,
+    tokens.list tokens.create tokens.rotate tokens.revoke removals.token hub.me console.createLink
+    consent.read consent.answer`,
   user: `
     servers.list servers.get tools.list tools.get agents.list agents.get folders.get processes.list processes.search
     jobs.list jobs.get jobs.start jobs.stop gateway.calls gateway.callSummary

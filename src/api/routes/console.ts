@@ -9,6 +9,9 @@ export const sessionFile = "session";
 /** A sign-in link holds its token under this name in the fragment, which no log or Referer sees. */
 export const linkParameter = "sign-in";
 
+/** The page that asks whether an MCP client may act for the person who is signed in. */
+export const consentPage = "consent";
+
 export const proofHeader = "x-uip-session";
 
 export interface ConsoleSession {

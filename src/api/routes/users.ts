@@ -23,6 +23,10 @@ export interface Token {
   madeWith?: string;
   /** Whether the request came with it, or from a console session that it opened. */
   isCurrent?: boolean;
+  /** In words, the one URL that it is limited to. */
+  goodFor?: string;
+  /** For the grant of an MCP client that signed in through the browser. */
+  client?: { redirectUri: string; metadataUrl?: string };
 }
 
 /** Two names that look alike must be one name, so spaces are tidied and invisible characters refused. */
@@ -90,6 +94,8 @@ export const tokenRoutes = defineRoutes({
     body: fields({
       name,
       ...whose,
+      /** Limits it to one MCP URL, or to `/metrics`. */
+      only: v.optional(v.union([v.literal("metrics"), fields({ folderKey: guid, slug: text(1, 200) })])),
       expiresIn: v.optional(
         v.pipe(v.string(), v.regex(/^(?:[1-9]\d{0,4}[smhd]|never)$/, "must be like 90d, 12h, 30m or never.")),
       ),

@@ -35,6 +35,8 @@ export interface App {
   section(fileName: string, config: Fields): string[];
   /** The entry of a server on stdio. */
   entry(launch: Launch, fileName: string): Fields;
+  /** The entry of a server at a URL. Absent if its config cannot hold one. */
+  remoteEntry?(url: string): Fields;
   /** Fields that an entry needs, and that are the user's to change. */
   defaults?: Fields;
 }
@@ -48,6 +50,8 @@ interface Computer {
 const mcpServers: App["section"] = (_, config) => (isBareSection(config) ? [] : ["mcpServers"]);
 const untyped: App["entry"] = (launch) => ({ ...launch });
 const typed: App["entry"] = (launch) => ({ type: "stdio", ...launch });
+const typedUrl: App["remoteEntry"] = (url) => ({ type: "http", url });
+const bareUrl: App["remoteEntry"] = (url) => ({ url });
 
 export const apps: Record<AppName, App> = {
   "claude-desktop": {
@@ -59,18 +63,21 @@ export const apps: Record<AppName, App> = {
   },
   "claude-code": {
     title: "Claude Code",
+    remoteEntry: typedUrl,
     section: mcpServers,
     entry: typed,
     configFile: ({ home, env }) => join(env.CLAUDE_CONFIG_DIR || home, ".claude.json"),
   },
   cursor: {
     title: "Cursor",
+    remoteEntry: bareUrl,
     section: mcpServers,
     entry: typed,
     configFile: ({ home }) => join(home, ".cursor", "mcp.json"),
   },
   vscode: {
     title: "VS Code",
+    remoteEntry: typedUrl,
     section(fileName, config) {
       // VS Code shares these two with other clients.
       if (fileName === ".mcp.json" || fileName === "mcp-config.json") return mcpServers(fileName, config);
@@ -81,18 +88,21 @@ export const apps: Record<AppName, App> = {
   },
   codex: {
     title: "Codex",
+    remoteEntry: bareUrl,
     section: () => ["mcp_servers"],
     entry: untyped,
     configFile: ({ home, env }) => join(env.CODEX_HOME || join(home, ".codex"), "config.toml"),
   },
   gemini: {
     title: "Gemini CLI",
+    remoteEntry: typedUrl,
     section: () => ["mcpServers"],
     entry: untyped,
     configFile: ({ home, env }) => join(env.GEMINI_CLI_HOME || home, ".gemini", "settings.json"),
   },
   copilot: {
     title: "Copilot CLI",
+    remoteEntry: typedUrl,
     section: mcpServers,
     // Claude Code also reads .mcp.json, and knows only "stdio".
     entry: (launch, fileName) => ({ type: fileName === ".mcp.json" ? "stdio" : "local", ...launch }),
@@ -101,6 +111,7 @@ export const apps: Record<AppName, App> = {
   },
   opencode: {
     title: "opencode",
+    remoteEntry: (url) => ({ type: "remote", url }),
     // Version 2 has a level more.
     section: (_, { mcp }) => (isRecord(mcp) && mcp.servers && !isEntry(mcp.servers) ? ["mcp", "servers"] : ["mcp"]),
     entry: ({ command, args, env }) => ({ type: "local", command: [command, ...args], environment: env }),
@@ -111,6 +122,7 @@ export const apps: Record<AppName, App> = {
   },
   windsurf: {
     title: "Windsurf",
+    remoteEntry: (serverUrl) => ({ serverUrl }),
     section: mcpServers,
     entry: untyped,
     configFile(computer) {
@@ -122,6 +134,7 @@ export const apps: Record<AppName, App> = {
   },
   zed: {
     title: "Zed",
+    remoteEntry: bareUrl,
     section: () => ["context_servers"],
     entry: untyped,
     configFile(computer) {

@@ -30,6 +30,8 @@ const addressFields = ["url", "httpUrl", "serverUrl", "type", "transport"];
 /** Some clients refuse these in an entry that has a command. */
 const remoteFields =
   /^(headers|headersHelper|(env_)?http_headers(_helper)?|bearer_token(_env_var)?|auth|oauth\w*|scopes)$/;
+/** These say how to start a program, so a URL replaces them. */
+const launchFields = ["command", "args", "cwd", "env", "environment", "env_vars", "envFile"];
 const folderVariable = /^UIPATH_FOLDER_(KEY|PATH)$/;
 
 export function readOrBlank(path: string): Promise<Config> {
@@ -75,6 +77,7 @@ function merge(
   entry: Record<string, unknown>,
   defaults: App["defaults"] = {},
 ): { edits: Edit[]; kept: string[]; removed: string[] } {
+  const isUrl = !("command" in entry);
   const edits: Edit[] = [];
   const kept: string[] = [];
   const removed: string[] = [];
@@ -98,11 +101,18 @@ function merge(
   for (const [field, value] of Object.entries(defaults)) if (!(field in old)) edits.push({ at: [field], value });
   for (const field of Object.keys(old).filter((other) => !(other in entry))) {
     const isRemote = remoteFields.test(field);
-    if (isRemote) removed.push(field);
-    if (isRemote || (addressFields.includes(field) && old[field] !== "stdio")) edits.push({ at: [field] });
+    const isLaunch = isUrl && launchFields.includes(field);
+    const isAddress = addressFields.includes(field) && (isUrl || old[field] !== "stdio");
+    if (isRemote || (isLaunch && holdsOwnVariables(field, old[field]))) removed.push(field);
+    if (isRemote || isLaunch || isAddress) edits.push({ at: [field] });
     else kept.push(field);
   }
   // Zed once kept a server's variables inside its command.
   if (isRecord(old.command) && old.command.env) removed.push("command.env");
   return { edits, kept, removed };
+}
+
+/** Whether a field has variables besides the one that `install` itself sets. */
+function holdsOwnVariables(field: string, value: unknown): boolean {
+  return field.startsWith("env") && (!isRecord(value) || Object.keys(value).some((name) => name !== "UIP_HOME"));
 }

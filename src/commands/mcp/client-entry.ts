@@ -2,7 +2,7 @@ import { basename, resolve } from "node:path";
 import type { Flags, FlagValues } from "../../api/flags.ts";
 import type { Outcome } from "../../cli/command.ts";
 import { requireYes, yesFlag } from "../../cli/confirm.ts";
-import { appNames, apps, thisComputer } from "../../client/desktop/apps.ts";
+import { type App, appNames, apps, thisComputer } from "../../client/desktop/apps.ts";
 import { usesEnvironment } from "../../client/logins.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { uipHome } from "../../files/home.ts";
@@ -13,32 +13,30 @@ export const installFlags = {
   name: { type: "string", description: "What the client calls the server" },
   "config-file": { type: "string", valueHint: "path", description: "Edit this file, not the client's user config" },
   force: { type: "boolean", description: "Replace how an entry of the same name starts, and keep the rest of it" },
-  yes: { ...yesFlag.yes, description: "Confirm that --force removes a remote entry's headers and OAuth settings" },
+  yes: { ...yesFlag.yes, description: "Confirm that --force removes an entry's headers, OAuth settings or variables" },
   print: { type: "boolean", description: "Show the entry, and change nothing" },
 } as const satisfies Flags;
 
-interface Installation {
-  defaultName: string;
+interface Launched {
   /** What follows `uip`. */
   words: string[];
   profile: string;
   env?: Record<string, string | undefined>;
 }
 
-/** Adds uip to an MCP client's config. The client lacks the shell's PATH and variables, so the entry is explicit. */
-export async function install(
-  flags: FlagValues<typeof installFlags>,
-  { defaultName, words, profile, env }: Installation,
-): Promise<Outcome> {
+type Installation = { defaultName: string } & (Launched | { url: string });
+
+/** Adds uip, or a server's URL, to an MCP client's config. */
+export async function install(flags: FlagValues<typeof installFlags>, installation: Installation): Promise<Outcome> {
   const app = apps[flags.client];
   const { title, defaults } = app;
-  const { name = defaultName, force = false } = flags;
+  const { name = installation.defaultName, force = false } = flags;
   if (name.trim() === "") {
     throw new Failure("invalid_argument", "--name is empty.", { instructions: "Give it a name, or leave it out." });
   }
   const path = resolve(flags["config-file"] ?? app.configFile(thisComputer()));
-  const [command, ...args] = [...selfCommand(), ...words, "--profile", profile];
-  const entry = app.entry({ command, args, env: { UIP_HOME: uipHome(), ...env } }, basename(path));
+  const { entry, notes } =
+    "url" in installation ? urlEntry(app, installation.url) : launchEntry(app, installation, path);
 
   const { putEntry, readOrBlank } = await import("../../client/desktop/put-entry.ts");
   // --print is the way out when a file cannot be read.
@@ -61,9 +59,7 @@ export async function install(
   const config = [...section, name].reduceRight<object>((inner, key) => ({ [key]: inner }), { ...entry, ...defaults });
   const steps = [
     flags.print ? `Merge 'config' into ${path}, and restart ${title}.` : `Restart ${title} to load '${name}'.`,
-    usesEnvironment(profile) &&
-      `${title} will not have the login in this shell's variables: save one with 'uip login'.`,
-    process.env.UIP_HUB_KEY && `UIP_HUB_KEY is a secret and was left out: ${title} must get it from its environment.`,
+    ...notes,
   ];
   return {
     data: {
@@ -76,4 +72,32 @@ export async function install(
     instructions: steps.filter(Boolean).join(" "),
     verbatim: ["config"],
   };
+}
+
+interface Entry {
+  entry: Record<string, unknown>;
+  /** What the user should know of it. */
+  notes: unknown[];
+}
+
+/** The client lacks the shell's PATH and variables, so the entry is explicit. */
+function launchEntry(app: App, { words, profile, env }: Launched, path: string): Entry {
+  const { title } = app;
+  const [command, ...args] = [...selfCommand(), ...words, "--profile", profile];
+  return {
+    entry: app.entry({ command, args, env: { UIP_HOME: uipHome(), ...env } }, basename(path)),
+    notes: [
+      usesEnvironment(profile) &&
+        `${title} will not have the login in this shell's variables: save one with 'uip login'.`,
+      process.env.UIP_HUB_KEY && `UIP_HUB_KEY is a secret and was left out: ${title} must get it from its environment.`,
+    ],
+  };
+}
+
+function urlEntry({ title, remoteEntry }: App, url: string): Entry {
+  if (remoteEntry)
+    return { entry: remoteEntry(url), notes: ["It signs in through the browser, while the hub serves."] };
+  throw new Failure("not_supported", `${title}'s config file cannot hold a URL.`, {
+    instructions: `Leave --url out or, if the hub is on the internet, add ${url} as a custom connector in its settings.`,
+  });
 }

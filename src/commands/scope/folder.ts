@@ -55,7 +55,7 @@ export async function folderKeyOf(client: Client, choice: FolderChoice): Promise
   return "key" in choice ? choice.key : (await findFolderByPath(client, choice.path)).Key;
 }
 
-function requireFolderChoice({ args, profile }: Invocation<FolderArgs>): FolderChoice {
+export function requireFolderChoice({ args, profile }: Invocation<FolderArgs>): FolderChoice {
   const flagged = folderChoiceIn(args["folder-key"], args["folder-path"]);
   if (flagged) return flagged;
   const saved = usesEnvironment(profile) ? undefined : requireLogin(profile).folder;

@@ -1,7 +1,8 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
-import { linkParameter } from "../../api/routes/console.ts";
+import { consentPage, linkParameter } from "../../api/routes/console.ts";
 import type { Failure } from "../../diagnostics/failure.ts";
+import { ConsentPage } from "../clients/consent-page.tsx";
 import { asFailure } from "../data/http.ts";
 import { session, signIn } from "../data/session.ts";
 import { useStore } from "../data/store.ts";
@@ -16,7 +17,9 @@ export function App(): VNode | null {
   const current = useStore(session);
   const hasModal = useStore(modals).length > 0;
   const link = useSignInLink();
+  const { page } = useView();
   if (link.isPending) return null;
+  if (current && page === consentPage) return <ConsentPage key={current.proof} />;
   return (
     <>
       {current ? <SignedIn key={current.proof} /> : <SignIn linkFailure={link.failure} />}

@@ -3,6 +3,7 @@ import type { Role } from "../../api/routes/users.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import type { Actor, Db, Store } from "../store/store.ts";
 import { type FolderPermission, type HubPermission, includesRole, inFolder } from "./permissions.ts";
+import { type Audience, addressInScope, scopeOf } from "./scope.ts";
 import type { Shell } from "./shell.ts";
 
 /** Enough to find a caller again. */
@@ -18,6 +19,9 @@ interface Account extends CallerId {
   /** By folder key. */
   roles: ReadonlyMap<string, Role>;
   expiresAt?: number;
+  /** The one URL that the token is good for. `isAdmin` and `roles` then hold only what that URL needs. */
+  scope?: string;
+  readsMetrics: boolean;
 }
 
 /** No folder has this key, so only an admin has a role there. */
@@ -61,6 +65,7 @@ export class Caller implements CallerId, Actor {
   may(permission: HubPermission): boolean;
   may(permission: FolderPermission, folderKey: string): boolean;
   may(permission: HubPermission | FolderPermission, folderKey?: string): boolean {
+    if (permission === "readMetrics") return this.#account.readsMetrics;
     const [place, needed] =
       folderKey === undefined ? [wholeHub, "admin" as const] : [folderKey, inFolder[permission as FolderPermission]];
     if (!includesRole(this.roleIn(place), needed)) return false;
@@ -97,6 +102,13 @@ export class Caller implements CallerId, Actor {
     });
   }
 
+  /** Throws unless the caller's token is good there. With no audience, only a token that has no scope is. */
+  requireAudience(audience?: Audience): void {
+    const { scope } = this.#account;
+    if (scope === undefined || (audience && scope === scopeOf(audience))) return;
+    throw unauthenticated(`The token is good only for ${scope === "metrics" ? "/metrics" : "one MCP URL"}, not here.`);
+  }
+
   /** Throws if the caller has since lost a permission that `may` said they had. */
   async confirm(db: Db): Promise<void> {
     const current = await readCaller(db, this);
@@ -125,18 +137,33 @@ export async function requireCaller(store: Store, callerId: CallerId): Promise<C
 export async function readCaller(db: Db, { userId, tokenId }: CallerId): Promise<Caller | undefined> {
   const user = await db.selectFrom("users").selectAll().where("id", "=", userId).executeTakeFirst();
   const token = tokenId
-    ? await db.selectFrom("tokens").select("expires_at").where("id", "=", tokenId).executeTakeFirst()
-    : { expires_at: null };
+    ? await db.selectFrom("tokens").select(["expires_at", "scope"]).where("id", "=", tokenId).executeTakeFirst()
+    : { expires_at: null, scope: null };
   if (!user || !token) return undefined;
   const grants = user.is_admin ? [] : await db.selectFrom("grants").selectAll().where("user_id", "=", userId).execute();
-  return new Caller({
+  const account: Account = {
     userId,
     tokenId,
     userName: user.name,
     isAdmin: user.is_admin === 1,
     roles: new Map(grants.map((grant) => [grant.folder_key, grant.role])),
     expiresAt: token.expires_at === null ? undefined : Date.parse(token.expires_at),
-  });
+    readsMetrics: user.is_admin === 1,
+  };
+  return new Caller(token.scope === null ? account : withinScope(account, token.scope));
+}
+
+/** Keeps only a role in the URL's own folder, so a `platform` server's tools reach no further than that. */
+function withinScope(account: Account, scope: string): Account {
+  const folderKey = addressInScope(scope)?.folderKey;
+  const role = folderKey && (account.isAdmin ? "editor" : account.roles.get(folderKey));
+  return {
+    ...account,
+    scope,
+    isAdmin: false,
+    roles: new Map(folderKey && role ? [[folderKey, role]] : []),
+    readsMetrics: account.readsMetrics && scope === "metrics",
+  };
 }
 
 export function unauthenticated(message: string): Failure {

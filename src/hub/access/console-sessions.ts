@@ -29,7 +29,9 @@ export async function createLink(store: Store, caller: Caller): Promise<SignInLi
 export async function openSession(store: Store, credential: string): Promise<Issued> {
   const known = await tokenWithUser(store.db, credential);
   const isGood = (token: typeof known): token is NonNullable<typeof known> =>
-    (token?.kind === "api" || token?.kind === "link") && (token.expires_at === null || token.expires_at > now());
+    (token?.kind === "api" || token?.kind === "link") &&
+    token.scope === null &&
+    (token.expires_at === null || token.expires_at > now());
   // Checked before the transaction too, so that a stranger cannot hold the writers' lock.
   const session =
     isGood(known) &&
@@ -47,14 +49,19 @@ export async function openSession(store: Store, credential: string): Promise<Iss
       return issue(db, "session", given.user_id, await parent.executeTakeFirst());
     }));
   if (session) return session;
-  const message = "That link or token is unknown, used up or expired.";
+  const isScoped = Boolean(known?.scope);
+  const message = isScoped
+    ? "That token is good for one URL only, and not for the console."
+    : "That link or token is unknown, used up or expired.";
   await auditRefusal(store, {
     target: "console",
     detail: message,
     by: known && { user: known.user, token: known.name },
   });
   throw new Failure("unauthenticated", message, {
-    instructions: "A link works once, for five minutes. Get another with 'uip hub console'.",
+    instructions: isScoped
+      ? "Use one that was made without --server or --metrics."
+      : "A link works once, for five minutes. Get another with 'uip hub console'.",
   });
 }
 

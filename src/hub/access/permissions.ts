@@ -22,8 +22,10 @@ export type FolderPermission = keyof typeof inFolder;
 
 /** What only an admin may do. */
 export type HubPermission =
-  /** Manage users, folders and the hub's settings, and read its metrics. */
+  /** Manage users, folders and the hub's settings. */
   | "administer"
+  /** The one permission that a token with the scope `metrics` has. */
+  | "readMetrics"
   /** Manage other users' tokens, and see their jobs' data and personal connections. */
   | "actForOthers"
   /** Make any number of tokens, which outlast the token that made them. */

@@ -2,7 +2,8 @@ import type { Token } from "../../api/routes/users.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import type { Db, Store } from "../store/store.ts";
 import { now, type Tables } from "../store/tables.ts";
-import { type Caller, readCaller, unauthenticated } from "./caller.ts";
+import { type Caller, currentCaller, readCaller, unauthenticated } from "./caller.ts";
+import { addressInScope, describeScope } from "./scope.ts";
 import { findUser } from "./users.ts";
 
 const defaultLifetime = "90d";
@@ -11,7 +12,18 @@ const maxOwnTokens = 100;
 
 const unitMs: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
-type NewToken = Pick<Tables["tokens"], "user_id" | "kind" | "name" | "parent_id" | "expires_at">;
+type NewToken = Pick<Tables["tokens"], "user_id" | "kind" | "name" | "parent_id" | "expires_at"> & {
+  scope?: string | null;
+};
+
+/** The kinds that have a name of their own, by which they are listed and revoked. */
+export const listedKinds = ["api", "grant"] as const;
+
+export const accessTokenPrefix = "uipa_";
+
+export function newSecret(prefix: string): string {
+  return prefix + Buffer.from(crypto.getRandomValues(new Uint8Array(32))).toString("base64url");
+}
 
 export function hashToken(token: string): string {
   return Bun.SHA256.hash(token, "hex");
@@ -34,9 +46,28 @@ export async function callerWithToken(store: Store, kind: Tables["tokens"]["kind
   return caller;
 }
 
+/** For an OAuth access token. The caller is its grant, so their streams and children outlast a refresh. */
+export async function callerWithAccessToken(store: Store, token: string): Promise<Caller> {
+  const hash = hashToken(token);
+  const found = await store.cached(`access token ${hash}`, async () => {
+    const row = await store.db
+      .selectFrom("oauth_access_tokens as access")
+      .innerJoin("tokens", "tokens.id", "grant_id")
+      .select(["id as tokenId", "user_id as userId", "access.expires_at"])
+      .where("access.hash", "=", hash)
+      .executeTakeFirst();
+    const caller = row && (await currentCaller(store, row));
+    return row && caller && { caller, expiresAt: Math.min(Date.parse(row.expires_at), caller.expiresAt ?? Infinity) };
+  });
+  if (found && found.expiresAt > Date.now()) return found.caller;
+  throw new Failure("unauthenticated", "The access token is unknown, expired or revoked.", {
+    instructions: "Refresh it, or sign in again.",
+  });
+}
+
 /** Stores a new token's hash and returns the token, which cannot be read back later. */
 export async function issueToken(db: Db, token: NewToken): Promise<string> {
-  const secret = `uip_${Buffer.from(crypto.getRandomValues(new Uint8Array(32))).toString("base64url")}`;
+  const secret = newSecret("uip_");
   await db
     .insertInto("tokens")
     .values({ ...token, id: crypto.randomUUID(), hash: hashToken(secret), created_at: now() })
@@ -47,19 +78,29 @@ export async function issueToken(db: Db, token: NewToken): Promise<string> {
 export function createToken(
   store: Store,
   caller: Caller,
-  { name, user, expiresIn = defaultLifetime }: { name: string; user?: string; expiresIn?: string },
+  {
+    name,
+    user,
+    expiresIn = defaultLifetime,
+    scope,
+  }: { name: string; user?: string; expiresIn?: string; scope?: string },
 ): Promise<Token & { token: string }> {
   return store.change(caller, { action: "token.create", target: name }, async ({ db, describe }) => {
     const holder = await holderFor(db, caller, user);
-    describe({ detail: `for ${holder.name}` });
+    describe({ detail: `for ${holder.name}${scope ? `, with the scope ${scope}` : ""}` });
+    if (scope === "metrics" && !(await readCaller(db, { userId: holder.id }))?.may("readMetrics")) {
+      throw new Failure("permission_denied", `Only an admin can read the metrics, and ${holder.name} is not one.`, {
+        instructions: "Make the token for an admin. It gives none of their other rights.",
+      });
+    }
     const existing = await db
       .selectFrom("tokens")
-      .select("name")
-      .where("kind", "=", "api")
+      .select(["name", "kind"])
+      .where("kind", "in", listedKinds)
       .where("user_id", "=", holder.id)
       .execute();
     const isIndependent = caller.may("issueIndependentTokens");
-    if (!isIndependent && existing.length >= maxOwnTokens) {
+    if (!isIndependent && existing.filter(({ kind }) => kind === "api").length >= maxOwnTokens) {
       throw new Failure("conflict", `${holder.name} already has the limit of ${maxOwnTokens} tokens.`, {
         instructions: "Revoke some with 'uip hub token revoke'.",
       });
@@ -84,8 +125,9 @@ export function createToken(
       name,
       parent_id: parent?.id ?? null,
       expires_at: expiresAt ?? null,
+      scope,
     });
-    return { name, user: holder.name, token, createdAt: now(), expiresAt, madeWith: parent?.name };
+    return { ...toToken(await findToken(db, caller, name, holder.name)), token };
   });
 }
 
@@ -117,6 +159,11 @@ export function rotateToken(
   return store.change(caller, { action: "token.rotate", target: name }, async ({ db, describe }) => {
     const old = await findToken(db, caller, name, user);
     describe({ detail: `of ${old.user}` });
+    if (old.kind === "grant") {
+      throw new Failure("conflict", `'${name}' is a signed-in client, which replaces its own tokens.`, {
+        instructions: "Revoke it, and sign in again from the client.",
+      });
+    }
     const current = await apiTokenOf(db, caller);
     const isCurrent = old.id === current?.id;
     // Otherwise a token could be traded for one that outlasts it.
@@ -128,13 +175,13 @@ export function rotateToken(
         instructions: "Revoke it, and create another.",
       });
     }
-    const { user: _, made_with: __, ...row } = old;
-    const token = await issueToken(db, row);
+    const { user_id, kind, parent_id, expires_at, scope } = old;
+    const token = await issueToken(db, { user_id, kind, name, parent_id, expires_at, scope });
     await db
       .updateTable("tokens")
       .set({ parent_id: db.selectFrom("tokens").select("id").where("hash", "=", hashToken(token)) })
       .where("parent_id", "=", old.id)
-      .where((is) => is.or([is("kind", "=", "api"), is("id", "=", caller.tokenId ?? "")]))
+      .where((is) => is.or([is("kind", "in", listedKinds), is("id", "=", caller.tokenId ?? "")]))
       .execute();
     await db.deleteFrom("tokens").where("id", "=", old.id).execute();
     return { ...toToken(old), createdAt: now(), isCurrent, token };
@@ -159,29 +206,42 @@ export async function findToken(
   });
 }
 
-/** The API tokens made with a token, and those made with them. */
+/** The tokens and grants made with a token, and those made with them. */
 export async function tokensMadeWith(db: Db, { id, user_id }: Tables["tokens"]): Promise<Tables["tokens"][]> {
-  const own = db.selectFrom("tokens").selectAll().where("user_id", "=", user_id).where("kind", "=", "api");
+  const own = db.selectFrom("tokens").selectAll().where("user_id", "=", user_id).where("kind", "in", listedKinds);
   const byParent = Map.groupBy(await own.orderBy("name").execute(), (token) => token.parent_id);
   const below = (parent: string): Tables["tokens"][] =>
     (byParent.get(parent) ?? []).flatMap((token) => [token, ...below(token.id)]);
   return below(id);
 }
 
-type TokenWithUser = Tables["tokens"] & { user: string; made_with: string | null };
+type TokenWithUser = Tables["tokens"] & {
+  user: string;
+  made_with: string | null;
+  client_id: string | null;
+  redirect_uri: string | null;
+  good_for?: string;
+};
 
 async function visibleTokens(db: Db, caller: Caller, user: string | undefined): Promise<TokenWithUser[]> {
   const all = db
     .selectFrom("tokens")
     .innerJoin("users", "users.id", "tokens.user_id")
     .leftJoin("tokens as parent", "parent.id", "tokens.parent_id")
+    .leftJoin("oauth_grants", "oauth_grants.id", "tokens.id")
     .selectAll("tokens")
-    .select(["users.name as user", "parent.name as made_with"])
-    .where("tokens.kind", "=", "api")
+    .select(["users.name as user", "parent.name as made_with", "client_id", "redirect_uri"])
+    .where("tokens.kind", "in", listedKinds)
     .orderBy("users.name_key")
     .orderBy("tokens.name");
-  if (caller.may("actForOthers") && user === undefined) return all.execute();
-  return all.where("tokens.user_id", "=", (await holderFor(db, caller, user)).id).execute();
+  const holder = caller.may("actForOthers") && user === undefined ? undefined : await holderFor(db, caller, user);
+  const tokens = await (holder ? all.where("tokens.user_id", "=", holder.id) : all).execute();
+  if (tokens.every(({ scope }) => scope === null)) return tokens;
+  const paths = new Map(
+    (await db.selectFrom("folders").select(["id", "path"]).execute()).map(({ id, path }) => [id, path]),
+  );
+  const goodFor = (scope: string): string => describeScope(scope, paths.get(addressInScope(scope)?.folderKey ?? ""));
+  return tokens.map((token) => (token.scope === null ? token : { ...token, good_for: goodFor(token.scope) }));
 }
 
 async function holderFor(db: Db, caller: Caller, user: string | undefined): Promise<{ id: string; name: string }> {
@@ -191,14 +251,16 @@ async function holderFor(db: Db, caller: Caller, user: string | undefined): Prom
 }
 
 /** The API token that the caller used or, for a console session, the one that opened it. */
-export async function apiTokenOf(db: Db, { tokenId }: Caller): Promise<Tables["tokens"] | undefined> {
+export async function apiTokenOf(db: Db, caller: Caller): Promise<Tables["tokens"] | undefined> {
+  // Whatever makes a token, a link or a grant asks for this, and a scoped token may make none of them.
+  caller.requireAudience();
   const byId = (id: string | null | undefined): Promise<Tables["tokens"] | undefined> =>
     db
       .selectFrom("tokens")
       .selectAll()
       .where("id", "=", id ?? "")
       .executeTakeFirst();
-  const token = await byId(tokenId);
+  const token = await byId(caller.tokenId);
   return token?.kind === "api" ? token : byId(token?.parent_id);
 }
 
@@ -209,5 +271,12 @@ function toToken(token: TokenWithUser): Token {
     createdAt: token.created_at,
     expiresAt: token.expires_at ?? undefined,
     madeWith: token.made_with ?? undefined,
+    goodFor: token.good_for,
+    client: token.redirect_uri === null ? undefined : clientOf(token.client_id ?? "", token.redirect_uri),
   };
+}
+
+/** A registered client's id is long, and says nothing to a person. */
+function clientOf(id: string, redirectUri: string): Token["client"] {
+  return { redirectUri, metadataUrl: URL.canParse(id) ? id : undefined };
 }

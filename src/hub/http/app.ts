@@ -10,15 +10,17 @@ import type { AgentPath } from "../gateway/a2a/relay.ts";
 import { InFlight, lateBody } from "../gateway/in-flight.ts";
 import type { Hub } from "../hub.ts";
 import { replicaOf } from "../replicas/index.ts";
+import { belowTenant } from "../store/settings.ts";
 import type { Store } from "../store/store.ts";
+import type { Listener } from "../tunnels/sockets.ts";
 import { authenticate, type Incoming } from "./authenticate.ts";
 import type { ConsoleFiles } from "./console.ts";
 import { guardHostAndOrigin } from "./guard.ts";
 
 type Serve = (incoming: Incoming, parts: RegExpExecArray) => Promise<Response>;
 
-const tenantByName = `/${hubOrganization}/${hubTenant}/`;
 const consolePaths = /^\/(?:$|console(?:$|\/))/;
+const oauthServerPaths = /^\/(?:\.well-known\/oauth-|oauth\/(?:register|authorize|token|revoke)$)/;
 
 /** Less than a request's headers may take, so it may be read from a caller who is not known yet. */
 const shortBodyBytes = 8 * 1024;
@@ -34,7 +36,7 @@ const atRoot = new Map<string, (incoming: Incoming) => Promise<Response>>([
     clientDocumentPath,
     async ({ hub }) => (await import("../connections/client-identity.ts")).clientDocument(hub.store),
   ],
-  ["/metrics", async ({ hub, identify }) => metrics(hub, await identify())],
+  ["/metrics", async ({ hub, identify }) => metrics(hub, await identify("metrics"))],
 ]);
 
 /** By what follows the organization and tenant. The first that matches serves. */
@@ -45,18 +47,24 @@ const inTenant: [RegExp, Serve][] = [
 ];
 
 /** Answers a request from the network. */
-export async function handlePublic(hub: Hub, request: Request, consoleFiles?: ConsoleFiles): Promise<Response> {
+export async function handlePublic(
+  hub: Hub,
+  request: Request,
+  consoleFiles?: ConsoleFiles,
+  listener?: Listener,
+): Promise<Response> {
   try {
     const path = pathOf(request);
     // Load balancers and replicas may use any host name, so these two paths skip the `Host` and `Origin` checks.
     if (path === "/healthz") return await health(hub.store);
     if (path === replicaPath && hub.isReplica) return (await replicaOf(hub)).acceptPeer(request);
+    if (oauthServerPaths.test(path)) return await serveOAuth(hub, request, path, listener);
     // Access is checked once a body is in. Reading a short one first saves checking it twice.
     const shortBody = isShortMcpMessage(request, path) ? await hub.service(InFlight).readShort(request) : undefined;
     return await guardHostAndOrigin(hub.store, request, () =>
       consoleFiles && consolePaths.test(path)
         ? import("./console.ts").then(({ serveConsole }) => serveConsole(hub.store, request, path, consoleFiles))
-        : answer({ hub, request, shortBody, identify: () => authenticate(hub.store, request) }, path),
+        : answer({ hub, request, shortBody, identify: (audience) => authenticate(hub.store, request, audience) }, path),
     );
   } catch (error) {
     return refusal(hub, error);
@@ -71,7 +79,15 @@ export function handleLocal(hub: Hub, request: Request): Promise<Response> {
 }
 
 function answer(incoming: Incoming, path: string): Promise<Response> {
-  return dispatch(incoming, path).catch((error) => refusal(incoming.hub, error));
+  return dispatch(incoming, path).catch((error) => withChallenge(incoming, path, refusal(incoming.hub, error)));
+}
+
+/** A 401 from an MCP URL says where to sign in. */
+async function withChallenge({ hub, request }: Incoming, path: string, response: Response): Promise<Response> {
+  if (response.status !== 401) return response;
+  const challenge = await (await import("../oauth-server/metadata.ts")).challengeFor(hub.store, request, path);
+  if (challenge) response.headers.set("www-authenticate", challenge);
+  return response;
 }
 
 function refusal(hub: Hub, error: unknown): Response {
@@ -110,6 +126,14 @@ async function serveRest(incoming: Incoming, [path]: RegExpExecArray): Promise<R
   return (await import("./router.ts")).serveRoute(incoming.hub, incoming.request, path, caller);
 }
 
+/** These endpoints use no cookie and tell no secret, so a client may call them from any web origin. */
+async function serveOAuth(hub: Hub, request: Request, path: string, listener?: Listener): Promise<Response> {
+  const endpoints = await import("../oauth-server/endpoints.ts");
+  const answer = (): Promise<Response> =>
+    endpoints.serveOAuth({ hub, request, path, peer: listener?.requestIP(request)?.address });
+  return guardHostAndOrigin(hub.store, request, answer, "any");
+}
+
 async function serveNothing(): Promise<Response> {
   throw new Failure("not_found", "Nothing is served at this path.", {
     instructions: `This hub's API and servers are under /${hubOrganization}/${hubTenant}.`,
@@ -126,23 +150,13 @@ function isShortMcpMessage({ headers }: Request, path: string): boolean {
   return path.includes("/agenthub_/mcp/") && Number(headers.get("content-length") ?? Infinity) <= shortBodyBytes;
 }
 
-/** The rest of a path that starts with this hub's organization and tenant, by name or by id. */
-function belowTenant({ identity }: Store, path: string): string | undefined {
-  if (path.startsWith(tenantByName)) return path.slice(tenantByName.length - 1);
-  const [, first = "", second = "", rest] = /^\/([^/]+)\/([^/]+)(\/.*)$/.exec(path) ?? [];
-  const isOurs =
-    [hubOrganization, identity.organizationId].includes(first.toLowerCase()) &&
-    [hubTenant, identity.tenantId].includes(second.toLowerCase());
-  return isOurs ? rest : undefined;
-}
-
 function pathOf({ url }: Request): string {
   const query = url.indexOf("?");
   return url.slice(url.indexOf("/", "https://".length), query < 0 ? undefined : query);
 }
 
 async function metrics(hub: Hub, caller: Caller): Promise<Response> {
-  caller.require("administer", "read the metrics");
+  caller.require("readMetrics", "read the metrics");
   const [{ Gateway }, { CallLog }] = await Promise.all([
     import("../gateway/gateway.ts"),
     import("../gateway/call-log.ts"),

@@ -1,7 +1,8 @@
 import { proofHeader } from "../../api/routes/console.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { type Caller, unauthenticated } from "../access/caller.ts";
-import { callerWithToken } from "../access/tokens.ts";
+import type { Audience } from "../access/scope.ts";
+import { accessTokenPrefix, callerWithAccessToken, callerWithToken } from "../access/tokens.ts";
 import type { Hub } from "../hub.ts";
 import { configuration } from "../store/settings.ts";
 import type { Store } from "../store/store.ts";
@@ -13,13 +14,21 @@ export interface Incoming {
   request: Request;
   /** The body, if it has already been read. */
   shortBody?: string;
-  /** The caller as they are now. Throws a Failure if the request does not say who they are. */
-  identify(): Promise<Caller>;
+  /**
+   * The caller as they are now. Throws a Failure if the request does not say who they are, or if their token has a
+   * scope that is not this audience's.
+   */
+  identify(audience?: Audience): Promise<Caller>;
 }
 
-export async function authenticate(store: Store, request: Request): Promise<Caller> {
+export async function authenticate(store: Store, request: Request, audience?: Audience): Promise<Caller> {
   if (request.headers.has(proofHeader)) return callerWithToken(store, "session", await sessionToken(store, request));
-  return callerWithToken(store, "api", bearerToken(request));
+  const token = bearerToken(request);
+  const caller = await (token.startsWith(accessTokenPrefix)
+    ? callerWithAccessToken(store, token)
+    : callerWithToken(store, "api", token));
+  caller.requireAudience(audience);
+  return caller;
 }
 
 export function bearerToken(request: Request): string {

@@ -10,6 +10,7 @@ export async function guardHostAndOrigin(
   store: Store,
   request: Request,
   answer: () => Promise<Response>,
+  origins: "allowed" | "any" = "allowed",
 ): Promise<Response> {
   const { publicUrl, settings } = await configuration(store);
   const hostname = hostOf(request).replace(/:\d+$/, "");
@@ -20,14 +21,14 @@ export async function guardHostAndOrigin(
   }
   const origin = foreignOrigin(request, publicUrl);
   if (origin === undefined) return answer();
-  if (!settings.allowedOrigins.includes(origin)) {
+  if (origins === "allowed" && !settings.allowedOrigins.includes(origin)) {
     throw new Failure("permission_denied", "Requests from this web origin are not allowed.", {
       instructions: "An admin can allow it: uip hub config set allowedOrigins <origin>",
     });
   }
   const response = request.method === "OPTIONS" ? preflight(request) : await answer();
   response.headers.set("access-control-allow-origin", origin);
-  response.headers.set("access-control-expose-headers", "mcp-session-id, www-authenticate");
+  response.headers.set("access-control-expose-headers", "mcp-session-id, www-authenticate, retry-after");
   response.headers.append("vary", "origin");
   return response;
 }

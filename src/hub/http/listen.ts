@@ -29,7 +29,7 @@ export function listen(hub: Hub, { host, port, tls, consoleFiles }: ListenOption
       // Outside development Bun shares a port by default, and two hubs would silently split its traffic.
       reusePort: false,
       tls,
-      ...withWebSockets((request) => handlePublic(hub, request, consoleFiles)),
+      ...withWebSockets((request, listener) => handlePublic(hub, request, consoleFiles, listener)),
     });
   } catch (cause) {
     const isTaken = (cause as { code?: string }).code === "EADDRINUSE";

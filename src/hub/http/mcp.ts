@@ -10,15 +10,15 @@ import type { Incoming } from "./authenticate.ts";
 /** Serves a request to an `mcpUrl`. Access is checked after the body has arrived. */
 export async function serveMcp(incoming: Incoming, server: ServerAddress): Promise<Response> {
   const { hub, request } = incoming;
-  const body = incoming.shortBody ?? (await readLongBody(incoming));
-  const caller = await incoming.identify();
+  const body = incoming.shortBody ?? (await readLongBody(incoming, server));
+  const caller = await incoming.identify(server);
   return (hub.isReplica ? await replicaOf(hub) : hub.service(Gateway)).handle(request, body, caller, server);
 }
 
-async function readLongBody({ hub, request, identify }: Incoming): Promise<string | Failure> {
+async function readLongBody({ hub, request, identify }: Incoming, server: ServerAddress): Promise<string | Failure> {
   if (request.method !== "POST") return "";
   // Only a known caller may make the hub hold a long body.
-  const sender = await identify();
+  const sender = await identify(server);
   const limits = limitsIn(await settings(hub.store));
   const inFlight = hub.service(InFlight);
   // Once it has arrived, the gateway counts it.

@@ -40,6 +40,7 @@ const handlers: Record<Resource, () => Promise<object>> = {
   audit: async () => (await import("./routes/audit.ts")).audit,
   removals: async () => (await import("./routes/removals.ts")).removals,
 
+  consent: async () => (await import("./routes/consent.ts")).consent,
   console: async () => (await import("./routes/users.ts")).consoleHandlers,
   hub: async () => (await import("./routes/hub.ts")).hubHandlers,
 };

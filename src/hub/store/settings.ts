@@ -24,6 +24,18 @@ export function configuration(store: Store): Promise<Configuration> {
   });
 }
 
+const tenantByName = `/${hubOrganization}/${hubTenant}/`;
+
+/** The rest of a path that starts with this hub's organization and tenant, by name or by id. */
+export function belowTenant({ identity }: Store, path: string): string | undefined {
+  if (path.startsWith(tenantByName)) return path.slice(tenantByName.length - 1);
+  const [, first = "", second = "", rest] = /^\/([^/]+)\/([^/]+)(\/.*)$/.exec(path) ?? [];
+  const isOurs =
+    [hubOrganization, identity.organizationId].includes(first.toLowerCase()) &&
+    [hubTenant, identity.tenantId].includes(second.toLowerCase());
+  return isOurs ? rest : undefined;
+}
+
 export async function settings(store: Store): Promise<HubSettings> {
   return (await configuration(store)).settings;
 }

@@ -25,14 +25,43 @@ export interface Tables {
   tokens: {
     id: string;
     user_id: string;
-    /** A `link` signs in to the console once, and becomes a `session`. */
-    kind: "api" | "link" | "session";
+    /** A `link` signs in to the console once, and becomes a `session`. A `grant` is an OAuth client's. */
+    kind: "api" | "link" | "session" | "grant";
     name: string;
     hash: string;
     /** The token that this one was made with; revoking it revokes this one. */
     parent_id: string | null;
     created_at: string;
     expires_at: string | null;
+    /** The one URL that it is good for, as `access/scope.ts` writes it. */
+    scope: string | null;
+  };
+  /** The rest of a token of kind `grant`, whose id it has. */
+  oauth_grants: {
+    id: string;
+    client_id: string;
+    redirect_uri: string;
+    refresh_hash: string;
+    /** Of the refresh token before that one. Together with `salt`, that token yields its successor. */
+    previous_hash: string | null;
+    salt: string;
+  };
+  oauth_access_tokens: { hash: string; grant_id: string; expires_at: string };
+  /** What a user has consented to, for the few minutes in which the client may collect it. */
+  oauth_codes: {
+    hash: string;
+    user_id: string;
+    /** The token that the grant will end with. */
+    parent_id: string | null;
+    client_id: string;
+    client_name: string;
+    redirect_uri: string;
+    code_challenge: string;
+    scope: string;
+    expires_at: string;
+    grant_expires_at: string;
+    /** Set once it has been used. */
+    grant_id: string | null;
   };
   folders: {
     id: string;

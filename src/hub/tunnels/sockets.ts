@@ -10,7 +10,7 @@ export interface SocketEvents {
 
 export type Socket = Bun.ServerWebSocket<SocketEvents>;
 
-type Listener = Bun.Server<SocketEvents>;
+export type Listener = Bun.Server<SocketEvents>;
 
 /** Only the listener that took a request can upgrade it, and routes know nothing of listeners. */
 const listeners = new WeakMap<Request, Listener>();
@@ -26,14 +26,14 @@ const websocket: Bun.WebSocketHandler<SocketEvents> = {
 };
 
 /** The options with which a listener serves `handle` and lets its routes upgrade. */
-export function withWebSockets(handle: (request: Request) => Promise<Response>): {
+export function withWebSockets(handle: (request: Request, listener: Listener) => Promise<Response>): {
   fetch(request: Request, listener: Listener): Promise<Response>;
   websocket: Bun.WebSocketHandler<SocketEvents>;
 } {
   return {
     fetch(request, listener) {
       if (request.headers.has("upgrade")) listeners.set(request, listener);
-      return handle(request);
+      return handle(request, listener);
     },
     websocket,
   };

@@ -16,16 +16,18 @@ export default defineCommand({
   code: "AgentHubMcpInstall",
   args: {
     slug: { type: "positional", required: true, description: "The server's slug" },
+    url: { type: "boolean", description: "Write only the server's URL; the client signs in through the browser" },
     ...installFlags,
     ...folderFlags,
   },
   examples: [
     "uip agenthub mcp install github --client claude-desktop --folder-path Shared",
     "uip agenthub mcp install github --client claude-code --config-file .mcp.json --folder-path Shared",
+    "uip agenthub mcp install github --client vscode --url --folder-path Shared",
   ],
   async run(invocation) {
     const { args, profile } = invocation;
-    if (usesEnvironment(profile)) {
+    if (usesEnvironment(profile) && !args.url) {
       throw new Failure(
         "configuration_error",
         "The login is in environment variables, which the client will not have.",
@@ -35,7 +37,8 @@ export default defineCommand({
       );
     }
     const { client, folderKey } = await connectToFolder(invocation);
-    const { slug } = await readServer({ client, folderKey }, args.slug);
+    const { slug, mcpUrl } = await readServer({ client, folderKey }, args.slug);
+    if (args.url) return install(args, { defaultName: slug, url: mcpUrl });
     return install(args, {
       defaultName: slug,
       words: ["agenthub", "mcp", "connect", slug, "--folder-key", folderKey],

@@ -4,7 +4,7 @@ import { itemsPage, pageFlags } from "../../../cli/paging.ts";
 import { connect } from "../../scope/connect.ts";
 
 export default defineCommand({
-  meta: { description: "List your tokens or, for an admin, everyone's" },
+  meta: { description: "List your tokens and signed-in clients or, for an admin, everyone's" },
   effect: "reads",
   code: "HubTokenList",
   args: { user: { type: "string", valueHint: "name", description: "Only this user's" }, ...pageFlags },

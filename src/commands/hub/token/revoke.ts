@@ -6,7 +6,7 @@ import { connect } from "../../scope/connect.ts";
 import { confirmRemoval, sideEffectsOf } from "../../scope/removal.ts";
 
 export default defineCommand({
-  meta: { description: "Revoke a token, and end the streams and tunnels that it opened" },
+  meta: { description: "Revoke a token or a signed-in client, and end the streams and tunnels that it opened" },
   effect: "writes",
   code: "HubTokenRevoke",
   args: {

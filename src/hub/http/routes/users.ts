@@ -35,7 +35,11 @@ export const users: Handlers<typeof userRoutes> = {
 
 export const tokens: Handlers<typeof tokenRoutes> = {
   list: ({ store, caller, query }) => listTokens(store, caller, query.user),
-  create: ({ store, caller, body }) => createToken(store, caller, body),
+  async create({ store, caller, body: { only, ...token } }) {
+    if (typeof only !== "object") return createToken(store, caller, { ...token, scope: only });
+    const { findResource } = await import("../../oauth-server/resources.ts");
+    return createToken(store, caller, { ...token, scope: (await findResource(store, caller, only)).scope });
+  },
   rotate: ({ store, caller, params, query }) => rotateToken(store, caller, params.name, query.user),
   revoke: ({ store, caller, params, query }) => revokeToken(store, caller, params.name, query.user),
 };

@@ -13,6 +13,16 @@ export const second = [
     target text not null, folder_key text, fields text not null, detail text)`,
   "create index audit_by_time on audit (at, position)",
   "create index audit_by_action on audit (action, at)",
+  "alter table tokens add column scope text",
+  `create table oauth_grants (id text primary key references tokens (id) on delete cascade, client_id text not null,
+    redirect_uri text not null, refresh_hash text not null unique, previous_hash text unique, salt text not null)`,
+  `create table oauth_access_tokens (hash text primary key,
+    grant_id text not null references tokens (id) on delete cascade, expires_at text not null)`,
+  "create index oauth_access_tokens_by_grant on oauth_access_tokens (grant_id)",
+  `create table oauth_codes (hash text primary key, user_id text not null references users (id) on delete cascade,
+    parent_id text references tokens (id) on delete cascade, client_id text not null, client_name text not null,
+    redirect_uri text not null, code_challenge text not null, scope text not null, expires_at text not null,
+    grant_expires_at text not null, grant_id text)`,
 ];
 
 /** Format 1 bound a value to its row's id alone, so it would also open in another table's row of that id. */

@@ -1,0 +1,65 @@
+import { agentHub } from "../../api/route.ts";
+import type { ConsentRequest } from "../../api/routes/consent.ts";
+import type { Caller } from "../access/caller.ts";
+import { describeScope, type McpAddress, scopeOf } from "../access/scope.ts";
+import { findFolder, foldersOf, rowsIn } from "../folders/folders.ts";
+import { findServer } from "../registry/servers.ts";
+import { belowTenant, configuration } from "../store/settings.ts";
+import type { Store } from "../store/store.ts";
+import { OAuthError } from "./errors.ts";
+import { isLoopback } from "./redirects.ts";
+
+// OAuth's resources, which are the hub's MCP URLs.
+
+type Resource = ConsentRequest["choices"][number];
+
+/** `path` is below the public URL. */
+export function addressAt(store: Store, path: string): McpAddress | undefined {
+  const [, folderKey, slug] =
+    /^\/agenthub_\/mcp\/([\w-]+)(?:\/([\w-]+))?\/?$/i.exec(belowTenant(store, path) ?? "") ?? [];
+  return folderKey ? { folderKey: folderKey.toLowerCase(), slug } : undefined;
+}
+
+/** What a client's `resource` names. Undefined if it names only the hub, as some clients' does, or is left out. */
+export async function addressOfResource(store: Store, resource: string | undefined): Promise<McpAddress | undefined> {
+  if (resource === undefined) return undefined;
+  const { publicUrl, root } = await configuration(store);
+  const url = URL.parse(resource);
+  if (url && !url.hash && isOwnOrigin(url, publicUrl)) {
+    const prefix = root.slice(publicUrl.origin.length);
+    if (["", prefix].includes(url.pathname.replace(/\/$/, ""))) return undefined;
+    const address = url.pathname.startsWith(prefix) && addressAt(store, url.pathname.slice(prefix.length));
+    if (address) return address;
+  }
+  throw new OAuthError("invalid_target", `The resource is not an MCP URL of this hub, which is at ${root}.`);
+}
+
+/** A hub on loopback is the same hub under each of loopback's names. */
+export function isOwnOrigin(url: URL, publicUrl: URL): boolean {
+  const isSameHost = url.hostname === publicUrl.hostname || (isLoopback(url) && isLoopback(publicUrl));
+  return isSameHost && url.protocol === publicUrl.protocol && url.port === publicUrl.port;
+}
+
+/** Throws a Failure unless something is served there that the caller may use. */
+export async function findResource(store: Store, caller: Caller, { folderKey, slug }: McpAddress): Promise<Resource> {
+  caller.requireIn("use", folderKey);
+  const { path } = await findFolder(store, "id", folderKey);
+  const server = slug === undefined ? undefined : await findServer(store, folderKey, slug);
+  return toResource((await configuration(store)).baseUrl, folderKey, path, server);
+}
+
+export async function resourcesOf(store: Store, caller: Caller): Promise<Resource[]> {
+  const { baseUrl } = await configuration(store);
+  const folders = await foldersOf(store, caller);
+  const servers = Map.groupBy(await rowsIn(store.db, "servers", folders), (server) => server.folder_key);
+  return folders.flatMap(({ id, path }) => (servers.get(id) ?? []).map((one) => toResource(baseUrl, id, path, one)));
+}
+
+function toResource(baseUrl: string, folderKey: string, path: string, server?: { slug: string }): Resource {
+  const scope = scopeOf({ folderKey, slug: server?.slug });
+  return {
+    scope,
+    title: describeScope(scope, path),
+    url: `${baseUrl}${agentHub}/mcp/${folderKey}${server ? `/${server.slug}` : ""}`,
+  };
+}
