@@ -28,10 +28,7 @@ export const stoppedOnRequest: JobEnd = { state: "Stopped", info: "It was stoppe
 export const leaseMs = 10_000;
 export const keptMs = 30 * 24 * 3_600_000;
 
-// Hundreds of jobs may start, renew or end at once, so each of those writes waits for its own turn of the event loop.
-
 export async function recordJob(store: Store, starter: Actor & CallerId, job: NewJob, input?: string): Promise<JobRow> {
-  await nextTurn();
   const { maxChildren } = await settings(store);
   return store.write(starter, async ({ db, seal }) => {
     await forgetOldJobs(db);
@@ -93,8 +90,7 @@ async function forgetOldJobs(db: Db): Promise<void> {
 }
 
 /** Does nothing if the job has already ended. */
-export async function endJob(store: Store, id: string, { state, ...data }: JobEnd): Promise<void> {
-  await nextTurn();
+export function endJob(store: Store, id: string, { state, ...data }: JobEnd): Promise<void> {
   return store.write(system, async ({ db, seal }) => {
     const row = await db
       .selectFrom("jobs")
@@ -110,6 +106,7 @@ export async function endJob(store: Store, id: string, { state, ...data }: JobEn
 
 /** Takes a pending job. Undefined if it was stopped first, or another runner has it. */
 export async function claimJob(store: Store, id: string): Promise<JobRow | undefined> {
+  // Its program starts next, and hundreds may be claimed at once.
   await nextTurn();
   const claimed = { state: "Running", started_at: now(), lease_until: now(leaseMs) };
   const row = await store.db
@@ -126,14 +123,12 @@ export async function claimJob(store: Store, id: string): Promise<JobRow | undef
 export async function renewLease(store: Store, id: string): Promise<boolean> {
   const { db } = store;
   const row = await db.selectFrom("jobs").select(["state", "lease_until"]).where("id", "=", id).executeTakeFirst();
-  if (row && row.lease_until < now(leaseMs * 0.8)) {
-    await nextTurn();
+  if (row && row.lease_until < now(leaseMs * 0.8))
     await db
       .updateTable("jobs")
       .set({ lease_until: now(leaseMs) })
       .where("id", "=", id)
       .execute();
-  }
   return row?.state === "Running" || row?.state === "Pending";
 }
 

@@ -23,6 +23,7 @@ export class SqliteConnections implements KyselyDriver {
   readonly #transactions = new Map<DatabaseConnection, Transaction>();
   #main!: Database;
   #reader?: Database;
+  #writersPausedAt = 0;
 
   constructor(
     private readonly path: string,
@@ -65,7 +66,7 @@ export class SqliteConnections implements KyselyDriver {
 
   async beginTransaction(connection: DatabaseConnection): Promise<void> {
     const askedAt = Date.now();
-    const turn = await this.#writers.enter();
+    const turn = await this.#turnToWrite();
     this.#transactions.set(connection, { turn, changes: 0, pausedAt: performance.now() });
     // A deferred transaction that reads and then writes fails at once if another process wrote in between.
     await whenUnlocked(() => execute(this.#main, "begin immediate"), askedAt);
@@ -101,6 +102,16 @@ export class SqliteConnections implements KyselyDriver {
     this.#main.close();
   }
 
+  /** Writes that are queued would otherwise follow each other with no pause, however many they are. */
+  async #turnToWrite(): Promise<Disposable> {
+    const turn = await this.#writers.enter();
+    if (performance.now() - this.#writersPausedAt > sliceMs) {
+      await new Promise(setImmediate);
+      this.#writersPausedAt = performance.now();
+    }
+    return turn;
+  }
+
   async #execute<Row>({ sql, parameters }: CompiledQuery, transaction?: Transaction): Promise<QueryResult<Row>> {
     if (transaction) {
       if (performance.now() - transaction.pausedAt > sliceMs) {
@@ -115,7 +126,7 @@ export class SqliteConnections implements KyselyDriver {
     }
     if (sql.startsWith("select")) return this.read(sql, parameters);
     const askedAt = Date.now();
-    using _turn = await this.#writers.enter();
+    using _turn = await this.#turnToWrite();
     return await whenUnlocked(() => execute(this.#main, sql, parameters), askedAt);
   }
 }
