@@ -63,9 +63,23 @@ export function inBrowser(title: string, tests: (open: Open) => void) {
   });
 }
 
-/** A link that signs the machine's user in. */
-export async function signInLink(machine: Machine): Promise<string> {
-  return (await machine.data("hub console")).url;
+/** A link that signs the machine's user in, at a view such as `servers?open=docs`. */
+export async function signInLink(machine: Machine, view?: string): Promise<string> {
+  const { url } = await machine.data("hub console");
+  return view ? url.replace("#", `#/${view}${view.includes("?") ? "&" : "?"}`) : url;
+}
+
+/** Signs in on the page or dialog that asks for a token. */
+export async function signInWith(within: Page | Locator, token: string) {
+  await field(within, "Token").fill(token);
+  await press(within, "Sign in");
+}
+
+/** Adds a user with a role in the default folder, and returns their token, which is named `laptop`. */
+export async function addUser(machine: Machine, name: string, role: string): Promise<string> {
+  await machine.data(`hub user create ${name}`);
+  await machine.data(`hub user grant ${name} --role ${role}`);
+  return (await machine.data(`hub token create laptop --user ${name} --expires-in 40d`)).token;
 }
 
 export function press(within: Page | Locator, name: string) {

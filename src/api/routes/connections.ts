@@ -133,6 +133,8 @@ export const connectionRoutes = defineRoutes({
       url: v.optional(httpUrl),
       /** The slug of the server or agent that gives the URL, and gets the connection once it is signed in. */
       attachTo: v.optional(v.string()),
+      /** False to take only the URL and the card from `attachTo`, and leave its connection as it is. */
+      attach: v.optional(v.boolean()),
       /** The caller's own, which nobody else can use. */
       personal: v.optional(v.boolean()),
       grant: v.optional(v.picklist(grants)),

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { type Folder, folderRoutes } from "../../api/routes/folders.ts";
+import { removalRoutes } from "../../api/routes/removals.ts";
 import { send } from "../data/api.ts";
 import { linkToPage, replaceView } from "../data/view.ts";
 import { useWorkspace } from "../data/workspace.ts";
@@ -7,10 +8,10 @@ import { useForm } from "../forms/form.ts";
 import { FormModal } from "../forms/form-modal.tsx";
 import { type Option, SelectField, TextField } from "../forms/inputs.tsx";
 import { CopyButton } from "../ui/code.tsx";
-import { RemoveButton } from "../ui/confirm.tsx";
 import { ListPage } from "../ui/list-page.tsx";
+import { RemoveButton } from "../ui/removal.tsx";
 import type { Column } from "../ui/table.tsx";
-import { toast } from "../ui/toasts.tsx";
+import { toast } from "../ui/toasts.ts";
 
 const columns: Column<Folder>[] = [
   { title: "Path", cell: ({ FullyQualifiedName }) => FullyQualifiedName },
@@ -33,7 +34,12 @@ function Actions({ Id, Key, FullyQualifiedName: path }: Folder): VNode {
   return (
     <>
       <CopyButton text={Key} label={`Copy key of ${path}`} />
-      <RemoveButton name={path} consequence="It must be empty. The roles in it go with it." remove={remove} />
+      <RemoveButton
+        name={path}
+        consequence="It must be empty."
+        preview={() => send(removalRoutes.folder, { params: { id: String(Id) } })}
+        remove={remove}
+      />
     </>
   );
 }

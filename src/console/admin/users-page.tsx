@@ -1,17 +1,18 @@
 import type { VNode } from "preact";
-import { type User, userRoutes } from "../../api/routes/users.ts";
+import { removalRoutes } from "../../api/routes/removals.ts";
+import { type Role, type User, userRoutes } from "../../api/routes/users.ts";
 import { send } from "../data/api.ts";
 import { useRoute } from "../data/use-load.ts";
-import { linkTo, linkToPage, navigate, replaceView, useView } from "../data/view.ts";
+import { linkToPage, replaceView } from "../data/view.ts";
 import { useWorkspace } from "../data/workspace.ts";
 import { useForm, type Values } from "../forms/form.ts";
 import { FormModal } from "../forms/form-modal.tsx";
 import { type Option, SelectField, SwitchField, TextField } from "../forms/inputs.tsx";
-import { RemoveButton } from "../ui/confirm.tsx";
-import { Time } from "../ui/labels.tsx";
+import { Time, UserName } from "../ui/labels.tsx";
 import { ListPage } from "../ui/list-page.tsx";
+import { RemoveButton } from "../ui/removal.tsx";
 import type { Column } from "../ui/table.tsx";
-import { toast } from "../ui/toasts.tsx";
+import { toast } from "../ui/toasts.ts";
 
 const adminHint = "An admin holds the whole hub, and decides what it executes.";
 
@@ -27,7 +28,7 @@ function accessOf({ isAdmin, roles }: User): string {
 }
 
 const columns: Column<User>[] = [
-  { title: "Name", cell: ({ name }) => name },
+  { title: "Name", cell: ({ name }) => <UserName name={name} /> },
   { title: "Access", width: "45%", cell: (user) => <span class="muted">{accessOf(user)}</span> },
   { title: "Added", width: "11em", kind: "minor", cell: ({ createdAt }) => <Time at={createdAt} /> },
   {
@@ -38,6 +39,7 @@ const columns: Column<User>[] = [
       <RemoveButton
         name={name}
         consequence="Their tokens stop working at once, and their sessions and children end. Their working directories are erased."
+        preview={() => send(removalRoutes.user, { params: { name } })}
         remove={() => send(userRoutes.delete, { params: { name } })}
       />
     ),
@@ -45,9 +47,7 @@ const columns: Column<User>[] = [
 ];
 
 export function UsersPage(): VNode {
-  const { open } = useView();
   const users = useRoute(userRoutes.list, {});
-  const opened = users.value?.find(({ name }) => name === open);
   return (
     <ListPage
       title="Users"
@@ -56,13 +56,11 @@ export function UsersPage(): VNode {
       about="A user has tokens, and a role in each folder that is open to them."
       loaded={users}
       columns={columns}
-      keyOf={({ id }) => id}
-      linkOf={({ name }) => linkTo({ open: name })}
+      keyOf={({ name }) => name}
       textOf={(user) => [user.name, accessOf(user)]}
       AddForm={UserForm}
-    >
-      {opened && <RolesForm key={opened.id} user={opened} onClose={() => navigate({ open: undefined })} />}
-    </ListPage>
+      EditForm={RolesForm}
+    />
   );
 }
 
@@ -83,23 +81,21 @@ function UserForm({ onClose }: { onClose(): void }): VNode {
 }
 
 /** The form's values are `isAdmin`, and a role under each folder's key. */
-function RolesForm({ user, onClose }: { user: User; onClose(): void }): VNode {
+function RolesForm({ row: user, onClose }: { row: User; onClose(): void }): VNode {
   const { folders } = useWorkspace();
   const { name } = user;
   const held = Object.fromEntries(user.roles.map(({ folderKey, role }) => [folderKey, role]));
   const form = useForm<Values>({ isAdmin: user.isAdmin, ...held });
 
-  const save = async ({ isAdmin, ...roles }: Values): Promise<void> => {
-    for (const [folderKey, role] of Object.entries(roles)) {
-      const before = held[folderKey];
-      if (role === form.initial[folderKey] || role === before) continue;
-      if (role) await send(userRoutes.grant, { folderKey, params: { name, role: String(role) } });
-      else if (before) await send(userRoutes.revoke, { folderKey, params: { name, role: before } });
-    }
-    // Do this last: an admin who demotes themselves could not make the other changes.
-    if (isAdmin !== form.initial.isAdmin) {
-      await send(isAdmin ? userRoutes.grant : userRoutes.revoke, { params: { name, role: "admin" } });
-    }
+  // Only what was edited is sent, so that another admin's changes hold.
+  const save = async (values: Values): Promise<void> => {
+    const edited = Object.entries(values).filter(([field, value]) => value !== (form.initial[field] ?? ""));
+    const { isAdmin, ...byFolder } = Object.fromEntries(edited);
+    const roles = Object.entries(byFolder).map(([folderKey, role]) => ({
+      folderKey,
+      role: (role as Role) || undefined,
+    }));
+    await send(userRoutes.changeRoles, { params: { name }, body: { isAdmin: isAdmin as boolean | undefined, roles } });
     toast(`Saved the roles of ${name}`);
     onClose();
   };
@@ -111,7 +107,8 @@ function RolesForm({ user, onClose }: { user: User; onClose(): void }): VNode {
           <SelectField key={Key} name={Key} label={FullyQualifiedName} options={roleOptions} />
         ))}
       <p class="muted">
-        To sign in or call a server, {name} needs a token from the <a href={linkToPage("tokens")}>Tokens</a> page.
+        To sign in or call a server, {name} needs a token.{" "}
+        <a href={linkToPage("tokens", { add: "token", user: name })}>Add one</a>.
       </p>
     </FormModal>
   );

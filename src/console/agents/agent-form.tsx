@@ -11,13 +11,15 @@ import { useForm, type Values } from "../forms/form.ts";
 import { FormModal } from "../forms/form-modal.tsx";
 import { Advanced, SwitchField, TextField } from "../forms/inputs.tsx";
 import { HeadersField, IdentityFields, RelayField } from "../forms/shared-fields.tsx";
-import { toastResult } from "../ui/toasts.tsx";
+import { toastFailure, toastResult } from "../ui/toasts.ts";
 
 /** Adds an agent or, given one, edits it as it was when the form opened. */
 export function AgentForm({ agent: latest, onClose }: { agent?: Agent; onClose(): void }): VNode {
   const { folderKey } = useFolder();
   const [agent] = useState(latest);
   const form = useForm(agent ? agentDraft(agent) : { name: "", isActive: true });
+  const hasSavedCard =
+    agent && !agent.isCardStale && form.values.agentCardUrl === agent.agentCardUrl && !form.values.agentCardJson;
 
   const save = async (draft: Values): Promise<void> => {
     requireDocument(["agentCardUrl", "agentCardJson"], draft, agent && form.initial);
@@ -41,7 +43,7 @@ export function AgentForm({ agent: latest, onClose }: { agent?: Agent; onClose()
         hint="Where the agent's card is, or the agent's own URL."
       />
       <HeadersField />
-      <ConnectionField protocol="a2a" urlField="agentCardUrl" />
+      <ConnectionField protocol="a2a" urlField="agentCardUrl" savedAgent={hasSavedCard ? agent.slug : undefined} />
       <Advanced>
         <TextField name="agentCardJson" label="Card" kind="code" rows={3} hint="The card as JSON, in place of a URL." />
         <RelayField />
@@ -69,6 +71,10 @@ async function updateAgent(opened: Agent, edited: Values): Promise<boolean> {
   if (!draft) return false;
   const body = payloadOf(draft, agentChange.entries);
   if (!(await confirmEdit(payloadOf(agentDraft(agent), agentChange.entries), body))) return false;
-  toastResult("Saved", await send(agentRoutes.update, { ...target, ifMatch: agent.etag, body }));
+  const saved = await send(agentRoutes.update, { ...target, ifMatch: agent.etag, body });
+  // Calls go where the card says, so a new URL takes effect only once its card has been fetched.
+  if (saved.isCardStale)
+    await send(agentRoutes.refreshCard, target).then((fresh) => toastResult("Saved", fresh), toastFailure);
+  else toastResult("Saved", saved);
   return true;
 }

@@ -1,25 +1,30 @@
 import type { VNode } from "preact";
 import { type Agent, agentRoutes } from "../../api/routes/agents.ts";
+import { removalRoutes } from "../../api/routes/removals.ts";
 import { OwnConnection } from "../connections/own-connection.tsx";
 import { send } from "../data/api.ts";
 import { useRoute } from "../data/use-load.ts";
-import { navigate, useView } from "../data/view.ts";
+import { navigate, replaceView, useView } from "../data/view.ts";
 import { useFolder } from "../data/workspace.ts";
 import { PairList } from "../forms/pairs-field.tsx";
 import { Button } from "../ui/button.tsx";
 import { Code } from "../ui/code.tsx";
-import { RemoveButton } from "../ui/confirm.tsx";
 import { indented } from "../ui/format.ts";
 import { Facts, Status, Time } from "../ui/labels.tsx";
 import { Modal } from "../ui/modal.tsx";
-import { WhenLoaded } from "../ui/states.tsx";
-import { toastResult } from "../ui/toasts.tsx";
+import { RemoveButton } from "../ui/removal.tsx";
+import { Notice, WhenLoaded } from "../ui/states.tsx";
+import { toastResult } from "../ui/toasts.ts";
 import { AgentForm } from "./agent-form.tsx";
 
 const close = (): void => navigate({ open: undefined, edit: undefined });
 
-export function AgentStatus({ agent: { isActive } }: { agent: Agent }): VNode {
-  return <Status tone={isActive ? "good" : "idle"}>{isActive ? "Active" : "Inactive"}</Status>;
+export function stateOf({ isActive }: Agent): string {
+  return isActive ? "Active" : "Inactive";
+}
+
+export function AgentStatus({ agent }: { agent: Agent }): VNode {
+  return <Status tone={agent.isActive ? "good" : "idle"}>{stateOf(agent)}</Status>;
 }
 
 export function AgentPanel({ slug }: { slug: string }): VNode {
@@ -50,6 +55,12 @@ function Details({ agent }: { agent: Agent }): VNode {
     <div class="sheet-body">
       {agent.description && <p class="muted">{agent.description}</p>}
       <Code text={agent.a2aUrl} what="URL" />
+      {agent.isCardStale && (
+        <Notice tone="warn">
+          <strong>Calls still go to the agent at the earlier URL.</strong>
+          <p>The card at the new one has not been fetched. Select Refresh card, or correct the URL.</p>
+        </Notice>
+      )}
       <Facts facts={facts} />
       <OwnConnection protocol="a2a" slug={agent.slug} />
       {agent.cachedAgentCard && (
@@ -72,7 +83,8 @@ function Actions({ agent }: { agent: Agent }): VNode {
       <RemoveButton
         showsText
         name={agent.name}
-        consequence="Its URL stops working, and its headers are erased."
+        consequence={`Its URL, which ends in /${agent.slug}, stops working, and its headers are erased.`}
+        preview={() => send(removalRoutes.agent, target)}
         remove={() => send(agentRoutes.delete, target).then(close)}
       />
       {agent.agentCardUrl && (
@@ -83,7 +95,7 @@ function Actions({ agent }: { agent: Agent }): VNode {
       <Button kind="primary" icon="edit" onClick={() => navigate({ edit: "agent" })}>
         Edit
       </Button>
-      {edit && <AgentForm agent={agent} onClose={() => navigate({ edit: undefined })} />}
+      {edit && <AgentForm agent={agent} onClose={() => replaceView({ edit: undefined })} />}
     </div>
   );
 }

@@ -4,13 +4,14 @@ import { useRows } from "../data/use-load.ts";
 import { linkTo, useView } from "../data/view.ts";
 import { useFolder } from "../data/workspace.ts";
 import { CopyButton } from "../ui/code.tsx";
+import { NameAndSlug } from "../ui/labels.tsx";
 import { ListPage } from "../ui/list-page.tsx";
 import type { Column } from "../ui/table.tsx";
 import { AgentForm } from "./agent-form.tsx";
-import { AgentPanel, AgentStatus } from "./agent-panel.tsx";
+import { AgentPanel, AgentStatus, stateOf } from "./agent-panel.tsx";
 
 const columns: Column<Agent>[] = [
-  { title: "Name", cell: ({ name }) => name },
+  { title: "Name", cell: (agent) => <NameAndSlug {...agent} /> },
   { title: "Status", width: "8em", cell: (agent) => <AgentStatus agent={agent} /> },
   {
     title: "Description",
@@ -41,6 +42,7 @@ export function AgentsPage(): VNode {
       keyOf={({ id }) => id}
       linkOf={({ slug }) => linkTo({ open: slug })}
       textOf={({ name, slug, description }) => [name, slug, description]}
+      stateOf={stateOf}
       AddForm={canEdit ? AgentForm : undefined}
     >
       {open && <AgentPanel key={open} slug={open} />}

@@ -1,45 +1,34 @@
 import type { VNode } from "preact";
+import { useState } from "preact/hooks";
 import { assetReference } from "../../api/asset-references.ts";
 import { type Asset, type AssetBody, type AssetType, assetRoutes, assetTypes } from "../../api/routes/assets.ts";
-import { invalidField } from "../../diagnostics/failure.ts";
+import { describeDependent } from "../../api/routes/removals.ts";
+import { Failure, invalidField } from "../../diagnostics/failure.ts";
 import { send } from "../data/api.ts";
+import { useView } from "../data/view.ts";
 import { useFolder } from "../data/workspace.ts";
-import { mayErase } from "../forms/edits.ts";
+import { mayErase, mergeEdits } from "../forms/edits.ts";
 import { useForm } from "../forms/form.ts";
 import { FormModal } from "../forms/form-modal.tsx";
 import { SelectField, SwitchField, TextField } from "../forms/inputs.tsx";
-import { toast } from "../ui/toasts.tsx";
+import { toast } from "../ui/toasts.ts";
 
 type Draft = Record<"Name" | "Description" | "StringValue" | "IntValue" | "SecretValue", string> &
   Record<"CredentialUsername" | "CredentialPassword", string> & { ValueType: AssetType; BoolValue: boolean };
 
-/** Adds an asset or, given one, edits it. */
-export function AssetForm({ asset, onClose }: { asset?: Asset; onClose(): void }): VNode {
+/** Adds an asset or, given one, edits it as it was when the form opened. */
+export function AssetForm({ row, onClose }: { row?: Asset; onClose(): void }): VNode {
   const { folderKey } = useFolder();
-  const form = useForm<Draft>({
-    Name: asset?.Name ?? "",
-    Description: asset?.Description ?? "",
-    ValueType: asset?.ValueType ?? "Secret",
-    StringValue: asset?.StringValue ?? "",
-    IntValue: String(asset?.IntValue ?? ""),
-    BoolValue: asset?.BoolValue ?? false,
-    SecretValue: "",
-    CredentialUsername: asset?.CredentialUsername ?? "",
-    CredentialPassword: "",
-  });
-  const { Name, ValueType, Description } = form.values;
+  const { name = "" } = useView();
+  const [asset] = useState(row);
+  const form = useForm(draftOf(asset ?? { Name: name, ValueType: "Secret" }));
+  const { Name, ValueType } = form.values;
   const save = async (draft: Draft): Promise<void> => {
-    const { initial } = form;
-    const isRetyped = ValueType !== initial.ValueType;
-    const wasHidden = asset && ["Secret", "Credential"].includes(initial.ValueType);
-    if (wasHidden && isRetyped && !(await mayErase([initial.Name]))) return;
-    // Send only what changed, so the rest keeps its stored value, even one that someone else has just saved.
-    const given = Object.entries({ Description, ...valueIn(draft) }) as [keyof Draft, unknown][];
-    const changed = given.filter(([name]) => !asset || isRetyped || draft[name] !== initial[name]);
-    const body = { Name, ValueType, ...Object.fromEntries(changed) };
-    if (asset) await send(assetRoutes.update, { params: { id: String(asset.Id) }, body });
-    else await send(assetRoutes.create, { folderKey, body });
-    toast(`${asset ? "Saved" : "Added"} ${Name}`);
+    const saved = asset
+      ? await updateAsset(asset, draft)
+      : await send(assetRoutes.create, { folderKey, body: bodyOf(draft) });
+    if (!saved) return;
+    toast(`${asset ? "Saved" : "Added"} ${saved.Name}`);
     onClose();
   };
   const hint =
@@ -60,9 +49,10 @@ export function AssetForm({ asset, onClose }: { asset?: Asset; onClose(): void }
         isRequired
         isFirst
         hint={
-          asset && Name.toLowerCase() !== asset.Name.toLowerCase() ? (
+          asset?.UsedBy?.length && Name.toLowerCase() !== asset.Name.toLowerCase() ? (
             <span class="warn">
-              Calls to a server that refers to {assetReference(asset.Name)} will fail until you edit it.
+              These refer to {assetReference(asset.Name)}, and will fail until you edit them:{" "}
+              {asset.UsedBy.map(describeDependent).join(", ")}.
             </span>
           ) : (
             <>
@@ -85,6 +75,35 @@ export function AssetForm({ asset, onClose }: { asset?: Asset; onClose(): void }
       <TextField name="Description" label="Description" rows={2} />
     </FormModal>
   );
+}
+
+function draftOf(asset: Partial<Asset> & Pick<Asset, "Name" | "ValueType">): Draft {
+  const { Name, ValueType, Description = "", StringValue = "", BoolValue = false, CredentialUsername = "" } = asset;
+  const shown = { Name, ValueType, Description, StringValue, BoolValue, CredentialUsername };
+  return { ...shown, IntValue: String(asset.IntValue ?? ""), SecretValue: "", CredentialPassword: "" };
+}
+
+/** `opened` is the version that the edits began from. Returns what was saved, or undefined if the user cancelled. */
+async function updateAsset(opened: Asset, edited: Draft): Promise<Draft | undefined> {
+  const { value: all } = await send(assetRoutes.list, { folderKey: opened.FolderKey });
+  const asset = all.find(({ Key }) => Key === opened.Key);
+  if (!asset) throw new Failure("not_found", `Someone has removed ${opened.Name} meanwhile.`);
+  if (asset.ValueType !== opened.ValueType) {
+    throw new Failure("stale", `Someone has made ${asset.Name} a ${asset.ValueType} asset meanwhile.`, {
+      instructions: "Close this form, and open it again.",
+    });
+  }
+  const draft = asset.Etag === opened.Etag ? edited : await mergeEdits(draftOf(opened), edited, draftOf(asset));
+  if (!draft) return undefined;
+  const erases = ["Secret", "Credential"].includes(asset.ValueType) && draft.ValueType !== asset.ValueType;
+  if (erases && !(await mayErase([asset.Name]))) return undefined;
+  await send(assetRoutes.update, { params: { id: String(asset.Id) }, ifMatch: asset.Etag, body: bodyOf(draft) });
+  return draft;
+}
+
+function bodyOf(draft: Draft): AssetBody {
+  const { Name, ValueType, Description } = draft;
+  return { Name, ValueType, Description, ...valueIn(draft) };
 }
 
 /** A blank secret is left out, which keeps the stored one. */

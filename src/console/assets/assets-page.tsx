@@ -1,15 +1,15 @@
 import type { VNode } from "preact";
 import { assetReference } from "../../api/asset-references.ts";
 import { type Asset, assetRoutes } from "../../api/routes/assets.ts";
+import { removalRoutes } from "../../api/routes/removals.ts";
 import { mask } from "../../api/secrets.ts";
 import { send } from "../data/api.ts";
 import { useRows } from "../data/use-load.ts";
-import { linkTo, navigate, useView } from "../data/view.ts";
 import { useFolder } from "../data/workspace.ts";
 import { CopyButton } from "../ui/code.tsx";
-import { RemoveButton } from "../ui/confirm.tsx";
 import { Tag } from "../ui/labels.tsx";
 import { ListPage } from "../ui/list-page.tsx";
+import { RemoveButton, UsedBy } from "../ui/removal.tsx";
 import type { Column } from "../ui/table.tsx";
 import { AssetForm } from "./asset-form.tsx";
 
@@ -23,6 +23,7 @@ const columns: Column<Asset>[] = [
       <code>{String(StringValue ?? IntValue ?? BoolValue ?? mask).slice(0, 200)}</code>
     ),
   },
+  { title: "Used by", kind: "titled", cell: (asset) => <UsedBy dependents={asset.UsedBy} /> },
   { title: "Description", kind: "minor", cell: ({ Description }) => <span class="muted">{Description}</span> },
   {
     title: "Actions",
@@ -33,7 +34,8 @@ const columns: Column<Asset>[] = [
         <CopyButton text={assetReference(Name)} label={`Copy reference to ${Name}`} />
         <RemoveButton
           name={Name}
-          consequence="Its value is erased, and calls to a server that refers to it will fail."
+          consequence="Its value is erased."
+          preview={() => send(removalRoutes.asset, { params: { id: String(Id) } })}
           remove={() => send(assetRoutes.delete, { params: { id: String(Id) } })}
         />
       </>
@@ -43,9 +45,7 @@ const columns: Column<Asset>[] = [
 
 export function AssetsPage(): VNode {
   const { folderKey, folderName } = useFolder();
-  const { open } = useView();
   const assets = useRows(assetRoutes.list, { folderKey });
-  const opened = assets.value?.find(({ Key }) => Key === open);
   return (
     <ListPage
       title="Assets"
@@ -56,11 +56,14 @@ export function AssetsPage(): VNode {
       loaded={assets}
       columns={columns}
       keyOf={({ Key }) => Key}
-      linkOf={({ Key }) => linkTo({ open: Key })}
-      textOf={({ Name, Description, ValueType }) => [Name, Description, ValueType]}
+      textOf={({ Name, Description, ValueType, UsedBy: users = [] }) => [
+        Name,
+        Description,
+        ValueType,
+        ...users.map(({ name }) => name),
+      ]}
       AddForm={AssetForm}
-    >
-      {opened && <AssetForm key={opened.Key} asset={opened} onClose={() => navigate({ open: undefined })} />}
-    </ListPage>
+      EditForm={AssetForm}
+    />
   );
 }

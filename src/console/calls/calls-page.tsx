@@ -8,7 +8,7 @@ import { linkToPage, replaceView, useView } from "../data/view.ts";
 import { useFolder } from "../data/workspace.ts";
 import { type Option, Options } from "../forms/inputs.tsx";
 import { Button } from "../ui/button.tsx";
-import { capitalized, counted, duration } from "../ui/format.ts";
+import { capitalized, clock, counted, duration } from "../ui/format.ts";
 import type { Tone } from "../ui/labels.tsx";
 import { Status } from "../ui/labels.tsx";
 import { Page } from "../ui/page.tsx";
@@ -20,14 +20,6 @@ import { periods, startOf, timeline } from "./timeline.ts";
 
 const firstRows = 200;
 
-const clock = new Intl.DateTimeFormat(undefined, {
-  month: "short",
-  day: "numeric",
-  hour: "numeric",
-  minute: "2-digit",
-  second: "2-digit",
-});
-
 const outcomes: Record<CallOutcome, { tone: Tone; title: string }> = {
   ok: { tone: "good", title: "OK" },
   tool_error: { tone: "warn", title: "Tool error" },
@@ -38,13 +30,12 @@ const outcomes: Record<CallOutcome, { tone: Tone; title: string }> = {
 const columns: Column<LoggedCall>[] = [
   {
     title: "Time",
-    width: "14.5em",
-    kind: "minor",
+    width: "13em",
     cell: ({ at }) => <span class="muted">{clock.format(new Date(at))}</span>,
   },
   { title: "Server", cell: ({ server }) => <a href={linkToPage("servers", { open: server })}>{server}</a> },
   { title: "Tool", cell: ({ tool }) => <code>{tool}</code> },
-  { title: "User", kind: "minor", cell: ({ user }) => user },
+  { title: "User", kind: "titled", cell: ({ user }) => user },
   { title: "Duration", width: "7em", kind: "minor number", cell: ({ durationMs }) => duration(durationMs) },
   {
     title: "Outcome",
@@ -64,9 +55,10 @@ export function CallsPage(): VNode {
     "calls",
     async () => {
       const start = startOf(period, Date.now());
-      const query = { ...filter, since: new Date(start).toISOString() };
+      const query = { ...filter, match: "part", since: new Date(start).toISOString() } as const;
+      const { timeZone } = clock.resolvedOptions();
       const [busy, list] = await Promise.all([
-        send(gatewayRoutes.callSummary, { folderKey, query: { ...query, bucket: period.bucket } }),
+        send(gatewayRoutes.callSummary, { folderKey, query: { ...query, bucket: period.bucket, timeZone } }),
         send(gatewayRoutes.calls, { folderKey, query: { ...query, limit } }),
       ]);
       return { period, buckets: timeline(period, start, busy), ...list, isCapped: list.items.length < limit };
@@ -110,7 +102,7 @@ export function CallsPage(): VNode {
 function NoCalls({ isFiltered }: { isFiltered: boolean }): VNode {
   const { period } = useView();
   return isFiltered ? (
-    <Empty icon="search" title="No call matches" hint="A name must be given whole.">
+    <Empty icon="search" title="No call matches">
       <a class="button" href={linkToPage("calls", { period })}>
         Clear filters
       </a>
@@ -128,7 +120,7 @@ function NoCalls({ isFiltered }: { isFiltered: boolean }): VNode {
   );
 }
 
-/** The hub matches whole names only, so the names in the listed calls are offered as suggestions. */
+/** Part of a name is enough. The names in the listed calls are offered as suggestions. */
 function Filters({ calls }: { calls: LoggedCall[] }): VNode {
   const view = useView();
   const choices = callOutcomes.map((outcome): Option => [outcome, outcomes[outcome].title]);

@@ -74,12 +74,11 @@ function Figure({ kind, name, value }: { kind?: string; name: string; value: str
   );
 }
 
-/** The hub's days are UTC days. */
 function timeLabel({ bucket }: Period, { start }: CallBucket): string {
   const formats = {
     minute: { hour: "numeric", minute: "2-digit" },
     hour: { weekday: "short", hour: "numeric", minute: "2-digit" },
-    day: { month: "short", day: "numeric", timeZone: "UTC" },
+    day: { month: "short", day: "numeric" },
   } as const;
   return new Date(start).toLocaleString(undefined, formats[bucket]);
 }

@@ -2,11 +2,11 @@ import type { CallBucket } from "../../api/routes/gateway.ts";
 
 export interface Period {
   title: string;
-  bucket: keyof typeof bucketMs;
+  bucket: "minute" | "hour" | "day";
   count: number;
 }
 
-const bucketMs = { minute: 60_000, hour: 3_600_000, day: 86_400_000 };
+const bucketMs = { minute: 60_000, hour: 3_600_000 };
 
 export const periods = {
   hour: { title: "Hour", bucket: "minute", count: 60 },
@@ -17,16 +17,24 @@ export const periods = {
 
 /** Where the period's first bucket starts. Its last holds the present. */
 export function startOf({ bucket, count }: Period, now: number): number {
-  return (Math.floor(now / bucketMs[bucket]) - count + 1) * bucketMs[bucket];
+  const last = bucket === "day" ? new Date(now).setHours(0, 0, 0, 0) : now - (now % bucketMs[bucket]);
+  return stepped(last, bucket, 1 - count);
 }
 
 /** Every bucket of the period, since the hub leaves out those with no calls. */
 export function timeline(period: Period, start: number, busy: CallBucket[]): CallBucket[] {
   const byStart = new Map(busy.map((bucket) => [Date.parse(bucket.start), bucket]));
   return Array.from({ length: period.count }, (_, index) => {
-    const time = start + index * bucketMs[period.bucket];
+    const time = stepped(start, period.bucket, index);
     return byStart.get(time) ?? { start: new Date(time).toISOString(), calls: 0, errors: 0, meanMs: 0, maxMs: 0 };
   });
+}
+
+/** Days are the user's own, from midnight to midnight, and not all have 24 hours. */
+function stepped(time: number, bucket: Period["bucket"], steps: number): number {
+  if (bucket !== "day") return time + steps * bucketMs[bucket];
+  const date = new Date(time);
+  return new Date(date.getFullYear(), date.getMonth(), date.getDate() + steps).getTime();
 }
 
 export function totalOf(buckets: CallBucket[]): Omit<CallBucket, "start"> {

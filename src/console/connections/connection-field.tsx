@@ -10,8 +10,16 @@ import { Button } from "../ui/button.tsx";
 import type { Protocol } from "./new-connection.tsx";
 import { NewConnection } from "./new-connection.tsx";
 
-/** The default connection of a server or agent, whose URL the form holds in `urlField`. */
-export function ConnectionField({ protocol, urlField }: { protocol: Protocol; urlField: string }): VNode {
+interface ConnectionFieldProps {
+  protocol: Protocol;
+  /** Where the form holds the URL. */
+  urlField: string;
+  /** See `NewConnection`. */
+  savedAgent?: string;
+}
+
+/** The default connection of a server or agent. */
+export function ConnectionField({ protocol, urlField, savedAgent }: ConnectionFieldProps): VNode {
   const { folders } = useWorkspace();
   const [chosen, choose] = useValue<string>("connectionId");
   const [url] = useValue<string>(urlField);
@@ -45,7 +53,7 @@ export function ConnectionField({ protocol, urlField }: { protocol: Protocol; ur
           Add connection
         </Button>
       </SelectField>
-      {isAdding && <NewConnection protocol={protocol} url={url} useRelay={useRelay} onClose={added} />}
+      {isAdding && <NewConnection {...{ protocol, url, useRelay, savedAgent }} onClose={added} />}
     </>
   );
 }

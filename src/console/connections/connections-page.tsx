@@ -1,14 +1,15 @@
 import type { VNode } from "preact";
 import { type Connection, connectionRoutes } from "../../api/routes/connections.ts";
+import { removalRoutes } from "../../api/routes/removals.ts";
 import { reloadViews, send } from "../data/api.ts";
 import { useRoute } from "../data/use-load.ts";
 import { useFolder, useWorkspace } from "../data/workspace.ts";
 import { Button } from "../ui/button.tsx";
-import { RemoveButton } from "../ui/confirm.tsx";
-import { Status, Tag } from "../ui/labels.tsx";
+import { Status, Tag, Time } from "../ui/labels.tsx";
 import { ListPage } from "../ui/list-page.tsx";
+import { RemoveButton, UsedBy } from "../ui/removal.tsx";
 import type { Column } from "../ui/table.tsx";
-import { toast } from "../ui/toasts.tsx";
+import { toast } from "../ui/toasts.ts";
 import { ChangeSignIn } from "./change-sign-in.tsx";
 import { NewConnection } from "./new-connection.tsx";
 import { SignInAgain } from "./sign-in-dialog.tsx";
@@ -18,15 +19,24 @@ const tones = { Enabled: "good", Pending: "idle", Expired: "warn", Failed: "bad"
 const columns: Column<Connection>[] = [
   {
     title: "Name",
-    cell: ({ name, isPersonal, neededScope }) => (
+    cell: ({ name, isPersonal, apiBaseUri, neededScope }) => (
       <>
         <strong>{name}</strong> {isPersonal && <Tag>Personal</Tag>} {neededScope && <Tag>Lacks {neededScope}</Tag>}
+        <div class="muted">
+          <code>{apiBaseUri}</code>
+        </div>
       </>
     ),
   },
   { title: "State", width: "8em", cell: ({ state }) => <Status tone={tones[state]}>{state}</Status> },
-  { title: "URL", kind: "minor", cell: ({ apiBaseUri }) => <code>{apiBaseUri}</code> },
-  { title: "Owner", width: "10em", kind: "minor", cell: ({ owner }) => owner },
+  { title: "Used by", width: "16%", kind: "titled", cell: ({ usedBy }) => <UsedBy dependents={usedBy} /> },
+  { title: "Owner", width: "8em", kind: "titled", cell: ({ owner }) => owner },
+  {
+    title: "Added",
+    width: "9em",
+    kind: "titled",
+    cell: ({ createTime }) => createTime && <Time at={createTime} isExact />,
+  },
   { title: "Actions", width: "12em", kind: "actions", cell: (connection) => <Actions {...connection} /> },
 ];
 
@@ -42,7 +52,8 @@ export function ConnectionsPage(): VNode {
       loaded={useRoute(connectionRoutes.list, { folderKey })}
       columns={columns}
       keyOf={({ id }) => id}
-      textOf={({ name, apiBaseUri, owner, state }) => [name, apiBaseUri, owner, state]}
+      textOf={({ name, apiBaseUri, owner }) => [name, apiBaseUri, owner]}
+      stateOf={({ state }) => state}
       AddForm={canEdit ? NewConnection : undefined}
     />
   );
@@ -64,7 +75,9 @@ function Actions({ id, name, isPersonal, owner }: Connection): VNode {
       {(!isPersonal || owner === me.name) && <ChangeSignIn id={id} name={name} />}
       <RemoveButton
         name={name}
+        owner={isPersonal ? owner : undefined}
         consequence="Its tokens are erased, so nothing can sign in with it any more."
+        preview={() => send(removalRoutes.connection, { params })}
         remove={() => send(connectionRoutes.delete, { params })}
       />
     </>

@@ -16,8 +16,8 @@ import { useForm } from "../forms/form.ts";
 import { FormModal } from "../forms/form-modal.tsx";
 import { Advanced, type Option, SelectField, TextField } from "../forms/inputs.tsx";
 import { RelayField } from "../forms/shared-fields.tsx";
-import { toastFailure } from "../ui/toasts.tsx";
-import { discard, SignInDialog } from "./sign-in-dialog.tsx";
+import { toast, toastFailure } from "../ui/toasts.ts";
+import { SignInDialog } from "./sign-in-dialog.tsx";
 
 export type Protocol = keyof typeof connectorKeys;
 
@@ -38,10 +38,13 @@ interface NewConnectionProps {
   useRelay?: boolean;
   /** The slug of the server or agent for which the user wants a connection of their own. */
   personalFor?: string;
+  /** The slug of the saved agent at `url`, whose stored card says where to sign in. */
+  savedAgent?: string;
   onClose(made?: Connection): void;
 }
 
-export function NewConnection({ protocol, url = "", useRelay, personalFor, onClose }: NewConnectionProps): VNode {
+export function NewConnection(props: NewConnectionProps): VNode {
+  const { protocol, url = "", useRelay, personalFor, savedAgent, onClose } = props;
   const { me, folders: all } = useWorkspace();
   const { folderKey: current } = useFolder();
   const blank = {
@@ -59,16 +62,24 @@ export function NewConnection({ protocol, url = "", useRelay, personalFor, onClo
   const [signIn, setSignIn] = useState<SignIn>();
 
   const start = async ({ folderKey, kind, ...typed }: typeof form.values): Promise<void> => {
-    if (!personalFor && !typed.url) throw invalidField("url", "is required.");
+    const attachTo = personalFor ?? (typed.url === url && folderKey === current ? savedAgent : undefined);
+    if (!attachTo && !typed.url) throw invalidField("url", "is required.");
     const given = Object.fromEntries(Object.entries(typed).filter(([, value]) => value));
-    const own = personalFor ? { attachTo: personalFor, personal: true } : {};
+    const own = attachTo
+      ? { attachTo, attach: !savedAgent, personal: !savedAgent, url: undefined, useRelay: undefined }
+      : {};
     const body = { connectorKey: connectorKeys[kind], ...given, ...own };
     setSignIn(await send(connectionRoutes.create, { folderKey, body }));
   };
   if (signIn) {
+    // The sign-in may have finished since the dialog last asked.
     const giveUp = (): void => {
       setSignIn(undefined);
-      discard(signIn).catch(toastFailure);
+      send(connectionRoutes.discard, { params: { id: signIn.connection.id } }).then(({ kept }) => {
+        if (!kept) return;
+        toast(`Signed in to ${kept.name}`);
+        onClose(kept);
+      }, toastFailure);
     };
     return <SignInDialog signIn={signIn} onSignedIn={onClose} onCancel={giveUp} />;
   }

@@ -6,7 +6,7 @@ import { useFolder, useWorkspace } from "../data/workspace.ts";
 import { Button } from "../ui/button.tsx";
 import { Status } from "../ui/labels.tsx";
 import { FailureNotice } from "../ui/states.tsx";
-import { toast } from "../ui/toasts.tsx";
+import { toast } from "../ui/toasts.ts";
 import { NewConnection, type Protocol, protocols } from "./new-connection.tsx";
 import { SignInAgain } from "./sign-in-dialog.tsx";
 

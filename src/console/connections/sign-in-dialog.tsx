@@ -4,10 +4,12 @@ import { type Connection, connectionRoutes, type SignIn } from "../../api/routes
 import { Failure } from "../../diagnostics/failure.ts";
 import { poll, reloadViews, send } from "../data/api.ts";
 import { asFailure } from "../data/http.ts";
+import { useStore } from "../data/store.ts";
 import { Button } from "../ui/button.tsx";
 import { Modal } from "../ui/modal.tsx";
-import { FailureNotice } from "../ui/states.tsx";
-import { toast } from "../ui/toasts.tsx";
+import { FailureNotice, Waiting } from "../ui/states.tsx";
+import { toast } from "../ui/toasts.ts";
+import { repeatedSignIn, signInAgain } from "./sign-in-again.ts";
 
 interface SignInDialogProps {
   signIn: SignIn;
@@ -40,9 +42,7 @@ export function SignInDialog({ signIn: { connection, authUrl }, onSignedIn, onCa
         ) : (
           authUrl && (
             <>
-              <p class="waiting" role="status">
-                <span class="spinner" /> Waiting for you to sign in at {new URL(authUrl).host}…
-              </p>
+              <Waiting>Waiting for you to sign in at {new URL(authUrl).host}…</Waiting>
               <p class="muted">
                 If no window opened,{" "}
                 <a href={authUrl} target="_blank" rel="noopener noreferrer">
@@ -73,20 +73,13 @@ async function awaitSignIn({ id }: Connection, signal: AbortSignal): Promise<Con
   });
 }
 
-/** Removes a new connection whose sign-in was cancelled. */
-export function discard({ connection }: SignIn): Promise<undefined> {
-  return send(connectionRoutes.delete, { params: { id: connection.id } });
+export function SignInAgain({ id }: { id: string }): VNode {
+  return <Button kind="quiet" icon="key" label="Sign in again" onClick={() => signInAgain(id)} />;
 }
 
-export function SignInAgain({ id }: { id: string }): VNode {
-  const [signIn, setSignIn] = useState<SignIn>();
-  const start = async (): Promise<void> =>
-    setSignIn(await send(connectionRoutes.signInAgain, { params: { id }, body: {} }));
-  const end = (): void => setSignIn(undefined);
-  return (
-    <>
-      <Button kind="quiet" icon="key" label="Sign in again" onClick={start} />
-      {signIn && <SignInDialog signIn={signIn} onSignedIn={end} onCancel={end} />}
-    </>
-  );
+export function RepeatedSignIn(): VNode | null {
+  const signIn = useStore(repeatedSignIn);
+  const end = (): void => repeatedSignIn.set(undefined);
+  useEffect(() => end, []);
+  return signIn ? <SignInDialog signIn={signIn} onSignedIn={end} onCancel={end} /> : null;
 }

@@ -1,6 +1,7 @@
 import { type Route, type RouteInput, type RouteReply, toWireRequest } from "../../api/route.ts";
 import { validate } from "../../api/schema.ts";
-import { requestTenant } from "./session.ts";
+import { asFailure } from "./http.ts";
+import { requestTenant, session } from "./session.ts";
 import { Store } from "./store.ts";
 
 /** Incremented whenever the screen may be out of date. Every view then loads again. */
@@ -12,6 +13,8 @@ export function reloadViews(): void {
 
 // Changes made in a terminal show as soon as the user comes back.
 addEventListener("focus", reloadViews);
+addEventListener("online", reloadViews);
+session.watch(() => session.value && reloadViews());
 
 /** Calls a route. Its own schema checks the body first, so that most mistakes need no round trip. */
 export async function send<R extends Route>(route: R, input: RouteInput<R>): Promise<RouteReply<R>> {
@@ -25,16 +28,18 @@ export async function send<R extends Route>(route: R, input: RouteInput<R>): Pro
   }
 }
 
-/** Repeats `ask`, backing off to once a second, until `isFinal` accepts the result. */
+/** Repeats `ask`, backing off to once a second, until `isFinal` accepts the result. It waits out a lost network. */
 export async function poll<Value>(
   ask: () => Promise<Value>,
   isFinal: (value: Value) => boolean,
   signal?: AbortSignal,
 ): Promise<Value> {
   for (let pauseMs = 100; ; pauseMs = Math.min(1000, 2 * pauseMs)) {
-    const value = await ask();
+    const value = await ask().catch((error) => {
+      if (asFailure(error).code !== "network_error") throw error;
+    });
     signal?.throwIfAborted();
-    if (isFinal(value)) return value;
+    if (value !== undefined && isFinal(value)) return value;
     await new Promise((resolve) => setTimeout(resolve, pauseMs));
   }
 }

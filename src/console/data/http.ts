@@ -6,22 +6,18 @@ export async function request(url: string, init: RequestInit): Promise<Response>
   const response = await fetch(url, init).catch((cause: unknown) => {
     if (init.signal?.aborted) throw new Failure("cancelled", "Cancelled.");
     throw new Failure("network_error", "The hub cannot be reached.", {
-      instructions: "Check that 'uip hub serve' is running.",
+      instructions: "Check your network, and that the hub is running.",
       cause,
     });
   });
   if (response.ok) return response;
   const body = await response.json().catch(() => undefined);
   if (isProblem(body)) throw fromProblem(body);
-  throw new Failure("server_error", String(body?.error?.message ?? `The hub answered with HTTP ${response.status}.`));
+  // A proxy answers for a hub that is away.
+  const code = response.status > 501 ? "network_error" : "server_error";
+  throw new Failure(code, String(body?.error?.message ?? `The hub answered with HTTP ${response.status}.`));
 }
 
 export function asFailure(error: unknown): Failure {
   return error instanceof Failure ? error : new Failure("server_error", messageOf(error));
-}
-
-/** What happened and what to do, in one line. */
-export function describeError(error: unknown): string {
-  const { message, details } = asFailure(error);
-  return `${message} ${details.instructions ?? ""}`.trim();
 }

@@ -1,9 +1,14 @@
 import { type ConsoleSession, proofHeader, sessionFile } from "../../api/routes/console.ts";
-import { invalidField } from "../../diagnostics/failure.ts";
+import { Failure, invalidField } from "../../diagnostics/failure.ts";
 import { asFailure, request } from "./http.ts";
-import { persistedStore } from "./store.ts";
+import { persistedStore, Store } from "./store.ts";
+import { clearView } from "./view.ts";
 
 export const session = persistedStore<ConsoleSession>("session");
+
+/** Whether the hub ended the last session, rather than the user. */
+export const wasEnded = new Store(false);
+session.watch(() => session.value && wasEnded.set(false));
 
 /** Takes an API token, or the token of a sign-in link. */
 export async function signIn(credential: string): Promise<void> {
@@ -16,6 +21,7 @@ export async function signIn(credential: string): Promise<void> {
 export async function signOut(): Promise<void> {
   await requestSignedIn(sessionFile, { method: "DELETE", headers: {} });
   session.set(undefined);
+  clearView();
 }
 
 type Init = RequestInit & { headers: Record<string, string> };
@@ -27,10 +33,21 @@ export function requestTenant(path: string, init: Init): Promise<Response> {
 
 async function requestSignedIn(url: string, init: Init): Promise<Response> {
   const used = session.value;
+  if (!used) throw sessionEnded();
   try {
-    return await request(url, { ...init, headers: { ...init.headers, [proofHeader]: used?.proof ?? "" } });
+    return await request(url, { ...init, headers: { ...init.headers, [proofHeader]: used.proof } });
   } catch (error) {
-    if (asFailure(error).code === "unauthenticated" && session.value === used) session.set(undefined);
-    throw error;
+    if (asFailure(error).code !== "unauthenticated") throw error;
+    if (session.value === used) {
+      wasEnded.set(true);
+      session.set(undefined);
+    }
+    throw sessionEnded();
   }
+}
+
+function sessionEnded(): Failure {
+  return new Failure("unauthenticated", "Your session had ended, so this was not done.", {
+    instructions: "Once you have signed in, try again.",
+  });
 }

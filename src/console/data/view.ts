@@ -1,23 +1,20 @@
 import { Store, useStore } from "./store.ts";
+import { leaveGuards } from "./unsaved.ts";
 
 /** What is on screen: `page`, `folder`, `q`, `open` and so on. It lives in the fragment, so any view can be linked. */
 export type View = Readonly<Record<string, string | undefined>>;
 
 const view = new Store(read());
 
-/** One for each form with edits. It asks the user whether they may be lost. */
-export const leaveGuards = new Set<() => Promise<boolean>>();
-
-addEventListener("beforeunload", (event) => leaveGuards.size > 0 && event.preventDefault());
 addEventListener("hashchange", followAddress);
 
 /** The Back button cannot be blocked. With unsaved edits, undo the navigation, and redo it if the user agrees. */
 async function followAddress(): Promise<void> {
-  const [mayLeave] = leaveGuards;
+  const [mayLeave] = leaveGuards.value;
   if (!mayLeave) return view.set(read());
   history.pushState(null, "", linkTo({}));
   if (!(await mayLeave())) return;
-  leaveGuards.clear();
+  leaveGuards.set([]);
   history.back();
 }
 
@@ -43,9 +40,15 @@ export function navigate(change: View): void {
   view.set(read());
 }
 
-/** Like `navigate`, but adds no history entry. For small changes, such as a letter typed into a search. */
+/** Like `navigate`, but adds no history entry. For a letter typed into a search, or closing a form that Back must not reopen. */
 export function replaceView(change: View): void {
   history.replaceState(null, "", linkTo(change));
+  view.set(read());
+}
+
+/** Forgets the view, which the next user of this tab may have no right to. */
+export function clearView(): void {
+  history.replaceState(null, "", "#");
   view.set(read());
 }
 

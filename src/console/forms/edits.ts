@@ -4,13 +4,13 @@ import { confirm } from "../ui/confirm.tsx";
 import type { Values } from "./form.ts";
 
 /** Fields that are written but not read back, so there is no telling whether someone else has changed them. */
-const writeOnly = ["tools", "swaggerContent", "agentCardJson"];
+const writeOnly = ["tools", "swaggerContent", "agentCardJson", "SecretValue", "CredentialPassword"];
 
 /**
  * Applies the user's edits on top of what someone else has saved since the form opened. It asks before overwriting
  * their changes, or sending anything to an origin that the user has not seen. Undefined if the user declines.
  */
-export async function mergeEdits(opened: Values, mine: Values, theirs: Values): Promise<Values | undefined> {
+export async function mergeEdits<V extends Values>(opened: V, mine: V, theirs: V): Promise<V | undefined> {
   const differs = (a: Values, b: Values, name: string): boolean =>
     JSON.stringify(a[name] ?? "") !== JSON.stringify(b[name] ?? "");
   const edited = Object.keys(mine).filter((name) => differs(opened, mine, name));

@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useId } from "preact/hooks";
-import type { Failure } from "../../diagnostics/failure.ts";
+import { adviceFor, withoutCommands } from "../ui/advice.ts";
 import { capitalized } from "../ui/format.ts";
 import { useEnclosingForm } from "./form.ts";
 
@@ -31,8 +31,11 @@ interface FrameProps extends FieldProps {
 export function Field({ name, label, hint, isRequired, problem: typed, layout, children }: FrameProps): VNode {
   const id = useId();
   const form = useEnclosingForm();
-  const problem = typed ?? form.problemWith(name);
-  const remedy = !typed && form.failure ? remedyFor(form.failure) : "";
+  const refusal = form.problemWith(name);
+  const isMissing = isRequired && !form.values[name];
+  const problem = typed ?? (refusal && (isMissing ? "is required." : withoutCommands(refusal) || refusal));
+  // A name that is taken needs no advice.
+  const advice = !typed && form.failure && form.failure.code !== "conflict" ? adviceFor(form.failure) : "";
   const note = `${id}-note`;
   const control = children({ id, "aria-describedby": note, "aria-invalid": !!problem, "aria-required": isRequired });
   return (
@@ -49,7 +52,7 @@ export function Field({ name, label, hint, isRequired, problem: typed, layout, c
         </div>
       )}
       <div id={note} class="field-note" aria-live="polite">
-        {problem ? `${asSentence(label, problem)} ${remedy}` : hint}
+        {problem ? `${asSentence(label, problem)} ${advice}` : hint}
       </div>
     </div>
   );
@@ -59,9 +62,4 @@ export function Field({ name, label, hint, isRequired, problem: typed, layout, c
 function asSentence(label: string, problem: string): string {
   const sentence = /^(?:must|is|has|cannot) /.test(problem) ? `${label} ${problem}` : capitalized(problem);
   return /[.?]$/.test(sentence) ? sentence : `${sentence}.`;
-}
-
-/** Hides instructions that suit only the command line: those about a flag, or about a name conflict. */
-function remedyFor({ code, details: { instructions = "" } }: Failure): string {
-  return code === "conflict" || / --[a-z]/.test(instructions) ? "" : instructions;
 }

@@ -1,6 +1,5 @@
 import type { VNode } from "preact";
-import { useLayoutEffect } from "preact/hooks";
-import { leaveGuards } from "../data/view.ts";
+import { useLeaveGuard } from "../data/unsaved.ts";
 import { Button } from "../ui/button.tsx";
 import { confirm } from "../ui/confirm.tsx";
 import { Modal, type ModalProps } from "../ui/modal.tsx";
@@ -23,16 +22,7 @@ export function FormModal<V extends Values>(props: FormModalProps<V>): VNode {
   const { title, shape = "drawer", verb, form, onSubmit, onClose, children } = props;
   const canSubmit = verb === "Save" ? form.isChanged : verb !== undefined;
   const submit = async (values: V): Promise<unknown> => canSubmit && onSubmit(values);
-  useLayoutEffect(() => {
-    if (!form.isChanged) return;
-    const guard = (): Promise<boolean> => mayDiscard();
-    leaveGuards.add(guard);
-    return () => void leaveGuards.delete(guard);
-  }, [form.isChanged]);
-  const close = (): void => {
-    if (form.isChanged) void mayDiscard().then((isYes) => isYes && onClose());
-    else onClose();
-  };
+  const close = useLeaveGuard(form.isChanged, mayDiscard, onClose);
   const buttons = (
     <>
       <Button onClick={close}>Cancel</Button>

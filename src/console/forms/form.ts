@@ -1,6 +1,7 @@
 import { createContext } from "preact";
 import { useContext, useState } from "preact/hooks";
 import type { Failure } from "../../diagnostics/failure.ts";
+import { reloadViews } from "../data/api.ts";
 import { asFailure } from "../data/http.ts";
 
 export type Values = Record<string, unknown>;
@@ -39,7 +40,12 @@ export function useForm<V extends Values>(start: V): Form<V> {
       if (isBusy) return;
       setBusy(true);
       setRefused(undefined);
-      await action(values).catch((error) => setRefused({ failure: asFailure(error), values }));
+      await action(values).catch((error) => {
+        const failure = asFailure(error);
+        setRefused({ failure, values });
+        // What is behind the form is out of date.
+        if (failure.code === "not_found" || failure.code === "permission_denied") reloadViews();
+      });
       setBusy(false);
     },
   };

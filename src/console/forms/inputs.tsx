@@ -1,6 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { Field, type FieldProps } from "./field.tsx";
 import { useValue } from "./form.ts";
+import { useWholeMasks } from "./masks.ts";
 
 interface TextFieldProps extends FieldProps {
   placeholder?: string;
@@ -23,6 +24,7 @@ export function TextField({ placeholder, kind, rows, isReadOnly, isFirst, ...fie
     spellcheck: false,
     autocapitalize: "off",
     "data-first": isFirst || undefined,
+    onBeforeInput: useWholeMasks(field.name),
     onInput: (event: Event) => setValue((event.currentTarget as HTMLInputElement).value),
   } as const;
   return (

@@ -12,12 +12,14 @@ import { capitalized } from "../ui/format.ts";
 import { type PairRow, pairRows } from "./draft.ts";
 import { Field } from "./field.tsx";
 import { useValue } from "./form.ts";
+import { useWholeMasks } from "./masks.ts";
 
 /** Headers or variables, with the folder's assets offered as values. */
 export function PairsField({ name, label, syntax }: { name: string; label: string; syntax: PairSyntax }): VNode {
   const { folderKey } = useFolder();
   const assets = useRows(assetRoutes.list, { folderKey }).value?.map(({ Name }) => Name);
   const [rows = [], setRows] = useValue<PairRow[]>(name);
+  const onEditValue = useWholeMasks(name);
   const id = useId();
 
   const nextFocus = useRef<string | undefined>(undefined);
@@ -47,7 +49,7 @@ export function PairsField({ name, label, syntax }: { name: string; label: strin
           {rows.map((row, index) => (
             <PairInputs
               key={index}
-              {...{ id, index, row, syntax }}
+              {...{ id, index, row, syntax, onEditValue }}
               onChange={(...change) => replace(index, ...change)}
             />
           ))}
@@ -77,11 +79,12 @@ interface PairInputsProps {
   index: number;
   row: PairRow;
   syntax: PairSyntax;
+  onEditValue: ReturnType<typeof useWholeMasks>;
   /** The rows that take this one's place, and the id of the input that should then have the focus. */
   onChange(rows: PairRow[], focus?: string): void;
 }
 
-function PairInputs({ id, index, row: [name, value], syntax, onChange }: PairInputsProps): VNode {
+function PairInputs({ id, index, row: [name, value], syntax, onEditValue, onChange }: PairInputsProps): VNode {
   const label = `${capitalized(syntax.noun)} ${index + 1}`;
   const valueId = `${id}-value-${index}`;
   const setValue = (typed: string): void =>
@@ -100,6 +103,7 @@ function PairInputs({ id, index, row: [name, value], syntax, onChange }: PairInp
     "aria-label": `${label} value`,
     spellcheck: false,
     value,
+    onBeforeInput: onEditValue,
     onInput: (event: Event) => setValue((event.currentTarget as HTMLInputElement).value),
   };
   return (

@@ -4,9 +4,10 @@ import { serverRoutes } from "../../api/routes/servers.ts";
 import type { Server } from "../../api/server.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { poll, reloadViews, send } from "../data/api.ts";
+import { Store, useStore } from "../data/store.ts";
 import { navigate } from "../data/view.ts";
 import { counted } from "../ui/format.ts";
-import { toast, toastResult } from "../ui/toasts.tsx";
+import { toast, toastResult } from "../ui/toasts.ts";
 
 /** The route input that identifies a server. */
 export function serverInput({ folderKey, slug }: Pick<Server, "folderKey" | "slug">): {
@@ -16,7 +17,31 @@ export function serverInput({ folderKey, slug }: Pick<Server, "folderKey" | "slu
   return { folderKey, params: { slug } };
 }
 
-export async function refreshTools(server: Server): Promise<void> {
+/** The ids of the servers that are being asked for their tools. */
+const asked = new Store<string[]>([]);
+
+export function useIsAsked({ id }: Server): boolean {
+  return useStore(asked).includes(id);
+}
+
+async function whileAsked<Result>({ id }: Server, work: Promise<Result>): Promise<Result> {
+  asked.set([...asked.value, id]);
+  return work.finally(() => asked.set(asked.value.filter((other) => other !== id)));
+}
+
+/** A refresh accepts whatever has changed, so a pinned server's changes are shown instead. */
+export async function refreshOrReview(server: Server): Promise<void> {
+  const changes = server.pinTools ? await whileAsked(server, send(gatewayRoutes.diff, serverInput(server))) : [];
+  if (changes.length === 0) return refreshTools(server);
+  navigate({ tab: "changes", tool: undefined });
+  reloadViews();
+}
+
+export function refreshTools(server: Server): Promise<void> {
+  return whileAsked(server, storeTools(server));
+}
+
+async function storeTools(server: Server): Promise<void> {
   const { folderKey, slug, name } = server;
   const refresh = await send(serverRoutes.refreshTools, { params: { folderKey, slug } });
   if (refresh?.runtimeId) await awaitJob(refresh.runtimeId);
@@ -30,7 +55,9 @@ async function awaitJob(key: string): Promise<void> {
     ({ State }) => hasEnded(State),
   );
   reloadViews();
-  if (job.State !== "Successful") throw new Failure("execution_failed", job.Info ?? "The refresh was stopped.");
+  if (job.State === "Successful") return;
+  // The other lines are details and stderr, which the server's panel shows.
+  throw new Failure("execution_failed", job.Info?.split("\n")[0] ?? "The refresh was stopped.");
 }
 
 export async function restartServer(server: Server): Promise<void> {

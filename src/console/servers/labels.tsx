@@ -4,6 +4,7 @@ import { type ServerTypeName, typeOf } from "../../api/server-types/index.ts";
 import type { IconName } from "../ui/icon.tsx";
 import type { Tone } from "../ui/labels.tsx";
 import { Status, Tag } from "../ui/labels.tsx";
+import { useIsAsked } from "./actions.ts";
 
 interface TypeLabel {
   title: string;
@@ -44,6 +45,6 @@ export function TypeTag({ server }: { server: Server }): VNode {
 }
 
 export function ServerStatus({ server }: { server: Server }): VNode {
-  const { tone, title } = statusOf(server);
+  const { tone, title } = useIsAsked(server) ? ({ tone: "warn", title: "Asking…" } as const) : statusOf(server);
   return <Status tone={tone}>{title}</Status>;
 }

@@ -1,20 +1,23 @@
 import type { FunctionComponent, VNode } from "preact";
+import { removalRoutes } from "../../api/routes/removals.ts";
 import { serverRoutes } from "../../api/routes/servers.ts";
 import type { Server } from "../../api/server.ts";
 import { typeOf } from "../../api/server-types/index.ts";
+import { send } from "../data/api.ts";
+import { useKept } from "../data/unsaved.ts";
 import { useRoute } from "../data/use-load.ts";
-import { navigate, useView } from "../data/view.ts";
+import { navigate, replaceView, useView } from "../data/view.ts";
 import { useFolder, useWorkspace } from "../data/workspace.ts";
 import { ChangesTab } from "../tools/changes-tab.tsx";
 import { ToolsTab } from "../tools/tools-tab.tsx";
 import { Button } from "../ui/button.tsx";
 import { Code } from "../ui/code.tsx";
-import { RemoveButton } from "../ui/confirm.tsx";
 import { Time } from "../ui/labels.tsx";
 import { Modal } from "../ui/modal.tsx";
+import { RemoveButton } from "../ui/removal.tsx";
 import { Empty, Notice, WhenLoaded } from "../ui/states.tsx";
 import { Tabs } from "../ui/tabs.tsx";
-import { closePanel, refreshTools, removeServer, restartServer, serverInput } from "./actions.ts";
+import { closePanel, refreshOrReview, removeServer, restartServer, serverInput, useIsAsked } from "./actions.ts";
 import { ConnectTab } from "./connect-tab.tsx";
 import { DetailsTab } from "./details-tab.tsx";
 import { ServerStatus, TypeTag } from "./labels.tsx";
@@ -37,6 +40,7 @@ export function ServerPanel({ slug }: { slug: string }): VNode {
   const { folderKey } = useFolder();
   const loaded = useRoute(serverRoutes.get, serverInput({ folderKey, slug }));
   const { value: server, failure } = loaded;
+  const isGone = useKept(failure?.code === "not_found");
   const marks = server && (
     <>
       <TypeTag server={server} />
@@ -45,7 +49,7 @@ export function ServerPanel({ slug }: { slug: string }): VNode {
   );
   return (
     <Modal shape="drawer" title={server?.name ?? slug} aside={marks} onClose={closePanel}>
-      {failure?.code === "not_found" ? (
+      {isGone && failure ? (
         <Empty icon="server" title={failure.message}>
           <Button onClick={closePanel}>Back to the list</Button>
         </Empty>
@@ -88,7 +92,7 @@ function LastFailure({ at: time, message, stderr }: NonNullable<Server["lastFail
         Failed <Time at={time} />
       </strong>
       <p>{message}</p>
-      {stderr && <Code text={stderr} what="stderr" />}
+      {stderr && <Code text={stderr} what="stderr" isLog />}
     </Notice>
   );
 }
@@ -96,6 +100,7 @@ function LastFailure({ at: time, message, stderr }: NonNullable<Server["lastFail
 function Actions({ server, canRefresh }: { server: Server; canRefresh: boolean }): VNode {
   const { isAdmin } = useWorkspace().me;
   const { edit } = useView();
+  const isAsked = useIsAsked(server);
   const type = typeOf(server);
   const isEditable = isAdmin || type.update.access !== "admin";
   return (
@@ -103,12 +108,13 @@ function Actions({ server, canRefresh }: { server: Server; canRefresh: boolean }
       <RemoveButton
         showsText
         name={server.name}
-        consequence="Its URL stops working, and its settings, secrets and working directories are erased."
+        consequence={`Its URL, which ends in /${server.slug}, stops working, and its settings, secrets and working directories are erased.`}
+        preview={() => send(removalRoutes.server, serverInput(server))}
         remove={() => removeServer(server)}
       />
       {type.refresh === "job" && <Button onClick={() => restartServer(server)}>Restart</Button>}
       {canRefresh && (
-        <Button icon="refresh" onClick={() => refreshTools(server)}>
+        <Button icon="refresh" isBusy={isAsked} onClick={() => isAsked || refreshOrReview(server)}>
           Refresh tools
         </Button>
       )}
@@ -117,7 +123,7 @@ function Actions({ server, canRefresh }: { server: Server; canRefresh: boolean }
           Edit
         </Button>
       )}
-      {isEditable && edit && <ServerForm server={server} onClose={() => navigate({ edit: undefined })} />}
+      {isEditable && edit && <ServerForm server={server} onClose={() => replaceView({ edit: undefined })} />}
     </div>
   );
 }

@@ -5,6 +5,7 @@ import { useRoute } from "../data/use-load.ts";
 import { linkTo, useView } from "../data/view.ts";
 import { useFolder } from "../data/workspace.ts";
 import { CopyButton } from "../ui/code.tsx";
+import { NameAndSlug } from "../ui/labels.tsx";
 import { ListPage } from "../ui/list-page.tsx";
 import type { Column } from "../ui/table.tsx";
 import { ServerStatus, statusOf, TypeTag, typeLabels, typeNameOf } from "./labels.tsx";
@@ -12,7 +13,7 @@ import { ServerForm } from "./server-form.tsx";
 import { ServerPanel } from "./server-panel.tsx";
 
 const columns: Column<Server>[] = [
-  { title: "Name", cell: ({ name }) => name },
+  { title: "Name", cell: (server) => <NameAndSlug {...server} /> },
   { title: "Type", width: "11.5em", kind: "minor", cell: (server) => <TypeTag server={server} /> },
   { title: "Status", width: "9.5em", cell: (server) => <ServerStatus server={server} /> },
   { title: "Tools", width: "5.5em", kind: "minor number", cell: ({ toolCount }) => toolCount?.toLocaleString() },
@@ -26,7 +27,7 @@ const columns: Column<Server>[] = [
 ];
 
 function textOf(server: Server): (string | undefined)[] {
-  return [server.name, server.slug, server.description, typeLabels[typeNameOf(server)].title, statusOf(server).title];
+  return [server.name, server.slug, server.description, typeLabels[typeNameOf(server)].title];
 }
 
 export function ServersPage(): VNode {
@@ -45,6 +46,7 @@ export function ServersPage(): VNode {
       keyOf={({ id }) => id}
       linkOf={({ slug }) => linkTo({ open: slug })}
       textOf={textOf}
+      stateOf={(server) => statusOf(server).title}
       AddForm={canEdit ? ServerForm : undefined}
     >
       {open && <ServerPanel key={open} slug={open} />}

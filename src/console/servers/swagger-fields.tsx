@@ -3,10 +3,11 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Server } from "../../api/server.ts";
 import { decodeText } from "../../formats/text.ts";
 import { defaultLimits, documentTooLarge } from "../../openapi/limits.ts";
-import { describeError } from "../data/http.ts";
+import { asFailure } from "../data/http.ts";
 import { Field } from "../forms/field.tsx";
 import { useEnclosingForm } from "../forms/form.ts";
 import { LinesField } from "../forms/lines-field.tsx";
+import { adviceFor } from "../ui/advice.ts";
 
 export function DocumentField({ server }: { server?: Server }): VNode {
   const { values, set } = useEnclosingForm();
@@ -27,7 +28,8 @@ export function DocumentField({ server }: { server?: Server }): VNode {
       set({ swaggerContent: await documentIn(file), swaggerUrl: "" });
       setProblem(undefined);
     } catch (error) {
-      drop(describeError(error));
+      const failure = asFailure(error);
+      drop(`${failure.message} ${adviceFor(failure)}`.trim());
     }
   };
   const hint =

@@ -6,25 +6,25 @@ import { ConsentPage } from "../clients/consent-page.tsx";
 import { asFailure } from "../data/http.ts";
 import { session, signIn } from "../data/session.ts";
 import { useStore } from "../data/store.ts";
+import { leaveGuards } from "../data/unsaved.ts";
 import { replaceView, useView } from "../data/view.ts";
 import { Confirmation } from "../ui/confirm.tsx";
-import { modals } from "../ui/modal.tsx";
-import { Toasts, toastFailure } from "../ui/toasts.tsx";
-import { SignIn } from "./sign-in.tsx";
+import { toastFailure } from "../ui/toasts.ts";
+import { SignInOverEdits, SignInPage } from "./sign-in.tsx";
 import { SignedIn } from "./signed-in.tsx";
 
 export function App(): VNode | null {
   const current = useStore(session);
-  const hasModal = useStore(modals).length > 0;
+  const hasUnsaved = useStore(leaveGuards).length > 0;
   const link = useSignInLink();
   const { page } = useView();
   if (link.isPending) return null;
   if (current && page === consentPage) return <ConsentPage key={current.proof} />;
   return (
     <>
-      {current ? <SignedIn key={current.proof} /> : <SignIn linkFailure={link.failure} />}
+      {current || hasUnsaved ? <SignedIn /> : <SignInPage linkFailure={link.failure} />}
+      {!current && hasUnsaved && <SignInOverEdits />}
       <Confirmation />
-      {!hasModal && <Toasts />}
     </>
   );
 }

@@ -20,7 +20,7 @@ export interface PageEntry {
   Content: FunctionComponent;
 }
 
-const pages: PageEntry[] = [
+export const allPages: PageEntry[] = [
   { id: "servers", title: "MCP Servers", icon: "server", access: "user", Content: ServersPage },
   { id: "agents", title: "A2A Agents", icon: "agent", access: "user", Content: AgentsPage },
   { id: "calls", title: "Calls", icon: "chart", access: "user", Content: CallsPage },
@@ -33,7 +33,7 @@ const pages: PageEntry[] = [
 
 export function pagesFor({ me, folder }: Workspace): PageEntry[] {
   const holds = { "signed-in": true, user: folder !== undefined, editor: canEdit(folder), admin: me.isAdmin };
-  return pages.filter(({ access }) => holds[access]);
+  return allPages.filter(({ access }) => holds[access]);
 }
 
 export function showsFolder({ access }: PageEntry): boolean {

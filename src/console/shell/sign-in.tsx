@@ -1,19 +1,48 @@
 import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
 import type { Failure } from "../../diagnostics/failure.ts";
-import { signIn } from "../data/session.ts";
+import { signIn, wasEnded } from "../data/session.ts";
+import { useStore } from "../data/store.ts";
+import { leaveGuards } from "../data/unsaved.ts";
 import { useForm } from "../forms/form.ts";
 import { FormElement } from "../forms/form-element.tsx";
 import { TextField } from "../forms/inputs.tsx";
 import { Button } from "../ui/button.tsx";
 import { Code } from "../ui/code.tsx";
 import { Logo } from "../ui/labels.tsx";
-import { FailureNotice } from "../ui/states.tsx";
+import { Modal } from "../ui/modal.tsx";
+import { FailureNotice, Notice } from "../ui/states.tsx";
 
-export function SignIn({ linkFailure }: { linkFailure?: Failure }): VNode {
+export function SignInPage({ linkFailure }: { linkFailure?: Failure }): VNode {
   useEffect(() => {
     document.title = "Sign in · uip";
   }, []);
+  return (
+    <main class="sign-in">
+      <Logo />
+      <h1>Sign in to the console</h1>
+      {useStore(wasEnded) && <Notice tone="warn">Your session has ended: it expired, or its token was revoked.</Notice>}
+      <SignInWays linkFailure={linkFailure} />
+    </main>
+  );
+}
+
+/** For a session that ends under a form with edits, which waits underneath. */
+export function SignInOverEdits(): VNode {
+  const leave = async (): Promise<void> => {
+    if (await leaveGuards.value[0]?.()) leaveGuards.set([]);
+  };
+  return (
+    <Modal shape="dialog" title="Your session has ended" onClose={leave}>
+      <div class="sheet-body">
+        <p>Your changes are still here. Sign in again, here or in another tab, and then save them.</p>
+        <SignInWays />
+      </div>
+    </Modal>
+  );
+}
+
+function SignInWays({ linkFailure }: { linkFailure?: Failure }): VNode {
   const form = useForm({ token: "" });
   const button = (
     <Button kind="primary" type="submit" isBusy={form.isBusy}>
@@ -21,16 +50,14 @@ export function SignIn({ linkFailure }: { linkFailure?: Failure }): VNode {
     </Button>
   );
   return (
-    <main class="sign-in">
-      <Logo />
-      <h1>Sign in to the console</h1>
+    <>
       {linkFailure && !form.isChanged && <FailureNotice failure={linkFailure} />}
       <p class="muted">Run this in a terminal, and open the link that it gives:</p>
       <Code text="uip hub console" what="command" />
       <p class="divider">or</p>
       <FormElement form={form} onSubmit={({ token }) => signIn(token)} buttons={button}>
-        <TextField name="token" label="Token" kind="secret" placeholder="uip_…" />
+        <TextField name="token" label="Token" kind="secret" placeholder="uip_…" isFirst />
       </FormElement>
-    </main>
+    </>
   );
 }

@@ -1,9 +1,10 @@
 import { EventSourceParserStream } from "eventsource-parser/stream";
+import { fromProblem, isProblem } from "../../api/problem.ts";
 import { agentHub } from "../../api/route.ts";
 import type { Server } from "../../api/server.ts";
 import { Failure } from "../../diagnostics/failure.ts";
-import { rawNumber } from "../../formats/json.ts";
 import { requestTenant } from "../data/session.ts";
+import { keepDigits } from "./parameters.ts";
 
 export interface CallResult {
   result: { content?: unknown; structuredContent?: unknown; isError?: boolean };
@@ -49,6 +50,7 @@ export async function callTool(
 async function resultOf(response: Response): Promise<CallResult["result"]> {
   for await (const text of messagesIn(response)) {
     const { result, error } = JSON.parse(text, keepDigits);
+    if (isProblem(error?.data?.problem)) throw fromProblem(error.data.problem);
     if (error) throw new Failure("upstream_failed", String(error.message));
     if (result) return result;
   }
@@ -65,9 +67,4 @@ async function* messagesIn(response: Response): AsyncGenerator<string> {
   for (let next = await reader.read(); !next.done; next = await reader.read()) {
     if (next.value.data) yield next.value.data;
   }
-}
-
-/** Shows a 64-bit id as the tool wrote it. */
-function keepDigits(_key: string, value: unknown, context?: { source: string }): unknown {
-  return typeof value === "number" && context && context.source !== String(value) ? rawNumber(context.source) : value;
 }

@@ -20,7 +20,10 @@ export function ChangesTab({ server }: { server: Server }): VNode {
     throw new Failure("stale", "The tools have changed again.", { instructions: "Look them over once more." });
   };
   return (
-    <WhenLoaded loaded={useRoute(gatewayRoutes.diff, serverInput(server))}>
+    <WhenLoaded
+      loaded={useRoute(gatewayRoutes.diff, serverInput(server))}
+      waiting={`Asking ${server.name} for its tools…`}
+    >
       {(differences) =>
         differences.length === 0 ? (
           <Empty icon="check" title="No changes" hint="The server's tools are the same as the stored ones." />

@@ -1,5 +1,5 @@
 import { Failure } from "../../diagnostics/failure.ts";
-import { isRecord } from "../../formats/json.ts";
+import { isRawNumber, isRecord, rawNumber } from "../../formats/json.ts";
 
 /** One argument of a tool, as far as a form needs to know it. */
 export interface Parameter {
@@ -66,17 +66,41 @@ export function argumentsJson(parameters: Parameter[], typed: Record<string, str
   return `{${members.join(",")}}`;
 }
 
+/** The reverse of `argumentsJson`. `isWhole` is false if the JSON holds something that no field can. */
+export function fieldsOf(parameters: Parameter[], json: string): { typed: Record<string, string>; isWhole: boolean } {
+  const given = parsed(json.trim() || "{}");
+  if (!isRecord(given)) return { typed: {}, isWhole: false };
+  const texts = parameters.map((parameter) =>
+    Object.hasOwn(given, parameter.name) ? textOf(parameter, given[parameter.name]) : "",
+  );
+  const typed = Object.fromEntries(texts.map((text, position) => [fieldName(position), text]));
+  return { typed, isWhole: texts.filter(Boolean).length === Object.keys(given).length };
+}
+
+function textOf(parameter: Parameter, value: unknown): string {
+  if (parameter.kind === "text") return typeof value === "string" ? value : "";
+  const json = JSON.stringify(value);
+  const isOffered = parameter.options?.some((option) => JSON.stringify(option) === json) ?? true;
+  return isOffered && !problemWith(parameter, json) ? json : "";
+}
+
 function problemWith({ kind, isRequired }: Parameter, json: string): string | undefined {
   if (!json) return isRequired ? "is required." : undefined;
   const value = parsed(json);
-  if (kind === "number" && typeof value !== "number") return "must be a number, such as 3 or 2.5.";
+  if (kind === "number" && typeof value !== "number" && !isRawNumber(value))
+    return "must be a number, such as 3 or 2.5.";
   return value === undefined ? "must be JSON, with text in double quotes." : undefined;
 }
 
 export function parsed(json: string): unknown {
   try {
-    return JSON.parse(json);
+    return JSON.parse(json, keepDigits);
   } catch {
     return undefined;
   }
+}
+
+/** A reviver that keeps a 64-bit id as it was written. */
+export function keepDigits(_key: string, value: unknown, context?: { source: string }): unknown {
+  return typeof value === "number" && context && context.source !== String(value) ? rawNumber(context.source) : value;
 }

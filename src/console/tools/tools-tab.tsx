@@ -6,9 +6,9 @@ import type { Tool } from "../../api/tool.ts";
 import { useRoute } from "../data/use-load.ts";
 import { linkTo, useView } from "../data/view.ts";
 import { useFolder } from "../data/workspace.ts";
-import { serverInput } from "../servers/actions.ts";
+import { serverInput, useIsAsked } from "../servers/actions.ts";
 import { Listing } from "../ui/listing.tsx";
-import { Empty } from "../ui/states.tsx";
+import { Empty, Waiting } from "../ui/states.tsx";
 import type { Column } from "../ui/table.tsx";
 import { TryTool } from "./try-tool.tsx";
 
@@ -21,6 +21,7 @@ export function ToolsTab({ server }: { server: Server }): VNode {
   const { canEdit } = useFolder();
   const { tool: name } = useView();
   const tools = useRoute(toolRoutes.list, serverInput(server));
+  const isAsked = useIsAsked(server);
   const opened = tools.value?.find(({ mcpName }) => mcpName === name);
   if (opened) return <TryTool key={opened.id} server={server} tool={opened} />;
   const step = typeOf(server).tools ? "Edit the server to choose some." : "Refresh tools asks the server for them.";
@@ -34,7 +35,11 @@ export function ToolsTab({ server }: { server: Server }): VNode {
       linkOf={({ mcpName }) => linkTo({ tool: mcpName })}
       textOf={({ mcpName, description }) => [mcpName, description]}
       empty={
-        <Empty icon="play" title="No tools yet" hint={canEdit ? step : "An editor of this folder can fetch them."} />
+        isAsked ? (
+          <Waiting>Asking {server.name} for its tools…</Waiting>
+        ) : (
+          <Empty icon="play" title="No tools yet" hint={canEdit ? step : "An editor of this folder can fetch them."} />
+        )
       }
     />
   );

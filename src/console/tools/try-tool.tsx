@@ -5,22 +5,29 @@ import type { Tool } from "../../api/tool.ts";
 import { invalidField } from "../../diagnostics/failure.ts";
 import { isRecord } from "../../formats/json.ts";
 import { linkTo } from "../data/view.ts";
+import { useWorkspace } from "../data/workspace.ts";
 import { useForm } from "../forms/form.ts";
 import { FormElement } from "../forms/form-element.tsx";
 import { type Option, SelectField, TextField } from "../forms/inputs.tsx";
 import { Button } from "../ui/button.tsx";
 import { Code } from "../ui/code.tsx";
+import { confirm } from "../ui/confirm.tsx";
 import { duration, indented } from "../ui/format.ts";
 import { Icon } from "../ui/icon.tsx";
 import { Status } from "../ui/labels.tsx";
 import { type CallResult, callTool } from "./call-tool.ts";
-import { argumentsJson, fieldName, type Parameter, parametersOf, parsed } from "./parameters.ts";
+import { argumentsJson, fieldName, fieldsOf, type Parameter, parametersOf, parsed } from "./parameters.ts";
+
+/** What has been typed for each tool, so that it is still there after Escape or a look at another tab. */
+const drafts = new Map<string, Record<string, string>>();
 
 export function TryTool({ server, tool }: { server: Server; tool: Tool }): VNode {
   const schema = useMemo(() => JSON.parse(tool.inputSchema ?? "{}") ?? {}, [tool.inputSchema]);
   const parameters = useMemo(() => parametersOf(schema), [schema]);
-  const form = useForm<Record<string, string>>({});
-  const [isRaw, setRaw] = useState(false);
+  const draftKey = [useWorkspace().me.userId, server.id, tool.mcpName, tool.inputSchema].join();
+  const form = useForm(drafts.get(draftKey) ?? {});
+  drafts.set(draftKey, form.values);
+  const isRaw = form.values.input === "json";
   const [called, setCalled] = useState<CallResult>();
   const running = useRef<AbortController | undefined>(undefined);
   const body = useRef<HTMLDivElement>(null);
@@ -36,11 +43,15 @@ export function TryTool({ server, tool }: { server: Server; tool: Tool }): VNode
     running.current = new AbortController();
     setCalled(await callTool(server, tool.mcpName, json, running.current.signal));
   };
-  /** JSON starts from what the form holds, unless some has been written already. */
-  const switchInput = async (typed: Record<string, string>): Promise<void> => {
+  const showJson = async (typed: Record<string, string>): Promise<void> => {
     const optional = parameters.map((parameter) => ({ ...parameter, isRequired: false }));
-    if (!isRaw && !typed.arguments) form.set({ arguments: argumentsJson(optional, typed).replace(/^\{\}$/, "") });
-    setRaw(!isRaw);
+    form.set({ input: "json", arguments: argumentsJson(optional, typed).replace(/^\{\}$/, "") });
+  };
+  const showForm = async ({ arguments: json = "" }: Record<string, string>): Promise<void> => {
+    const { typed, isWhole } = fieldsOf(parameters, json);
+    const consequence = "The form has no field for some of it, or it is not a JSON object.";
+    if (!isWhole && !(await confirm({ title: "Discard some of this JSON?", consequence, verb: "Discard" }))) return;
+    form.set({ ...typed, input: "form" });
   };
   const buttons = (
     <>
@@ -48,7 +59,7 @@ export function TryTool({ server, tool }: { server: Server; tool: Tool }): VNode
         Run
       </Button>
       {form.isBusy && <Button onClick={() => running.current?.abort()}>Stop</Button>}
-      <Button kind="quiet" onClick={() => void form.attempt(switchInput)}>
+      <Button kind="quiet" onClick={() => void form.attempt(isRaw ? showForm : showJson)}>
         {isRaw ? "Use the form" : "Write JSON"}
       </Button>
     </>

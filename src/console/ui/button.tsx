@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import { Icon, type IconName } from "./icon.tsx";
-import { toastFailure } from "./toasts.tsx";
+import { toastFailure } from "./toasts.ts";
 
 interface ButtonProps {
   kind?: "primary" | "danger" | "quiet";

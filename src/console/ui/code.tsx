@@ -1,11 +1,12 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { Button } from "./button.tsx";
 
-export function CopyButton({ text, label }: { text: string; label: string }): VNode {
+export function CopyButton({ text, label, onCopy }: { text: string; label: string; onCopy?(): void }): VNode {
   const [isCopied, setCopied] = useState(false);
   const copy = async (): Promise<void> => {
     await writeToClipboard(text);
+    onCopy?.();
     setCopied(true);
     setTimeout(() => setCopied(false), 1500);
   };
@@ -28,15 +29,29 @@ async function writeToClipboard(text: string): Promise<void> {
 /** Laying out megabytes of text would freeze the page. */
 const maxShown = 100_000;
 
-/** Text to read exactly or to copy. `what` completes "Copy …". */
-export function Code({ text, what }: { text: string; what: string }): VNode {
+interface CodeProps {
+  text: string;
+  /** Completes "Copy …". */
+  what: string;
+  /** Opens at its last line, which is where a program says why it stopped. */
+  isLog?: boolean;
+  /** Its copy button takes the focus when its modal opens. */
+  isFirst?: boolean;
+  onCopy?(): void;
+}
+
+/** Text to read exactly or to copy. */
+export function Code({ text, what, isLog, isFirst, onCopy }: CodeProps): VNode {
+  const box = useRef<HTMLPreElement>(null);
+  // After layout, since a dialog has no size until it has opened.
+  useEffect(() => void (isLog && box.current?.scrollTo(0, box.current.scrollHeight)), [text]);
   return (
-    <div class="code">
-      <pre>
-        {text.slice(0, maxShown)}
-        {text.length > maxShown && <em>{"\n"}…cut here. Copy it to get the whole.</em>}
+    <div class={isLog ? "code log" : "code"} data-first={isFirst}>
+      <pre ref={box} tabIndex={isLog ? 0 : undefined} onCopy={onCopy}>
+        {isLog ? text.slice(-maxShown) : text.slice(0, maxShown)}
+        {text.length > maxShown && <em>{"\n"}…this is only a part. Copy it to get the whole.</em>}
       </pre>
-      <CopyButton text={text} label={`Copy ${what}`} />
+      <CopyButton text={text} label={`Copy ${what}`} onCopy={onCopy} />
     </div>
   );
 }

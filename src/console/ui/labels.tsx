@@ -1,5 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
-import { fromNow } from "./format.ts";
+import { useWorkspace } from "../data/workspace.ts";
+import { clock, fromNow } from "./format.ts";
 import { Icon, type IconName } from "./icon.tsx";
 
 export type Tone = "good" | "warn" | "bad" | "idle";
@@ -17,10 +18,11 @@ export function Tag({ icon, children }: { icon?: IconName; children: ComponentCh
   );
 }
 
-export function Time({ at }: { at: string }): VNode {
+/** `isExact` is for times that tell rows apart. */
+export function Time({ at, isExact }: { at: string; isExact?: boolean }): VNode {
   return (
     <time dateTime={at} title={new Date(at).toLocaleString()}>
-      {fromNow(at)}
+      {isExact ? clock.format(new Date(at)) : fromNow(at)}
     </time>
   );
 }
@@ -46,5 +48,22 @@ export function Facts({ facts }: { facts: Record<string, ComponentChildren> }): 
         </div>
       ))}
     </dl>
+  );
+}
+
+/** Names need not be unique, so the slug is shown too where it says more. */
+export function NameAndSlug({ name, slug }: { name: string; slug: string }): VNode {
+  return (
+    <>
+      {name} {slug.toLowerCase() !== name.toLowerCase() && <small>{slug}</small>}
+    </>
+  );
+}
+
+export function UserName({ name }: { name: string }): VNode {
+  return (
+    <>
+      {name} {name === useWorkspace().me.name && <Tag>You</Tag>}
+    </>
   );
 }

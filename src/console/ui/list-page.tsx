@@ -1,10 +1,13 @@
 import type { ComponentChildren, FunctionComponent, VNode } from "preact";
-import { navigate, useView } from "../data/view.ts";
+import { useKept } from "../data/unsaved.ts";
+import { linkTo, navigate, replaceView, useView } from "../data/view.ts";
 import { Button } from "./button.tsx";
 import type { IconName } from "./icon.tsx";
 import { Listing, type ListingProps } from "./listing.tsx";
 import { Page } from "./page.tsx";
 import { Empty } from "./states.tsx";
+
+type EditForm<Row> = FunctionComponent<{ row: Row; onClose(): void }>;
 
 interface ListPageProps<Row> extends Omit<ListingProps<Row>, "empty"> {
   title: string;
@@ -15,14 +18,18 @@ interface ListPageProps<Row> extends Omit<ListingProps<Row>, "empty"> {
   addLabel?: string;
   /** Left out for a user who may not add one. */
   AddForm?: FunctionComponent<{ onClose(): void }>;
+  /** Opens from a row, whose key the view then holds as `open`. */
+  EditForm?: EditForm<Row>;
   children?: ComponentChildren;
 }
 
 /** A page that lists one kind of thing, and adds to it. */
 export function ListPage<Row>(props: ListPageProps<Row>): VNode {
-  const { title, within, icon, about, addLabel, AddForm, children, ...listing } = props;
-  const { noun } = listing;
-  const { add } = useView();
+  const { title, within, icon, about, addLabel, AddForm, EditForm, children, ...listing } = props;
+  const { noun, loaded, keyOf } = listing;
+  const { add, open } = useView();
+  const opened = loaded.value?.find((row, index) => String(keyOf(row, index)) === open);
+  const linkOf = EditForm && ((row: Row): string => linkTo({ open: String(keyOf(row, 0)) }));
   const openForm = (): void => navigate({ add: noun });
   const addButton = AddForm && (
     <Button kind="primary" icon="add" onClick={openForm}>
@@ -36,9 +43,15 @@ export function ListPage<Row>(props: ListPageProps<Row>): VNode {
   );
   return (
     <Page title={title} within={within} action={addButton}>
-      <Listing {...listing} empty={empty} />
+      <Listing linkOf={linkOf} {...listing} empty={empty} />
       {children}
-      {add && AddForm && <AddForm onClose={() => navigate({ add: undefined })} />}
+      {add && AddForm && <AddForm onClose={() => replaceView({ add: undefined, name: undefined, user: undefined })} />}
+      {open && EditForm && <Editing key={open} row={opened} Form={EditForm} />}
     </Page>
   );
+}
+
+function Editing<Row>({ row, Form }: { row?: Row; Form: EditForm<Row> }): VNode | null {
+  const kept = useKept(row);
+  return kept ? <Form row={kept} onClose={() => replaceView({ open: undefined })} /> : null;
 }

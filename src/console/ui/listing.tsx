@@ -6,32 +6,35 @@ import { Button } from "./button.tsx";
 import { counted } from "./format.ts";
 import { Icon } from "./icon.tsx";
 import { Empty, FailureNotice, WhenLoaded } from "./states.tsx";
-import { Table, type TableProps } from "./table.tsx";
+import { moveBetweenRows, Table, type TableProps } from "./table.tsx";
 
 export interface ListingProps<Row> extends Omit<TableProps<Row>, "rows" | "label"> {
   /** In the singular. */
   noun: string;
   loaded: Loaded<Row[]>;
   textOf(row: Row): (string | undefined)[];
+  /** A search finds a state only by the start of a word, so that "active" does not find the inactive. */
+  stateOf?(row: Row): string;
   /** The name under which the view keeps the search. */
   searchName?: string;
   empty: ComponentChildren;
 }
 
 /** A search, a table and a total, with what to show while there is nothing to list. */
-export function Listing<Row>({ noun, loaded, textOf, searchName = "q", empty, ...table }: ListingProps<Row>): VNode {
+export function Listing<Row>(props: ListingProps<Row>): VNode {
+  const { noun, loaded, searchName = "q", empty, columns, keyOf, linkOf } = props;
   const search = useView()[searchName] ?? "";
   const setSearch = (text: string): void => replaceView({ [searchName]: text });
   const list = (all: Row[]): ComponentChildren => {
     if (all.length === 0) return empty;
-    const rows = matching(all, search, textOf);
+    const rows = matching(all, search, props);
     return (
       <>
         <div class="toolbar">
           <Search label={`Search ${noun}s`} value={search} onChange={setSearch} />
         </div>
         {rows.length > 0 ? (
-          <Table key={search} label={`${noun}s`} rows={rows} {...table} />
+          <Table key={search} label={`${noun}s`} rows={rows} {...{ columns, keyOf, linkOf }} />
         ) : (
           <Empty icon="search" title={`No ${noun} matches “${search}”`}>
             <Button onClick={() => setSearch("")}>Clear search</Button>
@@ -79,6 +82,7 @@ function Search({ label, value, onChange }: SearchProps): VNode {
         aria-label={label}
         placeholder={label}
         value={value}
+        onKeyDown={moveBetweenRows}
         onInput={({ currentTarget }) => onChange(currentTarget.value)}
       />
       <kbd>/</kbd>
@@ -87,11 +91,12 @@ function Search({ label, value, onChange }: SearchProps): VNode {
 }
 
 /** The rows whose text holds every word of the search. */
-function matching<Row>(rows: Row[], search: string, textOf: (row: Row) => (string | undefined)[]): Row[] {
+function matching<Row>(rows: Row[], search: string, { textOf, stateOf }: ListingProps<Row>): Row[] {
   const words = search.toLowerCase().match(/\S+/g);
   if (!words) return rows;
   return rows.filter((row) => {
     const text = textOf(row).join(" ").toLowerCase();
-    return words.every((word) => text.includes(word));
+    const state = ` ${stateOf?.(row).toLowerCase() ?? ""}`;
+    return words.every((word) => text.includes(word) || state.includes(` ${word}`));
   });
 }

@@ -2,10 +2,10 @@ import type { ComponentChildren, VNode } from "preact";
 import { useId, useLayoutEffect, useRef } from "preact/hooks";
 import { Store, useStore } from "../data/store.ts";
 import { Button } from "./button.tsx";
-import { Toasts } from "./toasts.tsx";
+import { ToastList } from "./toast-list.tsx";
 
 /** The ids of the open modals, the topmost last. All else is inert, so toasts are shown from inside that one. */
-export const modals = new Store<string[]>([]);
+const modals = new Store<string[]>([]);
 
 export interface ModalProps {
   /** A drawer slides over the list from the right; a dialog sits in the middle. */
@@ -29,7 +29,7 @@ export function Modal({ shape, title, aside, onClose, onSave, children }: ModalP
     const opener = document.activeElement as HTMLElement | null;
     const element = dialog.current;
     element?.showModal();
-    element?.querySelector<HTMLElement>("[data-first]")?.focus();
+    element?.querySelector<HTMLElement>("[data-first]:not(div), div[data-first] button")?.focus();
     modals.set([...modals.value, id]);
     return () => {
       element?.close();
@@ -66,9 +66,14 @@ export function Modal({ shape, title, aside, onClose, onSave, children }: ModalP
         </div>
         {children}
       </div>
-      {isTopmost && <Toasts />}
+      {isTopmost && <ToastList />}
     </dialog>
   );
+}
+
+/** The toasts, while there is no modal to show them. */
+export function PageToasts(): VNode | null {
+  return useStore(modals).length === 0 ? <ToastList /> : null;
 }
 
 /** Handles an event here, so that neither the browser nor a modal underneath acts on it. */

@@ -40,7 +40,7 @@ export async function createConnection(
     ownerId: caller.userId,
     isPersonal: personal,
     madeFor,
-    attachTo: madeFor,
+    attachTo: given.attach === false ? undefined : madeFor,
     createdAt: now(),
     updatedAt: now(),
   };

@@ -81,8 +81,12 @@ export function gatewayCard(card: Card, a2aUrl: string): Card {
 export function signInHints(card: Card, grant: "authorizationCode" | "clientCredentials"): OAuthHints | undefined {
   const text = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined);
   for (const scheme of objectsIn(Object.values(card.securitySchemes ?? {}))) {
-    const [details = scheme] = objectsIn([scheme.oauth2SecurityScheme, scheme.openIdConnectSecurityScheme]);
-    const [flow] = objectsIn([isRecord(details.flows) && details.flows[grant]]);
+    const [details = scheme] = objectsIn([
+      scheme.oauth2SecurityScheme,
+      scheme.openIdConnectSecurityScheme,
+      chosen(scheme.scheme),
+    ]);
+    const [flow] = objectsIn(isRecord(details.flows) ? [details.flows[grant], chosen(details.flows.flow, grant)] : []);
     const metadataUrl = text(details.oauth2MetadataUrl ?? details.openIdConnectUrl);
     const issuer = metadataUrl?.replace(/\/\.well-known\/[^/]+/, "");
     const scope = Object.keys(flow?.scopes ?? {}).join(" ") || undefined;
@@ -90,6 +94,11 @@ export function signInHints(card: Card, grant: "authorizationCode" | "clientCred
     if (flow) return { authorizationUrl: text(flow.authorizationUrl), tokenUrl: text(flow.tokenUrl), scope };
   }
   return undefined;
+}
+
+/** The JavaScript SDK serves a protobuf `oneof` as it holds it in memory: `{ $case, value }`. */
+function chosen(oneOf: unknown, wanted?: string): unknown {
+  return isRecord(oneOf) && (!wanted || oneOf.$case === wanted) ? oneOf.value : undefined;
 }
 
 function legacyInterfaces(card: Card): Card[] {

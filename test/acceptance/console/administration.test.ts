@@ -1,6 +1,16 @@
 import { afterAll, beforeAll, expect, test } from "bun:test";
 import { startChangingServer } from "../../fixtures/changing-server.ts";
-import { dialog, field, follow, inBrowser, press, problemWith, sees, signInLink } from "../../support/browser.ts";
+import {
+  dialog,
+  field,
+  follow,
+  inBrowser,
+  press,
+  problemWith,
+  sees,
+  signInLink,
+  signInWith,
+} from "../../support/browser.ts";
 import { Machine } from "../../support/uip.ts";
 
 inBrowser("administering a hub", (open) => {
@@ -14,8 +24,7 @@ inBrowser("administering a hub", (open) => {
 
   async function visitWith(token: string, view = "") {
     const page = await open(consoleUrl + view);
-    await field(page, "Token").fill(token);
-    await press(page, "Sign in");
+    await signInWith(page, token);
     await field(page, "Folder").waitFor();
     return page;
   }
@@ -42,7 +51,9 @@ inBrowser("administering a hub", (open) => {
     await field(page, "Name").fill("laptop");
     await field(page, "User").selectOption("eve");
     await press(page, "Add");
-    const token = await dialog(page, "Your new token").locator("pre").innerText();
+    const token = await dialog(page, "New token").locator("pre").innerText();
+    await press(page, "Copy token");
+    await field(page, "Copied").waitFor();
     await press(page, "Done");
 
     const eve = await visitWith(token);
@@ -57,9 +68,9 @@ inBrowser("administering a hub", (open) => {
     await press(eve, "Add");
     expect(await problemWith(field(eve, "Remote URL"))).toContain("admin");
 
-    await press(page, "Remove laptop");
-    await press(dialog(page, "Remove laptop?"), "Remove");
-    await sees(page, "Removed laptop");
+    await press(page, "Remove eve's laptop");
+    await press(dialog(page, "Remove eve's laptop?"), "Remove");
+    await sees(page, "Removed eve's laptop");
     await eve.reload();
     await sees(eve, "Sign in to the console");
   });

@@ -111,7 +111,7 @@ inBrowser("an edit in the console loses nothing", (open) => {
     await field(page, "Description").fill("Where it runs");
     await machine.data(`or assets update ${Key} east`);
     await press(page, "Save");
-    await page.getByRole("row", { name: "Region Text east Where it runs" }).waitFor();
+    await page.getByRole("row", { name: "Region Text east nothing Where it runs" }).waitFor();
 
     await follow(page, "Password");
     await field(page, "Type").selectOption("Text");

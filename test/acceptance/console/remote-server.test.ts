@@ -207,7 +207,7 @@ inBrowser("adding a remote MCP server", (open) => {
     await sees(page, "2 connections");
     await guarded.oauth.revokeGrants();
     await press(page, "Check Team login");
-    await press(page.getByRole("row", { name: "Team login Expired" }), "Sign in again");
-    await page.getByRole("row", { name: "Team login Enabled" }).waitFor();
+    await press(page.getByRole("row", { name: /^Team login .*Expired/ }), "Sign in again");
+    await page.getByRole("row", { name: /^Team login .*Enabled/ }).waitFor();
   });
 });

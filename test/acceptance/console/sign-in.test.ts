@@ -37,7 +37,7 @@ inBrowser("signing in to the console", (open) => {
 
     await machine.data("hub token revoke browser");
     await press(page, "Reload");
-    await sees(page, "Sign in to the console");
+    await sees(page, "Your session has ended: it expired, or its token was revoked.");
   });
 
   test("it works under a proxy's path prefix, and says so when the hub is gone", async () => {

@@ -56,5 +56,11 @@ onEachDatabase((newSite) => {
     expect(await listed({ since: at(-1), until: at(1) })).toEqual([at(0), at(-1)]);
     expect(await days({ since: at(-1), until: at(1) })).toEqual([`${at(-dayMs)} 1`, `${at(0)} 1`]);
     expect(await days({ since: at(1) })).toEqual([`${at(0)} 1`, `${at(2 * dayMs)} 1`]);
+
+    const inIndia = -5.5 * 3_600_000;
+    expect(await days({ timeZone: "Asia/Kolkata" })).toEqual([`${at(inIndia)} 3`, `${at(2 * dayMs + inIndia)} 1`]);
+    await expect(days({ timeZone: "Nowhere" })).rejects.toThrow("is not a time zone");
+    expect(await listed({ match: "part", server: "ILE", user: "an" })).toHaveLength(4);
+    for (const query of [{ server: "ile" }, { match: "part", tool: "r_ad" }]) expect(await listed(query)).toEqual([]);
   });
 });

@@ -1,0 +1,97 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { type Token, tokenRoutes, userRoutes } from "../../api/routes/users.ts";
+import { invalidField } from "../../diagnostics/failure.ts";
+import { send } from "../data/api.ts";
+import { useLeaveGuard } from "../data/unsaved.ts";
+import { useRoute } from "../data/use-load.ts";
+import { useView } from "../data/view.ts";
+import { useWorkspace } from "../data/workspace.ts";
+import { useForm } from "../forms/form.ts";
+import { FormModal } from "../forms/form-modal.tsx";
+import { type Option, SelectField, TextField } from "../forms/inputs.tsx";
+import { Button } from "../ui/button.tsx";
+import { Code } from "../ui/code.tsx";
+import { confirm } from "../ui/confirm.tsx";
+import { fromNow } from "../ui/format.ts";
+import { Facts, Time, UserName } from "../ui/labels.tsx";
+import { Modal } from "../ui/modal.tsx";
+import { Notice } from "../ui/states.tsx";
+
+export type IssuedToken = Token & { token: string };
+
+const lifetimes = [
+  { days: 1, title: "In a day" },
+  { days: 30, title: "In 30 days" },
+  { days: 90, title: "In 90 days" },
+  { days: 365, title: "In a year" },
+];
+
+export function TokenForm({ onClose }: { onClose(): void }): VNode {
+  const { me } = useWorkspace();
+  // An admin says whose it is, since a token of their own would hand over the whole hub.
+  const { user = "" } = useView();
+  const form = useForm({ name: "", user: me.isAdmin ? user : me.name, expiresIn: "90d" });
+  const [issued, setIssued] = useState<IssuedToken>();
+  if (issued) return <NewToken issued={issued} onClose={onClose} />;
+  const add = async (body: typeof form.values): Promise<void> => {
+    if (!body.user) throw invalidField("user", "is required.");
+    setIssued(await send(tokenRoutes.create, { body }));
+  };
+  return (
+    <FormModal shape="dialog" title="Add token" verb="Add" form={form} onSubmit={add} onClose={onClose}>
+      <TextField name="name" label="Name" hint="What it is for, such as laptop." isRequired isFirst />
+      {me.isAdmin && <HolderField />}
+      <ExpiryField />
+    </FormModal>
+  );
+}
+
+function HolderField(): VNode {
+  const { value: users = [] } = useRoute(userRoutes.list, {});
+  const options = users.map(({ name, isAdmin }): Option => [name, isAdmin ? `${name} (holds the whole hub)` : name]);
+  return <SelectField name="user" label="User" options={[["", "Pick whose token it is"], ...options]} isRequired />;
+}
+
+/** Only an admin's tokens outlast the one that they were made with, so no one else is offered that. */
+function ExpiryField(): VNode {
+  const { isAdmin } = useWorkspace().me;
+  const { value: tokens } = useRoute(tokenRoutes.list, {});
+  const parent = isAdmin ? undefined : tokens?.find(({ isCurrent }) => isCurrent);
+  const end = parent?.expiresAt;
+  const daysLeft = end ? (Date.parse(end) - Date.now()) / 86_400_000 : Infinity;
+  const options = lifetimes.filter(({ days }) => days < daysLeft).map(({ days, title }): Option => [`${days}d`, title]);
+  // The hub shortens a longer lifetime, so the default of 90 days can stand for the longest.
+  const longest: Option = [daysLeft > 90 ? "never" : "90d", end ? `With ${parent.name}, ${fromNow(end)}` : "Never"];
+  const hint = parent && `It also ends when ${parent.name}, which you signed in with, is revoked.`;
+  return <SelectField name="expiresIn" label="Expires" options={[...options, longest]} hint={hint} />;
+}
+
+function mayLose(): Promise<boolean> {
+  return confirm({
+    title: "Close without copying it?",
+    consequence: "It cannot be shown again.",
+    verb: "Close anyway",
+  });
+}
+
+export function NewToken({ issued, onClose }: { issued: IssuedToken; onClose(): void }): VNode {
+  const { token, name, user, expiresAt } = issued;
+  const [isCopied, setCopied] = useState(false);
+  const close = useLeaveGuard(!isCopied, mayLose, onClose);
+  const facts = { Name: name, User: <UserName name={user} />, Expires: expiresAt ? <Time at={expiresAt} /> : "never" };
+  return (
+    <Modal shape="dialog" title="New token" onClose={close}>
+      <div class="sheet-body">
+        <Code text={token} what="token" isFirst onCopy={() => setCopied(true)} />
+        <Notice tone="warn">Copy it now. The hub keeps only its hash, so it cannot be shown again.</Notice>
+        <Facts facts={facts} />
+      </div>
+      <div class="sheet-foot">
+        <Button kind="primary" onClick={close}>
+          Done
+        </Button>
+      </div>
+    </Modal>
+  );
+}
