@@ -59,7 +59,14 @@ export function PickedToolsField({ server }: { server?: Server }): VNode {
   );
 }
 
-function asWritten({ id: _id, serverId: _serverId, createdAt: _made, updatedAt: _changed, ...tool }: Tool): NewTool {
+function asWritten({
+  id: _id,
+  enabled: _enabled,
+  serverId: _serverId,
+  createdAt: _made,
+  updatedAt: _changed,
+  ...tool
+}: Tool): NewTool {
   return tool as NewTool;
 }
 
