@@ -36,6 +36,21 @@ inBrowser("the console says what happened", (open) => {
     await dialog(page, "guarded").waitFor();
   });
 
+  test("advice names the form's fields, and no flag", async () => {
+    await using locked = Bun.serve({
+      hostname: "127.0.0.1",
+      port: 0,
+      fetch: () => new Response(null, { status: 401 }),
+    });
+    const page = await asAdmin("servers?add=server");
+    await page.getByRole("radio", { name: "Swagger" }).check();
+    await field(page, "Name").fill("locked");
+    await field(page, "Document URL").fill(locked.url.href);
+    await press(page, "Add");
+    await sees(page, "Fill in or correct Headers or Document file.");
+    expect(await page.getByRole("dialog").innerText()).not.toContain("--");
+  });
+
   test("a crash is a short toast that closes, and its stderr opens at the last line", async () => {
     const crash = `${"echo starting >&2; ".repeat(30)}echo the reason >&2; exit 3`;
     await machine.data([
