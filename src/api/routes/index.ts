@@ -26,8 +26,8 @@ export const routeTables = {
   audit: async () => (await import("./audit.ts")).auditRoutes,
   removals: async () => (await import("./removals.ts")).removalRoutes,
   tunnels: async () => (await import("./tunnels.ts")).tunnelRoutes,
-  consent: async () => (await import("./consent.ts")).consentRoutes,
   console: async () => (await import("./console.ts")).consoleRoutes,
+  consent: async () => (await import("./consent.ts")).consentRoutes,
 } satisfies Record<string, () => Promise<Record<string, Route>>>;
 
 export type Resource = keyof typeof routeTables;

@@ -62,6 +62,7 @@ export async function answerConsent(hub: Hub, caller: Caller, query: string, sco
   const { client, redirectUri, choices, codeChallenge, state } = await resolve(hub, caller, query);
   if (scope !== undefined && !choices.some((choice) => choice.scope === scope))
     throw invalidField("allow", "is not what the client asked for.");
+  if (!scope) await hub.store.audit(caller, { action: "client.deny", target: client.name });
   const outcome: Record<string, string> = scope
     ? { code: await issueCode(hub.store, caller, { client, redirectUri, codeChallenge, scope }) }
     : { error: "access_denied" };

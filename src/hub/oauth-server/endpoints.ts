@@ -44,11 +44,11 @@ const endpoints: Record<keyof typeof oauthPaths, Endpoint> = {
   authorize: { method: "GET", serve: authorize },
   token: {
     method: "POST",
-    async serve({ hub: { store }, request }) {
+    async serve({ hub, request }) {
       const { client, given } = await readForm(request);
       const type = given.required("grant_type");
-      if (type === "authorization_code") return json(await redeemCode(store, client, given));
-      if (type === "refresh_token") return json(await refresh(store, client, given));
+      if (type === "authorization_code") return json(await redeemCode(hub.store, client, given));
+      if (type === "refresh_token") return json(await refresh(hub, client, given));
       throw new OAuthError("unsupported_grant_type", "The grant_type must be authorization_code or refresh_token.");
     },
   },

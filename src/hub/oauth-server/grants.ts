@@ -2,11 +2,13 @@ import { Failure } from "../../diagnostics/failure.ts";
 import { type Caller, currentCaller } from "../access/caller.ts";
 import { addressInScope, scopeOf } from "../access/scope.ts";
 import { accessTokenPrefix, apiTokenOf, hashToken, listedKinds, newSecret } from "../access/tokens.ts";
+import type { Hub } from "../hub.ts";
 import type { AuditEvent } from "../store/audit.ts";
 import { type Db, type Store, system } from "../store/store.ts";
 import { now, type Tables } from "../store/tables.ts";
 import { type OAuthClient, requireSecret } from "./clients.ts";
 import { OAuthError, type Parameters } from "./errors.ts";
+import { RateLimits } from "./rate-limits.ts";
 import { addressOfResource } from "./resources.ts";
 
 // A grant is a row of `tokens`, so it is listed, revoked and watched like any token, and its id stays the same through
@@ -120,7 +122,8 @@ export async function redeemCode(store: Store, client: ClientCredentials, given:
  * client's processes may refresh together, or again after a lost reply. An older one is refused, but does not end the
  * grant: an idle process of Claude Code sends one, and would sign the others out.
  */
-export async function refresh(store: Store, client: ClientCredentials, given: Parameters): Promise<TokenReply> {
+export async function refresh(hub: Hub, client: ClientCredentials, given: Parameters): Promise<TokenReply> {
+  const { store } = hub;
   const token = given.required("refresh_token");
   const hash = hashToken(token);
   const find = async (db: Db): Promise<Grant> => {
@@ -132,6 +135,7 @@ export async function refresh(store: Store, client: ClientCredentials, given: Pa
   requireClient(client, client_id);
   await requireResource(store, given, scope);
   if (!(await currentCaller(store, { userId, tokenId }))) throw invalidGrant("The user's access has ended.");
+  hub.service(RateLimits).count("refreshes", userId);
 
   return store.write(system, async ({ db }) => {
     const grant = await find(db);

@@ -11,6 +11,8 @@ const perWindow = {
   "authorization requests": 120,
   /** For one user. */
   "requests for client metadata": 60,
+  /** For one user. Each holds the writers' lock, and adds an access token to the cache. */
+  refreshes: 600,
 };
 
 /** Past this many senders in a window, the oldest is forgotten. */

@@ -6,8 +6,10 @@ import { startCluster } from "../../support/cluster.ts";
 import { RawClient, startGateway } from "../../support/gateway.ts";
 import { withPostgres } from "../../support/hubs.ts";
 import { RawOAuthClient } from "../../support/oauth-client.ts";
+import { reservePort } from "../../support/ports.ts";
 import { restClient } from "../../support/rest.ts";
 import { routeTable as routes } from "../../support/routes.ts";
+import { Machine } from "../../support/uip.ts";
 import { until } from "../../support/until.ts";
 
 const gateway = await startGateway();
@@ -255,6 +257,22 @@ test("install --url writes the URL alone, in place of a command", async () => {
   await machine.write("mcp.json", JSON.stringify({ mcpServers: { one: { command: "x", env: { KEY: "mine" } } } }));
   expect((await machine.run(`${install} cursor --url --force`)).envelope.Message).toContain("removes env");
   expect((await machine.run(`${install} claude-desktop --url`)).envelope.Instructions).toContain(url);
+});
+
+test("a public URL with a path is part of the issuer and of each resource", async () => {
+  await using behindProxy = await Machine.withHub();
+  const [port, root] = [reservePort(), "https://hub.example/tools"];
+  await behindProxy.serve(`--port ${port} --public-url ${root}`);
+  const direct = `http://127.0.0.1:${port}`;
+  const { token } = await behindProxy.data("hub token create tests");
+  const { mcpUrl } = await behindProxy.data("agenthub mcp create uipath --name one");
+  const path = mcpUrl.slice(root.length);
+  for (const suffix of [path, `/tools${path}`]) {
+    const metadata = await (await fetch(`${direct}/.well-known/oauth-protected-resource${suffix}`)).json();
+    expect(metadata).toMatchObject({ resource: mcpUrl, authorization_servers: [root] });
+  }
+  const { access_token } = await (await RawOAuthClient.register(direct)).signIn(token, mcpUrl);
+  expect(await statusAt(direct + path, access_token)).toBe(200);
 });
 
 withPostgres("two replicas", (postgres) => {
