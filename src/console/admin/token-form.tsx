@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { serverRoutes } from "../../api/routes/servers.ts";
 import { type Token, tokenRoutes, userRoutes } from "../../api/routes/users.ts";
 import { invalidField } from "../../diagnostics/failure.ts";
 import { send } from "../data/api.ts";
@@ -31,17 +32,18 @@ export function TokenForm({ onClose }: { onClose(): void }): VNode {
   const { me } = useWorkspace();
   // An admin says whose it is, since a token of their own would hand over the whole hub.
   const { user = "" } = useView();
-  const form = useForm({ name: "", user: me.isAdmin ? user : me.name, expiresIn: "90d" });
+  const form = useForm({ name: "", user: me.isAdmin ? user : me.name, expiresIn: "90d", only: "" });
   const [issued, setIssued] = useState<IssuedToken>();
   if (issued) return <NewToken issued={issued} onClose={onClose} />;
-  const add = async (body: typeof form.values): Promise<void> => {
+  const add = async ({ only, ...body }: typeof form.values): Promise<void> => {
     if (!body.user) throw invalidField("user", "is required.");
-    setIssued(await send(tokenRoutes.create, { body }));
+    setIssued(await send(tokenRoutes.create, { body: { ...body, only: only ? JSON.parse(only) : undefined } }));
   };
   return (
     <FormModal shape="dialog" title="Add token" verb="Add" form={form} onSubmit={add} onClose={onClose}>
       <TextField name="name" label="Name" hint="What it is for, such as laptop." isRequired isFirst />
       {me.isAdmin && <HolderField />}
+      <ScopeField />
       <ExpiryField />
     </FormModal>
   );
@@ -51,6 +53,18 @@ function HolderField(): VNode {
   const { value: users = [] } = useRoute(userRoutes.list, {});
   const options = users.map(({ name, isAdmin }): Option => [name, isAdmin ? `${name} (holds the whole hub)` : name]);
   return <SelectField name="user" label="User" options={[["", "Pick whose token it is"], ...options]} isRequired />;
+}
+
+/** An option's value is the request's `only`, as JSON. */
+function ScopeField(): VNode {
+  const { me, folders } = useWorkspace();
+  const { value: servers = [] } = useRoute(serverRoutes.list, {});
+  const options = servers.map(({ folderKey, slug }): Option => {
+    const folder = folders.find(({ Key }) => Key === folderKey);
+    return [JSON.stringify({ folderKey, slug }), `Only ${slug} in ${folder?.FullyQualifiedName}`];
+  });
+  if (me.isAdmin) options.unshift([JSON.stringify("metrics"), "Only /metrics"]);
+  return <SelectField name="only" label="Good for" options={[["", "All that its user may do"], ...options]} />;
 }
 
 /** Only an admin's tokens outlast the one that they were made with, so no one else is offered that. */
@@ -76,10 +90,15 @@ function mayLose(): Promise<boolean> {
 }
 
 export function NewToken({ issued, onClose }: { issued: IssuedToken; onClose(): void }): VNode {
-  const { token, name, user, expiresAt } = issued;
+  const { token, name, user, expiresAt, goodFor } = issued;
   const [isCopied, setCopied] = useState(false);
   const close = useLeaveGuard(!isCopied, mayLose, onClose);
-  const facts = { Name: name, User: <UserName name={user} />, Expires: expiresAt ? <Time at={expiresAt} /> : "never" };
+  const facts = {
+    Name: name,
+    User: <UserName name={user} />,
+    "Good only for": goodFor,
+    Expires: expiresAt ? <Time at={expiresAt} /> : "never",
+  };
   return (
     <Modal shape="dialog" title="New token" onClose={close}>
       <div class="sheet-body">

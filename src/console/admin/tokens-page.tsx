@@ -15,9 +15,10 @@ import { type IssuedToken, NewToken, TokenForm } from "./token-form.tsx";
 const columns: Column<Token>[] = [
   {
     title: "Name",
-    cell: ({ name, isCurrent, madeWith }) => (
+    cell: ({ name, isCurrent, madeWith, goodFor }) => (
       <>
-        <strong>{name}</strong> {isCurrent && <Tag>This session</Tag>} {madeWith && <small>made with {madeWith}</small>}
+        <strong>{name}</strong> {isCurrent && <Tag>This session</Tag>} {goodFor && <Tag>Only {goodFor}</Tag>}{" "}
+        {madeWith && <small>made with {madeWith}</small>}
       </>
     ),
   },
@@ -27,6 +28,7 @@ const columns: Column<Token>[] = [
 ];
 
 export function TokensPage(): VNode {
+  const { value, failure } = useRoute(tokenRoutes.list, {});
   const [issued, setIssued] = useState<IssuedToken>();
   const actions: Column<Token> = {
     title: "Actions",
@@ -40,7 +42,7 @@ export function TokensPage(): VNode {
       noun="token"
       icon="key"
       about="An MCP client or the command line sends a token with every request, and gets its user's rights."
-      loaded={useRoute(tokenRoutes.list, {})}
+      loaded={{ value: value?.filter(({ client }) => !client), failure }}
       columns={[...columns, actions]}
       keyOf={({ user, name }) => `${user}/${name}`}
       textOf={({ name, user }) => [name, user]}
@@ -51,7 +53,7 @@ export function TokensPage(): VNode {
   );
 }
 
-function Expiry({ expiresAt }: Token): VNode {
+export function Expiry({ expiresAt }: Token): VNode {
   if (!expiresAt) return <>never</>;
   return Date.parse(expiresAt) > Date.now() ? <Time at={expiresAt} /> : <Status tone="bad">Expired</Status>;
 }

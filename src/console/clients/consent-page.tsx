@@ -1,13 +1,14 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { type ConsentRequest, consentRoutes } from "../../api/routes/consent.ts";
+import { consentPage } from "../../api/routes/console.ts";
 import { hubRoutes } from "../../api/routes/hub.ts";
 import type { Failure } from "../../diagnostics/failure.ts";
 import { send } from "../data/api.ts";
 import { asFailure } from "../data/http.ts";
 import { signOut } from "../data/session.ts";
 import { useRoute } from "../data/use-load.ts";
-import { useView } from "../data/view.ts";
+import { replaceView, useView } from "../data/view.ts";
 import { type Option, Options } from "../forms/inputs.tsx";
 import { Button } from "../ui/button.tsx";
 import { Facts, Logo, Time } from "../ui/labels.tsx";
@@ -21,6 +22,8 @@ export function ConsentPage(): VNode {
   useEffect(() => {
     document.title = "Allow a client · uip";
   }, []);
+  // Signing out forgets the view, but the request is for whoever signs in next.
+  const changeUser = (): Promise<void> => signOut().then(() => replaceView({ page: consentPage, request }));
   return (
     <main class="sign-in consent">
       <Logo />
@@ -35,7 +38,7 @@ export function ConsentPage(): VNode {
       {me && (
         <p class="muted">
           Signed in as <strong>{me.name}</strong>{" "}
-          <Button kind="quiet" onClick={signOut}>
+          <Button kind="quiet" onClick={changeUser}>
             Sign out
           </Button>
         </p>

@@ -29,8 +29,8 @@ export function ConnectTab({ server }: { server: Server }): VNode {
       <p>{config ? `Or by hand. ${note}` : note}</p>
       {config && <Code text={config(server)} what="config" />}
       <p class="muted">
-        Any other client takes the URL and <code>Authorization: Bearer</code> with{" "}
-        <a href={linkToPage("tokens")}>one of your tokens</a>.
+        A client that is given only the URL signs in through the browser. One that cannot do that sends{" "}
+        <code>Authorization: Bearer</code> with <a href={linkToPage("tokens")}>one of your tokens</a>.
       </p>
     </div>
   );

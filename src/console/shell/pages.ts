@@ -6,6 +6,7 @@ import { UsersPage } from "../admin/users-page.tsx";
 import { AgentsPage } from "../agents/agents-page.tsx";
 import { AssetsPage } from "../assets/assets-page.tsx";
 import { CallsPage } from "../calls/calls-page.tsx";
+import { ClientsPage } from "../clients/clients-page.tsx";
 import { ConnectionsPage } from "../connections/connections-page.tsx";
 import { canEdit, type Workspace } from "../data/workspace.ts";
 import { ServersPage } from "../servers/servers-page.tsx";
@@ -29,6 +30,7 @@ export const allPages: PageEntry[] = [
   { id: "folders", title: "Folders", icon: "folder", access: "admin", Content: FoldersPage },
   { id: "users", title: "Users", icon: "user", access: "admin", Content: UsersPage },
   { id: "tokens", title: "Tokens", icon: "key", access: "signed-in", Content: TokensPage },
+  { id: "clients", title: "Clients", icon: "laptop", access: "signed-in", Content: ClientsPage },
 ];
 
 export function pagesFor({ me, folder }: Workspace): PageEntry[] {

@@ -1,9 +1,11 @@
 import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
+import { consentPage } from "../../api/routes/console.ts";
 import type { Failure } from "../../diagnostics/failure.ts";
 import { signIn, wasEnded } from "../data/session.ts";
 import { useStore } from "../data/store.ts";
 import { leaveGuards } from "../data/unsaved.ts";
+import { useView } from "../data/view.ts";
 import { useForm } from "../forms/form.ts";
 import { FormElement } from "../forms/form-element.tsx";
 import { TextField } from "../forms/inputs.tsx";
@@ -21,6 +23,7 @@ export function SignInPage({ linkFailure }: { linkFailure?: Failure }): VNode {
     <main class="sign-in">
       <Logo />
       <h1>Sign in to the console</h1>
+      {useView().page === consentPage && <p>An MCP client asks to use this hub. Sign in, then allow or deny it.</p>}
       {useStore(wasEnded) && <Notice tone="warn">Your session has ended: it expired, or its token was revoked.</Notice>}
       <SignInWays linkFailure={linkFailure} />
     </main>

@@ -5,7 +5,7 @@ import { auth } from "@modelcontextprotocol/sdk/client/auth.js";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import type { Page } from "playwright-core";
-import { field, inBrowser, press, sees, signInLink, violations } from "../../support/browser.ts";
+import { dialog, field, follow, inBrowser, press, sees, signInLink, violations } from "../../support/browser.ts";
 import { echoServer } from "../../support/cluster.ts";
 import { RawOAuthClient } from "../../support/oauth-client.ts";
 import { reservePort } from "../../support/ports.ts";
@@ -174,6 +174,31 @@ inBrowser("signing in to an MCP URL", (open) => {
     await signIn(page, own.token);
     await sees(page, "new needs the user role");
     expect(await page.getByRole("button", { name: "Allow" }).count()).toBe(0);
+    await press(page, "Sign out");
+    await signIn(page);
+    await sees(page, "Allow Raw to act for you?");
+  });
+
+  test("the console lists and revokes a client, and makes a token for one server", async () => {
+    const client = await RawOAuthClient.register(hub, { client_name: "Desk" });
+    const { refresh_token } = await client.signIn(token, mcpUrl);
+    const page = await open(await signInLink(machine));
+    await follow(page, "Clients");
+    await sees(page.getByRole("row", { name: /Desk/ }), "echo in Shared");
+    expect(await violations(page)).toEqual([]);
+    await press(page, "Remove Desk");
+    await press(dialog(page, "Remove Desk?"), "Remove");
+    await sees(page, "Removed Desk");
+    expect((await client.refresh(refresh_token)).error).toBe("invalid_grant");
+
+    await follow(page, "Tokens");
+    await press(page, "Add token");
+    const form = dialog(page, "Add token");
+    await form.getByLabel("Name").fill("narrow");
+    await form.getByLabel(/^User/).selectOption("admin");
+    await field(form, "Good for").selectOption({ label: "Only echo in Shared" });
+    await press(form, "Add");
+    await sees(dialog(page, "New token"), "echo in Shared");
   });
 
   // The suite's callback listens on loopback alone.
