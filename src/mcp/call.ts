@@ -54,7 +54,18 @@ export type Notify = (method: string, params: Json) => void;
 
 export const ownInfo = Json.of({ name: "uip", version });
 
-const ownClient: Client = { era: "modern", user: "", identity: "", capabilities: Json.empty, info: ownInfo };
+/** MCP Apps. Many servers give a tool its `_meta.ui` only for a client that declares this. */
+export const appsExtension = "io.modelcontextprotocol/ui";
+export const appsSettings = { mimeTypes: ["text/html;profile=mcp-app"] };
+
+const ownClient: Client = {
+  era: "modern",
+  user: "",
+  identity: "",
+  // So that the tools that are stored and pinned are the whole definitions.
+  capabilities: Json.of({ extensions: { [appsExtension]: appsSettings } }),
+  info: ownInfo,
+};
 
 /** A request of the gateway's own, with no caller behind it. */
 export function ownCall(method: string, params: Json = Json.empty): Call {
@@ -79,7 +90,11 @@ export function needsInput({ result }: Reply): boolean {
 /** Whether the client declared the capability that this request needs. Unknown methods are passed on. */
 export function canAnswer({ capabilities }: Client, { method, params }: InputRequest): boolean {
   if (method === "roots/list") return capabilities.members.has("roots");
-  if (method === "sampling/createMessage") return capabilities.members.has("sampling");
+  if ((method.startsWith("tasks/") || params.get("task")) && !capabilities.members.has("tasks")) return false;
+  if (method === "sampling/createMessage") {
+    const sampling = capabilities.get("sampling");
+    return sampling !== undefined && (!params.get("tools") || sampling.members.has("tools"));
+  }
   if (method !== "elicitation/create") return true;
   const modes = capabilities.get("elicitation")?.members;
   if (params.get("mode")?.string === "url") return modes?.has("url") ?? false;

@@ -9,6 +9,10 @@ interface Circumstances {
   stderr?: string;
   /** The JSON-RPC error that the server gave. */
   answer?: Json;
+  /** The HTTP status that the server gave. */
+  status?: number;
+  /** Another replica met the failure, and paces the next attempts. */
+  isRelayed?: boolean;
   code?: FailureCode;
   reason?: string;
   action?: Action;
@@ -33,6 +37,13 @@ export class UpstreamFailure extends Failure {
 
 /** The request did not run and this connection is unusable, so it may be retried on a new one. */
 export class Undelivered extends UpstreamFailure {}
+
+/** The server refuses whatever names this session. If a new session fares no better, `refusal` is the real cause. */
+export class SessionRefused extends Undelivered {
+  constructor(readonly refusal: Failure) {
+    super("The server no longer knows the session.");
+  }
+}
 
 /** The gateway stopped the server, so this does not count as the server's failure. */
 export function stopped(): Failure {

@@ -50,7 +50,12 @@ export async function credentialedFetch(
   const fetch: Fetch = (url, options = {}) => {
     if (!origins.has(new URL(url).origin)) return send(url, options);
     const headers = new Headers(options.headers);
+    const sessionCookies = headers.get("cookie");
     for (const [name, value] of own) headers.set(name, value);
+    const ownCookies = headers.get("cookie");
+    if (sessionCookies && ownCookies && ownCookies !== sessionCookies) {
+      headers.set("cookie", joinCookies(ownCookies, sessionCookies));
+    }
     return send(url, { ...options, headers });
   };
   const { editorHosts } = await settings(hub.store);
@@ -64,6 +69,12 @@ export async function credentialedFetch(
     { connectionId, userId, target: { kind, slug, folderKey, urls } },
     { fetch, secrets, identity },
   );
+}
+
+/** Of two cookies with one name, the configured one is sent. */
+function joinCookies(configured: string, others: string): string {
+  const names = new Bun.CookieMap(configured);
+  return [configured, ...others.split("; ").filter((pair) => !names.has(pair.split("=")[0] ?? ""))].join("; ");
 }
 
 /** Validates headers again, since an asset's value may have characters that a header cannot. */

@@ -2,6 +2,7 @@ import { defaultSettings, type HubSettings } from "../../api/settings.ts";
 import { nextTurn } from "../../children/turns.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import type { Log } from "../../diagnostics/log.ts";
+import type { ClientInfo } from "../../mcp/call.ts";
 import type { SessionIdentity } from "../../mcp/downstream/server-access.ts";
 import { Intake } from "../../mcp/intake.ts";
 import type { Limits } from "../../mcp/message.ts";
@@ -43,7 +44,11 @@ export class Pool implements PoolResources {
     return this.#servers.values().reduce((sum, pooled) => sum + pooled.supervisor.calls, 0);
   }
 
-  async serverFor(binding: Binding, session?: SessionIdentity): Promise<PooledServer> {
+  async serverFor(
+    binding: Binding,
+    session?: SessionIdentity,
+    client: ClientInfo | undefined = session?.client,
+  ): Promise<PooledServer> {
     const spec = await binding.spec();
     if (this.#refusal) throw this.#refusal;
     const key = keyOf(binding, spec, session);
@@ -55,6 +60,7 @@ export class Pool implements PoolResources {
       this.#servers.set(key, pooled);
     }
     pooled.adopt(binding, spec);
+    if (client) pooled.expect(client);
     return pooled;
   }
 
@@ -100,7 +106,7 @@ export class Pool implements PoolResources {
         const hasRoom = !pooled.isChild || this.#children.fits(pooled.holder);
         const mayStart = supervisor.backoff.isOver && !this.#refusal && hasRoom;
         if (supervisor.running === 0 && mayStart) pooled.describe().catch(() => {});
-      } else if (supervisor.lastUsed < cutoff) {
+      } else if (supervisor.lastUsed < cutoff && !supervisor.isBusy) {
         if (!subscribers.isListening) this.#drop(key);
         else if (pooled.isChild) void supervisor.retire();
       }
@@ -139,7 +145,7 @@ export class Pool implements PoolResources {
 
   #makeRoom(holder: string): Promise<void>[] {
     const longestIdle = [...this.#servers.values()]
-      .filter(({ isChild, supervisor }) => isChild && supervisor.upstream && supervisor.calls === 0)
+      .filter(({ isChild, supervisor }) => isChild && supervisor.upstream && !supervisor.isBusy)
       .sort((a, b) => a.supervisor.lastUsed - b.supervisor.lastUsed);
     const stopping: Promise<void>[] = [];
     for (const pooled of longestIdle) {

@@ -3,7 +3,7 @@ import { spawnChild } from "../../children/spawn.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import type { Log } from "../../diagnostics/log.ts";
 import { scrub } from "../../diagnostics/scrub.ts";
-import { type Call, type ServerDescription, withoutRoots } from "../../mcp/call.ts";
+import { type Call, type ClientInfo, type ServerDescription, withoutRoots } from "../../mcp/call.ts";
 import type { Backend, SessionIdentity } from "../../mcp/downstream/server-access.ts";
 import { UpstreamFailure } from "../../mcp/failures.ts";
 import type { Intake } from "../../mcp/intake.ts";
@@ -13,6 +13,7 @@ import { Scrubber } from "../../mcp/scrubber.ts";
 import type { LocalTools } from "../../mcp/tools.ts";
 import { signInRequired } from "../../mcp/transports/remote.ts";
 import { LocalUpstream } from "../../mcp/upstream/local.ts";
+import { SharedOffer } from "../../mcp/upstream/offers.ts";
 import { openProgram, openRemote } from "../../mcp/upstream/open.ts";
 import type { Subscribers } from "../../mcp/upstream/subscribers.ts";
 import { Supervisor } from "../../mcp/upstream/supervisor.ts";
@@ -31,9 +32,6 @@ export interface PoolResources {
   reserveChild(holder: string, unwanted: AbortSignal): Promise<void>;
 }
 
-/** A shared session declares all that the gateway can relay. Each request for input is checked against its caller. */
-const relayable = Json.of({ sampling: {}, elicitation: { form: {}, url: {} } });
-
 /** One process or upstream session of a server, and the callers who share it. */
 export class PooledServer implements Backend {
   readonly supervisor: Supervisor;
@@ -47,6 +45,7 @@ export class PooledServer implements Backend {
   listedPins?: unknown;
   /** Skips `server/discover` on restart: some legacy servers crash on it. */
   #isLegacy = false;
+  readonly #offer: SharedOffer;
 
   constructor(
     private readonly pool: PoolResources,
@@ -58,6 +57,7 @@ export class PooledServer implements Backend {
   ) {
     const { log } = pool;
     this.holder = spansUsers ? "shared" : binding.caller.userId;
+    this.#offer = new SharedOffer(spansUsers);
     this.supervisor = new Supervisor({
       open: (owner) => this.#open(owner),
       limits: () => pool.limits,
@@ -90,6 +90,12 @@ export class PooledServer implements Backend {
     }
     this.binding = binding;
     this.spec = spec;
+  }
+
+  /** Has a legacy server told of a client's own extensions: now if nothing would be lost, else when it next starts. */
+  expect(client: ClientInfo): void {
+    if (this.session || this.binding.server.pinTools || !this.#offer.widen(client)) return;
+    if (this.#isLegacy && this.supervisor.isUnused) void this.supervisor.retire();
   }
 
   /** False if it did not hold this binding. */
@@ -126,7 +132,7 @@ export class PooledServer implements Backend {
     }
     // Roots would widen what a program may touch.
     const sent = this.isChild ? withoutRoots(call) : call;
-    const reply = await this.use((upstream) => upstream.call(sent));
+    const reply = await this.use((upstream) => this.supervisor.send(upstream, sent));
     this.supervisor.backoff.reset();
     return reply;
   }
@@ -154,11 +160,11 @@ export class PooledServer implements Backend {
     this.scrubber.add(spec.secrets);
     const { announce } = owner;
     owner.announce = (method, params) => announce(method, this.scrubber.json(params));
-    const own = this.session?.client;
-    const client = own
-      ? { ...own, capabilities: spec.via === "http" ? own.capabilities : own.capabilities.with({ roots: undefined }) }
-      : { capabilities: relayable };
-    const opening = { owner, client, isLegacy: this.#isLegacy };
+    // Pins are compared with what the server shows the gateway, so it must show every caller the same.
+    const declared = (!server.pinTools && this.session?.client) || this.#offer;
+    const roots = spec.via === "http" ? this.session?.client.capabilities.get("roots") : undefined;
+    const client = { info: this.session?.client.info, capabilities: declared.capabilities.with({ roots }) };
+    const opening = { owner, client, isLegacy: this.#isLegacy, spansUsers: this.spansUsers };
     this.#isLegacy = false;
     if (this.isChild) await this.pool.reserveChild(this.holder, owner.signal);
     const upstream = await (spec.via === "http"

@@ -45,7 +45,7 @@ export function refusal(remote: Remote, response: Response, wholeBody: string): 
   }
   const { error } = (jsonIn(body) ?? {}) as { error?: { code?: unknown; data?: { supported?: unknown } } };
   if (status === 400 && error?.code === errorCodes.unsupportedVersion) {
-    const refused = new VersionRefused("The server answered HTTP 400.", { evidence });
+    const refused = new VersionRefused("The server answered HTTP 400.", { evidence, status });
     refused.supported = [error.data?.supported].flat();
     return refused;
   }
@@ -53,7 +53,7 @@ export function refusal(remote: Remote, response: Response, wholeBody: string): 
     return new UpstreamFailure("The server wants other credentials (HTTP 401).", { evidence, reason: signInRequired });
   }
   const Kind = unsupportedStatuses.has(status) ? Undelivered : UpstreamFailure;
-  return new Kind(`The server answered HTTP ${status}.`, { evidence });
+  return new Kind(`The server answered HTTP ${status}.`, { evidence, status });
 }
 
 /** Converts what `fetch` or a broken body throws. A network error may name an address, so it becomes `evidence`. */

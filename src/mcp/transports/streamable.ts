@@ -1,15 +1,21 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { Failure } from "../../diagnostics/failure.ts";
 import { readBody } from "../body.ts";
-import { Undelivered, UpstreamFailure } from "../failures.ts";
+import { SessionRefused, Undelivered, UpstreamFailure } from "../failures.ts";
 import { errorCodes, parseJson } from "../message.ts";
 import { carriesMessage, isEventStream, type ResumePoint, readEvents } from "./events.ts";
-import { type Remote, refusal, unreachable } from "./remote.ts";
+import { type Remote, refusal, signInRequired, unreachable } from "./remote.ts";
 import type { Receiver, Transport } from "./transport.ts";
 
 const defaultRetryMs = 1000;
 const shortestRetryMs = 100;
 const longestRetryMs = 30_000;
 const closeTimeoutMs = 2000;
+const pingTimeoutMs = 5000;
+const pingText = '{"jsonrpc":"2.0","id":"session-check","method":"ping"}';
+
+/** These ask for patience, and say nothing of the session. */
+const busyStatuses = new Set([408, 429, 502, 503, 504]);
 
 /** Streamable HTTP, of either era: each message is a POST, and a request's reply comes on its own response. */
 export class StreamableTransport implements Transport {
@@ -63,14 +69,22 @@ export class StreamableTransport implements Transport {
   }
 
   async #exchange(id: number, text: string, headers: object | undefined, signal: AbortSignal): Promise<void> {
-    let response = await this.#post(text, headers, signal);
+    // An `initialize` that was refused may have been given a session all the same.
+    if (!this.#session["mcp-protocol-version"]) delete this.#session["mcp-session-id"];
+    let response: Response;
+    try {
+      response = await this.#post(text, headers, signal);
+    } catch (error) {
+      throw isSignInFailure(error) ? await this.#diagnose(error, 401) : error;
+    }
     const sessionId = response.headers.get("mcp-session-id");
     if (sessionId && !headers && response.ok) this.#session["mcp-session-id"] ??= sessionId;
 
     if (!response.ok || !isEventStream(response)) {
       const body = await readBody(response, this.receiver.limits, this.receiver.intake);
       if (!response.ok && !(await this.#isAnswer(id, response.status, body)))
-        throw refusal(this.remote, response, body);
+        throw await this.#diagnose(refusal(this.remote, response, body), response.status);
+      if (this.#hasSession && blamesSession(body)) await this.#checkSession(response, body);
       if (body) await this.receiver.receive(body, id);
       if (!this.receiver.isWaitingFor(id)) return;
       throw new UpstreamFailure(`The server answered HTTP ${response.status} without an MCP reply.`);
@@ -91,6 +105,45 @@ export class StreamableTransport implements Transport {
     throw new UpstreamFailure("The server ended its stream without a reply.");
   }
 
+  get #hasSession(): boolean {
+    return "mcp-session-id" in this.#session && "mcp-protocol-version" in this.#session;
+  }
+
+  /**
+   * A forgotten session should get 404, but servers also answer 400, 401, 403, 410 or 500, as they might to a call that
+   * ran. A ping tells the two apart: if it is refused in the same way, the request never got as far as a tool.
+   */
+  async #diagnose(failure: Failure, status: number): Promise<Failure> {
+    if (!this.#hasSession || status === 404 || busyStatuses.has(status)) return failure;
+    const ping = await this.#ping();
+    if (ping?.status === status && status < 500) return new SessionRefused(failure);
+    // The server may have crashed in the call, so only the next one gets a new session.
+    if (ping && ping.status >= 400 && !busyStatuses.has(ping.status)) this.receiver.sessionExpired();
+    return failure instanceof Undelivered ? new UpstreamFailure(failure.summary, failure.circumstances) : failure;
+  }
+
+  /** The same test, for a server that reports a forgotten session in a JSON-RPC error. */
+  async #checkSession(response: Response, body: string): Promise<void> {
+    const ping = await this.#ping();
+    if (ping?.status !== response.status || !blamesSession(ping.body)) return;
+    if (response.status < 500) throw new SessionRefused(refusal(this.remote, response, body));
+    this.receiver.sessionExpired();
+  }
+
+  /** How the server answers a ping in this session. Undefined if that shows nothing. */
+  async #ping(): Promise<{ status: number; body: string } | undefined> {
+    try {
+      const signal = AbortSignal.any([this.#closed.signal, AbortSignal.timeout(pingTimeoutMs)]);
+      const response = await this.#post(pingText, undefined, signal);
+      if (isEventStream(response)) return void (await response.body?.cancel());
+      const body = await readBody(response, this.receiver.limits);
+      const lacksPing = body.includes(String(errorCodes.methodNotFound)) && !blamesSession(body);
+      return lacksPing ? undefined : { status: response.status, body };
+    } catch (error) {
+      return isSignInFailure(error) ? { status: 401, body: "" } : undefined;
+    }
+  }
+
   /** Whether the body of an HTTP error is a reply to the request, rather than a session error. */
   async #isAnswer(id: number, status: number, body: string): Promise<boolean> {
     if (status === 401 || status === 403) return false;
@@ -106,7 +159,9 @@ export class StreamableTransport implements Transport {
     const { signal } = this.#closed;
     const position: ResumePoint = {};
     for (let failures = 0, wasOpen = false; !signal.aborted; failures++) {
-      const response = await this.#get(position, signal).catch(() => undefined);
+      const response = await this.#get(position, signal).catch((error) =>
+        wasOpen && isSignInFailure(error) ? new Response(null, { status: 401 }) : undefined,
+      );
       onConnected();
       if (response?.ok && isEventStream(response)) {
         wasOpen = true;
@@ -114,12 +169,18 @@ export class StreamableTransport implements Transport {
         await this.#read(response, position).catch(() => {});
       } else if (response) {
         await response.body?.cancel();
-        if (wasOpen && [400, 404].includes(response.status)) this.receiver.sessionExpired();
+        if (wasOpen && (await this.#endsSession(response.status))) this.receiver.sessionExpired();
         // 409: the server has not noticed yet that the last stream is gone.
         if (response.status < 500 && response.status !== 409) return;
       }
       await pause(position, failures, signal);
     }
+  }
+
+  /** Whether this answer, to the GET that reopens the stream, means that the session is gone. */
+  async #endsSession(status: number): Promise<boolean> {
+    if (status === 400 || status === 404) return true;
+    return this.#hasSession && status > 400 && !busyStatuses.has(status) && (await this.#ping())?.status === status;
   }
 
   #read(response: Response, position: ResumePoint, during?: number): Promise<void> {
@@ -158,6 +219,20 @@ export class StreamableTransport implements Transport {
       signal,
     });
   }
+}
+
+/** A connection's `fetch` throws this in place of a 401 that no token mends. */
+function isSignInFailure(error: unknown): error is Failure {
+  return error instanceof Failure && error.details.reason === signInRequired;
+}
+
+function blamesSession(body: string): boolean {
+  return (
+    body.length < 1000 &&
+    /"error"\s*:/.test(body) &&
+    !body.includes('"result"') &&
+    /session(?!-check)|not initialized/i.test(body)
+  );
 }
 
 /** Waits for the server's `retry` interval, within bounds, doubled for each failure. */

@@ -14,6 +14,10 @@ interface Candidate {
 const housekeeping =
   /\/list$|^(initialize|ping|server\/discover|logging\/setLevel|subscriptions\/listen|resources\/(un)?subscribe)$/;
 
+export function isHousekeeping(method: string): boolean {
+  return housekeeping.test(method);
+}
+
 /**
  * Works out which call caused a log message or an input request where the transport does not say: on stdio, and on an
  * HTTP server's GET stream. It names a call only if all the candidates come from one client.

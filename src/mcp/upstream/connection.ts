@@ -170,7 +170,9 @@ export class Connection implements Receiver {
   }
 
   #onReply(id: Json, reply: Reply, during?: number): void {
-    const request = id.text === "null" ? this.#open.get(during ?? 0) : this.#find(id);
+    // A server that cannot parse a request cannot give its id. During the handshake, it means the oldest.
+    const meant = during ?? (this.events ? undefined : this.#open.keys().next().value);
+    const request = id.text === "null" ? this.#open.get(meant ?? 0) : this.#find(id);
     if (!request) return;
     const isValid = reply.error || reply.result.isObject;
     this.#settle(request, isValid ? reply : new UpstreamFailure("The server's result is not an object."));

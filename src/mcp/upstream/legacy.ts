@@ -1,23 +1,40 @@
 import { type Call, type ClientInfo, ownCall, ownInfo, type ServerDescription } from "../call.ts";
-import { resultOf } from "../failures.ts";
+import { resultOf, UpstreamFailure } from "../failures.ts";
 import { Json } from "../json.ts";
 import { notificationText, type Reply } from "../message.ts";
 import { latestLegacyVersion } from "../revisions.ts";
 import type { Connection } from "./connection.ts";
+import { offersOf } from "./offers.ts";
 import { ToolCache } from "./tool-cache.ts";
 import type { Upstream } from "./upstream.ts";
 import { orTimeout, startingMs } from "./upstream.ts";
 
-/** Initializes the session once, with `client`'s capabilities, however many callers then share it. */
+/** Initializes the session once, however many callers then share it. A server that refuses is offered less. */
 export async function initialize(connection: Connection, client: ClientInfo): Promise<ServerDescription> {
-  const params = Json.of({
-    protocolVersion: latestLegacyVersion,
-    capabilities: client.capabilities,
-    clientInfo: client.info ?? ownInfo,
-  });
+  let firstRefusal: unknown;
+  for (const params of offersOf(client)) {
+    try {
+      return await offer(connection, params);
+    } catch (error) {
+      firstRefusal ??= error;
+      if (!mayAcceptLess(error)) throw connection.isOpen ? error : firstRefusal;
+    }
+  }
+  throw firstRefusal;
+}
+
+/** A server that cannot parse the params answers with a JSON-RPC error, or its web framework with one of these. */
+function mayAcceptLess(error: unknown): boolean {
+  const { answer, status = 0 } = error instanceof UpstreamFailure ? error.circumstances : {};
+  return answer !== undefined || [400, 422, 500].includes(status);
+}
+
+async function offer(connection: Connection, params: Json): Promise<ServerDescription> {
   const reply = await connection.request(ownCall("initialize", params), { silenceMs: startingMs(connection.limits) });
   const result = resultOf(reply, "initialize");
-  connection.transport.useVersion?.(result.get("protocolVersion")?.string ?? latestLegacyVersion);
+  connection.transport.useVersion?.(
+    (result.get("protocolVersion") ?? params.get("protocolVersion"))?.string ?? latestLegacyVersion,
+  );
   return {
     era: "legacy",
     info: result.get("serverInfo") ?? ownInfo,

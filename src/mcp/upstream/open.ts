@@ -4,6 +4,7 @@ import type { RunningProgram } from "../../children/program.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import type { ClientInfo, ServerDescription } from "../call.ts";
 import { Undelivered, UpstreamFailure } from "../failures.ts";
+import { SessionCookies } from "../transports/cookies.ts";
 import { type Remote, signInRequired } from "../transports/remote.ts";
 import { sseTransport } from "../transports/sse.ts";
 import { stdioTransport } from "../transports/stdio.ts";
@@ -12,6 +13,7 @@ import type { Dial } from "../transports/transport.ts";
 import { Connection } from "./connection.ts";
 import { initialize, LegacyUpstream } from "./legacy.ts";
 import { discover, ModernUpstream } from "./modern.ts";
+import { plainClient } from "./offers.ts";
 import type { Upstream, UpstreamOwner } from "./upstream.ts";
 import { orTimeout } from "./upstream.ts";
 
@@ -23,6 +25,8 @@ interface OpenOptions {
   isLegacy?: boolean;
   /** Opens no GET stream, for a session that needs only the replies to its calls. */
   skipsEventStream?: boolean;
+  /** Whether several users' calls will share the session. */
+  spansUsers?: boolean;
 }
 
 /** Some legacy servers never answer `server/discover`. After this long, `initialize` is sent as well. */
@@ -40,11 +44,23 @@ export async function openProgram(start: () => Promise<RunningProgram>, options:
     if (!(error instanceof UpstreamFailure && program)) throw error;
     // A program that fails the handshake has often said why on stderr.
     const exit = await orTimeout(program.ended);
-    throw new UpstreamFailure(error.summary, { stderr: exit?.stderr, ...error.circumstances });
+    const failure = new UpstreamFailure(error.summary, { stderr: exit?.stderr, ...error.circumstances });
+    // Some older servers crash on capabilities that they do not know.
+    const client = plainClient(options.client);
+    const blamesOffer = /capabilit|elicitation|initialize ?request/i.test(failure.circumstances.stderr ?? "");
+    if (!blamesOffer || client.capabilities.text === options.client.capabilities.text) throw failure;
+    return openProgram(start, { ...options, client, isLegacy: true });
   }
 }
 
 export async function openRemote(remote: Remote, options: OpenOptions): Promise<Upstream> {
+  const cookies = new SessionCookies(remote.url, remote.fetch);
+  const upstream = await openHttp({ ...remote, fetch: cookies.fetch }, options);
+  if (options.spansUsers) cookies.freeze();
+  return upstream;
+}
+
+async function openHttp(remote: Remote, options: OpenOptions): Promise<Upstream> {
   try {
     return await open(async (receiver) => new StreamableTransport(remote, receiver), options);
   } catch (refusal) {

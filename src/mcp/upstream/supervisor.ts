@@ -1,12 +1,14 @@
 import { once } from "node:events";
 import type { Log } from "../../diagnostics/log.ts";
-import { ownCall } from "../call.ts";
-import { stopped, Undelivered, UpstreamFailure } from "../failures.ts";
+import { type Call, ownCall } from "../call.ts";
+import { SessionRefused, stopped, Undelivered, UpstreamFailure } from "../failures.ts";
 import type { Intake } from "../intake.ts";
 import { Json } from "../json.ts";
-import type { Limits } from "../message.ts";
+import type { Limits, Reply } from "../message.ts";
 import { changingLists } from "../revisions.ts";
+import { isHousekeeping } from "./attribution.ts";
 import { Subscribers } from "./subscribers.ts";
+import { OpenTasks } from "./tasks.ts";
 import type { Upstream, UpstreamOwner } from "./upstream.ts";
 import { orTimeout } from "./upstream.ts";
 
@@ -28,6 +30,8 @@ interface Run {
   upstream?: Upstream;
   lifetime: AbortController;
   calls: number;
+  /** Set by the first call that may have left something in the server. */
+  tasks?: OpenTasks;
 }
 
 /**
@@ -66,6 +70,25 @@ export class Supervisor {
     return this.#runs.values().reduce((sum, run) => sum + run.calls, 0);
   }
 
+  /** Whether ending the upstream would lose a call or a task. */
+  get isBusy(): boolean {
+    return this.calls > 0 || this.#current?.tasks?.isEmpty === false;
+  }
+
+  /** Whether the upstream has only been asked for lists, so that a new one would be as good. */
+  get isUnused(): boolean {
+    return !this.#current?.tasks;
+  }
+
+  /** Sends a caller's request from within `use`, and follows the tasks that it starts or ends. */
+  send(upstream: Upstream, call: Call): Promise<Reply> {
+    const run = this.#current?.upstream === upstream ? this.#current : undefined;
+    if (run && !run.tasks && !isHousekeeping(call.method)) run.tasks = new OpenTasks();
+    const reply = upstream.call(call);
+    // Nobody could collect a task from a server that users share.
+    return run?.tasks && !this.options.spansUsers ? run.tasks.follow(call, reply) : reply;
+  }
+
   /** Runs `work` with the upstream, which stays open until it is done. Only an undelivered request is retried. */
   async use<Result>(work: (upstream: Upstream) => Result | Promise<Result>, mayRetry = true): Promise<Result> {
     const run = this.#current ?? this.#start();
@@ -76,7 +99,7 @@ export class Supervisor {
       if (error instanceof UpstreamFailure && error.code === "timeout") void this.#checkLiveness(run, error);
       if (!(error instanceof Undelivered && run.upstream)) throw error;
       if (this.#current === run) this.#current = undefined;
-      if (!mayRetry) throw error;
+      if (!mayRetry) throw error instanceof SessionRefused ? error.refusal : error;
     } finally {
       this.lastUsed = Date.now();
       if (--run.calls === 0 && this.#current !== run) this.#stop(run);
@@ -147,7 +170,7 @@ export class Supervisor {
 
   #ended(run: Run, failure?: Error): void {
     if (this.#current !== run) return;
-    if (failure instanceof UpstreamFailure) this.backoff.failed(failure);
+    if (failure instanceof UpstreamFailure && !failure.circumstances.isRelayed) this.backoff.failed(failure);
     void this.retire();
   }
 

@@ -2,7 +2,7 @@ import { remedy } from "../../../api/remedies.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
 import { failureReply } from "../../../mcp/failures.ts";
 import { Json } from "../../../mcp/json.ts";
-import { errorCodes, errorReply } from "../../../mcp/message.ts";
+import { errorCodes, errorReply, withMeta } from "../../../mcp/message.ts";
 import { sameDefinition, type ToolDefinition } from "../../../mcp/tools.ts";
 import type { StoredServer } from "../../registry/servers.ts";
 import { storedTools } from "../../registry/tools.ts";
@@ -24,7 +24,7 @@ export const pin: Step = {
     const pooled = await context.pooled(binding);
     const live = (await pooled.liveTools()).get(name);
     if (!live) return errorReply(errorCodes.invalidParams, `Unknown tool: ${name}`);
-    if (matches(live, await pinsOf(hub.store, binding.server))) return next(call, context);
+    if (approved(live, await pinsOf(hub.store, binding.server))) return next(call, context);
     const message = `The tool '${name}' is new or has changed since this server's tools were pinned.`;
     const failure = new Failure("conflict", message, remedy({ kind: "review-tools", slug, folderKey }));
     return failureReply(failure, errorCodes.invalidParams);
@@ -32,8 +32,16 @@ export const pin: Step = {
 
   async list(tools, { hub, binding, pooled }) {
     const pins = await pinsOf(hub.store, binding.server);
-    (await pooled(binding)).listedPins = pins;
-    return tools.filter((tool) => matches(tool, pins));
+    const server = await pooled(binding);
+    server.listedPins = pins;
+    const shown = tools.map((tool) => approved(tool, pins));
+    if (shown.every(Boolean) || (await server.describe()).era === "legacy") return shown.flatMap((tool) => tool ?? []);
+    // A modern server may word a tool for each caller. One that `diff` finds unchanged is shown as it was pinned.
+    const live = await server.liveTools();
+    return tools.flatMap((tool, index) => {
+      const own = live.get(tool.get("name")?.string ?? "");
+      return shown[index] ?? (own && approved(own, pins)) ?? [];
+    });
   },
 };
 
@@ -46,8 +54,20 @@ export async function announcePins(store: Store, server: StoredServer, pooled: P
   pooled.subscribers.announce("notifications/tools/list_changed", Json.empty);
 }
 
-function matches(tool: Json, pins: Pins): boolean {
-  return sameDefinition(tool.toData(), pins.get(tool.get("name")?.string ?? ""));
+/** The tool as it may be shown, if it is the pinned one. A UI that only one of the two has is left out. */
+function approved(tool: Json, pins: Pins): Json | undefined {
+  const pinned = pins.get(tool.get("name")?.string ?? "");
+  if (!pinned) return undefined;
+  if (sameDefinition(tool.toData(), pinned)) return tool;
+  const stored = new Json(JSON.stringify(pinned));
+  const plain = withoutUi(tool);
+  const differsByUi =
+    sameDefinition(plain.toData(), pinned) || sameDefinition(tool.toData(), withoutUi(stored).toData());
+  return differsByUi ? plain : undefined;
+}
+
+function withoutUi(tool: Json): Json {
+  return withMeta(tool, { ui: undefined, "ui/resourceUri": undefined });
 }
 
 function pinsOf(store: Store, server: StoredServer): Promise<Pins> {
