@@ -3,10 +3,17 @@ import { defineRoutes, hubApi, replyOf } from "../route.ts";
 import { count } from "../schema.ts";
 import type { TunnelStatus } from "./tunnels.ts";
 
-/** `tool_error` is the tool's own `isError`; `failed` is a protocol error or a fault on the way. */
-export const callOutcomes = ["ok", "tool_error", "failed", "cancelled"] as const;
+/** `tool_error` is the tool's own `isError`; `refused` is a rule's; `failed` is a protocol error or a fault on the way. */
+export const callOutcomes = ["ok", "tool_error", "refused", "failed", "cancelled"] as const;
 
 export type CallOutcome = (typeof callOutcomes)[number];
+
+/** What a rule did to a call. It never holds a value from the call. */
+export interface Verdict {
+  /** A rule's id, a guardrail's name, `disabled` or `reader`. */
+  rule: string;
+  verdict: "denied" | "limited" | "held" | "approved" | "blocked" | "redacted" | "logged";
+}
 
 export interface LoggedCall {
   at: string;
@@ -16,6 +23,7 @@ export interface LoggedCall {
   tool: string;
   durationMs: number;
   outcome: CallOutcome;
+  verdicts?: Verdict[];
 }
 
 export interface CallBucket {

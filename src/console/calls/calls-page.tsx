@@ -23,6 +23,7 @@ const firstRows = 200;
 const outcomes: Record<CallOutcome, { tone: Tone; title: string }> = {
   ok: { tone: "good", title: "OK" },
   tool_error: { tone: "warn", title: "Tool error" },
+  refused: { tone: "warn", title: "Refused" },
   failed: { tone: "bad", title: "Failed" },
   cancelled: { tone: "idle", title: "Cancelled" },
 };

@@ -1,5 +1,5 @@
 import type { CompiledQuery } from "kysely";
-import type { CallOutcome } from "../../api/routes/gateway.ts";
+import type { CallOutcome, Verdict } from "../../api/routes/gateway.ts";
 import { messageOf } from "../../diagnostics/failure.ts";
 import type { Caller } from "../access/caller.ts";
 import type { Hub, Service } from "../hub.ts";
@@ -30,6 +30,7 @@ interface Entry {
   endedAt: number;
   durationMs: number;
   outcome: CallOutcome;
+  verdicts?: Verdict[];
 }
 
 /** Records every tool call. Rows are written in batches, so that no call waits for the disk. */
@@ -46,10 +47,11 @@ export class CallLog implements Service {
 
   constructor(private readonly hub: Hub) {}
 
-  add(by: Party, tool: string, durationMs: number, outcome: CallOutcome): void {
+  add(by: Party, tool: string, durationMs: number, outcome: CallOutcome, verdicts?: Verdict[]): void {
     this.metrics.count(by.server, outcome, durationMs);
+    if (verdicts) this.metrics.countVerdicts(by.server, verdicts);
     if (this.#waiting.length >= maxWaiting) return;
-    this.#waiting.push({ by, tool: tool.slice(0, maxToolName), endedAt: Date.now(), durationMs, outcome });
+    this.#waiting.push({ by, tool: tool.slice(0, maxToolName), endedAt: Date.now(), durationMs, outcome, verdicts });
   }
 
   /** Resolves once all calls so far are in the database, or have been put back to wait for it. */
@@ -99,7 +101,7 @@ async function prune(db: Db, count: number): Promise<boolean> {
   return numDeletedRows >= limit;
 }
 
-function toRow({ by: { caller, server }, tool, endedAt, durationMs, outcome }: Entry): Tables["calls"] {
+function toRow({ by: { caller, server }, tool, endedAt, durationMs, outcome, verdicts }: Entry): Tables["calls"] {
   return {
     at: new Date(endedAt - durationMs).toISOString(),
     user_id: caller.userId,
@@ -109,5 +111,6 @@ function toRow({ by: { caller, server }, tool, endedAt, durationMs, outcome }: E
     tool: tool.toWellFormed(),
     duration_ms: Math.round(durationMs * 100) / 100,
     outcome,
+    verdicts: verdicts?.length ? JSON.stringify(verdicts) : null,
   };
 }

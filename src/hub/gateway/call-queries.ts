@@ -56,6 +56,7 @@ export async function listCalls(
     tool: row.tool,
     durationMs: row.duration_ms,
     outcome: row.outcome as CallOutcome,
+    verdicts: row.verdicts ? JSON.parse(row.verdicts) : undefined,
   }));
   return { items, hasMore: rows.length > count };
 }

@@ -1,4 +1,4 @@
-import { type CallOutcome, callOutcomes } from "../../api/routes/gateway.ts";
+import { type CallOutcome, callOutcomes, type Verdict } from "../../api/routes/gateway.ts";
 import type { StoredServer } from "../registry/servers.ts";
 
 export interface GatewayStatus {
@@ -20,6 +20,8 @@ interface Tally {
 /** This process's counts since it started, in Prometheus's text format. */
 export class Metrics {
   readonly #byServer = new Map<string, Tally>();
+  /** By their labels. */
+  readonly #verdicts = new Map<string, number>();
 
   count({ id, folderKey, slug }: StoredServer, outcome: CallOutcome, durationMs: number): void {
     let tally = this.#byServer.get(id);
@@ -37,6 +39,14 @@ export class Metrics {
     }
   }
 
+  countVerdicts({ folderKey, slug }: { folderKey: string; slug: string }, verdicts: Verdict[]): void {
+    for (const { rule, verdict } of verdicts) {
+      const name = rule.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n");
+      const labels = `{folder="${folderKey}",server="${slug}",rule="${name}",verdict="${verdict}"}`;
+      this.#verdicts.set(labels, (this.#verdicts.get(labels) ?? 0) + 1);
+    }
+  }
+
   render({ sessions, children, callsInFlight }: GatewayStatus): string {
     const tallies = [...new Set(this.#byServer.values())];
     const calls = tallies.flatMap(({ labels, outcomes }) =>
@@ -49,9 +59,11 @@ export class Metrics {
       `_sum{${labels}} ${seconds}`,
       `_count{${labels}} ${buckets.at(-1)}`,
     ]);
+    const verdicts = [...this.#verdicts].map(([labels, count]) => `${labels} ${count}`);
     return [
       family("uip_tool_calls_total", "counter", "Tool calls that have ended.", calls),
       family("uip_tool_call_duration_seconds", "histogram", "How long tool calls took.", durations),
+      family("uip_rule_verdicts_total", "counter", "What rules did to tool calls.", verdicts),
       family("uip_calls_in_flight", "gauge", "Requests that a server has yet to answer.", [` ${callsInFlight}`]),
       family("uip_mcp_sessions", "gauge", "Open MCP sessions.", [` ${sessions}`]),
       family("uip_children", "gauge", "Running stdio servers.", [` ${children}`]),
@@ -61,7 +73,7 @@ export class Metrics {
 }
 
 function emptyTally(labels: string): Tally {
-  const outcomes = { ok: 0, tool_error: 0, failed: 0, cancelled: 0 };
+  const outcomes = { ok: 0, tool_error: 0, refused: 0, failed: 0, cancelled: 0 };
   return { labels, outcomes, buckets: bucketSeconds.map(() => 0), seconds: 0 };
 }
 

@@ -33,6 +33,7 @@ export class GatewayAccess implements ServerAccess {
       hub: this.hub,
       binding: this.binding,
       tool: call.method === "tools/call" ? (params.get("name")?.string ?? "") : undefined,
+      verdicts: [],
       pooled: (binding) => this.pool.serverFor(binding, session, call.client),
     };
     return runSteps(params === call.params ? call : { ...call, params }, context, send);

@@ -156,6 +156,7 @@ export interface Tables {
     tool: string;
     duration_ms: number;
     outcome: string;
+    verdicts: string | null;
   };
 }
 

@@ -28,6 +28,9 @@ test("a tool disabled before the first listing stays off through a refresh, an u
     });
     expect((await call(client, "one")).content[0].text).toBe("one");
   }
+  expect((await machine.data("hub calls list --outcome refused")).items).toMatchObject(
+    Array(2).fill({ tool: "two", verdicts: [{ rule: "disabled", verdict: "denied" }] }),
+  );
   expect((await tools("list --mcp three")).items.map(({ enabled }) => enabled)).toEqual([true, false, true]);
   const typo = await machine.run("agenthub mcp-tools disable --mcp three --name thre");
   expect(typo.envelope.Message).toContain("Did you mean 'three'?");

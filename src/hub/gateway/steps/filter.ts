@@ -1,5 +1,5 @@
 import { isEnabled, limitsTools } from "../../../api/tool-filter.ts";
-import { Json } from "../../../mcp/json.ts";
+import { refuse } from "./refuse.ts";
 import type { Step } from "./step.ts";
 
 /** Hides and refuses the tools that are disabled. */
@@ -12,7 +12,7 @@ export const filter: Step = {
     const text =
       `The tool '${tool.slice(0, 200)}' is disabled, and was not called. Use another tool, or ask an editor to run ` +
       `'uip agenthub mcp-tools enable --mcp ${binding.server.slug} --name <tool>'.`;
-    return { result: Json.of({ content: [{ type: "text", text }], isError: true }) };
+    return refuse(context, { rule: "disabled", verdict: "denied" }, text);
   },
 
   list: async (tools, { binding }) =>

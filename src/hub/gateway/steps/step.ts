@@ -1,3 +1,4 @@
+import type { Verdict } from "../../../api/routes/gateway.ts";
 import type { Call } from "../../../mcp/call.ts";
 import type { Json } from "../../../mcp/json.ts";
 import type { Reply } from "../../../mcp/message.ts";
@@ -12,6 +13,8 @@ export interface CallContext {
   binding: Binding;
   /** The tool's name, for a `tools/call`. */
   tool?: string;
+  /** What rules have done to this call so far, for the call log and the metrics. A step adds to it, or uses `refuse`. */
+  verdicts: Verdict[];
   /** The running server that would get the call. Throws a Failure if its settings cannot be resolved. */
   pooled(binding: Binding): Promise<PooledServer>;
 }
@@ -21,9 +24,12 @@ export type Next = (call: Call, context: CallContext) => Promise<Reply>;
 
 /** One rule on the way from a caller to a server. */
 export interface Step {
-  /** If false, the step is left out for this caller and server. It is asked for every request, so it must be cheap. */
+  /**
+   * If false, the step is left out for this caller and server. It is asked for every request, so it reads only
+   * the binding: a server's rules are columns of its row, and are loaded with it.
+   */
   appliesTo?(binding: Binding): boolean;
-  /** Gets requests of every method. Passes one on with `next`, or refuses it: by returning an error reply, or by throwing a Failure. */
+  /** Gets requests of every method. Passes one on with `next`, or refuses it: with `refuse`, or by throwing a Failure. */
   call(call: Call, context: CallContext, next: Next): Promise<Reply>;
   /** Of the tools in a `tools/list` result, those that the caller is shown. */
   list?(tools: Json[], context: CallContext): Promise<Json[]>;

@@ -8,6 +8,7 @@ export const second = [
   "delete from replicas",
   bindSealedValuesToTables,
   "alter table servers add column tool_filter text",
+  "alter table calls add column verdicts text",
   "create index calls_by_user on calls (user_id, at)",
   `create table audit (position bigint primary key, at text not null, user_name text, token text, action text not null,
     target text not null, folder_key text, fields text not null, detail text)`,
