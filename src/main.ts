@@ -6,6 +6,7 @@ import tree from "./commands/index.ts";
 
 // A confined child starts as this program. It must come before anything that starts a thread.
 if (process.argv[2] === "__confine") (await import("./children/confinement/launcher.ts")).launch(process.argv.slice(3));
+if (process.argv[2] === "__package") await (await import("./packages/tasks.ts")).serveTask(process.argv.slice(3));
 
 // The executable starts with its JIT compiler held back: see build.ts.
 setTimeout(() => Bun.unsafe.setJITPolicy(1), 50).unref();

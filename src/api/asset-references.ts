@@ -6,6 +6,8 @@ export interface SettingsWithAssets {
   headers?: Pairs;
   environmentVariables?: Pairs;
   arguments?: string[];
+  /** The settings of a bundle. */
+  userConfig?: Pairs;
 }
 
 const wholeValue = /^%ASSETS\/([^%]+)%$/i;
@@ -83,7 +85,7 @@ function mapValues<Settings extends SettingsWithAssets>(
   map: (value: string, field: string, name: string) => string,
 ): Settings {
   const mapped = { ...settings };
-  for (const field of ["headers", "environmentVariables"] as const) {
+  for (const field of ["headers", "environmentVariables", "userConfig"] as const) {
     const pairs = settings[field];
     if (pairs)
       mapped[field] = Object.fromEntries(Object.entries(pairs).map(([name, value]) => [name, map(value, field, name)]));

@@ -117,7 +117,7 @@ function walk<Settings extends SettingsWithSecrets>(settings: Settings, map: (se
       walkUrl(url, visit),
     );
   }
-  for (const field of ["headers", "environmentVariables"] as const) {
+  for (const field of ["headers", "environmentVariables", "userConfig"] as const) {
     const visit = visitor(field);
     const entries = Object.entries(settings[field] ?? {}).map(([name, value]) => [name, walkNamed(name, value, visit)]);
     if (settings[field]) mapped[field] = Object.fromEntries(entries);

@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import type { ConfinementFields } from "./confinement.ts";
+import type { PackageReference, Runtime } from "./package.ts";
 import { displayName, guid, slug, text } from "./schema.ts";
 import { type ToolFilter, toolFilter } from "./tool-filter.ts";
 
@@ -42,6 +43,10 @@ export interface Server extends ConfinementFields {
   toolFilter?: ToolFilter;
   isolation?: Isolation;
   cwd?: string;
+  /** For a command server that runs a package. Its `command` is then one of the package's programs. */
+  package?: PackageReference;
+  runtime?: Runtime;
+  userConfig?: Record<string, string>;
   /** For a server that runs a program on the hub: whether that program is kept from the hub's files. */
   confined?: boolean;
   baseUrl?: string;

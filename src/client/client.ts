@@ -22,6 +22,8 @@ export interface Client extends Transport {
   target: Login["target"];
   embedded: boolean;
   login: Login;
+  /** The command that it serves. */
+  context: RequestContext;
   /** On a UiPath tenant, a write may succeed with no body, which gives undefined. */
   send<R extends Route>(route: R, input: RouteInput<R>, options?: SendOptions): Promise<RouteReply<R>>;
 }
@@ -39,6 +41,7 @@ export function createClient(login: Login, transport: Transport, context: Reques
     target: login.target,
     embedded: login.method === "local",
     login,
+    context,
     async send<R extends Route>(route: R, input: RouteInput<R>, options?: SendOptions): Promise<RouteReply<R>> {
       if (route.evidence === "hub") requireHub(client, "This command");
       const { path, ...request } = toWireRequest(route, input);

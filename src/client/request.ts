@@ -16,7 +16,7 @@ export interface HttpRequest {
   method: string;
   url: string;
   headers?: HeadersInit;
-  body?: string;
+  body?: string | Uint8Array<ArrayBuffer>;
 }
 
 /** A reply, read to its end. */

@@ -31,11 +31,12 @@ const policy: Record<string, string> = {
     agents.create agents.update agents.delete agents.refreshCard assets.list assets.create assets.update assets.delete
     connections.get connections.ping connections.delete connections.discard connections.signInAgain
     removals.asset removals.connection removals.server removals.agent
-    gateway.diff gateway.restart tunnels.host`,
+    packages.add gateway.diff gateway.restart tunnels.host`,
   admin: `
     serverCreation.command serverUpdates.command processes.create processes.update processes.delete
     removals.user removals.folder folders.create folders.delete
     audit.list
+    packages.list packages.upload packages.download packages.release packages.upgrade
     users.list users.create users.delete users.changeRoles users.grant users.revoke
     gateway.status tunnels.relay hub.settings hub.changeSettings hub.backup hub.rotateKey`,
 };

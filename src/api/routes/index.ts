@@ -21,6 +21,7 @@ export const routeTables = {
   connections: async () => (await import("./connections.ts")).connectionRoutes,
   serverUserConnections: async () => (await import("./connections.ts")).serverUserConnectionRoutes,
   agentUserConnections: async () => (await import("./connections.ts")).agentUserConnectionRoutes,
+  packages: async () => (await import("./packages.ts")).packageRoutes,
   users: async () => (await import("./users.ts")).userRoutes,
   tokens: async () => (await import("./users.ts")).tokenRoutes,
   audit: async () => (await import("./audit.ts")).auditRoutes,

@@ -1,10 +1,13 @@
 import * as v from "valibot";
 import { argumentsSchema, joinArguments } from "../arguments.ts";
 import { confinementFieldNames, confinementFields, confinementFromFlags, confinementOf } from "../confinement.ts";
+import { packageReference, runtimes } from "../package.ts";
 import { variablesSchema } from "../pairs.ts";
 import { text } from "../schema.ts";
 import { launchFlags, variablesFromFlags } from "../shared-flags.ts";
 import { defineServerType } from "./server-type.ts";
+
+const hubOnly = ["cwd", ...confinementFieldNames, "package", "runtime", "userConfig"];
 
 export const command = defineServerType({
   name: "command",
@@ -20,9 +23,12 @@ export const command = defineServerType({
     environmentVariables: v.optional(variablesSchema),
     cwd: v.optional(v.pipe(text(0, 4000), v.description("The working directory (hub only)"))),
     ...confinementFields,
+    package: v.optional(v.pipe(packageReference, v.description("The package whose program command names (hub only)"))),
+    runtime: v.optional(v.pipe(v.picklist(runtimes), v.description("What runs the package's JavaScript (hub only)"))),
+    userConfig: v.optional(v.pipe(variablesSchema, v.description("The settings that its bundle asks for (hub only)"))),
   },
-  kept: ["cwd", ...confinementFieldNames],
-  hubOnly: ["cwd", ...confinementFieldNames],
+  kept: hubOnly,
+  hubOnly,
   template: { command: "npx", arguments: "-y @modelcontextprotocol/server-everything", environmentVariables: "{}" },
   flags: launchFlags,
   example: "--name Everything --command npx --arg -y --arg @modelcontextprotocol/server-everything",
@@ -39,6 +45,9 @@ export const command = defineServerType({
     environmentVariables: server.environmentVariables,
     cwd: server.cwd,
     ...confinementOf(server),
+    package: server.package,
+    runtime: server.runtime,
+    userConfig: server.userConfig,
   }),
   toServer: (settings) => ({
     command: settings.command,
@@ -46,5 +55,8 @@ export const command = defineServerType({
     environmentVariables: JSON.stringify(settings.environmentVariables ?? {}),
     cwd: settings.cwd,
     ...confinementOf(settings),
+    package: settings.package,
+    runtime: settings.runtime,
+    userConfig: settings.userConfig,
   }),
 });

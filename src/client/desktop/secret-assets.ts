@@ -1,6 +1,5 @@
-import { assetReference } from "../../api/asset-references.ts";
 import { type Asset, assetRoutes } from "../../api/routes/assets.ts";
-import { maskSecrets } from "../../api/secrets.ts";
+import { withSecretsAsAssets } from "../../api/secret-assets.ts";
 import type { Server } from "../../api/server.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import type { Settings } from "../servers/dialect.ts";
@@ -17,45 +16,15 @@ export interface SecretAsset {
   leftOver?: Asset;
 }
 
-/** Swaps each value that holds a secret for a reference to an asset named `<slug>.<variable, header or flag>`. */
 export function extractSecrets(
   slug: string,
   { settings, secrets }: Translation,
   existing: Asset[],
 ): { settings: Settings; assets: SecretAsset[] } {
-  const assets: SecretAsset[] = [];
-  const refer = (label: string, value: string): string => {
-    for (let nth = 1; ; nth++) {
-      const name = `${slug}.${label.replace(/[^\w.-]/g, "_").slice(0, 100)}${nth === 1 ? "" : `.${nth}`}`;
-      const leftOver = existing.find(({ Name }) => sameName(Name, name));
-      const isUnrelated = leftOver && leftOver.Description !== descriptionFor(slug);
-      if (isUnrelated || assets.some((asset) => sameName(asset.name, name))) continue;
-      assets.push({ name, value, leftOver });
-      return assetReference(name);
-    }
-  };
-
-  const masked = maskSecrets(settings);
-  const holdsSecret = (value: string, shown: string | undefined): boolean =>
-    value !== shown || secrets.some((secret) => value.includes(secret));
-
-  const extracted = { ...settings };
-  for (const field of ["headers", "environmentVariables"] as const) {
-    if (!settings[field]) continue;
-    const entries = Object.entries(settings[field]);
-    extracted[field] = Object.fromEntries(
-      entries.map(([name, value]) => [name, holdsSecret(value, masked[field]?.[name]) ? refer(name, value) : value]),
-    );
-  }
-  extracted.arguments &&= extracted.arguments.map((argument, index, all) => {
-    // As in `Authorization: Bearer ${TOKEN}`, whose secret is in a variable that the child reads.
-    if (/^([\w.-]+[:=] ?)?(\w+ )?\$\{\w+\}$/.test(argument)) return argument;
-    if (!holdsSecret(argument, masked.arguments?.[index])) return argument;
-    const [flag = "", name] = /^--?([\w.-]+)=/.exec(argument) ?? [];
-    const label = name ?? /^--?([\w.-]+)$/.exec(all[index - 1] ?? "")?.[1] ?? "argument";
-    return flag + refer(label, argument.slice(flag.length));
-  });
-  return { settings: extracted, assets };
+  const namesake = (name: string): Asset | undefined => existing.find(({ Name }) => sameName(Name, name));
+  const isTaken = (name: string): boolean => !!namesake(name) && namesake(name)?.Description !== descriptionFor(slug);
+  const extracted = withSecretsAsAssets(slug, settings, secrets, isTaken);
+  return { ...extracted, assets: extracted.assets.map((asset) => ({ ...asset, leftOver: namesake(asset.name) })) };
 }
 
 /** Its reply is the asset, if it creates one. */

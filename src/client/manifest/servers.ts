@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import type { PackageReference } from "../../api/package.ts";
 import { serverRoutes } from "../../api/routes/servers.ts";
 import { fields, slugFor, validate } from "../../api/schema.ts";
 import { commonFields, type Server } from "../../api/server.ts";
@@ -66,8 +67,15 @@ export const servers: Section<Server> = {
         "Delete that server first, or choose another slug.",
       );
     }
-    if (stored) return planUpdate(context, stored, given);
-    return { name: slug, status: "created", write: prepareCreate(context, type, { ...type.initial, ...given }) };
+    const step: Step = stored
+      ? await planUpdate(context, stored, given)
+      : { name: slug, status: "created", write: prepareCreate(context, type, { ...type.initial, ...given }) };
+    if (!given.package || step.status === "unchanged" || !context.isAdmin) return step;
+    const { withPackage } = await import("./packages.ts");
+    return {
+      ...step,
+      write: await withPackage(context, given.package as PackageReference, String(given.command), step.write),
+    };
   },
 
   deletion: ({ client, folderKey }, { slug }) =>

@@ -9,6 +9,9 @@ import { settings } from "../store/settings.ts";
 
 const tickMs = 500;
 
+/** About the most that one read of a socket gives. */
+const pieceBytes = 2 ** 20;
+
 /** A body that is read before its sender is known fits in a few packets. */
 const shortBodySeconds = 10;
 
@@ -78,6 +81,29 @@ export class InFlight implements Service {
     } catch (error) {
       reader.cancel().catch(() => {});
       throw error;
+    }
+  }
+
+  /** The same for a body that goes to disk, of which only one piece at a time is held. */
+  async pipe(request: Request, rules: BodyRules, write: (piece: Uint8Array) => Promise<void>): Promise<void> {
+    const { sender, hold, maxBytes, what } = rules;
+    this.settings = await settings(this.hub.store);
+    if (Number(request.headers.get("content-length")) > maxBytes) throw largerThan(maxBytes, what);
+    hold.take(overhead.request + pieceBytes);
+    const stop = new AbortController();
+    let length = 0;
+    const sink = new WritableStream<Uint8Array>({
+      write: (piece) => {
+        length += piece.length;
+        if (length > maxBytes) throw largerThan(maxBytes, what);
+        return write(piece).catch((error) => Promise.reject(this.hub.explain(error)));
+      },
+    });
+    try {
+      if (request.body) await this.#inTime(request.body.pipeTo(sink, { signal: stop.signal }), sender);
+    } finally {
+      stop.abort();
+      hold.release();
     }
   }
 

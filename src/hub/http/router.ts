@@ -19,6 +19,7 @@ const handlers: Record<Resource, () => Promise<object>> = {
   servers: async () => (await import("./routes/servers.ts")).servers,
   serverCreation: async () => (await import("./routes/server-writes.ts")).serverCreation,
   serverUpdates: async () => (await import("./routes/server-writes.ts")).serverUpdates,
+  packages: async () => (await import("./routes/packages.ts")).packages,
   tools: async () => (await import("./routes/tools.ts")).tools,
   platform: async () => (await import("./routes/platform.ts")).platform,
   processes: async () => (await import("./routes/processes.ts")).processes,

@@ -4,6 +4,7 @@ import { type CommonFields, newServerFields } from "../../api/server.ts";
 import type { ServerTypeName } from "../../api/server-types/index.ts";
 import { flatten, type Payload, type ServerType } from "../../api/server-types/server-type.ts";
 import { Failure, invalidField } from "../../diagnostics/failure.ts";
+import type { ToolDefinition } from "../../mcp/tools.ts";
 import type { Caller } from "../access/caller.ts";
 import {
   type ConnectionChoice,
@@ -28,10 +29,14 @@ interface ServerWrite {
   payload: Payload;
   /** For an update. It fails as stale if the server has changed since this was read. */
   stored?: StoredServer;
+  /** For settings that have just been tried: the tools that they gave, and the id under which a new server ran. */
+  tried?: { id?: string; tools?: ToolDefinition[] };
 }
 
+const packageRecords = (): Promise<typeof import("../packages/records.ts")> => import("../packages/records.ts");
+
 export async function saveServer(hub: Hub, write: ServerWrite): Promise<{ server: StoredServer; warnings?: string[] }> {
-  const { caller, folderKey, type, stored } = write;
+  const { caller, folderKey, type, stored, tried } = write;
   const {
     name,
     slug,
@@ -46,7 +51,7 @@ export async function saveServer(hub: Hub, write: ServerWrite): Promise<{ server
     ...own
   } = flatten(write.payload) as Partial<CommonFields> & ConnectionChoice & Payload;
   if (stored) refuseTypeOrSlugChange(stored, type, slug);
-  const named = { id: stored?.id ?? crypto.randomUUID(), name: name ?? stored?.name ?? "" };
+  const named = { id: stored?.id ?? tried?.id ?? crypto.randomUUID(), name: name ?? stored?.name ?? "" };
   const chosenSlug = stored?.slug ?? slugFor(named.name, slug);
   // Checked again in the transaction. Checking now avoids a slow import that would end in a conflict.
   if (!stored) await refuseTakenSlug(hub.store.db, "servers", folderKey, chosenSlug);
@@ -130,7 +135,12 @@ export async function saveServer(hub: Hub, write: ServerWrite): Promise<{ server
         .execute();
     }
     await storeDerived(transaction, named.id, prepared);
+    if (prepared.packages) await (await packageRecords()).setPackageUses(db, named.id, prepared.packages);
+    if (!tried?.tools) return;
+    await storeDerived(transaction, named.id, { tools: tried.tools.map((definition) => ({ definition })) });
+    await db.updateTable("servers").set({ status: 1, last_failure: null }).where("id", "=", named.id).execute();
   });
+  if (stored && prepared.packages) await (await packageRecords()).freeUnusedPackages(hub.store);
   return { server: await findServer(hub.store, folderKey, chosenSlug), warnings: prepared.warnings };
 }
 

@@ -85,8 +85,8 @@ async function tablesOf(db: Db): Promise<string[]> {
 
 /** Oldest rows first, so that a folder or token follows its parent. */
 async function copyTable(from: Db, to: Db, table: string, convert: (row: Row) => Promise<Row>): Promise<number> {
-  // An attachment may be a whole OpenAPI document.
-  const pageSize = table === "attachments" ? 1 : 500;
+  // An attachment may be a whole OpenAPI document, and a package's chunks are large too.
+  const pageSize = table === "attachments" || table === "package_chunks" ? 1 : 500;
   for (let copied = 0, last = 0; ; ) {
     const { rows } = await sql<Row & { rowid: number }>`select rowid, * from ${sql.table(table)}
       where rowid > ${last} order by rowid limit ${pageSize}`.execute(from);

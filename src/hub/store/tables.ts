@@ -86,6 +86,12 @@ export interface Tables {
   };
   /** What a server keeps that is too large to read with its settings. Its id is the server's. */
   attachments: { id: string; sealed: string };
+  /** `integrity` is null while a package is being stored or removed. `sha256` is that of its bundle. */
+  packages: { id: string; integrity: string | null; sha256: string; manifest: string };
+  /** A package's bundle, in base64. */
+  package_chunks: { package_id: string; position: number; data: string };
+  /** What keeps a package: a server, or a lease that expires. */
+  package_uses: { id: string; package_id: string; server_id: string | null; expires_at: string | null };
   tools: {
     id: string;
     server_id: string;

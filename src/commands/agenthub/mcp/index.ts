@@ -5,6 +5,9 @@ export default defineGroup({
   subCommands: {
     list: () => import("./list.ts"),
     get: () => import("./get.ts"),
+    add: () => import("./add.ts"),
+    upgrade: () => import("./upgrade.ts"),
+    pack: () => import("./pack.ts"),
     create: () => import("./create.ts"),
     update: () => import("./update.ts"),
     template: () => import("./template.ts"),

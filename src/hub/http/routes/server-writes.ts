@@ -1,6 +1,8 @@
 import type { Server } from "../../../api/server.ts";
 import { serverTypes } from "../../../api/server-types/index.ts";
 import type { Payload, ServerType } from "../../../api/server-types/server-type.ts";
+import type { Caller } from "../../access/caller.ts";
+import type { Hub } from "../../hub.ts";
 import { refuseStale } from "../../registry/registrations.ts";
 import { findServer, type StoredServer } from "../../registry/servers.ts";
 import { saveServer } from "../../servers/save.ts";
@@ -21,13 +23,15 @@ async function save(
   type: ServerType,
   stored?: StoredServer,
 ): Promise<Server> {
-  const { server, warnings } = await saveServer(hub, {
-    caller,
-    folderKey: folder().id,
-    type,
-    payload: body as Payload,
-    stored,
-  });
+  const write = { caller, folderKey: folder().id, type, payload: body as Payload, stored };
+  return toSavedServer(hub, caller, await saveServer(hub, write));
+}
+
+export async function toSavedServer(
+  hub: Hub,
+  caller: Caller,
+  { server, warnings }: { server: StoredServer; warnings?: string[] },
+): Promise<Server> {
   const { baseUrl } = await configuration(hub.store);
   return { ...(await toServer(hub.store, baseUrl, caller, server)), warnings: warnings?.length ? warnings : undefined };
 }

@@ -49,6 +49,7 @@ export const servers: Handlers<typeof serverRoutes> = {
     const server = await findServer(hub.store, folder().id, params.slug);
     await deleteServer(hub.store, caller, server);
     await removeWorkDirectories(hub, server.id);
+    if (server.settings.package) await (await import("../../packages/records.ts")).freeUnusedPackages(hub.store);
   },
 
   refreshTools: async (call) => (await import("./refresh.ts")).refresh(call),

@@ -1,3 +1,4 @@
+import type { PackageReference } from "../../../api/package.ts";
 import type { Payload } from "../../../api/server-types/server-type.ts";
 import type { Launch, RunningProgram } from "../../../children/program.ts";
 import type { LocalTools } from "../../../mcp/tools.ts";
@@ -38,6 +39,8 @@ export interface Prepared<Settings = Payload> {
   tools?: ToolDraft[];
   /** Replaces what `attachmentOf` gives: something large, encrypted too. */
   attachment?: unknown;
+  /** Replaces the packages that are kept for it. */
+  packages?: PackageReference[];
   warnings?: string[];
 }
 

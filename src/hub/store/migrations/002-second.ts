@@ -24,6 +24,12 @@ export const second = [
     parent_id text references tokens (id) on delete cascade, client_id text not null, client_name text not null,
     redirect_uri text not null, code_challenge text not null, scope text not null, expires_at text not null,
     grant_expires_at text not null, grant_id text)`,
+  "create table packages (id text primary key, integrity text unique, sha256 text not null, manifest text not null)",
+  `create table package_chunks (package_id text not null references packages (id) on delete cascade,
+    position integer not null, data text not null, primary key (package_id, position))`,
+  `create table package_uses (id text primary key, package_id text not null references packages (id),
+    server_id text references servers (id) on delete cascade, expires_at text)`,
+  "create index package_uses_by_server on package_uses (server_id)",
 ];
 
 /** Format 1 bound a value to its row's id alone, so it would also open in another table's row of that id. */

@@ -1,0 +1,90 @@
+// A package's files on this machine. Many servers keep data beside their own script, so each working directory has a
+// copy of its own next to it, which its child may change.
+
+import { readdir, rm, stat } from "node:fs/promises";
+import { join } from "node:path";
+import type { ConfinementFields } from "../../api/confinement.ts";
+import { Lanes } from "../../children/lanes.ts";
+import { privateDirectory } from "../../files/home.ts";
+import { withLock } from "../../files/lock.ts";
+import { writeAtomically } from "../../files/write.ts";
+import { writeRuntime } from "../../packages/runtime.ts";
+import { runTask } from "../../packages/tasks.ts";
+import { version } from "../../self.ts";
+import type { Caller } from "../access/caller.ts";
+import { launchOf } from "../folders/programs.ts";
+import { workDirectory } from "../folders/work-directories.ts";
+import type { Hub } from "../hub.ts";
+import { currentServer } from "../registry/servers.ts";
+import { copyBundle, findPackage, leaseMs } from "./records.ts";
+
+export const copySuffix = ".package";
+
+export interface Copy {
+  files: string;
+  /** Holds its `node`. */
+  runtime: string;
+}
+
+interface Owner {
+  id: string;
+  folderKey: string;
+  settings: ConfinementFields & { package: { integrity: string } };
+}
+
+const unpacking = new Lanes(2);
+
+/** Brings a holder's copy to the server's present package, unless it is there already. */
+export async function copyFor(hub: Hub, caller: Caller, given: Owner, holderId: string): Promise<Copy> {
+  const root = workDirectory(hub, given.id, holderId) + copySuffix;
+  const copy = { files: privateDirectory(join(root, "files")), runtime: join(root, "bin") };
+  const stampFile = join(root, "stamp");
+  // `given` may have been read before an upgrade, and must not undo it. A server on trial is not stored.
+  const present = async (): Promise<Owner> =>
+    ((await currentServer(hub.store, given.id)) as Owner | undefined) ?? given;
+  const stampOf = ({ settings }: Owner): string =>
+    JSON.stringify([settings.package.integrity, root, process.execPath, version]);
+  const stamped = (): Promise<string> =>
+    Bun.file(stampFile)
+      .text()
+      .catch(() => "");
+  if ((await stamped()) === stampOf(await present())) return copy;
+
+  using _place = await unpacking.enter(holderId);
+  await withLock(join(root, "lock"), async () => {
+    const owner = await present();
+    if ((await stamped()) === stampOf(owner)) return;
+    await rm(stampFile, { force: true });
+    const file = join(root, "bundle.mcpb");
+    const { unconfined, allowRead, allowWrite } = owner.settings;
+    // The server may have left symbolic links among its files, so they are written with no more than its own rights.
+    const program = { command: process.execPath, unconfined, allowRead, allowWrite };
+    const opened = { write: [root], read: [] };
+    const { confinement, cwd } = await launchOf(hub, caller, owner, program, { holderId, opened });
+    try {
+      await copyBundle(hub.store, await findPackage(hub.store.db, owner.settings.package.integrity), file);
+      await runTask(
+        "unpack",
+        { file, directory: copy.files, record: join(root, "shipped.json") },
+        { confinement, cwd },
+      );
+    } finally {
+      await rm(file, { force: true });
+    }
+    writeRuntime(copy.runtime);
+    writeAtomically(stampFile, stampOf(owner));
+  });
+  if (hub.isReplica) await removeStrayCopies(hub);
+  return copy;
+}
+
+/** Removes the copies of servers that another replica deleted, and those of trials and uploads that were killed. */
+export async function removeStrayCopies({ store, paths }: Hub): Promise<void> {
+  const names = (await readdir(paths.work).catch(() => [])).filter((name) => name.includes(copySuffix));
+  const ids = new Set((await store.db.selectFrom("servers").select("id").execute()).map(({ id }) => id));
+  for (const name of names.filter((one) => !ids.has(one.split(".")[0] ?? ""))) {
+    const path = join(paths.work, name);
+    const changedAt = (await stat(path).catch(() => undefined))?.mtimeMs ?? Date.now();
+    if (changedAt < Date.now() - leaseMs) await rm(path, { recursive: true, force: true });
+  }
+}
