@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import type { ConfinementFields } from "./confinement.ts";
+import type { Health } from "./health.ts";
 import type { PackageReference, Runtime } from "./package.ts";
 import { displayName, guid, slug, text } from "./schema.ts";
 import { type ToolFilter, toolFilter } from "./tool-filter.ts";
@@ -9,7 +10,7 @@ export const isolations = ["user", "shared", "session"] as const;
 export type Isolation = (typeof isolations)[number];
 
 /** A server as it is read. Secrets are masked, and the `user` role sees none of the settings. */
-export interface Server extends ConfinementFields {
+export interface Server extends ConfinementFields, Partial<Health> {
   id: string;
   name: string;
   slug: string;
@@ -17,7 +18,7 @@ export interface Server extends ConfinementFields {
   version?: string;
   /** A server type's `wireValue`. */
   type: number;
-  /** 1 while the last attempt to reach the server succeeded. */
+  /** 1 while the last attempt to reach the server, with its present settings, succeeded. */
   status: 0 | 1;
   isActive: boolean;
   folderKey: string;

@@ -22,6 +22,8 @@ export interface Tool {
   inputSchema?: string;
   outputSchema?: string;
   metadata?: string;
+  /** As the server lists them, such as `readOnlyHint`. Only a hub sends them. */
+  annotations?: Record<string, unknown>;
   /** False for a disabled tool. Only a hub sends it. */
   enabled?: boolean;
   createdAt: string;

@@ -70,6 +70,8 @@ export class StderrTail {
   constructor(
     stream: ReadableStream<Uint8Array>,
     private readonly secrets: string[],
+    /** Gets all of it as it comes, with its secrets. */
+    private readonly onText?: (text: string) => void,
   ) {
     this.#reader = stream.getReader();
     this.complete = this.#collect().catch(() => {});
@@ -87,7 +89,9 @@ export class StderrTail {
     const pace = new Pace();
     for (let read = await this.#reader.read(); !read.done; read = await this.#reader.read()) {
       const since = performance.now();
-      this.#text += decoder.decode(read.value, { stream: true });
+      const text = decoder.decode(read.value, { stream: true });
+      this.onText?.(text);
+      this.#text += text;
       // Scrubbed before the cut, which could otherwise leave half of a secret.
       if (this.#text.length > 2 * keptCharacters) this.#text = scrub(this.#text, this.secrets).slice(-keptCharacters);
       if (pace.isSpent(since)) await nextTurn();

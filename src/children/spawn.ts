@@ -38,9 +38,9 @@ const signalGraceMs = 2000;
 const stderrGraceMs = 250;
 
 /** Starts a program that ends, with its whole tree, no later than this process. It never throws. */
-export function spawnChild(launch: Launch): Child {
+export function spawnChild(launch: Launch, onStderr?: (text: string) => void): Child {
   try {
-    return supervise(start(launch), launch.secrets ?? []);
+    return supervise(start(launch), launch.secrets ?? [], onStderr);
   } catch (error) {
     return failedToStart(scrub(`could not start: ${messageOf(error)}`, launch.secrets ?? []));
   }
@@ -115,10 +115,10 @@ function whyNotFound(command: string, path: string, cwd: string): string {
   return existsSync(file) ? `${file} is not executable` : `${file} does not exist`;
 }
 
-function supervise(child: Piped, secrets: string[]): Child {
+function supervise(child: Piped, secrets: string[], onStderr?: (text: string) => void): Child {
   const endTree = endOnce(onWindows ? watchJob(child.pid) : watchGroup(child.pid));
   const input = new StdinWriter(child.stdin);
-  const tail = new StderrTail(child.stderr, secrets);
+  const tail = new StderrTail(child.stderr, secrets, onStderr);
   let killReason: string | undefined;
 
   const ended = child.exited.then(async (): Promise<ProgramExit> => {

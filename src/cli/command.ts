@@ -1,6 +1,6 @@
 import { type ArgDef, type CommandContext, type CommandMeta, defineCommand as defineCittyCommand } from "citty";
 import type { Flag, Flags, FlagValues } from "../api/flags.ts";
-import type { Log } from "../diagnostics/log.ts";
+import type { Log, LogLevel } from "../diagnostics/log.ts";
 
 // Commands and groups are citty's `CommandDef`s, with a few more fields. Parsing, help, completion, the catalogue of
 // `mcp serve` and the command reference all read this one tree.
@@ -33,6 +33,8 @@ interface CommandExtras<Values> {
   extraArgsHint?: string;
   /** Whether this run waits for a person or a signal, and so cannot be a tool call. */
   blocks?(args: Values): boolean;
+  /** The default of `--log-level`, for a command whose log is its output. */
+  logLevel?: LogLevel;
   /** Stdout carries the command's own text or protocol, so a failure's envelope goes to stderr. */
   ownsStdout?: boolean;
 }

@@ -25,12 +25,12 @@ export function optionsOf(name: PreferenceName): readonly string[] {
   return globalFlags[preferences[name].flag].options;
 }
 
-export async function resolvePreferences(globals: Globals): Promise<Preferences> {
+export async function resolvePreferences(globals: Globals, defaults: Partial<Preferences> = {}): Promise<Preferences> {
   const saved = await savedPreferences();
   const entries = preferenceNames.map((name) => {
     const { flag, variable, fallback } = preferences[name];
     const fromEnv = variable && process.env[variable]?.trim().toLowerCase();
-    const value = globals[flag] ?? (fromEnv || (saved[name] ?? fallback));
+    const value = globals[flag] ?? (fromEnv || (saved[name] ?? defaults[name] ?? fallback));
     if (optionsOf(name).includes(value as string)) return [name, value];
     const source = fromEnv ? variable : `'${name}' in ${preferencesPath()}`;
     throw new Failure("configuration_error", `${source} is ${JSON.stringify(value)}.`, {

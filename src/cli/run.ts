@@ -17,7 +17,9 @@ export async function run(tree: Group, argv: string[]): Promise<number> {
     const line = await parseCommandLine(tree, argv);
     printer = new Printer(line.globals);
     if (isCommand(line.node) && line.node.ownsStdout) printer.sendFailuresToStderr();
-    const preferences = await resolvePreferences(line.globals);
+    const preferences = await resolvePreferences(line.globals, {
+      logLevel: isCommand(line.node) ? line.node.logLevel : undefined,
+    });
     await printer.configure(preferences.output, preferences.keyCase);
     if (line.error) throw line.error;
 

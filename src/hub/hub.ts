@@ -1,5 +1,5 @@
 import { Failure, messageOf } from "../diagnostics/failure.ts";
-import type { Log } from "../diagnostics/log.ts";
+import { type Log, throttled } from "../diagnostics/log.ts";
 import type { Caller } from "./access/caller.ts";
 import type { HubPaths } from "./store/paths.ts";
 import type { Store } from "./store/store.ts";
@@ -11,6 +11,9 @@ export interface Service {
   close(): Promise<void>;
 }
 
+/** Anyone who can reach the port can cause a refusal, and must not fill a disk with them. */
+const eventsPerSecond = 50;
+
 /** What the long-lived parts of a hub share. A function that needs only the database takes the `Store`. */
 export class Hub {
   /** Tells this process from other replicas, and from its own earlier runs. */
@@ -19,6 +22,7 @@ export class Hub {
   isServing = false;
   /** Whether it serves as one of several on a shared database. */
   isReplica = false;
+  #events?: Log;
   readonly #services = new Map<unknown, Service>();
 
   constructor(
@@ -28,6 +32,13 @@ export class Hub {
     /** The REST API, which `platform` servers offer as tools. It is passed in, since they may not import `http/`. */
     readonly serveApi: (request: Request, caller: Caller) => Promise<Response>,
   ) {}
+
+  /** For starts, exits, failures and refusals. A command that runs the hub reports its own, and needs no such lines. */
+  get events(): Log {
+    const { debug } = this.log;
+    this.#events ??= throttled(this.log, eventsPerSecond);
+    return this.isServing ? this.#events : { debug, info: debug, warn: debug, error: debug };
+  }
 
   /** This hub's one instance of a service, started on first use and closed with the hub. */
   service<Instance extends Service>(Kind: new (hub: Hub) => Instance): Instance {

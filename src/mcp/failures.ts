@@ -17,6 +17,8 @@ interface Circumstances {
   reason?: string;
   action?: Action;
   instructions?: string;
+  /** An earlier failure, given again without another attempt. */
+  isRepeat?: boolean;
 }
 
 /** Something went wrong with a server. Its `summary` is safe to show to any caller. */
@@ -45,14 +47,36 @@ export class SessionRefused extends Undelivered {
   }
 }
 
+export const stoppedByHub = "ServerStopped";
+
 /** The gateway stopped the server, so this does not count as the server's failure. */
 export function stopped(): Failure {
-  return new Failure("upstream_failed", "The server was stopped before it answered.");
+  return new Failure("upstream_failed", "The server was stopped before it answered.", { reason: stoppedByHub });
 }
 
 export function silent(method: string, limitMs: number): UpstreamFailure {
+  if (method === "initialize") {
+    return new UpstreamFailure(
+      `The server did not finish starting: it was silent about initialize for ${limitMs / 1000} s.`,
+      {
+        code: "timeout",
+        instructions: "No tool was called. It may be waiting for input or a download, or may not speak MCP this way.",
+      },
+    );
+  }
   const silence = `The server was silent about ${method} for ${limitMs / 1000} s`;
   return new UpstreamFailure(`${silence}, which is the limit for a silent call.`, { code: "timeout" });
+}
+
+/** The failure that an HTTP status shows, unless it concerns only the one request. `said` must be scrubbed. */
+export function failureOfStatus(who: "API" | "agent", status: number, said: string): UpstreamFailure | undefined {
+  if (status !== 401 && status !== 403 && status < 500) return undefined;
+  return new UpstreamFailure(`The ${who} answered HTTP ${status}.`, {
+    evidence: said.slice(0, 300).replace(/\s+/g, " ").trim(),
+    // A swagger server takes no connection.
+    reason: status === 401 && who === "agent" ? "SignInRequired" : undefined,
+    instructions: status < 500 ? "Check its credentials." : undefined,
+  });
 }
 
 /** Clients show only the message, so it holds the instructions too. `data` lets our own client rebuild the Failure. */

@@ -98,6 +98,12 @@ async function toResult(response: Response, url: URL, { secrets, maxReplyBytes }
   return { content: [{ type: "resource", resource: { uri, mimeType, blob: data } }] };
 }
 
+/** The status and the scrubbed body, if this is the result of an HTTP error. */
+export function httpErrorIn({ isError, content }: ToolResult): { status: number; detail: string } | undefined {
+  const found = isError && /^HTTP (\d{3})[^\n]*\n?(.*)/s.exec(String(content[0]?.text));
+  return found ? { status: Number(found[1]), detail: found[2] ?? "" } : undefined;
+}
+
 function errorResult(text: string): ToolResult {
   return { content: [{ type: "text", text }], isError: true };
 }

@@ -51,7 +51,7 @@ describe("on a serving hub", () => {
   afterAll(async () => {
     await using _ = machine;
     await hub.stop();
-    expect(await hub.stderr).not.toMatch(/error|fault/i);
+    expect(await hub.stderr).not.toMatch(/\[error]|\bfault/i);
   });
 
   test.each([

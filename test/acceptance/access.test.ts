@@ -2,6 +2,7 @@ import { afterAll, beforeAll, expect, test } from "bun:test";
 import type { Route } from "../../src/api/route.ts";
 import { connectorKeys } from "../../src/api/routes/connections.ts";
 import { startGuardedServer } from "../fixtures/guarded-server.ts";
+import { echoServer } from "../support/cluster.ts";
 import { restClient } from "../support/rest.ts";
 import { routeTable as routes } from "../support/routes.ts";
 import { Machine } from "../support/uip.ts";
@@ -31,6 +32,7 @@ const policy: Record<string, string> = {
     agents.create agents.update agents.delete agents.refreshCard assets.list assets.create assets.update assets.delete
     connections.get connections.ping connections.delete connections.discard connections.signInAgain
     removals.asset removals.connection removals.server removals.agent
+    servers.deactivate children.list children.logs
     packages.add gateway.diff gateway.restart tunnels.host`,
   admin: `
     serverCreation.command serverUpdates.command processes.create processes.update processes.delete
@@ -141,6 +143,9 @@ test("with no folder named, a route shows only the folders where the caller has 
   for (const maker of Object.values(makers)) await maker(`private-${++made}`);
   const { mcpUrl } = await create(routes.serverCreation["process-assistant"]!, { name: "private-called" });
   await callTool(mcpUrl, tokens.admin);
+  const [command, script] = echoServer;
+  const running = await create(routes.serverCreation.command!, { name: "private-child", command, arguments: script });
+  await callTool(running.mcpUrl, tokens.admin);
   for (const [name, route] of table.filter(([, { anyFolder }]) => anyFolder)) {
     const input = { params: await paramsFor(route, "admin") };
     const [outsider, admin] = [await as("outsider").send(route, input), await as("admin").send(route, input)];

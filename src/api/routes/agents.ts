@@ -1,11 +1,12 @@
 import * as v from "valibot";
+import type { Health } from "../health.ts";
 import { headersSchema } from "../pairs.ts";
 import { agentHub, defineRoutes, replyOf } from "../route.ts";
 import { count, fields, httpUrl, jsonText, slug, text } from "../schema.ts";
 import { connectionFields } from "../server.ts";
 
 /** A remote A2A agent as it is read. Secrets are masked, and the `user` role sees no URL or headers. */
-export interface Agent {
+export interface Agent extends Partial<Health> {
   id: string;
   name: string;
   slug: string;

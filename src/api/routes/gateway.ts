@@ -19,11 +19,20 @@ export interface LoggedCall {
   at: string;
   user: string;
   folderKey: string;
+  /** The slug of the MCP server, or of the A2A agent. */
   server: string;
+  protocol: "mcp" | "a2a";
+  /** The method instead, for an A2A call and for a request such as `initialize` that failed. */
   tool: string;
   durationMs: number;
   outcome: CallOutcome;
   verdicts?: Verdict[];
+  /** Why it did not succeed, as far as the reader may know. */
+  reason?: string;
+  /** The name of the caller's token. */
+  token?: string;
+  /** What the caller's program calls itself. */
+  client?: string;
 }
 
 export interface CallBucket {
@@ -85,7 +94,14 @@ export const gatewayRoutes = defineRoutes({
     access: "editor",
     reply: replyOf<ToolDifference[]>(),
   },
-  restart: { method: "POST", path: `${hubApi}/servers/{slug}/restart`, evidence, access: "editor" },
+  restart: {
+    method: "POST",
+    path: `${hubApi}/servers/{slug}/restart`,
+    evidence,
+    access: "editor",
+    /** `force` fails the calls under way, instead of waiting for them. */
+    query: v.object({ force: v.optional(v.literal("true")) }),
+  },
   status: { method: "GET", path: `${hubApi}/status`, evidence, access: "admin", reply: replyOf<HubStatus>() },
   /** Newest first. A user sees their own calls; an editor, everyone's in the folder. */
   calls: {

@@ -13,6 +13,7 @@ export const routeTables = {
   tools: async () => (await import("./tools.ts")).toolRoutes,
   hub: async () => (await import("./hub.ts")).hubRoutes,
   gateway: async () => (await import("./gateway.ts")).gatewayRoutes,
+  children: async () => (await import("./children.ts")).childRoutes,
   platform: async () => (await import("./platform.ts")).platformRoutes,
   agents: async () => (await import("./agents.ts")).agentRoutes,
   assets: async () => (await import("./assets.ts")).assetRoutes,

@@ -31,6 +31,14 @@ export const serverRoutes = defineRoutes({
     reply: replyOf<Server>(),
   },
   delete: { method: "DELETE", path: `${servers}/{slug}`, evidence: "inferred", access: "editor" },
+  /** Open to editors for every type, even one whose settings only an admin may update. */
+  deactivate: {
+    method: "POST",
+    path: `${hubApi}/servers/{slug}/deactivate`,
+    evidence: "hub",
+    access: "editor",
+    reply: replyOf<Server>(),
+  },
   /** The OpenAPI document that a server's tools were made from, as JSON text. */
   document: {
     method: "GET",

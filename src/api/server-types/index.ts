@@ -23,3 +23,8 @@ export function typeOf({ type, slug }: Pick<Server, "type" | "slug">): ServerTyp
   if (!found) throw new Failure("not_supported", `'${slug}' has type ${type}, which this version does not know.`);
   return found;
 }
+
+/** Whether a hub keeps its stored tools in step by itself. A document's tools change only with a refresh. */
+export function followsItsServer(server: Server): boolean {
+  return !server.pinTools && typeOf(server).name !== "swagger";
+}

@@ -8,6 +8,7 @@ export const platform = defineServerType({
   wireValue: 6,
   summary: "Serves the platform's own API as tools, with the caller's rights",
   route: { path: "/platform-mcp", evidence: "inferred" },
+  isBuiltIn: true,
   refresh: "now",
   tools: "selected",
   fields: {

@@ -27,6 +27,8 @@ interface ServerTypeDeclaration<Entries extends v.ObjectEntries, Declared extend
   executes?: true;
   /** It runs as a child of the hub, in a working directory. */
   runsProgram?: true;
+  /** The hub itself implements its tools, so there is nothing to reach. */
+  isBuiltIn?: true;
   /** `job`: a refresh is a job that outlives the command. `authored`: the tools are written, not derived. */
   refresh: "now" | "job" | "authored";
   /** Tools that the user chooses: `picked` processes, or a few `selected` from those of a service. */

@@ -7,6 +7,7 @@ export const uipath = defineServerType({
   wireValue: 0,
   summary: "Serves hand-picked processes as tools",
   route: { path: "", evidence: "inferred" },
+  isBuiltIn: true,
   refresh: "authored",
   tools: "picked",
   fields: { tools: v.optional(v.pipe(v.array(newTool), v.description("All of the server's tools"))) },

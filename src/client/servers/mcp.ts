@@ -3,7 +3,7 @@ import type { Server } from "../../api/server.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import type { Log } from "../../diagnostics/log.ts";
 import { jsonIn } from "../../formats/json.ts";
-import { resultOf, UpstreamFailure } from "../../mcp/failures.ts";
+import { UpstreamFailure } from "../../mcp/failures.ts";
 import { Json } from "../../mcp/json.ts";
 import { codeOf, errorCodes, type Limits, type Reply } from "../../mcp/message.ts";
 import type { Remote } from "../../mcp/transports/remote.ts";
@@ -46,16 +46,26 @@ export async function withSession<Result>(
     });
     return await work(upstream);
   } catch (error) {
-    // A hub puts the whole failure into its JSON-RPC error.
-    const answer = error instanceof UpstreamFailure ? error.circumstances.answer : undefined;
-    const problem = answer?.get("data")?.get("problem")?.toData();
-    throw isProblem(problem) ? fromProblem(problem) : error;
+    throw problemIn(error instanceof UpstreamFailure ? error.circumstances.answer : undefined) ?? error;
   } finally {
     await upstream?.close();
   }
 }
 
+/** Throws if the error is the hub's own account of a failure, and not the server's reply. */
+export function throwHubFailure({ error }: Reply): void {
+  const problem = problemIn(error);
+  if (problem) throw problem;
+}
+
+/** The tool's result, or its own JSON-RPC error. */
 export function toolResultOf(reply: Reply): Json {
-  if (codeOf(reply) !== errorCodes.invalidParams) return resultOf(reply, "tools/call");
+  if (codeOf(reply) !== errorCodes.invalidParams) return reply.result ?? reply.error;
   throw new Failure("invalid_argument", reply.error?.get("message")?.string ?? "The server refused the arguments.");
+}
+
+/** A hub puts the whole failure into its JSON-RPC error. */
+function problemIn(error: Json | undefined): Failure | undefined {
+  const problem = error?.get("data")?.get("problem")?.toData();
+  return isProblem(problem) ? fromProblem(problem) : undefined;
 }

@@ -10,6 +10,7 @@ export default defineGroup({
     relay: () => import("./relay.ts"),
     calls: () => import("./calls/index.ts"),
     audit: () => import("./audit/index.ts"),
+    children: () => import("./children/index.ts"),
     token: () => import("./token/index.ts"),
     user: () => import("./user/index.ts"),
     config: () => import("./config/index.ts"),

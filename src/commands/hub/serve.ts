@@ -8,7 +8,7 @@ export default defineCommand({
   meta: {
     description: "Serve the hub: every server at its URL, the REST API and the console",
     details:
-      "Creates the hub if there is none, and logs in to it if there is no login. Other commands on this machine then go through it. SIGTERM lets calls finish.\n\nWith a database URL and UIP_HUB_KEY, it is one of any number of replicas on PostgreSQL.",
+      "Creates the hub if there is none, and logs in to it if there is no login. Other commands on this machine then go through it. It logs starts, exits, failures and refusals, a line each. SIGTERM lets calls finish.\n\nWith a database URL and UIP_HUB_KEY, it is one of any number of replicas on PostgreSQL.",
   },
   effect: "runs",
   code: "HubServe",
@@ -21,6 +21,7 @@ export default defineCommand({
     "uip hub serve --host 0.0.0.0 --public-url https://mcp.example.com",
     "uip hub serve --database-url env.DATABASE_URL",
   ],
+  logLevel: "info",
   blocks: () => true,
   async run({ args, profile, log, signal, report, tell, defer }) {
     const { serveHub } = await import("../../hub/serve.ts");

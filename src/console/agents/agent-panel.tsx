@@ -10,7 +10,8 @@ import { PairList } from "../forms/pairs-field.tsx";
 import { Button } from "../ui/button.tsx";
 import { Code } from "../ui/code.tsx";
 import { indented } from "../ui/format.ts";
-import { Facts, Status, Time } from "../ui/labels.tsx";
+import { HealthNotice, HealthStatus } from "../ui/health.tsx";
+import { Facts, Time } from "../ui/labels.tsx";
 import { Modal } from "../ui/modal.tsx";
 import { RemoveButton } from "../ui/removal.tsx";
 import { Notice, WhenLoaded } from "../ui/states.tsx";
@@ -19,18 +20,10 @@ import { AgentForm } from "./agent-form.tsx";
 
 const close = (): void => navigate({ open: undefined, edit: undefined });
 
-export function stateOf({ isActive }: Agent): string {
-  return isActive ? "Active" : "Inactive";
-}
-
-export function AgentStatus({ agent }: { agent: Agent }): VNode {
-  return <Status tone={agent.isActive ? "good" : "idle"}>{stateOf(agent)}</Status>;
-}
-
 export function AgentPanel({ slug }: { slug: string }): VNode {
   const { folderKey, canEdit } = useFolder();
   const loaded = useRoute(agentRoutes.get, { folderKey, params: { slug } });
-  const status = loaded.value && <AgentStatus agent={loaded.value} />;
+  const status = loaded.value && <HealthStatus of={loaded.value} />;
   return (
     <Modal shape="drawer" title={loaded.value?.name ?? slug} aside={status} onClose={close}>
       <WhenLoaded loaded={loaded}>
@@ -55,6 +48,7 @@ function Details({ agent }: { agent: Agent }): VNode {
     <div class="sheet-body">
       {agent.description && <p class="muted">{agent.description}</p>}
       <Code text={agent.a2aUrl} what="URL" />
+      <HealthNotice of={agent} />
       {agent.isCardStale && (
         <Notice tone="warn">
           <strong>Calls still go to the agent at the earlier URL.</strong>

@@ -4,15 +4,16 @@ import { useRows } from "../data/use-load.ts";
 import { linkTo, useView } from "../data/view.ts";
 import { useFolder } from "../data/workspace.ts";
 import { CopyButton } from "../ui/code.tsx";
+import { HealthStatus, healthTitle } from "../ui/health.tsx";
 import { NameAndSlug } from "../ui/labels.tsx";
 import { ListPage } from "../ui/list-page.tsx";
 import type { Column } from "../ui/table.tsx";
 import { AgentForm } from "./agent-form.tsx";
-import { AgentPanel, AgentStatus, stateOf } from "./agent-panel.tsx";
+import { AgentPanel } from "./agent-panel.tsx";
 
 const columns: Column<Agent>[] = [
   { title: "Name", cell: (agent) => <NameAndSlug {...agent} /> },
-  { title: "Status", width: "8em", cell: (agent) => <AgentStatus agent={agent} /> },
+  { title: "Health", width: "11em", cell: (agent) => <HealthStatus of={agent} /> },
   {
     title: "Description",
     width: "50%",
@@ -42,7 +43,7 @@ export function AgentsPage(): VNode {
       keyOf={({ id }) => id}
       linkOf={({ slug }) => linkTo({ open: slug })}
       textOf={({ name, slug, description }) => [name, slug, description]}
-      stateOf={stateOf}
+      stateOf={(agent) => healthTitle(agent)}
       AddForm={canEdit ? AgentForm : undefined}
     >
       {open && <AgentPanel key={open} slug={open} />}

@@ -1,32 +1,22 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { CallOutcome } from "../../api/routes/gateway.ts";
 import { callOutcomes, gatewayRoutes, type LoggedCall } from "../../api/routes/gateway.ts";
 import { send } from "../data/api.ts";
 import { useLoad } from "../data/use-load.ts";
-import { linkToPage, replaceView, useView } from "../data/view.ts";
+import { linkTo, linkToPage, navigate, replaceView, useView } from "../data/view.ts";
 import { useFolder } from "../data/workspace.ts";
 import { type Option, Options } from "../forms/inputs.tsx";
 import { Button } from "../ui/button.tsx";
 import { capitalized, clock, counted, duration } from "../ui/format.ts";
-import type { Tone } from "../ui/labels.tsx";
-import { Status } from "../ui/labels.tsx";
 import { Page } from "../ui/page.tsx";
 import { Empty, FailureNotice, WhenLoaded } from "../ui/states.tsx";
 import { type Column, Table } from "../ui/table.tsx";
 import { Tabs } from "../ui/tabs.tsx";
+import { CallDetails, keyOfCall, Outcome, outcomes, TargetLink } from "./call-details.tsx";
 import { Chart } from "./chart.tsx";
 import { periods, startOf, timeline } from "./timeline.ts";
 
 const firstRows = 200;
-
-const outcomes: Record<CallOutcome, { tone: Tone; title: string }> = {
-  ok: { tone: "good", title: "OK" },
-  tool_error: { tone: "warn", title: "Tool error" },
-  refused: { tone: "warn", title: "Refused" },
-  failed: { tone: "bad", title: "Failed" },
-  cancelled: { tone: "idle", title: "Cancelled" },
-};
 
 const columns: Column<LoggedCall>[] = [
   {
@@ -34,14 +24,14 @@ const columns: Column<LoggedCall>[] = [
     width: "13em",
     cell: ({ at }) => <span class="muted">{clock.format(new Date(at))}</span>,
   },
-  { title: "Server", cell: ({ server }) => <a href={linkToPage("servers", { open: server })}>{server}</a> },
+  { title: "Server", cell: (call) => <TargetLink call={call} /> },
   { title: "Tool", cell: ({ tool }) => <code>{tool}</code> },
   { title: "User", kind: "titled", cell: ({ user }) => user },
   { title: "Duration", width: "7em", kind: "minor number", cell: ({ durationMs }) => duration(durationMs) },
   {
     title: "Outcome",
     width: "9.5em",
-    cell: ({ outcome }) => <Status tone={outcomes[outcome].tone}>{outcomes[outcome].title}</Status>,
+    cell: (call) => <Outcome call={call} />,
   },
 ];
 
@@ -66,6 +56,7 @@ export function CallsPage(): VNode {
     },
     JSON.stringify([filter, periodName, limit]),
   );
+  const opened = view.open ? loaded.value?.items.find((call) => keyOfCall(call) === view.open) : undefined;
   const tabs = Object.entries(periods).map(([name, { title }]): [string, string] => [name, title]);
   const periodPicker = (
     <Tabs shape="segments" label="Period" tabs={tabs} current={periodName} viewOf={(name) => ({ period: name })} />
@@ -79,7 +70,13 @@ export function CallsPage(): VNode {
             <Chart {...chart} />
             <Filters calls={items} />
             {items.length > 0 ? (
-              <Table label="calls" rows={items} columns={columns} keyOf={(_, index) => index} />
+              <Table
+                label="calls"
+                rows={items}
+                columns={columns}
+                keyOf={(_, index) => index}
+                linkOf={(call) => linkTo({ open: keyOfCall(call) })}
+              />
             ) : (
               <NoCalls isFiltered={Object.values(filter).some(Boolean)} />
             )}
@@ -96,6 +93,7 @@ export function CallsPage(): VNode {
           </div>
         )}
       </WhenLoaded>
+      {opened && <CallDetails call={opened} onClose={() => navigate({ open: undefined })} />}
     </Page>
   );
 }
@@ -112,7 +110,7 @@ function NoCalls({ isFiltered }: { isFiltered: boolean }): VNode {
     <Empty
       icon="chart"
       title="No calls in this period"
-      hint="Every tool call is logged, without its arguments or result."
+      hint="Every call to a tool or an agent is logged, without its arguments or result."
     >
       <a class="button" href={linkToPage("servers")}>
         Try a tool

@@ -32,6 +32,30 @@ export function useLoad<Value>(key: string, load: () => Promise<Value>, variant?
   return state.key === key ? state : {};
 }
 
+/** Loads again `everyMs` after each answer, while the page is visible. `load` is given the last value. */
+export function useLive<Value>(key: string, everyMs: number, load: (known?: Value) => Promise<Value>): Loaded<Value> {
+  const [state, setState] = useState<Loaded<Value> & { key?: string }>({});
+  useLayoutEffect(() => {
+    let isWanted = true;
+    const follow = async (): Promise<void> => {
+      for (let value: Value | undefined; isWanted; await new Promise((resolve) => setTimeout(resolve, everyMs))) {
+        if (document.hidden) continue;
+        try {
+          value = await load(value);
+          if (isWanted) setState({ key, value });
+        } catch (error) {
+          if (isWanted) setState({ key, value, failure: asFailure(error) });
+        }
+      }
+    };
+    void follow();
+    return () => {
+      isWanted = false;
+    };
+  }, [key]);
+  return state.key === key ? state : {};
+}
+
 export function useRoute<R extends Route>(route: R, input: RouteInput<R>): Loaded<RouteReply<R>> {
   return useLoad(route.path + JSON.stringify(input), () => send(route, input));
 }

@@ -6,6 +6,7 @@ import { Failure } from "../../diagnostics/failure.ts";
 import { poll, reloadViews, send } from "../data/api.ts";
 import { Store, useStore } from "../data/store.ts";
 import { navigate } from "../data/view.ts";
+import { confirm } from "../ui/confirm.tsx";
 import { counted } from "../ui/format.ts";
 import { toast, toastResult } from "../ui/toasts.ts";
 
@@ -60,9 +61,16 @@ async function awaitJob(key: string): Promise<void> {
   throw new Failure("execution_failed", job.Info?.split("\n")[0] ?? "The refresh was stopped.");
 }
 
-export async function restartServer(server: Server): Promise<void> {
-  await send(gatewayRoutes.restart, serverInput(server));
-  toast(`${server.name} starts afresh once its calls have finished`);
+export async function restartServer(server: Server, { force = false } = {}): Promise<void> {
+  await send(gatewayRoutes.restart, { ...serverInput(server), query: { force: force ? "true" : undefined } });
+  toast(`${server.name} starts afresh ${force ? "with the next call" : "once its calls have finished"}`);
+}
+
+/** For an editor who may not update the server. */
+export async function deactivateServer(server: Server): Promise<void> {
+  const consequence = "Calls to it will be refused, and only an admin can activate it again.";
+  if (!(await confirm({ title: `Deactivate ${server.name}?`, consequence, verb: "Deactivate" }))) return;
+  toastResult("Deactivated", await send(serverRoutes.deactivate, serverInput(server)));
 }
 
 export async function removeServer(server: Server): Promise<void> {

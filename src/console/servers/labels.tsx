@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import type { Isolation, Server } from "../../api/server.ts";
 import { type ServerTypeName, typeOf } from "../../api/server-types/index.ts";
+import { HealthStatus } from "../ui/health.tsx";
 import type { IconName } from "../ui/icon.tsx";
-import type { Tone } from "../ui/labels.tsx";
 import { Status, Tag } from "../ui/labels.tsx";
 import { useIsAsked } from "./actions.ts";
 
@@ -27,12 +27,6 @@ export function typeNameOf(server: Server): ServerTypeName {
   return typeOf(server).name as ServerTypeName;
 }
 
-export function statusOf({ isActive, status, lastFailure }: Server): { tone: Tone; title: string } {
-  if (!isActive) return { tone: "idle", title: "Inactive" };
-  if (status === 1) return { tone: "good", title: "Connected" };
-  return lastFailure ? { tone: "bad", title: "Failed" } : { tone: "idle", title: "Disconnected" };
-}
-
 export const isolationTitles: Record<Isolation, string> = {
   user: "One for each user",
   shared: "One for everybody",
@@ -45,6 +39,5 @@ export function TypeTag({ server }: { server: Server }): VNode {
 }
 
 export function ServerStatus({ server }: { server: Server }): VNode {
-  const { tone, title } = useIsAsked(server) ? ({ tone: "warn", title: "Asking…" } as const) : statusOf(server);
-  return <Status tone={tone}>{title}</Status>;
+  return useIsAsked(server) ? <Status tone="warn">Asking…</Status> : <HealthStatus of={server} />;
 }

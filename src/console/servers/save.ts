@@ -24,7 +24,7 @@ export function serverDraft(server: Server): Values {
 export async function createServer(type: ServerType, folderKey: string, draft: Values): Promise<void> {
   const server = await send(type.create, { folderKey, body: bodyOf(type, { ...draft, slug: draft.name }) });
   toastResult("Added", server);
-  if (server.status === 0 && type.refresh !== "authored") refreshTools(server).catch(toastFailure);
+  if (server.status === 0 && type.refresh !== "authored" && !server.toolCount) refreshTools(server).catch(toastFailure);
 }
 
 /** `opened` is the version that the edits began from. Returns false if the user cancelled. */

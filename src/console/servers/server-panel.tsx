@@ -12,15 +12,24 @@ import { ChangesTab } from "../tools/changes-tab.tsx";
 import { ToolsTab } from "../tools/tools-tab.tsx";
 import { Button } from "../ui/button.tsx";
 import { Code } from "../ui/code.tsx";
-import { Time } from "../ui/labels.tsx";
+import { HealthNotice } from "../ui/health.tsx";
 import { Modal } from "../ui/modal.tsx";
 import { RemoveButton } from "../ui/removal.tsx";
-import { Empty, Notice, WhenLoaded } from "../ui/states.tsx";
+import { Empty, WhenLoaded } from "../ui/states.tsx";
 import { Tabs } from "../ui/tabs.tsx";
-import { closePanel, refreshOrReview, removeServer, restartServer, serverInput, useIsAsked } from "./actions.ts";
+import {
+  closePanel,
+  deactivateServer,
+  refreshOrReview,
+  removeServer,
+  restartServer,
+  serverInput,
+  useIsAsked,
+} from "./actions.ts";
 import { ConnectTab } from "./connect-tab.tsx";
 import { DetailsTab } from "./details-tab.tsx";
 import { ServerStatus, TypeTag } from "./labels.tsx";
+import { LogsTab } from "./logs-tab.tsx";
 import { ServerForm } from "./server-form.tsx";
 
 interface Tab {
@@ -31,6 +40,7 @@ interface Tab {
 
 const toolsTab: Tab = { id: "tools", title: "Tools", Content: ToolsTab };
 const changesTab: Tab = { id: "changes", title: "Changes", Content: ChangesTab };
+const logsTab: Tab = { id: "logs", title: "Logs", Content: LogsTab };
 const otherTabs: Tab[] = [
   { id: "connect", title: "Connect", Content: ConnectTab },
   { id: "details", title: "Details", Content: DetailsTab },
@@ -64,14 +74,15 @@ function Panel({ server }: { server: Server }): VNode {
   const { canEdit } = useFolder();
   const { tab: wanted } = useView();
   const canRefresh = canEdit && typeOf(server).refresh !== "authored";
-  const tabs = [toolsTab, ...(canRefresh ? [changesTab] : []), ...otherTabs];
+  const hasLog = canEdit && (typeOf(server).runsProgram || typeOf(server).registersItself);
+  const tabs = [toolsTab, ...(canRefresh ? [changesTab] : []), ...(hasLog ? [logsTab] : []), ...otherTabs];
   const { id, Content } = tabs.find((tab) => tab.id === wanted) ?? toolsTab;
   return (
     <>
       <div class="sheet-intro">
         {server.description && <p class="muted">{server.description}</p>}
         <Code text={server.mcpUrl} what="URL" />
-        {server.lastFailure && <LastFailure {...server.lastFailure} />}
+        <HealthNotice of={server} stderr={id === logsTab.id ? undefined : server.lastFailure?.stderr} />
       </div>
       <Tabs
         label="Sections"
@@ -82,18 +93,6 @@ function Panel({ server }: { server: Server }): VNode {
       <Content server={server} />
       {canEdit && <Actions server={server} canRefresh={canRefresh} />}
     </>
-  );
-}
-
-function LastFailure({ at: time, message, stderr }: NonNullable<Server["lastFailure"]>): VNode {
-  return (
-    <Notice tone="bad">
-      <strong>
-        Failed <Time at={time} />
-      </strong>
-      <p>{message}</p>
-      {stderr && <Code text={stderr} what="stderr" isLog />}
-    </Notice>
   );
 }
 
@@ -112,6 +111,7 @@ function Actions({ server, canRefresh }: { server: Server; canRefresh: boolean }
         preview={() => send(removalRoutes.server, serverInput(server))}
         remove={() => removeServer(server)}
       />
+      {!isEditable && server.isActive && <Button onClick={() => deactivateServer(server)}>Deactivate</Button>}
       {type.refresh === "job" && <Button onClick={() => restartServer(server)}>Restart</Button>}
       {canRefresh && (
         <Button icon="refresh" isBusy={isAsked} onClick={() => isAsked || refreshOrReview(server)}>

@@ -5,17 +5,18 @@ import { useRoute } from "../data/use-load.ts";
 import { linkTo, useView } from "../data/view.ts";
 import { useFolder } from "../data/workspace.ts";
 import { CopyButton } from "../ui/code.tsx";
+import { healthTitle } from "../ui/health.tsx";
 import { NameAndSlug } from "../ui/labels.tsx";
 import { ListPage } from "../ui/list-page.tsx";
 import type { Column } from "../ui/table.tsx";
-import { ServerStatus, statusOf, TypeTag, typeLabels, typeNameOf } from "./labels.tsx";
+import { ServerStatus, TypeTag, typeLabels, typeNameOf } from "./labels.tsx";
 import { ServerForm } from "./server-form.tsx";
 import { ServerPanel } from "./server-panel.tsx";
 
 const columns: Column<Server>[] = [
   { title: "Name", cell: (server) => <NameAndSlug {...server} /> },
   { title: "Type", width: "11.5em", kind: "minor", cell: (server) => <TypeTag server={server} /> },
-  { title: "Status", width: "9.5em", cell: (server) => <ServerStatus server={server} /> },
+  { title: "Health", width: "11em", cell: (server) => <ServerStatus server={server} /> },
   { title: "Tools", width: "5.5em", kind: "minor number", cell: ({ toolCount }) => toolCount?.toLocaleString() },
   { title: "Description", kind: "minor", cell: (server) => <span class="muted">{server.description}</span> },
   {
@@ -46,7 +47,7 @@ export function ServersPage(): VNode {
       keyOf={({ id }) => id}
       linkOf={({ slug }) => linkTo({ open: slug })}
       textOf={textOf}
-      stateOf={(server) => statusOf(server).title}
+      stateOf={(server) => healthTitle(server)}
       AddForm={canEdit ? ServerForm : undefined}
     >
       {open && <ServerPanel key={open} slug={open} />}

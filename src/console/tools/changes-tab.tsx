@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { gatewayRoutes, type ToolDifference } from "../../api/routes/gateway.ts";
 import type { Server } from "../../api/server.ts";
+import { followsItsServer, typeOf } from "../../api/server-types/index.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { reloadViews, send } from "../data/api.ts";
 import { useRoute } from "../data/use-load.ts";
@@ -31,14 +32,12 @@ export function ChangesTab({ server }: { server: Server }): VNode {
           <div class="sheet-body">
             <Notice tone="warn">
               <strong>The server has changed {counted(differences.length, "tool")}.</strong>
-              <p>
-                {server.pinTools
-                  ? "What differs is hidden from clients until you accept it."
-                  : "It is not pinned, so clients see the changes already."}
-              </p>
-              <Button icon="check" onClick={() => accept(differences)}>
-                Accept changes
-              </Button>
+              <p>{effectOn(server)}</p>
+              {!followsItsServer(server) && (
+                <Button icon="check" onClick={() => accept(differences)}>
+                  Accept changes
+                </Button>
+              )}
             </Notice>
             {differences.map((difference, index) => (
               <Difference key={difference.name} difference={difference} startsOpen={index < 10} />
@@ -48,6 +47,14 @@ export function ChangesTab({ server }: { server: Server }): VNode {
       }
     </WhenLoaded>
   );
+}
+
+function effectOn(server: Server): string {
+  if (followsItsServer(server))
+    return "It is not pinned, so clients see the changes already, and the stored tools follow.";
+  return typeOf(server).name === "swagger"
+    ? "Clients keep the stored tools until you accept the new document."
+    : "What differs is hidden from clients until you accept it.";
 }
 
 const tones = { added: "good", removed: "bad", changed: "warn" } as const;

@@ -15,6 +15,7 @@ export interface CallerId {
 
 interface Account extends CallerId {
   userName: string;
+  tokenName?: string;
   isAdmin: boolean;
   /** By folder key. */
   roles: ReadonlyMap<string, Role>;
@@ -47,6 +48,10 @@ export class Caller implements CallerId, Actor {
     this.userName = account.userName;
     this.tokenId = account.tokenId;
     this.expiresAt = account.expiresAt;
+  }
+
+  get tokenName(): string | undefined {
+    return this.#account.tokenName;
   }
 
   get hasExpired(): boolean {
@@ -137,13 +142,14 @@ export async function requireCaller(store: Store, callerId: CallerId): Promise<C
 export async function readCaller(db: Db, { userId, tokenId }: CallerId): Promise<Caller | undefined> {
   const user = await db.selectFrom("users").selectAll().where("id", "=", userId).executeTakeFirst();
   const token = tokenId
-    ? await db.selectFrom("tokens").select(["expires_at", "scope"]).where("id", "=", tokenId).executeTakeFirst()
-    : { expires_at: null, scope: null };
+    ? await db.selectFrom("tokens").select(["name", "expires_at", "scope"]).where("id", "=", tokenId).executeTakeFirst()
+    : { name: undefined, expires_at: null, scope: null };
   if (!user || !token) return undefined;
   const grants = user.is_admin ? [] : await db.selectFrom("grants").selectAll().where("user_id", "=", userId).execute();
   const account: Account = {
     userId,
     tokenId,
+    tokenName: token.name,
     userName: user.name,
     isAdmin: user.is_admin === 1,
     roles: new Map(grants.map((grant) => [grant.folder_key, grant.role])),

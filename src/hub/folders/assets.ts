@@ -97,17 +97,11 @@ export async function resolveAssets<Settings extends SettingsWithAssets>(
   folderKey: string,
   settings: Settings,
 ): Promise<{ resolved: Settings; secrets: string[] }> {
-  const names = referencedAssets(settings).map(foldName);
+  const names = referencedAssets(settings);
   if (names.length === 0) return { resolved: settings, secrets: [] };
   caller.requireIn("use", folderKey);
-  const rows = await store.db
-    .selectFrom("assets")
-    .selectAll()
-    .where("folder_key", "=", folderKey)
-    .where("name_key", "in", names)
-    .execute();
-  const values = new Map<string, string>();
-  for (const row of rows) values.set(row.name_key, String((await store.unseal<AssetValue>("assets", row)).value));
+  const assets = await assetValues(store, folderKey, names);
+  const values = new Map(assets.map(({ name, value }) => [name, value]));
   const resolved = resolveReferences(settings, (name) => {
     const value = values.get(foldName(name));
     if (value === undefined) {
@@ -119,7 +113,24 @@ export async function resolveAssets<Settings extends SettingsWithAssets>(
     }
     return value;
   });
-  return { resolved, secrets: rows.filter(isHidden).flatMap(({ name_key }) => values.get(name_key) ?? []) };
+  return { resolved, secrets: assets.flatMap(({ value, isSecret }) => (isSecret ? [value] : [])) };
+}
+
+/** Those of the named assets that exist, with their names folded. */
+export async function assetValues(
+  store: Store,
+  folderKey: string,
+  names: string[],
+): Promise<{ name: string; value: string; isSecret: boolean }[]> {
+  if (names.length === 0) return [];
+  const inFolder = store.db.selectFrom("assets").selectAll().where("folder_key", "=", folderKey);
+  const rows = await inFolder.where("name_key", "in", names.map(foldName)).execute();
+  return Promise.all(
+    rows.map(async (row) => {
+      const { value } = await store.unseal<AssetValue>("assets", row);
+      return { name: row.name_key, value: String(value), isSecret: isHidden(row) };
+    }),
+  );
 }
 
 export async function findAsset(db: Db, number: string): Promise<Tables["assets"]> {

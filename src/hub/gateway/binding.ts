@@ -2,9 +2,12 @@ import { Failure } from "../../diagnostics/failure.ts";
 import { UpstreamFailure } from "../../mcp/failures.ts";
 import { type Caller, type CallerId, requireCaller } from "../access/caller.ts";
 import type { Hub } from "../hub.ts";
+import type { Basis } from "../registry/health.ts";
 import { currentServer, findServer, type StoredServer } from "../registry/servers.ts";
 import { upstreamSpecOf } from "../servers/types/index.ts";
 import type { UpstreamSpec } from "../servers/types/server-type.ts";
+import type { Use } from "./health/monitor.ts";
+import { basisOf } from "./health/report.ts";
 
 /** An `UpstreamSpec`, with what the pool needs to know of it. */
 export type PooledSpec = UpstreamSpec & {
@@ -14,10 +17,11 @@ export type PooledSpec = UpstreamSpec & {
 };
 
 /** A caller and a server, both read at one revision of the configuration. */
-export class Binding {
+export class Binding implements Use<StoredServer> {
   /** The same for all of one user's bindings to one server. */
   readonly owner: string;
   #spec?: Promise<PooledSpec>;
+  #basis?: Promise<Basis>;
 
   constructor(
     private readonly hub: Hub,
@@ -38,6 +42,10 @@ export class Binding {
     throw new Failure("conflict", `The MCP server '${server.slug}' is inactive.`, {
       instructions: "An editor can activate it by updating it with isActive set to true.",
     });
+  }
+
+  get target(): StoredServer {
+    return this.server;
   }
 
   get isCurrent(): boolean {
@@ -62,14 +70,23 @@ export class Binding {
 
   /** How this caller reaches the server. A failure is not remembered. */
   spec(): Promise<PooledSpec> {
-    this.#spec ??= upstreamSpecOf(this.hub, this.server, this.caller).then(
-      (spec) => toPooled(spec, this.server),
+    // The basis is read now, while it is still that of the spec.
+    this.#spec ??= Promise.all([upstreamSpecOf(this.hub, this.server, this.caller), this.basis()]).then(
+      ([spec]) => toPooled(spec, this.server),
       (error) => {
         this.#spec = undefined;
         throw error;
       },
     );
     return this.#spec;
+  }
+
+  basis(): Promise<Basis> {
+    this.#basis ??= basisOf(this.hub.store, this.server, this.caller.userId).catch((error) => {
+      this.#basis = undefined;
+      throw error;
+    });
+    return this.#basis;
   }
 
   /** Removes an upstream failure's details unless this caller may see them. */

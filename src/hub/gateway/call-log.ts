@@ -1,11 +1,13 @@
 import type { CompiledQuery } from "kysely";
 import type { CallOutcome, Verdict } from "../../api/routes/gateway.ts";
 import { messageOf } from "../../diagnostics/failure.ts";
-import type { Caller } from "../access/caller.ts";
+import type { Json } from "../../mcp/json.ts";
 import type { Hub, Service } from "../hub.ts";
-import type { StoredServer } from "../registry/servers.ts";
+import { isServer } from "../registry/health.ts";
 import { batches, type Db } from "../store/store.ts";
 import { now, type Tables } from "../store/tables.ts";
+import { type Reason, storeReasons } from "./call-reasons.ts";
+import type { Use } from "./health/monitor.ts";
 import { Metrics } from "./metrics.ts";
 
 export const keptMs = 30 * 86_400_000;
@@ -14,26 +16,26 @@ const pruneEveryMs = 3_600_000;
 /** How many calls are buffered while the database is unreachable. */
 const maxWaiting = 100_000;
 const maxToolName = 256;
+const maxClientName = 100;
 const batchSize = 50;
 /** How many old calls a flush deletes, and up to five times that if it adds many. A backlog goes in many short steps. */
 const pruneStep = 1000;
 
-interface Party {
-  caller: Caller;
-  server: StoredServer;
-}
-
-/** A buffered call. It is turned into a row later, off the caller's path. */
-interface Entry {
-  by: Party;
+/** A call that has ended. It is turned into a row later, off the caller's path. */
+interface EndedCall {
+  use: Use;
   tool: string;
-  endedAt: number;
+  /** An MCP client's `clientInfo`, or an A2A client's `User-Agent`. */
+  client?: Json | string;
   durationMs: number;
   outcome: CallOutcome;
   verdicts?: Verdict[];
+  reason?: Reason;
 }
 
-/** Records every tool call. Rows are written in batches, so that no call waits for the disk. */
+type Entry = EndedCall & { endedAt: number; reasonId?: string };
+
+/** Records every call to a tool or an agent. Rows are written in batches, so that no call waits for the disk. */
 export class CallLog implements Service {
   /** Calls that finish while the hub stops are logged too. */
   readonly closesLast = true;
@@ -47,11 +49,25 @@ export class CallLog implements Service {
 
   constructor(private readonly hub: Hub) {}
 
-  add(by: Party, tool: string, durationMs: number, outcome: CallOutcome, verdicts?: Verdict[]): void {
-    this.metrics.count(by.server, outcome, durationMs);
-    if (verdicts) this.metrics.countVerdicts(by.server, verdicts);
-    if (this.#waiting.length >= maxWaiting) return;
-    this.#waiting.push({ by, tool: tool.slice(0, maxToolName), endedAt: Date.now(), durationMs, outcome, verdicts });
+  add({ use, tool, client, durationMs, outcome, reason, verdicts }: EndedCall): void {
+    this.metrics.count(use.target, outcome, durationMs);
+    if (verdicts) this.metrics.countVerdicts(use.target, verdicts);
+    const entry = {
+      use,
+      tool: tool.slice(0, maxToolName),
+      client,
+      durationMs,
+      outcome,
+      reason,
+      verdicts,
+      endedAt: Date.now(),
+    };
+    if (outcome === "failed" || outcome === "refused") {
+      // A server's own error may quote a user's data, which is for the encrypted log alone.
+      const cause = reason?.isQuoted ? "the call log has the reason." : (reason?.detail ?? reason?.text);
+      this.hub.events.warn(`${use.target.slug}: ${entry.tool} ${outcome} for ${use.caller.userName}: ${cause}`);
+    }
+    if (this.#waiting.length < maxWaiting) this.#waiting.push(entry);
   }
 
   /** Resolves once all calls so far are in the database, or have been put back to wait for it. */
@@ -75,6 +91,18 @@ export class CallLog implements Service {
     return db.executeQuery({ ...this.#insertBatch, parameters: rows.flatMap(Object.values) });
   }
 
+  async #storeReasons(entries: Entry[]): Promise<void> {
+    const unstored = entries.filter((entry): entry is Entry & { reason: Reason } => !!entry.reason && !entry.reasonId);
+    // In steps, since this takes the writers' lock.
+    for (const batch of batches(unstored, 2000)) {
+      const ids = await storeReasons(
+        this.hub.store,
+        batch.map(({ reason }) => reason),
+      );
+      for (const [index, entry] of batch.entries()) entry.reasonId = ids[index];
+    }
+  }
+
   async #write(): Promise<void> {
     if (!this.#hasWork) return;
     const entries = this.#waiting;
@@ -82,6 +110,7 @@ export class CallLog implements Service {
     const prunes = Date.now() >= this.#nextPruning;
     if (prunes) this.#nextPruning = Date.now() + pruneEveryMs;
     try {
+      await this.#storeReasons(entries);
       await this.hub.store.db.transaction().execute(async (db) => {
         for (const batch of batches(entries, batchSize)) await this.#insert(db, batch.map(toRow));
         if (prunes && (await prune(db, pruneStep + entries.length))) this.#nextPruning = 0;
@@ -96,21 +125,40 @@ export class CallLog implements Service {
 /** Deletes the oldest of the calls that are past keeping. True if there may be more. */
 async function prune(db: Db, count: number): Promise<boolean> {
   const limit = Math.min(count, 5 * pruneStep);
-  const oldest = db.selectFrom("calls").select("at").where("at", "<", now(-keptMs)).orderBy("at").limit(limit);
-  const { numDeletedRows } = await db.deleteFrom("calls").where("at", "in", oldest).executeTakeFirstOrThrow();
-  return numDeletedRows >= limit;
+  let mayBeMore = false;
+  for (const table of ["calls", "reasons"] as const) {
+    const oldest = db.selectFrom(table).select("at").where("at", "<", now(-keptMs)).orderBy("at").limit(limit);
+    const { numDeletedRows } = await db.deleteFrom(table).where("at", "in", oldest).executeTakeFirstOrThrow();
+    mayBeMore ||= numDeletedRows >= limit;
+  }
+  return mayBeMore;
 }
 
-function toRow({ by: { caller, server }, tool, endedAt, durationMs, outcome, verdicts }: Entry): Tables["calls"] {
+function toRow({ use, tool, client, endedAt, durationMs, outcome, reasonId, verdicts }: Entry): Tables["calls"] {
+  const { caller, target } = use;
   return {
     at: new Date(endedAt - durationMs).toISOString(),
     user_id: caller.userId,
     user_name: caller.userName,
-    folder_key: server.folderKey,
-    server: server.slug,
-    tool: tool.toWellFormed(),
+    folder_key: target.folderKey,
+    server: target.slug,
+    tool: storable(tool),
     duration_ms: Math.round(durationMs * 100) / 100,
     outcome,
     verdicts: verdicts?.length ? JSON.stringify(verdicts) : null,
+    protocol: isServer(target) ? "mcp" : "a2a",
+    reason_id: reasonId ?? null,
+    token: caller.tokenName ?? null,
+    client: storable(nameOf(client).slice(0, maxClientName)) || null,
   };
+}
+
+function nameOf(client: Json | string = ""): string {
+  if (typeof client === "string") return client;
+  return `${client.get("name")?.string ?? ""} ${client.get("version")?.string ?? ""}`.trim();
+}
+
+/** PostgreSQL stores neither a NUL nor half a character. */
+function storable(text: string): string {
+  return text.toWellFormed().replaceAll("\0", "\uFFFD");
 }

@@ -6,6 +6,7 @@ import type { Caller } from "../access/caller.ts";
 import type { Store } from "../store/store.ts";
 import type { Tables } from "../store/tables.ts";
 import { keptMs } from "./call-log.ts";
+import { readReasons, reasonFor } from "./call-reasons.ts";
 
 interface CallFilter {
   folderKey?: string;
@@ -48,15 +49,20 @@ export async function listCalls(
     .limit(count + 1)
     .offset(offset);
   const rows = await store.driver.scan(caller.userId, query.compile());
+  const reasons = await readReasons(store, rows);
   const items = rows.slice(0, count).map((row) => ({
     at: row.at,
     user: row.user_name,
     folderKey: row.folder_key,
     server: row.server,
+    protocol: row.protocol,
     tool: row.tool,
     durationMs: row.duration_ms,
     outcome: row.outcome as CallOutcome,
     verdicts: row.verdicts ? JSON.parse(row.verdicts) : undefined,
+    reason: reasonFor(caller, row, reasons.get(row.reason_id ?? "")),
+    token: row.token ?? undefined,
+    client: row.client ?? undefined,
   }));
   return { items, hasMore: rows.length > count };
 }

@@ -8,6 +8,7 @@ import { currentServer, type StoredServer } from "../registry/servers.ts";
 import { settings } from "../store/settings.ts";
 import { accessEnded, Binding } from "./binding.ts";
 import { CallLog } from "./call-log.ts";
+import { usable } from "./health/tool-watch.ts";
 import { InFlight } from "./in-flight.ts";
 import type { GatewayStatus } from "./metrics.ts";
 import { Pool } from "./pool.ts";
@@ -68,19 +69,18 @@ export class Gateway implements Service {
     const { hub } = this;
     const binding = new Binding(hub, caller, server, hub.store.revision());
     await this.#readSettings();
-    const pooled = await this.#pool.serverFor(binding);
-    // Skip the restart backoff: the user may just have fixed the cause.
-    pooled.supervisor.backoff.reset();
     try {
+      const pooled = await this.#pool.serverFor(binding);
+      // Skip the restart backoff: the user may just have fixed the cause.
+      pooled.supervisor.backoff.reset();
       const tools = await pooled.liveTools();
-      return [...tools].flatMap(([name, tool]) => {
-        if (name && tool.get("inputSchema")?.isObject) return [tool.toData() as ToolDefinition];
-        // One tool that no client could use is no reason to refuse the others.
+      const definitions = usable(tools);
+      for (const name of new Set(tools.keys()).difference(new Set(definitions.map(({ name }) => name)))) {
         hub.log.warn(`Skipped a tool of '${server.slug}' that has ${name ? `no input schema: ${name}` : "no name"}.`);
-        return [];
-      });
+      }
+      return definitions;
     } finally {
-      await this.#pool.reachability.written();
+      await this.#pool.health.flush();
     }
   }
 

@@ -1,5 +1,5 @@
 import { type CallOutcome, callOutcomes, type Verdict } from "../../api/routes/gateway.ts";
-import type { StoredServer } from "../registry/servers.ts";
+import type { Monitored } from "../registry/health.ts";
 
 export interface GatewayStatus {
   sessions: number;
@@ -23,7 +23,7 @@ export class Metrics {
   /** By their labels. */
   readonly #verdicts = new Map<string, number>();
 
-  count({ id, folderKey, slug }: StoredServer, outcome: CallOutcome, durationMs: number): void {
+  count({ id, folderKey, slug }: Monitored, outcome: CallOutcome, durationMs: number): void {
     let tally = this.#byServer.get(id);
     if (!tally) {
       // A server made again under an old slug continues the old one's series.

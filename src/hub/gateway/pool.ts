@@ -8,28 +8,33 @@ import { Intake } from "../../mcp/intake.ts";
 import type { Limits } from "../../mcp/message.ts";
 import { Shares } from "../../mcp/shares.ts";
 import type { Hub } from "../hub.ts";
+import { currentServer } from "../registry/servers.ts";
 import type { Store } from "../store/store.ts";
 import type { Binding, PooledSpec } from "./binding.ts";
+import { Children } from "./children/children.ts";
+import { HealthMonitor } from "./health/monitor.ts";
 import { PooledServer, type PoolResources } from "./pooled-server.ts";
-import { Reachability } from "./reachability.ts";
 import { announcePins } from "./steps/pin.ts";
 
 /** Decides who shares an upstream, and how long it lives. */
 export class Pool implements PoolResources {
   readonly log: Log;
-  readonly reachability: Reachability;
+  readonly health: HealthMonitor;
+  readonly programs: Children;
   readonly #store: Store;
   readonly #servers = new Map<string, PooledServer>();
-  readonly #closing = new Set<Promise<void>>();
+  /** Those that were dropped, until their calls have finished. */
+  readonly #closing = new Map<PooledServer, Promise<void>>();
   readonly #children = new Shares({ setting: "maxChildren", unit: "children", size: () => this.settings.maxChildren });
   readonly #intakes = new Map<string, Intake>();
   #refusal?: Failure;
   settings: HubSettings = defaultSettings;
 
-  constructor(hub: Pick<Hub, "store" | "log">) {
+  constructor(hub: Hub) {
     this.log = hub.log;
     this.#store = hub.store;
-    this.reachability = new Reachability(hub);
+    this.health = hub.service(HealthMonitor);
+    this.programs = hub.service(Children);
   }
 
   get limits(): Limits {
@@ -49,7 +54,13 @@ export class Pool implements PoolResources {
     session?: SessionIdentity,
     client: ClientInfo | undefined = session?.client,
   ): Promise<PooledServer> {
-    const spec = await binding.spec();
+    let spec: PooledSpec;
+    try {
+      spec = await binding.spec();
+    } catch (error) {
+      this.health.failed(binding, error);
+      throw error;
+    }
     if (this.#refusal) throw this.#refusal;
     const key = keyOf(binding, spec, session);
     let pooled = this.#servers.get(key);
@@ -130,6 +141,9 @@ export class Pool implements PoolResources {
       // One that nobody may use any more is left to the access watcher, which first tells its callers why.
       if (isAllowed && !isWanted && this.#servers.get(key) === pooled) this.#drop(key, { callsMayFinish: true });
     }
+    for (const pooled of [...this.#servers.values(), ...this.#closing.keys()]) {
+      pooled.followForcedRestarts(await currentServer(this.#store, pooled.serverId));
+    }
   }
 
   /** Turns away every later call. */
@@ -138,9 +152,10 @@ export class Pool implements PoolResources {
   }
 
   async close(): Promise<void> {
+    // A server that was started for one command may still be listing its tools.
+    await this.health.flush();
     for (const key of this.#servers.keys()) this.#drop(key);
-    await Promise.all(this.#closing);
-    await this.reachability.written();
+    await Promise.all(this.#closing.values());
   }
 
   #makeRoom(holder: string): Promise<void>[] {
@@ -156,11 +171,11 @@ export class Pool implements PoolResources {
   }
 
   #drop(key: string, { callsMayFinish = false } = {}): void {
-    const supervisor = this.#servers.get(key)?.supervisor;
-    if (!supervisor) return;
+    const pooled = this.#servers.get(key);
+    if (!pooled) return;
     this.#servers.delete(key);
-    const closing = supervisor.close({ callsMayFinish }).finally(() => this.#closing.delete(closing));
-    this.#closing.add(closing);
+    const closing = pooled.supervisor.close({ callsMayFinish }).finally(() => this.#closing.delete(pooled));
+    this.#closing.set(pooled, closing);
   }
 }
 

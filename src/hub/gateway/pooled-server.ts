@@ -1,5 +1,5 @@
 import { remedy } from "../../api/remedies.ts";
-import { spawnChild } from "../../children/spawn.ts";
+import type { RunningProgram } from "../../children/program.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import type { Log } from "../../diagnostics/log.ts";
 import { scrub } from "../../diagnostics/scrub.ts";
@@ -19,14 +19,18 @@ import type { Subscribers } from "../../mcp/upstream/subscribers.ts";
 import { Supervisor } from "../../mcp/upstream/supervisor.ts";
 import type { ToolCache, Tools } from "../../mcp/upstream/tool-cache.ts";
 import type { Upstream, UpstreamOwner } from "../../mcp/upstream/upstream.ts";
+import type { StoredServer } from "../registry/servers.ts";
 import type { Binding, PooledSpec } from "./binding.ts";
-import type { Reachability } from "./reachability.ts";
+import type { Children } from "./children/children.ts";
+import type { HealthMonitor } from "./health/monitor.ts";
+import { ToolWatch } from "./health/tool-watch.ts";
 
 /** What a pooled server needs from its pool. */
 export interface PoolResources {
   readonly log: Log;
   readonly limits: Limits;
-  readonly reachability: Reachability;
+  readonly health: HealthMonitor;
+  readonly programs: Children;
   intakeOf(holder: string): Intake;
   /** Counts a child from now until it is `unwanted`. Throws a Failure if there is no room for it. */
   reserveChild(holder: string, unwanted: AbortSignal): Promise<void>;
@@ -46,6 +50,10 @@ export class PooledServer implements Backend {
   /** Skips `server/discover` on restart: some legacy servers crash on it. */
   #isLegacy = false;
   readonly #offer: SharedOffer;
+  readonly #toolWatch: ToolWatch;
+  #forcedRestarts: number;
+  /** The tool calls that the current child has been sent. */
+  #tally = { calls: 0 };
 
   constructor(
     private readonly pool: PoolResources,
@@ -64,8 +72,19 @@ export class PooledServer implements Backend {
       log: { ...log, debug: (text) => log.debug(`${this.binding.server.slug}: ${scrub(text, this.scrubber.secrets)}`) },
       intake: pool.intakeOf(spansUsers ? binding.server.id : this.holder),
       spansUsers,
-      broke: (error) => this.#recordFailure(error),
+      opened: () => this.#toolWatch.opened(),
+      broke: (error) => this.#recordFailure(this.binding, error),
     });
+    this.#forcedRestarts = binding.server.forcedRestarts;
+    this.#toolWatch = new ToolWatch(pool.health, async () => {
+      const { binding, supervisor } = this;
+      const tools = this.#hasOwnTools && (await supervisor.upstream?.tools.current());
+      return tools ? { binding, tools: this.#scrubbed(tools) } : undefined;
+    });
+  }
+
+  get serverId(): string {
+    return this.binding.server.id;
   }
 
   get subscribers(): Subscribers {
@@ -77,6 +96,11 @@ export class PooledServer implements Backend {
     return this.spec.via === "child" || this.spec.via === "duplex";
   }
 
+  /** Local tools are stored whenever they change, unless they are pinned. */
+  get #hasOwnTools(): boolean {
+    return this.spec.via !== "tools" || this.binding.server.pinTools;
+  }
+
   /** Takes on the settings of a binding, unless it already has newer ones. */
   adopt(binding: Binding, spec: PooledSpec): void {
     if (binding === this.binding && this.bindings.size > 0) return;
@@ -84,12 +108,22 @@ export class PooledServer implements Backend {
     if (binding.revision < this.binding.revision) return;
     const { upstream } = this.supervisor;
     if (spec.fingerprint !== this.spec.fingerprint) this.#replace();
-    else if (upstream instanceof LocalUpstream && spec.via === "tools") void upstream.use(this.#monitored(spec.tools));
+    else if (upstream instanceof LocalUpstream && spec.via === "tools") void upstream.use(this.#monitored(spec));
     if (!Bun.deepEquals(binding.server.toolFilter, this.binding.server.toolFilter)) {
       this.subscribers.announce("notifications/tools/list_changed", Json.empty);
     }
+    const pinsChanged = binding.server.pinTools !== this.binding.server.pinTools;
     this.binding = binding;
     this.spec = spec;
+    if (pinsChanged) this.#toolWatch.check();
+  }
+
+  /** Once `adopt` has retired the upstreams from before a forced restart, this ends them. */
+  followForcedRestarts(server: StoredServer | undefined): void {
+    if (!server || server.forcedRestarts <= this.#forcedRestarts) return;
+    this.#forcedRestarts = server.forcedRestarts;
+    if (this.binding.server.restarts < server.restarts) this.#replace();
+    this.supervisor.stopRetired();
   }
 
   /** Has a legacy server told of a client's own extensions: now if nothing would be lost, else when it next starts. */
@@ -120,10 +154,10 @@ export class PooledServer implements Backend {
 
   /** Asks the server for its tools, and gives them as a caller would see them. */
   async liveTools(): Promise<Tools> {
-    const tools = await this.use((upstream) => upstream.tools.current());
-    if (this.scrubber.isEmpty) return tools;
-    const scrubbed = tools.values().map((tool) => this.scrubber.json(tool));
-    return new Map(scrubbed.map((tool) => [tool.get("name")?.string ?? "", tool]));
+    const { binding } = this;
+    const tools = this.#scrubbed(await this.use((upstream) => upstream.tools.current()));
+    if (this.#hasOwnTools) this.#toolWatch.listed(binding, tools);
+    return tools;
   }
 
   async call(call: Call): Promise<Reply> {
@@ -132,19 +166,32 @@ export class PooledServer implements Backend {
     }
     // Roots would widen what a program may touch.
     const sent = this.isChild ? withoutRoots(call) : call;
-    const reply = await this.use((upstream) => this.supervisor.send(upstream, sent));
+    const reply = await this.use((upstream) => {
+      if (call.method === "tools/call") this.#tally.calls++;
+      return this.supervisor.send(upstream, sent);
+    });
     this.supervisor.backoff.reset();
+    const page = call.method === "tools/list" && this.#hasOwnTools && reply.result?.get("tools");
+    if (page) this.#toolWatch.relayed(this.binding, page.items);
     return reply;
   }
 
   async use<Result>(work: (upstream: Upstream) => Result | Promise<Result>): Promise<Result> {
+    // The settings may change before it ends, and its outcome says nothing of the new ones.
+    const { binding } = this;
     try {
       const result = await this.supervisor.use(work);
-      if (this.spec.via !== "tools") this.pool.reachability.reached(this.binding.server.id);
+      if (this.spec.via !== "tools" || !this.spec.failureIn) this.pool.health.reached(binding);
       return result;
     } catch (error) {
-      throw this.#recordFailure(error);
+      throw this.#recordFailure(binding, error);
     }
+  }
+
+  #scrubbed(tools: Tools): Tools {
+    if (this.scrubber.isEmpty) return tools;
+    const scrubbed = tools.values().map((tool) => this.scrubber.json(tool));
+    return new Map(scrubbed.map((tool) => [tool.get("name")?.string ?? "", tool]));
   }
 
   #replace(): void {
@@ -156,10 +203,13 @@ export class PooledServer implements Backend {
   async #open(owner: UpstreamOwner): Promise<Upstream> {
     const { spec } = this;
     const { server } = this.binding;
-    if (spec.via === "tools") return new LocalUpstream(server.name, this.#monitored(spec.tools), owner);
+    if (spec.via === "tools") return new LocalUpstream(server.name, this.#monitored(spec), owner);
     this.scrubber.add(spec.secrets);
     const { announce } = owner;
-    owner.announce = (method, params) => announce(method, this.scrubber.json(params));
+    owner.announce = (method, params) => {
+      announce(method, this.scrubber.json(params));
+      if (method === "notifications/tools/list_changed") this.#toolWatch.check();
+    };
     // Pins are compared with what the server shows the gateway, so it must show every caller the same.
     const declared = (!server.pinTools && this.session?.client) || this.#offer;
     const roots = spec.via === "http" ? this.session?.client.capabilities.get("roots") : undefined;
@@ -169,43 +219,66 @@ export class PooledServer implements Backend {
     if (this.isChild) await this.pool.reserveChild(this.holder, owner.signal);
     const upstream = await (spec.via === "http"
       ? openRemote(spec, { ...opening, isLegacy: false })
-      : openProgram(async () => (spec.via === "child" ? spawnChild(spec.launch) : spec.open()), opening));
+      : openProgram(() => this.#startChild(spec, owner), opening));
     upstream.description.info = this.scrubber.json(upstream.description.info);
     this.#isLegacy = upstream.description.era === "legacy";
-    this.pool.reachability.forget(server.id);
     return upstream;
   }
 
+  async #startChild(
+    spec: PooledSpec & { via: "child" | "duplex" },
+    upstreamOwner: UpstreamOwner,
+  ): Promise<RunningProgram> {
+    const { server, caller } = this.binding;
+    const tally = { calls: 0 };
+    this.#tally = tally;
+    const user = this.spansUsers ? undefined : caller.userName;
+    const owner = { server, user, activity: () => ({ ...tally, ...this.supervisor.activityOf(upstreamOwner) }) };
+    const { programs } = this.pool;
+    return spec.via === "child" ? programs.spawn(spec.launch, owner) : programs.hosted(await spec.open(), owner);
+  }
+
   /** Local tools can always be listed, so only a call shows whether the API behind them is up. */
-  #monitored(tools: LocalTools): LocalTools {
+  #monitored({ tools, failureIn }: PooledSpec & { via: "tools" }): LocalTools {
+    if (!failureIn) return tools;
     const call: LocalTools["call"] = async (request) => {
+      const { binding } = this;
       try {
         const result = await tools.call(request);
-        this.pool.reachability.reached(this.binding.server.id);
+        const failure = failureIn(result);
+        if (failure) this.pool.health.failed(binding, failure);
+        else this.pool.health.reached(binding);
         return result;
       } catch (error) {
-        if (!(error instanceof Failure && error.code === "network_error")) throw error;
+        if (!(error instanceof Failure && error.code === "network_error")) {
+          this.pool.health.failed(binding, error);
+          throw error;
+        }
         const failure = new UpstreamFailure("The connection to the API failed.", { evidence: error.message });
-        this.pool.reachability.failed(this.binding.server.id, failure);
-        throw this.binding.disclosed(failure);
+        this.pool.health.failed(binding, failure);
+        throw binding.disclosed(failure);
       }
     };
     return { list: () => tools.list(), call };
   }
 
   /** Records a failure of the server, and returns it without the secrets that the server's words may hold. */
-  #recordFailure(error: unknown): unknown {
-    if (!(error instanceof UpstreamFailure)) return error;
+  #recordFailure(binding: Binding, error: unknown): unknown {
+    const failure = error instanceof UpstreamFailure ? this.#explained(error) : error;
+    // A job that outlasts the limit is no fault of a built-in server.
+    if (this.spec.via !== "tools" || this.spec.failureIn) this.pool.health.failed(binding, failure);
+    return failure;
+  }
+
+  #explained(error: UpstreamFailure): UpstreamFailure {
     const { server } = this.binding;
     const evidence = scrub(error.circumstances.evidence ?? "", this.scrubber.secrets);
     const { slug, folderKey } = server;
-    const failure = new UpstreamFailure(error.summary, {
+    return new UpstreamFailure(error.summary, {
       ...error.circumstances,
       evidence,
       ...(error.circumstances.reason === signInRequired && remedy({ kind: "give-credentials", slug, folderKey })),
     });
-    this.pool.reachability.failed(server.id, failure);
-    return failure;
   }
 }
 

@@ -1,18 +1,20 @@
+import type { ToolDifference } from "../../api/routes/gateway.ts";
 import { Failure } from "../../diagnostics/failure.ts";
+import { differences, type ToolDefinition } from "../../mcp/tools.ts";
 import type { Caller } from "../access/caller.ts";
 import type { Hub } from "../hub.ts";
 import type { JobEnd } from "../jobs/records.ts";
 import type { JobRun } from "../jobs/runner.ts";
 import { changedMeanwhile } from "../registry/registrations.ts";
-import { recordReachability, type StoredServer, serverById } from "../registry/servers.ts";
-import { readTools, type StoredTool } from "../registry/tools.ts";
+import { type StoredServer, serverById } from "../registry/servers.ts";
+import { readTools, type StoredTool, storedTools, type ToolDraft } from "../registry/tools.ts";
 import { storeDerived } from "../servers/save.ts";
 import { adapterFor } from "../servers/types/index.ts";
 import type { Prepared } from "../servers/types/server-type.ts";
 import type { AuditEvent } from "../store/audit.ts";
 import { Gateway } from "./gateway.ts";
 
-/** Derives a server's tools again. If that fails, the old ones stay and the cause is recorded. `signal` cancels it. */
+/** Derives a server's tools again. If that fails, the old ones stay. `signal` cancels it. */
 export async function refreshTools(
   hub: Hub,
   caller: Caller,
@@ -21,18 +23,14 @@ export async function refreshTools(
 ): Promise<{ tools: StoredTool[]; warnings?: string[] }> {
   signal?.throwIfAborted();
   const stopped = new Promise<never>((_, reject) => signal?.addEventListener("abort", () => reject(signal.reason)));
-  const derived = await Promise.race([derive(hub, caller, server), stopped]).catch(async (error: unknown) => {
-    if (error instanceof Failure)
-      await recordReachability(hub.store, server, { message: error.message, stderr: stderrIn(error) });
-    throw error;
-  });
+  const derived = await Promise.race([derive(hub, caller, server), stopped]);
   const event: AuditEvent = { action: "server.refresh-tools", target: server.slug, folderKey: server.folderKey };
   const tools = await hub.store.change(caller, event, async (transaction) => {
     const { db, seal } = transaction;
     const sealed = derived.settings && (await seal("servers", server.id, derived.settings));
     // What was derived from earlier settings must not overwrite what an update has stored since.
     const unchanged = db.updateTable("servers").where("id", "=", server.id).where("etag", "=", server.etag);
-    const updated = await unchanged.set({ status: 1, last_failure: null, sealed }).returning("id").execute();
+    const updated = await unchanged.set({ etag: server.etag, sealed }).returning("id").execute();
     if (updated.length === 0) throw changedMeanwhile(server.slug);
     await storeDerived(transaction, server.id, derived);
     return readTools(db, server.id);
@@ -48,8 +46,11 @@ export async function runRefresh({ hub, caller, job, signal }: JobRun): Promise<
   return { state: "Successful", output: JSON.stringify({ toolCount: tools.length }) };
 }
 
-function stderrIn({ details }: Failure): string | undefined {
-  return (details.data as { stderr?: string } | undefined)?.stderr;
+/** What a refresh would change. */
+export async function diffTools(hub: Hub, caller: Caller, server: StoredServer): Promise<ToolDifference[]> {
+  const definitionsOf = (tools: ToolDraft[] = []): ToolDefinition[] => tools.map(({ definition }) => definition);
+  const stored = await storedTools(hub.store, server);
+  return differences(definitionsOf(stored), definitionsOf((await derive(hub, caller, server)).tools));
 }
 
 async function derive(hub: Hub, caller: Caller, server: StoredServer): Promise<Partial<Prepared>> {

@@ -2,7 +2,7 @@ import { problemResponse } from "../../api/problem.ts";
 import { hubOrganization, hubTenant } from "../../api/route.ts";
 import { clientDocumentPath, signInRedirectPath } from "../../api/routes/connections.ts";
 import { type HubDiscovery, hubDiscoveryPath, replicaPath } from "../../api/routes/hub.ts";
-import { Failure } from "../../diagnostics/failure.ts";
+import { Failure, type FailureCode } from "../../diagnostics/failure.ts";
 import { version } from "../../self.ts";
 import { type Caller, requireCaller } from "../access/caller.ts";
 import { shellOf } from "../access/shell.ts";
@@ -24,6 +24,9 @@ const oauthServerPaths = /^\/(?:\.well-known\/oauth-|oauth\/(?:register|authoriz
 
 /** Less than a request's headers may take, so it may be read from a caller who is not known yet. */
 const shortBodyBytes = 8 * 1024;
+
+/** The others are ordinary answers to a command, such as a name that is taken. */
+const loggedRefusals: FailureCode[] = ["unauthenticated", "permission_denied", "rate_limited", "too_large"];
 
 /** By whole path. */
 const atRoot = new Map<string, (incoming: Incoming) => Promise<Response>>([
@@ -67,7 +70,7 @@ export async function handlePublic(
         : answer({ hub, request, shortBody, identify: (audience) => authenticate(hub.store, request, audience) }, path),
     );
   } catch (error) {
-    return refusal(hub, error);
+    return refusal(hub, request, error);
   }
 }
 
@@ -79,7 +82,9 @@ export function handleLocal(hub: Hub, request: Request): Promise<Response> {
 }
 
 function answer(incoming: Incoming, path: string): Promise<Response> {
-  return dispatch(incoming, path).catch((error) => withChallenge(incoming, path, refusal(incoming.hub, error)));
+  return dispatch(incoming, path).catch((error) =>
+    withChallenge(incoming, path, refusal(incoming.hub, incoming.request, error)),
+  );
 }
 
 /** A 401 from an MCP URL says where to sign in. */
@@ -90,8 +95,11 @@ async function withChallenge({ hub, request }: Incoming, path: string, response:
   return response;
 }
 
-function refusal(hub: Hub, error: unknown): Response {
+function refusal(hub: Hub, request: Request, error: unknown): Response {
   const failure = hub.explain(error);
+  const level = loggedRefusals.includes(failure.code) || pathOf(request).includes("/agenthub_/mcp/") ? "warn" : "debug";
+  if (hub.isServing)
+    hub.events[level](`Refused ${request.method} ${pathOf(request).slice(0, 200)}: ${failure.message}`);
   const response = problemResponse(failure);
   // Otherwise the connection would go on waiting for the rest of the body.
   if (failure.details.reason === lateBody) response.headers.set("connection", "close");

@@ -34,6 +34,7 @@ const handlers: Record<Resource, () => Promise<object>> = {
   assets: async () => (await import("./routes/assets.ts")).assets,
 
   gateway: async () => (await import("./routes/gateway.ts")).gateway,
+  children: async () => (await import("./routes/children.ts")).children,
   tunnels: async () => (await import("./routes/tunnels.ts")).tunnels,
 
   users: async () => (await import("./routes/users.ts")).users,

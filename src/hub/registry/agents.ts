@@ -59,6 +59,7 @@ export function noSuchAgent(slug: string, others: { slug: string }[]): Failure {
 
 export function deleteAgent(store: Store, actor: Actor, { id, slug, folderKey }: StoredAgent): Promise<void> {
   return store.change(actor, { action: "agent.delete", target: slug, folderKey }, async ({ db }) => {
+    await db.deleteFrom("health").where("target_id", "=", id).execute();
     await db.deleteFrom("user_connections").where("target_id", "=", id).execute();
     await db.deleteFrom("agents").where("id", "=", id).execute();
   });

@@ -1,4 +1,4 @@
-import type { Isolation, Server } from "../../api/server.ts";
+import type { Isolation } from "../../api/server.ts";
 import type { ServerTypeName } from "../../api/server-types/index.ts";
 import type { ToolFilter } from "../../api/tool-filter.ts";
 import { Failure } from "../../diagnostics/failure.ts";
@@ -14,11 +14,11 @@ export interface StoredServer<Settings = Record<string, unknown>> extends Stored
   pinTools: boolean;
   toolFilter?: ToolFilter;
   isolation: Isolation;
-  status: 0 | 1;
-  lastFailure?: Server["lastFailure"];
   toolCount: number;
   /** How often a restart was asked for. Being configuration, it reaches every process that runs the server. */
   restarts: number;
+  /** How many of those do not wait for calls. */
+  forcedRestarts: number;
 }
 
 export async function listServers(store: Store, folders: StoredFolder[]): Promise<StoredServer[]> {
@@ -42,14 +42,11 @@ export async function serverById(store: Store, id: string): Promise<StoredServer
   return row && fromRow(store, row);
 }
 
-/** As of the present configuration. Its `status`, which is not configuration, may be out of date. */
+/** As of the present configuration. */
 export function currentServer(store: Store, id: string): Promise<StoredServer | undefined> {
   return store.cached(`server ${id}`, () => serverById(store, id));
 }
 
-/**
- * Always reads the database. A copy kept in `store.cached` may have an old `status`, which does not raise the revision.
- */
 export async function findServer(store: Store, folderKey: string, slug: string): Promise<StoredServer> {
   const server = await serverBySlug(store, folderKey, slug);
   if (server) return server;
@@ -74,16 +71,35 @@ export function noSuchServer(slug: string, others: { slug: string }[]): Failure 
 
 export function deleteServer(store: Store, actor: Actor, { id, slug, folderKey }: StoredServer): Promise<void> {
   return store.change(actor, { action: "server.delete", target: slug, folderKey }, async ({ db }) => {
+    await db.deleteFrom("health").where("target_id", "=", id).execute();
     await db.deleteFrom("user_connections").where("target_id", "=", id).execute();
     await db.deleteFrom("servers").where("id", "=", id).execute();
   });
 }
 
-export async function requestRestart(store: Store, actor: Actor, { id, slug, folderKey }: StoredServer): Promise<void> {
+export async function deactivateServer(store: Store, actor: Actor, server: StoredServer): Promise<void> {
+  const { id, slug, folderKey, isActive } = server;
+  if (!isActive) return;
+  const inactive = { is_active: 0, etag: crypto.randomUUID(), updated_at: now() };
+  await store.change(actor, { action: "server.update", target: slug, folderKey, fields: ["isActive"] }, ({ db }) =>
+    db.updateTable("servers").set(inactive).where("id", "=", id).execute(),
+  );
+}
+
+export async function requestRestart(
+  store: Store,
+  actor: Actor,
+  server: StoredServer,
+  { force = false } = {},
+): Promise<void> {
+  const { id, slug, folderKey } = server;
   await store.change(actor, { action: "server.restart", target: slug, folderKey }, ({ db }) =>
     db
       .updateTable("servers")
-      .set((column) => ({ restarts: column("restarts", "+", 1) }))
+      .set((column) => ({
+        restarts: column("restarts", "+", 1),
+        forced_restarts: column("forced_restarts", "+", Number(force)),
+      }))
       .where("id", "=", id)
       .execute(),
   );
@@ -95,21 +111,6 @@ export async function attachmentOf<Attachment>(store: Store, { id }: { id: strin
   return row && store.unseal<Attachment>("attachments", row);
 }
 
-/** Notes how the last attempt to reach a server went. The failure must already be scrubbed of secrets. */
-export async function recordReachability(
-  store: Store,
-  { id }: { id: string },
-  failure?: { message: string; stderr?: string },
-): Promise<void> {
-  const update = store.db.updateTable("servers").where("id", "=", id);
-  if (!failure) {
-    await update.set({ status: 1, last_failure: null }).where("status", "=", 0).execute();
-    return;
-  }
-  const lastFailure = { at: now(), message: failure.message, stderr: failure.stderr || undefined };
-  await update.set({ status: 0, last_failure: JSON.stringify(lastFailure) }).execute();
-}
-
 async function fromRow(store: Store, row: Tables["servers"]): Promise<StoredServer> {
   return {
     ...(await openRegistration<StoredServer["settings"]>(store, "servers", row)),
@@ -118,9 +119,8 @@ async function fromRow(store: Store, row: Tables["servers"]): Promise<StoredServ
     pinTools: row.pin_tools === 1,
     toolFilter: row.tool_filter ? JSON.parse(row.tool_filter) : undefined,
     isolation: row.isolation as Isolation,
-    status: row.status === 1 ? 1 : 0,
-    lastFailure: row.last_failure ? JSON.parse(row.last_failure) : undefined,
     toolCount: row.tool_count,
     restarts: row.restarts,
+    forcedRestarts: row.forced_restarts,
   };
 }

@@ -1,8 +1,8 @@
 import type { Tool } from "../../api/tool.ts";
 import { isEnabled, type ToolFilter } from "../../api/tool-filter.ts";
-import { parseExactly } from "../../formats/json.ts";
-import type { ToolDefinition } from "../../mcp/tools.ts";
-import { batches, type Db, type Store } from "../store/store.ts";
+import { isRecord, parseExactly } from "../../formats/json.ts";
+import { differences, type ToolDefinition } from "../../mcp/tools.ts";
+import { batches, type Db, type Store, system } from "../store/store.ts";
 import { now } from "../store/tables.ts";
 
 /** What a hand-picked process adds to its tool's definition. */
@@ -37,7 +37,42 @@ export function storedTools(store: Store, { id }: { id: string }): Promise<Store
   return store.cached(`tools ${id}`, () => readTools(store.db, id));
 }
 
-/** A tool that keeps its name keeps its id. Of two with one name, the first counts, as it does for clients. */
+export function storedToolsFingerprint(store: Store, server: { id: string }): Promise<string> {
+  return store.cached(`tools fingerprint ${server.id}`, async () => {
+    const definitions = (await storedTools(store, server)).map(({ definition }) => definition);
+    return Bun.CryptoHasher.hash("sha256", JSON.stringify(definitions), "base64");
+  });
+}
+
+/** Stores what an unpinned server has listed by itself. Only a real difference raises the revision. */
+export async function followTools(
+  store: Store,
+  { id, slug, folderKey, etag }: { id: string; slug: string; folderKey: string; etag: string },
+  listed: ToolDefinition[],
+): Promise<void> {
+  const stored = (await storedTools(store, { id })).map(({ definition }) => definition);
+  const fields = differences(stored, listed).map(({ name }) => name);
+  if (fields.length === 0) return;
+  await store.change(
+    system,
+    { action: "server.follow-tools", target: slug, folderKey, fields },
+    async ({ db, omit }) => {
+      // An update may have pinned it meanwhile.
+      const unchanged = db.selectFrom("servers").select("id").where("id", "=", id).where("etag", "=", etag);
+      if (!(await unchanged.executeTakeFirst())) return omit();
+      await replaceTools(
+        db,
+        id,
+        listed.map((definition) => ({ definition })),
+      );
+    },
+  );
+}
+
+/**
+ * The one place that writes tools. A definition is stored whole, with its annotations. A tool that keeps its name keeps
+ * its id. Of two with one name, the first counts, as it does for clients.
+ */
 export async function replaceTools(db: Db, serverId: string, drafts: ToolDraft[]): Promise<void> {
   const previous = await db.deleteFrom("tools").where("server_id", "=", serverId).returningAll().execute();
   const previousByName = new Map(previous.map((row) => [JSON.parse(row.definition).name, row]));
@@ -76,6 +111,7 @@ export function toTool(
     ...resource,
     inputSchema: JSON.stringify(definition.inputSchema),
     outputSchema: JSON.stringify(definition.outputSchema),
+    annotations: isRecord(definition.annotations) ? definition.annotations : undefined,
     enabled: isEnabled(server.toolFilter, definition.name),
     createdAt,
     updatedAt,

@@ -4,6 +4,7 @@ import { readBody } from "../../mcp/body.ts";
 import { serveRequest } from "../../net/tunnel/relay.ts";
 import type { Stream } from "../../net/tunnel/stream.ts";
 import { type CallerId, requireCaller } from "../access/caller.ts";
+import { Children } from "../gateway/children/children.ts";
 import { Gateway, type ServerAddress } from "../gateway/gateway.ts";
 import type { GatewayStatus } from "../gateway/metrics.ts";
 import { limitsIn } from "../gateway/pool.ts";
@@ -12,7 +13,8 @@ import { settings } from "../store/settings.ts";
 import { LocalTunnels } from "../tunnels/tunnels.ts";
 
 /** A request from one replica to another. The receiver never forwards it, so it cannot loop. */
-export type PeerRequest = { kind: "report" } | { kind: "tunnel"; name: string; request: unknown } | McpPeerRequest;
+export type PeerRequest =
+  { kind: "report" | "children" } | { kind: "tunnel"; name: string; request: unknown } | McpPeerRequest;
 
 export interface McpPeerRequest {
   kind: "mcp";
@@ -35,7 +37,7 @@ export async function answerPeer(hub: Hub, stream: Stream, asked: PeerRequest): 
     const far = await hub.service(LocalTunnels).open(asked.name, asked.request);
     return far ? splice(stream, far) : stream.close();
   }
-  stream.answer(await reportOf(hub));
+  stream.answer(await (asked.kind === "children" ? hub.service(Children).list() : reportOf(hub)));
   stream.close();
 }
 

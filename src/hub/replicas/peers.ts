@@ -1,3 +1,4 @@
+import type { RunningChild } from "../../api/routes/children.ts";
 import { messageOf } from "../../diagnostics/failure.ts";
 import type { Tunnel } from "../../net/tunnel/tunnel.ts";
 import type { Hub } from "../hub.ts";
@@ -28,11 +29,18 @@ export class Peers {
   }
 
   async reports(): Promise<PeerReport[]> {
-    const ask = async (peer: ReplicaRecord): Promise<PeerReport> => {
-      const stream = (await this.#linkTo(peer))?.tunnel.open({ kind: "report" } satisfies PeerRequest);
-      return { id: peer.id, url: peer.url, report: (await stream?.answered) as Report | undefined };
-    };
+    const ask = async (peer: ReplicaRecord): Promise<PeerReport> => ({
+      id: peer.id,
+      url: peer.url,
+      report: await this.#ask<Report>(peer, { kind: "report" }),
+    });
     return Promise.all((await this.#readPeers()).map(ask));
+  }
+
+  /** Those of a replica that cannot be reached are missing. */
+  async children(): Promise<RunningChild[]> {
+    const lists = (await this.#readPeers()).map((peer) => this.#ask<RunningChild[]>(peer, { kind: "children" }));
+    return (await Promise.all(lists)).flatMap((list) => list ?? []);
   }
 
   /** Links to every live replica, so that a wrong address is in the log before any request suffers from it. */
@@ -51,6 +59,10 @@ export class Peers {
 
   async close(): Promise<void> {
     for (const link of await Promise.all(this.#links.values())) link?.close();
+  }
+
+  async #ask<Answer>(peer: ReplicaRecord, request: PeerRequest): Promise<Answer | undefined> {
+    return (await (await this.#linkTo(peer))?.tunnel.open(request).answered) as Answer | undefined;
   }
 
   async #readPeers(): Promise<ReplicaRecord[]> {

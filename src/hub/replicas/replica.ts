@@ -1,5 +1,6 @@
 import { networkInterfaces } from "node:os";
 import { sql } from "kysely";
+import type { RunningChild } from "../../api/routes/children.ts";
 import type { ReplicaStatus } from "../../api/routes/gateway.ts";
 import { deepestNesting } from "../../api/settings.ts";
 import { Failure, messageOf } from "../../diagnostics/failure.ts";
@@ -8,6 +9,7 @@ import { requestOver } from "../../net/tunnel/relay.ts";
 import type { Stream } from "../../net/tunnel/stream.ts";
 import type { Tunnel } from "../../net/tunnel/tunnel.ts";
 import type { CallerId } from "../access/caller.ts";
+import { Children } from "../gateway/children/children.ts";
 import { Gateway, type ServerAddress } from "../gateway/gateway.ts";
 import { InFlight } from "../gateway/in-flight.ts";
 import type { GatewayStatus } from "../gateway/metrics.ts";
@@ -101,6 +103,10 @@ export class Replica implements Service {
     });
     const sum = (count: keyof GatewayStatus): number => replicas.reduce((total, replica) => total + replica[count], 0);
     return { sessions: sum("sessions"), children: sum("children"), callsInFlight: sum("callsInFlight"), replicas };
+  }
+
+  async children(): Promise<RunningChild[]> {
+    return (await Promise.all([this.hub.service(Children).list(), this.#peers.children()])).flat();
   }
 
   async close(): Promise<void> {

@@ -12,6 +12,7 @@ import {
   refuseMoveWithUserConnections,
 } from "../connections/default-connection.ts";
 import type { Hub } from "../hub.ts";
+import { recordCheck } from "../registry/health.ts";
 import { changedMeanwhile, mergeWithStored, refuseTakenSlug } from "../registry/registrations.ts";
 import { findServer, type StoredServer } from "../registry/servers.ts";
 import { replaceTools } from "../registry/tools.ts";
@@ -122,10 +123,9 @@ export async function saveServer(hub: Hub, write: ServerWrite): Promise<{ server
       await refuseTakenSlug(db, "servers", folderKey, chosenSlug);
       const place = { folder_key: folderKey, slug: chosenSlug, slug_key: foldName(chosenSlug), type: type.name };
       const history = {
-        status: 0,
-        last_failure: null,
         tool_count: 0,
         restarts: 0,
+        forced_restarts: 0,
         created_at: row.updated_at,
         created_by: caller.userId,
       };
@@ -138,10 +138,11 @@ export async function saveServer(hub: Hub, write: ServerWrite): Promise<{ server
     if (prepared.packages) await (await packageRecords()).setPackageUses(db, named.id, prepared.packages);
     if (!tried?.tools) return;
     await storeDerived(transaction, named.id, { tools: tried.tools.map((definition) => ({ definition })) });
-    await db.updateTable("servers").set({ status: 1, last_failure: null }).where("id", "=", named.id).execute();
   });
   if (stored && prepared.packages) await (await packageRecords()).freeUnusedPackages(hub.store);
-  return { server: await findServer(hub.store, folderKey, chosenSlug), warnings: prepared.warnings };
+  const server = await findServer(hub.store, folderKey, chosenSlug);
+  if (tried?.tools) await recordCheck(hub.store, server);
+  return { server, warnings: prepared.warnings };
 }
 
 /** Stores the tools and the attachment that saving or refreshing gave, if it gave any. */

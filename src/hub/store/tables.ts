@@ -79,11 +79,16 @@ export interface Tables {
     pin_tools: number;
     tool_filter: string | null;
     isolation: string;
-    status: number;
-    last_failure: string | null;
     tool_count: number;
     restarts: number;
+    forced_restarts: number;
   };
+  /** The last check of a server or an agent. `user_id` is set if it was made with that user's own connection. */
+  health: { id: string; target_id: string; user_id: string | null; sealed: string };
+  /** Some lines of a server's log. `position` is the size of all that the server has logged, up to their end. */
+  logs: { id: string; server_id: string; position: number; sealed: string };
+  /** Why calls failed. Many calls may share one. */
+  reasons: { id: string; at: string; sealed: string };
   /** What a server keeps that is too large to read with its settings. Its id is the server's. */
   attachments: { id: string; sealed: string };
   /** `integrity` is null while a package is being stored or removed. `sha256` is that of its bundle. */
@@ -163,6 +168,10 @@ export interface Tables {
     duration_ms: number;
     outcome: string;
     verdicts: string | null;
+    protocol: "mcp" | "a2a";
+    reason_id: string | null;
+    token: string | null;
+    client: string | null;
   };
 }
 
@@ -195,6 +204,9 @@ export const sealedTables = [
   "jobs",
   "connections",
   "replicas",
+  "health",
+  "logs",
+  "reasons",
 ] as const;
 
 export type SealedTable = (typeof sealedTables)[number];

@@ -3,7 +3,8 @@ import { Failure } from "../../diagnostics/failure.ts";
 import { childOver } from "../../net/tunnel/child.ts";
 import type { Caller } from "../access/caller.ts";
 import type { Hub } from "../hub.ts";
-import { currentServer, recordReachability, type StoredServer, serverById } from "../registry/servers.ts";
+import { recordCheck } from "../registry/health.ts";
+import { currentServer, type StoredServer, serverById } from "../registry/servers.ts";
 import type { Store } from "../store/store.ts";
 import { now } from "../store/tables.ts";
 import { type TunnelTerms, tunnelsOf } from "./tunnels.ts";
@@ -27,7 +28,7 @@ export async function hostTerms(store: Store, caller: Caller, server: StoredServ
     });
   }
   const connection = await registerHost(store, caller, server);
-  await recordReachability(store, server);
+  await recordHosting(store, id, connection);
   const stored = (): Promise<StoredServer | undefined> => currentServer(store, id);
   return {
     name: tunnelName(server),
@@ -35,10 +36,7 @@ export async function hostTerms(store: Store, caller: Caller, server: StoredServ
     caller,
     isAllowed: async (current) => current.may("host", folderKey) && !!(await stored()),
     isSuperseded: async () => (await stored())?.settings.connection !== connection,
-    async onLost() {
-      const isLatest = (await serverById(store, id))?.settings.connection === connection;
-      if (isLatest) await recordReachability(store, server, notConnected(server));
-    },
+    onLost: () => recordHosting(store, id, connection, notConnected(server)),
   };
 }
 
@@ -70,6 +68,17 @@ function registerHost(store: Store, caller: Caller, { id, slug }: Hosted): Promi
     await db.updateTable("servers").set({ sealed, etag: crypto.randomUUID() }).where("id", "=", id).execute();
     return connection;
   });
+}
+
+/** Sets the server's health, unless another host has connected since. */
+async function recordHosting(store: Store, id: string, connection: string, loss?: Failure): Promise<void> {
+  const server = await serverById(store, id);
+  if (server?.settings.connection !== connection) return;
+  await recordCheck(
+    store,
+    server,
+    loss && { state: "failing", summary: loss.message, message: loss.message, ...loss.details },
+  );
 }
 
 function notConnected({ slug }: Hosted): Failure {

@@ -18,6 +18,7 @@ interface SupervisorOptions {
   intake?: Intake;
   log: Log;
   spansUsers?: boolean;
+  opened?(): void;
   /** An upstream that was serving has broken. */
   broke?(failure: Error): void;
 }
@@ -115,6 +116,18 @@ export class Supervisor {
     await this.#stopped;
   }
 
+  /** Ends the retired upstreams now, which fails their calls. */
+  stopRetired(): void {
+    for (const run of this.#runs) if (run !== this.#current) this.#stop(run);
+  }
+
+  /** What the upstream that was opened for this owner is doing. */
+  activityOf({ signal }: UpstreamOwner): { state: "starting" | "running" | "stopping"; callsInFlight: number } {
+    const run = this.#runs.values().find(({ lifetime }) => lifetime.signal === signal);
+    const state = !run || run !== this.#current ? "stopping" : run.upstream ? "running" : "starting";
+    return { state, callsInFlight: run?.calls ?? 0 };
+  }
+
   async close({ callsMayFinish = false } = {}): Promise<void> {
     this.#isClosed = true;
     this.#current = undefined;
@@ -145,6 +158,7 @@ export class Supervisor {
     }
     if (this.#hasServed) this.#restoreSubscriptions(run.upstream);
     this.#hasServed = true;
+    this.options.opened?.();
     return run.upstream;
   }
 
@@ -228,6 +242,6 @@ class Backoff {
     if (!this.#last || seconds <= 0) return;
     const { summary, circumstances } = this.#last;
     const pause = `After ${this.#failures} failures in a row, the next attempt can be made in ${seconds} s.`;
-    throw new UpstreamFailure(`${pause} ${summary}`, circumstances);
+    throw new UpstreamFailure(`${pause} ${summary}`, { ...circumstances, isRepeat: true });
   }
 }

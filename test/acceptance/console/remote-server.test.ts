@@ -69,7 +69,7 @@ inBrowser("adding a remote MCP server", (open) => {
     await field(form, "Header 1 value").fill("%ASSETS/MyApiKey%");
     await press(form, "Add");
 
-    await page.getByRole("row", { name: "Team--Docs2 Remote Connected 1 What the team has written" }).waitFor();
+    await page.getByRole("row", { name: "Team--Docs2 Remote Ready 1 What the team has written" }).waitFor();
     expect(await machine.data("agenthub mcp get Team--Docs2")).toMatchObject({ slug: "Team--Docs2", mcpUrl });
 
     await follow(page, "Team--Docs2");
@@ -173,7 +173,7 @@ inBrowser("adding a remote MCP server", (open) => {
     await press(adding, "Sign in");
     await sees(form, "the Authorization header above is ignored");
     await press(form, "Add");
-    await page.getByRole("row", { name: "guarded Remote Connected 1" }).waitFor();
+    await page.getByRole("row", { name: "guarded Remote Ready 1" }).waitFor();
     expect(await whoami("guarded")).toBe("team");
 
     await follow(page, "guarded");

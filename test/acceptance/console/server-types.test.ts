@@ -52,7 +52,7 @@ inBrowser("the form of each server type", (open) => {
     await press(editor, "Save");
     await press(panel, "Refresh tools");
     await sees(panel, "Found 3 tools in local");
-    await sees(panel, "Connected");
+    await sees(panel, "Ready");
     await press(panel, "Restart");
     await sees(panel, "starts afresh");
   });

@@ -39,7 +39,7 @@ export default defineCommand({
     const given = new Json(JSON.stringify(await objectFrom(args, "args", "file")));
     const folder = await connectToFolder(invocation);
     const server = await readServer(folder, args.slug);
-    const [{ gatewayOf, toolResultOf, withSession }, { ownCall }] = await Promise.all([
+    const [{ gatewayOf, throwHubFailure, toolResultOf, withSession }, { ownCall }] = await Promise.all([
       import("../../../client/servers/mcp.ts"),
       import("../../../mcp/call.ts"),
     ]);
@@ -55,11 +55,13 @@ export default defineCommand({
       const reply = await upstream.call({ ...ownCall("tools/call", params), notify });
       if (reply.result && !reply.result.get("isError")?.isTrue) return reply.result;
 
+      // Listing the tools now would start a server that has just crashed.
+      throwHubFailure(reply);
       const tools = await upstream.tools.known().catch(() => undefined);
       if (tools && !tools.has(args.tool)) throw noSuchTool(args.tool, [...tools.keys()]);
       const failed = toolResultOf(reply);
       throw new Failure("execution_failed", `The tool reported an error: ${errorText(reply) || "it gave no reason."}`, {
-        instructions: `Data holds its whole result. ${note ?? ""}`.trim(),
+        instructions: `Data holds its whole ${reply.error ? "error" : "result"}. ${note ?? ""}`.trim(),
         data: failed.toData(),
       });
     });

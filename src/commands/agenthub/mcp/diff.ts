@@ -1,5 +1,6 @@
 import { gatewayRoutes, type ToolDifference } from "../../../api/routes/gateway.ts";
 import type { Server } from "../../../api/server.ts";
+import { followsItsServer } from "../../../api/server-types/index.ts";
 import { defineCommand, type Invocation } from "../../../cli/command.ts";
 import { uipFor } from "../../../client/logins.ts";
 import { type InFolder, listTools, readServer } from "../../../client/servers/read.ts";
@@ -12,7 +13,7 @@ export default defineCommand({
   meta: {
     description: "Compare a server's live tools with the stored ones",
     details:
-      "It changes nothing, but starts the server if that is not running. 'refresh-tools' accepts the differences.",
+      "It starts the server if that is not running, or reads its OpenAPI document again. 'refresh-tools' accepts the differences.",
   },
   effect: "runs",
   code: "AgentHubMcpDiff",
@@ -28,11 +29,17 @@ export default defineCommand({
         ? await client.send(gatewayRoutes.diff, { folderKey, params: { slug } }, { timeoutMs: 5 * 60_000 })
         : await onTenant(invocation, folder, server);
     const accept = uipFor(invocation.profile, `agenthub mcp refresh-tools ${slug} --folder-key ${folderKey}`);
+    const follows = client.target === "hub" && followsItsServer(server);
     return {
       data: { items, count: items.length },
       verbatim: ["stored", "live"],
       columns: ["name", "change"],
-      instructions: items.length > 0 ? `Accept them with '${accept}'.` : undefined,
+      instructions:
+        items.length === 0
+          ? undefined
+          : follows
+            ? "It is not pinned, so its stored tools follow by themselves."
+            : `Accept them with '${accept}'.`,
     };
   },
 });

@@ -17,6 +17,7 @@ export default defineGroup({
     connect: () => import("./connect.ts"),
     host: () => import("./host.ts"),
     diff: () => import("./diff.ts"),
+    logs: () => import("./logs.ts"),
     restart: () => import("./restart.ts"),
     import: () => import("./import.ts"),
     install: () => import("./install.ts"),

@@ -10,12 +10,20 @@ export default defineCommand({
   },
   effect: "runs",
   code: "AgentHubMcpRestart",
-  args: { slug: { type: "positional", required: true, description: "The server's slug" }, ...folderFlags },
+  args: {
+    slug: { type: "positional", required: true, description: "The server's slug" },
+    force: { type: "boolean", description: "Do not wait: the calls under way fail" },
+    ...folderFlags,
+  },
   examples: ["uip agenthub mcp restart github --folder-path Shared"],
   async run(invocation) {
-    const { slug } = invocation.args;
+    const { slug, force } = invocation.args;
     const { client, folderKey } = await connectToFolder(invocation);
-    await client.send(gatewayRoutes.restart, { folderKey, params: { slug } });
+    await client.send(gatewayRoutes.restart, {
+      folderKey,
+      params: { slug },
+      query: { force: force ? "true" : undefined },
+    });
     return { data: { slug, status: "Restarted" } };
   },
 });

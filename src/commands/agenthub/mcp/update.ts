@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import type { Flags, FlagValues } from "../../../api/flags.ts";
+import { serverRoutes } from "../../../api/routes/servers.ts";
 import { fields, validate } from "../../../api/schema.ts";
 import { commonFields, type Server } from "../../../api/server.ts";
 import { serverTypes, typeOf } from "../../../api/server-types/index.ts";
@@ -10,6 +11,7 @@ import { retryIfStale, secretsLostBy } from "../../../client/servers/checks.ts";
 import type { Settings } from "../../../client/servers/dialect.ts";
 import { readServer } from "../../../client/servers/read.ts";
 import { prepareUpdate } from "../../../client/servers/save.ts";
+import { prepareWrite } from "../../../client/servers/write.ts";
 import type { Log } from "../../../diagnostics/log.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 import { dryRunFlag, sendOrPreview } from "../dry-run.ts";
@@ -62,6 +64,11 @@ export default defineCommand({
         given ??= payload
           ? settingsFromPayload(typeOf(server).update.body, payload.value)
           : await fromFlags(server, args, log);
+        if (folder.client.target === "hub" && !payload && onlyDeactivates(given)) {
+          const input = { folderKey: folder.folderKey, params: { slug: server.slug } };
+          const write = prepareWrite(folder.client, serverRoutes.deactivate, input, { isActive: false });
+          return { ...(await sendOrPreview(invocation, write)), labels: serverLabels };
+        }
         const update = await prepareUpdate(folder, server, payload ? "replace" : "merge", given);
         requireYesToDrop(args, secretsLostBy(update.change));
         progress("Saving the server");
@@ -70,6 +77,11 @@ export default defineCommand({
     });
   },
 });
+
+/** That has a route of its own, which an editor may use even for a server that only an admin may update. */
+function onlyDeactivates(given: Settings): boolean {
+  return Bun.deepEquals(given, { isActive: false });
+}
 
 async function fromFlags(server: Server, args: FlagValues<Flags>, log: Log): Promise<Settings> {
   const type = typeOf(server);

@@ -23,7 +23,7 @@ export default defineCommand({
     );
     return withCardVerbatim({
       data: { value: items, count: total },
-      columns: ["slug", "name", "isActive", "description"],
+      columns: ["slug", "name", items.some(({ health }) => health) ? "health" : "isActive", "description"],
     });
   },
 });

@@ -7,15 +7,15 @@ import { periodFlags, timeOf } from "../period.ts";
 
 export default defineCommand({
   meta: {
-    description: "List tool calls, newest first",
+    description: "List calls to tools and agents, newest first",
     details:
       "It covers every folder unless a flag names one. You see your own calls, and everyone's where you are an editor. " +
-      "Calls are kept for 30 days, without their arguments or results.",
+      "Calls are kept for 30 days, without their arguments or results. One that did not succeed has a reason.",
   },
   effect: "reads",
   code: "HubCallList",
   args: {
-    server: { type: "string", valueHint: "slug", description: "Only calls to this server" },
+    server: { type: "string", valueHint: "slug", description: "Only calls to this server or agent" },
     tool: { type: "string", valueHint: "name", description: "Only calls of this tool" },
     user: { type: "string", valueHint: "name", description: "Only this user's" },
     outcome: { type: "enum", options: callOutcomes, description: "Only calls that ended so" },
@@ -34,7 +34,7 @@ export default defineCommand({
     return {
       data: { items, count: items.length },
       pagination: { Returned: items.length, Limit: limit, Offset: offset, HasMore: hasMore },
-      columns: ["at", "user", "server", "tool", "durationMs", "outcome"],
+      columns: ["at", "user", "server", "tool", "durationMs", "outcome", "reason"],
     };
   },
 });

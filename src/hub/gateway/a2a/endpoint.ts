@@ -39,14 +39,25 @@ export function upstreamUrl({ slug, settings }: StoredAgent, request: Request, r
   return url;
 }
 
-/** Throws a Failure if the body is too intricate to tell. */
-export async function asksForCard(rest: string, body: Uint8Array | null): Promise<boolean> {
-  if (/\/(?:card|extendedAgentCard)\/?$/.test(rest)) return !rest.includes("/tasks/");
+/** The JSON-RPC method, or the REST operation without its ids. Throws a Failure if the body is too intricate to tell. */
+export async function methodOf(request: Request, rest: string, body: Uint8Array | null): Promise<string> {
+  if (rest.startsWith(`${bindingPaths["HTTP+JSON"]}/`)) {
+    const [, name = "", verb = ""] = /\/(tasks)(?:\/.*?(:\w+)?)?\/?$/.exec(rest) ?? /\/([^/]+)\/?$/.exec(rest) ?? [];
+    return `${request.method} ${name}${verb}`;
+  }
+  return (await jsonRpcMethodIn(body)) ?? request.method;
+}
+
+export function asksForCard(method: string): boolean {
+  return cardMethods.includes(method) || / (?:card|extendedAgentCard)$/.test(method);
+}
+
+async function jsonRpcMethodIn(body: Uint8Array | null): Promise<string | undefined> {
   try {
     const json = body && (await parseJson(new TextDecoder().decode(body), { nesting: deepestNesting }));
-    return cardMethods.includes(json?.get("method")?.string ?? "");
+    return json?.get("method")?.string;
   } catch (error) {
     if ((error as Failure).code === "too_large") throw error;
-    return false;
+    return undefined;
   }
 }

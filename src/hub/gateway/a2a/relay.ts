@@ -12,12 +12,10 @@ import { settings } from "../../store/settings.ts";
 import type { Store } from "../../store/store.ts";
 import { InFlight } from "../in-flight.ts";
 import { AgentCall, AgentCalls } from "./calls.ts";
-import { asksForCard, upstreamUrl } from "./endpoint.ts";
+import { asksForCard, methodOf, upstreamUrl } from "./endpoint.ts";
 import { cardResponse, headersForAgent, headersForCaller } from "./headers.ts";
+import { AgentCallRecord, networkCodes } from "./record.ts";
 import { scrubStream } from "./scrub-stream.ts";
-
-/** Failures with these codes may name the agent's address. */
-const networkCodes = ["network_error", "timeout", "permission_denied", "upstream_failed"];
 
 export interface AgentPath {
   folderKey: string;
@@ -31,6 +29,7 @@ interface Message {
   url: URL;
   body: Uint8Array<ArrayBuffer> | null;
   asksForCard: boolean;
+  record: AgentCallRecord;
 }
 
 /** Serves an agent at its `a2aUrl`. Messages pass as they are, whatever the version of A2A. */
@@ -45,15 +44,17 @@ export async function relayToAgent(hub: Hub, request: Request, sender: Caller, p
   using hold = inFlight.hold(sender);
   const rules = { sender, hold, maxBytes: maxMessageBytes, what: "The message" };
   const body = request.body && (await inFlight.read(request, rules));
-  const wantsCard = await asksForCard(path.rest, body);
+  const method = await methodOf(request, path.rest, body);
   // The body may have taken minutes to arrive.
   const { caller, agent } = await authorize(store, sender, path);
   const url = upstreamUrl(agent, request, path.rest);
   const call = new AgentCall(caller, agent, request.signal, silentCallSeconds);
-  const message = { request, url, body, asksForCard: wantsCard };
+  const record = new AgentCallRecord(hub, call, method, request.headers.get("user-agent") ?? undefined);
+  const message = { request, url, body, asksForCard: asksForCard(method), record };
   try {
     return await hub.service(AgentCalls).run(call, () => forward(hub, call, message, maxMessageBytes));
   } catch (error) {
+    record.failed(error);
     const namesAddress = error instanceof Failure && networkCodes.includes(error.code);
     if (!namesAddress || caller.may("seeDetails", agent.folderKey)) throw error;
     throw new Failure("upstream_failed", "The agent could not be reached.", {
@@ -80,17 +81,18 @@ async function authorize(
 
 async function forward(hub: Hub, call: AgentCall, message: Message, maxBytes: number): Promise<Response> {
   const { caller, agent, signal } = call;
-  const { request, url, body } = message;
+  const { request, url, body, record } = message;
   // The etag in the key stands for all of the agent's settings.
   const { fetch, secrets } = await hub.store.cached(`agent ${agent.etag} for ${caller.userId}`, () =>
     credentialedFetch(hub, caller, { ...agent, kind: "agents" }, agent.settings, urlsOf(agent.settings)),
   );
+  record.secrets = secrets;
   const headers = headersForAgent(request);
   const response = await fetch(url, { method: request.method, headers, body, signal });
   const head = { status: response.status, headers: headersForCaller(response, agent, secrets) };
   const scrubber = new Scrubber(secrets);
   if (response.ok && response.body && !message.asksForCard)
-    return new Response(scrubStream(call.stream(response.body), scrubber, maxBytes), head);
+    return new Response(record.streaming(scrubStream(call.stream(response.body), scrubber, maxBytes)), head);
 
   const text = new TextDecoder().decode(await readCapped(response, maxBytes, "The agent's answer"));
   call.end();
@@ -98,6 +100,7 @@ async function forward(hub: Hub, call: AgentCall, message: Message, maxBytes: nu
   const answer = isCard
     ? withGatewayCard(scrubber.text(text), await a2aUrlOf(hub.store, agent))
     : scrub(scrubber.text(text), secrets);
+  record.answered(response.status, answer);
   return new Response(answer || null, head);
 }
 

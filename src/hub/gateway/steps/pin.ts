@@ -2,15 +2,12 @@ import { remedy } from "../../../api/remedies.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
 import { failureReply } from "../../../mcp/failures.ts";
 import { Json } from "../../../mcp/json.ts";
-import { errorCodes, errorReply, withMeta } from "../../../mcp/message.ts";
-import { sameDefinition, type ToolDefinition } from "../../../mcp/tools.ts";
+import { errorCodes, errorReply } from "../../../mcp/message.ts";
 import type { StoredServer } from "../../registry/servers.ts";
-import { storedTools } from "../../registry/tools.ts";
 import type { Store } from "../../store/store.ts";
+import { approved, pinsOf } from "../pins.ts";
 import type { PooledServer } from "../pooled-server.ts";
 import type { Step } from "./step.ts";
-
-type Pins = Map<string, ToolDefinition>;
 
 /** With `--pin-tools`, hides and refuses any tool whose live definition is not the stored one. */
 export const pin: Step = {
@@ -52,26 +49,4 @@ export async function announcePins(store: Store, server: StoredServer, pooled: P
   if (Bun.deepEquals(pins, pooled.listedPins)) return;
   pooled.listedPins = pins;
   pooled.subscribers.announce("notifications/tools/list_changed", Json.empty);
-}
-
-/** The tool as it may be shown, if it is the pinned one. A UI that only one of the two has is left out. */
-function approved(tool: Json, pins: Pins): Json | undefined {
-  const pinned = pins.get(tool.get("name")?.string ?? "");
-  if (!pinned) return undefined;
-  if (sameDefinition(tool.toData(), pinned)) return tool;
-  const stored = new Json(JSON.stringify(pinned));
-  const plain = withoutUi(tool);
-  const differsByUi =
-    sameDefinition(plain.toData(), pinned) || sameDefinition(tool.toData(), withoutUi(stored).toData());
-  return differsByUi ? plain : undefined;
-}
-
-function withoutUi(tool: Json): Json {
-  return withMeta(tool, { ui: undefined, "ui/resourceUri": undefined });
-}
-
-function pinsOf(store: Store, server: StoredServer): Promise<Pins> {
-  return store.cached(`pins ${server.id}`, async () => {
-    return new Map((await storedTools(store, server)).map(({ definition }) => [definition.name, definition]));
-  });
 }

@@ -1,27 +1,55 @@
 import type { CallOutcome } from "../../../api/routes/gateway.ts";
 import { needsInput } from "../../../mcp/call.ts";
+import type { Reply } from "../../../mcp/message.ts";
+import type { Binding } from "../binding.ts";
 import { CallLog } from "../call-log.ts";
+import { type Reason, reasonOf, reasonSaying } from "../call-reasons.ts";
 import { isRefused } from "./refuse.ts";
 import type { Step } from "./step.ts";
 
-/** Puts each tool call in the call log and the metrics. It comes first, so that it also sees what other steps refuse. */
+/**
+ * Puts each tool call in the call log and the metrics, and any other request that the server never answered. It comes
+ * first, so that it also sees what other steps refuse.
+ */
 export const record: Step = {
   async call(call, context, next) {
     const { hub, binding, tool } = context;
-    if (tool === undefined) return next(call, context);
     const started = performance.now();
-    let outcome: CallOutcome | undefined = "failed";
+    let outcome: CallOutcome | undefined;
+    let reason: Reason | undefined;
     try {
       const reply = await next(call, context);
       // A reply that asks for input does not end the call: the caller will send it again.
-      if (needsInput(reply)) outcome = undefined;
-      else if (isRefused(context)) outcome = "refused";
-      else if (reply.result) outcome = reply.result.get("isError")?.isTrue ? "tool_error" : "ok";
+      if (tool === undefined || needsInput(reply)) return reply;
+      outcome = isRefused(context) ? "refused" : outcomeOf(reply);
+      if (outcome !== "ok") reason = await reasonIn(reply, binding);
       return reply;
+    } catch (error) {
+      const isCancelled = call.cancellation.reason && call.cancellation.reason.code !== "timeout";
+      outcome = !isCancelled ? "failed" : tool === undefined ? undefined : "cancelled";
+      reason = reasonOf(error);
+      throw error;
     } finally {
-      const { reason } = call.cancellation;
-      if (outcome === "failed" && reason && reason.code !== "timeout") outcome = "cancelled";
-      if (outcome) hub.service(CallLog).add(binding, tool, performance.now() - started, outcome, context.verdicts);
+      if (outcome) {
+        const durationMs = performance.now() - started;
+        const [client, { verdicts }] = [call.client.info, context];
+        hub
+          .service(CallLog)
+          .add({ use: binding, tool: tool ?? call.method, client, durationMs, outcome, reason, verdicts });
+      }
     }
   },
 };
+
+function outcomeOf({ result }: Reply): CallOutcome {
+  if (!result) return "failed";
+  return result.get("isError")?.isTrue ? "tool_error" : "ok";
+}
+
+async function reasonIn({ result, error }: Reply, binding: Binding): Promise<Reason> {
+  const part = result?.get("content")?.items.find((item) => item.get("text"));
+  const text = (error?.get("message") ?? part?.get("text"))?.string ?? "The tool gave no reason.";
+  // A step may have refused the call before the server's settings were needed.
+  const [spec, basis] = await Promise.all([binding.spec(), binding.basis()]).catch(() => []);
+  return reasonSaying(text, spec?.secrets ?? [], basis?.userId !== undefined);
+}

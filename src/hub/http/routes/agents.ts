@@ -4,6 +4,8 @@ import { maskSecrets } from "../../../api/secrets.ts";
 import type { Caller } from "../../access/caller.ts";
 import { createAgent, newOrigins, refreshCard, updateAgent } from "../../agents/save.ts";
 import { findFolder } from "../../folders/folders.ts";
+import { HealthMonitor } from "../../gateway/health/monitor.ts";
+import { type HealthReporter, healthReporter } from "../../gateway/health/report.ts";
 import { gatewayCard } from "../../registry/agent-card.ts";
 import {
   a2aUrlOf,
@@ -20,21 +22,25 @@ import { foldName } from "../../store/tables.ts";
 import type { Handlers } from "./handler.ts";
 
 export const agents: Handlers<typeof agentRoutes> = {
-  async list({ store, caller, folders, query: { search = "", skip = 0, top = Infinity } }) {
+  async list({ hub, store, caller, folders, query: { search = "", skip = 0, top = Infinity } }) {
     const all = await listAgents(store, await folders());
     const found = all.filter(({ name, slug }) =>
       [name, slug].some((text) => foldName(text).includes(foldName(search))),
     );
-    const value = await Promise.all(found.slice(skip, skip + top).map((agent) => toAgent(store, caller, agent)));
+    const page = found.slice(skip, skip + top);
+    await hub.service(HealthMonitor).flush();
+    const healthOf = await healthReporter(store, caller, page);
+    const value = await Promise.all(page.map((agent) => toAgent(store, caller, agent, healthOf)));
     return { value, count: found.length };
   },
 
-  async get({ store, caller, folders, params }) {
+  async get({ hub, store, caller, folders, params }) {
     const all = await listAgents(store, await folders());
     const wanted = foldName(params.slug);
     const found =
       all.find(({ slug }) => foldName(slug) === wanted) ?? all.find(({ name }) => foldName(name) === wanted);
     if (!found) throw noSuchAgent(params.slug, all);
+    await hub.service(HealthMonitor).flush();
     return toAgent(store, caller, found);
   },
 
@@ -61,7 +67,12 @@ export const agents: Handlers<typeof agentRoutes> = {
   },
 };
 
-async function toAgent(store: Store, caller: Caller, agent: StoredAgent): Promise<Agent> {
+async function toAgent(store: Store, caller: Caller, agent: StoredAgent, healthOf?: HealthReporter): Promise<Agent> {
+  const {
+    lastFailure: _,
+    status: __,
+    ...health
+  } = await (healthOf ?? (await healthReporter(store, caller, [agent])))(agent);
   const { settings, folderKey, connectionId, ...shown } = agent;
   const { agentCardUrl, headers = {} } = maskSecrets(settings);
   const folder = await findFolder(store, "id", folderKey);
@@ -69,6 +80,7 @@ async function toAgent(store: Store, caller: Caller, agent: StoredAgent): Promis
   const seesDetails = caller.may("seeDetails", folderKey);
   return {
     ...shown,
+    ...health,
     a2aUrl,
     folder: { key: folderKey, displayName: folder.name, fullyQualifiedName: folder.path },
     useRelay: settings.useRelay ?? false,

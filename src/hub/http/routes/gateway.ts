@@ -1,11 +1,9 @@
 import type { gatewayRoutes } from "../../../api/routes/gateway.ts";
-import { differences } from "../../../mcp/tools.ts";
 import { version } from "../../../self.ts";
 import { CallLog } from "../../gateway/call-log.ts";
 import { listCalls, summarizeCalls } from "../../gateway/call-queries.ts";
 import { Gateway } from "../../gateway/gateway.ts";
 import { findServer, requestRestart } from "../../registry/servers.ts";
-import { storedTools } from "../../registry/tools.ts";
 import { replicaOf } from "../../replicas/index.ts";
 import { configuration } from "../../store/settings.ts";
 import { tunnelsOf } from "../../tunnels/tunnels.ts";
@@ -13,13 +11,13 @@ import type { Handlers, RouteCall } from "./handler.ts";
 
 export const gateway: Handlers<typeof gatewayRoutes> = {
   async diff({ hub, caller, folder, params }) {
-    const server = await findServer(hub.store, folder().id, params.slug);
-    const stored = (await storedTools(hub.store, server)).map((tool) => tool.definition);
-    return differences(stored, await hub.service(Gateway).liveTools(server, caller));
+    const { diffTools } = await import("../../gateway/refresh.ts");
+    return diffTools(hub, caller, await findServer(hub.store, folder().id, params.slug));
   },
 
-  async restart({ store, caller, folder, params }) {
-    await requestRestart(store, caller, await findServer(store, folder().id, params.slug));
+  async restart({ store, caller, folder, params, query }) {
+    const server = await findServer(store, folder().id, params.slug);
+    await requestRestart(store, caller, server, { force: query.force === "true" });
   },
 
   status: async ({ hub }) => ({

@@ -6,7 +6,6 @@ import type { Hub } from "../../hub.ts";
 import { refuseStale } from "../../registry/registrations.ts";
 import { findServer, type StoredServer } from "../../registry/servers.ts";
 import { saveServer } from "../../servers/save.ts";
-import { configuration } from "../../store/settings.ts";
 import type { RouteCall } from "./handler.ts";
 import { toServer } from "./servers.ts";
 
@@ -32,8 +31,7 @@ export async function toSavedServer(
   caller: Caller,
   { server, warnings }: { server: StoredServer; warnings?: string[] },
 ): Promise<Server> {
-  const { baseUrl } = await configuration(hub.store);
-  return { ...(await toServer(hub.store, baseUrl, caller, server)), warnings: warnings?.length ? warnings : undefined };
+  return { ...(await toServer(hub.store, caller, server)), warnings: warnings?.length ? warnings : undefined };
 }
 
 function forEachType<Handler>(handlerFor: (type: ServerType) => Handler): Record<string, Handler> {

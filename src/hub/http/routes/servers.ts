@@ -5,8 +5,11 @@ import type { Server } from "../../../api/server.ts";
 import { serverTypes } from "../../../api/server-types/index.ts";
 import type { Caller } from "../../access/caller.ts";
 import { removeWorkDirectories } from "../../folders/work-directories.ts";
+import { HealthMonitor } from "../../gateway/health/monitor.ts";
+import { type HealthReporter, healthReporter } from "../../gateway/health/report.ts";
 import {
   attachmentOf,
+  deactivateServer,
   deleteServer,
   findServer,
   listServers,
@@ -21,23 +24,29 @@ import { foldName } from "../../store/tables.ts";
 import type { Handlers } from "./handler.ts";
 
 export const servers: Handlers<typeof serverRoutes> = {
-  async list({ store, caller, folders }) {
-    const { baseUrl } = await configuration(store);
+  async list({ hub, store, caller, folders }) {
+    await hub.service(HealthMonitor).flush();
     const all = await listServers(store, await folders());
-    return Promise.all(all.map((server) => toServer(store, baseUrl, caller, server)));
+    const healthOf = await healthReporter(store, caller, all);
+    return Promise.all(all.map((server) => toServer(store, caller, server, healthOf)));
   },
 
-  async get({ store, caller, folders, params }) {
-    const { baseUrl } = await configuration(store);
+  async get({ hub, store, caller, folders, params }) {
+    await hub.service(HealthMonitor).flush();
     const searched = await folders();
     const bySlug = searched.length === 1 && searched[0] && (await serverBySlug(store, searched[0].id, params.slug));
-    if (bySlug) return toServer(store, baseUrl, caller, bySlug);
+    if (bySlug) return toServer(store, caller, bySlug);
     const all = await listServers(store, searched);
     const wanted = foldName(params.slug);
     const found =
       all.find(({ slug }) => foldName(slug) === wanted) ?? all.find(({ name }) => foldName(name) === wanted);
     if (!found) throw noSuchServer(params.slug, all);
-    return toServer(store, baseUrl, caller, found);
+    return toServer(store, caller, found);
+  },
+
+  async deactivate({ store, caller, folder, params }) {
+    await deactivateServer(store, caller, await findServer(store, folder().id, params.slug));
+    return toServer(store, caller, await findServer(store, folder().id, params.slug));
   },
 
   async document({ store, folder, params }) {
@@ -55,7 +64,14 @@ export const servers: Handlers<typeof serverRoutes> = {
   refreshTools: async (call) => (await import("./refresh.ts")).refresh(call),
 };
 
-export async function toServer(store: Store, baseUrl: string, caller: Caller, server: StoredServer): Promise<Server> {
+export async function toServer(
+  store: Store,
+  caller: Caller,
+  server: StoredServer,
+  healthOf?: HealthReporter,
+): Promise<Server> {
+  const { baseUrl } = await configuration(store);
+  const health = await (healthOf ?? (await healthReporter(store, caller, [server])))(server);
   const type = serverTypes[server.type];
   const seesDetails = caller.may("seeDetails", server.folderKey);
   return {
@@ -65,13 +81,13 @@ export async function toServer(store: Store, baseUrl: string, caller: Caller, se
     description: server.description,
     version: server.version,
     type: type.wireValue,
-    status: server.status,
+    ...health,
     isActive: server.isActive,
     folderKey: server.folderKey,
     mcpUrl: `${baseUrl}${agentHub}/mcp/${server.folderKey}/${server.slug}`,
     toolCount: server.toolCount,
     ...(seesDetails && type.toServer(maskSecrets(server.settings))),
-    ...(seesDetails && { connectionId: server.connectionId, lastFailure: server.lastFailure }),
+    ...(seesDetails && { connectionId: server.connectionId }),
     pinTools: server.pinTools,
     toolFilter: server.toolFilter,
     isolation: server.isolation,

@@ -1,4 +1,5 @@
 import type { toolRoutes } from "../../../api/routes/tools.ts";
+import { HealthMonitor } from "../../gateway/health/monitor.ts";
 import { addTool, changeTool, findTool, removeTool } from "../../registry/picked-tools.ts";
 import { findServer } from "../../registry/servers.ts";
 import { switchTools } from "../../registry/tool-filter.ts";
@@ -6,7 +7,8 @@ import { storedTools, toTool } from "../../registry/tools.ts";
 import type { Handlers } from "./handler.ts";
 
 export const tools: Handlers<typeof toolRoutes> = {
-  async list({ store, folder, params }) {
+  async list({ hub, store, folder, params }) {
+    await hub.service(HealthMonitor).flush();
     const server = await findServer(store, folder().id, params.slug);
     return (await storedTools(store, server)).map((tool) => toTool(server, tool));
   },

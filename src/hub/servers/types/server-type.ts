@@ -1,7 +1,8 @@
 import type { PackageReference } from "../../../api/package.ts";
 import type { Payload } from "../../../api/server-types/server-type.ts";
 import type { Launch, RunningProgram } from "../../../children/program.ts";
-import type { LocalTools } from "../../../mcp/tools.ts";
+import type { Failure } from "../../../diagnostics/failure.ts";
+import type { LocalTools, ToolResult } from "../../../mcp/tools.ts";
 import type { Fetch } from "../../../net/fetch.ts";
 import type { Caller } from "../../access/caller.ts";
 import type { Hub } from "../../hub.ts";
@@ -66,4 +67,9 @@ export type UpstreamSpec =
       /** Values to scrub from errors. */
       secrets: string[];
     }
-  | { via: "tools"; tools: LocalTools };
+  | {
+      via: "tools";
+      tools: LocalTools;
+      /** For tools that call an API: the failure of that API which a result shows, if any. */
+      failureIn?(result: ToolResult): Failure | undefined;
+    };

@@ -1,7 +1,8 @@
 import { Failure } from "../../../diagnostics/failure.ts";
+import { failureOfStatus } from "../../../mcp/failures.ts";
 import { Scrubber } from "../../../mcp/scrubber.ts";
 import type { ToolCall, ToolDefinition, ToolResult } from "../../../mcp/tools.ts";
-import { callTool } from "../../../openapi/call.ts";
+import { callTool, httpErrorIn } from "../../../openapi/call.ts";
 import type { Plan } from "../../../openapi/plan.ts";
 import { credentialedFetch } from "../../connections/credentials.ts";
 import { attachmentOf } from "../../registry/servers.ts";
@@ -23,9 +24,14 @@ export default {
   async upstreamSpec(context) {
     const list = async (): Promise<ToolDefinition[]> =>
       (await storedTools(context.hub.store, context.server)).map(({ definition }) => definition);
-    return { via: "tools", tools: { list, call: (call) => callOperation(context, call) } };
+    return { via: "tools", tools: { list, call: (call) => callOperation(context, call) }, failureIn };
   },
 } satisfies ServerAdapter<SwaggerFields, SwaggerSettings>;
+
+function failureIn(result: ToolResult): Failure | undefined {
+  const error = httpErrorIn(result);
+  return error && failureOfStatus("API", error.status, error.detail);
+}
 
 async function callOperation(context: UseContext<SwaggerSettings>, call: ToolCall): Promise<ToolResult> {
   const { hub, server, caller } = context;

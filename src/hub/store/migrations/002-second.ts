@@ -1,4 +1,4 @@
-import type { Kysely } from "kysely";
+import { type Kysely, sql } from "kysely";
 import type { Keyring } from "../keyring.ts";
 import type { Tables } from "../tables.ts";
 
@@ -30,6 +30,20 @@ export const second = [
   `create table package_uses (id text primary key, package_id text not null references packages (id),
     server_id text references servers (id) on delete cascade, expires_at text)`,
   "create index package_uses_by_server on package_uses (server_id)",
+  `create table health (id text primary key, target_id text not null,
+    user_id text references users (id) on delete cascade, sealed text not null)`,
+  moveStatusesToHealth,
+  "alter table servers drop column status",
+  "alter table servers drop column last_failure",
+  "alter table servers add column forced_restarts integer not null default 0",
+  `create table logs (id text primary key, server_id text not null references servers (id) on delete cascade,
+    position bigint not null, sealed text not null, unique (server_id, position))`,
+  "create table reasons (id text primary key, at text not null, sealed text not null)",
+  "create index reasons_by_time on reasons (at)",
+  "alter table calls add column protocol text not null default 'mcp'",
+  "alter table calls add column reason_id text",
+  "alter table calls add column token text",
+  "alter table calls add column client text",
 ];
 
 /** Format 1 bound a value to its row's id alone, so it would also open in another table's row of that id. */
@@ -51,6 +65,29 @@ async function bindSealedValuesToTables(db: Kysely<Tables>, keyring: Keyring): P
         await db.updateTable(table).set({ sealed: rebound }).where("id", "=", id).execute();
       }
       page = await all.where("id", ">", last.id).execute();
+    }
+  }
+}
+
+/** Each holds until its server is next updated or called. */
+async function moveStatusesToHealth(db: Kysely<Tables>, keyring: Keyring): Promise<void> {
+  const keyId = (await db.selectFrom("hub").select("current_key_id").executeTakeFirst())?.current_key_id;
+  if (keyId === undefined) return;
+  type Row = { id: string; etag: string; updated_at: string; last_failure: string | null };
+  const { rows } = await sql<Row>`select id, etag, updated_at, last_failure from servers
+    where status = 1 or last_failure is not null`.execute(db);
+  for (const { id, etag, updated_at, last_failure } of rows) {
+    const { at = updated_at, message, stderr } = JSON.parse(last_failure ?? "{}");
+    const fault = message && { state: "failing", summary: "The last attempt to reach it failed.", message, stderr };
+    // Format 1 had one status, whoever's connection it was seen with.
+    const own = await db.selectFrom("user_connections").select("user_id").where("target_id", "=", id).execute();
+    for (const { user_id } of [{ user_id: null }, ...own]) {
+      const row = { id: user_id ? `${id} ${user_id}` : id, target_id: id, user_id };
+      const sealed = await keyring.seal(keyId, `health/${row.id}`, { fingerprint: etag, at, since: at, fault });
+      await db
+        .insertInto("health")
+        .values({ ...row, sealed })
+        .execute();
     }
   }
 }

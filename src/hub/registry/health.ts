@@ -1,0 +1,120 @@
+import { referencedAssets } from "../../api/asset-references.ts";
+import type { Action } from "../../diagnostics/failure.ts";
+import { assetValues } from "../folders/assets.ts";
+import { batches, type Store, system } from "../store/store.ts";
+import { now } from "../store/tables.ts";
+import type { StoredAgent } from "./agents.ts";
+import { processByKey, programOf } from "./processes.ts";
+import type { StoredServer } from "./servers.ts";
+
+export type Monitored = StoredServer | StoredAgent;
+
+/** What a check was made with. Its result says nothing about other settings, or another sign-in. */
+export interface Basis {
+  fingerprint: string;
+  /** The sign-in of the connection that was used. */
+  grantId?: string;
+  /** Set if that was a user's own connection. Such a check has a record of its own. */
+  userId?: string;
+}
+
+/** Why a server or an agent did not answer. It is free of secrets. */
+export interface Fault {
+  state: "failing" | "needs-sign-in";
+  /** Safe to show to any user. */
+  summary: string;
+  message: string;
+  stderr?: string;
+  instructions?: string;
+  action?: Action;
+}
+
+/** The last check of a server or an agent. */
+export interface HealthRecord extends Basis {
+  at: string;
+  /** When it began to succeed, or to fail. */
+  since: string;
+  fault?: Fault;
+  /** The tools that pinning hides. `pins` is the fingerprint of the stored tools that they differ from. */
+  hidden?: { names: string[]; since: string; pins: string };
+}
+
+export function isServer(target: Monitored): target is StoredServer {
+  return "type" in target;
+}
+
+export function recordIdOf({ id }: { id: string }, { userId }: Pick<Basis, "userId">): string {
+  return userId ? `${id} ${userId}` : id;
+}
+
+/** Changes with whatever decides if a target can be reached: its settings, their assets, and a coded server's process. */
+export async function fingerprintOf(store: Store, { folderKey, connectionId, settings }: Monitored): Promise<string> {
+  const process = "processKey" in settings && (await processByKey(store.db, String(settings.processKey)));
+  const used = process ? await programOf(store, process) : settings;
+  const assets = await assetValues(store, folderKey, referencedAssets(used));
+  const values = assets.map(({ name, value }) => `${name}=${value}`).sort();
+  return Bun.CryptoHasher.hash("sha256", JSON.stringify([used, values, connectionId]), "base64");
+}
+
+export function sameBasis(a: Basis, b: Basis): boolean {
+  return a.fingerprint === b.fingerprint && a.grantId === b.grantId && a.userId === b.userId;
+}
+
+/** The record, unless it is from other settings. One from format 1 has the server's etag for a fingerprint. */
+export function ifCurrent(record: HealthRecord | undefined, target: Monitored, basis: Basis): HealthRecord | undefined {
+  return record && (sameBasis(record, basis) || record.fingerprint === target.etag) ? record : undefined;
+}
+
+export async function readRecords(store: Store, ids: string[], db = store.db): Promise<Map<string, HealthRecord>> {
+  const records = new Map<string, HealthRecord>();
+  for (const batch of batches(ids)) {
+    const rows = await db.selectFrom("health").select(["id", "sealed"]).where("id", "in", batch).execute();
+    await Promise.all(rows.map(async (row) => records.set(row.id, await store.unseal("health", row))));
+  }
+  return records;
+}
+
+/** The record after a check, or undefined if the check adds nothing to it. */
+export function afterCheck(
+  record: HealthRecord | undefined,
+  basis: Basis,
+  { at, fault }: { at: string; fault?: Fault },
+): HealthRecord | undefined {
+  // Another replica may have stored a later check.
+  if (record && (record.at > at || (!record.fault && !fault))) return undefined;
+  const since = record && record.fault?.state === fault?.state ? record.since : at;
+  return { ...basis, at, since, fault, hidden: record?.hidden };
+}
+
+/**
+ * Stores what `change` makes of the current record, and returns the record from before. Health is not configuration, so
+ * this leaves the revision alone.
+ */
+export function changeRecord(
+  store: Store,
+  target: Monitored,
+  basis: Basis,
+  change: (record?: HealthRecord) => HealthRecord | undefined,
+): Promise<HealthRecord | undefined> {
+  const id = recordIdOf(target, basis);
+  return store.write(system, async ({ db, seal }) => {
+    const before = ifCurrent((await readRecords(store, [id], db)).get(id), target, basis);
+    const after = change(before);
+    const table = isServer(target) ? "servers" : "agents";
+    if (!after || !(await db.selectFrom(table).select("id").where("id", "=", target.id).executeTakeFirst()))
+      return before;
+    const sealed = await seal("health", id, after);
+    await db
+      .insertInto("health")
+      .values({ id, target_id: target.id, user_id: basis.userId ?? null, sealed })
+      .onConflict((conflict) => conflict.column("id").doUpdateSet({ sealed }))
+      .execute();
+    return before;
+  });
+}
+
+/** Stores a check that was made just now, with no connection and not through the gateway. */
+export async function recordCheck(store: Store, server: StoredServer, fault?: Fault): Promise<void> {
+  const basis = { fingerprint: await fingerprintOf(store, server) };
+  await changeRecord(store, server, basis, (record) => afterCheck(record, basis, { at: now(), fault }));
+}
