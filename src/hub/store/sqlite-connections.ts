@@ -5,12 +5,15 @@ import { Lanes } from "../../children/lanes.ts";
 const lockWaitMs = 15_000;
 /** How long a transaction's statements may run before other work gets a turn. */
 const sliceMs = 10;
-/** A transaction that changed more rows than this is brought to disk off the event loop. */
-const manyChanges = 5000;
+/** A write-ahead log that is longer than this is moved into the database. */
+const maxLogBytes = 4 * 2 ** 20;
+
+/** SQLite would wait for the disk on the event loop, so commits are synced and checkpointed by `#bringToDisk`. */
+const pragmas = `pragma synchronous = normal; pragma wal_autocheckpoint = 0; pragma journal_size_limit = ${maxLogBytes};
+  pragma foreign_keys = on; pragma secure_delete = on`;
 
 interface Transaction {
   turn: Disposable;
-  changes: number;
   pausedAt: number;
 }
 
@@ -34,9 +37,7 @@ export class SqliteConnections implements KyselyDriver {
   async init(): Promise<void> {
     this.#main = new Database(this.path);
     await whenUnlocked(() => this.#main.run("pragma journal_mode = wal"));
-    await whenUnlocked(() =>
-      this.#main.run("pragma synchronous = full; pragma foreign_keys = on; pragma secure_delete = on"),
-    );
+    await whenUnlocked(() => this.#main.run(pragmas));
   }
 
   /** Reads what is committed, at once. */
@@ -67,24 +68,14 @@ export class SqliteConnections implements KyselyDriver {
   async beginTransaction(connection: DatabaseConnection): Promise<void> {
     const askedAt = Date.now();
     const turn = await this.#turnToWrite();
-    this.#transactions.set(connection, { turn, changes: 0, pausedAt: performance.now() });
+    this.#transactions.set(connection, { turn, pausedAt: performance.now() });
     // A deferred transaction that reads and then writes fails at once if another process wrote in between.
     await whenUnlocked(() => execute(this.#main, "begin immediate"), askedAt);
   }
 
-  async commitTransaction(connection: DatabaseConnection): Promise<void> {
-    if ((this.#transactions.get(connection)?.changes ?? 0) <= manyChanges) return void execute(this.#main, "commit");
-    // SQLite keeps no lock on this file, so closing it here drops none.
-    await using log = await process.getBuiltinModule("node:fs/promises").open(`${this.path}-wal`, "r+");
-    await log.sync();
-    this.#main.run("pragma wal_autocheckpoint = 0");
-    try {
-      execute(this.#main, "commit");
-    } finally {
-      this.#main.run("pragma wal_autocheckpoint = 1000");
-    }
-    // The change is safe in the log, and a later commit tries again.
-    await this.checkpoint().catch(() => undefined);
+  async commitTransaction(): Promise<void> {
+    execute(this.#main, "commit");
+    await this.#bringToDisk();
   }
 
   async rollbackTransaction(): Promise<void> {
@@ -100,6 +91,15 @@ export class SqliteConnections implements KyselyDriver {
   async destroy(): Promise<void> {
     this.#reader?.close();
     this.#main.close();
+  }
+
+  /** No write is acknowledged before this has returned. */
+  async #bringToDisk(): Promise<void> {
+    // SQLite keeps no lock on this file, so closing it here drops none.
+    await using log = await process.getBuiltinModule("node:fs/promises").open(`${this.path}-wal`, "r+");
+    await log.sync();
+    // The change is safe in the log, and a later commit tries again.
+    if ((await log.stat()).size > maxLogBytes) await this.checkpoint().catch(() => undefined);
   }
 
   /** Writes that are queued would otherwise follow each other with no pause, however many they are. */
@@ -120,14 +120,14 @@ export class SqliteConnections implements KyselyDriver {
       }
       // Otherwise the rest of a transaction that SQLite has rolled back would be committed statement by statement.
       if (!this.#main.inTransaction) throw new Error("The transaction has been rolled back.");
-      const result = execute<Row>(this.#main, sql, parameters);
-      transaction.changes += Number(result.numAffectedRows ?? 0);
-      return result;
+      return execute(this.#main, sql, parameters);
     }
     if (sql.startsWith("select")) return this.read(sql, parameters);
     const askedAt = Date.now();
     using _turn = await this.#turnToWrite();
-    return await whenUnlocked(() => execute(this.#main, sql, parameters), askedAt);
+    const result = await whenUnlocked(() => execute<Row>(this.#main, sql, parameters), askedAt);
+    await this.#bringToDisk();
+    return result;
   }
 }
 

@@ -1,6 +1,6 @@
 import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { sql } from "kysely";
 import { assetRoutes } from "../../../src/api/routes/assets.ts";
 import { hubRoutes } from "../../../src/api/routes/hub.ts";
@@ -83,4 +83,12 @@ test("reads go on during a large transaction, and see none of it until it commit
     expect(await count()).toEqual([{ calls: 0 }]);
   });
   expect(await count()).toEqual([{ calls: 6000 }]);
+});
+
+test("the write-ahead log does not keep growing", async () => {
+  await using site = new Site();
+  const { db } = (await site.open()).hub.store;
+  await sql`create table blobs (body blob)`.execute(db);
+  for (let count = 0; count < 12; count++) await sql`insert into blobs values (zeroblob(1000000))`.execute(db);
+  expect(statSync(`${site.paths.database}-wal`).size).toBeLessThan(6_000_000);
 });
