@@ -1,7 +1,8 @@
 // Keeps work that never has to wait, such as reading from a child that floods its output, from holding the event loop.
 
 const turnMs = 2;
-const windowMs = 20;
+/** A stream that takes less of the event loop than this never waits. */
+const lightShare = 0.1;
 
 const waiting: (() => void)[] = [];
 
@@ -17,19 +18,36 @@ function resumeFirst(): void {
   if (waiting.length > 0) setImmediate(resumeFirst);
 }
 
+const tasksPerTurn = 200;
+const deferred = new Set<() => void>();
+let tasksLeft = tasksPerTurn;
+
+/** Runs a small task now or, if thousands come at once, in a later turn. One that already waits is not added again. */
+export function soon(task: () => void): void {
+  if (tasksLeft === 0) return void deferred.add(task);
+  if (tasksLeft-- === tasksPerTurn) setImmediate(runDeferred);
+  task();
+}
+
+function runDeferred(): void {
+  tasksLeft = tasksPerTurn;
+  for (const task of deferred.values().take(tasksPerTurn).toArray()) {
+    deferred.delete(task);
+    soon(task);
+  }
+}
+
 /** Times the work for one stream. One that takes little of the event loop never waits behind those that take much. */
 export class Pace {
-  #windowStart = 0;
+  #endedAt = 0;
   #busyMs = 0;
 
   /** Counts the work done `since` a `performance.now()`. If true, the stream should wait for `nextTurn`. */
   isSpent(since: number): boolean {
-    if (since - this.#windowStart > windowMs) {
-      this.#windowStart = since;
-      this.#busyMs = 0;
-    }
+    const forgivenMs = (since - this.#endedAt) * lightShare;
+    this.#endedAt = performance.now();
     // One slow piece may only mean that the system ran something else meanwhile.
-    this.#busyMs += Math.min(performance.now() - since, turnMs / 4);
+    this.#busyMs = Math.max(this.#busyMs - forgivenMs, 0) + Math.min(this.#endedAt - since, turnMs * 0.75);
     if (this.#busyMs < turnMs) return false;
     this.#busyMs = 0;
     return true;

@@ -146,7 +146,7 @@ export class HttpChannel implements ResponseChannel {
       if (this.isNotificationStream) this.onInterrupt?.();
       return false;
     }
-    stream.write(text);
+    stream.write(text, this.isNotificationStream);
     return true;
   }
 

@@ -1,3 +1,4 @@
+import { soon } from "../../children/turns.ts";
 import type { Hold } from "../shares.ts";
 
 export const pieceLength = 256 * 1024;
@@ -40,11 +41,13 @@ export class Unsent {
     return this.#state === "closed";
   }
 
-  write(text: string): void {
+  /** `isBroadcast` if thousands of other streams may be getting the same text. */
+  write(text: string, isBroadcast = false): void {
     if (this.#state !== "open") return;
     this.#text += text;
     this.hold.resize(this.#text.length);
-    this.#send();
+    if (isBroadcast && this.#isWanted) soon(this.#send);
+    else this.#send();
   }
 
   /** Closes once the caller has read the rest. */
@@ -64,7 +67,7 @@ export class Unsent {
     this.onClose();
   }
 
-  #send(): void {
+  readonly #send = (): void => {
     if (this.#isWanted && this.#text) {
       const splitsPair = (this.#text.codePointAt(pieceLength - 1) ?? 0) > 0xffff;
       const piece = this.#text.slice(0, splitsPair ? pieceLength + 1 : pieceLength);
@@ -77,5 +80,5 @@ export class Unsent {
     // Not before now, since a slice keeps the whole of its string in memory.
     this.hold.release();
     if (this.#state === "ending") this.close();
-  }
+  };
 }
