@@ -31,7 +31,12 @@ async function recordProfile(): Promise<string> {
 
 async function bundle(output: Output & { bytecodeOrder?: string }): Promise<string[]> {
   const { metafile } = await Bun.build({
-    entrypoints: ["src/main.ts", "src/hub/store/sqlite-thread.ts", "src/mcp/arguments-thread.ts"],
+    entrypoints: [
+      "src/main.ts",
+      "src/hub/store/sqlite-thread.ts",
+      "src/mcp/arguments-thread.ts",
+      "src/mcp/scrubber-thread.ts",
+    ],
     // Side by side, so that a module finds its thread's script by the same relative URL as in the source.
     naming: { entry: "[name].[ext]" },
     // Without "esm", bytecode means CommonJS, where top-level await fails.

@@ -1,6 +1,16 @@
+import { Threads } from "../children/threads.ts";
 import { mask, patternsOf, type SecretPattern } from "../diagnostics/scrub.ts";
 import { Json } from "./json.ts";
 import { endOfString } from "./json-scan.ts";
+import { parseLongJson, shortLength } from "./long-json.ts";
+
+export interface LongText {
+  text: string;
+  /** As JSON, since Bun passes an object of strings alone to a thread without copying them. */
+  secrets: string;
+}
+
+const threads = new Threads<LongText, string | undefined>(new URL("./scrubber-thread.ts", import.meta.url));
 
 /** A shorter secret may be an ordinary word, and masking it would garble results. */
 const shortestSecret = 16;
@@ -27,12 +37,25 @@ export class Scrubber {
   }
 
   get isEmpty(): boolean {
-    return this.#patterns.length === 0;
+    return this.#lists.every((list) => list.length === 0) || this.#patterns.length === 0;
   }
 
   json(json: Json): Json {
     const text = this.text(json.text);
     return text === json.text ? json : new Json(text);
+  }
+
+  /** Like `json`, for a reply that may be long. See `longText`. */
+  async longJson(json: Json, lane: string): Promise<Json> {
+    const text = await this.longText(json.text, lane);
+    if (text === json.text) return json;
+    return text.length > shortLength ? parseLongJson(text, { nesting: Infinity, isRelayed: true }) : new Json(text);
+  }
+
+  /** Like `text`, but long text goes to a thread, where those of one `lane`, such as a user's id, take turns. */
+  async longText(text: string, lane: string): Promise<string> {
+    if (text.length <= shortLength || this.isEmpty) return this.text(text);
+    return (await threads.run(lane, { text, secrets: JSON.stringify(this.secrets) })) ?? text;
   }
 
   /** For plain data. It is returned as it is if it holds no secret. */
@@ -45,6 +68,7 @@ export class Scrubber {
 
   /** Takes JSON, or a line of it or of an event stream. JSON stays valid, and only values that hold a secret change. */
   text(text: string): string {
+    if (this.isEmpty) return text;
     const found = this.#patterns.filter((pattern) => pattern.occursIn(text));
     if (found.length === 0) return text;
     const holdsOne = (part: string): boolean =>

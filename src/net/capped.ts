@@ -5,6 +5,8 @@ export async function readCapped(
   { headers, body }: Request | Response,
   maxBytes: number,
   what: string,
+  /** Counts the bytes against a user's share, and throws if they do not fit. */
+  hold?: { take(bytes: number): void },
 ): Promise<Uint8Array<ArrayBuffer>> {
   if (Number(headers.get("content-length")) > maxBytes) {
     await body?.cancel();
@@ -15,6 +17,7 @@ export async function readCapped(
   for await (const chunk of body ?? []) {
     size += chunk.length;
     if (size > maxBytes) throw largerThan(maxBytes, what);
+    hold?.take(chunk.length);
     chunks.push(chunk);
   }
   return Buffer.concat(chunks, size);

@@ -3,6 +3,7 @@ import { Failure } from "../diagnostics/failure.ts";
 import { scrub } from "../diagnostics/scrub.ts";
 import { parseExactly } from "../formats/json.ts";
 import { checkArguments } from "../mcp/arguments.ts";
+import type { Hold } from "../mcp/shares.ts";
 import type { ToolCall, ToolResult } from "../mcp/tools.ts";
 import { readCapped } from "../net/capped.ts";
 import type { Fetch } from "../net/fetch.ts";
@@ -31,7 +32,11 @@ export async function callTool(tool: ApiTool, { args, signal }: Omit<ToolCall, "
     throw error instanceof Failure ? refusal([error.message]) : error;
   }
   const { url, ...options } = request;
-  return toResult(await api.fetch(url, { ...options, signal }), url, api);
+  return toResult(await api.fetch(url, { ...options, signal }), url, api).catch((error) => {
+    if (!(error instanceof Failure && error.code === "rate_limited")) throw error;
+    // A caller who took this for a refusal would send the request a second time.
+    throw new Failure(error.code, `The API answered, but its reply was dropped. ${error.message}`, error.details);
+  });
 }
 
 function refusal(problems: string[]): Failure {
@@ -64,21 +69,27 @@ interface ReplyRules {
   /** Values to scrub from errors. */
   secrets: string[];
   maxReplyBytes: number;
+  /** Counts the reply against its caller's share. */
+  hold?: Hold;
 }
 
 const maxErrorLength = 20_000;
 
 /** An API's reply as a tool result. JSON stays the text that the API wrote, so no number is rounded. */
-async function toResult(response: Response, url: URL, { secrets, maxReplyBytes }: ReplyRules): Promise<ToolResult> {
+async function toResult(
+  response: Response,
+  url: URL,
+  { secrets, maxReplyBytes, hold }: ReplyRules,
+): Promise<ToolResult> {
   const status = `HTTP ${response.status} ${response.statusText}`.trim();
   const contentType = response.headers.get("content-type") ?? "";
   // The reply to a HEAD states a length, but has no body.
-  const read = response.body && (await readCapped(response, maxReplyBytes, `The API's reply (${status})`));
-  const bytes = Buffer.from(read ?? []);
+  const read = response.body && (await readCapped(response, maxReplyBytes, `The API's reply (${status})`, hold));
+  const bytes = read ? Buffer.from(read.buffer, read.byteOffset, read.length) : Buffer.alloc(0);
   const text = asText(bytes, contentType);
 
   if (!response.ok) {
-    const detail = scrub(text ?? `(${bytes.length} bytes of ${contentType || "binary data"})`, secrets);
+    const detail = scrubStart(text ?? `(${bytes.length} bytes of ${contentType || "binary data"})`, secrets);
     return errorResult(`${status}\n${shorten(detail, maxErrorLength)}`.trim());
   }
   if (bytes.length === 0) {
@@ -102,6 +113,12 @@ async function toResult(response: Response, url: URL, { secrets, maxReplyBytes }
 export function httpErrorIn({ isError, content }: ToolResult): { status: number; detail: string } | undefined {
   const found = isError && /^HTTP (\d{3})[^\n]*\n?(.*)/s.exec(String(content[0]?.text));
   return found ? { status: Number(found[1]), detail: found[2] ?? "" } : undefined;
+}
+
+/** Only the start of an error is shown. What lies just before the cut goes too, since it may be half of a secret. */
+function scrubStart(text: string, secrets: string[]): string {
+  const start = scrub(text.slice(0, 4 * maxErrorLength), secrets);
+  return text.length > 4 * maxErrorLength ? start.slice(0, -maxErrorLength) : start;
 }
 
 function errorResult(text: string): ToolResult {

@@ -56,13 +56,15 @@ test("nor do stored tools or a job's output hold one", async () => {
 
 test("nor does an API's reply, or an agent's stream that splits it", async () => {
   const { machine } = gateway;
+  // Long enough to be scrubbed on a thread.
+  const padding = " ".repeat(300_000);
   using api = startApi(({ headers, target }) => {
     const json = JSON.stringify({ text: `it is ${headers.get("x-plain")}` });
-    if (target === "/x") return new Response(json, { headers: { "content-type": "application/json" } });
+    if (target === "/x") return new Response(json + padding, { headers: { "content-type": "application/json" } });
     async function* halves() {
       yield `data: ${json.slice(0, 25)}`;
       await Bun.sleep(30);
-      yield `${json.slice(25)}\n\n`;
+      yield `${json.slice(25)}\n\ndata: ${padding}${json}\n\n`;
     }
     return new Response(halves() as never, { headers: { "content-type": "text/event-stream" } });
   });
@@ -78,7 +80,7 @@ test("nor does an API's reply, or an agent's stream that splits it", async () =>
     `agenthub remote-a2a-agent create --name agent --agent-card-json '${card}' ${header}`,
   );
   const response = await new RawClient(a2aUrl, token).post({ id: 1, method: "message/stream" });
-  expect(await response.text()).toBe(`data: {"text":"${masked}"}\n\n`);
+  expect(await response.text()).toBe(`data: {"text":"${masked}"}\n\ndata: ${padding}{"text":"${masked}"}\n\n`);
 });
 
 test("commands name what would go or break before they remove it", async () => {

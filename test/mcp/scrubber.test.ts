@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
+import { Json } from "../../src/mcp/json.ts";
 import { Scrubber } from "../../src/mcp/scrubber.ts";
 
 const secret = "abcd/efgh+ijkl&mnop é";
@@ -14,6 +15,19 @@ test.each([
 ])("%s", (text, scrubbed) => {
   const scrubber = new Scrubber([secret, "12345678901234567890", "short-secret", "never-the-whole-secret"]);
   expect(scrubber.text(text)).toBe(scrubbed);
+});
+
+test("a long reply is scrubbed while the event loop goes on", async () => {
+  const scrubber = new Scrubber([secret]);
+  const reply = (last: string) => Json.of({ padding: "x".repeat(100_000), last });
+  let hasTurned = false;
+  setImmediate(() => {
+    hasTurned = true;
+  });
+  expect((await scrubber.longJson(reply(secret), "ana")).text).toBe(reply("****").text);
+  expect(hasTurned).toBe(true);
+  const clean = reply("nothing");
+  expect(await scrubber.longJson(clean, "ana")).toBe(clean);
 });
 
 test("any secret is masked in any nesting of JSON and URLs, which still decodes", () => {

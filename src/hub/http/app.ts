@@ -5,9 +5,9 @@ import { type HubDiscovery, hubDiscoveryPath, replicaPath } from "../../api/rout
 import { Failure, type FailureCode } from "../../diagnostics/failure.ts";
 import { version } from "../../self.ts";
 import { type Caller, requireCaller } from "../access/caller.ts";
+import { InFlight, lateBody } from "../access/in-flight.ts";
 import { shellOf } from "../access/shell.ts";
 import type { AgentPath } from "../gateway/a2a/relay.ts";
-import { InFlight, lateBody } from "../gateway/in-flight.ts";
 import type { Hub } from "../hub.ts";
 import { replicaOf } from "../replicas/index.ts";
 import { belowTenant } from "../store/settings.ts";

@@ -1,7 +1,7 @@
 import type { Failure } from "../../diagnostics/failure.ts";
 import { tooLarge } from "../../mcp/message.ts";
+import { InFlight } from "../access/in-flight.ts";
 import { Gateway, type ServerAddress } from "../gateway/gateway.ts";
-import { InFlight } from "../gateway/in-flight.ts";
 import { limitsIn } from "../gateway/pool.ts";
 import { replicaOf } from "../replicas/index.ts";
 import { settings } from "../store/settings.ts";

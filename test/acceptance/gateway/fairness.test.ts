@@ -4,6 +4,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { jobRoutes } from "../../../src/api/routes/jobs.ts";
+import { startApi } from "../../support/api.ts";
 import { RawClient, startGateway } from "../../support/gateway.ts";
 import { callWithoutReading, greedyRemote, sendRaw } from "../../support/greedy.ts";
 import { untilGone } from "../../support/processes.ts";
@@ -93,6 +94,54 @@ test("requests and unread replies stop at their user's share of bytes, and go wh
   const statuses = (await Promise.all(held.replies)).map((reply) => reply.split(" ")[1]);
   expect(statuses.sort()).toEqual(["401", "401", "401", "401", "429"]);
   for (const socket of [...sockets, ...held.sockets]) socket.destroy();
+});
+
+/** A user's bytes in flight, as the refusal of a body that cannot fit names them. */
+async function heldBy(token: string) {
+  const headers = { authorization: `Bearer ${token}`, "content-length": 12 * mib };
+  const sockets = await times(4, () => sendRaw(url, headers, "{"));
+  const refusal = await Promise.race(sockets.map((socket) => once(socket, "data").then(String, String)));
+  for (const socket of sockets) socket.destroy();
+  return Number(/you hold (\d+)/.exec(refusal)![1]) % (12 * mib + 4096);
+}
+
+test("a long reply to a caller who has left is not held", async () => {
+  const token = await gateway.user("leaver");
+  const client = await RawClient.legacy(url, token);
+  const file = join(machine.directory, "left");
+  const blocked = client.call("block", { until: file });
+  await until(() => existsSync(`${file}.blocked`));
+  const socket = callWithoutReading(client, "big", { bytes: mib });
+  await machine.until("hub status", ({ callsInFlight }) => callsInFlight === 2);
+  socket.destroy();
+  await Bun.write(file, "");
+  await blocked;
+  await machine.until("hub status", ({ callsInFlight }) => callsInFlight === 0);
+  await until(async () => (await heldBy(token)) === 0);
+});
+
+test("what an API or an agent has sent so far counts, until its call ends", async () => {
+  const endless = () => new ReadableStream({ start: (stream) => stream.enqueue(Buffer.alloc(mib, "x")) });
+  using api = startApi(() => new Response(endless()));
+  const document = JSON.stringify({ openapi: "3.1.0", paths: { "/x": { get: { operationId: "x" } } } });
+  const file = await machine.write("api.json", document);
+  const { mcpUrl } = await machine.data(
+    `agenthub mcp create swagger --name api --spec-file ${file} --base-url ${api.url}`,
+  );
+  const card = JSON.stringify({ name: "endless", url: api.url });
+  const { a2aUrl } = await machine.data(
+    `agenthub remote-a2a-agent create --name endless --agent-card-json '${card}' --header X-Api-Key=a-key-that-is-scrubbed`,
+  );
+  const token = await gateway.user("slow");
+  const leave = new AbortController();
+  RawClient.modern(mcpUrl, token)
+    .send("tools/call", { name: "x" }, { signal: leave.signal })
+    .catch(() => {});
+  const socket = sendRaw(a2aUrl, { authorization: `Bearer ${token}`, "content-length": 2 }, "{}");
+  await until(async () => (await heldBy(token)) > 1.5 * mib);
+  leave.abort();
+  socket.destroy();
+  await until(async () => (await heldBy(token)) === 0);
 });
 
 test("long requests wait for a busy shared child, and cancelled ones never reach it", async () => {

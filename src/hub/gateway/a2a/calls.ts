@@ -65,17 +65,26 @@ export class AgentCall {
   }
 
   /** Passes a body on as it arrives, and ends the call with it. */
-  stream(body: ReadableStream<Uint8Array>): ReadableStream<Uint8Array> {
-    const reader = body.getReader();
+  stream(body: AsyncIterable<Uint8Array>): ReadableStream<Uint8Array> {
+    const chunks = body[Symbol.asyncIterator]();
+    // Frees what the body holds, even if the caller never reads again.
+    this.ended.then(() => chunks.return?.()).catch(() => {});
+    const next = async (): Promise<Uint8Array | undefined> => {
+      for (;;) {
+        const { done, value } = await chunks.next();
+        this.signal.throwIfAborted();
+        this.#silence.refresh();
+        if (done || value.length > 0) return value;
+      }
+    };
     return new ReadableStream({
       pull: async (controller) => {
-        const { done, value } = await reader.read().catch((error) => {
+        const chunk = await next().catch((error) => {
           this.end();
           // The caller must not take a stream that broke off for one that ended.
           throw error;
         });
-        this.#silence.refresh();
-        if (!done) return controller.enqueue(value);
+        if (chunk) return controller.enqueue(chunk);
         this.end();
         controller.close();
       },

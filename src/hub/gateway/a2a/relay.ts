@@ -2,20 +2,24 @@ import { Failure } from "../../../diagnostics/failure.ts";
 import { scrub } from "../../../diagnostics/scrub.ts";
 import { isRecord } from "../../../formats/json.ts";
 import { Scrubber } from "../../../mcp/scrubber.ts";
+import { overhead } from "../../../mcp/shares.ts";
 import { readCapped } from "../../../net/capped.ts";
 import { type Caller, type CallerId, requireCaller } from "../../access/caller.ts";
+import { InFlight } from "../../access/in-flight.ts";
 import { credentialedFetch } from "../../connections/credentials.ts";
 import type { Hub } from "../../hub.ts";
 import { cardPaths, gatewayCard } from "../../registry/agent-card.ts";
 import { a2aUrlOf, findAgent, type StoredAgent, urlsOf } from "../../registry/agents.ts";
 import { settings } from "../../store/settings.ts";
 import type { Store } from "../../store/store.ts";
-import { InFlight } from "../in-flight.ts";
 import { AgentCall, AgentCalls } from "./calls.ts";
 import { asksForCard, methodOf, upstreamUrl } from "./endpoint.ts";
 import { cardResponse, headersForAgent, headersForCaller } from "./headers.ts";
 import { AgentCallRecord, networkCodes } from "./record.ts";
 import { scrubStream } from "./scrub-stream.ts";
+
+/** An error or an extended card is not streamed, but read and rewritten in one go. */
+const maxWholeBytes = 2 ** 20;
 
 export interface AgentPath {
   folderKey: string;
@@ -49,6 +53,9 @@ export async function relayToAgent(hub: Hub, request: Request, sender: Caller, p
   const { caller, agent } = await authorize(store, sender, path);
   const url = upstreamUrl(agent, request, path.rest);
   const call = new AgentCall(caller, agent, request.signal, silentCallSeconds);
+  const whileOpen = hold.another();
+  whileOpen.resize(overhead.request);
+  void call.ended.then(() => whileOpen.release());
   const record = new AgentCallRecord(hub, call, method, request.headers.get("user-agent") ?? undefined);
   const message = { request, url, body, asksForCard: asksForCard(method), record };
   try {
@@ -91,10 +98,15 @@ async function forward(hub: Hub, call: AgentCall, message: Message, maxBytes: nu
   const response = await fetch(url, { method: request.method, headers, body, signal });
   const head = { status: response.status, headers: headersForCaller(response, agent, secrets) };
   const scrubber = new Scrubber(secrets);
-  if (response.ok && response.body && !message.asksForCard)
-    return new Response(record.streaming(scrubStream(call.stream(response.body), scrubber, maxBytes)), head);
+  using hold = hub.service(InFlight).hold(caller);
+  if (response.ok && response.body && !message.asksForCard) {
+    const rules = { scrub: (line: string) => scrubber.longText(line, caller.userId), maxBytes, hold: hold.another() };
+    const scrubbed = scrubber.isEmpty ? response.body : scrubStream(response.body, rules);
+    return new Response(record.streaming(call.stream(scrubbed)), head);
+  }
 
-  const text = new TextDecoder().decode(await readCapped(response, maxBytes, "The agent's answer"));
+  const bytes = await readCapped(response, Math.min(maxBytes, maxWholeBytes), "The agent's answer", hold);
+  const text = new TextDecoder().decode(bytes);
   call.end();
   const isCard = response.ok && message.asksForCard;
   const answer = isCard

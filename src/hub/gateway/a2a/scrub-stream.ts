@@ -1,39 +1,56 @@
+import { nextTurn, Pace } from "../../../children/turns.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
-import type { Scrubber } from "../../../mcp/scrubber.ts";
+import { pieceLength } from "../../../mcp/downstream/unsent.ts";
+import { shortLength } from "../../../mcp/long-json.ts";
+import type { Hold } from "../../../mcp/shares.ts";
+
+interface LineRules {
+  scrub(line: string): Promise<string>;
+  maxBytes: number;
+  /** Counts a long line from its arrival until the caller has read it. */
+  hold: Hold;
+}
 
 /**
  * Scrubs a body a line at a time, since a secret may span two chunks but a JSON string never spans two lines. Lines
- * with no secret pass byte for byte.
+ * with no secret pass byte for byte. A chunk that ends no line gives an empty one, as a sign of life.
  */
-export function scrubStream(
-  body: ReadableStream<Uint8Array>,
-  scrubber: Scrubber,
-  maxLineBytes: number,
-): ReadableStream<Uint8Array> {
-  if (scrubber.isEmpty) return body;
+export async function* scrubStream(body: AsyncIterable<Uint8Array>, rules: LineRules): AsyncGenerator<Uint8Array> {
+  using hold = rules.hold;
+  const pace = new Pace();
   let held: Uint8Array[] = [];
   let heldBytes = 0;
-  const release = (controller: TransformStreamDefaultController<Uint8Array>): void => {
+
+  async function* release(): AsyncGenerator<Uint8Array> {
     const bytes = Buffer.concat(held);
     [held, heldBytes] = [[], 0];
     const text = bytes.toString();
-    const scrubbed = text.replace(/[^\r\n]+/g, (line) => scrubber.text(line));
-    if (bytes.length > 0) controller.enqueue(scrubbed === text ? bytes : Buffer.from(scrubbed));
-  };
-  return body.pipeThrough(
-    new TransformStream({
-      transform(chunk, controller) {
-        const afterLines = Math.max(chunk.lastIndexOf(0x0a), chunk.lastIndexOf(0x0d)) + 1;
-        if (afterLines > 0) {
-          held.push(chunk.subarray(0, afterLines));
-          release(controller);
-        }
-        held.push(chunk.subarray(afterLines));
-        heldBytes += chunk.length - afterLines;
-        if (heldBytes <= maxLineBytes) return;
-        throw new Failure("too_large", `The agent sent a line of over ${maxLineBytes} bytes (maxMessageBytes).`);
-      },
-      flush: release,
-    }),
-  );
+    let scrubbed = "";
+    for (const part of text.split(/([\r\n]+)/)) {
+      const since = performance.now();
+      const scrubbing = rules.scrub(part);
+      if (pace.isSpent(since)) await Promise.all([scrubbing, nextTurn()]);
+      scrubbed += await scrubbing;
+    }
+    const sent = scrubbed === text ? bytes : Buffer.from(scrubbed);
+    for (let at = 0; at < sent.length; at += pieceLength) yield sent.subarray(at, at + pieceLength);
+    hold.release();
+  }
+
+  for await (const chunk of body) {
+    const afterLines = Math.max(chunk.lastIndexOf(0x0a), chunk.lastIndexOf(0x0d)) + 1;
+    if (afterLines > 0) {
+      held.push(chunk.subarray(0, afterLines));
+      yield* release();
+    } else {
+      yield new Uint8Array();
+    }
+    held.push(chunk.subarray(afterLines));
+    heldBytes += chunk.length - afterLines;
+    if (heldBytes > rules.maxBytes) {
+      throw new Failure("too_large", `The agent sent a line of over ${rules.maxBytes} bytes (maxMessageBytes).`);
+    }
+    if (heldBytes > shortLength) hold.take(chunk.length - afterLines);
+  }
+  yield* release();
 }

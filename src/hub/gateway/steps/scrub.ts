@@ -15,6 +15,8 @@ export const scrub: Step = {
       ask: (request) => call.ask({ ...request, params: scrubber.json(request.params) }),
     };
     const reply = await next(scrubbing, { ...context, pooled: () => pooled });
-    return reply.result ? { result: scrubber.json(reply.result) } : { error: scrubber.json(reply.error) };
+    if (scrubber.isEmpty) return reply;
+    const scrubbed = await scrubber.longJson(reply.result ?? reply.error, context.binding.caller.userId);
+    return reply.result ? { result: scrubbed } : { error: scrubbed };
   },
 };

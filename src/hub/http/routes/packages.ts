@@ -2,7 +2,7 @@ import type { packageRoutes } from "../../../api/routes/packages.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
 import { bundleLimits } from "../../../packages/limits.ts";
 import { hostPlatform, platformName } from "../../../packages/platform.ts";
-import { InFlight } from "../../gateway/in-flight.ts";
+import { InFlight } from "../../access/in-flight.ts";
 import { fetchFromNpm, receiveBundle } from "../../packages/receive.ts";
 import { endLease, listPackages } from "../../packages/records.ts";
 import { findServer } from "../../registry/servers.ts";

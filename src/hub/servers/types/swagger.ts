@@ -4,6 +4,7 @@ import { Scrubber } from "../../../mcp/scrubber.ts";
 import type { ToolCall, ToolDefinition, ToolResult } from "../../../mcp/tools.ts";
 import { callTool, httpErrorIn } from "../../../openapi/call.ts";
 import type { Plan } from "../../../openapi/plan.ts";
+import { InFlight } from "../../access/in-flight.ts";
 import { credentialedFetch } from "../../connections/credentials.ts";
 import { attachmentOf } from "../../registry/servers.ts";
 import { storedTools } from "../../registry/tools.ts";
@@ -47,13 +48,16 @@ async function callOperation(context: UseContext<SwaggerSettings>, call: ToolCal
   const { fetch, secrets } = await credentialedFetch(hub, caller, server, destination, apiOrigins);
   // Half a message leaves room for base64 and escapes.
   const maxReplyBytes = Math.floor((await settings(hub.store)).maxMessageBytes / 2);
+  using hold = hub.service(InFlight).hold(caller);
   const result = await callTool({ definition, plan }, call, {
     fetch: (url, options) => fetch(url, options).catch(asNetworkError),
     secrets,
     maxReplyBytes,
+    hold,
     userId: caller.userId,
   });
-  return new Scrubber(secrets).data(result);
+  const scrubber = new Scrubber(secrets);
+  return scrubber.isEmpty ? result : JSON.parse(await scrubber.longText(JSON.stringify(result), caller.userId));
 }
 
 /**

@@ -2,10 +2,10 @@ import { defaultSettings, type HubSettings } from "../../api/settings.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { Hold, overhead, Shares } from "../../mcp/shares.ts";
 import { largerThan } from "../../net/capped.ts";
-import type { CallerId } from "../access/caller.ts";
-import { AccessWatcher } from "../access/watcher.ts";
-import type { Hub, Service } from "../hub.ts";
 import { settings } from "../store/settings.ts";
+import type { Store } from "../store/store.ts";
+import type { CallerId } from "./caller.ts";
+import { AccessWatcher } from "./watcher.ts";
 
 const tickMs = 500;
 
@@ -34,8 +34,14 @@ export interface BodyRules {
   what: string;
 }
 
+interface HubParts {
+  store: Store;
+  service(Kind: typeof AccessWatcher): AccessWatcher;
+  explain(error: unknown): Failure;
+}
+
 /** Counts the bytes that the hub holds for each user, and reads requests' bodies within that share and a deadline. */
-export class InFlight implements Service {
+export class InFlight {
   /** Requests are read for as long as any other service answers them. */
   readonly closesLast = true;
   settings: HubSettings = defaultSettings;
@@ -50,7 +56,7 @@ export class InFlight implements Service {
   /** One timer for all bodies costs less than one each. */
   readonly #timer = setInterval(() => this.#tick().catch(() => {}), tickMs).unref();
 
-  constructor(private readonly hub: Hub) {
+  constructor(private readonly hub: HubParts) {
     hub.service(AccessWatcher).watch({
       list: () => this.#readings.values().filter((reading): reading is Required<Reading> => !!reading.sender),
       holderOf: ({ sender }) => sender,
