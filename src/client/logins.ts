@@ -132,6 +132,7 @@ export function waysToLogIn(profile: string): string {
   return [
     `Run '${uipFor(profile, "login --local")}' to use the hub built into uip.`,
     `For another hub, or a UiPath personal access token: '${uipFor(profile, "login --authority <url> --token env.NAME")}'.`,
+    "At a hub with single sign-on, leave out --token.",
     `For a UiPath external application: '${uipFor(profile, "login --client-id <id> --client-secret env.NAME")}';`,
     "without the secret, it signs in through a browser. For UiPath, add --organization and --tenant.",
     "Or set UIPATH_CLI_ENABLE_ENV_AUTH=true, UIPATH_URL and UIPATH_CLI_AUTH_TOKEN.",

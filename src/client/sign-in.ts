@@ -3,6 +3,7 @@ import { hubRoutes } from "../api/routes/hub.ts";
 import { Failure } from "../diagnostics/failure.ts";
 import type { IdentifiedServer } from "./authority.ts";
 import { identityIn } from "./claims.ts";
+import { signInAtHub } from "./hub-sign-in.ts";
 import { type BrowserSignIn, requestToken, signInWithBrowser } from "./identity.ts";
 import type { AccessToken, RemoteLogin } from "./logins.ts";
 import { organizationOf, pickTenant, portalRefused } from "./organization.ts";
@@ -11,6 +12,7 @@ import type { RequestContext } from "./request.ts";
 
 export type Credentials =
   | { method: "token"; token: AccessToken }
+  | { method: "sso"; show(url: URL): void }
   | { method: "application"; clientId: string; scope: string; secret?: string; assertion?: string }
   | ({ method: "browser" } & Omit<BrowserSignIn, "origin">);
 
@@ -25,10 +27,15 @@ export async function signIn(
   context: LoginContext,
 ): Promise<RemoteLogin> {
   const { target, origin, organization = "", tenant } = server;
+  if (credentials.method === "sso") {
+    const token = await signInAtHub(origin, credentials.show, context);
+    return withHubIdentity({ method: "browser", target, origin, organization, tenant, token }, context);
+  }
   const { method } = credentials;
   if (target === "hub" && method !== "token") {
     throw new Failure("not_supported", `${origin} is a hub, which takes a token and has no applications.`, {
-      instructions: "Get a token from the hub's admin ('uip hub token create'), and pass it with --token env.NAME.",
+      instructions:
+        "Leave out --client-id to use its single sign-on, or pass a token from its admin with --token env.NAME.",
     });
   }
   // The portal is sure to name the organization only for a browser sign-in.
@@ -50,7 +57,11 @@ export async function signIn(
   return named;
 }
 
-async function obtainToken(origin: string, credentials: Credentials, context: LoginContext): Promise<TokenWithRenewal> {
+async function obtainToken(
+  origin: string,
+  credentials: Exclude<Credentials, { method: "sso" }>,
+  context: LoginContext,
+): Promise<TokenWithRenewal> {
   if (credentials.method === "token") return { token: credentials.token };
   const client_id = credentials.clientId;
   if (credentials.method === "browser") {

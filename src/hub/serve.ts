@@ -9,6 +9,7 @@ import { choosePublicUrl } from "./http/public-url.ts";
 import type { Hub } from "./hub.ts";
 import { openHub } from "./open.ts";
 import { replicaOf } from "./replicas/index.ts";
+import { RecheckTimer } from "./sso/recheck-timer.ts";
 import { postgresDriver } from "./store/open.ts";
 import { type HubPaths, hubPaths, markAsReplica, refuseReplicaHome } from "./store/paths.ts";
 import { restoreKeyFile } from "./store/rotation.ts";
@@ -54,6 +55,8 @@ export async function serveHub(options: ServeOptions): Promise<ServingHub> {
 
   const local = listenLocally(hub);
   undo.defer(() => local?.stop(true));
+
+  hub.service(RecheckTimer).tick();
 
   const opened = undo.move();
   const stop = async (): Promise<void> => {

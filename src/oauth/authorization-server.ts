@@ -76,7 +76,7 @@ function metadataUrls(issuer: string): string[] {
   ];
 }
 
-function fromMetadata(issuer: string, metadata: Record<string, unknown>): AuthorizationServer {
+export function fromMetadata(issuer: string, metadata: Record<string, unknown>): AuthorizationServer {
   const tokenUrl = textIn(metadata.token_endpoint);
   if (!tokenUrl) {
     throw new Failure("upstream_failed", `The OAuth server '${issuer}' names no token endpoint.`, {

@@ -13,7 +13,7 @@ import {
   textIn,
 } from "./quirks.ts";
 
-// The OAuth client of both the hub's connections and `uip login`. Each function loads oauth4webapi on first use.
+// The OAuth client of connections, single sign-on and `uip login`. Each function loads oauth4webapi on first use.
 
 /** Who uip is to an OAuth server. Connections store it, so its fields keep their names. */
 export interface OAuthClient {
@@ -35,6 +35,12 @@ export interface Tokens {
   expiresAt?: number;
   /** Shortly before `expiresAt`, so that no request arrives with a token that has just expired. */
   renewAt?: number;
+}
+
+/** A token endpoint's reply. The ID token has not been checked, and is never stored. */
+export interface Issued {
+  tokens: Tokens;
+  idToken?: string;
 }
 
 /** One client at one OAuth server, and the way to reach it. */
@@ -127,13 +133,23 @@ export async function startAuthorization(
 }
 
 /** Exchanges the code in a redirect's query for tokens. The caller has already matched its `state`. */
-export async function redeemCode(
+export async function exchangeCode(
   context: OAuthContext,
   query: URLSearchParams,
   { redirectUri, verifier }: { redirectUri: string; verifier: string },
-): Promise<Tokens> {
+): Promise<Issued> {
   const code = await codeIn(query, context);
-  return requestTokens(context, "authorization_code", { code, code_verifier: verifier, redirect_uri: redirectUri });
+  return exchange(context, "authorization_code", { code, code_verifier: verifier, redirect_uri: redirectUri });
+}
+
+/** `exchangeCode`, for a caller with no use for an ID token. */
+export async function redeemCode(...given: Parameters<typeof exchangeCode>): Promise<Tokens> {
+  return (await exchangeCode(...given)).tokens;
+}
+
+/** `exchange`, for a caller with no use for an ID token. */
+export async function requestTokens(...given: Parameters<typeof exchange>): Promise<Tokens> {
+  return (await exchange(...given)).tokens;
 }
 
 /** The client credentials grant. A refresh token is dropped, since the client can always ask again. */
@@ -143,30 +159,35 @@ export async function requestMachineTokens(context: OAuthContext & { scope?: str
 }
 
 /** Posts a grant to the token endpoint. Throws an `OAuthRefusal` if the server refuses it for good. */
-export async function requestTokens(
+export async function exchange(
   context: OAuthContext,
   grantType: string,
   parameters: Record<string, string>,
-): Promise<Tokens> {
+): Promise<Issued> {
   const oauth = await import("oauth4webapi");
   const { authority, client, resource, audience } = context;
   const [server, self] = [metadataOf(authority), { client_id: client.id }];
   const form = { ...parameters, ...(resource && { resource }), ...(audience && { audience }) };
   const secrets = [client.secret, ...secretParameters.map((name) => parameters[name])].flatMap((value) => value ?? []);
-  const options = await requestOptions(context, (reply) => repairTokenReply(reply, secrets));
+  let idToken: string | undefined;
+  const options = await requestOptions(context, (reply) => {
+    idToken = textIn(reply.body?.id_token);
+    return repairTokenReply(reply, secrets);
+  });
   const authentication = await authenticationOf(context);
   const askedAt = Date.now();
   const response = await oauth.genericTokenEndpointRequest(server, self, authentication, grantType, form, options);
   const issued = await oauth.processGenericTokenEndpointResponse(server, self, response);
   const lifetimeMs = (issued.expires_in ?? 0) * 1000;
   const expiresAt = askedAt + lifetimeMs;
-  return {
+  const tokens = {
     serial: crypto.randomUUID(),
     askedAt,
     access: issued.access_token,
     refresh: issued.refresh_token ?? parameters.refresh_token,
     ...(lifetimeMs > 0 && { expiresAt, renewAt: expiresAt - Math.min(60_000, lifetimeMs / 4) }),
   };
+  return { tokens, idToken };
 }
 
 /** Asks the server to revoke a grant (RFC 7009), if it offers that. Its reply is not checked. */

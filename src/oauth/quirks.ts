@@ -60,6 +60,38 @@ export function offlineParameters(authorizationUrl: string, scope?: string): Rec
   return scopes.includes("offline_access") ? { prompt: "consent" } : {};
 }
 
+/** The same for single sign-on. Entra needs no consent page for it, and many of its tenants let only admins consent. */
+export function signInParameters(authorizationUrl: string, scope?: string): Record<string, string | undefined> {
+  return isEntra(authorizationUrl) ? {} : offlineParameters(authorizationUrl, scope);
+}
+
+/** Whether a sign-in that also asks for `scope` should give a refresh token. */
+export function offersRefresh({ issuer, scopes = [] }: { issuer: string; scopes?: string[] }, scope?: string): boolean {
+  return isGoogle(issuer) || [...scopes, ...splitScopes(scope)].includes("offline_access");
+}
+
+/** What an ID token's `iss` may be. Google sometimes leaves out the scheme. */
+export function issuersOf(issuer: string): string[] {
+  return isGoogle(issuer) ? [issuer, "accounts.google.com"] : [issuer];
+}
+
+/** Entra's `sub` differs for each application, so everyone would be new after a change of client. Its `oid` does not. */
+export function subjectOf(issuer: string, claims: Record<string, unknown>): string | undefined {
+  return (isEntra(issuer) ? textIn(claims.oid) : undefined) ?? textIn(claims.sub);
+}
+
+export function hasVerifiedEmail(issuer: string, claims: Record<string, unknown>): boolean {
+  // Cognito sends a string. Entra has only an optional claim of its own.
+  const isVerified = ["true", "1"].includes(String(isEntra(issuer) ? claims.xms_edov : claims.email_verified));
+  // A private Google account keeps a company's address after its owner has left. Only the company's own have `hd`.
+  return isVerified && (!isGoogle(issuer) || "hd" in claims || String(claims.email).endsWith("@gmail.com"));
+}
+
+/** Whether a refusal is of the client, such as for an expired secret, and so says nothing about the user. */
+export function isAboutTheClient({ error = "" }: ErrorReply): boolean {
+  return ["invalid_client", "unauthorized_client", "unsupported_grant_type"].includes(error);
+}
+
 /** The library also escapes `-`, `_`, `.` and `~`, which fails at the many providers that never decode the header. */
 export function basicAuthentication(secret: string): ClientAuth {
   return (_server, { client_id }, _form, headers) => {
@@ -69,7 +101,8 @@ export function basicAuthentication(secret: string): ClientAuth {
 
 /**
  * Accepts any 2xx with an access token that fits in a header. Providers omit or invent `token_type`, and send null or
- * empty fields and `scope` as a list. An ID token is dropped: nothing reads it, and its issuer may be unknown.
+ * empty fields and `scope` as a list. An ID token is kept from the library, since a connection's issuer may be unknown.
+ * Single sign-on checks it in openid.ts.
  */
 export function repairTokenReply(reply: JsonReply, secrets: string[]): Response {
   const { ok } = reply;
@@ -124,6 +157,14 @@ function errorIn({ status, body }: JsonReply, secrets: string[]): ErrorReply {
     textIn(scrub(textIn(field) ?? "", secrets)),
   );
   return { status, error: slackOutages.includes(error ?? "") ? "temporarily_unavailable" : error, description };
+}
+
+function isGoogle(url: string): boolean {
+  return isAt(url, "accounts.google.com");
+}
+
+function isEntra(url: string): boolean {
+  return ["login.microsoftonline.com", "login.microsoftonline.us", "sts.windows.net"].some((host) => isAt(url, host));
 }
 
 function isAt(url: string, domain: string): boolean {

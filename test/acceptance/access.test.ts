@@ -37,8 +37,9 @@ const policy: Record<string, string> = {
   admin: `
     serverCreation.command serverUpdates.command processes.create processes.update processes.delete
     removals.user removals.folder folders.create folders.delete
-    audit.list
     packages.list packages.upload packages.download packages.release packages.upgrade
+    groups.list groups.create groups.delete groups.changeRoles groups.grant groups.revoke groups.add groups.remove
+    removals.group removals.sso sso.get sso.set sso.clear audit.list
     users.list users.create users.delete users.changeRoles users.grant users.revoke
     gateway.status tunnels.relay hub.settings hub.changeSettings hub.backup hub.rotateKey`,
 };
@@ -114,6 +115,7 @@ async function paramsFor(route: Route, person: Person) {
   return {
     slug,
     userId: person,
+    user: person,
     service: "orchestrator",
     name: "unknown",
     role: "user",

@@ -4,7 +4,18 @@ import { defineRoutes, hubApi, replyOf } from "../route.ts";
 /** Something that depends on another thing. */
 export interface Dependent {
   /** A `user-connection` is one user's choice of a connection for the server or agent that `name` names. */
-  kind: "token" | "connection" | "user-connection" | "role" | "server" | "agent" | "process" | "job" | "directory";
+  kind:
+    | "token"
+    | "connection"
+    | "user-connection"
+    | "role"
+    | "membership"
+    | "sign-in"
+    | "server"
+    | "agent"
+    | "process"
+    | "job"
+    | "directory";
   name: string;
   /** The user that it belongs to. */
   owner?: string;
@@ -24,9 +35,15 @@ export interface Removal {
   signsOutCaller: boolean;
 }
 
+const nouns: Partial<Record<Dependent["kind"], string>> = {
+  "user-connection": "own connection for",
+  membership: "membership of",
+  "sign-in": "sign-in of",
+};
+
 /** Such as "ana's token 'laptop'", or "the server 'crm' in Shared". */
 export function describeDependent({ kind, name, owner, folder }: Dependent): string {
-  const noun = kind === "user-connection" ? "own connection for" : kind;
+  const noun = nouns[kind] ?? kind;
   return `${owner ? `${owner}'s` : "the"} ${noun} '${name}'${folder ? ` in ${folder}` : ""}`;
 }
 
@@ -42,6 +59,8 @@ export const removalRoutes = defineRoutes({
     query: v.object({ user: v.optional(v.string()) }),
   },
   user: { ...preview, path: `${path}/users/{name}`, access: "admin" },
+  group: { ...preview, path: `${path}/groups/{name}`, access: "admin" },
+  sso: { ...preview, path: `${path}/sso`, access: "admin" },
   folder: { ...preview, path: `${path}/folders/{id}`, access: "admin", about: "folder" },
   asset: { ...preview, path: `${path}/assets/{id}`, access: "editor", about: "asset" },
   connection: { ...preview, path: `${path}/connections/{id}`, access: "user", about: "connection" },

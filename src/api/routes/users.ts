@@ -11,6 +11,10 @@ export interface User {
   name: string;
   isAdmin: boolean;
   roles: { folderKey: string; folderPath: string; role: Role }[];
+  /** Their roles count too. */
+  groups: string[];
+  /** For someone who came by single sign-on. `confirmedUntil` is when their access ends unless the provider confirms them again. */
+  sso?: { issuer: string; subject: string; verifiedEmail?: string; confirmedUntil?: string };
   createdAt: string;
 }
 
@@ -30,7 +34,7 @@ export interface Token {
 }
 
 /** Two names that look alike must be one name, so spaces are tidied and invisible characters refused. */
-const name = v.pipe(
+export const name = v.pipe(
   v.string(),
   v.transform((typed) => typed.trim().replace(/ +/g, " ")),
   text(1, 100),
@@ -39,6 +43,11 @@ const name = v.pipe(
     "must start with a letter or digit, and hold only those, spaces and _.@+-",
   ),
 );
+
+export const roleChanges = fields({
+  isAdmin: v.optional(v.boolean()),
+  roles: v.array(fields({ folderKey: guid, role: v.optional(v.picklist(folderRoles)) })),
+});
 
 const users = `${hubApi}/users` as const;
 const tokens = `${hubApi}/tokens` as const;
@@ -62,10 +71,7 @@ export const userRoutes = defineRoutes({
     path: `${users}/{name}/roles`,
     evidence,
     access: "admin",
-    body: fields({
-      isAdmin: v.optional(v.boolean()),
-      roles: v.array(fields({ folderKey: guid, role: v.optional(v.picklist(folderRoles)) })),
-    }),
+    body: roleChanges,
     reply: replyOf<User>(),
   },
   /** `admin` applies to the whole hub; the other roles are given in the request's folder. */

@@ -13,6 +13,8 @@ export default defineGroup({
     children: () => import("./children/index.ts"),
     token: () => import("./token/index.ts"),
     user: () => import("./user/index.ts"),
+    group: () => import("./group/index.ts"),
+    sso: () => import("./sso/index.ts"),
     config: () => import("./config/index.ts"),
     backup: () => import("./backup.ts"),
     copy: () => import("./copy.ts"),

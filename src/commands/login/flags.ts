@@ -28,3 +28,15 @@ export const loginFlags = {
 } as const satisfies Flags;
 
 export type LoginArgs = FlagValues<typeof loginFlags>;
+
+/** With only an address, a login goes through a hub's single sign-on. */
+export function usesSso(args: LoginArgs): boolean {
+  const ways = [
+    args.local || undefined,
+    args.token,
+    args["client-id"],
+    args["client-secret"],
+    args["client-assertion"],
+  ];
+  return args.authority !== undefined && ways.every((way) => way === undefined);
+}

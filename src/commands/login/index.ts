@@ -1,11 +1,12 @@
 import { defineCommand, defineGroup } from "../../cli/command.ts";
-import { loginFlags } from "./flags.ts";
+import { loginFlags, usesSso } from "./flags.ts";
 
 const login = defineCommand({
   meta: {
     description: "Log in to the embedded hub, another hub or a UiPath tenant",
     details:
-      "Choose one of --local, --token and --client-id. With --client-id and no secret, you sign in through a browser.\n\n" +
+      "Choose one of --local, --token and --client-id. With --client-id and no secret, you sign in through a browser. " +
+      "So you do with only --authority, at a hub that has single sign-on.\n\n" +
       "For a token or secret, env.NAME reads that variable and - reads stdin, which keeps it out of your shell's history.",
   },
   effect: "writes",
@@ -13,12 +14,14 @@ const login = defineCommand({
   args: loginFlags,
   examples: [
     "uip login --local",
+    "uip login --authority https://hub.example.com",
     "uip login --authority https://hub.example.com --token env.HUB_TOKEN",
     "uip login --organization acme --tenant DefaultTenant --client-id my-app --client-secret env.APP_SECRET",
     "uip login --client-id my-app --profile cloud",
   ],
   blocks: (args) =>
-    args["client-id"] !== undefined && (args["client-secret"] ?? args["client-assertion"]) === undefined,
+    usesSso(args) ||
+    (args["client-id"] !== undefined && (args["client-secret"] ?? args["client-assertion"]) === undefined),
   run: async (invocation) => (await import("./log-in.ts")).logIn(invocation),
 });
 

@@ -17,7 +17,7 @@ import { type Credentials, signIn } from "../../client/sign-in.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { openLocalHub } from "../scope/connect.ts";
 import { describeLogin } from "./describe.ts";
-import type { LoginArgs } from "./flags.ts";
+import { type LoginArgs, usesSso } from "./flags.ts";
 
 type FlagName = keyof LoginArgs;
 
@@ -50,7 +50,9 @@ export async function logIn(invocation: Invocation<LoginArgs>): Promise<Outcome>
   const url = new URL(authority.origin);
   if (url.protocol === "http:" && !isLoopback(url))
     log.warn(`Credentials travel to ${url.host} unencrypted: prefer https.`);
-  const login = await signIn(await identifyServer(authority, args, invocation), credentials, invocation);
+  const server = await identifyServer(authority, args, invocation);
+  if (credentials.method === "sso" && server.target !== "hub") throw noMethod(profile);
+  const login = await signIn(server, credentials, invocation);
   return outcomeOf(await saveLogin(profile, login), profile);
 }
 
@@ -73,22 +75,27 @@ async function credentialsIn({ args, profile, tell }: Invocation<LoginArgs>): Pr
     args[name] === undefined ? undefined : (await secretValue(args[name], `--${name}`)).trim();
   const token = await read("token");
   if (token !== undefined) return { method: "token", token: pastedToken(token, "--token") };
-  const clientId = await read("client-id");
-  if (clientId === undefined) {
-    throw new Failure("invalid_argument", "Say how to log in, with --local, --token or --client-id.", {
-      reason: "MissingInput",
-      instructions: waysToLogIn(profile),
-    });
-  }
-  const { scope = "OR.Default", "redirect-uri": redirectUri = "http://localhost:8104/oidc/login" } = args;
-  const [secret, assertion] = [await read("client-secret"), await read("client-assertion")];
-  if ((secret ?? assertion) !== undefined) return { method: "application", clientId, scope, secret, assertion };
   const show = (url: URL): void => {
     tell(`Sign in at this address, in a browser on this machine:\n${url}`);
     if (args.browser !== false) openBrowser(url);
   };
+  const clientId = await read("client-id");
+  if (clientId === undefined) {
+    if (!usesSso(args)) throw noMethod(profile);
+    return { method: "sso", show };
+  }
+  const { scope = "OR.Default", "redirect-uri": redirectUri = "http://localhost:8104/oidc/login" } = args;
+  const [secret, assertion] = [await read("client-secret"), await read("client-assertion")];
+  if ((secret ?? assertion) !== undefined) return { method: "application", clientId, scope, secret, assertion };
   const scopes = new Set([...scope.trim().split(/\s+/), "offline_access"]);
   return { method: "browser", clientId, scope: [...scopes].join(" "), redirectUri, show };
+}
+
+function noMethod(profile: string): Failure {
+  return new Failure("invalid_argument", "Say how to log in, with --local, --token or --client-id.", {
+    reason: "MissingInput",
+    instructions: waysToLogIn(profile),
+  });
 }
 
 function outcomeOf(login: Login, profile: string, more?: object): Outcome {

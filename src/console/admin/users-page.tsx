@@ -1,31 +1,18 @@
 import type { VNode } from "preact";
 import { removalRoutes } from "../../api/routes/removals.ts";
-import { type Role, type User, userRoutes } from "../../api/routes/users.ts";
+import { type User, userRoutes } from "../../api/routes/users.ts";
 import { send } from "../data/api.ts";
 import { useRoute } from "../data/use-load.ts";
 import { linkToPage, replaceView } from "../data/view.ts";
-import { useWorkspace } from "../data/workspace.ts";
 import { useForm, type Values } from "../forms/form.ts";
 import { FormModal } from "../forms/form-modal.tsx";
-import { type Option, SelectField, SwitchField, TextField } from "../forms/inputs.tsx";
+import { SwitchField, TextField } from "../forms/inputs.tsx";
 import { Time, UserName } from "../ui/labels.tsx";
 import { ListPage } from "../ui/list-page.tsx";
 import { RemoveButton } from "../ui/removal.tsx";
 import type { Column } from "../ui/table.tsx";
 import { toast } from "../ui/toasts.ts";
-
-const adminHint = "An admin holds the whole hub, and decides what it executes.";
-
-const roleOptions: Option[] = [
-  ["", "No access"],
-  ["user", "User: lists and calls"],
-  ["editor", "Editor: also changes the folder and its assets"],
-];
-
-function accessOf({ isAdmin, roles }: User): string {
-  if (isAdmin) return "Admin of the hub";
-  return roles.map(({ role, folderPath }) => `${role} in ${folderPath}`).join(", ") || "No role yet";
-}
+import { accessOf, adminHint, editedRoles, RoleFields, roleValues } from "./roles.tsx";
 
 const columns: Column<User>[] = [
   { title: "Name", cell: ({ name }) => <UserName name={name} /> },
@@ -80,36 +67,32 @@ function UserForm({ onClose }: { onClose(): void }): VNode {
   );
 }
 
-/** The form's values are `isAdmin`, and a role under each folder's key. */
 function RolesForm({ row: user, onClose }: { row: User; onClose(): void }): VNode {
-  const { folders } = useWorkspace();
   const { name } = user;
-  const held = Object.fromEntries(user.roles.map(({ folderKey, role }) => [folderKey, role]));
-  const form = useForm<Values>({ isAdmin: user.isAdmin, ...held });
-
-  // Only what was edited is sent, so that another admin's changes hold.
+  const form = useForm<Values>(roleValues(user));
   const save = async (values: Values): Promise<void> => {
-    const edited = Object.entries(values).filter(([field, value]) => value !== (form.initial[field] ?? ""));
-    const { isAdmin, ...byFolder } = Object.fromEntries(edited);
-    const roles = Object.entries(byFolder).map(([folderKey, role]) => ({
-      folderKey,
-      role: (role as Role) || undefined,
-    }));
-    await send(userRoutes.changeRoles, { params: { name }, body: { isAdmin: isAdmin as boolean | undefined, roles } });
+    await send(userRoutes.changeRoles, { params: { name }, body: editedRoles(values, form.initial) });
     toast(`Saved the roles of ${name}`);
     onClose();
   };
   return (
     <FormModal title={`Roles of ${name}`} verb="Save" form={form} onSubmit={save} onClose={onClose}>
-      <SwitchField name="isAdmin" label="Admin" hint={adminHint} />
-      {!form.values.isAdmin &&
-        folders.map(({ Key, FullyQualifiedName }) => (
-          <SelectField key={Key} name={Key} label={FullyQualifiedName} options={roleOptions} />
-        ))}
-      <p class="muted">
-        To sign in or call a server, {name} needs a token.{" "}
-        <a href={linkToPage("tokens", { add: "token", user: name })}>Add one</a>.
-      </p>
+      <RoleFields values={form.values} />
+      {user.groups.length > 0 && (
+        <p class="muted">
+          {name} also has the roles of these groups: {user.groups.join(", ")}.
+        </p>
+      )}
+      {user.sso?.confirmedUntil ? (
+        <p class="muted">
+          {name} signs in through {user.sso.issuer}, as {user.sso.verifiedEmail ?? user.sso.subject}.
+        </p>
+      ) : (
+        <p class="muted">
+          To sign in or call a server, {name} needs a token.{" "}
+          <a href={linkToPage("tokens", { add: "token", user: name })}>Add one</a>.
+        </p>
+      )}
     </FormModal>
   );
 }

@@ -1,10 +1,12 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 import { consentPage, linkParameter } from "../../api/routes/console.ts";
+import { answerParameter } from "../../api/routes/sso.ts";
 import type { Failure } from "../../diagnostics/failure.ts";
 import { ConsentPage } from "../clients/consent-page.tsx";
 import { asFailure } from "../data/http.ts";
 import { session, signIn } from "../data/session.ts";
+import { finishSso } from "../data/sso.ts";
 import { useStore } from "../data/store.ts";
 import { leaveGuards } from "../data/unsaved.ts";
 import { replaceView, useView } from "../data/view.ts";
@@ -29,21 +31,21 @@ export function App(): VNode | null {
   );
 }
 
-/** Signs in with the one-time token in the URL, and removes it from the address bar and the history. */
+/** Signs in with a link's token or a provider's answer, and removes it from the address bar and the history. */
 function useSignInLink(): { isPending?: boolean; failure?: Failure } {
-  const token = useView()[linkParameter];
-  const [state, setState] = useState<ReturnType<typeof useSignInLink>>({ isPending: Boolean(token) });
+  const { [linkParameter]: token, [answerParameter]: answer } = useView();
+  const [state, setState] = useState<ReturnType<typeof useSignInLink>>({ isPending: Boolean(token ?? answer) });
   useLayoutEffect(() => {
-    if (!token) return;
+    if (!token && !answer) return;
     setState({ isPending: true });
-    replaceView({ [linkParameter]: undefined });
-    signIn(token).then(
+    replaceView({ [linkParameter]: undefined, [answerParameter]: undefined });
+    (answer ? finishSso(answer) : signIn(token ?? "")).then(
       () => setState({}),
       (error) => {
         if (session.value) toastFailure(error);
         setState({ failure: session.value ? undefined : asFailure(error) });
       },
     );
-  }, [token]);
+  }, [token, answer]);
   return state;
 }

@@ -1,6 +1,9 @@
 import type { FunctionComponent } from "preact";
 import type { Access } from "../../api/route.ts";
+import { AuditPage } from "../admin/audit-page.tsx";
 import { FoldersPage } from "../admin/folders-page.tsx";
+import { GroupsPage } from "../admin/groups-page.tsx";
+import { SsoPage } from "../admin/sso-page.tsx";
 import { TokensPage } from "../admin/tokens-page.tsx";
 import { UsersPage } from "../admin/users-page.tsx";
 import { AgentsPage } from "../agents/agents-page.tsx";
@@ -29,8 +32,11 @@ export const allPages: PageEntry[] = [
   { id: "connections", title: "Connections", icon: "plug", access: "user", Content: ConnectionsPage },
   { id: "folders", title: "Folders", icon: "folder", access: "admin", Content: FoldersPage },
   { id: "users", title: "Users", icon: "user", access: "admin", Content: UsersPage },
+  { id: "groups", title: "Groups", icon: "group", access: "admin", Content: GroupsPage },
   { id: "tokens", title: "Tokens", icon: "key", access: "signed-in", Content: TokensPage },
   { id: "clients", title: "Clients", icon: "laptop", access: "signed-in", Content: ClientsPage },
+  { id: "sso", title: "Single sign-on", icon: "globe", access: "admin", Content: SsoPage },
+  { id: "audit", title: "Audit", icon: "document", access: "admin", Content: AuditPage },
 ];
 
 export function pagesFor({ me, folder }: Workspace): PageEntry[] {

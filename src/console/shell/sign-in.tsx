@@ -14,6 +14,7 @@ import { Code } from "../ui/code.tsx";
 import { Logo } from "../ui/labels.tsx";
 import { Modal } from "../ui/modal.tsx";
 import { FailureNotice, Notice } from "../ui/states.tsx";
+import { ProviderButton } from "./provider-button.tsx";
 
 export function SignInPage({ linkFailure }: { linkFailure?: Failure }): VNode {
   useEffect(() => {
@@ -39,13 +40,13 @@ export function SignInOverEdits(): VNode {
     <Modal shape="dialog" title="Your session has ended" onClose={leave}>
       <div class="sheet-body">
         <p>Your changes are still here. Sign in again, here or in another tab, and then save them.</p>
-        <SignInWays />
+        <SignInWays keepsPage />
       </div>
     </Modal>
   );
 }
 
-function SignInWays({ linkFailure }: { linkFailure?: Failure }): VNode {
+function SignInWays({ linkFailure, keepsPage }: { linkFailure?: Failure; keepsPage?: boolean }): VNode {
   const form = useForm({ token: "" });
   const button = (
     <Button kind="primary" type="submit" isBusy={form.isBusy}>
@@ -55,6 +56,7 @@ function SignInWays({ linkFailure }: { linkFailure?: Failure }): VNode {
   return (
     <>
       {linkFailure && !form.isChanged && <FailureNotice failure={linkFailure} />}
+      <ProviderButton keepsPage={keepsPage} />
       <p class="muted">Run this in a terminal, and open the link that it gives:</p>
       <Code text="uip hub console" what="command" />
       <p class="divider">or</p>

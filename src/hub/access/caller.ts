@@ -2,6 +2,7 @@ import { remedy } from "../../api/remedies.ts";
 import type { Role } from "../../api/routes/users.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import type { Actor, Db, Store } from "../store/store.ts";
+import { type Rights, readRights } from "./memberships.ts";
 import { type FolderPermission, type HubPermission, includesRole, inFolder } from "./permissions.ts";
 import { type Audience, addressInScope, scopeOf } from "./scope.ts";
 import type { Shell } from "./shell.ts";
@@ -13,12 +14,9 @@ export interface CallerId {
   readonly tokenId?: string;
 }
 
-interface Account extends CallerId {
+interface Account extends CallerId, Rights {
   userName: string;
   tokenName?: string;
-  isAdmin: boolean;
-  /** By folder key. */
-  roles: ReadonlyMap<string, Role>;
   expiresAt?: number;
   /** The one URL that the token is good for. `isAdmin` and `roles` then hold only what that URL needs. */
   scope?: string;
@@ -55,7 +53,18 @@ export class Caller implements CallerId, Actor {
   }
 
   get hasExpired(): boolean {
-    return this.expiresAt !== undefined && this.expiresAt <= Date.now();
+    return (this.expiresAt !== undefined && this.expiresAt <= Date.now()) || this.isUnconfirmed;
+  }
+
+  /** Whether they came by single sign-on, and the provider has not confirmed them lately. */
+  get isUnconfirmed(): boolean {
+    const { confirmedUntil } = this.#account;
+    return confirmedUntil !== undefined && confirmedUntil <= Date.now();
+  }
+
+  /** The groups that they are in, by hand or by the provider's claim. */
+  get groups(): Rights["groups"] {
+    return this.#account.groups;
   }
 
   /** A copy for one request or job, which has relied on nothing yet. */
@@ -136,7 +145,7 @@ export async function currentCaller(store: Store, callerId: CallerId): Promise<C
 export async function requireCaller(store: Store, callerId: CallerId): Promise<Caller> {
   const caller = await currentCaller(store, callerId);
   if (caller) return caller;
-  throw callerId.tokenId ? accessEnded() : unauthenticated("The user has been deleted.");
+  throw callerId.tokenId ? accessEnded() : unauthenticated("The user has been deleted or suspended.");
 }
 
 export async function readCaller(db: Db, { userId, tokenId }: CallerId): Promise<Caller | undefined> {
@@ -145,16 +154,15 @@ export async function readCaller(db: Db, { userId, tokenId }: CallerId): Promise
     ? await db.selectFrom("tokens").select(["name", "expires_at", "scope"]).where("id", "=", tokenId).executeTakeFirst()
     : { name: undefined, expires_at: null, scope: null };
   if (!user || !token) return undefined;
-  const grants = user.is_admin ? [] : await db.selectFrom("grants").selectAll().where("user_id", "=", userId).execute();
+  const rights = await readRights(db, user);
   const account: Account = {
     userId,
     tokenId,
     tokenName: token.name,
     userName: user.name,
-    isAdmin: user.is_admin === 1,
-    roles: new Map(grants.map((grant) => [grant.folder_key, grant.role])),
+    ...rights,
     expiresAt: token.expires_at === null ? undefined : Date.parse(token.expires_at),
-    readsMetrics: user.is_admin === 1,
+    readsMetrics: rights.isAdmin,
   };
   return new Caller(token.scope === null ? account : withinScope(account, token.scope));
 }

@@ -65,6 +65,11 @@ export async function openSession(store: Store, credential: string): Promise<Iss
   });
 }
 
+/** For someone whom the sign-in provider has just confirmed. */
+export async function issueSession(db: Db, userId: string): Promise<Issued & { name: string }> {
+  return { ...(await issue(db, "session", userId, undefined)), name: "console" };
+}
+
 export async function endSession(store: Store, token: string): Promise<void> {
   const session = await tokenWithUser(store.db, token);
   if (session?.kind !== "session") return;

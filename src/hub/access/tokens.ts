@@ -1,4 +1,5 @@
 import type { Token } from "../../api/routes/users.ts";
+import { slugify } from "../../api/schema.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import type { Db, Store } from "../store/store.ts";
 import { now, type Tables } from "../store/tables.ts";
@@ -42,6 +43,11 @@ export async function callerWithToken(store: Store, kind: Tables["tokens"]["kind
     return row && readCaller(store.db, row);
   });
   if (!caller) throw unauthenticated("The token is unknown or has been revoked.");
+  if (caller.isUnconfirmed) {
+    throw new Failure("unauthenticated", `The sign-in provider has not confirmed ${caller.userName} lately.`, {
+      instructions: "Sign in again, in the console or with 'uip login --authority <hub>'. Your tokens then work again.",
+    });
+  }
   if (caller.hasExpired) throw unauthenticated("The token has expired.");
   return caller;
 }
@@ -59,7 +65,7 @@ export async function callerWithAccessToken(store: Store, token: string): Promis
     const caller = row && (await currentCaller(store, row));
     return row && caller && { caller, expiresAt: Math.min(Date.parse(row.expires_at), caller.expiresAt ?? Infinity) };
   });
-  if (found && found.expiresAt > Date.now()) return found.caller;
+  if (found && found.expiresAt > Date.now() && !found.caller.isUnconfirmed) return found.caller;
   throw new Failure("unauthenticated", "The access token is unknown, expired or revoked.", {
     instructions: "Refresh it, or sign in again.",
   });
@@ -111,13 +117,12 @@ export function createToken(
         fields: { name: ["is taken."] },
       });
     }
-    const wanted =
-      expiresIn === "never"
-        ? Infinity
-        : Date.now() + Number.parseInt(expiresIn, 10) * (unitMs[expiresIn.slice(-1)] ?? 0);
     // Otherwise a user could outlast the expiry or revocation of the token that an admin gave them.
     const parent = isIndependent ? undefined : await apiTokenOf(db, caller);
-    const end = Math.min(wanted, parent?.expires_at ? Date.parse(parent.expires_at) : Infinity);
+    const end = Math.min(
+      Date.now() + lifetimeMs(expiresIn),
+      parent?.expires_at ? Date.parse(parent.expires_at) : Infinity,
+    );
     const expiresAt = end === Infinity ? undefined : new Date(end).toISOString();
     const token = await issueToken(db, {
       user_id: holder.id,
@@ -129,6 +134,32 @@ export function createToken(
     });
     return { ...toToken(await findToken(db, caller, name, holder.name)), token };
   });
+}
+
+/** The token that a terminal gets by single sign-on. Its name says which machine holds it. */
+export async function issueLoginToken(
+  db: Db,
+  user: { id: string; name: string },
+  machine: string,
+): Promise<{ name: string; token: string; expiresAt: string }> {
+  const own = db.selectFrom("tokens").select("id").where("user_id", "=", user.id).where("kind", "=", "api");
+  await db
+    .deleteFrom("tokens")
+    .where("id", "in", own.where("name", "like", "login-%").where("expires_at", "<=", now()))
+    .execute();
+  if ((await own.execute()).length >= maxOwnTokens) {
+    throw new Failure("conflict", `${user.name} already has the limit of ${maxOwnTokens} tokens.`, {
+      instructions: "Revoke some on the console's Tokens page.",
+    });
+  }
+  const name = ["login", slugify(machine), crypto.randomUUID().slice(0, 6)].filter(Boolean).join("-");
+  const expiresAt = now(lifetimeMs(defaultLifetime));
+  const token = await issueToken(db, { user_id: user.id, kind: "api", name, parent_id: null, expires_at: expiresAt });
+  return { name, token, expiresAt };
+}
+
+function lifetimeMs(expiresIn: string): number {
+  return expiresIn === "never" ? Infinity : Number.parseInt(expiresIn, 10) * (unitMs[expiresIn.slice(-1)] ?? 0);
 }
 
 export async function listTokens({ db }: Store, caller: Caller, user: string | undefined): Promise<Token[]> {

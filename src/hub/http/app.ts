@@ -19,6 +19,7 @@ import { guardHostAndOrigin } from "./guard.ts";
 
 type Serve = (incoming: Incoming, parts: RegExpExecArray) => Promise<Response>;
 
+const ssoPaths = /^\/sso(?:\/(?:start|callback|finish))?$/;
 const consolePaths = /^\/(?:$|console(?:$|\/))/;
 const oauthServerPaths = /^\/(?:\.well-known\/oauth-|oauth\/(?:register|authorize|token|revoke)$)/;
 
@@ -62,6 +63,11 @@ export async function handlePublic(
     if (path === "/healthz") return await health(hub.store);
     if (path === replicaPath && hub.isReplica) return (await replicaOf(hub)).acceptPeer(request);
     if (oauthServerPaths.test(path)) return await serveOAuth(hub, request, path, listener);
+    if (ssoPaths.test(path)) {
+      const { serveSso } = await import("./sso.ts");
+      const peer = listener?.requestIP(request)?.address;
+      return await guardHostAndOrigin(hub.store, request, () => serveSso(hub, request, path, peer));
+    }
     // Access is checked once a body is in. Reading a short one first saves checking it twice.
     const shortBody = isShortMcpMessage(request, path) ? await hub.service(InFlight).readShort(request) : undefined;
     return await guardHostAndOrigin(hub.store, request, () =>

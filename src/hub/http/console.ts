@@ -51,7 +51,15 @@ export async function serveConsole(
 
 async function signIn(store: Store, request: Request): Promise<Response> {
   await requireOwnPage(store, request);
-  const { token, expiresAt } = await openSession(store, bearerToken(request));
+  return sessionResponse(store, request, await openSession(store, bearerToken(request)));
+}
+
+/** Hands a new session to the console's page. */
+export function sessionResponse(
+  store: Store,
+  request: Request,
+  { token, expiresAt }: { token: string; expiresAt: string },
+): Response {
   const { half, proof } = splitToken(token);
   const headers = { "set-cookie": sessionCookie(store, request, half, new Date(expiresAt)) };
   return Response.json({ proof, organization: hubOrganization, tenant: hubTenant } satisfies ConsoleSession, {

@@ -39,6 +39,8 @@ const handlers: Record<Resource, () => Promise<object>> = {
 
   users: async () => (await import("./routes/users.ts")).users,
   tokens: async () => (await import("./routes/users.ts")).tokens,
+  groups: async () => (await import("./routes/groups.ts")).groups,
+  sso: async () => (await import("./routes/sso.ts")).sso,
   audit: async () => (await import("./routes/audit.ts")).audit,
   removals: async () => (await import("./routes/removals.ts")).removals,
 

@@ -86,7 +86,8 @@ async function authorize({ hub, request, peer }: OpenRequest): Promise<Response>
   }
 }
 
-async function readBody({ body, headers }: Request): Promise<string> {
+/** Reads a stranger's request, within a size and a deadline. */
+export async function readBody({ body, headers }: Request): Promise<string> {
   const signal = AbortSignal.timeout(requestLimits.ms);
   const timed = new Response(body?.pipeThrough(new TransformStream(), { signal }), { headers });
   try {

@@ -9,6 +9,8 @@ const perWindow = {
   registrations: 120,
   /** From one address. */
   "authorization requests": 120,
+  /** From one address, which may be a whole office's. A sign-in takes two. */
+  "sign-in requests": 240,
   /** For one user. */
   "requests for client metadata": 60,
   /** For one user. Each holds the writers' lock, and adds an access token to the cache. */

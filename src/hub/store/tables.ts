@@ -20,7 +20,33 @@ export interface Tables {
   };
   /** The replicas on a shared database. `sealed` holds the secret that the others need to connect to `url`. */
   replicas: { id: string; url: string; key_ids: string; lease_until: string; sealed: string };
-  users: { id: string; name: string; name_key: string; is_admin: number; created_at: string };
+  users: {
+    id: string;
+    name: string;
+    name_key: string;
+    is_admin: number;
+    created_at: string;
+    /** For someone who came by single sign-on: when their access ends unless the provider confirms them again. */
+    confirmed_until: string | null;
+  };
+  /** Who a user is at a sign-in provider. Its id is the user's, and `sealed` holds their refresh token. */
+  identities: {
+    id: string;
+    issuer: string;
+    subject: string;
+    /** Only one that the provider has verified. */
+    email: string | null;
+    /** When to ask the provider about them next. Null while there is no refresh token to ask with. */
+    check_at: string | null;
+    sealed: string;
+  };
+  /** The sign-in provider. It has one row, or none. */
+  sso: { id: string; sealed: string };
+  /** Whoever has `claim` in `claimed_groups` is a member, as are those in `group_members`. */
+  user_groups: { id: string; name: string; name_key: string; claim: string; is_admin: number; created_at: string };
+  group_members: { user_id: string; group_id: string };
+  claimed_groups: { user_id: string; claim: string };
+  group_grants: { group_id: string; folder_key: string; role: Tables["grants"]["role"] };
   grants: { user_id: string; folder_key: string; role: "user" | "editor" };
   tokens: {
     id: string;
@@ -207,6 +233,8 @@ export const sealedTables = [
   "health",
   "logs",
   "reasons",
+  "sso",
+  "identities",
 ] as const;
 
 export type SealedTable = (typeof sealedTables)[number];

@@ -11,6 +11,6 @@ export default defineCommand({
   examples: ["uip hub user list"],
   async run(invocation) {
     const users = await (await connect(invocation)).send(userRoutes.list, {});
-    return { data: itemsPage(users, invocation.args), columns: ["name", "isAdmin", "roles"] };
+    return { data: itemsPage(users, invocation.args), columns: ["name", "isAdmin", "roles", "groups"] };
   },
 });

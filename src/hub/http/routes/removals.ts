@@ -1,6 +1,8 @@
+import type { Group } from "../../../api/routes/groups.ts";
 import type { Dependent, Removal, removalRoutes } from "../../../api/routes/removals.ts";
+import { findGroup, listGroups } from "../../access/groups.ts";
 import { apiTokenOf, findToken, listTokens, tokensMadeWith } from "../../access/tokens.ts";
-import { findUser } from "../../access/users.ts";
+import { findUser, listUsers } from "../../access/users.ts";
 import { visibleConnection } from "../../connections/manage.ts";
 import { usesOfConnection } from "../../connections/uses.ts";
 import { usesOfAsset } from "../../folders/asset-uses.ts";
@@ -57,6 +59,31 @@ export const removals: Handlers<typeof removalRoutes> = {
     };
   },
 
+  async group({ store, params }) {
+    const { id } = await findGroup(store.db, params.name);
+    const groups = (await listGroups(store)).filter((group) => group.id === id);
+    const roles = groups.flatMap(({ name: owner, isAdmin, roles }): Dependent[] => [
+      ...(isAdmin ? [{ kind: "role" as const, name: "admin", owner }] : []),
+      ...roles.map(({ role, folderPath }) => ({ kind: "role" as const, name: role, folder: folderPath, owner })),
+    ]);
+    return { ...nothing, removes: [...roles, ...membershipsIn(groups)] };
+  },
+
+  async sso({ store, caller }) {
+    const people = (await listUsers(store)).filter(({ sso }) => sso?.confirmedUntil);
+    const names = new Set(people.map(({ name }) => name));
+    const tokens = (await listTokens(store, caller, undefined)).filter(({ user }) => names.has(user));
+    return {
+      ...nothing,
+      removes: [
+        ...tokens.map(({ name, user }): Dependent => ({ kind: "token", name, owner: user })),
+        ...membershipsIn(await listGroups(store), "provider"),
+      ],
+      breaks: people.map(({ name }) => ({ kind: "sign-in", name })),
+      signsOutCaller: names.has(caller.userName),
+    };
+  },
+
   async folder({ store: { db }, folder }) {
     const { id } = folder();
     const roles = await db
@@ -66,11 +93,18 @@ export const removals: Handlers<typeof removalRoutes> = {
       .where("folder_key", "=", id)
       .orderBy("users.name_key")
       .execute();
+    const groupRoles = await db
+      .selectFrom("group_grants")
+      .innerJoin("user_groups", "user_groups.id", "group_id")
+      .select(["role as name", "user_groups.name as owner"])
+      .where("folder_key", "=", id)
+      .orderBy("name_key")
+      .execute();
     const jobs = await db.selectFrom("jobs").select("name").distinct().where("folder_key", "=", id).execute();
     return {
       ...nothing,
       removes: [
-        ...roles.map((row): Dependent => ({ kind: "role", ...row })),
+        ...[...roles, ...groupRoles].map((row): Dependent => ({ kind: "role", ...row })),
         ...jobs.map((row): Dependent => ({ kind: "job", ...row })),
       ],
     };
@@ -97,6 +131,13 @@ export const removals: Handlers<typeof removalRoutes> = {
 
   agent: async ({ store, folder, params }) => removalOf(store.db, await findAgent(store, folder().id, params.slug)),
 };
+
+function membershipsIn(groups: Group[], source?: "provider"): Dependent[] {
+  return groups.flatMap(({ name, members }) => {
+    const owners = new Set(members.filter((one) => !source || one.source === source).map((one) => one.name));
+    return [...owners].map((owner): Dependent => ({ kind: "membership", name, owner }));
+  });
+}
 
 /** Of a server or an agent. */
 async function removalOf(db: Db, { id, slug }: { id: string; slug: string }): Promise<Removal> {

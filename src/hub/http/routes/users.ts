@@ -1,14 +1,16 @@
 import type { consoleRoutes } from "../../../api/routes/console.ts";
-import { folderRoles, type Role, type tokenRoutes, type User, type userRoutes } from "../../../api/routes/users.ts";
-import { Failure, invalidField } from "../../../diagnostics/failure.ts";
+import type { tokenRoutes, User, userRoutes } from "../../../api/routes/users.ts";
+import { Failure } from "../../../diagnostics/failure.ts";
 import { createLink } from "../../access/console-sessions.ts";
 import { createToken, listTokens, revokeToken, rotateToken } from "../../access/tokens.ts";
-import { changeRoles, createUser, deleteUser, findUser, listUsers, revokeRole } from "../../access/users.ts";
+import { createUser, deleteUser, findUser, listUsers } from "../../access/users.ts";
 import { removeWorkDirectories } from "../../folders/work-directories.ts";
 import type { Store } from "../../store/store.ts";
 import type { Handlers } from "./handler.ts";
+import { roleHandlers } from "./roles.ts";
 
 export const users: Handlers<typeof userRoutes> = {
+  ...roleHandlers("user", findUser, async (store, name) => shown(store, (await findUser(store.db, name)).id)),
   list: ({ store }) => listUsers(store),
   create: async ({ store, caller, body }) =>
     shown(store, await createUser(store, caller, body.name, body.isAdmin ?? false)),
@@ -17,20 +19,6 @@ export const users: Handlers<typeof userRoutes> = {
     await deleteUser(hub.store, caller, id);
     await removeWorkDirectories(hub, id);
   },
-  changeRoles: async ({ store, caller, params, body }) =>
-    shown(store, await changeRoles(store, caller, params.name, body)),
-  async grant({ store, caller, params: { name, role }, folder }) {
-    const changes =
-      role === "admin" ? { isAdmin: true } : { roles: [{ role: folderRole(role), folderKey: folder().id }] };
-    return shown(store, await changeRoles(store, caller, name, changes));
-  },
-  revoke: async ({ store, caller, params: { name, role }, folder }) =>
-    shown(
-      store,
-      await (role === "admin"
-        ? changeRoles(store, caller, name, { isAdmin: false })
-        : revokeRole(store, caller, name, folderRole(role), folder().id)),
-    ),
 };
 
 export const tokens: Handlers<typeof tokenRoutes> = {
@@ -43,12 +31,6 @@ export const tokens: Handlers<typeof tokenRoutes> = {
   rotate: ({ store, caller, params, query }) => rotateToken(store, caller, params.name, query.user),
   revoke: ({ store, caller, params, query }) => revokeToken(store, caller, params.name, query.user),
 };
-
-function folderRole(name: string): Role {
-  const role = folderRoles.find((known) => known === name);
-  if (!role) throw invalidField("role", "must be user, editor or admin.");
-  return role;
-}
 
 async function shown(store: Store, id: string): Promise<User> {
   const [user] = await listUsers(store, id);

@@ -44,6 +44,19 @@ export const second = [
   "alter table calls add column reason_id text",
   "alter table calls add column token text",
   "alter table calls add column client text",
+  `create table user_groups (id text primary key, name text not null, name_key text not null unique,
+    claim text not null, is_admin integer not null, created_at text not null)`,
+  `create table group_grants (group_id text not null references user_groups (id) on delete cascade,
+    folder_key text not null references folders (id) on delete cascade, role text not null,
+    primary key (group_id, folder_key))`,
+  `create table group_members (user_id text not null references users (id) on delete cascade,
+    group_id text not null references user_groups (id) on delete cascade, primary key (user_id, group_id))`,
+  `create table claimed_groups (user_id text not null references users (id) on delete cascade, claim text not null,
+    primary key (user_id, claim))`,
+  "create table sso (id text primary key, sealed text not null)",
+  `create table identities (id text primary key references users (id) on delete cascade, issuer text not null,
+    subject text not null, email text, check_at text, sealed text not null, unique (issuer, subject))`,
+  "alter table users add column confirmed_until text",
 ];
 
 /** Format 1 bound a value to its row's id alone, so it would also open in another table's row of that id. */
