@@ -242,7 +242,9 @@ test("strangers are bounded in size, rows and rate", async () => {
     .execute();
   expect((await failureOf(world.signIn())).message).toContain("limit of 500");
   await world.send(routes.groups.create, { body: { name: "devs" } });
-  await world.signIn();
+  const asAda = world.as(await world.signIn());
+  const links = await Promise.allSettled(Array.from({ length: 30 }, () => asAda(routes.console.createLink, {})));
+  expect(links.filter(({ status }) => status === "rejected")).toMatchObject([{ reason: { code: "rate_limited" } }, {}]);
 
   const codes = new Set<string>();
   for (let count = 0; count < 240; count++) codes.add((await failureOf(world.finish({ ticket: "", answer: "" }))).code);

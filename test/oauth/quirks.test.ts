@@ -1,6 +1,14 @@
 import { expect, test } from "bun:test";
 import { OAuthRefusal } from "../../src/oauth/errors.ts";
-import { isKnownAlias, offlineParameters, repairTokenReply } from "../../src/oauth/quirks.ts";
+import {
+  hasVerifiedEmail,
+  isKnownAlias,
+  issuersOf,
+  offlineParameters,
+  repairTokenReply,
+  signInParameters,
+  subjectOf,
+} from "../../src/oauth/quirks.ts";
 
 const repaired = async (body) => repairTokenReply({ ok: true, status: 200, headers: new Headers(), body }, []).json();
 
@@ -32,4 +40,35 @@ test("Slack's user token is read from under authed_user, and its outages are not
   expect(await repaired({ access_token: "bot", authed_user: { id: "U1" } })).toMatchObject({ access_token: "bot" });
   expect(await repaired({ error: "invalid_refresh_token" }).catch((error) => error)).toBeInstanceOf(OAuthRefusal);
   expect(await repaired({ error: "ratelimited" }).catch((error) => error)).not.toBeInstanceOf(OAuthRefusal);
+});
+
+test("single sign-on allows for what Entra, Google and Cognito send", () => {
+  const [entra, google, other] = [
+    "https://login.microsoftonline.com/t/v2.0",
+    "https://accounts.google.com",
+    "https://id.test",
+  ];
+  const ids = { sub: "for this application", oid: "for all" };
+  expect([subjectOf(entra, ids), subjectOf(other, ids)]).toEqual(["for all", "for this application"]);
+  expect([issuersOf(google), issuersOf(other)]).toEqual([[google, "accounts.google.com"], [other]]);
+  const scope = "openid offline_access";
+  expect([entra, google, other].map((url) => signInParameters(url, scope))).toEqual([
+    {},
+    { access_type: "offline", prompt: "consent", scope: "openid" },
+    { prompt: "consent" },
+  ]);
+  const cases: [string, object, boolean][] = [
+    [other, { email_verified: "true" }, true],
+    [other, { email_verified: "false" }, false],
+    [other, { xms_edov: true }, false],
+    [entra, {}, false],
+    [entra, { xms_edov: true }, true],
+    [google, { email_verified: true }, false],
+    [google, { email_verified: true, hd: "example.com" }, true],
+  ];
+  for (const [issuer, claims, isVerified] of cases) {
+    expect(hasVerifiedEmail(issuer, { email: "ada@example.com", ...claims }), issuer + JSON.stringify(claims)).toBe(
+      isVerified,
+    );
+  }
 });

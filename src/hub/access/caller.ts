@@ -2,7 +2,7 @@ import { remedy } from "../../api/remedies.ts";
 import type { Role } from "../../api/routes/users.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import type { Actor, Db, Store } from "../store/store.ts";
-import { type Rights, readRights } from "./memberships.ts";
+import { limitNewcomer, type Rights, readRights } from "./memberships.ts";
 import { type FolderPermission, type HubPermission, includesRole, inFolder } from "./permissions.ts";
 import { type Audience, addressInScope, scopeOf } from "./scope.ts";
 import type { Shell } from "./shell.ts";
@@ -127,6 +127,7 @@ export class Caller implements CallerId, Actor {
   async confirm(db: Db): Promise<void> {
     const current = await readCaller(db, this);
     if (!current || current.hasExpired) throw accessEnded();
+    if (this.#account.scope === undefined) await limitNewcomer(db, current.#account, this.userName);
     if (this.#reliedOn.entries().every(([place, role]) => includesRole(current.roleIn(place), role))) return;
     throw new Failure("permission_denied", `${this.userName} lost a role while the request was under way.`, {
       instructions: "Try again. Nothing was changed.",

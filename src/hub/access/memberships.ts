@@ -1,6 +1,7 @@
 import type { Role } from "../../api/routes/users.ts";
+import { Failure } from "../../diagnostics/failure.ts";
 import type { Db } from "../store/store.ts";
-import type { Tables } from "../store/tables.ts";
+import { now, type Tables } from "../store/tables.ts";
 import { includesRole } from "./permissions.ts";
 
 export interface Membership {
@@ -20,6 +21,8 @@ export interface Rights {
   /** For someone who came by single sign-on: when their access ends unless the provider confirms them again. */
   confirmedUntil?: number;
 }
+
+const maxNewcomerChanges = 30;
 
 /** Everyone's, or one user's. The provider's claim is matched here, so it also fills a group that is made later. */
 export async function readMemberships(db: Db, userId?: string): Promise<Membership[]> {
@@ -50,6 +53,16 @@ export async function readRights(db: Db, user: Tables["users"]): Promise<Rights>
     groups: [...names].map(([id, name]) => ({ id, name })),
     confirmedUntil: user.confirmed_until === null ? undefined : Date.parse(user.confirmed_until),
   };
+}
+
+/** Anyone at a public provider can get in with no role. They can still make tokens, and each adds to the audit log. */
+export async function limitNewcomer(db: Db, { confirmedUntil, isAdmin, roles }: Rights, name: string): Promise<void> {
+  if (confirmedUntil === undefined || isAdmin || roles.size > 0) return;
+  const recent = db.selectFrom("audit").select("at").where("at", ">", now(-3_600_000)).where("user_name", "=", name);
+  if ((await recent.limit(maxNewcomerChanges).execute()).length < maxNewcomerChanges) return;
+  throw new Failure("rate_limited", `Someone with no role can make ${maxNewcomerChanges} changes an hour.`, {
+    instructions: "Try again later, or ask an admin of this hub for a role.",
+  });
 }
 
 function grantsOf(db: Db, userId: string, groupIds: string[]): Promise<{ folder_key: string; role: Role }[]> {
