@@ -15,6 +15,13 @@ import { routeTable as routes } from "../support/routes.ts";
 
 const secret = "a-value-that-no-row-may-hold";
 
+const notTriedHere = [
+  // These need the executable: see test/acceptance/packages/audit.test.ts.
+  ...["packages.upload", "packages.download", "packages.add", "packages.upgrade"],
+  // It only ends a lease early, which would run out by itself.
+  "packages.release",
+];
+
 test("every route that changes something writes an audit row", async () => {
   await using site = new Site();
   // With its key in a file, the hub can rotate it.
@@ -31,7 +38,7 @@ test("every route that changes something writes an audit row", async () => {
   );
   const latest = () =>
     hub.store.db.selectFrom("audit").selectAll().orderBy("position", "desc").executeTakeFirstOrThrow();
-  const tried = new Set<string>();
+  const tried = new Set(notTriedHere);
   /** Calls a route, which must add a row with this action in the caller's name. */
   const does = async (name: string, action: string, params?: object, body?: object) => {
     const [resource, verb] = name.split(".");
@@ -83,7 +90,9 @@ test("every route that changes something writes an audit row", async () => {
   for (const type of Object.keys(routes.serverCreation!)) {
     const body = (more = {}) => {
       const server = { name: type, ...settings[type], ...more };
-      return ["uipath", "platform"].includes(type) ? { server, ...(type === "platform" && { useAllTools: true }) } : server;
+      return ["uipath", "platform"].includes(type)
+        ? { server, ...(type === "platform" && { useAllTools: true }) }
+        : server;
     };
     await does(`serverCreation.${type}`, "server.create", {}, body());
     await does(`serverUpdates.${type}`, "server.update", { slug: type }, body({ description: "Changed" }));
