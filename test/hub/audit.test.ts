@@ -99,6 +99,7 @@ test("every route that changes something writes an audit row", async () => {
   }
   await does("servers.refreshTools", "server.refresh-tools", { folderKey, slug: "swagger" });
   await does("gateway.restart", "server.restart", { slug: "command" });
+  await does("servers.deactivate", "server.update", { slug: "command" });
   await does("servers.delete", "server.delete", { slug: "command" });
   const picked = {
     name: "run",

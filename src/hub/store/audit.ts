@@ -26,16 +26,6 @@ export const auditKeptMs = 365 * 86_400_000;
 const maxTextLength = 300;
 const maxFields = 100;
 
-/** Read before the change is made, since that may revoke the token. */
-export async function authorOf(
-  db: Kysely<Tables>,
-  { userName, tokenId }: { userName?: string; tokenId?: string },
-): Promise<Author | undefined> {
-  if (userName === undefined) return undefined;
-  const token = tokenId && (await db.selectFrom("tokens").select("name").where("id", "=", tokenId).executeTakeFirst());
-  return { user: userName, token: token ? token.name : undefined };
-}
-
 /** Only for a transaction that holds the writers' lock, which keeps positions unique. */
 export async function appendToAudit(db: Kysely<Tables>, event: AuditEvent): Promise<void> {
   const { action, target, folderKey, fields = [], detail, by } = event;

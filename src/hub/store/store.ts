@@ -1,5 +1,5 @@
 import type { Kysely } from "kysely";
-import { type AuditEvent, appendToAudit, authorOf } from "./audit.ts";
+import { type AuditEvent, appendToAudit } from "./audit.ts";
 import type { Driver } from "./driver.ts";
 import type { Keyring } from "./keyring.ts";
 import { placeOf, type SealedTable, type Tables } from "./tables.ts";
@@ -26,7 +26,7 @@ export interface Change extends Transaction {
 /** Who makes a change. */
 export interface Actor {
   readonly userName?: string;
-  readonly tokenId?: string;
+  readonly tokenName?: string;
   /** Throws if they have lost a permission that their request relied on. */
   confirm(db: Db): Promise<void>;
 }
@@ -89,7 +89,7 @@ export class Store {
    */
   change<Result>(actor: Actor, event: AuditEvent, work: (change: Change) => Promise<Result>): Promise<Result> {
     return this.#transact(actor, 1, async (transaction) => {
-      const row = { ...event, by: event.by ?? (await authorOf(transaction.db, actor)) };
+      const row = { ...event };
       let isOmitted = false;
       const result = await work({
         ...transaction,
@@ -131,8 +131,8 @@ export class Store {
       if (step > 0) await this.driver.announce?.(db, revision);
       const seal: Transaction["seal"] = (table, rowId, value) =>
         this.keyring.seal(current_key_id, placeOf(table, rowId), value);
-      const audit: Transaction["audit"] = async (event) =>
-        appendToAudit(db, { ...event, by: event.by ?? (await authorOf(db, actor)) });
+      const author = actor.userName === undefined ? undefined : { user: actor.userName, token: actor.tokenName };
+      const audit: Transaction["audit"] = (event) => appendToAudit(db, { ...event, by: event.by ?? author });
       return { revision, result: await work({ db, seal, audit }) };
     });
     this.driver.committed(revision);
