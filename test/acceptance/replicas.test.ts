@@ -97,11 +97,11 @@ withPostgres("whichever of three replicas answers", (postgres) => {
     await client.close();
   });
 
-  test("a restart replaces the children of all", async () => {
+  test("a restart replaces the child for all", async () => {
     const pids = () =>
       Promise.all(each.map(async (index) => (await callAt(index, mcpUrl, "echo")).structuredContent.pid));
     const before = await pids();
-    expect(new Set(before).size).toBe(3);
+    expect(new Set(before).size).toBe(1);
     await cluster.admin.data("agenthub mcp restart echo");
     await until(async () => (await pids()).every((pid) => !before.includes(pid)));
   });

@@ -84,6 +84,10 @@ export class Gateway implements Service {
     }
   }
 
+  get pool(): Pool {
+    return this.#pool;
+  }
+
   status(): GatewayStatus {
     return { sessions: this.#endpoint.sessions.size, children: this.#pool.children, callsInFlight: this.#pool.calls };
   }
@@ -97,7 +101,7 @@ export class Gateway implements Service {
       for (const access of endpoint.accesses()) endpoint.disconnect(access, reason, { callsMayFinish: true });
       // The port is closed, so a caller's input could only come by way of another replica.
       if (!this.hub.isReplica) endpoint.sessions.failInputRequests(reason);
-      if (endpoint.unanswered === 0) break;
+      if (endpoint.unanswered === 0 && this.#pool.visitingCalls === 0) break;
     }
     clearInterval(this.#timer);
     for (const access of endpoint.accesses()) endpoint.disconnect(access, reason);

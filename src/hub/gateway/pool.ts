@@ -13,7 +13,7 @@ import type { Store } from "../store/store.ts";
 import type { Binding, PooledSpec } from "./binding.ts";
 import { Children } from "./children/children.ts";
 import { HealthMonitor } from "./health/monitor.ts";
-import { PooledServer, type PoolResources } from "./pooled-server.ts";
+import { type Home, PooledServer, type PoolResources } from "./pooled-server.ts";
 import { announcePins } from "./steps/pin.ts";
 
 /** Decides who shares an upstream, and how long it lives. */
@@ -29,6 +29,10 @@ export class Pool implements PoolResources {
   readonly #intakes = new Map<string, Intake>();
   #refusal?: Failure;
   settings: HubSettings = defaultSettings;
+  /** Set on a replica. */
+  homeOf?: (key: string, pooled: PooledServer) => Home;
+  /** The calls under way that other replicas have sent here. */
+  visitingCalls = 0;
 
   constructor(hub: Hub) {
     this.log = hub.log;
@@ -46,7 +50,11 @@ export class Pool implements PoolResources {
   }
 
   get calls(): number {
-    return this.#servers.values().reduce((sum, pooled) => sum + pooled.supervisor.calls, 0);
+    return this.#servers.values().reduce((sum, { home, supervisor }) => sum + (home?.isAway ? 0 : supervisor.calls), 0);
+  }
+
+  get isStopping(): boolean {
+    return this.#refusal !== undefined;
   }
 
   async serverFor(
@@ -68,11 +76,19 @@ export class Pool implements PoolResources {
       const isolation = spec.via === "tools" ? "user" : binding.server.isolation;
       const ownSession = isolation === "session" ? session : undefined;
       pooled = new PooledServer(this, binding, spec, isolation === "shared", ownSession);
+      // A legacy session has one replica already, and local tools keep nothing between calls.
+      if (!ownSession && spec.via !== "tools") pooled.home = this.homeOf?.(key, pooled);
       this.#servers.set(key, pooled);
     }
     pooled.adopt(binding, spec);
     if (client) pooled.expect(client);
+    if (pooled.home) await pooled.home.confirm();
     return pooled;
+  }
+
+  hosting(call: Promise<void>): Promise<void> {
+    this.visitingCalls++;
+    return call.finally(() => this.visitingCalls--);
   }
 
   intakeOf(holder: string): Intake {
@@ -112,14 +128,16 @@ export class Pool implements PoolResources {
     for (const [key, pooled] of this.#servers) {
       const { supervisor, subscribers } = pooled;
       if (supervisor.calls > 0) continue;
-      if (subscribers.awaitsUpdates) {
+      // Listeners would hear nothing more once the home has gone.
+      const hasLostHome = pooled.home?.isAway && supervisor.running === 0 && subscribers.isListening;
+      if (subscribers.awaitsUpdates || hasLostHome) {
         // Start one only if there is room: two that evicted each other would do so for ever.
-        const hasRoom = !pooled.isChild || this.#children.fits(pooled.holder);
+        const hasRoom = !holdsChild(pooled) || this.#children.fits(pooled.holder);
         const mayStart = supervisor.backoff.isOver && !this.#refusal && hasRoom;
         if (supervisor.running === 0 && mayStart) pooled.describe().catch(() => {});
       } else if (supervisor.lastUsed < cutoff && !supervisor.isBusy) {
         if (!subscribers.isListening) this.#drop(key);
-        else if (pooled.isChild) void supervisor.retire();
+        else if (holdsChild(pooled)) void supervisor.retire();
       }
     }
   }
@@ -160,7 +178,7 @@ export class Pool implements PoolResources {
 
   #makeRoom(holder: string): Promise<void>[] {
     const longestIdle = [...this.#servers.values()]
-      .filter(({ isChild, supervisor }) => isChild && supervisor.upstream && !supervisor.isBusy)
+      .filter((pooled) => holdsChild(pooled) && pooled.supervisor.upstream && !pooled.supervisor.isBusy)
       .sort((a, b) => a.supervisor.lastUsed - b.supervisor.lastUsed);
     const stopping: Promise<void>[] = [];
     for (const pooled of longestIdle) {
@@ -181,6 +199,10 @@ export class Pool implements PoolResources {
 
 export function limitsIn({ maxMessageBytes, maxNesting, silentCallSeconds }: HubSettings): Limits {
   return { messageBytes: maxMessageBytes, nesting: maxNesting, silenceMs: silentCallSeconds * 1000 };
+}
+
+function holdsChild({ isChild, home }: PooledServer): boolean {
+  return isChild && !home?.isAway;
 }
 
 /** Callers with the same key share an upstream. */

@@ -36,6 +36,18 @@ export interface PoolResources {
   reserveChild(holder: string, unwanted: AbortSignal): Promise<void>;
 }
 
+/** Among replicas, the one that runs a pooled server. */
+export interface Home {
+  /** The same on every replica. */
+  readonly id: string;
+  /** Whether it was another replica when an upstream was last opened. */
+  readonly isAway: boolean;
+  /** The server as another replica runs it, or undefined if it is to run here. */
+  open(owner: UpstreamOwner): Promise<Upstream | undefined>;
+  /** Retires the upstream if the home has moved. Unless told to look `now`, it does so every few seconds. */
+  confirm(options?: { now?: boolean }): Promise<void> | undefined;
+}
+
 /** One process or upstream session of a server, and the callers who share it. */
 export class PooledServer implements Backend {
   readonly supervisor: Supervisor;
@@ -47,6 +59,7 @@ export class PooledServer implements Backend {
   readonly bindings = new Map<string, Binding>();
   /** The pins by which its tools were last listed, if they were pinned. */
   listedPins?: unknown;
+  home?: Home;
   /** Skips `server/discover` on restart: some legacy servers crash on it. */
   #isLegacy = false;
   readonly #offer: SharedOffer;
@@ -210,6 +223,8 @@ export class PooledServer implements Backend {
       announce(method, this.scrubber.json(params));
       if (method === "notifications/tools/list_changed") this.#toolWatch.check();
     };
+    const elsewhere = await this.home?.open(owner);
+    if (elsewhere) return elsewhere;
     // Pins are compared with what the server shows the gateway, so it must show every caller the same.
     const declared = (!server.pinTools && this.session?.client) || this.#offer;
     const roots = spec.via === "http" ? this.session?.client.capabilities.get("roots") : undefined;

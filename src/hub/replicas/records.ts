@@ -28,9 +28,32 @@ export async function registerReplica(store: Store, { id, url, secret }: Replica
   if (await store.db.updateTable("replicas").set(lease).where("id", "=", id).returning("id").executeTakeFirst()) return;
   await store.write(system, async ({ db, seal }) => {
     await db.deleteFrom("replicas").where("lease_until", "<", now(-forgottenAfterMs)).execute();
+    await db.deleteFrom("homes").where("replica_id", "not in", db.selectFrom("replicas").select("id")).execute();
     const row = { id, url, ...lease, key_ids: store.keyring.ids.join(" "), sealed: await seal("replicas", id, secret) };
     await db.insertInto("replicas").values(row).execute();
   });
+}
+
+export async function recordedHome({ db }: Store, id: string): Promise<string | undefined> {
+  return (await db.selectFrom("homes").select("replica_id").where("id", "=", id).executeTakeFirst())?.replica_id;
+}
+
+/** Makes `claimant` the home if there is none, or it is one of those that are `gone`. Returns the home. */
+export async function claimHome(store: Store, id: string, claimant: string, gone: string[]): Promise<string> {
+  const home = await recordedHome(store, id);
+  if (home && !gone.includes(home)) return home;
+  // Of several that claim at once, one wins, and the others read its claim.
+  await store.db
+    .insertInto("homes")
+    .values({ id, replica_id: claimant })
+    .onConflict((row) =>
+      row
+        .column("id")
+        .doUpdateSet({ replica_id: claimant })
+        .where("homes.replica_id", "=", home ?? ""),
+    )
+    .execute();
+  return claimHome(store, id, claimant, gone);
 }
 
 export async function unregisterReplica(store: Store, replicaId: string): Promise<void> {

@@ -13,15 +13,18 @@ import { InFlight } from "../access/in-flight.ts";
 import { Children } from "../gateway/children/children.ts";
 import { Gateway, type ServerAddress } from "../gateway/gateway.ts";
 import type { GatewayStatus } from "../gateway/metrics.ts";
+import type { Pool } from "../gateway/pool.ts";
 import type { Hub, Service } from "../hub.ts";
 import type { Store } from "../store/store.ts";
 import { LocalTunnels } from "../tunnels/tunnels.ts";
 import { randomText } from "./cipher.ts";
+import { RecordedHome } from "./homes.ts";
 import { acceptLink, type PeerLink } from "./link.ts";
 import { answerPeer, type McpPeerRequest, type PeerRequest, reportOf } from "./peer-requests.ts";
 import { Peers } from "./peers.ts";
 import { leaseMs, registerReplica, unregisterReplica } from "./records.ts";
 import { SharedTunnels } from "./tunnels.ts";
+import { serveCall, serveWatch, type Visit } from "./visits.ts";
 
 const drainMs = 60_000;
 
@@ -31,6 +34,8 @@ export class Replica implements Service {
   readonly closesLast = true;
   readonly #secret = randomText();
   readonly #peers: Peers;
+  /** Kept, since the hub forgets its gateway before the last visitors have been turned away. */
+  readonly #pool: Pool;
   readonly #accepted = new Set<PeerLink>();
   /** The streams of forwarded calls, in either direction. */
   readonly #calls = new Set<Stream>();
@@ -40,6 +45,8 @@ export class Replica implements Service {
 
   constructor(private readonly hub: Hub) {
     this.#peers = new Peers(hub);
+    this.#pool = hub.service(Gateway).pool;
+    this.#pool.homeOf = (key, pooled) => new RecordedHome(hub, this.#peers, key, pooled);
     const local = hub.service(LocalTunnels);
     local.acrossReplicas = new SharedTunnels(local, this.#peers);
   }
@@ -65,7 +72,10 @@ export class Replica implements Service {
   /** Takes another replica's link. */
   acceptPeer(request: Request): Response {
     const accept = (stream: Stream, asked: unknown): Promise<void> => {
-      if ((asked as PeerRequest).kind === "mcp") this.#track(stream);
+      const { kind } = asked as PeerRequest | Visit;
+      if (kind === "mcp" || kind === "call") this.#track(stream);
+      if (kind === "call") return this.#pool.hosting(serveCall(this.hub, this.#pool, stream, asked as Visit));
+      if (kind === "watch") return serveWatch(this.hub, this.#pool, stream, asked as Visit);
       return answerPeer(this.hub, stream, asked as PeerRequest);
     };
     acceptLink(request, this.#secret, accept, (link) => {

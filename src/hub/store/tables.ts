@@ -20,6 +20,8 @@ export interface Tables {
   };
   /** The replicas on a shared database. `sealed` holds the secret that the others need to connect to `url`. */
   replicas: { id: string; url: string; key_ids: string; lease_until: string; sealed: string };
+  /** The replica that runs each child or upstream session. `id` is a hash of its key in the pool. */
+  homes: { id: string; replica_id: string };
   users: {
     id: string;
     name: string;

@@ -2,6 +2,8 @@ import { afterAll, describe, expect, test } from "bun:test";
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
 import { CallToolRequestSchema } from "@modelcontextprotocol/sdk/types.js";
+import { startGuardedServer } from "../../fixtures/guarded-server.ts";
+import { browse } from "../../fixtures/oauth-server.ts";
 import { messagesOf, RawClient, said, startGateway } from "../../support/gateway.ts";
 import { until } from "../../support/until.ts";
 
@@ -64,6 +66,16 @@ describe("a forgotten session", () => {
     remote.state.unknown = () => new Response(null, { status: 500 });
     expect((await client.call("any")).message).toContain("HTTP 500");
     expect(await client.call("any")).toEqual({ runs: answers.length + 1 });
+  });
+
+  test("is replaced on a 401 that no new token mends, with no new sign-in", async () => {
+    await using guarded = await startGuardedServer();
+    const { url, slug } = await gateway.remote(guarded.url);
+    await browse((await machine.data(`is connections create uipath-uipath-mcp --mcp ${slug} --no-wait`)).AuthUrl);
+    const whoami = async () => (await RawClient.modern(url, token).request("tools/call", { name: "whoami" })).result;
+    await until(whoami);
+    guarded.forgetSessions();
+    expect((await whoami()).content[0].text).toBe("ada");
   });
 
   test("is not assumed when only the call is refused", async () => {
@@ -181,7 +193,7 @@ describe("a caller's extensions", () => {
 
   test.each(["user", "session"])("do not hide a legacy server's pinned tool, under %s", async (isolation) => {
     const { url, slug } = await gateway.command("adaptive", { flags: ["--pin-tools", "--isolation", isolation] });
-    await machine.data(`agenthub mcp refresh-tools ${slug}`);
+    await machine.data(`agenthub mcp refresh-tools ${slug} --wait`);
     const client = await RawClient.legacy(url, token, rich);
     expect(await uiOf(client)).toEqual(["ui://chart"]);
     expect((await client.call("about")).calls).toBe(1);

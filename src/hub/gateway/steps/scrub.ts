@@ -1,4 +1,6 @@
 import type { Call } from "../../../mcp/call.ts";
+import type { Reply } from "../../../mcp/message.ts";
+import type { Scrubber } from "../../../mcp/scrubber.ts";
 import type { Step } from "./step.ts";
 
 /**
@@ -9,14 +11,17 @@ export const scrub: Step = {
   async call(call, context, next) {
     const pooled = context.pooled(context.binding);
     const { scrubber } = await pooled;
-    const scrubbing: Call = {
-      ...call,
-      notify: (method, params) => call.notify(method, scrubber.json(params)),
-      ask: (request) => call.ask({ ...request, params: scrubber.json(request.params) }),
-    };
-    const reply = await next(scrubbing, { ...context, pooled: () => pooled });
-    if (scrubber.isEmpty) return reply;
-    const scrubbed = await scrubber.longJson(reply.result ?? reply.error, context.binding.caller.userId);
-    return reply.result ? { result: scrubbed } : { error: scrubbed };
+    return await scrubbed(call, scrubber, (passed) => next(passed, { ...context, pooled: () => pooled }));
   },
 };
+
+export async function scrubbed(call: Call, scrubber: Scrubber, send: (call: Call) => Promise<Reply>): Promise<Reply> {
+  const reply = await send({
+    ...call,
+    notify: (method, params) => call.notify(method, scrubber.json(params)),
+    ask: (request) => call.ask({ ...request, params: scrubber.json(request.params) }),
+  });
+  if (scrubber.isEmpty) return reply;
+  const masked = await scrubber.longJson(reply.result ?? reply.error, call.client.user);
+  return reply.result ? { result: masked } : { error: masked };
+}

@@ -57,6 +57,7 @@ export const second = [
   `create table identities (id text primary key references users (id) on delete cascade, issuer text not null,
     subject text not null, email text, check_at text, sealed text not null, unique (issuer, subject))`,
   "alter table users add column confirmed_until text",
+  "create table homes (id text primary key, replica_id text not null)",
 ];
 
 /** Format 1 bound a value to its row's id alone, so it would also open in another table's row of that id. */
