@@ -36,7 +36,7 @@ const policy: Record<string, string> = {
     packages.add gateway.diff gateway.restart tunnels.host`,
   admin: `
     serverCreation.command serverUpdates.command processes.create processes.update processes.delete
-    removals.user removals.folder folders.create folders.delete
+    removals.user removals.folder removals.process folders.create folders.delete
     packages.list packages.upload packages.download packages.release packages.upgrade
     groups.list groups.create groups.delete groups.changeRoles groups.grant groups.revoke groups.add groups.remove
     removals.group removals.sso sso.get sso.set sso.clear audit.list

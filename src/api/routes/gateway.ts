@@ -60,7 +60,7 @@ export interface ReplicaStatus {
   callsInFlight: number;
 }
 
-interface HubStatus {
+export interface HubStatus {
   version: string;
   url: string;
   isServing: boolean;

@@ -19,6 +19,8 @@ export type ProcessCategory = keyof typeof processTypes;
 
 export const processCategories = Object.keys(processTypes) as ProcessCategory[];
 
+export const defaultTimeoutSeconds = 600;
+
 /** What Orchestrator calls a release. On a hub it is a local program. */
 export interface Process {
   Key: string;

@@ -63,6 +63,7 @@ export const removalRoutes = defineRoutes({
   sso: { ...preview, path: `${path}/sso`, access: "admin" },
   folder: { ...preview, path: `${path}/folders/{id}`, access: "admin", about: "folder" },
   asset: { ...preview, path: `${path}/assets/{id}`, access: "editor", about: "asset" },
+  process: { ...preview, path: `${path}/processes/{key}`, access: "admin", about: "process" },
   connection: { ...preview, path: `${path}/connections/{id}`, access: "user", about: "connection" },
   server: { ...preview, path: `${path}/servers/{slug}`, access: "editor" },
   agent: { ...preview, path: `${path}/agents/{slug}`, access: "editor" },

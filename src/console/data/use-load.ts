@@ -1,4 +1,4 @@
-import { useLayoutEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import type { Route, RouteInput, RouteReply } from "../../api/route.ts";
 import type { Failure } from "../../diagnostics/failure.ts";
 import { reloadCount, send } from "./api.ts";
@@ -32,28 +32,28 @@ export function useLoad<Value>(key: string, load: () => Promise<Value>, variant?
   return state.key === key ? state : {};
 }
 
-/** Loads again `everyMs` after each answer, while the page is visible. `load` is given the last value. */
-export function useLive<Value>(key: string, everyMs: number, load: (known?: Value) => Promise<Value>): Loaded<Value> {
-  const [state, setState] = useState<Loaded<Value> & { key?: string }>({});
-  useLayoutEffect(() => {
-    let isWanted = true;
-    const follow = async (): Promise<void> => {
-      for (let value: Value | undefined; isWanted; await new Promise((resolve) => setTimeout(resolve, everyMs))) {
-        if (document.hidden) continue;
-        try {
-          value = await load(value);
-          if (isWanted) setState({ key, value });
-        } catch (error) {
-          if (isWanted) setState({ key, value, failure: asFailure(error) });
-        }
-      }
-    };
-    void follow();
-    return () => {
-      isWanted = false;
-    };
-  }, [key]);
-  return state.key === key ? state : {};
+/**
+ * Like `useLoad`, and also loads again `everyMs` after each answer, while the page is visible. A function that gives
+ * no pause ends that. `load` is given the last value.
+ */
+export function useLive<Value>(
+  key: string,
+  everyMs: number | ((known?: Value) => number | undefined),
+  load: (known?: Value) => Promise<Value>,
+): Loaded<Value> {
+  const [round, setRound] = useState(0);
+  const loaded: Loaded<Value> = useLoad(key, () => load(loaded.value), String(round));
+  useEffect(() => {
+    const pauseMs = typeof everyMs === "number" ? everyMs : everyMs(loaded.value);
+    if (pauseMs === undefined || (loaded.value === undefined && !loaded.failure)) return;
+    const timer = setInterval(() => {
+      if (document.hidden) return;
+      clearInterval(timer);
+      setRound((last) => last + 1);
+    }, pauseMs);
+    return () => clearInterval(timer);
+  }, [loaded]);
+  return loaded;
 }
 
 export function useRoute<R extends Route>(route: R, input: RouteInput<R>): Loaded<RouteReply<R>> {

@@ -38,6 +38,12 @@ export function requireDocument([url, whole]: readonly [string, string], draft: 
   throw invalidField(url, "is required, unless you give the document itself.");
 }
 
+/** The number typed into a field, or undefined for a blank. */
+export function wholeNumber(field: string, typed: string): number | undefined {
+  if (!/^\d*$/.test(typed.trim())) throw invalidField(field, "must be a whole number, in digits.");
+  return typed.trim() ? Number(typed) : undefined;
+}
+
 /** The API sends pairs as a JSON object inside a string. */
 export function pairRows(json: unknown): PairRow[] {
   return Object.entries(JSON.parse(String(json ?? "{}")));

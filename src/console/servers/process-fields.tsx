@@ -10,11 +10,7 @@ import { useValue } from "../forms/form.ts";
 import { Checklist, type Option, SelectField } from "../forms/inputs.tsx";
 import { serverInput } from "./actions.ts";
 
-const howToAdd = (
-  <>
-    This folder has no such process. An admin adds one with <code>uip or processes create</code>.
-  </>
-);
+const howToAdd = <>This folder has no such process. An admin adds one on the Processes page.</>;
 
 export function ProcessField(): VNode {
   const { folderKey } = useFolder();

@@ -66,7 +66,14 @@ export const advancedFields: Controls = {
   useRelay: RelayField,
 };
 
-export function TypeFields({ from, type, server }: { from: Controls; type: ServerType; server?: Server }): VNode {
+interface TypeFieldsProps {
+  from: Controls;
+  /** A server type, or anything else with a payload of such fields. */
+  type: Pick<ServerType, "fields">;
+  server?: Server;
+}
+
+export function TypeFields({ from, type, server }: TypeFieldsProps): VNode {
   const controls = Object.entries(from).filter(([name]) => name in type.fields);
   return (
     <>

@@ -3,6 +3,7 @@ import type { Access } from "../../api/route.ts";
 import { AuditPage } from "../admin/audit-page.tsx";
 import { FoldersPage } from "../admin/folders-page.tsx";
 import { GroupsPage } from "../admin/groups-page.tsx";
+import { HubPage } from "../admin/hub-page.tsx";
 import { SsoPage } from "../admin/sso-page.tsx";
 import { TokensPage } from "../admin/tokens-page.tsx";
 import { UsersPage } from "../admin/users-page.tsx";
@@ -12,6 +13,8 @@ import { CallsPage } from "../calls/calls-page.tsx";
 import { ClientsPage } from "../clients/clients-page.tsx";
 import { ConnectionsPage } from "../connections/connections-page.tsx";
 import { canEdit, type Workspace } from "../data/workspace.ts";
+import { JobsPage } from "../processes/jobs-page.tsx";
+import { ProcessesPage } from "../processes/processes-page.tsx";
 import { ServersPage } from "../servers/servers-page.tsx";
 import type { IconName } from "../ui/icon.tsx";
 
@@ -27,9 +30,12 @@ export interface PageEntry {
 export const allPages: PageEntry[] = [
   { id: "servers", title: "MCP Servers", icon: "server", access: "user", Content: ServersPage },
   { id: "agents", title: "A2A Agents", icon: "agent", access: "user", Content: AgentsPage },
+  { id: "processes", title: "Processes", icon: "flow", access: "user", Content: ProcessesPage },
+  { id: "jobs", title: "Jobs", icon: "play", access: "user", Content: JobsPage },
   { id: "calls", title: "Calls", icon: "chart", access: "user", Content: CallsPage },
   { id: "assets", title: "Assets", icon: "lock", access: "editor", Content: AssetsPage },
   { id: "connections", title: "Connections", icon: "plug", access: "user", Content: ConnectionsPage },
+  { id: "hub", title: "Status and settings", icon: "sliders", access: "admin", Content: HubPage },
   { id: "folders", title: "Folders", icon: "folder", access: "admin", Content: FoldersPage },
   { id: "users", title: "Users", icon: "user", access: "admin", Content: UsersPage },
   { id: "groups", title: "Groups", icon: "group", access: "admin", Content: GroupsPage },

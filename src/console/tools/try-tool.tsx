@@ -2,32 +2,17 @@ import type { VNode } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Server } from "../../api/server.ts";
 import type { Tool } from "../../api/tool.ts";
-import { invalidField } from "../../diagnostics/failure.ts";
 import { isRecord } from "../../formats/json.ts";
 import { linkTo } from "../data/view.ts";
-import { useWorkspace } from "../data/workspace.ts";
-import { useForm } from "../forms/form.ts";
-import { FormElement } from "../forms/form-element.tsx";
-import { type Option, SelectField, TextField } from "../forms/inputs.tsx";
-import { Button } from "../ui/button.tsx";
 import { Code } from "../ui/code.tsx";
-import { confirm } from "../ui/confirm.tsx";
 import { duration, indented } from "../ui/format.ts";
 import { Icon } from "../ui/icon.tsx";
 import { Status } from "../ui/labels.tsx";
+import { ArgumentsForm } from "./arguments-form.tsx";
 import { type CallResult, callTool } from "./call-tool.ts";
-import { argumentsJson, fieldName, fieldsOf, type Parameter, parametersOf, parsed } from "./parameters.ts";
-
-/** What has been typed for each tool, so that it is still there after Escape or a look at another tab. */
-const drafts = new Map<string, Record<string, string>>();
 
 export function TryTool({ server, tool }: { server: Server; tool: Tool }): VNode {
   const schema = useMemo(() => JSON.parse(tool.inputSchema ?? "{}") ?? {}, [tool.inputSchema]);
-  const parameters = useMemo(() => parametersOf(schema), [schema]);
-  const draftKey = [useWorkspace().me.userId, server.id, tool.mcpName, tool.inputSchema].join();
-  const form = useForm(drafts.get(draftKey) ?? {});
-  drafts.set(draftKey, form.values);
-  const isRaw = form.values.input === "json";
   const [called, setCalled] = useState<CallResult>();
   const running = useRef<AbortController | undefined>(undefined);
   const body = useRef<HTMLDivElement>(null);
@@ -36,34 +21,11 @@ export function TryTool({ server, tool }: { server: Server; tool: Tool }): VNode
     return () => running.current?.abort();
   }, []);
 
-  const run = async (typed: Record<string, string>): Promise<void> => {
+  const run = async (json: string): Promise<void> => {
     setCalled(undefined);
-    const json = isRaw ? typed.arguments?.trim() || "{}" : argumentsJson(parameters, typed);
-    if (!isRecord(parsed(json))) throw invalidField("arguments", "must be a JSON object.");
     running.current = new AbortController();
     setCalled(await callTool(server, tool.mcpName, json, running.current.signal));
   };
-  const showJson = async (typed: Record<string, string>): Promise<void> => {
-    const optional = parameters.map((parameter) => ({ ...parameter, isRequired: false }));
-    form.set({ input: "json", arguments: argumentsJson(optional, typed).replace(/^\{\}$/, "") });
-  };
-  const showForm = async ({ arguments: json = "" }: Record<string, string>): Promise<void> => {
-    const { typed, isWhole } = fieldsOf(parameters, json);
-    const consequence = "The form has no field for some of it, or it is not a JSON object.";
-    if (!isWhole && !(await confirm({ title: "Discard some of this JSON?", consequence, verb: "Discard" }))) return;
-    form.set({ ...typed, input: "form" });
-  };
-  const buttons = (
-    <>
-      <Button kind="primary" type="submit" icon="play" isBusy={form.isBusy}>
-        Run
-      </Button>
-      {form.isBusy && <Button onClick={() => running.current?.abort()}>Stop</Button>}
-      <Button kind="quiet" onClick={() => void form.attempt(isRaw ? showForm : showJson)}>
-        {isRaw ? "Use the form" : "Write JSON"}
-      </Button>
-    </>
-  );
   return (
     <div ref={body} class="sheet-body">
       <a class="back" href={linkTo({ tool: undefined })}>
@@ -74,15 +36,13 @@ export function TryTool({ server, tool }: { server: Server; tool: Tool }): VNode
         <code>{tool.mcpName}</code>
       </h3>
       {tool.description && <p class="muted prose">{tool.description}</p>}
-      <FormElement form={form} onSubmit={run} buttons={buttons}>
-        {isRaw ? (
-          <TextField name="arguments" label="Arguments" kind="code" rows={5} placeholder="{}" />
-        ) : (
-          parameters.map((one, position) => (
-            <ParameterField key={one.name} parameter={one} name={fieldName(position)} />
-          ))
-        )}
-      </FormElement>
+      <ArgumentsForm
+        id={`${server.id} ${tool.mcpName}`}
+        inputSchema={tool.inputSchema}
+        verb="Run"
+        onRun={run}
+        onStop={() => running.current?.abort()}
+      />
       {called && <ToolResult {...called} />}
       <details>
         <summary>Input schema</summary>
@@ -90,23 +50,6 @@ export function TryTool({ server, tool }: { server: Server; tool: Tool }): VNode
       </details>
     </div>
   );
-}
-
-function ParameterField({ parameter, name }: { parameter: Parameter; name: string }): VNode {
-  const { kind, typeName, isRequired, description, options } = parameter;
-  const field = { name, label: parameter.name, isRequired, hint: description };
-  const fallback = parameter.default === undefined ? undefined : `Default: ${shown(parameter.default)}`;
-  if (options) {
-    const choices = options.map((option): Option => [JSON.stringify(option), shown(option)]);
-    return <SelectField {...field} options={[["", fallback ?? "Not set"], ...choices]} />;
-  }
-  if (kind === "number") return <TextField {...field} placeholder={fallback ?? typeName} />;
-  if (kind === "text") return <TextField {...field} rows={1} placeholder={fallback} />;
-  return <TextField {...field} kind="code" rows={2} placeholder={fallback ?? `JSON ${typeName}`} />;
-}
-
-function shown(value: unknown): string {
-  return typeof value === "string" ? value : JSON.stringify(value);
 }
 
 function ToolResult({ result: { content, structuredContent, isError }, durationMs }: CallResult): VNode {

@@ -1,5 +1,9 @@
+export function plural(noun: string): string {
+  return noun + (noun.endsWith("s") ? "es" : "s");
+}
+
 export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
+  return `${count.toLocaleString()} ${count === 1 ? noun : plural(noun)}`;
 }
 
 export function duration(ms: number): string {

@@ -32,6 +32,7 @@ const paths = {
   search: "M4 11a6.5 6.5 0 1 0 13 0a6.5 6.5 0 1 0-13 0M15.5 15.5L20 20",
   server: "M5 4h14a1 1 0 0 1 1 1v5H4V5a1 1 0 0 1 1-1M4 14h16v5a1 1 0 0 1-1 1H5a1 1 0 0 1-1-1zM8 7v.01M8 17v.01",
   signOut: "M10 4H6a2 2 0 0 0-2 2v12a2 2 0 0 0 2 2h4M10 12h10M16 8l4 4l-4 4",
+  sliders: "M4 7h9M17 7h3M15 4v6M4 17h3M11 17h9M9 14v6",
   terminal: "M5 7l5 5l-5 5M13 18h6",
   theme: `${circle}M12 3v18M12 9l5-4M12 14l8-6M12 19l9-7`,
   user: "M8 8a4 4 0 1 0 8 0a4 4 0 1 0-8 0M5 20c1-6.5 13-6.5 14 0",

@@ -2,6 +2,7 @@ import type { ComponentChildren, FunctionComponent, VNode } from "preact";
 import { useKept } from "../data/unsaved.ts";
 import { linkTo, navigate, replaceView, useView } from "../data/view.ts";
 import { Button } from "./button.tsx";
+import { plural } from "./format.ts";
 import type { IconName } from "./icon.tsx";
 import { Listing, type ListingProps } from "./listing.tsx";
 import { Page } from "./page.tsx";
@@ -16,6 +17,8 @@ interface ListPageProps<Row> extends Omit<ListingProps<Row>, "empty"> {
   /** What such a thing is for, shown while there is none. */
   about: string;
   addLabel?: string;
+  /** Whom to name to a user who may not add one. */
+  whoAdds?: string;
   /** Left out for a user who may not add one. */
   AddForm?: FunctionComponent<{ onClose(): void }>;
   /** Opens from a row, whose key the view then holds as `open`. */
@@ -25,7 +28,7 @@ interface ListPageProps<Row> extends Omit<ListingProps<Row>, "empty"> {
 
 /** A page that lists one kind of thing, and adds to it. */
 export function ListPage<Row>(props: ListPageProps<Row>): VNode {
-  const { title, within, icon, about, addLabel, AddForm, EditForm, children, ...listing } = props;
+  const { title, within, icon, about, addLabel, whoAdds, AddForm, EditForm, children, ...listing } = props;
   const { noun, loaded, keyOf } = listing;
   const { add, open } = useView();
   const opened = loaded.value?.find((row, index) => String(keyOf(row, index)) === open);
@@ -37,8 +40,12 @@ export function ListPage<Row>(props: ListPageProps<Row>): VNode {
     </Button>
   );
   const empty = (
-    <Empty icon={icon} title={within ? `No ${noun}s in ${within}` : `No ${noun}s yet`} hint={about}>
-      {AddForm ? <Button onClick={openForm}>Add the first one</Button> : <p>An editor of this folder can add one.</p>}
+    <Empty icon={icon} title={within ? `No ${plural(noun)} in ${within}` : `No ${plural(noun)} yet`} hint={about}>
+      {AddForm ? (
+        <Button onClick={openForm}>Add the first one</Button>
+      ) : (
+        <p>{whoAdds ?? "An editor of this folder"} can add one.</p>
+      )}
     </Empty>
   );
   return (

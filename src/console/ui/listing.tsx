@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Loaded } from "../data/use-load.ts";
 import { replaceView, useView } from "../data/view.ts";
 import { Button } from "./button.tsx";
-import { counted } from "./format.ts";
+import { counted, plural } from "./format.ts";
 import { Icon } from "./icon.tsx";
 import { Empty, FailureNotice, WhenLoaded } from "./states.tsx";
 import { moveBetweenRows, Table, type TableProps } from "./table.tsx";
@@ -31,10 +31,10 @@ export function Listing<Row>(props: ListingProps<Row>): VNode {
     return (
       <>
         <div class="toolbar">
-          <Search label={`Search ${noun}s`} value={search} onChange={setSearch} />
+          <Search label={`Search ${plural(noun)}`} value={search} onChange={setSearch} />
         </div>
         {rows.length > 0 ? (
-          <Table key={search} label={`${noun}s`} rows={rows} {...{ columns, keyOf, linkOf }} />
+          <Table key={search} label={plural(noun)} rows={rows} {...{ columns, keyOf, linkOf }} />
         ) : (
           <Empty icon="search" title={`No ${noun} matches “${search}”`}>
             <Button onClick={() => setSearch("")}>Clear search</Button>

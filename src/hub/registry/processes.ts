@@ -1,5 +1,6 @@
 import { confinementFieldNames } from "../../api/confinement.ts";
-import type { ProcessBody, ProcessCategory } from "../../api/routes/processes.ts";
+import { defaultTimeoutSeconds, type ProcessBody, type ProcessCategory } from "../../api/routes/processes.ts";
+import type { Dependent } from "../../api/routes/removals.ts";
 import { coded } from "../../api/server-types/coded.ts";
 import { uipath } from "../../api/server-types/uipath.ts";
 import { Failure, invalidField } from "../../diagnostics/failure.ts";
@@ -15,8 +16,6 @@ import { followProcess } from "./process-tools.ts";
 import { mergeWithStored } from "./registrations.ts";
 
 export type StoredProcess = Tables["processes"] & { category: ProcessCategory };
-
-const defaultTimeoutSeconds = 600;
 
 export async function listProcesses(store: Store, folders: StoredFolder[]): Promise<StoredProcess[]> {
   const rows = (await rowsIn(store.db, "processes", folders)) as StoredProcess[];
@@ -81,8 +80,8 @@ export function saveProcess(
       name_key: foldName(name),
       category: category ?? stored?.category ?? "automation",
       description: description ?? stored?.description ?? "",
-      input_schema: objectSchema("inputSchema", inputSchema) ?? stored?.input_schema ?? null,
-      output_schema: objectSchema("outputSchema", outputSchema) ?? stored?.output_schema ?? null,
+      input_schema: schemaToStore("inputSchema", inputSchema, stored?.input_schema),
+      output_schema: schemaToStore("outputSchema", outputSchema, stored?.output_schema),
       timeout_seconds: timeoutSeconds ?? stored?.timeout_seconds ?? defaultTimeoutSeconds,
       sealed: await seal("processes", id, program),
     };
@@ -115,8 +114,8 @@ export function deleteProcess(store: Store, actor: Actor, key: string): Promise<
   });
 }
 
-/** Refuses to delete a process that a server names. A process assistant does not count: it just loses the tool. */
-async function refuseInUse(store: Store, db: Db, { id, name, folder_key }: StoredProcess): Promise<void> {
+/** The servers that name a process. A process assistant does not count: it can do without the tool. */
+export async function usesOfProcess(store: Store, db: Db, { id, folder_key }: StoredProcess): Promise<Dependent[]> {
   const servers = db
     .selectFrom("servers")
     .innerJoin("folders", "folders.id", "servers.folder_key")
@@ -128,15 +127,25 @@ async function refuseInUse(store: Store, db: Db, { id, name, folder_key }: Store
     ...codedHere.filter((_, index) => settings[index]?.processKey === id),
     ...(await servers.where("type", "=", uipath.name).where("servers.id", "in", picking).execute()),
   ];
+  return users.map(({ slug, path }) => ({ kind: "server", name: slug, folder: path }));
+}
+
+async function refuseInUse(store: Store, db: Db, process: StoredProcess): Promise<void> {
+  const users = await usesOfProcess(store, db, process);
   if (users.length === 0) return;
   throw new Failure(
     "conflict",
-    `'${name}' is served by ${users.map(({ path, slug }) => `${path}/${slug}`).join(", ")}.`,
+    `'${process.name}' is served by ${users.map(({ folder, name }) => `${folder}/${name}`).join(", ")}.`,
     {
       instructions:
         "First delete its tool with 'uip agenthub mcp-tools delete', or the server with 'uip agenthub mcp delete'.",
     },
   );
+}
+
+/** `{}` allows anything, so it removes the schema. */
+function schemaToStore(field: string, given: string | undefined, stored: string | null = null): string | null {
+  return given && /^\s*\{\s*\}\s*$/.test(given) ? null : (objectSchema(field, given) ?? stored);
 }
 
 /** MCP clients take only object schemas, and refuse a whole server over one tool that has another. */

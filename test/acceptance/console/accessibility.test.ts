@@ -15,6 +15,12 @@ const views = {
   calls: "Mean latency",
   agents: "No agents",
   "agents?add=agent": "Card URL",
+  processes: "1 process",
+  "processes?add=process": "Input schema",
+  jobs: "Refresh of",
+  hub: "Calls in flight",
+  "hub?tab=settings": "maxChildren",
+  "hub?tab=settings&edit=settings": "One a line",
   assets: "1 asset",
   "assets?add=asset": "never shown again",
   "connections?add=connection": "Server URL",
@@ -35,6 +41,7 @@ inBrowser("every view of the console", (open) => {
     ({ url } = await machine.serve());
     await machine.data(`or assets create Key ${"k".repeat(300)} --type Text`);
     await machine.data(`agenthub mcp create remote --name docs --uri ${upstream.url} --description ${"w".repeat(400)}`);
+    await machine.data("or processes create repeat --category automation --command /bin/cat");
     await machine.data("agenthub mcp refresh-tools docs");
     await machine.data("agenthub mcp call docs search");
     await machine.data("agenthub mcp create command --name broken --command /bin/sh --arg -c --arg 'set >&2; set >&2'");

@@ -9,6 +9,7 @@ import { usesOfAsset } from "../../folders/asset-uses.ts";
 import { findAsset } from "../../folders/assets.ts";
 import { filledWorkDirectories } from "../../folders/work-directories.ts";
 import { findAgent } from "../../registry/agents.ts";
+import { findProcess, usesOfProcess } from "../../registry/processes.ts";
 import { findServer } from "../../registry/servers.ts";
 import type { Db, Store } from "../../store/store.ts";
 import type { Hosting } from "../../tunnels/hosts.ts";
@@ -113,6 +114,12 @@ export const removals: Handlers<typeof removalRoutes> = {
   async asset({ store, params }) {
     const { folder_key, name } = await findAsset(store.db, params.id);
     return { ...nothing, breaks: await usesOfAsset(store, folder_key, name) };
+  },
+
+  async process({ hub, store, params }) {
+    const process = await findProcess(store.db, params.key);
+    const blockedBy = await usesOfProcess(store, store.db, process);
+    return { ...nothing, blockedBy, removes: await filledWorkDirectories(hub, process.id) };
   },
 
   async connection({ store, caller, params }) {

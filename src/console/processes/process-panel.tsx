@@ -1,0 +1,112 @@
+import type { ComponentChildren, VNode } from "preact";
+import { joinArguments } from "../../api/arguments.ts";
+import { jobRoutes } from "../../api/routes/jobs.ts";
+import { type Process, processRoutes } from "../../api/routes/processes.ts";
+import { removalRoutes } from "../../api/routes/removals.ts";
+import { send } from "../data/api.ts";
+import { useKept } from "../data/unsaved.ts";
+import { linkToPage, navigate, replaceView, useView } from "../data/view.ts";
+import { useWorkspace } from "../data/workspace.ts";
+import { PairList } from "../forms/pairs-field.tsx";
+import { ArgumentsForm } from "../tools/arguments-form.tsx";
+import { parsed } from "../tools/parameters.ts";
+import { Button } from "../ui/button.tsx";
+import { Code } from "../ui/code.tsx";
+import { indented } from "../ui/format.ts";
+import { Facts, Tag } from "../ui/labels.tsx";
+import { Modal } from "../ui/modal.tsx";
+import { RemoveButton } from "../ui/removal.tsx";
+import { Empty } from "../ui/states.tsx";
+import { Tabs } from "../ui/tabs.tsx";
+import { categoryOf, categoryTitles, ProcessForm } from "./process-form.tsx";
+
+const close = (): void => navigate({ open: undefined, tab: undefined, edit: undefined });
+
+const tabs: [string, string][] = [
+  ["start", "Start"],
+  ["details", "Details"],
+];
+
+export function ProcessPanel({ found }: { found?: Process }): VNode {
+  const process = useKept(found);
+  const { me } = useWorkspace();
+  const view = useView();
+  if (!process) {
+    return (
+      <Modal shape="drawer" title="Process" onClose={close}>
+        <Empty icon="flow" title="This process is not there" hint="It has been removed, or is in another folder." />
+      </Modal>
+    );
+  }
+  const category = categoryOf(process);
+  const isJob = category !== "mcp-server";
+  const tab = isJob && view.tab !== "details" ? "start" : "details";
+  return (
+    <Modal shape="drawer" title={process.Name} aside={<Tag>{categoryTitles[category]}</Tag>} onClose={close}>
+      {isJob && <Tabs label="Parts of the process" tabs={tabs} current={tab} viewOf={(id) => ({ tab: id })} />}
+      <div class="sheet-body">
+        {process.Description && <p class="muted prose">{process.Description}</p>}
+        {tab === "start" ? (
+          <StartJob key={process.Arguments?.Input} process={process} />
+        ) : (
+          <Details process={process} isJob={isJob} />
+        )}
+      </div>
+      {me.isAdmin && <Actions process={process} />}
+    </Modal>
+  );
+}
+
+function StartJob({ process: { Key, FolderKey, Arguments } }: { process: Process }): VNode {
+  const start = async (json: string): Promise<void> => {
+    const body = { startInfo: { ReleaseKey: Key, InputArguments: json } };
+    const { value } = await send(jobRoutes.start, { folderKey: FolderKey, body });
+    location.assign(linkToPage("jobs", { open: value[0]?.Key }));
+  };
+  return <ArgumentsForm id={Key} inputSchema={Arguments?.Input} verb="Start job" onRun={start} />;
+}
+
+function Details({ process, isJob }: { process: Process; isJob: boolean }): VNode {
+  // The user role is shown no definition.
+  const { command, arguments: args = [], environmentVariables: variables = {}, ...rest } = process.Definition ?? {};
+  const { cwd, allowRead, allowWrite, noNetwork, timeoutSeconds } = rest as Partial<NonNullable<Process["Definition"]>>;
+  const code = (text: string | undefined): ComponentChildren => text && <code>{text}</code>;
+  const schema = (json: string | undefined): ComponentChildren =>
+    json && <Code text={indented(parsed(json))} what="schema" />;
+  const facts = {
+    Key: code(process.Key),
+    Command: code(command),
+    Arguments: code(joinArguments([args].flat())),
+    Variables: Object.keys(variables).length > 0 && <PairList json={JSON.stringify(variables)} />,
+    "Working directory": code(cwd),
+    Confined: process.Confined ? "Yes" : "No: it can read the hub's key and database",
+    "May read": code(allowRead?.join("\n")),
+    "May change": code(allowWrite?.join("\n")),
+    Network: noNetwork && "None",
+    Timeout: isJob && timeoutSeconds && `${timeoutSeconds.toLocaleString()} s`,
+    "Input schema": schema(process.Arguments?.Input),
+    "Output schema": schema(process.Arguments?.Output),
+    Jobs: isJob && <a href={linkToPage("jobs", { process: process.Key })}>See this process's jobs</a>,
+  };
+  return <Facts facts={facts} />;
+}
+
+function Actions({ process }: { process: Process }): VNode {
+  const { edit } = useView();
+  const target = { params: { key: process.Key } };
+  return (
+    <div class="sheet-foot">
+      <RemoveButton
+        showsText
+        name={process.Name}
+        consequence="Its command and variables are erased, and servers that offer all of this folder's processes lose its tool."
+        preview={() => send(removalRoutes.process, target)}
+        remove={() => send(processRoutes.delete, target).then(close)}
+      />
+      <Button icon="edit" onClick={() => navigate({ edit: "process" })}>
+        Edit
+      </Button>
+      {edit && <ProcessForm process={process} onClose={() => replaceView({ edit: undefined })} />}
+    </div>
+  );
+}
