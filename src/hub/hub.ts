@@ -1,5 +1,6 @@
 import { Failure, messageOf } from "../diagnostics/failure.ts";
 import { type Log, throttled } from "../diagnostics/log.ts";
+import type { Tracer } from "../diagnostics/tracer.ts";
 import type { Caller } from "./access/caller.ts";
 import type { HubPaths } from "./store/paths.ts";
 import type { Store } from "./store/store.ts";
@@ -23,6 +24,8 @@ export class Hub {
   /** Whether it serves as one of several on a shared database. */
   isReplica = false;
   #events?: Log;
+  /** Set while it serves, if traces are to be sent. */
+  tracer?: Tracer;
   readonly #services = new Map<unknown, Service>();
 
   constructor(

@@ -1,5 +1,6 @@
 import { Failure, messageOf } from "../diagnostics/failure.ts";
 import type { Log } from "../diagnostics/log.ts";
+import { startTracing } from "../diagnostics/tracing.ts";
 import { privateDirectory } from "../files/home.ts";
 import { tryLock } from "../files/lock.ts";
 import { requireCaller } from "./access/caller.ts";
@@ -41,8 +42,11 @@ export async function serveHub(options: ServeOptions): Promise<ServingHub> {
   undo.use(lockForServing(paths));
   const { databaseUrl, log } = options;
   if (!databaseUrl) refuseReplicaHome(paths);
+  const tracer = await startTracing(log);
+  undo.defer(() => tracer?.close());
   const { hub } = await openHub({ log, paths, driver: await postgresDriver(databaseUrl, log), holdsLock: true });
   undo.defer(() => hub.close());
+  hub.tracer = tracer;
   hub.isServing = true;
   hub.isReplica = Boolean(databaseUrl);
   if (hub.isReplica) await replicaOf(hub);

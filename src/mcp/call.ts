@@ -1,6 +1,7 @@
 // The form that a call has inside the gateway. downstream/ converts what callers of any revision send into it, and
 // upstream/ converts it into each server's revision.
 
+import type { TraceContext } from "../diagnostics/tracer.ts";
 import { version } from "../self.ts";
 import { Cancellation } from "./cancellation.ts";
 import { Json } from "./json.ts";
@@ -22,12 +23,16 @@ export interface Client extends ClientInfo {
   logLevel?: string;
 }
 
-/** One request, without its id and without the `_meta` keys that belong to a revision. */
+/** One request, without the `_meta` keys that belong to a revision. */
 export interface Call {
+  /** The id that its caller gave it. The server gets another. */
+  id?: Json;
   method: string;
   params: Json;
   client: Client;
   cancellation: Cancellation;
+  /** The trace context in its `_meta`, if the hub put it there. */
+  trace?: TraceContext;
   /** Relays progress, logs and the server's other notifications about this call. */
   notify(method: string, params: Json): void;
   /** Relays a legacy server's elicitation, sampling or roots request. A modern one returns `input_required` instead. */

@@ -1,4 +1,5 @@
 import type { ToolDifference } from "../api/routes/gateway.ts";
+import type { TraceContext } from "../diagnostics/tracer.ts";
 import { parseByValue } from "../formats/json.ts";
 
 /** A tool as `tools/list` shows it. Fields that we do not know are kept. */
@@ -21,6 +22,8 @@ export interface ToolCall {
   /** A number that a double cannot hold exactly is a `JSON.rawJSON` value, so it leaves as it came. */
   args: Record<string, unknown>;
   signal: AbortSignal;
+  /** To pass on, while the hub sends traces. */
+  trace?: TraceContext;
 }
 
 /** Tools implemented in this process rather than relayed. `call` is only given names that `list` returned. */

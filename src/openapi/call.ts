@@ -21,7 +21,11 @@ interface Api extends ReplyRules {
 }
 
 /** Checks the arguments, and only then sends the operation's request. A result means that the API answered. */
-export async function callTool(tool: ApiTool, { args, signal }: Omit<ToolCall, "name">, api: Api): Promise<ToolResult> {
+export async function callTool(
+  tool: ApiTool,
+  { args, signal, trace }: Omit<ToolCall, "name">,
+  api: Api,
+): Promise<ToolResult> {
   const coerced = coerceArguments(tool, args);
   const problems = await checkArguments(tool.definition.inputSchema, coerced, api.userId);
   if (problems.length > 0) throw refusal(problems);
@@ -32,6 +36,7 @@ export async function callTool(tool: ApiTool, { args, signal }: Omit<ToolCall, "
     throw error instanceof Failure ? refusal([error.message]) : error;
   }
   const { url, ...options } = request;
+  for (const [name, value] of Object.entries(trace ?? {})) options.headers.set(name, value);
   return toResult(await api.fetch(url, { ...options, signal }), url, api).catch((error) => {
     if (!(error instanceof Failure && error.code === "rate_limited")) throw error;
     // A caller who took this for a refusal would send the request a second time.

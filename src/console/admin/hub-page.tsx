@@ -20,7 +20,7 @@ const tabs: [string, string][] = [
 export function HubPage(): VNode {
   const tab = useView().tab === "settings" ? "settings" : "status";
   return (
-    <Page title="Status and settings" action={tab === "settings" && <EditSettingsButton />}>
+    <Page title="Overview" action={tab === "settings" && <EditSettingsButton />}>
       <Tabs label="Parts of the page" tabs={tabs} current={tab} viewOf={(id) => ({ tab: id })} />
       {tab === "settings" ? <HubSettingsList /> : <CurrentStatus />}
     </Page>
@@ -76,7 +76,7 @@ function factsOf({
 function countColumn(title: string, name: "sessions" | "children" | "callsInFlight"): Column<ReplicaStatus> {
   return {
     title,
-    width: "9em",
+    width: name === "callsInFlight" ? "11em" : "7.5em",
     kind: "titled",
     cell: (replica) => (replica.isReachable ? replica[name].toLocaleString() : <span class="muted">unknown</span>),
   };

@@ -50,7 +50,7 @@ function columnsFor(settings: HubSettings): Column<Name>[] {
   };
   return [
     { title: "Setting", width: "14em", cell: (name) => name },
-    { title: "Value", width: "30%", cell: value },
+    { title: "Value", width: "24%", cell: value },
     { title: "Meaning", cell: (name) => <span class="muted">{settingDescriptions[name]}</span> },
   ];
 }

@@ -68,11 +68,17 @@ function StartJob({ process: { Key, FolderKey, Arguments } }: { process: Process
 
 function Details({ process, isJob }: { process: Process; isJob: boolean }): VNode {
   // The user role is shown no definition.
-  const { command, arguments: args = [], environmentVariables: variables = {}, ...rest } = process.Definition ?? {};
-  const { cwd, allowRead, allowWrite, noNetwork, timeoutSeconds } = rest as Partial<NonNullable<Process["Definition"]>>;
+  const definition: Partial<Process["Definition"]> = process.Definition ?? {};
+  const { command, arguments: args = [], environmentVariables: variables = {}, cwd, timeoutSeconds } = definition;
+  const { allowRead, allowWrite, noNetwork } = definition;
   const code = (text: string | undefined): ComponentChildren => text && <code>{text}</code>;
-  const schema = (json: string | undefined): ComponentChildren =>
-    json && <Code text={indented(parsed(json))} what="schema" />;
+  const schema = (title: string, json: string | undefined): ComponentChildren =>
+    json && (
+      <details>
+        <summary>{title}</summary>
+        <Code text={indented(parsed(json))} what="schema" />
+      </details>
+    );
   const facts = {
     Key: code(process.Key),
     Command: code(command),
@@ -84,11 +90,15 @@ function Details({ process, isJob }: { process: Process; isJob: boolean }): VNod
     "May change": code(allowWrite?.join("\n")),
     Network: noNetwork && "None",
     Timeout: isJob && timeoutSeconds && `${timeoutSeconds.toLocaleString()} s`,
-    "Input schema": schema(process.Arguments?.Input),
-    "Output schema": schema(process.Arguments?.Output),
     Jobs: isJob && <a href={linkToPage("jobs", { process: process.Key })}>See this process's jobs</a>,
   };
-  return <Facts facts={facts} />;
+  return (
+    <>
+      <Facts facts={facts} />
+      {schema("Input schema", process.Arguments?.Input)}
+      {schema("Output schema", process.Arguments?.Output)}
+    </>
+  );
 }
 
 function Actions({ process }: { process: Process }): VNode {

@@ -35,7 +35,7 @@ export const allPages: PageEntry[] = [
   { id: "calls", title: "Calls", icon: "chart", access: "user", Content: CallsPage },
   { id: "assets", title: "Assets", icon: "lock", access: "editor", Content: AssetsPage },
   { id: "connections", title: "Connections", icon: "plug", access: "user", Content: ConnectionsPage },
-  { id: "hub", title: "Status and settings", icon: "sliders", access: "admin", Content: HubPage },
+  { id: "hub", title: "Overview", icon: "sliders", access: "admin", Content: HubPage },
   { id: "folders", title: "Folders", icon: "folder", access: "admin", Content: FoldersPage },
   { id: "users", title: "Users", icon: "user", access: "admin", Content: UsersPage },
   { id: "groups", title: "Groups", icon: "group", access: "admin", Content: GroupsPage },

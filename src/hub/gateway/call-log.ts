@@ -50,7 +50,7 @@ export class CallLog implements Service {
   constructor(private readonly hub: Hub) {}
 
   add({ use, tool, client, durationMs, outcome, reason, verdicts }: EndedCall): void {
-    this.metrics.count(use.target, outcome, durationMs);
+    this.metrics.count(use.target, tool, outcome, durationMs);
     if (verdicts) this.metrics.countVerdicts(use.target, verdicts);
     const entry = {
       use,

@@ -13,6 +13,7 @@ import { usable } from "./health/tool-watch.ts";
 import type { GatewayStatus } from "./metrics.ts";
 import { Pool } from "./pool.ts";
 import { GatewayAccess } from "./server-access.ts";
+import { requestAttributes } from "./steps/trace.ts";
 
 /** A server, as its `mcpUrl` names it. */
 export interface ServerAddress {
@@ -61,7 +62,9 @@ export class Gateway implements Service {
       await this.#readSettings();
       return new GatewayAccess(hub, this.#pool, binding);
     });
-    return this.#endpoint.handle(request, body, access);
+    if (!hub.tracer) return this.#endpoint.handle(request, body, access);
+    const { headers } = request;
+    return hub.tracer.within(headers, requestAttributes(headers), () => this.#endpoint.handle(request, body, access));
   }
 
   /** What the server lists now, from all pages and whatever is pinned. Throws a Failure that says why not. */

@@ -1,4 +1,5 @@
 import { type CallOutcome, callOutcomes, type Verdict } from "../../api/routes/gateway.ts";
+import { detached } from "../../mcp/json.ts";
 import type { Monitored } from "../registry/health.ts";
 
 export interface GatewayStatus {
@@ -8,6 +9,11 @@ export interface GatewayStatus {
 }
 
 const bucketSeconds = [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60, Number.POSITIVE_INFINITY];
+
+const maxTools = 200;
+const maxUnprovenTools = 20;
+const otherTools = "(other)";
+const plausibleName = /^[^\p{Cc}\p{Cs}]{1,128}$/u;
 
 interface Tally {
   labels: string;
@@ -19,18 +25,19 @@ interface Tally {
 
 /** This process's counts since it started, in Prometheus's text format. */
 export class Metrics {
-  readonly #byServer = new Map<string, Tally>();
+  readonly #byServer = new Map<string, ServerSeries>();
   /** By their labels. */
   readonly #verdicts = new Map<string, number>();
 
-  count({ id, folderKey, slug }: Monitored, outcome: CallOutcome, durationMs: number): void {
-    let tally = this.#byServer.get(id);
-    if (!tally) {
+  count({ id, folderKey, slug }: Monitored, tool: string, outcome: CallOutcome, durationMs: number): void {
+    let series = this.#byServer.get(id);
+    if (!series) {
       // A server made again under an old slug continues the old one's series.
       const labels = `folder="${folderKey}",server="${slug}"`;
-      tally = this.#byServer.values().find((known) => known.labels === labels) ?? emptyTally(labels);
-      this.#byServer.set(id, tally);
+      series = this.#byServer.values().find((known) => known.labels === labels) ?? new ServerSeries(labels);
+      this.#byServer.set(id, series);
     }
+    const tally = series.tallyFor(tool, outcome);
     const seconds = durationMs / 1000;
     tally.outcomes[outcome]++;
     tally.seconds += seconds;
@@ -41,14 +48,13 @@ export class Metrics {
 
   countVerdicts({ folderKey, slug }: { folderKey: string; slug: string }, verdicts: Verdict[]): void {
     for (const { rule, verdict } of verdicts) {
-      const name = rule.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n");
-      const labels = `{folder="${folderKey}",server="${slug}",rule="${name}",verdict="${verdict}"}`;
+      const labels = `{folder="${folderKey}",server="${slug}",rule="${escaped(rule)}",verdict="${verdict}"}`;
       this.#verdicts.set(labels, (this.#verdicts.get(labels) ?? 0) + 1);
     }
   }
 
   render({ sessions, children, callsInFlight }: GatewayStatus): string {
-    const tallies = [...new Set(this.#byServer.values())];
+    const tallies = [...new Set(this.#byServer.values())].flatMap(({ byTool }) => [...byTool.values()]);
     const calls = tallies.flatMap(({ labels, outcomes }) =>
       callOutcomes.map((outcome) => `{${labels},outcome="${outcome}"} ${outcomes[outcome]}`),
     );
@@ -70,6 +76,43 @@ export class Metrics {
       family("process_resident_memory_bytes", "gauge", "Resident memory.", [` ${process.memoryUsage.rss()}`]),
     ].join("");
   }
+}
+
+/**
+ * One server's tallies. Callers choose tool names, so the series are limited. Names that have never succeeded have a
+ * limit of their own, so that invented ones take no room from the real.
+ */
+class ServerSeries {
+  readonly byTool = new Map<string, Tally>();
+  readonly #unproven = new Set<Tally>();
+
+  constructor(readonly labels: string) {}
+
+  tallyFor(tool: string, outcome: CallOutcome): Tally {
+    const known = this.byTool.get(tool);
+    const proven = this.byTool.size - this.#unproven.size - Number(this.byTool.has(otherTools));
+    const proves = outcome === "ok" && proven < maxTools;
+    if (known) {
+      if (proves) this.#unproven.delete(known);
+      return known;
+    }
+    const hasRoom = outcome === "ok" ? proves : this.#unproven.size < maxUnprovenTools;
+    if (!hasRoom || tool === otherTools || !plausibleName.test(tool))
+      return this.byTool.get(otherTools) ?? this.#add(otherTools);
+    const tally = this.#add(detached(tool));
+    if (!proves) this.#unproven.add(tally);
+    return tally;
+  }
+
+  #add(tool: string): Tally {
+    const tally = emptyTally(`${this.labels},tool="${escaped(tool)}"`);
+    this.byTool.set(tool, tally);
+    return tally;
+  }
+}
+
+function escaped(label: string): string {
+  return label.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n");
 }
 
 function emptyTally(labels: string): Tally {

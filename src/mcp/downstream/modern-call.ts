@@ -51,9 +51,10 @@ export class ModernCall {
   async run(
     ownReply: (call: Call, backend: Backend, server: ServerDescription) => Promise<Reply | undefined>,
   ): Promise<void> {
-    const { method, params, client, channel } = this.first;
+    const { id, method, params, client, channel } = this.first;
     const letGo = channel.outlast?.();
     const call: Call = {
+      id,
       method,
       params,
       client,

@@ -134,7 +134,7 @@ export class Session implements Subscriber {
   }
 
   async #answer(
-    { method, params }: RequestMessage,
+    { id, method, params }: RequestMessage,
     access: ServerAccess,
     channel: ResponseChannel,
     cancellation: Cancellation,
@@ -144,6 +144,7 @@ export class Session implements Subscriber {
     if (method === "initialize") return errorReply(errorCodes.invalidRequest, "The session is already initialized.");
 
     const call: Call = {
+      id,
       method,
       params,
       client: this.client,

@@ -40,7 +40,7 @@ export class LocalUpstream implements Upstream {
     const args = call.params.get("arguments") ?? Json.empty;
     if (!(await this.tools.known()).has(name)) return errorReply(errorCodes.invalidParams, `Unknown tool: ${name}`);
     if (!args.isObject) return errorReply(errorCodes.invalidParams, "A tool's arguments must be an object.");
-    return complete(JSON.stringify(await this.#run(name, args, call.cancellation.signal)));
+    return complete(JSON.stringify(await this.#run(name, args, call)));
   }
 
   async subscribe(): Promise<Reply> {
@@ -56,16 +56,16 @@ export class LocalUpstream implements Upstream {
     return this.#listed;
   }
 
-  async #run(name: string, args: Json, cancelled: AbortSignal): Promise<ToolResult> {
+  async #run(name: string, args: Json, { cancellation, trace }: Call): Promise<ToolResult> {
     const { silenceMs, nesting } = this.owner.limits;
     const overdue = new AbortController();
     const timer = setTimeout(() => overdue.abort(silent("tools/call", silenceMs)), silenceMs);
-    const signal = AbortSignal.any([cancelled, overdue.signal]);
+    const signal = AbortSignal.any([cancellation.signal, overdue.signal]);
     try {
       // These arguments are parsed whole, so the limits on what the hub reads apply to them too.
       if (args.text.length > shortLength) await parseLongJson(args.text, { nesting, isRelayed: false });
       signal.throwIfAborted();
-      const result = await this.set.call({ name, args: args.toData() as Record<string, unknown>, signal });
+      const result = await this.set.call({ name, args: args.toData() as Record<string, unknown>, signal, trace });
       signal.throwIfAborted();
       return result;
     } catch (error) {

@@ -89,7 +89,7 @@ inBrowser("processes, jobs and the hub's settings in the console", (open) => {
     await follow(dialog(user, "slow"), "slow");
     await follow(user, "Details");
     await sees(user, Key);
-    expect(await user.locator("body").innerText()).not.toMatch(/sleep|Edit|Remove|Add process|Status and settings/);
+    expect(await user.locator("body").innerText()).not.toMatch(/sleep|Edit|Remove|Add process|Overview/);
     await follow(user, "Start");
     await press(user, "Start job");
     await press(user, "Stop");
@@ -98,7 +98,7 @@ inBrowser("processes, jobs and the hub's settings in the console", (open) => {
 
     const editor = await visitAs("eve", "editor", `processes?open=${Key}&tab=details`);
     await sees(editor, "/bin/sleep");
-    expect(await editor.locator("body").innerText()).not.toMatch(/Edit|Remove|Add process|Status and settings/);
+    expect(await editor.locator("body").innerText()).not.toMatch(/Edit|Remove|Add process|Overview/);
     await follow(editor, "See this process's jobs");
     await sees(editor, "2 jobs");
     await follow(editor, "Running");

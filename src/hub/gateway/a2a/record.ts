@@ -8,6 +8,7 @@ import { type Reason, reasonOf, reasonSaying } from "../call-reasons.ts";
 import { HealthMonitor, type Use } from "../health/monitor.ts";
 import { basisOf } from "../health/report.ts";
 import type { AgentCall } from "./calls.ts";
+import type { AgentCallTrace } from "./trace.ts";
 
 /** Failures with these codes may name the agent's address. */
 export const networkCodes = ["network_error", "timeout", "permission_denied", "upstream_failed"];
@@ -15,7 +16,7 @@ export const networkCodes = ["network_error", "timeout", "permission_denied", "u
 /** An error is short, so a longer answer is not looked into. */
 const maxErrorBytes = 16_384;
 
-/** Puts one call to an agent in the call log, the metrics and the agent's health. */
+/** Puts one call to an agent in the call log, the metrics, its trace and the agent's health. */
 export class AgentCallRecord {
   readonly #started = performance.now();
   readonly #use: Use;
@@ -23,6 +24,7 @@ export class AgentCallRecord {
   #isPrivate = false;
   /** Those that the agent was sent. */
   secrets: string[] = [];
+  trace?: AgentCallTrace;
 
   constructor(
     private readonly hub: Hub,
@@ -104,6 +106,7 @@ export class AgentCallRecord {
   #log(outcome: CallOutcome, reason?: Reason): void {
     if (this.#isLogged) return;
     this.#isLogged = true;
+    this.trace?.end(outcome);
     const durationMs = performance.now() - this.#started;
     this.hub
       .service(CallLog)

@@ -17,6 +17,7 @@ import { asksForCard, methodOf, upstreamUrl } from "./endpoint.ts";
 import { cardResponse, headersForAgent, headersForCaller } from "./headers.ts";
 import { AgentCallRecord, networkCodes } from "./record.ts";
 import { scrubStream } from "./scrub-stream.ts";
+import { AgentCallTrace } from "./trace.ts";
 
 /** An error or an extended card is not streamed, but read and rewritten in one go. */
 const maxWholeBytes = 2 ** 20;
@@ -57,6 +58,7 @@ export async function relayToAgent(hub: Hub, request: Request, sender: Caller, p
   whileOpen.resize(overhead.request);
   void call.ended.then(() => whileOpen.release());
   const record = new AgentCallRecord(hub, call, method, request.headers.get("user-agent") ?? undefined);
+  record.trace = hub.tracer && new AgentCallTrace(hub.tracer, call, method, request.headers);
   const message = { request, url, body, asksForCard: asksForCard(method), record };
   try {
     return await hub.service(AgentCalls).run(call, () => forward(hub, call, message, maxMessageBytes));
@@ -95,6 +97,7 @@ async function forward(hub: Hub, call: AgentCall, message: Message, maxBytes: nu
   );
   record.secrets = secrets;
   const headers = headersForAgent(request);
+  record.trace?.passOn(headers);
   const response = await fetch(url, { method: request.method, headers, body, signal });
   const head = { status: response.status, headers: headersForCaller(response, agent, secrets) };
   const scrubber = new Scrubber(secrets);

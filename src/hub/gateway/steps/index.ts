@@ -7,15 +7,16 @@ import { pin } from "./pin.ts";
 import { record } from "./record.ts";
 import { scrub } from "./scrub.ts";
 import type { CallContext, Step } from "./step.ts";
+import { propagate, trace } from "./trace.ts";
 
 /** Every request to a server passes these, from the first to the last, and its reply passes them on the way back. */
-const steps: Step[] = [record, authorize, filter, pin, scrub];
+const steps: Step[] = [trace, record, authorize, filter, pin, propagate, scrub];
 
 /** Takes a call through the steps from `position` on, and then sends it to its server. */
 export function runSteps(call: Call, context: CallContext, send: Send, position = 0): Promise<Reply> {
   const step = steps[position];
   if (!step) return context.pooled(context.binding).then((server) => send(call, server));
-  if (step.appliesTo?.(context.binding) === false) return runSteps(call, context, send, position + 1);
+  if (step.appliesTo?.(context.binding, context.hub) === false) return runSteps(call, context, send, position + 1);
   const reply = step.call(call, context, (passed, within) => runSteps(passed, within, send, position + 1));
   return call.method === "tools/list" ? filterList(step, reply, context) : reply;
 }

@@ -9,7 +9,7 @@ import type { Step } from "./step.ts";
 
 /**
  * Puts each tool call in the call log and the metrics, and any other request that the server never answered. It comes
- * first, so that it also sees what other steps refuse.
+ * before the rules, so that it also sees what they refuse.
  */
 export const record: Step = {
   async call(call, context, next) {

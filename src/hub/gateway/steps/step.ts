@@ -1,4 +1,5 @@
 import type { Verdict } from "../../../api/routes/gateway.ts";
+import type { Span } from "../../../diagnostics/tracer.ts";
 import type { Call } from "../../../mcp/call.ts";
 import type { Json } from "../../../mcp/json.ts";
 import type { Reply } from "../../../mcp/message.ts";
@@ -15,6 +16,8 @@ export interface CallContext {
   tool?: string;
   /** What rules have done to this call so far, for the call log and the metrics. A step adds to it, or uses `refuse`. */
   verdicts: Verdict[];
+  /** The span of the caller's request, while traces are sent. */
+  span?: Span;
   /** The running server that would get the call. Throws a Failure if its settings cannot be resolved. */
   pooled(binding: Binding): Promise<PooledServer>;
 }
@@ -26,9 +29,9 @@ export type Next = (call: Call, context: CallContext) => Promise<Reply>;
 export interface Step {
   /**
    * If false, the step is left out for this caller and server. It is asked for every request, so it reads only
-   * the binding: a server's rules are columns of its row, and are loaded with it.
+   * what is in memory: a server's rules are columns of its row, and are loaded with it.
    */
-  appliesTo?(binding: Binding): boolean;
+  appliesTo?(binding: Binding, hub: Hub): boolean;
   /** Gets requests of every method. Passes one on with `next`, or refuses it: with `refuse`, or by throwing a Failure. */
   call(call: Call, context: CallContext, next: Next): Promise<Reply>;
   /** Of the tools in a `tools/list` result, those that the caller is shown. */
