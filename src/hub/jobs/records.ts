@@ -119,17 +119,17 @@ export async function claimJob(store: Store, id: string): Promise<JobRow | undef
   return row as JobRow | undefined;
 }
 
-/** False if the job has been told to stop, or has ended. */
-export async function renewLease(store: Store, id: string): Promise<boolean> {
-  const { db } = store;
-  const row = await db.selectFrom("jobs").select(["state", "lease_until"]).where("id", "=", id).executeTakeFirst();
-  if (row && row.lease_until < now(leaseMs * 0.8))
+/** Gives the ids of those that go on: the rest have been told to stop, or have ended. One write renews them all. */
+export async function renewLeases({ db }: Store, ids: string[]): Promise<Set<string>> {
+  const rows = await db.selectFrom("jobs").select(["id", "state", "lease_until"]).where("id", "in", ids).execute();
+  const due = now(leaseMs * 0.8);
+  if (rows.some(({ lease_until }) => lease_until < due))
     await db
       .updateTable("jobs")
       .set({ lease_until: now(leaseMs) })
-      .where("id", "=", id)
+      .where("id", "in", ids)
       .execute();
-  return row?.state === "Running" || row?.state === "Pending";
+  return new Set(rows.filter(({ state }) => state === "Running" || state === "Pending").map(({ id }) => id));
 }
 
 /** Its runner sees this when it next renews its lease. */

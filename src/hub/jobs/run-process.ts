@@ -40,7 +40,7 @@ export async function runProcess({ hub, caller, job, signal }: JobRun): Promise<
     if (exitCode === 0) {
       const scrubber = new Scrubber(launch.secrets);
       const { output, ...end } = await resultOf(process, new TextDecoder().decode(printed).trim(), maxNesting);
-      return { ...scrubber.data(end), output: output && scrubber.text(output) };
+      return { ...scrubber.data(end), output: output && (await scrubber.longText(output, caller.userId)) };
     }
     if (exitCode !== null) return { state: "Faulted", info: `It ${summary}.`, detail: stderr };
     return { state: "Faulted", info: "It could not run to its end.", detail: `It ${summary}.\n${stderr}`.trim() };

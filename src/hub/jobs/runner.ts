@@ -14,7 +14,7 @@ import {
   type NewJob,
   readJob,
   recordJob,
-  renewLease,
+  renewLeases,
   stoppedOnRequest,
 } from "./records.ts";
 
@@ -39,6 +39,7 @@ export class Jobs implements Service {
   readonly #running = new Map<string, { stop: AbortController; done: Promise<void> }>();
 
   readonly #claimed = new Set<JobRow>();
+  #heartbeat?: Timer;
 
   constructor(readonly hub: Hub) {
     // A job outlasts the token and the role with which it was started, but not its user.
@@ -62,14 +63,14 @@ export class Jobs implements Service {
   run(id: string, perform: Perform): Promise<void> {
     const stop = new AbortController();
     const report = (error: unknown): void => this.hub.log.error(`Job ${id}: ${messageOf(error)}`);
-    const heartbeat = setInterval(() => {
-      renewLease(this.hub.store, id).then((goesOn) => goesOn || stop.abort(stoppedOnRequest), report);
-    }, checkEveryMs);
+    this.#heartbeat ??= setInterval(() => void this.#renewLeases(), checkEveryMs);
     const done = this.#claimAndPerform(id, perform, stop.signal)
       .catch(report)
       .finally(() => {
-        clearInterval(heartbeat);
         this.#running.delete(id);
+        if (this.#running.size > 0) return;
+        clearInterval(this.#heartbeat);
+        this.#heartbeat = undefined;
       });
     this.#running.set(id, { stop, done });
     return done;
@@ -107,6 +108,16 @@ export class Jobs implements Service {
     const timer = setTimeout(() => this.interrupt(), shutdownGraceMs);
     while (this.#running.size > 0) await Promise.all(this.#running.values().map(({ done }) => done));
     clearTimeout(timer);
+  }
+
+  async #renewLeases(): Promise<void> {
+    const running = new Map(this.#running);
+    try {
+      const goOn = await renewLeases(this.hub.store, [...running.keys()]);
+      for (const [id, { stop }] of running) if (!goOn.has(id)) stop.abort(stoppedOnRequest);
+    } catch (error) {
+      this.hub.log.error(`Could not renew the leases of jobs: ${messageOf(error)}`);
+    }
   }
 
   async #claimAndPerform(id: string, perform: Perform, signal: AbortSignal): Promise<void> {
