@@ -1,7 +1,10 @@
-import { messageOf } from "../diagnostics/failure.ts";
+import { Failure, messageOf } from "../diagnostics/failure.ts";
 import { Lanes } from "./lanes.ts";
 
-type Reply<Result> = { result: Result } | { error: { message: string; code?: unknown } };
+type Reply<Result> =
+  | { result: Result }
+  | { error: { message: string; code?: unknown } }
+  | { failure: Pick<Failure, "code" | "message" | "details"> };
 
 const maxThreads = 3;
 const idleMs = 10_000;
@@ -36,6 +39,7 @@ export class Threads<Task, Result> {
     }
     this.#putBack(worker);
     if ("result" in reply) return reply.result;
+    if ("failure" in reply) throw new Failure(reply.failure.code, reply.failure.message, reply.failure.details);
     throw Object.assign(new Error(), reply.error);
   }
 
@@ -59,11 +63,15 @@ export class Threads<Task, Result> {
 
 /** The thread's side of `Threads`. */
 export function serveTasks<Task, Result>(perform: (task: Task) => Result): void {
-  addEventListener("message", (event) => {
+  addEventListener("message", async (event) => {
     try {
-      postMessage({ result: perform((event as MessageEvent).data) });
+      postMessage({ result: await perform((event as MessageEvent).data) });
     } catch (error) {
-      postMessage({ error: { message: messageOf(error), code: (error as { code?: unknown }).code } });
+      const { code, details } = error as Failure;
+      const message = messageOf(error);
+      if (error instanceof Failure)
+        postMessage({ failure: { code, message, details: { ...details, cause: undefined } } });
+      else postMessage({ error: { message, code } });
     }
   });
 }

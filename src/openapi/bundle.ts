@@ -23,9 +23,14 @@ const filesAtOnce = 8;
 const permanentFailures: FailureCode[] = ["invalid_argument", "not_found", "permission_denied"];
 
 /** A document made self-contained: what it refers to in other files, and only that, is copied in. */
-export async function bundle(source: Source, load: Loader, limits = defaultLimits): Promise<Node> {
+export async function bundle(
+  source: Source,
+  load: Loader,
+  limits = defaultLimits,
+  parse = parseDocument,
+): Promise<Node> {
   const { text, name, location } = source;
-  const document = await parseDocument(text, name, limits);
+  const document = await parse(text, name, limits);
   const home = withoutFragment(location);
   const read = treeReader(source, load, limits);
   const bundled: Node = Object.assign(Object.create(null), document[bundledField]);

@@ -3,6 +3,7 @@ import { readCapped } from "../../../../net/capped.ts";
 import type { Fetch } from "../../../../net/fetch.ts";
 import { bundle } from "../../../../openapi/bundle.ts";
 import type { DocumentLimits } from "../../../../openapi/limits.ts";
+import type { parseDocument } from "../../../../openapi/parse.ts";
 import type { Node } from "../../../../openapi/tree.ts";
 
 interface Download {
@@ -11,6 +12,7 @@ interface Download {
   /** With the server's headers; absent if it has none. */
   credentialed?: () => Promise<Fetch>;
   limits: DocumentLimits;
+  parse: typeof parseDocument;
 }
 
 const timeoutSeconds = 120;
@@ -46,7 +48,7 @@ export async function downloadDocument(download: Download): Promise<{ document: 
       throw await refusal(reply, `${file.pathname}, which the document refers to,`);
     };
     const source = { text: await textOf(response), name: `The document at ${location.host}`, location };
-    return { document: await bundle(source, load, download.limits), documentUrl: location.href };
+    return { document: await bundle(source, load, download.limits, download.parse), documentUrl: location.href };
   } catch (error) {
     if (error !== signal.reason) throw error;
     throw new Failure("timeout", `${home.host} did not send the document within ${timeoutSeconds} seconds.`, {

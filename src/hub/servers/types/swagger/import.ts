@@ -1,9 +1,11 @@
+import { Threads } from "../../../../children/threads.ts";
 import { Failure } from "../../../../diagnostics/failure.ts";
 import { Scrubber } from "../../../../mcp/scrubber.ts";
 import type { Fetch } from "../../../../net/fetch.ts";
-import { parseDocument } from "../../../../openapi/parse.ts";
+import { defaultLimits } from "../../../../openapi/limits.ts";
+import type { parseDocument } from "../../../../openapi/parse.ts";
 import type { Plan } from "../../../../openapi/plan.ts";
-import { toolsOf } from "../../../../openapi/tools.ts";
+import type { toolsOf } from "../../../../openapi/tools.ts";
 import type { Node } from "../../../../openapi/tree.ts";
 import { describeSkipped, warningsAbout } from "../../../../openapi/warnings.ts";
 import type { Caller } from "../../../access/caller.ts";
@@ -16,8 +18,11 @@ import { settings as hubSettings } from "../../../store/settings.ts";
 import type { Store } from "../../../store/store.ts";
 import type { Prepared, SaveContext, UseContext } from "../server-type.ts";
 import { downloadDocument } from "./download.ts";
+import type { ImportStep } from "./import-thread.ts";
 import { approvedBefore, recordOrigins, withheldHeaders } from "./origins.ts";
 import { type Attachment, type SwaggerFields, type SwaggerSettings, trustingOnlyDocumentHost } from "./settings.ts";
+
+const threads = new Threads<ImportStep, unknown>(new URL("./import-thread.ts", import.meta.url));
 
 interface Source {
   document: Node;
@@ -43,14 +48,18 @@ export async function prepareSettings(
 
   const newDocument = async (): Promise<Source | undefined> => {
     if (swaggerContent !== undefined) {
-      return { document: await parseDocument(swaggerContent, "The document", await hubSettings(hub.store)) };
+      return { document: await parserFor(caller)(swaggerContent, "The document", await hubSettings(hub.store)) };
     }
     if (!swaggerUrl || swaggerUrl === stored?.settings.swaggerUrl) return undefined;
     const owner = { id: stored?.id ?? "", folderKey };
     return download(hub, caller, owner, swaggerUrl, { ...fields, trustedHosts: documentHosts });
   };
   const fresh = await newDocument();
-  const { origins, warnings, ...derived } = derive(fresh ?? (await storedDocument(hub.store, stored)), fields);
+  const { origins, warnings, ...derived } = await derive(
+    caller,
+    fresh ?? (await storedDocument(hub.store, stored)),
+    fields,
+  );
 
   const { apiOrigins, apiHosts } = await recordOrigins({ ...context, fields }, origins, fresh !== undefined);
   const settings = { ...fields, apiOrigins, trustedHosts: [...new Set([...documentHosts, ...apiHosts])] };
@@ -71,15 +80,21 @@ export async function refresh({
   const source = settings.swaggerUrl
     ? await download(hub, caller, server, settings.swaggerUrl, trustingOnlyDocumentHost(settings))
     : await storedDocument(hub.store, server);
-  const { origins, warnings, ...derived } = derive(source, settings);
+  const { origins, warnings, ...derived } = await derive(caller, source, settings);
   return { ...derived, warnings: [...warnings, ...withheldHeaders(settings, origins)] };
 }
 
-function derive(
+function parserFor({ userId }: Caller): typeof parseDocument {
+  return (text, name, limits = defaultLimits) => threads.run(userId, { text, name, limits }) as Promise<Node>;
+}
+
+async function derive(
+  { userId }: Caller,
   { document, documentUrl }: Source,
   { baseUrl, filters, headers = {} }: SwaggerFields,
-): Pick<Prepared, "tools"> & { attachment: Attachment; warnings: string[]; origins: string[] } {
-  const { tools, skipped } = toolsOf(document, { documentUrl, baseUrl, filters, fixedHeaders: Object.keys(headers) });
+): Promise<Pick<Prepared, "tools"> & { attachment: Attachment; warnings: string[]; origins: string[] }> {
+  const options = { documentUrl, baseUrl, filters, fixedHeaders: Object.keys(headers) };
+  const { tools, skipped } = (await threads.run(userId, { document, options })) as ReturnType<typeof toolsOf>;
   if (tools.length === 0 && skipped.length > 0) {
     const reasons = skipped.slice(0, 5).map(describeSkipped).join(" ");
     throw new Failure("invalid_argument", `No operation of the document can be a tool. ${reasons}`, {
@@ -114,6 +129,7 @@ async function download(
     anonymous: await fetchFor(hub, destination),
     credentialed: hasHeaders ? credentialed : undefined,
     limits: await hubSettings(hub.store),
+    parse: parserFor(caller),
   });
   // A document may show the caller's own key in its examples. The API's URLs may need it, and no tool shows them.
   return { ...source, document: { ...scrubber.data(source.document), servers: source.document.servers } };
