@@ -74,6 +74,17 @@ withPostgres("a child has one home among three replicas", (postgres) => {
     expect((await client.call("about")).pid).not.toBe(pid);
   });
 
+  test("a child that cannot start is paced by its home, and a diff through another replica does not wait", async () => {
+    const program = `--command '${process.execPath}' --arg=-e --arg 'process.exit(7)'`;
+    const { mcpUrl } = await cluster.admin.data(`agenthub mcp create command --name broken ${program}`);
+    const failure = async (index: number) => (await modern(index, mcpUrl).call("any")).message;
+    expect(await failure(1)).toContain("code 7");
+    await until(async () => /^After \d failures in a row, the next attempt can be made in 2 s/.test(await failure(2)));
+    const diff = JSON.stringify(await cluster.admin.run("agenthub mcp diff broken"));
+    expect(diff).toContain("code 7");
+    expect(diff).not.toContain("in a row");
+  });
+
   test("a shared server is one child, and another replica takes over from one that stops or dies", async () => {
     const url = await register("common", "--isolation shared");
     const { pid } = await modern(0, url).call("about");

@@ -76,6 +76,7 @@ export class Gateway implements Service {
       const pooled = await this.#pool.serverFor(binding);
       // Skip the restart backoff: the user may just have fixed the cause.
       pooled.supervisor.backoff.reset();
+      if (pooled.home) pooled.home.skipsBackoff = true;
       const tools = await pooled.liveTools();
       const definitions = usable(tools);
       for (const name of new Set(tools.keys()).difference(new Set(definitions.map(({ name }) => name)))) {

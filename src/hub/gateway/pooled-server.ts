@@ -42,6 +42,8 @@ export interface Home {
   readonly id: string;
   /** Whether it was another replica when an upstream was last opened. */
   readonly isAway: boolean;
+  /** Has the next request start the server there, however often it has just failed. */
+  skipsBackoff?: boolean;
   /** The server as another replica runs it, or undefined if it is to run here. */
   open(owner: UpstreamOwner): Promise<Upstream | undefined>;
   /** Retires the upstream if the home has moved. Unless told to look `now`, it does so every few seconds. */

@@ -114,8 +114,10 @@ export class PeerUpstream implements Upstream {
       homeId: home?.id,
       callers,
       era,
+      skipsBackoff: home?.skipsBackoff,
       revision: this.hub.store.revision(),
     } satisfies Visit);
+    if (home) home.skipsBackoff = false;
     this.#streams.add(stream);
     void stream.closed.then(() => this.#streams.delete(stream));
     return stream;

@@ -25,6 +25,7 @@ export interface Visit {
   callers: CallerId[];
   /** The era that the visitor takes the server to be of. */
   era?: Era;
+  skipsBackoff?: boolean;
   /** The revision of the configuration that the visitor has seen. */
   revision: number;
 }
@@ -103,6 +104,7 @@ async function pooledFor(hub: Hub, pool: Pool, visit: Visit, client?: Client): P
   }
   if (pool.isStopping) throw new NotHome();
   if (!pooled) throw failure;
+  if (visit.skipsBackoff) pooled.supervisor.backoff.reset();
   // The visitor may have read a newer record than this replica has.
   if (pooled.home?.isAway) await pooled.home.confirm({ now: true });
   // Passed on, a call could go round in a circle. The visitor reads the record again.
