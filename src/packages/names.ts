@@ -35,3 +35,13 @@ export function nameForUrl({ hostname, port }: URL): string {
   if (isAddress || !hostname.includes(".")) return shortName(`${hostname}-${port}`);
   return shortName(hostname.replace(/\.[^.]+$/, ""));
 }
+
+/** A package's description, as one line that a server's can hold. */
+export function summaryOf(description: string | null | undefined): string {
+  return (description ?? "")
+    .replace(/\p{Cc}\[[\d;]*m/gu, "")
+    .replace(/[\p{Cc}\s]+/gu, " ")
+    .trim()
+    .slice(0, 500)
+    .toWellFormed();
+}

@@ -1,10 +1,11 @@
 // Makes a bundle of an npm package and all that it depends on.
 
-import { existsSync } from "node:fs";
-import { readdir, readFile, stat } from "node:fs/promises";
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { readdir } from "node:fs/promises";
 import { join, posix, relative } from "node:path";
 import { Zip, ZipDeflate } from "fflate";
 import type { PackageReference } from "../api/package.ts";
+import { nextTurn } from "../children/turns.ts";
 import { Failure } from "../diagnostics/failure.ts";
 import { largerThan } from "../net/capped.ts";
 import { bundleLimits, refuseTooMuch } from "./limits.ts";
@@ -172,9 +173,13 @@ async function writeZip(file: string, root: string, paths: string[], { signal, p
   });
   try {
     for (const [index, path] of paths.entries()) {
-      signal?.throwIfAborted();
-      if (index % 100 === 0) progress?.(`Packing ${paths.length} files: ${Math.floor((100 * index) / paths.length)}%`);
-      const [{ mode }, content] = await Promise.all([stat(join(root, path)), readFile(join(root, path))]);
+      if (index % 100 === 0) {
+        progress?.(`Packing ${paths.length} files: ${Math.floor((100 * index) / paths.length)}%`);
+        // Lets the spinner turn, and Ctrl-C arrive.
+        await nextTurn();
+        signal?.throwIfAborted();
+      }
+      const [{ mode }, content] = [statSync(join(root, path)), readFileSync(join(root, path))];
       unpacked += content.length;
       refuseTooMuch(paths.length, unpacked);
       const entry = new ZipDeflate(path, { level: 4 });

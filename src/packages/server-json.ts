@@ -7,7 +7,7 @@ import { text, validate } from "../api/schema.ts";
 import { Failure } from "../diagnostics/failure.ts";
 import { isRawNumber, isRecord } from "../formats/json.ts";
 import { checkInputs, itemsOf, refuseUnknownInputs, valueFor } from "./inputs.ts";
-import { shortName } from "./names.ts";
+import { shortName, summaryOf } from "./names.ts";
 
 const scalar = v.pipe(v.union([v.string(), v.number(), v.boolean()]), v.transform(String));
 
@@ -66,7 +66,7 @@ export type Origin = { spec: string; registry?: string } | { url: string; sha256
 
 export interface Listing {
   title: string;
-  description?: string;
+  description: string;
   type: "command" | "remote";
   origin?: Origin;
   inputs: Input[];
@@ -98,7 +98,10 @@ export function readServerJson(json: unknown, asked?: Way): Listing {
   const offered = ways.filter((way) => (way === "remote" ? remotes.length > 0 : packageFor(way)));
   const way = offered.find((one) => one === (asked ?? one));
   const [listed, remote] = [packageFor(way), way === "remote" ? remotes[0] : undefined];
-  const about = { title: title && title.length >= 3 ? title.slice(0, 100) : shortName(name), description };
+  const about = {
+    title: title && title.length >= 3 ? title.slice(0, 100) : shortName(name),
+    description: summaryOf(description),
+  };
 
   if (listed) return { ...about, type: "command", origin: originOf(listed), ...form((own) => launchOf(listed, own)) };
   if (remote) {
@@ -108,12 +111,21 @@ export function readServerJson(json: unknown, asked?: Way): Listing {
     });
     return { ...about, type: "remote", ...form(fields) };
   }
-  const listedAs = packages.map(({ registryType, transport }) => `${registryType} over ${transport?.type ?? "stdio"}`);
-  throw new Failure("invalid_argument", `${name} lists no ${asked ?? "remote server, and no usable"} package.`, {
-    instructions: offered.length
-      ? `Choose from: ${offered.join(", ")}.`
-      : `It has: ${listedAs.join(", ") || "nothing"}. Start it yourself, then add its URL.`,
-  });
+  if (offered.length > 0) {
+    throw new Failure("invalid_argument", `${name} has no ${asked} entry.`, {
+      instructions: `Choose from: ${offered.join(", ")}.`,
+    });
+  }
+  const listedAs = packages.map(
+    ({ registryType, transport }) => `'${registryType}' over '${transport?.type ?? "stdio"}'`,
+  );
+  throw new Failure(
+    "invalid_argument",
+    `${name} has no entry that can be run. It lists ${listedAs.join(", ") || "none"}.`,
+    {
+      instructions: `An entry must be one of ${ways.join(", ")}, and a package must speak stdio. Or start it yourself, and add its URL.`,
+    },
+  );
 }
 
 function originOf({

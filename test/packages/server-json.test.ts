@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { nameForUrl, shortName } from "../../src/packages/names.ts";
+import { nameForUrl, shortName, summaryOf } from "../../src/packages/names.ts";
 import { readServerJson } from "../../src/packages/server-json.ts";
 
 const listing = (...packages: object[]) => readServerJson({ name: "com.example/weather", packages });
@@ -42,7 +42,7 @@ test("an older file's spelling is read", () => {
 
 test("a package that cannot be run, or checked, is named", () => {
   const overHttp = { registryType: "npm", identifier: "weather", transport: { type: "streamable-http" } };
-  expect(() => listing(overHttp)).toThrow("no usable package");
+  expect(() => listing(overHttp)).toThrow("It lists 'npm' over 'streamable-http'");
   expect(() => listing({ registryType: "mcpb", identifier: "weather.mcpb" })).toThrow("no fileSha256");
 });
 
@@ -50,4 +50,5 @@ test("a server is named after its package or host", () => {
   const packages = ["@modelcontextprotocol/server-memory", "@playwright/mcp", "chrome-devtools-mcp", "mcp", "db-mcp"];
   expect(packages.map(shortName)).toEqual(["memory", "playwright", "chrome-devtools", "new-server", "db-server"]);
   expect(nameForUrl(new URL("https://mcp.linear.app/mcp"))).toBe("linear");
+  expect(summaryOf("\x1b[32mRain\x1b[0m\nand sun\0")).toBe("Rain and sun");
 });

@@ -1,6 +1,7 @@
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { startKeyedServer } from "../fixtures/keyed-server.ts";
+import { NpmRegistry } from "../fixtures/npm-registry.ts";
 import { executable, Machine } from "./uip.ts";
 
 const everything = Bun.resolveSync("@modelcontextprotocol/server-everything/dist/index.js", import.meta.dir);
@@ -23,6 +24,7 @@ export function examplesIn(markdown: string) {
 /** A machine on which the manual's examples run as written, with fixtures for the packages and hosts that they name. */
 export class Reader extends Machine {
   readonly #docs = startKeyedServer({ "docs-key": "docs" });
+  readonly #registry = new NpmRegistry();
   readonly #pets = Bun.serve({
     hostname: "127.0.0.1",
     port: 0,
@@ -40,6 +42,7 @@ export class Reader extends Machine {
     symlinkSync(executable, join(bin, "uip"));
     const npx = `#!/bin/sh\n[ "$*" = "-y @modelcontextprotocol/server-everything" ] && exec "${Bun.which("node")}" "${everything}"\n`;
     writeFileSync(join(bin, "npx"), npx, { mode: 0o755 });
+    writeFileSync(join(this.directory, ".npmrc"), this.#registry.npmrc);
     this.env.DOCS_KEY = "docs-key";
   }
 
@@ -58,6 +61,10 @@ export class Reader extends Machine {
 
   override async [Symbol.asyncDispose]() {
     await super[Symbol.asyncDispose]();
-    await Promise.all([this.#docs[Symbol.asyncDispose](), this.#pets.stop(true)]);
+    await Promise.all([
+      this.#docs[Symbol.asyncDispose](),
+      this.#registry[Symbol.asyncDispose](),
+      this.#pets.stop(true),
+    ]);
   }
 }

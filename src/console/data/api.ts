@@ -17,11 +17,15 @@ addEventListener("online", reloadViews);
 session.watch(() => session.value && reloadViews());
 
 /** Calls a route. Its own schema checks the body first, so that most mistakes need no round trip. */
-export async function send<R extends Route>(route: R, input: RouteInput<R>): Promise<RouteReply<R>> {
+export async function send<R extends Route>(
+  route: R,
+  input: RouteInput<R>,
+  signal?: AbortSignal,
+): Promise<RouteReply<R>> {
   if (route.body) validate(route.body, (input as { body?: unknown }).body);
   const { path, ...init } = toWireRequest(route, input);
   try {
-    const text = await (await requestTenant(path, init)).text();
+    const text = await (await requestTenant(path, { ...init, signal })).text();
     return text ? JSON.parse(text) : (undefined as RouteReply<R>);
   } finally {
     if (route.method !== "GET") reloadViews();

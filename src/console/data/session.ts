@@ -27,8 +27,12 @@ export async function signOut(): Promise<void> {
 type Init = RequestInit & { headers: Record<string, string> };
 
 /** `path` is below the organization and tenant. The URL is relative, so that a proxy's prefix carries over. */
+export function tenantUrl(path: string): string {
+  return `../${session.value?.organization}/${session.value?.tenant}${path}`;
+}
+
 export function requestTenant(path: string, init: Init): Promise<Response> {
-  return requestSignedIn(`../${session.value?.organization}/${session.value?.tenant}${path}`, init);
+  return requestSignedIn(tenantUrl(path), init);
 }
 
 async function requestSignedIn(url: string, init: Init): Promise<Response> {

@@ -1,4 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
+import { labelOf } from "../../api/package.ts";
 import type { Server } from "../../api/server.ts";
 import { typeOf } from "../../api/server-types/index.ts";
 import { linkToPage } from "../data/view.ts";
@@ -24,6 +25,9 @@ export function DetailsTab({ server }: { server: Server }): VNode {
     Filters: code("filters"),
     Headers: pairs("headers"),
     Relay: server.useRelay && "Requests leave from a relay",
+    Package: server.package && <code>{labelOf(server.package)}</code>,
+    Integrity: server.package && <code>{server.package.integrity}</code>,
+    Settings: server.userConfig && <PairList json={JSON.stringify(server.userConfig)} />,
     Command: code("command"),
     Arguments: code("arguments"),
     Variables: pairs("environmentVariables"),

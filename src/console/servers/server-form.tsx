@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Server } from "../../api/server.ts";
 import { type ServerTypeName, serverTypes } from "../../api/server-types/index.ts";
+import type { ServerType } from "../../api/server-types/server-type.ts";
 import { useFolder, useWorkspace } from "../data/workspace.ts";
 import { requireDocument } from "../forms/draft.ts";
 import { useForm, type Values } from "../forms/form.ts";
@@ -11,22 +12,36 @@ import { IdentityFields } from "../forms/shared-fields.tsx";
 import { Code } from "../ui/code.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { isolationTitles, typeLabels, typeNameOf } from "./labels.tsx";
+import { addPackage, PackageFields } from "./package-fields.tsx";
+import { usePackageSource } from "./package-source.ts";
 import { blankDraft, createServer, serverDraft, updateServer } from "./save.ts";
 import { advancedFields, TypeFields, typeFields } from "./type-fields.tsx";
+
+/** A package is a `command` server, but has a form of its own. */
+type Kind = ServerTypeName | "package";
+
+const { remote, ...otherLabels } = typeLabels;
+const kindLabels = { remote, package: { title: "Package", icon: "server" }, ...otherLabels } as const;
+
+function typeFor(kind: Kind): ServerType {
+  return serverTypes[kind === "package" ? "command" : kind];
+}
 
 /** Adds a server or, given one, edits it. */
 export function ServerForm({ server: latest, onClose }: { server?: Server; onClose(): void }): VNode {
   const { folderKey } = useFolder();
   // Keep the version that the form opened with, so that a reload does not change what counts as an edit.
   const [server] = useState(latest);
-  const [typeName, setTypeName] = useState(server ? typeNameOf(server) : "remote");
+  const [kind, setKind] = useState<Kind>(server ? typeNameOf(server) : "remote");
   const form = useForm(server ? serverDraft(server) : blankDraft);
-  const type = serverTypes[typeName];
-  const registersItself = !server && typeName === "selfhosted";
+  const source = usePackageSource();
+  const type = typeFor(kind);
+  const registersItself = !server && kind === "selfhosted";
 
   const save = async (draft: Values): Promise<void> => {
     if ("swaggerUrl" in type.fields) requireDocument(["swaggerUrl", "swaggerContent"], draft, server && form.initial);
-    if (!server) await createServer(type, folderKey, draft);
+    if (kind === "package") await addPackage(source, folderKey, draft);
+    else if (!server) await createServer(type, folderKey, draft);
     else if (!(await updateServer(server, draft))) return;
     onClose();
   };
@@ -39,13 +54,15 @@ export function ServerForm({ server: latest, onClose }: { server?: Server; onClo
       onSubmit={save}
       onClose={onClose}
     >
-      {!server && <TypePicker picked={typeName} onPick={setTypeName} />}
+      {!server && <TypePicker picked={kind} onPick={setKind} />}
       {registersItself ? (
         <HostingGuide />
+      ) : kind === "package" ? (
+        <PackageFields source={source} />
       ) : (
         <>
           <IdentityFields route="mcp" fixedUrl={server?.mcpUrl} />
-          <TypeFields key={typeName} from={typeFields} type={type} server={server} />
+          <TypeFields key={kind} from={typeFields} type={type} server={server} />
           <Advanced>
             <TypeFields from={advancedFields} type={type} server={server} />
             <SelectField
@@ -68,10 +85,10 @@ export function ServerForm({ server: latest, onClose }: { server?: Server; onClo
   );
 }
 
-function TypePicker({ picked, onPick }: { picked: ServerTypeName; onPick(name: ServerTypeName): void }): VNode {
+function TypePicker({ picked, onPick }: { picked: Kind; onPick(kind: Kind): void }): VNode {
   const { isAdmin } = useWorkspace().me;
-  const allowed = (Object.keys(typeLabels) as ServerTypeName[]).filter(
-    (name) => isAdmin || serverTypes[name].create.access !== "admin",
+  const allowed = (Object.keys(kindLabels) as Kind[]).filter(
+    (name) => isAdmin || typeFor(name).create.access !== "admin",
   );
   return (
     <div>
@@ -79,12 +96,17 @@ function TypePicker({ picked, onPick }: { picked: ServerTypeName; onPick(name: S
         {allowed.map((name) => (
           <label key={name}>
             <input type="radio" name="type" checked={name === picked} onChange={() => onPick(name)} />
-            <Icon name={typeLabels[name].icon} />
-            {typeLabels[name].title}
+            <Icon name={kindLabels[name].icon} />
+            {kindLabels[name].title}
           </label>
         ))}
       </fieldset>
-      <p class="field-note">{serverTypes[picked].summary}.</p>
+      <p class="field-note">
+        {picked === "package"
+          ? "Installs an npm package or a bundle, with no need for Node"
+          : serverTypes[picked].summary}
+        .
+      </p>
     </div>
   );
 }

@@ -7,7 +7,7 @@ import type { LeasedPackage, Package } from "../../api/routes/packages.ts";
 import { nextTurn } from "../../children/turns.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { inputsOf, type Manifest, programsOf } from "../../packages/manifest.ts";
-import { shortName } from "../../packages/names.ts";
+import { shortName, summaryOf } from "../../packages/names.ts";
 import { type Actor, type Db, type Store, system } from "../store/store.ts";
 import { now, type Tables } from "../store/tables.ts";
 
@@ -157,7 +157,7 @@ function toPackage({ reference, manifest }: StoredPackage): Package {
   return {
     package: reference,
     title: shortName(manifest.name),
-    description: manifest.description?.slice(0, 500) ?? "",
+    description: summaryOf(manifest.description),
     programs: programsOf(manifest),
     inputs: inputsOf(manifest),
   };

@@ -7,7 +7,7 @@ import { startKeyedServer } from "../../fixtures/keyed-server.ts";
 import { NpmRegistry } from "../../fixtures/npm-registry.ts";
 import { connectCaller } from "../../support/caller.ts";
 import { startCluster } from "../../support/cluster.ts";
-import { withPostgres } from "../../support/hubs.ts";
+import { hubKey, withPostgres } from "../../support/hubs.ts";
 import {
   bundleOf,
   inside,
@@ -167,6 +167,17 @@ test("a server.json or a URL gives a package or a remote server, and its secrets
 });
 
 withPostgres("packages on replicas", (postgres) => {
+  test("a package moves to PostgreSQL with its hub", async () => {
+    await using old = await machineWith(registry);
+    await old.data("agenthub mcp add tiny");
+    const env = { UIP_HUB_KEY: hubKey, UIP_HUB_DATABASE_URL: await postgres().createDatabase() };
+    await old.data("hub copy", { env });
+    await using fresh = new Machine();
+    fresh.env.UIPATH_FOLDER_PATH = "Shared";
+    await fresh.serve("", { env });
+    expect(await inside(fresh, "tiny", "6 * 7")).toBe(42);
+  });
+
   test("a laptop brings a package that reaches every replica, where each user has files of their own", async () => {
     const database = await postgres().createDatabase();
     await using cluster = await startCluster(database, 2);

@@ -3,6 +3,7 @@ import { latency, throughput } from "./calls.ts";
 import { list, runCommand, startUp } from "./commands.ts";
 import { fairness } from "./fairness.ts";
 import { memory } from "./memory.ts";
+import { packages } from "./packages.ts";
 import { scale } from "./scale.ts";
 
 const rows = [
@@ -12,6 +13,7 @@ const rows = [
   { name: "start-up", measure: startUp },
   { name: "list", measure: list, hasPeers: true },
   { name: "run-command", measure: runCommand },
+  { name: "packages", measure: packages },
   { name: "scale", measure: scale },
   { name: "fairness", measure: fairness },
 ];

@@ -96,7 +96,7 @@ export default defineCommand({
           };
     const about = listing ?? delivered;
     const name = args.name ?? about?.title;
-    const description = args.description ?? about?.description?.slice(0, 500);
+    const description = args.description ?? about?.description;
     const server = {
       name,
       slug: args.slug,
