@@ -43,6 +43,7 @@ inBrowser("every view of the console", (open) => {
     await machine.data(`agenthub mcp create remote --name docs --uri ${upstream.url} --description ${"w".repeat(400)}`);
     await machine.data("or processes create repeat --category automation --command /bin/cat");
     await machine.data("agenthub mcp refresh-tools docs");
+    await machine.data("agenthub mcp update docs --pin-tools");
     await machine.data("agenthub mcp call docs search");
     await machine.data("agenthub mcp create command --name broken --command /bin/sh --arg -c --arg 'set >&2; set >&2'");
     await machine.run("agenthub mcp refresh-tools broken --wait");
