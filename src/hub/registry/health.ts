@@ -53,7 +53,13 @@ export async function fingerprintOf(store: Store, { folderKey, connectionId, set
   const used = process ? await programOf(store, process) : settings;
   const assets = await assetValues(store, folderKey, referencedAssets(used));
   const values = assets.map(({ name, value }) => `${name}=${value}`).sort();
-  return Bun.CryptoHasher.hash("sha256", JSON.stringify([used, values, connectionId]), "base64");
+  // An update may write the same settings in another order, or spell out an empty one.
+  const fields = Object.entries(used).filter(([, value]) => !isEmpty(value)).sort(([a], [b]) => (a < b ? -1 : 1));
+  return Bun.CryptoHasher.hash("sha256", JSON.stringify([fields, values, connectionId]), "base64");
+}
+
+function isEmpty(value: unknown): boolean {
+  return !value || (typeof value === "object" && Object.keys(value).length === 0);
 }
 
 export function sameBasis(a: Basis, b: Basis): boolean {

@@ -79,7 +79,7 @@ export default defineCommand({
 });
 
 /** That has a route of its own, which an editor may use even for a server that only an admin may update. */
-function onlyDeactivates(given: Settings): boolean {
+function onlyDeactivates({ slug: _, ...given }: Settings): boolean {
   return Bun.deepEquals(given, { isActive: false });
 }
 
