@@ -54,7 +54,9 @@ export async function fingerprintOf(store: Store, { folderKey, connectionId, set
   const assets = await assetValues(store, folderKey, referencedAssets(used));
   const values = assets.map(({ name, value }) => `${name}=${value}`).sort();
   // An update may write the same settings in another order, or spell out an empty one.
-  const fields = Object.entries(used).filter(([, value]) => !isEmpty(value)).sort(([a], [b]) => (a < b ? -1 : 1));
+  const fields = Object.entries(used)
+    .filter(([, value]) => !isEmpty(value))
+    .sort(([a], [b]) => (a < b ? -1 : 1));
   return Bun.CryptoHasher.hash("sha256", JSON.stringify([fields, values, connectionId]), "base64");
 }
 
