@@ -82,7 +82,10 @@ function Panel({ server }: { server: Server }): VNode {
       <div class="sheet-intro">
         {server.description && <p class="muted">{server.description}</p>}
         <Code text={server.mcpUrl} what="URL" />
-        <HealthNotice of={server} stderr={id === logsTab.id ? undefined : server.lastFailure?.stderr} />
+        {/* The Changes tab asks the server itself, and would say the same again. */}
+        {id !== changesTab.id && (
+          <HealthNotice of={server} stderr={id === logsTab.id ? undefined : server.lastFailure?.stderr} />
+        )}
       </div>
       <Tabs
         label="Sections"
