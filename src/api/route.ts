@@ -2,8 +2,8 @@ import type * as v from "valibot";
 import { Failure } from "../diagnostics/failure.ts";
 
 /**
- * Who may use a route. `user` and `editor` are roles in the folder that the request concerns: the one that holds
- * what `about` names, else the one in the folder header.
+ * Who may use a route. `user` (which lets readers in too) and `editor` are roles in the folder that the request
+ * concerns: the one that holds what `about` names, else the one in the folder header.
  */
 export type Access = "signed-in" | "user" | "editor" | "admin";
 
@@ -16,8 +16,10 @@ export interface Route<Path extends string = string, Body = unknown, Query = unk
   path: Path;
   evidence: Evidence;
   access: Access;
+  /** A `user` route that is closed to readers. */
+  acts?: true;
   /** What the path's first parameter identifies, where that decides the folder. */
-  about?: "folder" | "asset" | "process" | "job" | "connection";
+  about?: "folder" | "asset" | "process" | "job" | "connection" | "approval";
   /** With no folder header, the route covers every folder where the caller has the role. */
   anyFolder?: true;
   body?: v.GenericSchema<Body, unknown>;

@@ -2,6 +2,7 @@ import * as v from "valibot";
 import type { ConfinementFields } from "./confinement.ts";
 import type { Health } from "./health.ts";
 import type { PackageReference, Runtime } from "./package.ts";
+import { type NewRule, newRules, type ReadOnlyMarks, readOnlyMarks } from "./rule.ts";
 import { displayName, guid, slug, text } from "./schema.ts";
 import { type ToolFilter, toolFilter } from "./tool-filter.ts";
 
@@ -42,6 +43,8 @@ export interface Server extends ConfinementFields, Partial<Health> {
   toolCount?: number;
   pinTools?: boolean;
   toolFilter?: ToolFilter;
+  rules?: NewRule[];
+  readOnlyTools?: ReadOnlyMarks;
   isolation?: Isolation;
   cwd?: string;
   /** For a command server that runs a package. Its `command` is then one of the package's programs. */
@@ -71,12 +74,16 @@ export const commonFields = {
   toolFilter: v.optional(
     v.pipe(toolFilter, v.description("Serve only the tools in allow, less those in deny (hub only)")),
   ),
+  rules: v.optional(v.pipe(newRules, v.description("Calls to deny, limit or hold for approval (hub only)"))),
+  readOnlyTools: v.optional(
+    v.pipe(readOnlyMarks, v.description("Tools that are read-only (yes) or not (no), whatever they claim (hub only)")),
+  ),
   isolation: v.optional(
     v.pipe(v.picklist(isolations), v.description("Who shares a child or upstream session (hub only)")),
   ),
 };
 
-export const hubOnlyFields = ["pinTools", "toolFilter", "isolation"];
+export const hubOnlyFields = ["pinTools", "toolFilter", "rules", "readOnlyTools", "isolation"];
 
 /** What a new server has unless it is given something else. */
 export const newServerFields = { description: "", version: "1.0.0" };

@@ -30,6 +30,7 @@ const settings = fields({
   maxChildren: limit(100_000),
   idleChildSeconds: limit(604_800),
   silentCallSeconds: limit(604_800),
+  approvalWaitSeconds: limit(3600),
   editorHosts: v.array(host),
   allowedOrigins: v.array(origin),
 });
@@ -48,6 +49,7 @@ export const defaultSettings: HubSettings = {
   maxChildren: 200,
   idleChildSeconds: 600,
   silentCallSeconds: 600,
+  approvalWaitSeconds: 45,
   editorHosts: [],
   allowedOrigins: [],
 };
@@ -62,6 +64,7 @@ export const settingDescriptions: Record<keyof HubSettings, string> = {
   maxChildren: "How many children may run; the longest idle makes room",
   idleChildSeconds: "How long an unused child lives",
   silentCallSeconds: "How long a call may go without a reply or progress",
+  approvalWaitSeconds: "How long a held call waits before it returns 'waiting for approval'",
   editorHosts: "Loopback or private hosts that editors may point the hub at",
   allowedOrigins: "Web origins, besides the hub's own, whose pages may call it",
 };

@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { fields, text } from "./schema.ts";
 
 /** Names as MCP clients see them. `*` stands for any text. */
-const toolNames = v.optional(v.pipe(v.array(text(1, 200)), v.maxLength(5000, "must have at most 5000 names.")));
+export const toolNames = v.optional(v.pipe(v.array(text(1, 200)), v.maxLength(5000, "must have at most 5000 names.")));
 
 /** Which of a server's tools are served. It goes by name, so it also covers tools that the hub has not seen yet. */
 export const toolFilter = fields({ allow: toolNames, deny: toolNames });

@@ -26,6 +26,8 @@ export interface Tool {
   annotations?: Record<string, unknown>;
   /** False for a disabled tool. Only a hub sends it. */
   enabled?: boolean;
+  /** Whether a reader may call it. Only a hub sends it. */
+  readOnly?: boolean;
   createdAt: string;
   updatedAt?: string;
 }

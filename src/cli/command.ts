@@ -25,6 +25,10 @@ export type Args = Record<string, Arg>;
 interface CommandExtras<Values> {
   /** `mcp serve --read-only` offers and runs only the commands that read. */
   effect: "reads" | "writes" | "runs";
+  /** It has a `--read-only` flag, with which it only reads. `mcp serve --read-only` runs it so. */
+  canBeReadOnly?: boolean;
+  /** It is a person's decision, so `mcp serve` neither offers nor runs it. */
+  needsPerson?: boolean;
   /** The envelope's `Code`. */
   code: string;
   /** Whole command lines, starting with `uip`. */

@@ -26,6 +26,8 @@ export class Hub {
   #events?: Log;
   /** Set while it serves, if traces are to be sent. */
   tracer?: Tracer;
+  /** True while its services close, when nothing should go on waiting. */
+  isStopping = false;
   readonly #services = new Map<unknown, Service>();
 
   constructor(
@@ -64,6 +66,7 @@ export class Hub {
 
   /** Ends the services in the order in which they started, since an early one may still be using a later one. */
   async stopServices(): Promise<void> {
+    this.isStopping = true;
     for (const isLastRound of [false, true]) {
       for (const [Kind, service] of this.#services) {
         if (service.closesLast && !isLastRound) continue;
@@ -71,6 +74,7 @@ export class Hub {
         this.#services.delete(Kind);
       }
     }
+    this.isStopping = false;
   }
 
   async close(): Promise<void> {

@@ -3,11 +3,13 @@ import type { Route } from "../../src/api/route.ts";
 import { connectorKeys } from "../../src/api/routes/connections.ts";
 import { startGuardedServer } from "../fixtures/guarded-server.ts";
 import { echoServer } from "../support/cluster.ts";
+import { RawClient } from "../support/gateway.ts";
 import { restClient } from "../support/rest.ts";
 import { routeTable as routes } from "../support/routes.ts";
 import { Machine } from "../support/uip.ts";
+import { until } from "../support/until.ts";
 
-const people = ["nobody", "revoked", "outsider", "user", "editor", "admin"] as const;
+const people = ["nobody", "revoked", "outsider", "reader", "user", "editor", "admin"] as const;
 
 type Person = (typeof people)[number];
 
@@ -19,14 +21,17 @@ const policy: Record<string, string> = {
   outsider: `
     folders.navigate folders.listForCurrentUser folders.list platform.services platform.tools
     tokens.list tokens.create tokens.rotate tokens.revoke removals.token hub.me console.createLink
-    consent.read consent.answer`,
-  user: `
+    consent.read consent.answer approvals.count`,
+  reader: `
+    approvals.list
     servers.list servers.get tools.list tools.get agents.list agents.get folders.get processes.list processes.search
-    jobs.list jobs.get jobs.start jobs.stop gateway.calls gateway.callSummary
+    jobs.list jobs.get jobs.stop gateway.calls gateway.callSummary
     connections.list connections.create connections.finishSignIn
     serverUserConnections.list serverUserConnections.set serverUserConnections.delete
     agentUserConnections.list agentUserConnections.set agentUserConnections.delete`,
+  user: "jobs.start",
   editor: `
+    rules.list rules.create rules.delete rules.check approvals.answer tools.markReadOnly
     servers.delete servers.refreshTools servers.document tools.create tools.update tools.switch tools.delete
     ${["uipath", "coded", "selfhosted", "remote", "process-assistant", "platform", "swagger"].map((type) => `serverCreation.${type} serverUpdates.${type}`).join(" ")}
     agents.create agents.update agents.delete agents.refreshCard assets.list assets.create assets.update assets.delete
@@ -72,6 +77,7 @@ beforeAll(async () => {
   const roles = {
     revoked: ["admin"],
     outsider: ["editor", elsewhere],
+    reader: ["reader", folderKey],
     user: ["user", folderKey],
     editor: ["editor", folderKey],
   };
@@ -100,6 +106,21 @@ const makers: Record<string, (name: string) => Promise<any>> = {
   async job(name) {
     const ReleaseKey = (await makers.process!(name)).key;
     return { key: (await create(routes.jobs.start, { startInfo: { ReleaseKey } })).value[0].Key };
+  },
+  async approval(name) {
+    const { slug, mcpUrl } = await makers.server!(name);
+    await as("admin").data(routes.rules.create, {
+      folderKey,
+      params: { slug },
+      body: { tool: "*", action: "approve" },
+    });
+    await create(routes.users.create, { name });
+    await as("admin").data(routes.users.grant, { params: { name, role: "user" }, folderKey });
+    const { token } = await create(routes.tokens.create, { name, user: name });
+    RawClient.modern(mcpUrl, token)
+      .request("tools/call", { name: "held" })
+      .catch(() => {});
+    return until(async () => (await as("admin").data(routes.approvals.list)).find(({ user }) => user === name));
   },
   connection: async (name) =>
     (await create(routes.connections.create, { name, connectorKey: connectorKeys.mcp, url: guardedUrl })).connection,
@@ -164,9 +185,9 @@ test("what is served beside the route table holds the same rules", async () => {
   const statuses = (request: (token?: string) => Promise<Response>) =>
     Promise.all(people.map(async (person) => (await request(tokens[person])).status));
 
-  expect(await statuses((token) => callTool(mcpUrl, token, "tools/list"))).toEqual([401, 401, 403, 200, 200, 200]);
-  expect(await statuses(get(`${a2aUrl}/.well-known/agent-card.json`))).toEqual([401, 401, 403, 200, 200, 200]);
-  expect(await statuses(get(`${url}/metrics`))).toEqual([401, 401, 403, 403, 403, 200]);
+  expect(await statuses((token) => callTool(mcpUrl, token, "tools/list"))).toEqual([401, 401, 403, 200, 200, 200, 200]);
+  expect(await statuses(get(`${a2aUrl}/.well-known/agent-card.json`))).toEqual([401, 401, 403, 403, 200, 200, 200]);
+  expect(await statuses(get(`${url}/metrics`))).toEqual([401, 401, 403, 403, 403, 403, 200]);
 });
 
 test("an editor cannot reach what the hub executes, another folder, or a private address", async () => {

@@ -20,6 +20,8 @@ const notTriedHere = [
   ...["packages.upload", "packages.download", "packages.add", "packages.upgrade"],
   // It only ends a lease early, which would run out by itself.
   "packages.release",
+  // It needs a held call: see test/acceptance/gateway/rules.test.ts.
+  "approvals.answer",
 ];
 
 test("every route that changes something writes an audit row", async () => {
@@ -111,6 +113,9 @@ test("every route that changes something writes an audit row", async () => {
   const tool = { slug: "uipath", id: (await does("tools.create", "tool.create", { slug: "uipath" }, picked)).id };
   await does("tools.update", "tool.update", tool, { description: "Changed" });
   await does("tools.switch", "server.update", tool, { disable: ["run"] });
+  await does("tools.markReadOnly", "server.update", tool, { yes: ["job"] });
+  const rule = await does("rules.create", "rule.create", tool, { tool: "*", action: "deny" });
+  await does("rules.delete", "rule.delete", { ...tool, id: rule.id });
   await does("tools.delete", "tool.delete", tool);
 
   const agent = { name: "agent", agentCardUrl: cards.url };

@@ -15,6 +15,9 @@ export interface Verdict {
   verdict: "denied" | "limited" | "held" | "approved" | "blocked" | "redacted" | "logged";
 }
 
+/** The key in a tool error's `_meta` that holds the `Verdict`, when a rule refused the call. */
+export const refusalKey = "uip/refusal";
+
 export interface LoggedCall {
   at: string;
   user: string;

@@ -11,6 +11,8 @@ export const routeTables = {
   serverCreation: () => byServerType(({ create }) => create),
   serverUpdates: () => byServerType(({ update }) => update),
   tools: async () => (await import("./tools.ts")).toolRoutes,
+  rules: async () => (await import("./rules.ts")).ruleRoutes,
+  approvals: async () => (await import("./rules.ts")).approvalRoutes,
   hub: async () => (await import("./hub.ts")).hubRoutes,
   gateway: async () => (await import("./gateway.ts")).gatewayRoutes,
   children: async () => (await import("./children.ts")).childRoutes,

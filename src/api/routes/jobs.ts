@@ -69,6 +69,7 @@ export const jobRoutes = defineRoutes({
     evidence: "confirmed",
     access: "user",
     status: 201,
+    acts: true,
     body: v.object({
       startInfo: v.object({
         ReleaseKey: v.nullish(v.string()),

@@ -9,6 +9,8 @@ export interface Dependent {
     | "connection"
     | "user-connection"
     | "role"
+    | "rule"
+    | "exception"
     | "membership"
     | "sign-in"
     | "server"

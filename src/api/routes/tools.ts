@@ -1,4 +1,5 @@
 import { agentHub, defineRoutes, replyOf } from "../route.ts";
+import { readOnlyMarks } from "../rule.ts";
 import { newTool, type Tool, toolChange } from "../tool.ts";
 import { toolSwitches } from "../tool-filter.ts";
 
@@ -25,5 +26,7 @@ export const toolRoutes = defineRoutes({
     reply: replyOf<Tool>(),
   },
   switch: { method: "PATCH", path: tools, evidence: "hub", access: "editor", body: toolSwitches },
+  /** Adds to the marks that are there. */
+  markReadOnly: { method: "PATCH", path: `${tools}/read-only`, evidence: "hub", access: "editor", body: readOnlyMarks },
   delete: { method: "DELETE", path: `${tools}/{id}`, evidence: "inferred", access: "editor" },
 });

@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { defineRoutes, hubApi, replyOf } from "../route.ts";
 import { fields, guid, text } from "../schema.ts";
 
-export const folderRoles = ["user", "editor"] as const;
+export const folderRoles = ["reader", "user", "editor"] as const;
 
 export type Role = (typeof folderRoles)[number];
 

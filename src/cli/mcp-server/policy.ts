@@ -22,9 +22,15 @@ export async function checkCommandLine(command: unknown, { tree, profile, readOn
   const chosen = commandToRun(line);
 
   if (readOnly) {
-    if (chosen && chosen.effect !== "reads") throw notReadOnly(`'${fullName(line)}' does more than read`);
+    if (chosen?.canBeReadOnly) await addReadOnlyFlag(tree, argv);
+    else if (chosen && chosen.effect !== "reads") throw notReadOnly(`'${fullName(line)}' does more than read`);
     if (line.globals["log-file"] !== undefined) throw notReadOnly("--log-file writes a file");
     if (line.globals.profile !== profile) throw notReadOnly("--profile would read with another login");
+  }
+  if (chosen?.needsPerson) {
+    throw new Failure("not_supported", `'${fullName(line)}' is for a person to decide.`, {
+      instructions: "Ask the user to run it in a terminal, or to use the console.",
+    });
   }
   if (chosen?.blocks?.(line.args)) {
     throw new Failure("not_supported", `'${fullName(line)}' would wait for a person, or run until it is stopped.`, {
@@ -32,6 +38,12 @@ export async function checkCommandLine(command: unknown, { tree, profile, readOn
     });
   }
   return argv;
+}
+
+async function addReadOnlyFlag(tree: Group, argv: string[]): Promise<void> {
+  argv.splice(argv.includes("--") ? argv.indexOf("--") : argv.length, 0, "--read-only");
+  const { args } = await parseCommandLine(tree, argv);
+  if (Reflect.get(args, "read-only") !== true) throw notReadOnly("this command line cannot take --read-only");
 }
 
 function notReadOnly(reason: string): Failure {

@@ -40,8 +40,8 @@ export interface Step {
 
 export async function manifestContext(folder: InFolder, warn: ManifestContext["warn"]): Promise<ManifestContext> {
   const role = folder.client.target === "hub" ? (await findFolder(folder.client, folder.folderKey)).Role : undefined;
-  // The `user` role cannot read settings, so applying its export would erase them.
-  if (role === "user") {
+  // The lower roles cannot read settings, so applying their export would erase them.
+  if (role === "reader" || role === "user") {
     throw new Failure("permission_denied", "This needs the editor role in the folder.", {
       instructions: "Ask an admin for it: 'uip hub user grant <name> --role editor'.",
     });

@@ -94,6 +94,7 @@ async function settingsIn(context: ManifestContext, type: ServerType, entry: Pay
   if (context.client.target !== "hub" && payload.pinTools === false) delete payload.pinTools;
   if (context.client.target !== "hub" && payload.isolation === "user") delete payload.isolation;
   if (context.client.target !== "hub" && !limitsTools(payload.toolFilter as ToolFilter)) delete payload.toolFilter;
+  if (context.client.target !== "hub" && (payload.rules as unknown[] | undefined)?.length === 0) delete payload.rules;
   if (process) payload.processKey = process.key;
   if (type.tools === "picked" && Array.isArray(payload.tools)) {
     payload.tools = await Promise.all(
@@ -145,8 +146,9 @@ async function planUpdate(
   };
 }
 
-function commonFieldsOf({ name, description, version, isActive, pinTools, toolFilter, isolation }: Server): Payload {
-  return withoutNulls({ name, description, version, isActive, pinTools, toolFilter, isolation });
+function commonFieldsOf(server: Server): Payload {
+  const { name, description, version, isActive, pinTools, toolFilter, rules, readOnlyTools, isolation } = server;
+  return withoutNulls({ name, description, version, isActive, pinTools, toolFilter, rules, readOnlyTools, isolation });
 }
 
 /** The OpenAPI document of a server that was given one inline. Only a hub returns it. */

@@ -5,6 +5,7 @@ export default defineGroup({
   subCommands: {
     mcp: () => import("./mcp/index.ts"),
     "mcp-tools": () => import("./mcp-tools/index.ts"),
+    "mcp-rules": () => import("./mcp-rules/index.ts"),
     "mcp-user-connections": () => import("./mcp-user-connections/index.ts"),
     "remote-a2a-agent": () => import("./remote-a2a-agent/index.ts"),
     "remote-a2a-agent-user-connections": () => import("./remote-a2a-agent-user-connections/index.ts"),

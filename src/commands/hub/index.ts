@@ -9,6 +9,7 @@ export default defineGroup({
     status: () => import("./status.ts"),
     relay: () => import("./relay.ts"),
     calls: () => import("./calls/index.ts"),
+    approvals: () => import("./approvals/index.ts"),
     audit: () => import("./audit/index.ts"),
     children: () => import("./children/index.ts"),
     token: () => import("./token/index.ts"),

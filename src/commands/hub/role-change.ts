@@ -10,7 +10,8 @@ export const roleFlags = {
     type: "enum",
     required: true,
     options: [...folderRoles, "admin"],
-    description: "user lists and calls in the folder; editor also changes it; admin holds the whole hub",
+    description:
+      "reader calls the folder's read-only tools; user calls all; editor also changes it; admin holds the whole hub",
   },
   ...folderFlags,
 } as const satisfies Flags;

@@ -12,12 +12,21 @@ export default defineCommand({
   effect: "runs",
   code: "McpServe",
   ownsStdout: true,
-  args: { "read-only": { type: "boolean", default: false, description: "Offer and run only the commands that read" } },
+  args: {
+    "read-only": {
+      type: "boolean",
+      default: false,
+      description: "Offer and run only the commands that read, and calls of read-only tools",
+    },
+  },
   examples: ["uip mcp serve", "uip mcp serve --read-only --profile production"],
   async run(invocation) {
     const readOnly = invocation.args["read-only"];
     const commands = (await commandsOf(invocation.tree)).filter(
-      ({ words: [first = ""], node }) => !unlistedGroups.includes(first) && (!readOnly || node.effect === "reads"),
+      ({ words: [first = ""], node }) =>
+        !unlistedGroups.includes(first) &&
+        !node.needsPerson &&
+        (!readOnly || node.effect === "reads" || node.canBeReadOnly),
     );
     const { serveCommandLine } = await import("../../cli/mcp-server/server.ts");
     await serveCommandLine(invocation, { commands, readOnly, timeLimitMs: 10 * 60_000 });

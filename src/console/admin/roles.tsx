@@ -12,6 +12,7 @@ export const adminHint = "An admin holds the whole hub, and decides what it exec
 
 const roleOptions: Option[] = [
   ["", "No access"],
+  ["reader", "Reader: lists, and calls read-only tools"],
   ["user", "User: lists and calls"],
   ["editor", "Editor: also changes the folder and its assets"],
 ];

@@ -37,6 +37,7 @@ export function CallDetails({ call, onClose }: { call: LoggedCall; onClose(): vo
     User: call.user,
     Token: call.token,
     Client: call.client,
+    Rules: call.verdicts?.map(({ rule, verdict }) => `${verdict} (${rule})`).join(", "),
   };
   return (
     <Modal shape="drawer" title={call.tool || "Call"} aside={<Outcome call={call} />} onClose={onClose}>

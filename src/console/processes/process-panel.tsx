@@ -63,6 +63,8 @@ function StartJob({ process: { Key, FolderKey, Arguments } }: { process: Process
     const { value } = await send(jobRoutes.start, { folderKey: FolderKey, body });
     location.assign(linkToPage("jobs", { open: value[0]?.Key }));
   };
+  if (useWorkspace().folder?.Role === "reader")
+    return <Empty icon="lock" title="A reader cannot start jobs" hint="Ask an admin for the user role." />;
   return <ArgumentsForm id={Key} inputSchema={Arguments?.Input} verb="Start job" onRun={start} />;
 }
 

@@ -8,6 +8,7 @@ import { useKept } from "../data/unsaved.ts";
 import { useRoute } from "../data/use-load.ts";
 import { navigate, replaceView, useView } from "../data/view.ts";
 import { useFolder, useWorkspace } from "../data/workspace.ts";
+import { RulesTab } from "../rules/rules-tab.tsx";
 import { ChangesTab } from "../tools/changes-tab.tsx";
 import { ToolsTab } from "../tools/tools-tab.tsx";
 import { Button } from "../ui/button.tsx";
@@ -40,6 +41,7 @@ interface Tab {
 
 const toolsTab: Tab = { id: "tools", title: "Tools", Content: ToolsTab };
 const changesTab: Tab = { id: "changes", title: "Changes", Content: ChangesTab };
+const rulesTab: Tab = { id: "rules", title: "Rules", Content: RulesTab };
 const logsTab: Tab = { id: "logs", title: "Logs", Content: LogsTab };
 const otherTabs: Tab[] = [
   { id: "connect", title: "Connect", Content: ConnectTab },
@@ -75,7 +77,13 @@ function Panel({ server }: { server: Server }): VNode {
   const { tab: wanted } = useView();
   const canRefresh = canEdit && typeOf(server).refresh !== "authored";
   const hasLog = canEdit && (typeOf(server).runsProgram || typeOf(server).registersItself);
-  const tabs = [toolsTab, ...(canRefresh ? [changesTab] : []), ...(hasLog ? [logsTab] : []), ...otherTabs];
+  const tabs = [
+    toolsTab,
+    ...(canEdit ? [rulesTab] : []),
+    ...(canRefresh ? [changesTab] : []),
+    ...(hasLog ? [logsTab] : []),
+    ...otherTabs,
+  ];
   const { id, Content } = tabs.find((tab) => tab.id === wanted) ?? toolsTab;
   return (
     <>

@@ -15,6 +15,7 @@ import { ConnectionsPage } from "../connections/connections-page.tsx";
 import { canEdit, type Workspace } from "../data/workspace.ts";
 import { JobsPage } from "../processes/jobs-page.tsx";
 import { ProcessesPage } from "../processes/processes-page.tsx";
+import { ApprovalCount, ApprovalsPage } from "../rules/approvals-page.tsx";
 import { ServersPage } from "../servers/servers-page.tsx";
 import type { IconName } from "../ui/icon.tsx";
 
@@ -25,6 +26,8 @@ export interface PageEntry {
   /** A page that needs a folder role shows that folder; the others show the whole hub. */
   access: Access;
   Content: FunctionComponent;
+  /** Shown beside its title in the sidebar. */
+  Badge?: FunctionComponent;
 }
 
 export const allPages: PageEntry[] = [
@@ -36,6 +39,14 @@ export const allPages: PageEntry[] = [
   { id: "assets", title: "Assets", icon: "lock", access: "editor", Content: AssetsPage },
   { id: "connections", title: "Connections", icon: "plug", access: "user", Content: ConnectionsPage },
   { id: "hub", title: "Overview", icon: "sliders", access: "admin", Content: HubPage },
+  {
+    id: "approvals",
+    title: "Approvals",
+    icon: "inbox",
+    access: "signed-in",
+    Content: ApprovalsPage,
+    Badge: ApprovalCount,
+  },
   { id: "folders", title: "Folders", icon: "folder", access: "admin", Content: FoldersPage },
   { id: "users", title: "Users", icon: "user", access: "admin", Content: UsersPage },
   { id: "groups", title: "Groups", icon: "group", access: "admin", Content: GroupsPage },

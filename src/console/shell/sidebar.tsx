@@ -12,10 +12,11 @@ import { type PageEntry, showsFolder } from "./pages.ts";
 export function Sidebar({ pages }: { pages: PageEntry[] }): VNode {
   const { me, folder } = useWorkspace();
   const { page: current } = useView();
-  const link = ({ id, icon, title }: PageEntry): VNode => (
+  const link = ({ id, icon, title, Badge }: PageEntry): VNode => (
     <a key={id} href={linkToPage(id)} title={title} aria-current={id === current ? "page" : undefined}>
       <Icon name={icon} />
       {title}
+      {Badge && <Badge />}
     </a>
   );
   return (

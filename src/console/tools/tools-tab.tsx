@@ -10,11 +10,12 @@ import { serverInput, useIsAsked } from "../servers/actions.ts";
 import { Listing } from "../ui/listing.tsx";
 import { Empty, Waiting } from "../ui/states.tsx";
 import type { Column } from "../ui/table.tsx";
+import { switchColumns } from "./tool-switches.tsx";
 import { TryTool } from "./try-tool.tsx";
 
 const columns: Column<Tool>[] = [
   { title: "Tool", cell: ({ mcpName }) => <code>{mcpName}</code> },
-  { title: "Description", width: "55%", kind: "minor", cell: (tool) => <span class="muted">{tool.description}</span> },
+  { title: "Description", width: "40%", kind: "minor", cell: (tool) => <span class="muted">{tool.description}</span> },
 ];
 
 export function ToolsTab({ server }: { server: Server }): VNode {
@@ -30,7 +31,7 @@ export function ToolsTab({ server }: { server: Server }): VNode {
       noun="tool"
       loaded={tools}
       searchName="find"
-      columns={columns}
+      columns={canEdit ? [...columns, ...switchColumns(server)] : columns}
       keyOf={({ id }) => id}
       linkOf={({ mcpName }) => linkTo({ tool: mcpName })}
       textOf={({ mcpName, description }) => [mcpName, description]}

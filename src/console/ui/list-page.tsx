@@ -17,8 +17,8 @@ interface ListPageProps<Row> extends Omit<ListingProps<Row>, "empty"> {
   /** What such a thing is for, shown while there is none. */
   about: string;
   addLabel?: string;
-  /** Whom to name to a user who may not add one. */
-  whoAdds?: string;
+  /** Whom to name to a user who may not add one. Null if nobody does. */
+  whoAdds?: string | null;
   /** Left out for a user who may not add one. */
   AddForm?: FunctionComponent<{ onClose(): void }>;
   /** Opens from a row, whose key the view then holds as `open`. */
@@ -44,7 +44,7 @@ export function ListPage<Row>(props: ListPageProps<Row>): VNode {
       {AddForm ? (
         <Button onClick={openForm}>Add the first one</Button>
       ) : (
-        <p>{whoAdds ?? "An editor of this folder"} can add one.</p>
+        whoAdds !== null && <p>{whoAdds ?? "An editor of this folder"} can add one.</p>
       )}
     </Empty>
   );

@@ -100,7 +100,8 @@ export class Caller implements CallerId, Actor {
 
   requireIn(permission: FolderPermission, folderKey: string): void {
     if (this.may(permission, folderKey)) return;
-    const [name, role] = [this.userName, inFolder[permission]];
+    // Someone with no role is pointed to the usual one.
+    const [name, role] = [this.userName, inFolder[permission === "use" ? "act" : permission]];
     throw new Failure(
       "permission_denied",
       `${name} needs the ${role} role in that folder.`,

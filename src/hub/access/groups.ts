@@ -5,7 +5,7 @@ import type { Actor, Db, Store } from "../store/store.ts";
 import { foldName, now, type Tables } from "../store/tables.ts";
 import { readMemberships } from "./memberships.ts";
 import { listRoles } from "./roles.ts";
-import { findUser } from "./users.ts";
+import { type Forget, findUser } from "./users.ts";
 
 export async function listGroups({ db }: Store): Promise<Group[]> {
   const groups = await db.selectFrom("user_groups").selectAll().orderBy("name_key").execute();
@@ -63,12 +63,11 @@ export function createGroup(store: Store, actor: Actor, name: string, claim = na
   });
 }
 
-export function deleteGroup(store: Store, actor: Actor, name: string): Promise<void> {
+export function deleteGroup(store: Store, actor: Actor, name: string, forget: Forget): Promise<void> {
   return store.change(actor, { action: "group.delete", target: name }, async ({ db }) => {
-    await db
-      .deleteFrom("user_groups")
-      .where("id", "=", (await findGroup(db, name)).id)
-      .execute();
+    const group = await findGroup(db, name);
+    await db.deleteFrom("user_groups").where("id", "=", group.id).execute();
+    await forget(db, `group:${group.name}`);
   });
 }
 

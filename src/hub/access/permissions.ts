@@ -6,14 +6,18 @@ import type { Role } from "../../api/routes/users.ts";
 
 /** The least role that gives each permission in a folder. An admin has them in every folder. */
 export const inFolder = {
-  /** List what the folder holds, call its servers and agents, and start its processes. */
-  use: "user",
+  /** List what the folder holds, and call its servers' read-only tools. */
+  use: "reader",
+  /** Call any of its tools, call its agents, and start its processes. */
+  act: "user",
   /** Change its servers, agents, assets and shared connections, and serve its processes. */
   edit: "editor",
   /** See commands, addresses, headers and stderr, in settings and in errors. */
   seeDetails: "editor",
   /** See other users' calls, set their connections and stop their jobs. */
   supervise: "editor",
+  /** Answer the calls that a rule holds. */
+  approve: "editor",
   /** Run a `selfhosted` server. */
   host: "editor",
 } as const satisfies Record<string, Role>;
@@ -47,7 +51,7 @@ export const routePermissions = {
   admin: "administer",
 } as const satisfies Record<Access, Permission | undefined>;
 
-const ranks = { user: 1, editor: 2, admin: 3 };
+const ranks = { reader: 1, user: 2, editor: 3, admin: 4 };
 
 /** Whether a role that is held gives all that another does. */
 export function includesRole(held: Role | "admin" | undefined, needed: Role | "admin"): boolean {

@@ -71,12 +71,16 @@ export function createUser(store: Store, actor: Actor, name: string, isAdmin: bo
   });
 }
 
-export function deleteUser(store: Store, actor: Actor, name: string): Promise<void> {
+/** Removes what floors above this one keep under a `user:<name>` or `group:<name>` that has just been deleted. */
+export type Forget = (db: Db, subject: string) => Promise<void>;
+
+export function deleteUser(store: Store, actor: Actor, name: string, forget: Forget): Promise<void> {
   return store.change(actor, { action: "user.delete", target: name }, async ({ db, describe }) => {
     const user = await findUser(db, name);
     describe({ target: user.name });
     refuseOwner(store, user, "be deleted");
     await db.deleteFrom("connections").where("owner_id", "=", user.id).where("is_personal", "=", 1).execute();
     await db.deleteFrom("users").where("id", "=", user.id).execute();
+    await forget(db, `user:${user.name}`);
   });
 }

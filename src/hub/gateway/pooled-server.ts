@@ -124,7 +124,7 @@ export class PooledServer implements Backend {
     const { upstream } = this.supervisor;
     if (spec.fingerprint !== this.spec.fingerprint) this.#replace();
     else if (upstream instanceof LocalUpstream && spec.via === "tools") void upstream.use(this.#monitored(spec));
-    if (!Bun.deepEquals(binding.server.toolFilter, this.binding.server.toolFilter)) {
+    if (!Bun.deepEquals(listBasisOf(binding), listBasisOf(this.binding))) {
       this.subscribers.announce("notifications/tools/list_changed", Json.empty);
     }
     const pinsChanged = binding.server.pinTools !== this.binding.server.pinTools;
@@ -301,4 +301,9 @@ export class PooledServer implements Backend {
 
 function tokenOf({ caller }: Binding): string {
   return caller.tokenId ?? caller.userId;
+}
+
+/** The settings that decide which of a server's tools a caller is shown. */
+function listBasisOf({ server: { toolFilter, rules = [], readOnlyTools } }: Binding): unknown[] {
+  return [toolFilter, rules.filter(({ action }) => action === "deny"), readOnlyTools];
 }

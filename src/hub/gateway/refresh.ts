@@ -1,4 +1,5 @@
 import type { ToolDifference } from "../../api/routes/gateway.ts";
+import { serverTypes } from "../../api/server-types/index.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { differences, type ToolDefinition } from "../../mcp/tools.ts";
 import type { Caller } from "../access/caller.ts";
@@ -7,7 +8,7 @@ import type { JobEnd } from "../jobs/records.ts";
 import type { JobRun } from "../jobs/runner.ts";
 import { changedMeanwhile } from "../registry/registrations.ts";
 import { type StoredServer, serverById } from "../registry/servers.ts";
-import { readTools, type StoredTool, storedTools, type ToolDraft } from "../registry/tools.ts";
+import { readTools, replaceUnreviewed, type StoredTool, storedTools, type ToolDraft } from "../registry/tools.ts";
 import { storeDerived } from "../servers/save.ts";
 import { adapterFor } from "../servers/types/index.ts";
 import type { Prepared } from "../servers/types/server-type.ts";
@@ -32,7 +33,10 @@ export async function refreshTools(
     const unchanged = db.updateTable("servers").where("id", "=", server.id).where("etag", "=", server.etag);
     const updated = await unchanged.set({ etag: server.etag, sealed }).returning("id").execute();
     if (updated.length === 0) throw changedMeanwhile(server.slug);
-    await storeDerived(transaction, server.id, derived);
+    // A host asks for a refresh whenever it connects, so no editor has looked at what that brings.
+    if (derived.tools && serverTypes[server.type].registersItself && !server.pinTools)
+      await replaceUnreviewed(db, server.id, derived.tools);
+    else await storeDerived(transaction, server.id, derived);
     return readTools(db, server.id);
   });
   return { tools, warnings: derived.warnings?.length ? derived.warnings : undefined };

@@ -1,6 +1,7 @@
 import type { Call } from "../../mcp/call.ts";
 import type { Backend, Send, ServerAccess, SessionIdentity } from "../../mcp/downstream/server-access.ts";
 import { failureReply } from "../../mcp/failures.ts";
+import type { Json } from "../../mcp/json.ts";
 import type { Limits, Reply } from "../../mcp/message.ts";
 import type { Hub } from "../hub.ts";
 import type { Binding } from "./binding.ts";
@@ -27,8 +28,8 @@ export class GatewayAccess implements ServerAccess {
   }
 
   call(call: Call, send: Send, session?: SessionIdentity): Promise<Reply> {
-    // The server must read the same name that the steps do.
-    const params = call.params.withoutDoubledKeys();
+    // The server must read the same name and arguments that the steps do.
+    const params = withoutLookalikeKeys(call.params.withoutDoubledKeys());
     const context: CallContext = {
       hub: this.hub,
       binding: this.binding,
@@ -46,4 +47,14 @@ export class GatewayAccess implements ServerAccess {
   explain(error: unknown): Reply {
     return failureReply(this.binding.disclosed(this.hub.explain(error)));
   }
+}
+
+/** Go's JSON decoder ignores the case of keys, so to such a server `Name` doubles `name`. */
+function withoutLookalikeKeys(params: Json): Json {
+  let kept = params;
+  for (const key of params.members.keys()) {
+    if (key !== "name" && key !== "arguments" && /^(?:name|arguments)$/iu.test(key))
+      kept = kept.with({ [key]: undefined });
+  }
+  return kept;
 }

@@ -14,6 +14,10 @@ export async function folderConcerned(
 ): Promise<StoredFolder | undefined> {
   if (!about) return folderInHeaders(store, request.headers);
   const identifier = (Object.values(params)[0] ?? "").toLowerCase();
+  if (about === "approval") {
+    const { folderOfApproval } = await import("../gateway/rules/approvals.ts");
+    return findFolder(store, "id", await folderOfApproval(store.db, identifier));
+  }
   const by = /^\d+$/.test(identifier) && about !== "connection" ? "number" : "id";
   if (about === "folder") return findFolder(store, by, identifier);
   const row = await store.db

@@ -21,6 +21,8 @@ const handlers: Record<Resource, () => Promise<object>> = {
   serverUpdates: async () => (await import("./routes/server-writes.ts")).serverUpdates,
   packages: async () => (await import("./routes/packages.ts")).packages,
   tools: async () => (await import("./routes/tools.ts")).tools,
+  rules: async () => (await import("./routes/rules.ts")).rules,
+  approvals: async () => (await import("./routes/rules.ts")).approvals,
   platform: async () => (await import("./routes/platform.ts")).platform,
   processes: async () => (await import("./routes/processes.ts")).processes,
   jobs: async () => (await import("./routes/jobs.ts")).jobs,
@@ -55,7 +57,7 @@ type Handler = (call: RouteCall) => Promise<unknown>;
 export async function serveRoute(hub: Hub, request: Request, path: string, sender: Caller): Promise<Response> {
   const { store } = hub;
   const { resource, name, route, params } = await match(request.method, path);
-  const permission = routePermissions[route.access];
+  const permission = route.acts ? "act" : routePermissions[route.access];
   if (permission === "administer") sender.require(permission);
   const folder = await folderConcerned(store, request, route, params);
   const authorize = (caller: Caller): Caller => {

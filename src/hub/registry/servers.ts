@@ -1,3 +1,4 @@
+import type { ReadOnlyMarks, Rule } from "../../api/rule.ts";
 import type { Isolation } from "../../api/server.ts";
 import type { ServerTypeName } from "../../api/server-types/index.ts";
 import type { ToolFilter } from "../../api/tool-filter.ts";
@@ -13,6 +14,10 @@ export interface StoredServer<Settings = Record<string, unknown>> extends Stored
   type: ServerTypeName;
   pinTools: boolean;
   toolFilter?: ToolFilter;
+  rules?: Rule[];
+  readOnlyTools?: ReadOnlyMarks;
+  /** Set once the server has changed its tools by itself: those that claimed to be read-only before that. */
+  acceptedReadOnly?: ReadonlySet<string>;
   isolation: Isolation;
   toolCount: number;
   /** How often a restart was asked for. Being configuration, it reaches every process that runs the server. */
@@ -118,6 +123,9 @@ async function fromRow(store: Store, row: Tables["servers"]): Promise<StoredServ
     type: row.type as ServerTypeName,
     pinTools: row.pin_tools === 1,
     toolFilter: row.tool_filter ? JSON.parse(row.tool_filter) : undefined,
+    rules: row.rules ? JSON.parse(row.rules) : undefined,
+    readOnlyTools: row.read_only_marks ? JSON.parse(row.read_only_marks) : undefined,
+    acceptedReadOnly: row.accepted_read_only ? new Set(JSON.parse(row.accepted_read_only)) : undefined,
     isolation: row.isolation as Isolation,
     toolCount: row.tool_count,
     restarts: row.restarts,

@@ -4,6 +4,7 @@ import { isRecord, parseExactly } from "../../formats/json.ts";
 import { differences, type ToolDefinition } from "../../mcp/tools.ts";
 import { batches, type Db, type Store, system } from "../store/store.ts";
 import { now } from "../store/tables.ts";
+import { claimsReadOnly, isReadOnly, type ReadOnlyBasis } from "./read-only.ts";
 
 /** What a hand-picked process adds to its tool's definition. */
 type ToolResource = Pick<Tool, "name" | "processType" | "metadata"> & {
@@ -60,7 +61,7 @@ export async function followTools(
       // An update may have pinned it meanwhile.
       const unchanged = db.selectFrom("servers").select("id").where("id", "=", id).where("etag", "=", etag);
       if (!(await unchanged.executeTakeFirst())) return omit();
-      await replaceTools(
+      await replaceUnreviewed(
         db,
         id,
         listed.map((definition) => ({ definition })),
@@ -93,11 +94,25 @@ export async function replaceTools(db: Db, serverId: string, drafts: ToolDraft[]
     };
   });
   for (const batch of batches(rows)) await db.insertInto("tools").values(batch).execute();
-  await db.updateTable("servers").set({ tool_count: rows.length }).where("id", "=", serverId).execute();
+  await db
+    .updateTable("servers")
+    .set({ tool_count: rows.length, accepted_read_only: null })
+    .where("id", "=", serverId)
+    .execute();
+}
+
+/** For tools that a server changed by itself. After its first list, no further tool of its becomes read-only that way. */
+export async function replaceUnreviewed(db: Db, serverId: string, drafts: ToolDraft[]): Promise<void> {
+  const row = await db.selectFrom("servers").select("accepted_read_only").where("id", "=", serverId).executeTakeFirst();
+  const previous = (await readTools(db, serverId)).map(({ definition }) => definition);
+  const claimed = previous.length > 0 ? JSON.stringify(previous.filter(claimsReadOnly).map(({ name }) => name)) : null;
+  await replaceTools(db, serverId, drafts);
+  const accepted_read_only = row?.accepted_read_only ?? claimed;
+  await db.updateTable("servers").set({ accepted_read_only }).where("id", "=", serverId).execute();
 }
 
 export function toTool(
-  server: { id: string; toolFilter?: ToolFilter },
+  server: { id: string; toolFilter?: ToolFilter } & ReadOnlyBasis,
   { id, definition, resource, createdAt, updatedAt }: StoredTool,
 ): Tool {
   return {
@@ -113,6 +128,7 @@ export function toTool(
     outputSchema: JSON.stringify(definition.outputSchema),
     annotations: isRecord(definition.annotations) ? definition.annotations : undefined,
     enabled: isEnabled(server.toolFilter, definition.name),
+    readOnly: isReadOnly(server, definition),
     createdAt,
     updatedAt,
   };

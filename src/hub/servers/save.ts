@@ -14,6 +14,7 @@ import {
 import type { Hub } from "../hub.ts";
 import { recordCheck } from "../registry/health.ts";
 import { changedMeanwhile, mergeWithStored, refuseTakenSlug } from "../registry/registrations.ts";
+import { resolveRules } from "../registry/rules.ts";
 import { findServer, type StoredServer } from "../registry/servers.ts";
 import { replaceTools } from "../registry/tools.ts";
 import { type AuditEvent, changedFields } from "../store/audit.ts";
@@ -46,6 +47,8 @@ export async function saveServer(hub: Hub, write: ServerWrite): Promise<{ server
     isActive,
     pinTools,
     toolFilter,
+    rules,
+    readOnlyTools,
     isolation,
     connectionId,
     clearConnectionId,
@@ -78,6 +81,8 @@ export async function saveServer(hub: Hub, write: ServerWrite): Promise<{ server
     isActive: isActive ?? stored?.isActive ?? true,
     pinTools: pinTools ?? stored?.pinTools ?? false,
     toolFilter: toolFilter ?? stored?.toolFilter,
+    rules: rules ? await resolveRules(hub.store.db, rules) : stored?.rules,
+    readOnlyTools: readOnlyTools ?? stored?.readOnlyTools,
     isolation: isolation ?? stored?.isolation ?? "user",
     connectionId: connection,
     settings: prepared.settings,
@@ -103,6 +108,8 @@ export async function saveServer(hub: Hub, write: ServerWrite): Promise<{ server
       is_active: Number(next.isActive),
       pin_tools: Number(next.pinTools),
       tool_filter: next.toolFilter ? JSON.stringify(next.toolFilter) : null,
+      rules: next.rules ? JSON.stringify(next.rules) : null,
+      read_only_marks: next.readOnlyTools ? JSON.stringify(next.readOnlyTools) : null,
       isolation: next.isolation,
       connection_id: connection ?? null,
       sealed: await seal("servers", named.id, prepared.settings),

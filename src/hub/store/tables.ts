@@ -49,7 +49,7 @@ export interface Tables {
   group_members: { user_id: string; group_id: string };
   claimed_groups: { user_id: string; claim: string };
   group_grants: { group_id: string; folder_key: string; role: Tables["grants"]["role"] };
-  grants: { user_id: string; folder_key: string; role: "user" | "editor" };
+  grants: { user_id: string; folder_key: string; role: "reader" | "user" | "editor" };
   tokens: {
     id: string;
     user_id: string;
@@ -106,6 +106,9 @@ export interface Tables {
     version: string;
     pin_tools: number;
     tool_filter: string | null;
+    rules: string | null;
+    read_only_marks: string | null;
+    accepted_read_only: string | null;
     isolation: string;
     tool_count: number;
     restarts: number;
@@ -174,6 +177,23 @@ export interface Tables {
   };
   /** `target_id` is a server's or an agent's. */
   user_connections: { target_id: string; user_id: string; connection_id: string };
+  /** A call that a rule holds. `fingerprint` stands for its caller, server, tool and arguments. */
+  approvals: {
+    id: string;
+    fingerprint: string;
+    server_id: string;
+    user_id: string;
+    tool: string;
+    rule: string;
+    state: "pending" | "approved" | "denied";
+    created_at: string;
+    expires_at: string;
+    sealed: string;
+  };
+  /** How many calls a user has made under a limit, in the period that ends at `ends_at`. */
+  rate_windows: { server_id: string; user_id: string; rule: string; ends_at: string; calls: number };
+  /** A call that passed the rules and got `input_required`. It lets one retry through. */
+  open_rounds: { id: string; fingerprint: string; expires_at: string };
   audit: {
     /** Orders the rows of one millisecond. */
     position: number;
@@ -232,6 +252,7 @@ export const sealedTables = [
   "jobs",
   "connections",
   "replicas",
+  "approvals",
   "health",
   "logs",
   "reasons",

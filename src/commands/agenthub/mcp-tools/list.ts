@@ -31,6 +31,7 @@ export default defineCommand({
         "name",
         ...(areRenamed ? ["mcpName"] : []),
         ...(matching.some(({ enabled }) => enabled === false) ? ["enabled"] : []),
+        ...(matching.some(({ readOnly }) => readOnly) ? ["readOnly"] : []),
         "description",
       ],
       instructions: tools.length === 0 ? `It has no tools yet.${remedy}` : undefined,

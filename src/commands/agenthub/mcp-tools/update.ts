@@ -4,6 +4,8 @@ import { validate } from "../../../api/schema.ts";
 import { type Tool, toolChange } from "../../../api/tool.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { payloadFlags, withInput } from "../../../cli/input.ts";
+import { requireHub } from "../../../client/client.ts";
+import { readServer } from "../../../client/servers/read.ts";
 import { mapReply, prepareWrite } from "../../../client/servers/write.ts";
 import { invalidField } from "../../../diagnostics/failure.ts";
 import { isRecord } from "../../../formats/json.ts";
@@ -27,11 +29,16 @@ const fieldFlags = {
     description: "A new name; MCP clients keep seeing the old one",
   },
   ...contentFlags,
+  "read-only": {
+    type: "enum",
+    options: ["true", "false"],
+    description: "Whether readers may call it, whatever it claims (hub only)",
+  },
 } as const satisfies Flags;
 
 export default defineCommand({
   meta: {
-    description: "Change a tool of a uipath server",
+    description: "Change a tool of a uipath server, or mark any server's tool as read-only",
     details: "Only what is given changes. A new target is in the server's folder, unless a flag names another.",
   },
   effect: "writes",
@@ -49,6 +56,7 @@ export default defineCommand({
   },
   examples: [
     "uip agenthub mcp-tools update --mcp invoice-mcp --name approve --description 'Approves one invoice' --folder-path Shared",
+    "uip agenthub mcp-tools update --mcp github --name search_code --read-only true --folder-path Shared",
   ],
   async run(invocation) {
     const { args } = invocation;
@@ -60,15 +68,26 @@ export default defineCommand({
       const folder = await connectToFolder(invocation);
       const { client, folderKey } = folder;
       const body = validate(toolChange, withTargetFolder(given, await targetFolderKeyIn(client, args), folder));
-      const { slug } = await requireToolSource("picked", folder, invocation);
+      const mark = args["read-only"];
+      if (mark) requireHub(client, "--read-only");
+      // Only a hand-picked tool has fields to change, but any tool can be marked.
+      const onlyMarks = mark && Object.keys(body).length === 0;
+      const { slug } = await (onlyMarks
+        ? readServer(folder, args.mcp)
+        : requireToolSource("picked", folder, invocation));
+      const tools = await chosenTools(folder, slug, choice);
 
-      const writes = (await chosenTools(folder, slug, choice)).map(({ id }) =>
+      const marks = { [mark === "true" ? "yes" : "no"]: tools.map(({ mcpName }) => mcpName) };
+      const marking =
+        mark && prepareWrite(client, toolRoutes.markReadOnly, { folderKey, params: { slug }, body: marks });
+      const writes = (onlyMarks ? [] : tools).map(({ id }) =>
         mapReply(prepareWrite(client, toolRoutes.update, { folderKey, params: { slug, id }, body }), (reply) =>
           savedTool(folder, slug, reply, (tool) => tool.id === id),
         ),
       );
-      if (args["dry-run"]) return dryRunOutcome(writes, body);
-      const items: Tool[] = [];
+      if (args["dry-run"]) return dryRunOutcome(marking ? [marking, ...writes] : writes, onlyMarks ? marks : body);
+      await marking?.send();
+      const items: Tool[] = onlyMarks ? await chosenTools(folder, slug, choice) : [];
       for (const write of writes) items.push(await write.send());
       return { data: args["allow-multiple"] ? { items, total: items.length, count: items.length } : items[0] };
     });

@@ -1,9 +1,10 @@
+import { refusalKey } from "../../../api/routes/gateway.ts";
 import type { Server } from "../../../api/server.ts";
 import { serverTypes } from "../../../api/server-types/index.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { objectFrom } from "../../../cli/input.ts";
 import type { Client } from "../../../client/client.ts";
-import { readServer } from "../../../client/servers/read.ts";
+import { type InFolder, listTools, readServer } from "../../../client/servers/read.ts";
 import { splitPairs, typedArguments } from "../../../client/servers/tool-arguments.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
 import { didYouMean } from "../../../diagnostics/spelling.ts";
@@ -19,6 +20,7 @@ export default defineCommand({
       "beside --args or --file replaces that member. Data is the MCP result, and one with isError is exit 1.",
   },
   effect: "runs",
+  canBeReadOnly: true,
   code: "AgentHubMcpCall",
   args: {
     slug: { type: "positional", required: true, description: "The server's slug" },
@@ -26,6 +28,7 @@ export default defineCommand({
     arguments: { type: "positional", multiple: true, description: "Its arguments, each as name=value" },
     args: { type: "string", valueHint: "json", description: "The arguments as a JSON object" },
     file: { type: "string", valueHint: "path", description: "The same, from a file; - reads stdin" },
+    "read-only": { type: "boolean", description: "Refuse unless the tool is read-only" },
     ...folderFlags,
   },
   extraArgsHint: "Write a tool's argument as name=value, with no dashes.",
@@ -39,6 +42,7 @@ export default defineCommand({
     const given = new Json(JSON.stringify(await objectFrom(args, "args", "file")));
     const folder = await connectToFolder(invocation);
     const server = await readServer(folder, args.slug);
+    if (args["read-only"]) await requireReadOnly(folder, server, args.tool);
     const [{ gatewayOf, throwHubFailure, toolResultOf, withSession }, { ownCall }] = await Promise.all([
       import("../../../client/servers/mcp.ts"),
       import("../../../mcp/call.ts"),
@@ -58,7 +62,9 @@ export default defineCommand({
       // Listing the tools now would start a server that has just crashed.
       throwHubFailure(reply);
       const tools = await upstream.tools.known().catch(() => undefined);
-      if (tools && !tools.has(args.tool)) throw noSuchTool(args.tool, [...tools.keys()]);
+      // A tool that a rule hides is not listed either, and its refusal says more.
+      const isRefused = !!reply.result?.get("_meta")?.get(refusalKey);
+      if (tools && !tools.has(args.tool) && !isRefused) throw noSuchTool(args.tool, [...tools.keys()]);
       const failed = toolResultOf(reply);
       throw new Failure("execution_failed", `The tool reported an error: ${errorText(reply) || "it gave no reason."}`, {
         instructions: `Data holds its whole ${reply.error ? "error" : "result"}. ${note ?? ""}`.trim(),
@@ -68,6 +74,13 @@ export default defineCommand({
     return { data: result.toData(), verbatim: true, instructions: note };
   },
 });
+
+async function requireReadOnly(folder: InFolder, { slug }: Server, name: string): Promise<void> {
+  if ((await listTools(folder, slug)).some(({ mcpName, readOnly }) => mcpName === name && readOnly)) return;
+  throw new Failure("not_supported", `Only read-only tools may be called, and '${slug}' has none named '${name}'.`, {
+    instructions: `'uip agenthub mcp-tools list --mcp ${slug}' shows which are. If this one only reads, ask an editor to mark it with 'uip agenthub mcp-tools update --read-only true'.`,
+  });
+}
 
 /** A browser or a shell keeps state between calls, and would otherwise lose it unnoticed. */
 async function newChildNote(client: Client, server: Server): Promise<string | undefined> {

@@ -19,7 +19,7 @@ export class AgentCalls implements Service {
       holderOf: ({ caller }) => caller,
       async isAllowed({ agent: { id, folderKey } }, holder) {
         const agent = await store.cached(`agent ${id}`, () => agentById(store, id));
-        return holder.may("use", folderKey) && agent?.isActive === true;
+        return holder.may("act", folderKey) && agent?.isActive === true;
       },
       end: (call) => call.abort(new Failure("conflict", "Access to this agent has ended, or the agent is gone.")),
       onOutage: (failure) => {

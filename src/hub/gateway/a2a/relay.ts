@@ -80,7 +80,7 @@ async function authorize(
 ): Promise<{ caller: Caller; agent: StoredAgent }> {
   const [folderKey, slug] = [path.folderKey.toLowerCase(), path.slug];
   const caller = await requireCaller(store, callerId);
-  caller.requireIn("use", folderKey);
+  caller.requireIn("act", folderKey);
   const agent = await store.cached(`agent ${folderKey}/${slug.toLowerCase()}`, () => findAgent(store, folderKey, slug));
   if (agent.isActive) return { caller, agent };
   throw new Failure("conflict", `The A2A agent '${agent.slug}' is inactive.`, {

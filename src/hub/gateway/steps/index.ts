@@ -1,16 +1,36 @@
 import type { Call } from "../../../mcp/call.ts";
 import type { Send } from "../../../mcp/downstream/server-access.ts";
 import type { Reply } from "../../../mcp/message.ts";
+import { approve } from "./approve.ts";
 import { authorize } from "./authorize.ts";
+import { deny } from "./deny.ts";
 import { filter } from "./filter.ts";
+import { limit } from "./limit.ts";
 import { pin } from "./pin.ts";
+import { reader } from "./reader.ts";
+import { reauthorize } from "./reauthorize.ts";
 import { record } from "./record.ts";
+import { rounds } from "./rounds.ts";
 import { scrub } from "./scrub.ts";
 import type { CallContext, Step } from "./step.ts";
 import { propagate, trace } from "./trace.ts";
 
 /** Every request to a server passes these, from the first to the last, and its reply passes them on the way back. */
-const steps: Step[] = [trace, record, authorize, filter, pin, propagate, scrub];
+const steps: Step[] = [
+  trace,
+  record,
+  authorize,
+  filter,
+  reader,
+  deny,
+  rounds,
+  limit,
+  approve,
+  reauthorize,
+  pin,
+  propagate,
+  scrub,
+];
 
 /** Takes a call through the steps from `position` on, and then sends it to its server. */
 export function runSteps(call: Call, context: CallContext, send: Send, position = 0): Promise<Reply> {

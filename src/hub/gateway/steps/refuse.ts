@@ -1,4 +1,4 @@
-import type { Verdict } from "../../../api/routes/gateway.ts";
+import { refusalKey, type Verdict } from "../../../api/routes/gateway.ts";
 import { Json } from "../../../mcp/json.ts";
 import type { Reply } from "../../../mcp/message.ts";
 import type { CallContext } from "./step.ts";
@@ -11,7 +11,7 @@ const refusals = new Set<Verdict["verdict"]>(["denied", "limited", "held", "bloc
  */
 export function refuse(context: CallContext, verdict: Verdict, text: string): Reply {
   context.verdicts.push(verdict);
-  return { result: Json.of({ content: [{ type: "text", text }], isError: true }) };
+  return { result: Json.of({ content: [{ type: "text", text }], isError: true, _meta: { [refusalKey]: verdict } }) };
 }
 
 export function isRefused({ verdicts }: CallContext): boolean {

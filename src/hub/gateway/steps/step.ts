@@ -14,6 +14,8 @@ export interface CallContext {
   binding: Binding;
   /** The tool's name, for a `tools/call`. */
   tool?: string;
+  /** Whether it answers an `input_required` from an earlier round, which has passed `limit` and `approve`. */
+  isRetry?: boolean;
   /** What rules have done to this call so far, for the call log and the metrics. A step adds to it, or uses `refuse`. */
   verdicts: Verdict[];
   /** The span of the caller's request, while traces are sent. */

@@ -1,6 +1,7 @@
 import type { Group, groupRoutes } from "../../../api/routes/groups.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
 import { addMember, createGroup, deleteGroup, findGroup, listGroups, removeMember } from "../../access/groups.ts";
+import { forgetSubject } from "../../registry/rules.ts";
 import type { Store } from "../../store/store.ts";
 import { foldName } from "../../store/tables.ts";
 import type { Handlers } from "./handler.ts";
@@ -13,7 +14,7 @@ export const groups: Handlers<typeof groupRoutes> = {
     await createGroup(store, caller, body.name, body.claim);
     return shown(store, body.name);
   },
-  delete: ({ store, caller, params }) => deleteGroup(store, caller, params.name),
+  delete: ({ store, caller, params }) => deleteGroup(store, caller, params.name, forgetSubject),
   async add({ store, caller, params }) {
     await addMember(store, caller, params.name, params.user);
     return shown(store, params.name);

@@ -32,5 +32,6 @@ export async function refresh({
     });
   }
   const { tools, warnings } = await refreshTools(hub, caller, server);
-  return { tools: tools.map((tool) => toTool(server, tool)), warnings };
+  const refreshed = await findServer(hub.store, server.folderKey, server.slug);
+  return { tools: tools.map((tool) => toTool(refreshed, tool)), warnings };
 }

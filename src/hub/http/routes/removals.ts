@@ -10,6 +10,7 @@ import { findAsset } from "../../folders/assets.ts";
 import { filledWorkDirectories } from "../../folders/work-directories.ts";
 import { findAgent } from "../../registry/agents.ts";
 import { findProcess, usesOfProcess } from "../../registry/processes.ts";
+import { rulesNaming } from "../../registry/rules.ts";
 import { findServer } from "../../registry/servers.ts";
 import type { Db, Store } from "../../store/store.ts";
 import type { Hosting } from "../../tunnels/hosts.ts";
@@ -53,6 +54,7 @@ export const removals: Handlers<typeof removalRoutes> = {
         ...tokens.map(({ name }): Dependent => ({ kind: "token", name, owner })),
         ...connections.map((row): Dependent => ({ kind: "connection", ...row, owner })),
         ...jobs.map(({ name }): Dependent => ({ kind: "job", name, owner })),
+        ...(await rulesOf(db, "user", owner)),
         ...(await filledWorkDirectories(hub, id)).map((directory) => ({ ...directory, owner })),
       ],
       breaks: (await serversHostedBy(store, id)).map((server) => ({ ...server, owner })),
@@ -61,13 +63,13 @@ export const removals: Handlers<typeof removalRoutes> = {
   },
 
   async group({ store, params }) {
-    const { id } = await findGroup(store.db, params.name);
+    const { id, name } = await findGroup(store.db, params.name);
     const groups = (await listGroups(store)).filter((group) => group.id === id);
     const roles = groups.flatMap(({ name: owner, isAdmin, roles }): Dependent[] => [
       ...(isAdmin ? [{ kind: "role" as const, name: "admin", owner }] : []),
       ...roles.map(({ role, folderPath }) => ({ kind: "role" as const, name: role, folder: folderPath, owner })),
     ]);
-    return { ...nothing, removes: [...roles, ...membershipsIn(groups)] };
+    return { ...nothing, removes: [...roles, ...membershipsIn(groups), ...(await rulesOf(store.db, "group", name))] };
   },
 
   async sso({ store, caller }) {
@@ -144,6 +146,14 @@ function membershipsIn(groups: Group[], source?: "provider"): Dependent[] {
     const owners = new Set(members.filter((one) => !source || one.source === source).map((one) => one.name));
     return [...owners].map((owner): Dependent => ({ kind: "membership", name, owner }));
   });
+}
+
+async function rulesOf(db: Db, kind: "user" | "group", owner: string): Promise<Dependent[]> {
+  return (await rulesNaming(db, `${kind}:${owner}`)).flatMap(({ slug, naming }) =>
+    naming.map(
+      (rule): Dependent => ({ kind: rule[kind] === owner ? "rule" : "exception", name: `${slug}/${rule.id}`, owner }),
+    ),
+  );
 }
 
 /** Of a server or an agent. */

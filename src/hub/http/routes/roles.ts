@@ -39,6 +39,6 @@ export function roleHandlers<Shown>(
 
 function folderRole(name: string): Role {
   const role = folderRoles.find((known) => known === name);
-  if (!role) throw invalidField("role", "must be user, editor or admin.");
+  if (!role) throw invalidField("role", "must be reader, user, editor or admin.");
   return role;
 }

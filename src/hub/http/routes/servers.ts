@@ -90,6 +90,8 @@ export async function toServer(
     ...(seesDetails && { connectionId: server.connectionId }),
     pinTools: server.pinTools,
     toolFilter: server.toolFilter,
+    rules: seesDetails ? server.rules?.map(({ id: _id, ...rule }) => rule) : undefined,
+    readOnlyTools: server.readOnlyTools,
     isolation: server.isolation,
     confined: type.runsProgram && (await (await adapterFor(server.type)).isConfined?.(store, server)),
     createdAt: server.createdAt,

@@ -5,6 +5,7 @@ import { createLink } from "../../access/console-sessions.ts";
 import { createToken, listTokens, revokeToken, rotateToken } from "../../access/tokens.ts";
 import { createUser, deleteUser, findUser, listUsers } from "../../access/users.ts";
 import { removeWorkDirectories } from "../../folders/work-directories.ts";
+import { forgetSubject } from "../../registry/rules.ts";
 import type { Store } from "../../store/store.ts";
 import type { Handlers } from "./handler.ts";
 import { roleHandlers } from "./roles.ts";
@@ -16,7 +17,7 @@ export const users: Handlers<typeof userRoutes> = {
     shown(store, await createUser(store, caller, body.name, body.isAdmin ?? false)),
   async delete({ hub, caller, params }) {
     const { id } = await findUser(hub.store.db, params.name);
-    await deleteUser(hub.store, caller, id);
+    await deleteUser(hub.store, caller, id, forgetSubject);
     await removeWorkDirectories(hub, id);
   },
 };

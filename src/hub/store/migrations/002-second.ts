@@ -58,6 +58,19 @@ export const second = [
     subject text not null, email text, check_at text, sealed text not null, unique (issuer, subject))`,
   "alter table users add column confirmed_until text",
   "create table homes (id text primary key, replica_id text not null)",
+  "alter table servers add column rules text",
+  "alter table servers add column read_only_marks text",
+  "alter table servers add column accepted_read_only text",
+  `create table approvals (id text primary key, fingerprint text not null unique,
+    server_id text not null references servers (id) on delete cascade,
+    user_id text not null references users (id) on delete cascade, tool text not null, rule text not null,
+    state text not null, created_at text not null, expires_at text not null, sealed text not null)`,
+  `create table rate_windows (server_id text not null references servers (id) on delete cascade,
+    user_id text not null references users (id) on delete cascade, rule text not null, ends_at text not null,
+    calls integer not null, primary key (server_id, user_id, rule))`,
+  "create table open_rounds (id text primary key, fingerprint text not null, expires_at text not null)",
+  "create index open_rounds_by_call on open_rounds (fingerprint)",
+  "create index open_rounds_by_time on open_rounds (expires_at)",
 ];
 
 /** Format 1 bound a value to its row's id alone, so it would also open in another table's row of that id. */
