@@ -51,7 +51,7 @@ export const packageRoutes = defineRoutes({
     path: `${packages}/npm`,
     body: fields({ spec: text(1, 500), program: v.optional(text(1, 214)), registry: v.optional(text(1, 2000)) }),
   },
-  release: { ...forAdmins, method: "DELETE", path: `${packages}/leases/{lease}` },
+  release: { ...forAdmins, method: "DELETE", path: `${packages}/leases/{id}` },
 
   /** Saves a server only if it starts. `server` is the payload of its type's create route. */
   add: {

@@ -130,7 +130,7 @@ async function upload(
   const request = { url: client.baseUrl + path, method, headers: { "content-type": "application/zip" }, body: bundle };
   const reply = await sendRequest(client.fetch, request, { ...context, timeoutMs });
   const { lease, ...delivered } = readReply(reply, route) as LeasedPackage;
-  const release = toWireRequest(packageRoutes.release, { params: { lease } });
+  const release = toWireRequest(packageRoutes.release, { params: { id: lease } });
   return {
     ...delivered,
     // Not `client.send`, which Ctrl-C would cancel too. If this fails, the lease runs out.

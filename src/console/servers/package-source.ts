@@ -51,7 +51,7 @@ export function usePackageSource(): PackageSource {
   const keep = (next: Found): Found => {
     const lease = next.held?.lease;
     // If this fails, the lease runs out.
-    const release = (): unknown => lease && send(packageRoutes.release, { params: { lease } }).catch(() => {});
+    const release = (): unknown => lease && send(packageRoutes.release, { params: { id: lease } }).catch(() => {});
     lifetime.current.signal.addEventListener("abort", release);
     setFound(next);
     return next;

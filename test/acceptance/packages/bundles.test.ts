@@ -98,6 +98,26 @@ test("a bundle from the mcpb tool gets its settings, keeps its secret as an asse
   expect(await inside(restored, "tiny", seen)).toEqual(expected.with(1, "5"));
 });
 
+const withLandlockAlone = [process.execPath, join(import.meta.dir, "../../fixtures/refuse-calls.ts"), "unshare"];
+
+test.each([
+  ["namespaces", []],
+  ["Landlock", withLandlockAlone],
+])("under %s, an upgrade does not follow a server's link into the hub's own files", async (_, wrapper) => {
+  await using machine = new Machine([...wrapper, executable]);
+  machine.env.UIPATH_FOLDER_PATH = "Shared";
+  await machine.data("login --local");
+  await machine.data(`agenthub mcp add ${await machine.write("1.mcpb", bundleOf())}`);
+  const hub = join(machine.home, "hub");
+  await inside(machine, "tiny", `require("fs").symlinkSync(${JSON.stringify(hub)}, __dirname + "/lib")`);
+  await machine.write("2.mcpb", bundleOf(manifestOf({ version: "2.0.0" }), { "lib/new": Buffer.from("") }));
+  await machine.data("agenthub mcp upgrade tiny --file 2.mcpb");
+  expect((await machine.run("agenthub mcp call tiny run code=1")).stdout).toContain("Could not unpack");
+  expect(readdirSync(hub)).not.toContain("new");
+  await machine.data("agenthub mcp upgrade tiny --rollback");
+  expect(await inside(machine, "tiny", "6 * 7")).toBe(42);
+});
+
 test("the hub itself refuses a bad or cut-off upload, and keeps nothing of it", async () => {
   await using machine = await machineWith(registry);
   const { url } = await machine.serve();
