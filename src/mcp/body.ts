@@ -1,4 +1,5 @@
 import { Arrival, type Intake } from "./intake.ts";
+import { takeText } from "./long-text.ts";
 import { type Limits, tooLarge } from "./message.ts";
 
 /** The text of an HTTP body. Throws a Failure as soon as it is known to be past the limit. */
@@ -13,5 +14,5 @@ export async function readBody(source: Request | Response, limits: Limits, intak
     chunks.push(chunk);
     await arrival.grew(chunk.length);
   }
-  return new TextDecoder().decode(Buffer.concat(chunks));
+  return await takeText(chunks);
 }

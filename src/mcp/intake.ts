@@ -1,4 +1,5 @@
-const longBytes = 2 ** 20;
+import { longBytes } from "./long-text.ts";
+
 const atOnce = 2;
 
 /**

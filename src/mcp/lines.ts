@@ -1,5 +1,6 @@
 import { nextTurn, Pace } from "../children/turns.ts";
 import { Arrival, type Intake } from "./intake.ts";
+import { longBytes, takeText } from "./long-text.ts";
 
 const newline = 0x0a;
 
@@ -30,12 +31,15 @@ export async function readLines(stream: AsyncIterable<Uint8Array>, reader: LineR
     if (kept.length > 2 * endBytes) parts = [Buffer.concat([kept.subarray(0, endBytes), kept.subarray(-endBytes)])];
   };
 
+  const deliver = (text: string, size: number): unknown =>
+    size <= reader.maxBytes() ? text && reader.line(text) : reader.oversized(text);
+
   const endLine = (): unknown => {
-    const text = (parts.length === 1 && parts[0] ? parts[0] : Buffer.concat(parts)).toString().trim();
-    const fits = length <= reader.maxBytes();
+    const [line, size] = [parts, length];
     parts = [];
     length = 0;
-    return fits ? text && reader.line(text) : reader.oversized(text);
+    if (size > longBytes) return takeText(line).then((text) => deliver(text.trim(), size));
+    return deliver((line.length === 1 && line[0] ? line[0] : Buffer.concat(line)).toString().trim(), size);
   };
 
   for await (const bytes of stream) {

@@ -4,6 +4,7 @@
 import { nextTurn } from "../children/turns.ts";
 import { Failure } from "../diagnostics/failure.ts";
 import { Json } from "./json.ts";
+import { countCopy } from "./long-text.ts";
 
 /** Text up to this long is parsed in one go. */
 export const shortLength = 64 * 1024;
@@ -11,10 +12,6 @@ export const shortLength = 64 * 1024;
 const pieceLength = 128 * 1024;
 const maxValues = 250_000;
 const maxMembers = 10_000;
-
-/** Left to itself, the collector lets hundreds of megabytes of long messages pile up. */
-const collectEvery = 24 * 2 ** 20;
-let sinceCollection = 0;
 
 const plainCharacters = /[ !#-[\]-\uffff]{0,65536}/y;
 const escapeSequence = /\\(?:["\\/bfnrt]|u[\da-fA-F]{4})/y;
@@ -31,12 +28,7 @@ export interface LongJsonRules {
 
 /** Throws a Failure if the text is not JSON, or is past a limit. */
 export async function parseLongJson(text: string, rules: LongJsonRules): Promise<Json> {
-  sinceCollection += text.length;
-  if (sinceCollection >= collectEvery) {
-    sinceCollection = 0;
-    await nextTurn();
-    Bun.gc(true);
-  }
+  await countCopy(text.length);
   const parser = new Parser(await onOneLine(text), rules);
   do await nextTurn();
   while (!parser.advance());

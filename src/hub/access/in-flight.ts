@@ -1,5 +1,6 @@
 import { defaultSettings, type HubSettings } from "../../api/settings.ts";
 import { Failure } from "../../diagnostics/failure.ts";
+import { countCopy } from "../../mcp/long-text.ts";
 import { Hold, overhead, Shares } from "../../mcp/shares.ts";
 import { largerThan } from "../../net/capped.ts";
 import { settings } from "../store/settings.ts";
@@ -150,6 +151,7 @@ async function collect(
   declared: number,
   { hold, maxBytes, what }: BodyRules,
 ): Promise<Buffer<ArrayBuffer>> {
+  await countCopy(declared);
   let body = Buffer.allocUnsafe(declared);
   let length = 0;
   for (let { value } = await reader.read(); value; { value } = await reader.read()) {

@@ -2,6 +2,7 @@ import { problemResponse } from "../../api/problem.ts";
 import { hubOrganization, hubTenant } from "../../api/route.ts";
 import { clientDocumentPath, signInRedirectPath } from "../../api/routes/connections.ts";
 import { type HubDiscovery, hubDiscoveryPath, replicaPath } from "../../api/routes/hub.ts";
+import { nextTurn } from "../../children/turns.ts";
 import { Failure, type FailureCode } from "../../diagnostics/failure.ts";
 import { version } from "../../self.ts";
 import { type Caller, requireCaller } from "../access/caller.ts";
@@ -136,6 +137,8 @@ async function serveAgent(incoming: Incoming, { groups }: RegExpExecArray): Prom
 }
 
 async function serveRest(incoming: Incoming, [path]: RegExpExecArray): Promise<Response> {
+  // One takes a millisecond or so, and hundreds may arrive together.
+  if (incoming.hub.isServing) await nextTurn();
   const caller = await identifyAfresh(incoming);
   return (await import("./router.ts")).serveRoute(incoming.hub, incoming.request, path, caller);
 }

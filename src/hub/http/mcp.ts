@@ -1,4 +1,5 @@
 import type { Failure } from "../../diagnostics/failure.ts";
+import { takeText } from "../../mcp/long-text.ts";
 import { tooLarge } from "../../mcp/message.ts";
 import { InFlight } from "../access/in-flight.ts";
 import { Gateway, type ServerAddress } from "../gateway/gateway.ts";
@@ -25,7 +26,7 @@ async function readLongBody({ hub, request, identify }: Incoming, server: Server
   using hold = inFlight.hold(sender);
   try {
     const rules = { sender, hold, maxBytes: limits.messageBytes, what: "The message" };
-    return new TextDecoder().decode(await inFlight.read(request, rules));
+    return await takeText([await inFlight.read(request, rules)]);
   } catch (error) {
     // The gateway words these as JSON-RPC errors.
     const failure = error as Failure;
