@@ -41,7 +41,8 @@ inBrowser("reading the console", (open) => {
     await machine.data(create("twin-on").split(" "));
     await machine.data(create("twin-off").split(" "));
     await machine.data("agenthub remote-a2a-agent update twin-off --is-active false");
-    const page = await asAdmin("agents?q=active");
+    await sees(await asAdmin("agents?q=active"), "0 of 2 agents");
+    const page = await asAdmin("agents?q=unchecked");
     await sees(page, "1 of 2 agents");
     expect(await page.locator("tbody").innerText()).toContain("twin-on");
   });
