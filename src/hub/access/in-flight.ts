@@ -54,6 +54,7 @@ export class InFlight {
     leastShare: () => 2 * (this.settings.maxMessageBytes + overhead.request),
   });
   readonly #readings = new Set<Reading>();
+  readonly #arrived: (() => void)[] = [];
   /** One timer for all bodies costs less than one each. */
   readonly #timer = setInterval(() => this.#tick().catch(() => {}), tickMs).unref();
 
@@ -128,10 +129,15 @@ export class InFlight {
     this.#readings.add(reading);
     body.then((whole) => {
       this.#readings.delete(reading);
-      resolve(whole);
+      if (this.#arrived.push(() => resolve(whole)) === 1) setImmediate(this.#passOn);
     }, fail);
     return promise;
   }
+
+  /** Bodies that arrive in one turn go on together, so one later read of the revision serves the checks of them all. */
+  readonly #passOn = (): void => {
+    for (const resolve of this.#arrived.splice(0)) resolve();
+  };
 
   async #tick(): Promise<void> {
     if (this.#readings.size === 0) return;
