@@ -97,6 +97,8 @@ export interface Outcome {
   data: unknown;
   /** Printed in place of the envelope, unless there is `data` and the command line asks for it as JSON or YAML. */
   text?: string;
+  /** What an agent gets through `mcp serve` in place of long data, unless it asks for a format or a filter. */
+  brief?: Pick<Outcome, "data" | "instructions">;
   /** In place of the command's own code, such as `DryRun`. */
   code?: string;
   instructions?: string;

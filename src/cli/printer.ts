@@ -7,6 +7,9 @@ import type { Format, Globals, KeyCase } from "./globals.ts";
 import { pascalCase, pascalKeys } from "./key-case.ts";
 import { escapeControls, type Stream, screenOf, write } from "./terminal.ts";
 
+/** Set by `mcp serve` for its children. */
+export const briefVariable = "UIP_BRIEF_OUTPUT";
+
 /** Prints a command's outcome with the chosen format, filter and key case. */
 export class Printer {
   #format: Format;
@@ -26,7 +29,9 @@ export class Printer {
     if (source !== undefined) this.#filter = (await import("./filter.ts")).compileFilter(source, keyCase);
   }
 
-  async success(outcome: Outcome, { code, effect }: Pick<Command, "code" | "effect">): Promise<void> {
+  async success(whole: Outcome, { code, effect }: Pick<Command, "code" | "effect">): Promise<void> {
+    const isBrief = process.env[briefVariable] && !this.#filter && !this.globals.output;
+    const outcome = isBrief ? { ...whole, ...whole.brief } : whole;
     const { text, verbatim } = outcome;
     const wantsData = this.#filter || this.globals.output === "json" || this.globals.output === "yaml";
     if (text !== undefined && (outcome.data === undefined || !wantsData)) return write("stdout", text);

@@ -33,6 +33,8 @@ export interface Call {
   cancellation: Cancellation;
   /** The trace context in its `_meta`, if the hub put it there. */
   trace?: TraceContext;
+  /** It came in the arguments of another tool's call, so no HTTP header repeats its own. */
+  isNested?: boolean;
   /** Relays progress, logs and the server's other notifications about this call. */
   notify(method: string, params: Json): void;
   /** Relays a legacy server's elicitation, sampling or roots request. A modern one returns `input_required` instead. */

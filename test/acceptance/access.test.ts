@@ -25,6 +25,7 @@ const policy: Record<string, string> = {
   reader: `
     approvals.list
     servers.list servers.get tools.list tools.get agents.list agents.get folders.get processes.list processes.search
+    toolsets.list toolsets.get toolsets.folder toolsets.tools toolsets.search
     jobs.list jobs.get jobs.stop gateway.calls gateway.callSummary
     connections.list connections.create connections.finishSignIn
     serverUserConnections.list serverUserConnections.set serverUserConnections.delete
@@ -34,6 +35,7 @@ const policy: Record<string, string> = {
     rules.list rules.create rules.delete rules.check approvals.answer tools.markReadOnly
     servers.delete servers.refreshTools servers.document tools.create tools.update tools.switch tools.delete
     ${["uipath", "coded", "selfhosted", "remote", "process-assistant", "platform", "swagger"].map((type) => `serverCreation.${type} serverUpdates.${type}`).join(" ")}
+    toolsets.create toolsets.update toolsets.delete
     agents.create agents.update agents.delete agents.refreshCard assets.list assets.create assets.update assets.delete
     connections.get connections.ping connections.delete connections.discard connections.signInAgain
     removals.asset removals.connection removals.server removals.agent
@@ -96,6 +98,7 @@ afterAll(() => resources.disposeAsync());
 const makers: Record<string, (name: string) => Promise<any>> = {
   folder: async () => ({ key: folderKey, id: folderKey, folderKey }),
   server: (name) => create(routes.serverCreation.uipath!, { server: { name } }),
+  toolset: (slug) => create(routes.toolsets.create, { slug }),
   agent: (name) => create(routes.agents.create, { name, agentCardJson: { name, url: guardedUrl, skills: [] } }),
   asset: async (Name) => ({
     id: (await create(routes.assets.create, { Name, ValueType: "Text", StringValue: "v" })).Id,
@@ -170,7 +173,8 @@ test("with no folder named, a route shows only the folders where the caller has 
   const running = await create(routes.serverCreation.command!, { name: "private-child", command, arguments: script });
   await callTool(running.mcpUrl, tokens.admin);
   for (const [name, route] of table.filter(([, { anyFolder }]) => anyFolder)) {
-    const input = { params: await paramsFor(route, "admin") };
+    const query = name === "toolsets.search" ? { query: "private" } : undefined;
+    const input = { params: await paramsFor(route, "admin"), query };
     const [outsider, admin] = [await as("outsider").send(route, input), await as("admin").send(route, input)];
     expect(admin.text, name).toMatch(/private-|"calls":/);
     if (outsider.status !== 404) expect(outsider.text, name).not.toMatch(/private-|"calls":/);

@@ -12,6 +12,8 @@ export class Session {
   readonly #url: string;
   readonly #headers: Record<string, string>;
   #lastId = 0;
+  /** What `echo` is called at this URL. */
+  echoTool = "echo";
 
   private constructor({ url, token }: Address) {
     this.#url = url;
@@ -33,8 +35,17 @@ export class Session {
   /** Each message differs, so a reply that reaches the wrong call is noticed. */
   async echo() {
     const message = `call ${this.#lastId}`;
-    const result = await this.#request("tools/call", { name: "echo", arguments: { message } });
+    const result = await this.#request("tools/call", { name: this.echoTool, arguments: { message } });
     if (result.content[0].text !== `Echo: ${message}`) throw new Error(`'${message}' gave ${JSON.stringify(result)}`);
+  }
+
+  async search(query: string) {
+    const result = await this.#request("tools/call", { name: "search_tools", arguments: { query } });
+    if (result.structuredContent.tools.length === 0) throw new Error(`'${query}' found nothing.`);
+  }
+
+  async listTools() {
+    return (await this.#request("tools/list", {})).tools;
   }
 
   async end() {

@@ -7,7 +7,7 @@ export interface Finding {
   verdict: "met" | "**missed**" | "skipped" | "";
 }
 
-type Unit = "ms" | "calls/s" | "MB";
+type Unit = "ms" | "calls/s" | "MB" | "children";
 
 /** Bounds on our figure divided by the other. */
 interface Target {

@@ -18,6 +18,15 @@ test("the example of every server type works", async () => {
   expect(printed).toContain('{\\"pet\\":\\"7\\"}');
 }, 60_000);
 
+test("a desktop's servers move to one URL as the guide says", async () => {
+  await using reader = new Reader();
+  const everything = { command: "npx", args: ["-y", "@modelcontextprotocol/server-everything"] };
+  await reader.write(".cursor/mcp.json", JSON.stringify({ mcpServers: { everything } }));
+  const printed = await reader.follow(examplesIn(await page("docs/one-url.md")).join(""));
+  expect(printed).toContain('"name": "everything_get-sum"');
+  expect(printed.match(/The sum of 1 and 2 is 3/g)).toHaveLength(2);
+}, 60_000);
+
 test("a teammate is added as the security page says", async () => {
   await using reader = new Reader();
   await reader.data("login --local");

@@ -13,6 +13,7 @@ export const routeTables = {
   tools: async () => (await import("./tools.ts")).toolRoutes,
   rules: async () => (await import("./rules.ts")).ruleRoutes,
   approvals: async () => (await import("./rules.ts")).approvalRoutes,
+  toolsets: async () => (await import("./toolsets.ts")).toolsetRoutes,
   hub: async () => (await import("./hub.ts")).hubRoutes,
   gateway: async () => (await import("./gateway.ts")).gatewayRoutes,
   children: async () => (await import("./children.ts")).childRoutes,

@@ -90,15 +90,19 @@ function failedResult(error: unknown): ChildResult {
   return { exitCode: exitCodeOf(envelope), text: `${JSON.stringify(envelope, null, 2)}\n` };
 }
 
-function resultOf({ exitCode, text }: ChildResult): CallToolResult {
+function resultOf({ exitCode, text, media = [] }: ChildResult): CallToolResult {
   const isError = exitCode !== 0;
-  return { content: [{ type: "text", text: isError ? `Error (exit code ${exitCode}):\n${text}` : text }], isError };
+  return {
+    content: [{ type: "text", text: isError ? `Error (exit code ${exitCode}):\n${text}` : text }, ...media],
+    isError,
+  };
 }
 
 /** The tool's description. Claude Code cuts one at 2,048 characters, so it has the commands' names and no flags. */
 export function describeTool(commands: CommandPath<Command>[], readOnly: boolean): string {
   return [
     "Run one command of uip, the CLI that registers, runs and calls MCP servers. " +
+      "To use a tool: agenthub mcp-tools search <words>, then agenthub mcp call <server> <tool> name=value. " +
       "Add --help to any command for its flags and examples. " +
       "There is no shell or stdin; quote values that hold spaces. " +
       "Results are JSON by default: narrow Data with --output-filter <JMESPath>, and on failure follow Instructions.",

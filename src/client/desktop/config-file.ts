@@ -64,6 +64,13 @@ export async function editConfig({ path, format, text }: Config, edits: Edit[]):
   }
 }
 
+export function valueAt({ value }: Pick<Config, "value">, keys: string[]): unknown {
+  return keys.reduce<unknown>(
+    (parent, key) => (Object.hasOwn(recordIn(parent), key) ? recordIn(parent)[key] : undefined),
+    value,
+  );
+}
+
 export function recordIn(value: unknown): Record<string, unknown> {
   return isRecord(value) ? value : {};
 }

@@ -4,13 +4,15 @@ import { Failure } from "../../diagnostics/failure.ts";
 import { sourceName } from "../../files/read.ts";
 import { isRecord } from "../../formats/json.ts";
 import { type AppName, isBareSection, isEntry } from "./apps.ts";
-import { listIn, readConfig, recordIn } from "./config-file.ts";
+import { listIn, readConfig, recordIn, valueAt } from "./config-file.ts";
 import { type Limits, LimitsFinder } from "./limits.ts";
 
 /** A server as a client's config has it, with what its placeholders and relative paths refer to. */
 export interface ConfigEntry {
   name: string;
   written: unknown;
+  /** The keys that lead to the object that holds it. */
+  section: string[];
   /** Whose config it is, if that is known. */
   client?: AppName;
   /** The project whose section of Claude Code's config holds it. */
@@ -47,18 +49,19 @@ export async function readEntries(path: string, named?: AppName): Promise<Config
   const inputs = [value, recordIn(value.mcp)].flatMap((holder) => listIn(holder.inputs)).filter(isRecord);
   const finder = new LimitsFinder(client, config);
   const sections = [
-    ...sectionsOf(value).map((servers) => ({ servers, project: undefined })),
+    ...sectionsOf(value).map((section) => ({ ...section, project: undefined })),
     ...Object.entries(recordIn(value.projects)).map(([project, own]) => ({
+      section: ["projects", project, "mcpServers"],
       servers: recordIn(own).mcpServers,
       project,
     })),
   ];
   const entries: ConfigEntry[] = [];
-  for (const { servers, project } of sections) {
+  for (const { section, servers, project } of sections) {
     const workspace = project ?? workspaceOf(file);
     for (const [name, written] of Object.entries(recordIn(servers))) {
       const limits = await finder.find(name, workspace);
-      entries.push({ name, written, client, project, workspace, folder: dirname(file), inputs, limits });
+      entries.push({ name, written, section, client, project, workspace, folder: dirname(file), inputs, limits });
     }
   }
   if (entries.length > 0) return entries;
@@ -67,14 +70,24 @@ export async function readEntries(path: string, named?: AppName): Promise<Config
   });
 }
 
-function sectionsOf(config: Record<string, unknown>): unknown[] {
-  if (isBareSection(config)) return [config];
+function sectionsOf(config: Record<string, unknown>): { section: string[]; servers: unknown }[] {
+  if (isBareSection(config)) return [{ section: [], servers: config }];
   // Under "mcp", VS Code and opencode 2 have "servers", opencode 1 has the servers themselves, and Gemini has settings.
   const mcp = recordIn(config.mcp);
   const direct = Object.entries(mcp).filter(([, entry]) => isEntry(entry));
-  const nested = isEntry(mcp.servers) ? undefined : mcp.servers;
-  const { mcpServers, servers, mcp_servers, context_servers } = config;
-  return [mcpServers, servers, mcp_servers, context_servers, mcp.mcpServers, nested, Object.fromEntries(direct)];
+  const nested = isEntry(mcp.servers) ? [] : [["mcp", "servers"]];
+  const sections = [
+    ["mcpServers"],
+    ["servers"],
+    ["mcp_servers"],
+    ["context_servers"],
+    ["mcp", "mcpServers"],
+    ...nested,
+  ];
+  return [
+    ...sections.map((section) => ({ section, servers: valueAt({ value: config }, section) })),
+    { section: ["mcp"], servers: Object.fromEntries(direct) },
+  ];
 }
 
 /** By its path or, for a copy, by fields that only one client has. */
@@ -84,7 +97,7 @@ function clientOf(file: string, config: Record<string, unknown>): AppName | unde
   if (config.mcp_servers) return "codex";
   if (config.context_servers) return "zed";
   if (config.projects) return "claude-code";
-  const entries = sectionsOf(config).flatMap((section) => Object.values(recordIn(section)).map(recordIn));
+  const entries = sectionsOf(config).flatMap(({ servers }) => Object.values(recordIn(servers)).map(recordIn));
   const some = (...fields: string[]): boolean => entries.some((entry) => fields.some((field) => field in entry));
   if (entries.some(({ command, type }) => Array.isArray(command) || type === "remote")) return "opencode";
   const { allowed, excluded } = recordIn(config.mcp);

@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import { referencedAssets, refuseEmbeddedReferences } from "../../api/asset-references.ts";
+import { agentHub } from "../../api/route.ts";
 import { type Asset, assetRoutes } from "../../api/routes/assets.ts";
 import { serverRoutes } from "../../api/routes/servers.ts";
 import { slugify } from "../../api/schema.ts";
@@ -56,6 +57,8 @@ const entryFailures: FailureCode[] = [
   "not_supported",
 ];
 const probeTimeoutMs = 15_000;
+
+export const repeatReason = "The config has the same server earlier.";
 
 /** Registers the entries that the folder does not have yet. It never changes a server that is there. */
 export async function importEntries(entries: ConfigEntry[], options: ImportOptions): Promise<ImportReport> {
@@ -172,10 +175,13 @@ class Importer {
 
   #refuseRepeat(name: string, settings: Settings): void {
     if (this.#earlier.some((earlier) => Bun.deepEquals(earlier, { name, settings }))) {
-      throw cannotImport("The config has the same server earlier.");
+      throw cannotImport(repeatReason);
     }
     const served = this.servers.find(({ mcpUrl }) => mcpUrl === settings.uri);
     if (served) throw cannotImport(`It is this folder's own server '${served.slug}'.`);
+    // As a member of the folder, the folder's own URL would list itself.
+    if (settings.uri?.includes(`${agentHub}/mcp/${this.options.folderKey}`))
+      throw cannotImport("It is a URL of this folder's own.");
     this.#earlier.push({ name, settings });
   }
 

@@ -1,8 +1,11 @@
 import { existsSync } from "node:fs";
+import { agentHub } from "../../api/route.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { isRecord } from "../../formats/json.ts";
 import type { App } from "./apps.ts";
-import { blankConfig, type Config, type Edit, editConfig, readConfig } from "./config-file.ts";
+import { blankConfig, type Config, type Edit, editConfig, readConfig, recordIn } from "./config-file.ts";
+import { readFields } from "./entry-fields.ts";
+import { isUip } from "./translate.ts";
 
 interface EntryChange {
   path: string;
@@ -62,6 +65,26 @@ export async function putEntry(change: EntryChange): Promise<EntryOutcome> {
   return old === undefined ? { status: "added" } : { status: "replaced", kept, removed };
 }
 
+/** `confirm` gets what would be lost that `install` cannot write again, and throws to refuse. */
+export async function removeEntry(
+  config: Config,
+  section: string[],
+  name: string,
+  confirm: (loss: string) => void,
+): Promise<{ status: "removed" | "unchanged"; others: string[] }> {
+  const entries = sectionOf(config, section);
+  const others = Object.keys(entries).filter((other) => other !== name);
+  if (!Object.hasOwn(entries, name)) return { status: "unchanged", others };
+  const entry = recordIn(entries[name]);
+  const fields = readFields(entry);
+  const isOurs = isUip(fields) || fields.url?.includes(`${agentHub}/mcp/`);
+  const own = Object.keys(entry).filter((field) => remoteFields.test(field) || holdsOwnVariables(field, entry[field]));
+  if (!isOurs) confirm(`'${name}', which uip did not write`);
+  else if (own.length > 0) confirm(`'${name}' with its ${own.join(", ")}`);
+  await editConfig(config, [{ at: [...section, name] }]);
+  return { status: "removed", others };
+}
+
 function sectionOf({ path, value }: Config, section: string[]): Record<string, unknown> {
   return section.reduce((parent, key) => {
     const { [key]: child = {} } = parent;
@@ -112,7 +135,10 @@ function merge(
   return { edits, kept, removed };
 }
 
-/** Whether a field has variables besides the one that `install` itself sets. */
+/** Whether a field has variables besides those that `install` itself sets. */
 function holdsOwnVariables(field: string, value: unknown): boolean {
-  return field.startsWith("env") && (!isRecord(value) || Object.keys(value).some((name) => name !== "UIP_HOME"));
+  return (
+    field.startsWith("env") &&
+    (!isRecord(value) || Object.keys(value).some((name) => name !== "UIP_HOME" && !folderVariable.test(name)))
+  );
 }

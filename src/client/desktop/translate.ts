@@ -180,7 +180,7 @@ async function fillPairs(
 }
 
 /** The executable may have been installed under another name, but `install` always sets UIP_HOME. */
-function isUip({ words: [program = "", ...args], env }: EntryFields): boolean {
+export function isUip({ words: [program = "", ...args], env }: EntryFields): boolean {
   if (program === process.execPath || /(^|[\\/])uip(\.exe|\.cmd)?$/i.test(program)) return true;
   return "UIP_HOME" in env && /^(mcp serve|agenthub mcp connect)\b/.test(args.join(" "));
 }

@@ -10,7 +10,7 @@ import { atPath } from "./section.ts";
 import { sections } from "./sections.ts";
 
 const entries = v.optional(v.array(v.custom<Payload>(isRecord, "must be an object.")));
-const manifestSchema = fields({ processes: entries, servers: entries, agents: entries });
+const manifestSchema = fields({ processes: entries, servers: entries, toolsets: entries, agents: entries });
 
 type Manifest = v.InferOutput<typeof manifestSchema>;
 
@@ -39,7 +39,7 @@ export function readManifest(value: unknown): Manifest {
   }
   const manifest = validate(manifestSchema, value);
   if (sections.some(({ key }) => manifest[key])) return manifest;
-  throw new Failure("invalid_argument", "The file lists no processes, servers or agents.", {
+  throw new Failure("invalid_argument", "The file lists no processes, servers, toolsets or agents.", {
     instructions: "'uip agenthub export' prints a file to start from.",
   });
 }

@@ -7,8 +7,8 @@ import { ProcessNames } from "./process-names.ts";
 
 /** One list in a manifest, and how its entries relate to what a folder holds. */
 export interface Section<Row = object> {
-  key: "processes" | "servers" | "agents";
-  noun: "process" | "server" | "agent";
+  key: "processes" | "servers" | "toolsets" | "agents";
+  noun: "process" | "server" | "toolset" | "agent";
   /** Undefined where the target has no such things. */
   list(context: ManifestContext): Promise<Row[] | undefined>;
   /** The row's unique name. Case is ignored. */

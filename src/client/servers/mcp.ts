@@ -1,9 +1,9 @@
 import { fromProblem, isProblem } from "../../api/problem.ts";
-import type { Server } from "../../api/server.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import type { Log } from "../../diagnostics/log.ts";
 import { jsonIn } from "../../formats/json.ts";
-import { UpstreamFailure } from "../../mcp/failures.ts";
+import { ownCall } from "../../mcp/call.ts";
+import { resultOf, UpstreamFailure } from "../../mcp/failures.ts";
 import { Json } from "../../mcp/json.ts";
 import { codeOf, errorCodes, type Limits, type Reply } from "../../mcp/message.ts";
 import type { Remote } from "../../mcp/transports/remote.ts";
@@ -15,8 +15,10 @@ import { failureOf } from "../replies.ts";
 /** The gateway enforces the limits. These are the highest that it can be set to, so the client never refuses first. */
 export const clientLimits: Limits = { messageBytes: 2 ** 28, nesting: 2000, silenceMs: 604_800_000 };
 
-/** A server's `mcpUrl`, with this login's credentials. */
-export function gatewayOf(client: Client, { mcpUrl }: Server): Remote {
+const maxPages = 1000;
+
+/** An `mcpUrl`, with this login's credentials. */
+export function gatewayOf(client: Client, { mcpUrl }: { mcpUrl: string }): Remote {
   return {
     url: mcpUrl,
     fetch: client.fetch,
@@ -62,6 +64,34 @@ export function throwHubFailure({ error }: Reply): void {
 export function toolResultOf(reply: Reply): Json {
   if (codeOf(reply) !== errorCodes.invalidParams) return reply.result ?? reply.error;
   throw new Failure("invalid_argument", reply.error?.get("message")?.string ?? "The server refused the arguments.");
+}
+
+/** Every page of a list. It is empty if the server has no such list. */
+export async function listAll(upstream: Upstream, method: string, field: string): Promise<unknown[]> {
+  const items: Json[] = [];
+  let cursor: string | undefined;
+  for (let page = 0; page < maxPages; page++) {
+    const reply = await upstream.call(ownCall(method, Json.of({ cursor })));
+    const result = codeOf(reply) === errorCodes.methodNotFound ? Json.empty : resultOf(reply, method);
+    items.push(...(result.get(field)?.items ?? []));
+    cursor = result.get("nextCursor")?.string;
+    if (cursor === undefined) return items.map((item) => item.toData());
+  }
+  throw new UpstreamFailure(`The server's answer to ${method} goes on for more than ${maxPages} pages.`);
+}
+
+/** The result of a request about one resource or prompt. */
+export async function ask(upstream: Upstream, method: string, params: object): Promise<unknown> {
+  const reply = await upstream.call(ownCall(method, Json.of(params)));
+  throwHubFailure(reply);
+  const said = reply.error?.get("message")?.string ?? "";
+  const code = codeOf(reply);
+  if (code === errorCodes.methodNotFound) throw new Failure("not_supported", `The server has no ${method}.`);
+  if (code !== errorCodes.legacyResourceNotFound && code !== errorCodes.invalidParams)
+    return resultOf(reply, method).toData();
+  throw new Failure(code === errorCodes.invalidParams ? "invalid_argument" : "not_found", said, {
+    instructions: `See 'uip agenthub mcp-${method.split("/")[0]} list'.`,
+  });
 }
 
 /** A hub puts the whole failure into its JSON-RPC error. */

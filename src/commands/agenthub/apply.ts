@@ -94,7 +94,7 @@ async function sideEffectsOfPruning(
 ): Promise<Removal | undefined> {
   const removes: Removal["removes"] = [];
   for (const { status, section, name: slug } of steps) {
-    if (status !== "deleted" || section.noun === "process") continue;
+    if (status !== "deleted" || section.noun === "process" || section.noun === "toolset") continue;
     const sideEffects = await sideEffectsOf(client, removalRoutes[section.noun], { folderKey, params: { slug } });
     removes.push(...(sideEffects?.removes ?? []));
   }

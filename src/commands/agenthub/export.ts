@@ -3,7 +3,7 @@ import { connectToFolder, folderFlags } from "../scope/folder.ts";
 
 export default defineCommand({
   meta: {
-    description: "Print a folder's servers, tools, processes and agents as a file for apply",
+    description: "Print a folder's servers, tools, toolsets, processes and agents as a file for apply",
     details:
       "Secrets are ****, and assets and connections are not included. The saved output is a valid --file as it is.",
   },

@@ -17,6 +17,13 @@ export const installFlags = {
   print: { type: "boolean", description: "Show the entry, and change nothing" },
 } as const satisfies Flags;
 
+export const uninstallFlags = {
+  client: { ...installFlags.client, description: "The MCP client to remove it from" },
+  name: installFlags.name,
+  "config-file": installFlags["config-file"],
+  yes: { ...yesFlag.yes, description: "Confirm the removal of an entry that uip did not write, or that you added to" },
+} as const satisfies Flags;
+
 interface Launched {
   /** What follows `uip`. */
   words: string[];
@@ -74,6 +81,31 @@ export async function install(flags: FlagValues<typeof installFlags>, installati
   };
 }
 
+/** Removes an entry from an MCP client's config. */
+export async function uninstall(flags: FlagValues<typeof uninstallFlags>, name: string): Promise<Outcome> {
+  const app = apps[flags.client];
+  const path = resolve(flags["config-file"] ?? app.configFile(thisComputer()));
+  const { readOrBlank, removeEntry } = await import("../../client/desktop/put-entry.ts");
+  const config = await readOrBlank(path);
+  const section = app.section(basename(path), config.value);
+  const { status, others } = await removeEntry(config, section, name, (loss) => requireYes(flags, `removes ${loss}`));
+  return {
+    data: { client: flags.client, configFile: path, name, status },
+    instructions:
+      status === "removed"
+        ? `Restart ${app.title} to unload '${name}'.`
+        : `It has no entry '${name}'.${others.length > 0 ? ` --name takes one of: ${others.join(", ")}.` : ""}`,
+  };
+}
+
+/** A client does not have this shell's variables. */
+export function requireSavedLogin(profile: string): void {
+  if (!usesEnvironment(profile)) return;
+  throw new Failure("configuration_error", "The login is in environment variables, which the client will not have.", {
+    instructions: "Save one with 'uip login … --profile <name>', and pass that --profile here.",
+  });
+}
+
 interface Entry {
   entry: Record<string, unknown>;
   /** What the user should know of it. */
@@ -81,7 +113,7 @@ interface Entry {
 }
 
 /** The client lacks the shell's PATH and variables, so the entry is explicit. */
-function launchEntry(app: App, { words, profile, env }: Launched, path: string): Entry {
+export function launchEntry(app: App, { words, profile, env }: Launched, path: string): Entry {
   const { title } = app;
   const [command, ...args] = [...selfCommand(), ...words, "--profile", profile];
   return {

@@ -5,5 +5,6 @@ export default defineGroup({
   subCommands: {
     serve: () => import("./serve.ts"),
     install: () => import("./install.ts"),
+    uninstall: () => import("./uninstall.ts"),
   },
 });

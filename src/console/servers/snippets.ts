@@ -1,6 +1,7 @@
 import type { Server } from "../../api/server.ts";
 
-type Served = Pick<Server, "slug" | "folderKey" | "mcpUrl">;
+/** A server, a toolset or a whole folder. For a folder, `slug` only names its entry. */
+export type Served = Pick<Server, "slug" | "folderKey" | "mcpUrl"> & { isFolder?: boolean };
 
 /** How to set up one MCP client by hand. */
 interface Snippet {
@@ -79,14 +80,17 @@ export const snippets: Record<string, Snippet> = {
   },
 };
 
-export function installCommand({ slug, folderKey }: Served, client: string): string {
-  return `uip agenthub mcp install ${slug} --client ${client} --folder-key ${folderKey}`;
+export function installCommand({ slug, folderKey, isFolder }: Served, client: string): string {
+  return `uip agenthub mcp install ${isFolder ? "--all" : slug} --client ${client} --folder-key ${folderKey}`;
 }
 
 /** For a machine that has no login to this hub. A profile of its own leaves the default login as it is. */
 export function loginAndInstallCommands(server: Served, client: string): string {
   // Less /<organization>/<tenant>/agenthub_/mcp/<folder>/<slug>.
-  const authority = server.mcpUrl.split("/").slice(0, -6).join("/");
+  const authority = server.mcpUrl
+    .split("/")
+    .slice(0, server.isFolder ? -5 : -6)
+    .join("/");
   return [
     `uip login --authority ${authority} --token env.UIP_TOKEN --profile hub`,
     `${installCommand(server, client)} --profile hub`,

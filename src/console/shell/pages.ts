@@ -17,6 +17,7 @@ import { JobsPage } from "../processes/jobs-page.tsx";
 import { ProcessesPage } from "../processes/processes-page.tsx";
 import { ApprovalCount, ApprovalsPage } from "../rules/approvals-page.tsx";
 import { ServersPage } from "../servers/servers-page.tsx";
+import { ToolsetsPage } from "../toolsets/toolsets-page.tsx";
 import type { IconName } from "../ui/icon.tsx";
 
 export interface PageEntry {
@@ -32,6 +33,7 @@ export interface PageEntry {
 
 export const allPages: PageEntry[] = [
   { id: "servers", title: "MCP Servers", icon: "server", access: "user", Content: ServersPage },
+  { id: "toolsets", title: "Toolsets", icon: "layers", access: "user", Content: ToolsetsPage },
   { id: "agents", title: "A2A Agents", icon: "agent", access: "user", Content: AgentsPage },
   { id: "processes", title: "Processes", icon: "flow", access: "user", Content: ProcessesPage },
   { id: "jobs", title: "Jobs", icon: "play", access: "user", Content: JobsPage },

@@ -13,8 +13,8 @@ interface RemoveButtonProps {
   /** The user that it belongs to. */
   owner?: string;
   consequence: string;
-  /** Asks the hub what else would go or break. */
-  preview(): Promise<Removal>;
+  /** Asks the hub what else would go or break. Left out if nothing can depend on it. */
+  preview?(): Promise<Removal>;
   remove(): Promise<unknown>;
   /** Shows the word, and not only the icon. */
   showsText?: boolean;
@@ -25,7 +25,7 @@ export function RemoveButton({ name, owner, consequence, preview, remove, showsT
   const workspace = useWorkspace();
   const whose = owner && owner !== workspace.me.name ? `${owner}'s ${name}` : name;
   const press = async (): Promise<void> => {
-    const { removes, breaks, blockedBy, signsOutCaller } = await preview();
+    const { removes = [], breaks = [], blockedBy = [], signsOutCaller }: Partial<Removal> = (await preview?.()) ?? {};
     const list = (title: string, dependents: Dependent[]): ComponentChildren =>
       dependents.length > 0 && <Dependents {...{ title, dependents, workspace }} />;
     if (blockedBy.length > 0) {

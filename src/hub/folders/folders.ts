@@ -66,7 +66,7 @@ export function deleteFolder(store: Store, actor: Actor, folder: StoredFolder): 
 
 async function contentsOf(db: Db, id: string): Promise<string[]> {
   const contents: string[] = [];
-  for (const table of ["servers", "agents", "processes", "assets", "connections"] as const) {
+  for (const table of ["servers", "toolsets", "agents", "processes", "assets", "connections"] as const) {
     if (await db.selectFrom(table).select("id").where("folder_key", "=", id).limit(1).executeTakeFirst())
       contents.push(table);
   }
@@ -76,7 +76,7 @@ async function contentsOf(db: Db, id: string): Promise<string[]> {
 }
 
 /** The rows that lie in those folders. One folder is found by its index; for many, a list of keys could outgrow a statement. */
-export async function rowsIn<Table extends "servers" | "agents" | "processes" | "assets" | "connections">(
+export async function rowsIn<Table extends "servers" | "toolsets" | "agents" | "processes" | "assets" | "connections">(
   db: Db,
   table: Table,
   folders: StoredFolder[],

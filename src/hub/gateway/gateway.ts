@@ -3,33 +3,33 @@ import { Endpoint } from "../../mcp/downstream/endpoint.ts";
 import type { ToolDefinition } from "../../mcp/tools.ts";
 import type { Caller, CallerId } from "../access/caller.ts";
 import { InFlight } from "../access/in-flight.ts";
+import type { McpAddress } from "../access/scope.ts";
 import { AccessWatcher } from "../access/watcher.ts";
 import type { Hub, Service } from "../hub.ts";
-import { currentServer, type StoredServer } from "../registry/servers.ts";
+import type { StoredServer } from "../registry/servers.ts";
+import { toolsetBySlug } from "../registry/toolsets.ts";
 import { settings } from "../store/settings.ts";
 import { accessEnded, Binding } from "./binding.ts";
 import { CallLog } from "./call-log.ts";
 import { usable } from "./health/tool-watch.ts";
 import type { GatewayStatus } from "./metrics.ts";
 import { Pool } from "./pool.ts";
-import { GatewayAccess } from "./server-access.ts";
+import { GatewayAccess, type UrlAccess } from "./server-access.ts";
 import { requestAttributes } from "./steps/trace.ts";
-
-/** A server, as its `mcpUrl` names it. */
-export interface ServerAddress {
-  folderKey: string;
-  slug: string;
-}
+import type { ToolsetServices } from "./toolsets/access.ts";
+import { CatalogReader } from "./toolsets/catalog-reader.ts";
+import { Feeds } from "./toolsets/feeds.ts";
 
 const tickMs = 500;
 /** How often quiet streams get a comment. */
 const ticksPerKeepAlive = 10;
 const drainMs = 60_000;
 
-/** Serves every server at its `mcpUrl`. */
+/** Serves every server, toolset and folder at its MCP URL. */
 export class Gateway implements Service {
   readonly #pool: Pool;
-  readonly #endpoint: Endpoint<GatewayAccess>;
+  readonly #toolsets: ToolsetServices;
+  readonly #endpoint: Endpoint<UrlAccess>;
   readonly #timer = setInterval(() => this.#tick(), tickMs).unref();
   #ticks = 0;
   #followedRevision = -1;
@@ -37,12 +37,22 @@ export class Gateway implements Service {
 
   constructor(private readonly hub: Hub) {
     this.#pool = new Pool(hub);
+    this.#toolsets = {
+      hub,
+      pool: this.#pool,
+      feeds: new Feeds(),
+      catalogs: new CatalogReader(hub),
+      accessTo: (caller, address) => this.#accessTo(caller, address),
+    };
     this.#endpoint = new Endpoint({
       prefix: `${hub.replicaId}.`,
       maxSessions: () => this.#pool.settings.maxSessions,
       bytes: hub.service(InFlight).bytes,
       idleMs: () => this.#pool.settings.idleChildSeconds * 1000,
-      ended: (session) => this.#pool.sessionEnded(session.id),
+      ended: (session) => {
+        this.#toolsets.feeds.sessionEnded(session.id);
+        this.#pool.sessionEnded(session.id);
+      },
     });
     // Start the call log now, so that old calls are pruned even if no new ones come.
     hub.service(CallLog);
@@ -53,15 +63,9 @@ export class Gateway implements Service {
    * Answers an MCP request. `body` is a Failure if it could not be read. Throws a Failure if the caller may not use the
    * server.
    */
-  async handle(request: Request, body: string | Failure, caller: CallerId, server: ServerAddress): Promise<Response> {
+  async handle(request: Request, body: string | Failure, caller: CallerId, address: McpAddress): Promise<Response> {
     const { hub } = this;
-    // In lower case, or each spelling of one URL would take a place in the cache.
-    const key = `access ${caller.tokenId ?? caller.userId} ${server.folderKey}/${server.slug}`.toLowerCase();
-    const access = await hub.store.cached(key, async () => {
-      const binding = await Binding.find(hub, caller, server.folderKey.toLowerCase(), server.slug);
-      await this.#readSettings();
-      return new GatewayAccess(hub, this.#pool, binding);
-    });
+    const access = await this.#accessTo(caller, address);
     if (!hub.tracer) return this.#endpoint.handle(request, body, access);
     const { headers } = request;
     return hub.tracer.within(headers, requestAttributes(headers), () => this.#endpoint.handle(request, body, access));
@@ -78,6 +82,7 @@ export class Gateway implements Service {
       pooled.supervisor.backoff.reset();
       if (pooled.home) pooled.home.skipsBackoff = true;
       const tools = await pooled.liveTools();
+      await this.#toolsets.catalogs.read(binding, pooled);
       const definitions = usable(tools);
       for (const name of new Set(tools.keys()).difference(new Set(definitions.map(({ name }) => name)))) {
         hub.log.warn(`Skipped a tool of '${server.slug}' that has ${name ? `no input schema: ${name}` : "no name"}.`);
@@ -110,7 +115,23 @@ export class Gateway implements Service {
     clearInterval(this.#timer);
     for (const access of endpoint.accesses()) endpoint.disconnect(access, reason);
     await this.#following;
+    await this.#toolsets.catalogs.close();
     await this.#pool.close();
+  }
+
+  #accessTo(caller: CallerId, address: McpAddress): Promise<UrlAccess> {
+    const { hub } = this;
+    const { slug } = address;
+    // In lower case, or each spelling of one URL would take a place in the cache.
+    const key = `access ${caller.tokenId ?? caller.userId} ${address.folderKey}/${slug ?? ""}`.toLowerCase();
+    return hub.store.cached(key, async () => {
+      const folderKey = address.folderKey.toLowerCase();
+      await this.#readSettings();
+      if (slug === undefined || (await toolsetBySlug(hub.store, folderKey, slug))) {
+        return (await import("./toolsets/access.ts")).ToolsetAccess.find(this.#toolsets, caller, { folderKey, slug });
+      }
+      return new GatewayAccess(hub, this.#pool, await Binding.find(hub, caller, folderKey, slug));
+    });
   }
 
   #watchAccess(watcher: AccessWatcher): void {
@@ -118,8 +139,8 @@ export class Gateway implements Service {
     // Calls and streams.
     watcher.watch({
       list: () => endpoint.accesses(),
-      holderOf: ({ binding }) => binding.caller,
-      isAllowed: ({ binding }, holder) => binding.isAllowed(holder),
+      holderOf: (access) => access.caller,
+      isAllowed: (access, holder) => access.isAllowed(holder),
       end(access) {
         endpoint.dropUnread(access);
         endpoint.disconnect(access, accessEnded());
@@ -135,12 +156,11 @@ export class Gateway implements Service {
       isAllowed: (binding, holder) => binding.isAllowed(holder),
       end: (binding) => pool.release(binding),
     });
-    // MCP sessions belong to the user, so they survive a revoked token. They also survive while the server is inactive.
+    // MCP sessions belong to the user, so they survive a revoked token.
     watcher.watch({
       list: () => endpoint.sessions.groups(),
       holderOf: ({ access }) => ({ userId: access.user }),
-      isAllowed: async ({ access: { binding } }, holder) =>
-        holder.may("use", binding.server.folderKey) && !!(await currentServer(this.hub.store, binding.server.id)),
+      isAllowed: ({ access }, holder) => access.keepsSessions(holder),
       end: (group) => endpoint.sessions.endGroup(group, accessEnded()),
     });
   }
@@ -165,9 +185,11 @@ export class Gateway implements Service {
 
   async #followChanges(): Promise<void> {
     const revision = this.hub.store.revision();
-    if (revision === this.#followedRevision) return;
-    await this.#readSettings();
-    await this.#pool.followChanges();
-    this.#followedRevision = revision;
+    if (revision !== this.#followedRevision) {
+      await this.#readSettings();
+      await this.#pool.followChanges();
+      this.#followedRevision = revision;
+    }
+    await this.#toolsets.feeds.announceChanges(revision);
   }
 }

@@ -119,7 +119,7 @@ export class Pool implements PoolResources {
   }
 
   sessionEnded(sessionId: string): void {
-    this.#drop(sessionId);
+    for (const [key, { session }] of this.#servers) if (session?.id === sessionId) this.#drop(key);
   }
 
   /** Ends what has been idle too long, and restarts a server whose resources someone subscribes to. */
@@ -212,7 +212,7 @@ function keyOf({ server, caller, owner }: Binding, spec: PooledSpec, session?: S
   // Callers whose credentials differ cannot share, whatever the setting says.
   if (server.isolation === "shared") return spec.via === "http" ? `${server.id} ${spec.fingerprint}` : server.id;
   // A modern caller has no session, and its token is the nearest thing to one.
-  return server.isolation === "session" ? (session?.id ?? `${owner} ${caller.tokenId}`) : owner;
+  return server.isolation === "session" ? `${owner} ${session?.id ?? caller.tokenId}` : owner;
 }
 
 /** Swallows only a refusal of access, so that a database outage does not end an upstream. */

@@ -3,14 +3,25 @@ import type { Backend, Send, ServerAccess, SessionIdentity } from "../../mcp/dow
 import { failureReply } from "../../mcp/failures.ts";
 import type { Json } from "../../mcp/json.ts";
 import type { Limits, Reply } from "../../mcp/message.ts";
+import type { Caller } from "../access/caller.ts";
 import type { Hub } from "../hub.ts";
+import { currentServer } from "../registry/servers.ts";
 import type { Binding } from "./binding.ts";
 import type { Pool } from "./pool.ts";
 import { runSteps } from "./steps/index.ts";
 import type { CallContext } from "./steps/step.ts";
 
-/** Where the protocol's code hands a caller's requests to the hub. */
-export class GatewayAccess implements ServerAccess {
+/** One caller's access to one MCP URL: a server's, a toolset's or a folder's. */
+export interface UrlAccess extends ServerAccess {
+  readonly caller: Caller;
+  /** Whether calls and streams may go on. `holder` is the caller, with their current roles. */
+  isAllowed(holder: Caller): Promise<boolean>;
+  /** Whether their sessions may. */
+  keepsSessions(holder: Caller): Promise<boolean>;
+}
+
+/** Where the protocol's code hands a caller's requests for one server to the hub. */
+export class GatewayAccess implements UrlAccess {
   readonly user: string;
   readonly owner: string;
 
@@ -23,8 +34,22 @@ export class GatewayAccess implements ServerAccess {
     this.owner = binding.owner;
   }
 
+  get caller(): Caller {
+    return this.binding.caller;
+  }
+
   get limits(): Limits {
     return this.pool.limits;
+  }
+
+  isAllowed(holder: Caller): Promise<boolean> {
+    return this.binding.isAllowed(holder);
+  }
+
+  /** Sessions survive while the server is inactive. */
+  async keepsSessions(holder: Caller): Promise<boolean> {
+    const { id, folderKey } = this.binding.server;
+    return holder.may("use", folderKey) && !!(await currentServer(this.hub.store, id));
   }
 
   call(call: Call, send: Send, session?: SessionIdentity): Promise<Reply> {

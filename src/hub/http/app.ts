@@ -46,7 +46,7 @@ const atRoot = new Map<string, (incoming: Incoming) => Promise<Response>>([
 
 /** By what follows the organization and tenant. The first that matches serves. */
 const inTenant: [RegExp, Serve][] = [
-  [/^\/agenthub_\/mcp\/([\w-]+)\/([\w-]+)\/?$/i, serveMcp],
+  [/^\/agenthub_\/mcp\/([\w-]+)(?:\/([\w-]+))?\/?$/i, serveMcp],
   [/^\/agenthub_\/a2a\/remote\/(?<folderKey>[\w-]+)\/(?<slug>[\w-]+)(?<rest>\/.*|)$/i, serveAgent],
   [/^\/.*/, serveRest],
 ];
@@ -125,7 +125,7 @@ function dispatch(incoming: Incoming, path: string): Promise<Response> {
 /** Kept, since `import()` is too slow for the path that every call takes. */
 let mcp: typeof import("./mcp.ts") | undefined;
 
-async function serveMcp(incoming: Incoming, [, folderKey = "", slug = ""]: string[]): Promise<Response> {
+async function serveMcp(incoming: Incoming, [, folderKey = "", slug]: string[]): Promise<Response> {
   mcp ??= await import("./mcp.ts");
   return mcp.serveMcp(incoming, { folderKey, slug });
 }

@@ -2,21 +2,22 @@ import type { Failure } from "../../diagnostics/failure.ts";
 import { takeText } from "../../mcp/long-text.ts";
 import { tooLarge } from "../../mcp/message.ts";
 import { InFlight } from "../access/in-flight.ts";
-import { Gateway, type ServerAddress } from "../gateway/gateway.ts";
+import type { McpAddress } from "../access/scope.ts";
+import { Gateway } from "../gateway/gateway.ts";
 import { limitsIn } from "../gateway/pool.ts";
 import { replicaOf } from "../replicas/index.ts";
 import { settings } from "../store/settings.ts";
 import type { Incoming } from "./authenticate.ts";
 
 /** Serves a request to an `mcpUrl`. Access is checked after the body has arrived. */
-export async function serveMcp(incoming: Incoming, server: ServerAddress): Promise<Response> {
+export async function serveMcp(incoming: Incoming, server: McpAddress): Promise<Response> {
   const { hub, request } = incoming;
   const body = incoming.shortBody ?? (await readLongBody(incoming, server));
   const caller = await incoming.identify(server);
   return (hub.isReplica ? await replicaOf(hub) : hub.service(Gateway)).handle(request, body, caller, server);
 }
 
-async function readLongBody({ hub, request, identify }: Incoming, server: ServerAddress): Promise<string | Failure> {
+async function readLongBody({ hub, request, identify }: Incoming, server: McpAddress): Promise<string | Failure> {
   if (request.method !== "POST") return "";
   // Only a known caller may make the hub hold a long body.
   const sender = await identify(server);

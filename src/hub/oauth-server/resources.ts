@@ -4,6 +4,7 @@ import type { Caller } from "../access/caller.ts";
 import { describeScope, type McpAddress, scopeOf } from "../access/scope.ts";
 import { findFolder, foldersOf, rowsIn } from "../folders/folders.ts";
 import { findServer } from "../registry/servers.ts";
+import { toolsetBySlug } from "../registry/toolsets.ts";
 import { belowTenant, configuration } from "../store/settings.ts";
 import type { Store } from "../store/store.ts";
 import { OAuthError } from "./errors.ts";
@@ -44,15 +45,22 @@ export function isOwnOrigin(url: URL, publicUrl: URL): boolean {
 export async function findResource(store: Store, caller: Caller, { folderKey, slug }: McpAddress): Promise<Resource> {
   caller.requireIn("use", folderKey);
   const { path } = await findFolder(store, "id", folderKey);
-  const server = slug === undefined ? undefined : await findServer(store, folderKey, slug);
+  const server =
+    slug === undefined
+      ? undefined
+      : ((await toolsetBySlug(store, folderKey, slug)) ?? (await findServer(store, folderKey, slug)));
   return toResource((await configuration(store)).baseUrl, folderKey, path, server);
 }
 
 export async function resourcesOf(store: Store, caller: Caller): Promise<Resource[]> {
   const { baseUrl } = await configuration(store);
   const folders = await foldersOf(store, caller);
-  const servers = Map.groupBy(await rowsIn(store.db, "servers", folders), (server) => server.folder_key);
-  return folders.flatMap(({ id, path }) => (servers.get(id) ?? []).map((one) => toResource(baseUrl, id, path, one)));
+  const rows = [...(await rowsIn(store.db, "servers", folders)), ...(await rowsIn(store.db, "toolsets", folders))];
+  const served = Map.groupBy(rows, (row) => row.folder_key);
+  return folders.flatMap(({ id, path }) => {
+    const own = served.get(id)?.map((one) => toResource(baseUrl, id, path, one));
+    return own ? [...own, toResource(baseUrl, id, path)] : [];
+  });
 }
 
 function toResource(baseUrl: string, folderKey: string, path: string, server?: { slug: string }): Resource {

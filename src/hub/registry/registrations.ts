@@ -50,27 +50,31 @@ export function movedWith(field: string, what: string): Failure {
   );
 }
 
+const slugHolders = { servers: "a server", toolsets: "a toolset", agents: "an agent" };
+
+/** Servers and toolsets share a folder's slugs, since their URLs have one form. */
 export async function refuseTakenSlug(
   db: Db,
-  table: "servers" | "agents",
+  kind: keyof typeof slugHolders,
   folderKey: string,
   slug: string,
 ): Promise<void> {
-  const other = await db
-    .selectFrom(table)
-    .select("slug")
-    .where("folder_key", "=", folderKey)
-    .where("slug_key", "=", foldName(slug))
-    .executeTakeFirst();
-  if (!other) return;
-  throw new Failure(
-    "conflict",
-    `This folder already has ${table === "servers" ? "a server" : "an agent"} '${other.slug}'.`,
-    {
-      instructions: "Choose another --slug, or change that one with 'update'.",
+  for (const table of kind === "agents" ? [kind] : (["servers", "toolsets"] as const)) {
+    const other = await db
+      .selectFrom(table)
+      .select("slug")
+      .where("folder_key", "=", folderKey)
+      .where("slug_key", "=", foldName(slug))
+      .executeTakeFirst();
+    if (!other) continue;
+    throw new Failure("conflict", `This folder already has ${slugHolders[table]} '${other.slug}'.`, {
+      instructions:
+        table === kind && kind !== "toolsets"
+          ? "Choose another --slug, or change that one with 'update'."
+          : "Choose another slug.",
       fields: { slug: ["is taken in this folder."] },
-    },
-  );
+    });
+  }
 }
 
 export function ifMatchOf(request: Request): string | undefined {

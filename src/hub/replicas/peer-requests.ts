@@ -4,8 +4,9 @@ import { readBody } from "../../mcp/body.ts";
 import { serveRequest } from "../../net/tunnel/relay.ts";
 import type { Stream } from "../../net/tunnel/stream.ts";
 import { type CallerId, requireCaller } from "../access/caller.ts";
+import type { McpAddress } from "../access/scope.ts";
 import { Children } from "../gateway/children/children.ts";
-import { Gateway, type ServerAddress } from "../gateway/gateway.ts";
+import { Gateway } from "../gateway/gateway.ts";
 import type { GatewayStatus } from "../gateway/metrics.ts";
 import { limitsIn } from "../gateway/pool.ts";
 import type { Hub } from "../hub.ts";
@@ -19,7 +20,7 @@ export type PeerRequest =
 export interface McpPeerRequest {
   kind: "mcp";
   caller: CallerId;
-  server: ServerAddress;
+  server: McpAddress;
   head: unknown;
 }
 

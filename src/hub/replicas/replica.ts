@@ -10,8 +10,9 @@ import type { Stream } from "../../net/tunnel/stream.ts";
 import type { Tunnel } from "../../net/tunnel/tunnel.ts";
 import type { CallerId } from "../access/caller.ts";
 import { InFlight } from "../access/in-flight.ts";
+import type { McpAddress } from "../access/scope.ts";
 import { Children } from "../gateway/children/children.ts";
-import { Gateway, type ServerAddress } from "../gateway/gateway.ts";
+import { Gateway } from "../gateway/gateway.ts";
 import type { GatewayStatus } from "../gateway/metrics.ts";
 import type { Pool } from "../gateway/pool.ts";
 import type { Hub, Service } from "../hub.ts";
@@ -89,7 +90,7 @@ export class Replica implements Service {
    * Serves an MCP request on the replica that has its session or waiting call. If that replica is gone, the local
    * gateway answers that it is unknown.
    */
-  async handle(request: Request, body: string | Failure, caller: CallerId, server: ServerAddress): Promise<Response> {
+  async handle(request: Request, body: string | Failure, caller: CallerId, server: McpAddress): Promise<Response> {
     const gateway = this.hub.service(Gateway);
     if (typeof body !== "string") return gateway.handle(request, body, caller, server);
     using hold = this.hub.service(InFlight).hold(caller);

@@ -9,6 +9,7 @@ import { Failure } from "../../diagnostics/failure.ts";
 import { signInRequired } from "../../mcp/transports/remote.ts";
 import { removeWorkDirectories } from "../folders/work-directories.ts";
 import { findPackage } from "../packages/records.ts";
+import { saveCatalog } from "../registry/catalogs.ts";
 import { refuseTakenSlug } from "../registry/registrations.ts";
 import type { StoredServer } from "../registry/servers.ts";
 import { saveServer } from "../servers/save.ts";
@@ -43,16 +44,25 @@ export async function addServer(
   const payload = await storeSecrets(context, slug, given, secrets, undo);
   const { isolation = "user" } = payload;
   const candidate = { id, folderKey: folder.id, slug, isolation, type: addition.type, fields: payload };
-  const tools = await tryServer(hub, caller, candidate, signal).catch((error) => {
+  const listed = await tryServer(hub, caller, candidate, signal).catch((error) => {
     // Signing in needs the server to be there. A key that was given and refused needs correcting instead.
     const wantsSignIn = error instanceof Failure && error.details.reason === signInRequired;
     if (!wantsSignIn || referencedAssets(payload).length > 0) throw error;
     return undefined;
   });
   signal.throwIfAborted();
-  const saved = await saveServer(hub, { caller, folderKey: folder.id, type, payload, tried: { id, tools } });
+  const saved = await saveServer(hub, {
+    caller,
+    folderKey: folder.id,
+    type,
+    payload,
+    tried: { id, tools: listed?.tools },
+  });
   undo.move();
-  if (tools) return saved;
+  if (listed) {
+    await saveCatalog(hub.store, saved.server, caller.userId, listed.catalog);
+    return saved;
+  }
   const signIn = `uip is connections create uipath-uipath-mcp --mcp ${slug} --folder-key ${folder.id}`;
   return { ...saved, warnings: [...(saved.warnings ?? []), `It asks for a sign-in before it lists tools: ${signIn}`] };
 }

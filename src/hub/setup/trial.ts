@@ -12,8 +12,10 @@ import { Supervisor } from "../../mcp/upstream/supervisor.ts";
 import { withoutScripts } from "../../packages/scripts.ts";
 import type { Caller } from "../access/caller.ts";
 import { limitsIn } from "../gateway/pool.ts";
+import { readCatalog } from "../gateway/toolsets/catalog-reader.ts";
 import type { Hub } from "../hub.ts";
 import { findPackage } from "../packages/records.ts";
+import type { Catalog } from "../registry/catalogs.ts";
 import { mergeWithStored } from "../registry/registrations.ts";
 import type { StoredServer } from "../registry/servers.ts";
 import { adapterFor } from "../servers/types/index.ts";
@@ -27,13 +29,13 @@ export interface Candidate extends Pick<StoredServer, "id" | "folderKey" | "slug
   stored?: StoredServer;
 }
 
-/** Starts a server once, outside the pool, and gives its tools. If it fails, the Failure has its stderr. */
+/** Starts a server once, outside the pool, and gives what it lists. If it fails, the Failure has its stderr. */
 export async function tryServer(
   hub: Hub,
   caller: Caller,
   { fields: given, stored, ...candidate }: Candidate,
   signal: AbortSignal,
-): Promise<ToolDefinition[]> {
+): Promise<{ tools: ToolDefinition[]; catalog: Catalog }> {
   const adapter = await adapterFor(candidate.type);
   const fields = mergeWithStored(given, undefined);
   const prepared = await adapter.prepareSettings?.({ hub, caller, ...candidate, given, fields, stored });
@@ -60,7 +62,11 @@ export async function tryServer(
   try {
     const tools = await supervisor.use((upstream) => upstream.tools.current());
     const usable = tools.values().filter((tool) => tool.get("name")?.string && tool.get("inputSchema")?.isObject);
-    return [...usable].map((tool) => scrubber.json(tool).toData() as ToolDefinition);
+    const catalog = await supervisor
+      .use((upstream) => readCatalog(upstream.description, (call) => upstream.call(call), scrubber))
+      // Toolsets can do without it until the server is first called.
+      .catch(() => ({}));
+    return { tools: [...usable].map((tool) => scrubber.json(tool).toData() as ToolDefinition), catalog };
   } catch (error) {
     if (!(error instanceof UpstreamFailure)) throw error;
     const advice = [prepared?.warnings, error.details.instructions, await adviceFor(hub, server)];

@@ -8,6 +8,7 @@ import { programsOf } from "../../packages/manifest.ts";
 import { removeWorkDirectories } from "../folders/work-directories.ts";
 import type { PackagedProgram } from "../packages/programs.ts";
 import { findPackage } from "../packages/records.ts";
+import { saveCatalog } from "../registry/catalogs.ts";
 import type { StoredServer } from "../registry/servers.ts";
 import { readTools } from "../registry/tools.ts";
 import { saveServer } from "../servers/save.ts";
@@ -52,11 +53,14 @@ export async function upgradeServer(
     userConfig: userConfig ? { ...before.userConfig, ...userConfig } : before.userConfig,
   };
   const candidate = { id: crypto.randomUUID(), folderKey, slug, isolation, type: "command", fields, stored } as const;
-  const tools = await tryServer(hub, caller, candidate, signal).finally(() => removeWorkDirectories(hub, candidate.id));
+  const { tools, catalog } = await tryServer(hub, caller, candidate, signal).finally(() =>
+    removeWorkDirectories(hub, candidate.id),
+  );
   const old = (await readTools(hub.store.db, stored.id)).map(({ definition }) => definition);
   signal.throwIfAborted();
   const payload = { ...fields, description };
   const saved = await saveServer(hub, { caller, folderKey, type: command, payload, stored, tried: { tools } });
   undo.move();
+  await saveCatalog(hub.store, saved.server, caller.userId, catalog);
   return { ...saved, from, to, tools: differences(old, tools) };
 }

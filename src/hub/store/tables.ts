@@ -120,6 +120,22 @@ export interface Tables {
   logs: { id: string; server_id: string; position: number; sealed: string };
   /** Why calls failed. Many calls may share one. */
   reasons: { id: string; at: string; sealed: string };
+  /** `included` and `excluded` are JSON lists of globs. */
+  toolsets: {
+    id: string;
+    folder_key: string;
+    slug: string;
+    slug_key: string;
+    description: string;
+    included: string;
+    excluded: string;
+    mode: "auto" | "direct" | "search";
+    etag: string;
+    created_at: string;
+    updated_at: string;
+  };
+  /** A server's prompts, resources and templates as last listed: those of one user, or with none, of everyone. */
+  catalogs: { id: string; server_id: string; user_id: string | null; sealed: string };
   /** What a server keeps that is too large to read with its settings. Its id is the server's. */
   attachments: { id: string; sealed: string };
   /** `integrity` is null while a package is being stored or removed. `sha256` is that of its bundle. */
@@ -247,6 +263,7 @@ export const sealedTables = [
   "assets",
   "servers",
   "attachments",
+  "catalogs",
   "agents",
   "processes",
   "jobs",

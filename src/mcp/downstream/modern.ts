@@ -133,7 +133,7 @@ function roundOf(message: RequestMessage, { user }: ServerAccess, channel: Respo
 
 /** The gateway's own reply, or undefined if the request should go to the server. */
 async function ownReply(
-  { method, params }: Call,
+  { method, params, isNested }: Call,
   backend: Backend,
   server: ServerDescription,
   headers?: Headers,
@@ -144,7 +144,7 @@ async function ownReply(
     const expired = "The requestState is unknown, used or expired. Make the call again without it.";
     return params.get("requestState") && errorReply(errorCodes.invalidParams, expired);
   }
-  if (method !== "tools/call" || !headers) return undefined;
+  if (method !== "tools/call" || !headers || isNested) return undefined;
   const toolCache = await backend.toolCache();
   const check = async (listing: Promise<Tools>): Promise<string | undefined> => {
     const tool = (await listing.catch(() => undefined))?.get(params.get("name")?.string ?? "");

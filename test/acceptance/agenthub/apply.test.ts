@@ -188,7 +188,7 @@ test("every bad entry is named before anything changes", async () => {
   ]);
   expect(Message).toContain("Did you mean 'Echo'?");
   expect(await exported(folder)).toMatchObject({ processes: [], servers: [] });
-  refused(await apply({}, `${folder} --prune --yes`), "lists no processes, servers or agents");
+  refused(await apply({}, `${folder} --prune --yes`), "lists no processes, servers, toolsets or agents");
   expect(refused(await apply({ mcpServers: {} }, folder), "client's config").Instructions).toContain("mcp import");
 });
 

@@ -78,7 +78,7 @@ test("a client that names only the hub gets the URL in its scope, or the one tha
       (one: any) => one.url,
     );
   expect(await choices({ resource: `${hub}/`, scope: `mcp:${folderKey}/other` })).toEqual([otherUrl]);
-  expect((await choices({})).sort()).toEqual([url, otherUrl]);
+  expect((await choices({})).sort()).toEqual([url.replace(/\/one$/, ""), url, otherUrl]);
   const body = { request: client.request({ resource: url }), allow: `mcp:${folderKey}/other` };
   expect((await rest.send(routes.consent.answer, { body })).status).toBe(400);
 });

@@ -3,6 +3,7 @@ import { latency, throughput } from "./calls.ts";
 import { list, runCommand, startUp } from "./commands.ts";
 import { fairness } from "./fairness.ts";
 import { memory } from "./memory.ts";
+import { oneUrl } from "./one-url.ts";
 import { packages } from "./packages.ts";
 import { scale } from "./scale.ts";
 
@@ -15,6 +16,7 @@ const rows = [
   { name: "run-command", measure: runCommand },
   { name: "packages", measure: packages },
   { name: "scale", measure: scale },
+  { name: "one-url", measure: oneUrl },
   { name: "fairness", measure: fairness },
 ];
 

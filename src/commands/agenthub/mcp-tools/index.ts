@@ -3,6 +3,7 @@ import { defineGroup } from "../../../cli/command.ts";
 export default defineGroup({
   meta: { description: "Manage the tools of an MCP server" },
   subCommands: {
+    search: () => import("./search.ts"),
     list: () => import("./list.ts"),
     get: () => import("./get.ts"),
     candidates: () => import("./candidates.ts"),

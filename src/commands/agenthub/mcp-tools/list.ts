@@ -1,4 +1,5 @@
 import { typeOf } from "../../../api/server-types/index.ts";
+import type { Tool } from "../../../api/tool.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { containsText, itemsPage, pageFlags } from "../../../cli/paging.ts";
 import { listTools, readServer } from "../../../client/servers/read.ts";
@@ -25,8 +26,17 @@ export default defineCommand({
     const matching = tools.filter(({ name }) => containsText(name, args.name));
     const areRenamed = matching.some(({ name, mcpName }) => name !== mcpName);
     const remedy = typeOf(server).madeBy ? "" : ` See '${commandToGetTools(server, folder.folderKey, profile)}'.`;
+    const page = itemsPage(matching, args);
     return {
-      data: itemsPage(matching, args),
+      data: page,
+      brief:
+        tools.length === 0
+          ? undefined
+          : {
+              data: { ...page, items: page.items.map(summaryOf) },
+              instructions:
+                "For a tool's whole description and inputSchema, use 'agenthub mcp-tools get' or 'agenthub mcp-tools search <words>'.",
+            },
       columns: [
         "name",
         ...(areRenamed ? ["mcpName"] : []),
@@ -38,3 +48,14 @@ export default defineCommand({
     };
   },
 });
+
+function summaryOf({ name, mcpName, description, enabled, readOnly }: Tool): object {
+  const [firstSentence = ""] = (description ?? "").trim().split(/(?<=\.)\s|(?<=。)|\n/, 1);
+  return {
+    name,
+    mcpName: mcpName === name ? undefined : mcpName,
+    description: firstSentence.slice(0, 160).toWellFormed(),
+    enabled: enabled === false ? enabled : undefined,
+    readOnly: readOnly || undefined,
+  };
+}

@@ -4,17 +4,19 @@ import { serverTypes } from "../../../api/server-types/index.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { objectFrom } from "../../../cli/input.ts";
 import type { Client } from "../../../client/client.ts";
-import { type InFolder, listTools, readServer } from "../../../client/servers/read.ts";
+import { type InFolder, listTools } from "../../../client/servers/read.ts";
 import { splitPairs, typedArguments } from "../../../client/servers/tool-arguments.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
 import { didYouMean } from "../../../diagnostics/spelling.ts";
 import { Json } from "../../../mcp/json.ts";
 import type { Reply } from "../../../mcp/message.ts";
+import type { Upstream } from "../../../mcp/upstream/upstream.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
+import { readServed } from "./served.ts";
 
 export default defineCommand({
   meta: {
-    description: "Call one of a server's tools",
+    description: "Call one of a server's or a toolset's tools",
     details:
       "Each value takes the type that the tool's schema gives it; lists and objects are written as JSON. A name=value " +
       "beside --args or --file replaces that member. Data is the MCP result, and one with isError is exit 1.",
@@ -23,7 +25,7 @@ export default defineCommand({
   canBeReadOnly: true,
   code: "AgentHubMcpCall",
   args: {
-    slug: { type: "positional", required: true, description: "The server's slug" },
+    slug: { type: "positional", required: true, description: "The server's or toolset's slug" },
     tool: { type: "positional", required: true, description: "The tool's name" },
     arguments: { type: "positional", multiple: true, description: "Its arguments, each as name=value" },
     args: { type: "string", valueHint: "json", description: "The arguments as a JSON object" },
@@ -41,17 +43,23 @@ export default defineCommand({
     const pairs = splitPairs(args.arguments ?? []);
     const given = new Json(JSON.stringify(await objectFrom(args, "args", "file")));
     const folder = await connectToFolder(invocation);
-    const server = await readServer(folder, args.slug);
-    if (args["read-only"]) await requireReadOnly(folder, server, args.tool);
+    const served = await readServed(folder, args.slug);
+    const server = "servedAs" in served ? undefined : served;
+    if (server && args["read-only"]) await requireReadOnly(folder, server, args.tool);
     const [{ gatewayOf, throwHubFailure, toolResultOf, withSession }, { ownCall }] = await Promise.all([
       import("../../../client/servers/mcp.ts"),
       import("../../../mcp/call.ts"),
     ]);
 
-    const note = await newChildNote(folder.client, server);
+    const note = server && (await newChildNote(folder.client, server));
+    const isSearched = "servedAs" in served && served.servedAs === "search";
     progress(`Calling ${args.tool}`);
-    const result = await withSession(gatewayOf(folder.client, server), invocation, async (upstream) => {
-      const schema = pairs.size > 0 ? (await upstream.tools.known()).get(args.tool)?.get("inputSchema") : undefined;
+    const result = await withSession(gatewayOf(folder.client, served), invocation, async (upstream) => {
+      const found = server ? undefined : await findInToolset(upstream, args.tool);
+      if (!server && args["read-only"] && !found?.get("readOnly")?.isTrue)
+        throw notReadOnly(args.slug, args.tool, "mcp-tools search <words>");
+      const schema =
+        pairs.size > 0 ? (found ?? (await upstream.tools.known()).get(args.tool))?.get("inputSchema") : undefined;
       const typed = Object.fromEntries(typedArguments(pairs, schema).members);
       const params = Json.of({ name: args.tool, arguments: given.with(typed), _meta: { progressToken: 1 } });
       const notify = (_method: string, notification: Json): void =>
@@ -61,7 +69,7 @@ export default defineCommand({
 
       // Listing the tools now would start a server that has just crashed.
       throwHubFailure(reply);
-      const tools = await upstream.tools.known().catch(() => undefined);
+      const tools = isSearched ? undefined : await upstream.tools.known().catch(() => undefined);
       // A tool that a rule hides is not listed either, and its refusal says more.
       const isRefused = !!reply.result?.get("_meta")?.get(refusalKey);
       if (tools && !tools.has(args.tool) && !isRefused) throw noSuchTool(args.tool, [...tools.keys()]);
@@ -75,10 +83,23 @@ export default defineCommand({
   },
 });
 
+/** A toolset may list only its own three tools, but its search finds any other by name. */
+async function findInToolset(upstream: Upstream, name: string): Promise<Json | undefined> {
+  const { ownCall } = await import("../../../mcp/call.ts");
+  const search = Json.of({ name: "search_tools", arguments: { query: name, limit: 1 } });
+  const { result } = await upstream.call(ownCall("tools/call", search));
+  const [found] = result?.get("structuredContent")?.get("tools")?.items ?? [];
+  return found?.get("name")?.string === name ? found : undefined;
+}
+
 async function requireReadOnly(folder: InFolder, { slug }: Server, name: string): Promise<void> {
   if ((await listTools(folder, slug)).some(({ mcpName, readOnly }) => mcpName === name && readOnly)) return;
-  throw new Failure("not_supported", `Only read-only tools may be called, and '${slug}' has none named '${name}'.`, {
-    instructions: `'uip agenthub mcp-tools list --mcp ${slug}' shows which are. If this one only reads, ask an editor to mark it with 'uip agenthub mcp-tools update --read-only true'.`,
+  throw notReadOnly(slug, name, `mcp-tools list --mcp ${slug}`);
+}
+
+function notReadOnly(slug: string, name: string, listing: string): Failure {
+  return new Failure("not_supported", `Only read-only tools may be called, and '${slug}' has none named '${name}'.`, {
+    instructions: `'uip agenthub ${listing}' shows which are. If this one only reads, ask an editor to mark it with 'uip agenthub mcp-tools update --read-only true'.`,
   });
 }
 
@@ -91,7 +112,7 @@ async function newChildNote(client: Client, server: Server): Promise<string | un
 
 function noSuchTool(name: string, known: string[]): Failure {
   return new Failure("not_found", `The server lists no tool '${name}'.${didYouMean(name, known)}`, {
-    instructions: "Choose one of the names in Data.tools.",
+    instructions: "Choose one of the names in Data.tools, or find one with 'uip agenthub mcp-tools search'.",
     data: { tools: known },
   });
 }

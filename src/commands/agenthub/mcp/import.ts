@@ -1,21 +1,24 @@
 import { defineCommand } from "../../../cli/command.ts";
-import { missingInput } from "../../../cli/input.ts";
+import { conflictingInput, missingInput } from "../../../cli/input.ts";
 import { secretValue } from "../../../cli/secret-value.ts";
+import { requireHub } from "../../../client/client.ts";
 import { appNames, apps, thisComputer } from "../../../client/desktop/apps.ts";
 import type { ConfigEntry } from "../../../client/desktop/entries.ts";
 import type { Imported } from "../../../client/desktop/import.ts";
 import type { GivenValues } from "../../../client/desktop/placeholders.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
 import { didYouMean } from "../../../diagnostics/spelling.ts";
+import { requireSavedLogin } from "../../mcp/client-entry.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 import { dryRunFlag, dryRunOutcome } from "../dry-run.ts";
+import { folderEntryName } from "./served.ts";
 
 export default defineCommand({
   meta: {
     description: "Register the servers of an MCP client's config",
     details:
       "Each secret becomes an asset of that server's own. The result says what became of each server and why. " +
-      "Neither the config nor a server that is already registered is changed, so it is safe to run again.",
+      "A server that is already registered is never changed, nor is the config without --replace, so it is safe to run again.",
   },
   effect: "writes",
   code: "AgentHubMcpImport",
@@ -32,10 +35,16 @@ export default defineCommand({
       valueHint: "placeholder=value",
       description: "Fill in a placeholder, such as input:token or workspaceFolder; the value may be env.NAME",
     },
+    replace: {
+      type: "boolean",
+      description: "Put one entry for the whole folder in the place of those imported, and keep a copy of the config",
+    },
+    name: { type: "string", description: `What --replace calls that entry (default: ${folderEntryName})` },
     ...dryRunFlag,
     ...folderFlags,
   },
   examples: [
+    "uip agenthub mcp import --client claude-desktop --replace --folder-path Shared",
     "uip agenthub mcp import --client codex --folder-path Shared",
     "uip agenthub mcp import ~/.cursor/mcp.json --folder-path Shared --dry-run",
     "uip agenthub mcp import .vscode/mcp.json --set input:github-token=env.GITHUB_TOKEN --folder-path Shared",
@@ -47,20 +56,32 @@ export default defineCommand({
     const given = await givenValues(args.set ?? []);
     const file = args.file ?? (args.client && apps[args.client].configFile(thisComputer()));
     if (!file) throw missingInput("No config was named.", "Pass its path, or --client.");
+    const { replace, name = folderEntryName } = args;
+    if (args.name !== undefined && !(replace && name.trim()))
+      throw missingInput("--name needs a name, and --replace.", "It names the entry that --replace writes.");
+    if (replace && file === "-") throw conflictingInput("--replace", "a config on stdin");
+    if (replace) requireSavedLogin(profile);
     const entries = await readEntries(file, args.client);
     const wanted = chosen(entries, args.only);
 
     const dryRun = args["dry-run"] ?? false;
+    const folder = await connectToFolder(invocation);
+    if (replace) requireHub(folder.client, "--replace");
     progress("Importing servers");
-    const { items, writes } = await importEntries(wanted, {
-      ...(await connectToFolder(invocation)),
-      profile,
-      given,
-      dryRun,
-    });
+    const { items, writes } = await importEntries(wanted, { ...folder, profile, given, dryRun });
     const instructions = nextSteps(items, entries[0]?.client);
-    if (dryRun) return { ...dryRunOutcome(writes, { items }), instructions };
-    return { data: { items }, instructions, columns: ["name", "status", "slug", "reason"] };
+    const columns = ["name", "status", "slug", "reason"];
+    if (!replace)
+      return dryRun
+        ? { ...dryRunOutcome(writes, { items }), instructions }
+        : { data: { items }, instructions, columns };
+
+    const { movedIn, replaceMoved } = await import("./replace.ts");
+    const replacement = { file, name, entries: wanted, items };
+    const moved = movedIn(replacement).map((entry) => entry.name);
+    if (dryRun) return { ...dryRunOutcome(writes, { items, entry: name, moved }), instructions };
+    const { data, steps } = await replaceMoved(invocation, folder, replacement);
+    return { data: { items, ...data }, instructions: [...steps, instructions].filter(Boolean).join("\n"), columns };
   },
 });
 

@@ -21,5 +21,6 @@ export default defineGroup({
     restart: () => import("./restart.ts"),
     import: () => import("./import.ts"),
     install: () => import("./install.ts"),
+    uninstall: () => import("./uninstall.ts"),
   },
 });

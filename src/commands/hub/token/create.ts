@@ -18,7 +18,7 @@ export default defineCommand({
       valueHint: "time",
       description: "Such as 90d, 12h or 30m, or never",
     },
-    server: { type: "string", valueHint: "slug", description: "Make it good only for this server's URL" },
+    server: { type: "string", valueHint: "slug", description: "Make it good only for this server's or toolset's URL" },
     metrics: { type: "boolean", description: "Make it good only for /metrics" },
     ...folderFlags,
     "database-url": {

@@ -1,5 +1,6 @@
 import type { Call } from "../../../mcp/call.ts";
 import type { Send } from "../../../mcp/downstream/server-access.ts";
+import type { Json } from "../../../mcp/json.ts";
 import type { Reply } from "../../../mcp/message.ts";
 import { approve } from "./approve.ts";
 import { authorize } from "./authorize.ts";
@@ -12,7 +13,7 @@ import { reauthorize } from "./reauthorize.ts";
 import { record } from "./record.ts";
 import { rounds } from "./rounds.ts";
 import { scrub } from "./scrub.ts";
-import type { CallContext, Step } from "./step.ts";
+import type { CallContext, ListContext, Step } from "./step.ts";
 import { propagate, trace } from "./trace.ts";
 
 /** Every request to a server passes these, from the first to the last, and its reply passes them on the way back. */
@@ -39,6 +40,15 @@ export function runSteps(call: Call, context: CallContext, send: Send, position 
   if (step.appliesTo?.(context.binding, context.hub) === false) return runSteps(call, context, send, position + 1);
   const reply = step.call(call, context, (passed, within) => runSteps(passed, within, send, position + 1));
   return call.method === "tools/list" ? filterList(step, reply, context) : reply;
+}
+
+/** Of a server's stored tools, those that the steps show to a caller. */
+export async function filterStored(stored: Json[], context: ListContext): Promise<Json[]> {
+  let tools = stored;
+  for (const step of steps.toReversed()) {
+    if (step.list && step.appliesTo?.(context.binding, context.hub) !== false) tools = await step.list(tools, context);
+  }
+  return tools;
 }
 
 async function filterList({ list }: Step, listing: Promise<Reply>, context: CallContext): Promise<Reply> {

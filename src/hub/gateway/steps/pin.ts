@@ -28,6 +28,8 @@ export const pin: Step = {
   },
 
   async list(tools, { hub, binding, pooled }) {
+    // The stored tools are the pins.
+    if (!pooled) return tools;
     const pins = await pinsOf(hub.store, binding.server);
     const server = await pooled(binding);
     server.listedPins = pins;

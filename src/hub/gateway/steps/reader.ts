@@ -4,7 +4,7 @@ import { currentServer } from "../../registry/servers.ts";
 import { storedTools } from "../../registry/tools.ts";
 import { HealthMonitor } from "../health/monitor.ts";
 import { refuse } from "./refuse.ts";
-import type { CallContext, Step } from "./step.ts";
+import type { ListContext, Step } from "./step.ts";
 
 /** A server's own method may do anything, and `tasks/list` may name tasks that other users began. */
 const readingMethods =
@@ -41,10 +41,10 @@ export const reader: Step = {
   },
 };
 
-async function readOnlyNames({ hub, binding, pooled }: CallContext): Promise<Set<string>> {
+async function readOnlyNames({ hub, binding, pooled }: ListContext): Promise<Set<string>> {
   const { store } = hub;
   const { id, toolCount } = binding.server;
-  if (toolCount === 0) {
+  if (toolCount === 0 && pooled) {
     // A reader may be the first to use a server, whose tools are then not stored yet.
     await (await pooled(binding)).liveTools();
     await hub.service(HealthMonitor).flush();

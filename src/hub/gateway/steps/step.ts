@@ -24,6 +24,12 @@ export interface CallContext {
   pooled(binding: Binding): Promise<PooledServer>;
 }
 
+/** What a step knows about a list of tools. */
+export interface ListContext extends Pick<CallContext, "hub" | "binding"> {
+  /** Absent if the tools are the stored ones, as in a toolset's list or search, which must start no server. */
+  pooled?: CallContext["pooled"];
+}
+
 /** Runs the remaining steps, and then the server. */
 export type Next = (call: Call, context: CallContext) => Promise<Reply>;
 
@@ -36,6 +42,6 @@ export interface Step {
   appliesTo?(binding: Binding, hub: Hub): boolean;
   /** Gets requests of every method. Passes one on with `next`, or refuses it: with `refuse`, or by throwing a Failure. */
   call(call: Call, context: CallContext, next: Next): Promise<Reply>;
-  /** Of the tools in a `tools/list` result, those that the caller is shown. */
-  list?(tools: Json[], context: CallContext): Promise<Json[]>;
+  /** Of a server's tools, those that the caller is shown. For stored tools, the answer is kept until the revision rises. */
+  list?(tools: Json[], context: ListContext): Promise<Json[]>;
 }

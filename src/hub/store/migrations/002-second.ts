@@ -71,6 +71,13 @@ export const second = [
   "create table open_rounds (id text primary key, fingerprint text not null, expires_at text not null)",
   "create index open_rounds_by_call on open_rounds (fingerprint)",
   "create index open_rounds_by_time on open_rounds (expires_at)",
+  `create table toolsets (id text primary key, folder_key text not null references folders (id), slug text not null,
+    slug_key text not null, description text not null, included text not null, excluded text not null,
+    mode text not null, etag text not null, created_at text not null, updated_at text not null,
+    unique (folder_key, slug_key))`,
+  `create table catalogs (id text primary key, server_id text not null references servers (id) on delete cascade,
+    user_id text references users (id) on delete cascade, sealed text not null)`,
+  "create index catalogs_by_server on catalogs (server_id)",
 ];
 
 /** Format 1 bound a value to its row's id alone, so it would also open in another table's row of that id. */

@@ -1,0 +1,262 @@
+import { chooser } from "../../../api/toolset.ts";
+import { Failure } from "../../../diagnostics/failure.ts";
+import type { Call } from "../../../mcp/call.ts";
+import type { Backend, Send, SessionIdentity } from "../../../mcp/downstream/server-access.ts";
+import { failureReply } from "../../../mcp/failures.ts";
+import { Json } from "../../../mcp/json.ts";
+import { errorCodes, errorReply, type Limits, type Reply } from "../../../mcp/message.ts";
+import { withoutTasks } from "../../../mcp/revisions.ts";
+import type { Caller, CallerId } from "../../access/caller.ts";
+import type { McpAddress } from "../../access/scope.ts";
+import type { Hub } from "../../hub.ts";
+import { toolsetBySlug } from "../../registry/toolsets.ts";
+import type { Pool } from "../pool.ts";
+import { PooledServer } from "../pooled-server.ts";
+import { GatewayAccess, type UrlAccess } from "../server-access.ts";
+import { ToolsetBackend } from "./backend.ts";
+import type { CatalogReader } from "./catalog-reader.ts";
+import type { Feed, Feeds } from "./feeds.ts";
+import { findSelection, type Listing, listingAt, type Selection } from "./listing.ts";
+import { mayBeShortened, splitName } from "./names.ts";
+import type { Located } from "./resources.ts";
+import { callReadOnlyTool, callTool, nestedArguments, searchTool, toolError } from "./search-mode.ts";
+import { onlyReads } from "./stored-tools.ts";
+
+/** What toolsets need of the gateway. */
+export interface ToolsetServices {
+  hub: Hub;
+  pool: Pool;
+  feeds: Feeds;
+  catalogs: CatalogReader;
+  /** The access that a request to that URL would get. */
+  accessTo(caller: CallerId, address: McpAddress): Promise<UrlAccess>;
+}
+
+/** A request on its way to a server. */
+interface Passing {
+  call: Call;
+  send: Send;
+  session?: SessionIdentity;
+}
+
+/** A tool or a prompt, by what its own server calls it. */
+interface Target {
+  member: GatewayAccess;
+  name: string;
+}
+
+/**
+ * One caller's access to a toolset or a whole folder. It only picks the server for a request, and hands the request to
+ * the access that the caller has at that server's own URL.
+ */
+export class ToolsetAccess implements UrlAccess {
+  readonly caller: Caller;
+  readonly user: string;
+  readonly owner: string;
+  /** By slug, for the servers that have been called. */
+  readonly #choosers = new Map<string, (name: string) => boolean>();
+
+  private constructor(
+    private readonly services: ToolsetServices,
+    private readonly address: McpAddress,
+    private readonly selection: Selection,
+  ) {
+    this.caller = selection.caller;
+    this.user = this.caller.userId;
+    this.owner = `${selection.id} ${this.user}`;
+  }
+
+  /** Throws a Failure unless the caller may use the toolset now. */
+  static async find(services: ToolsetServices, caller: CallerId, address: McpAddress): Promise<ToolsetAccess> {
+    return new ToolsetAccess(services, address, await findSelection(services.hub.store, caller, address));
+  }
+
+  get limits(): Limits {
+    return this.services.pool.limits;
+  }
+
+  async isAllowed(holder: Caller): Promise<boolean> {
+    const { folderKey, slug } = this.address;
+    if (!holder.may("use", folderKey)) return false;
+    return (
+      slug === undefined || (await toolsetBySlug(this.services.hub.store, folderKey, slug))?.id === this.selection.id
+    );
+  }
+
+  keepsSessions(holder: Caller): Promise<boolean> {
+    return this.isAllowed(holder);
+  }
+
+  call(call: Call, send: Send, session?: SessionIdentity): Promise<Reply> {
+    const passing = { call, send, session };
+    switch (call.method) {
+      case "tools/call":
+        return this.#callTool(passing);
+      case "prompts/get":
+        return this.#aboutPrompt(passing, call.params, (named) => named);
+      case "resources/read":
+        return this.#readResource(passing);
+      case "completion/complete":
+        return this.#complete(passing);
+      default:
+        return this.#answer(passing);
+    }
+  }
+
+  async backend(session?: SessionIdentity): Promise<Backend> {
+    await this.#feed(session).start();
+    return this.#backend(session);
+  }
+
+  explain(error: unknown): Reply {
+    return failureReply(this.services.hub.explain(error));
+  }
+
+  async #callTool(passing: Passing): Promise<Reply> {
+    const { params } = passing.call;
+    const name = params.get("name")?.string ?? "";
+    // They work in every mode: a client may not have noticed that `auto` has changed from one to the other.
+    if (name === searchTool) return this.#answer(passing);
+    if (name === callTool || name === callReadOnlyTool) return this.#callNested(passing, name === callReadOnlyTool);
+    const target = await this.#tool(name);
+    if (!target) return errorReply(errorCodes.invalidParams, `Unknown tool: ${name.slice(0, 200)}`);
+    return this.#pass(target.member, passing, params.with({ name: target.name, task: undefined }));
+  }
+
+  async #callNested(passing: Passing, mustOnlyRead: boolean): Promise<Reply> {
+    const { params } = passing.call;
+    const name = params.get("arguments")?.get("name")?.string ?? "";
+    const args = nestedArguments(params.get("arguments")?.get("arguments"));
+    if (!args) return toolError("'arguments' must be an object.");
+    // The definition is read before its server, so that a claim which the server adds in between does not count.
+    const listed = mustOnlyRead && (await this.#listing()).tool(name);
+    const target = await this.#tool(name);
+    if (!target) return toolError(`There is no tool '${name.slice(0, 200)}'. Find its name with ${searchTool}.`);
+    if (mustOnlyRead && !(listed && listed.ownName === target.name && onlyReads(target.member.binding.server, listed)))
+      return toolError(`'${name.slice(0, 200)}' is not marked read-only, and was not called. Use ${callTool}.`);
+    const nested = { ...passing, call: { ...passing.call, isNested: true } };
+    return this.#pass(target.member, nested, params.with({ name: target.name, arguments: args, task: undefined }));
+  }
+
+  /** `naming` is the object that has the prompt's name, and `paramsWith` puts it back into the request. */
+  async #aboutPrompt(passing: Passing, naming: Json, paramsWith: (named: Json) => Json): Promise<Reply> {
+    const name = naming.get("name")?.string ?? "";
+    const target = await this.#named(name);
+    if (!target) return errorReply(errorCodes.invalidParams, `Unknown prompt: ${name.slice(0, 200)}`);
+    return this.#pass(target.member, passing, paramsWith(naming.with({ name: target.name })));
+  }
+
+  /** The same for a resource or a template. */
+  async #aboutResource(passing: Passing, naming: Json, paramsWith: (named: Json) => Json): Promise<Reply> {
+    const uri = naming.get("uri")?.string ?? "";
+    const { resources } = await this.#listing();
+    const [located, ...others] = resources.locate(uri);
+    const member = located && (await this.#member(located.slug));
+    if (!member) return errorReply(errorCodes.legacyResourceNotFound, "Resource not found.", { uri });
+    if (others.length > 0) {
+      const choices = [located, ...others].map((one) => resources.servedUri(one)).join(", ");
+      return errorReply(errorCodes.invalidParams, `Several servers may have this resource. Ask for one of: ${choices}`);
+    }
+    const reply = await this.#pass(member, passing, paramsWith(naming.with({ uri: located.uri })));
+    return withAskedUri(reply, uri, located);
+  }
+
+  #readResource(passing: Passing): Promise<Reply> {
+    return this.#aboutResource(passing, passing.call.params, (named) => named);
+  }
+
+  #complete(passing: Passing): Promise<Reply> {
+    const { params } = passing.call;
+    const ref = params.get("ref") ?? Json.empty;
+    const withRef = (named: Json): Json => params.with({ ref: named });
+    return ref.get("type")?.string === "ref/prompt"
+      ? this.#aboutPrompt(passing, ref, withRef)
+      : this.#aboutResource(passing, ref, withRef);
+  }
+
+  #answer({ call, send, session }: Passing): Promise<Reply> {
+    return send(call, this.#backend(session));
+  }
+
+  /** From here on, the request is one that was made to the member's own URL. */
+  async #pass(member: GatewayAccess, { call, send, session }: Passing, params: Json): Promise<Reply> {
+    const { binding } = member;
+    const sendAndFollow: Send = async (passed, backend) => {
+      const reply = await send(passed, backend);
+      if (backend instanceof PooledServer) this.services.catalogs.follow(binding, backend);
+      return reply;
+    };
+    try {
+      const reply = await member.call({ ...call, params, client: withoutTasksOf(call) }, sendAndFollow, session);
+      if (!reply.result?.text.includes('"resource_link"')) return reply;
+      return { result: (await this.#listing()).resources.withServedLinks(binding.server.slug, reply.result) };
+    } catch (failure) {
+      const error = member.explain(failure).error ?? Json.empty;
+      return { error: error.with({ message: `${binding.server.slug}: ${error.get("message")?.string}` }) };
+    }
+  }
+
+  /** Most names say where they lead, so most calls need no listing. */
+  async #tool(served: string): Promise<Target | undefined> {
+    const plain = mayBeShortened(served) ? undefined : await this.#named(served);
+    if (plain) return plain;
+    const listing = await this.#listing();
+    const tool = listing.tool(served) ?? listing.appTool(served);
+    const member = tool && (await this.#member(tool.slug));
+    return member ? { member, name: tool.ownName } : this.#named(served);
+  }
+
+  /** A name need not be stored: its server may have gained the tool since, and the steps say if it may be called. */
+  async #named(served: string): Promise<Target | undefined> {
+    const { slug, name = "" } = splitName(served) ?? {};
+    const member = slug && (await this.#member(slug));
+    if (!member) return undefined;
+    const own = member.binding.server.slug;
+    const chooses = this.#choosers.getOrInsertComputed(own, () => chooser(this.selection.choice, own));
+    return chooses(name) ? { member, name } : undefined;
+  }
+
+  /** Throws a Failure that says why, if the folder has this server and the caller cannot use it. */
+  async #member(slug: string): Promise<GatewayAccess | undefined> {
+    if (!/^[\w-]{1,50}$/.test(slug)) return undefined;
+    try {
+      const access = await this.services.accessTo(this.caller, { folderKey: this.address.folderKey, slug });
+      return access instanceof GatewayAccess ? access : undefined;
+    } catch (error) {
+      if (error instanceof Failure && error.code === "not_found") return undefined;
+      throw error;
+    }
+  }
+
+  readonly #listing = (): Promise<Listing> => listingAt(this.services.hub, this.caller, this.address);
+
+  #backend(session?: SessionIdentity): Backend {
+    return new ToolsetBackend(this.services.hub, this.#listing, this.#feed(session), this.selection.description);
+  }
+
+  #feed(session?: SessionIdentity): Feed {
+    return this.services.feeds.feedFor(`${this.owner} ${this.caller.tokenId}`, session?.id, {
+      versions: async () => (await this.#listing()).versions,
+      serverOf: async (uri) => {
+        const [located, other] = (await this.#listing()).resources.locate(uri);
+        const member = located && !other && (await this.#member(located.slug));
+        return member ? { ...located, subscribers: (await member.backend(session)).subscribers } : undefined;
+      },
+    });
+  }
+}
+
+/** A task's id does not say which server has it, so no server is invited to make one. */
+function withoutTasksOf({ client }: Call): Call["client"] {
+  const { capabilities } = client;
+  return capabilities.text.includes("tasks") ? { ...client, capabilities: withoutTasks(capabilities) } : client;
+}
+
+/** A resource's contents, under the URI that the caller used for it. */
+function withAskedUri(reply: Reply, asked: string, { uri }: Located): Reply {
+  const contents = asked === uri ? undefined : reply.result?.get("contents")?.items;
+  if (!reply.result || !contents) return reply;
+  const prefix = asked.slice(0, -uri.length);
+  const renamed = contents.map((part) => part.with({ uri: prefix + (part.get("uri")?.string ?? uri) }));
+  return { result: reply.result.with({ contents: renamed }) };
+}

@@ -1,0 +1,81 @@
+// The three tools that stand for all the others in `search` mode.
+
+import { searchLimits } from "../../../api/routes/toolsets.ts";
+import { Json } from "../../../mcp/json.ts";
+import type { Reply } from "../../../mcp/message.ts";
+import { type Hit, onlyReads } from "./stored-tools.ts";
+
+export const searchTool = "search_tools";
+export const callTool = "call_tool";
+export const callReadOnlyTool = "call_read_only_tool";
+
+/** Claude Code cuts a description at 2,048 characters. */
+const maxSlugsLength = 1500;
+
+const callSchema = {
+  type: "object",
+  properties: {
+    name: { type: "string", description: `The tool's name, as ${searchTool} gave it` },
+    arguments: { type: "object", additionalProperties: true, description: "As the tool's inputSchema asks" },
+  },
+  required: ["name"],
+};
+
+/** The servers are named, so that a model knows what there is to search for. */
+export function searchModeTools(slugs: string[]): Json[] {
+  const all = slugs.join(", ") || "none yet";
+  const servers = all.length > maxSlugsLength ? `${all.slice(0, all.lastIndexOf(",", maxSlugsLength))} and more` : all;
+  return [
+    {
+      name: searchTool,
+      description:
+        `Find tools for a task, best first, then run one with ${callTool} or ${callReadOnlyTool}. It matches words, ` +
+        `so search for one step at a time, and try other words if nothing fits. The tools are those of: ${servers}.`,
+      inputSchema: {
+        type: "object",
+        properties: {
+          query: { type: "string", description: "What the tool should do, such as: create github issue" },
+          limit: { type: "integer", minimum: 1, maximum: searchLimits.max, default: searchLimits.default },
+        },
+        required: ["query"],
+      },
+      annotations: { readOnlyHint: true, openWorldHint: false },
+    },
+    { name: callTool, description: `Call a tool that ${searchTool} found.`, inputSchema: callSchema },
+    {
+      name: callReadOnlyTool,
+      description: `Call a tool that ${searchTool} marked readOnly. Prefer this for those: it may need no approval.`,
+      inputSchema: callSchema,
+      annotations: { readOnlyHint: true },
+    },
+  ].map(Json.of);
+}
+
+export function searchResult(found: Hit[]): Reply {
+  const tools = found.map(({ tool, server }) => ({
+    name: tool.name,
+    description: tool.definition.get("description") ?? "",
+    inputSchema: tool.definition.get("inputSchema"),
+    readOnly: onlyReads(server, tool),
+  }));
+  const structuredContent = Json.of({ tools });
+  // Some clients show a model only the text.
+  const text = tools.length > 0 ? structuredContent.text : "No tool matches. Try other words, or a server's name.";
+  return { result: Json.of({ content: [{ type: "text", text }], structuredContent }) };
+}
+
+/** The arguments that `call_tool` was given for its tool. Models sometimes write them as JSON in a string. */
+export function nestedArguments(given: Json | undefined): Json | undefined {
+  if (!given || given.text === "null") return Json.empty;
+  try {
+    const value = given.string === undefined ? given : Json.parse(given.string);
+    return value.isObject ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** A mistake that the model can read and mend. */
+export function toolError(text: string): Reply {
+  return { result: Json.of({ content: [{ type: "text", text }], isError: true }) };
+}
