@@ -10,6 +10,7 @@ import {
 import { validate } from "../../api/schema.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { jsonIn } from "../../formats/json.ts";
+import { noticePage } from "../../net/notice-page.ts";
 import type { Hub } from "../hub.ts";
 import { readBody } from "../oauth-server/endpoints.ts";
 import { RateLimits, senderOf } from "../oauth-server/rate-limits.ts";
@@ -51,8 +52,17 @@ async function direct({ store }: Hub, request: Request, path: string): Promise<R
   }
   const answer = new URL(request.url).searchParams;
   const port = terminalPortIn(answer.get("state") ?? "");
+  if (port && answer.has("code")) return confirmTerminal(`${terminalRedirectUri(port)}?${answer}`);
   const location = port
     ? `${terminalRedirectUri(port)}?${answer}`
     : `${consoleUrl}#${new URLSearchParams({ [answerParameter]: String(answer) })}`;
   return new Response(null, { status: 303, headers: { location, "referrer-policy": "no-referrer" } });
+}
+
+/** Anyone on the browser's computer can start a sign-in and listen on a port, and the provider may ask nothing. */
+function confirmTerminal(href: string): Response {
+  const question =
+    "A terminal on this computer asks to sign in to this hub as you, with all your rights. " +
+    "Allow it only if you have just run 'uip login' yourself. If someone sent you here, close this tab.";
+  return noticePage(200, question, { text: "Allow", href });
 }

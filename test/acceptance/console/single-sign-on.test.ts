@@ -78,6 +78,10 @@ inBrowser("single sign-on", (open) => {
     }
     const page = await open(/http\S+/.exec(told)![0]);
     await follow(page, "ada");
+    await sees(page, "only if you have just run 'uip login' yourself");
+    expect((await fetch(page.url())).headers.get("content-security-policy")).toContain("frame-ancestors 'none'");
+    expect(login.exitCode).toBeNull();
+    await follow(page, "Allow");
     await sees(page, "go back to the terminal");
     expect(await login.exited).toBe(0);
     const { mcpUrl } = await laptop.data("agenthub mcp create uipath --name helper --folder-path Shared");
