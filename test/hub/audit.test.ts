@@ -17,9 +17,7 @@ const secret = "a-value-that-no-row-may-hold";
 
 const notTriedHere = [
   // These need the executable: see test/acceptance/packages/audit.test.ts.
-  ...["packages.upload", "packages.download", "packages.add", "packages.upgrade"],
-  // It only ends a lease early, which would run out by itself.
-  "packages.release",
+  ...["packages.upload", "packages.download", "packages.add", "packages.upgrade", "packages.release"],
   // It needs a held call: see test/acceptance/gateway/rules.test.ts.
   "approvals.answer",
 ];

@@ -13,7 +13,13 @@ import { Jobs } from "./runner.ts";
 const maxInputBytes = 2 ** 20;
 
 /** `input` is a JSON object's text, which reaches the program as it is. */
-export async function startProcess(hub: Hub, caller: Caller, process: StoredProcess, input: string): Promise<JobRow> {
+export async function startProcess(
+  hub: Hub,
+  caller: Caller,
+  process: StoredProcess,
+  input: string,
+  { isAudited = false } = {},
+): Promise<JobRow> {
   if (process.category === "mcp-server") {
     throw new Failure("invalid_argument", `'${process.name}' is an MCP server, not a job.`, {
       instructions: "Serve it with 'uip agenthub mcp create coded'.",
@@ -29,6 +35,7 @@ export async function startProcess(hub: Hub, caller: Caller, process: StoredProc
     target_id: process.id,
     name: process.name,
     folder_key: process.folder_key,
+    isAudited,
   } as const;
   return hub.service(Jobs).start(caller, job, runProcess, input);
 }

@@ -9,7 +9,10 @@ import { newIds, now, type Tables } from "../store/tables.ts";
 
 export type JobRow = Tables["jobs"] & { state: JobState };
 
-export type NewJob = Pick<JobRow, "kind" | "target_id" | "name" | "folder_key">;
+export type NewJob = Pick<JobRow, "kind" | "target_id" | "name" | "folder_key"> & {
+  /** Not for a job that a tool call starts, which is in the call log. */
+  isAudited?: boolean;
+};
 
 /** The encrypted part of a job. `input` and `output` are JSON text. */
 export interface JobData {
@@ -28,9 +31,14 @@ export const stoppedOnRequest: JobEnd = { state: "Stopped", info: "It was stoppe
 export const leaseMs = 10_000;
 export const keptMs = 30 * 24 * 3_600_000;
 
-export async function recordJob(store: Store, starter: Actor & CallerId, job: NewJob, input?: string): Promise<JobRow> {
+export async function recordJob(
+  store: Store,
+  starter: Actor & CallerId,
+  { isAudited, ...job }: NewJob,
+  input?: string,
+): Promise<JobRow> {
   const { maxChildren } = await settings(store);
-  return store.write(starter, async ({ db, seal }) => {
+  return store.write(starter, async ({ db, seal, audit }) => {
     await forgetOldJobs(db);
     const running = await db
       .selectFrom("jobs")
@@ -52,6 +60,7 @@ export async function recordJob(store: Store, starter: Actor & CallerId, job: Ne
       sealed: await seal("jobs", ids.id, { input } satisfies JobData),
     };
     await db.insertInto("jobs").values(row).execute();
+    if (isAudited) await audit({ action: "job.start", target: row.id, folderKey: row.folder_key, detail: row.name });
     return row;
   });
 }
@@ -133,8 +142,8 @@ export async function renewLeases({ db }: Store, ids: string[]): Promise<Set<str
 }
 
 /** Its runner sees this when it next renews its lease. */
-export async function markStopping(store: Store, id: string): Promise<void> {
-  const job = store.db.updateTable("jobs").where("id", "=", id);
+export async function markStopping(db: Db, id: string): Promise<void> {
+  const job = db.updateTable("jobs").where("id", "=", id);
   await job.set({ state: "Stopped", ended_at: now() }).where("state", "=", "Pending").execute();
   await job.set({ state: "Stopping" }).where("state", "=", "Running").execute();
 }

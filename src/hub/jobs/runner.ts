@@ -4,6 +4,7 @@ import { UpstreamFailure } from "../../mcp/failures.ts";
 import { type Caller, currentCaller, requireCaller } from "../access/caller.ts";
 import { AccessWatcher } from "../access/watcher.ts";
 import type { Hub, Service } from "../hub.ts";
+import { system } from "../store/store.ts";
 import {
   claimJob,
   endJob,
@@ -18,7 +19,7 @@ import {
   stoppedOnRequest,
 } from "./records.ts";
 
-const starterDeleted: JobEnd = { state: "Stopped", info: "The user who started it was deleted." };
+const starterDeleted: JobEnd = { state: "Stopped", info: "The user who started it was deleted or suspended." };
 
 const checkEveryMs = 400;
 const shutdownGraceMs = 30_000;
@@ -76,8 +77,12 @@ export class Jobs implements Service {
     return done;
   }
 
-  async stop(id: string): Promise<void> {
-    await markStopping(this.hub.store, id);
+  /** With `asked`, the audit log says who stopped it. */
+  async stop(id: string, asked?: { caller: Caller; folderKey: string }): Promise<void> {
+    await this.hub.store.write(asked?.caller ?? system, async ({ db, audit }) => {
+      await markStopping(db, id);
+      if (asked) await audit({ action: "job.stop", target: id, folderKey: asked.folderKey });
+    });
     this.#running.get(id)?.stop.abort(stoppedOnRequest);
   }
 

@@ -82,8 +82,19 @@ export async function storePackage(
   }
 }
 
-export async function endLease(store: Store, lease: string): Promise<void> {
-  await store.db.deleteFrom("package_uses").where("id", "=", lease).where("server_id", "is", null).execute();
+/** With an actor, the audit log says who ended it. */
+export async function endLease(store: Store, lease: string, actor?: Actor): Promise<void> {
+  await store.write(actor ?? system, async ({ db, audit }) => {
+    const held = db.deleteFrom("package_uses").where("id", "=", lease).where("server_id", "is", null);
+    const ended = await held.returning("package_id").executeTakeFirst();
+    if (!ended || !actor) return;
+    const row = await db
+      .selectFrom("packages")
+      .selectAll()
+      .where("id", "=", ended.package_id)
+      .executeTakeFirstOrThrow();
+    await audit({ action: "package.release", target: labelOf(fromRow(row).reference) });
+  });
   await freeUnusedPackages(store);
 }
 

@@ -6,15 +6,17 @@ import { privateDirectory } from "../../files/home.ts";
 import { writeAtomically } from "../../files/write.ts";
 import { databaseFile, keyFile } from "./paths.ts";
 import { SqliteDriver } from "./sqlite.ts";
-import type { Store } from "./store.ts";
+import type { Actor, Store } from "./store.ts";
 
 /** Copies the database, and the key that opens that copy, into a directory that holds no backup yet. */
 export async function backUp(
-  { driver, keyring }: Store,
+  store: Store,
+  actor: Actor,
   /** Where the command was typed, if that is on this machine. */
   cwd: string | undefined,
   request: { directory: string; withKey: boolean },
 ): Promise<{ directory: string; files: string[] }> {
+  const { driver, keyring } = store;
   if (!(driver instanceof SqliteDriver)) {
     throw new Failure("not_supported", "This hub's data is in PostgreSQL.", {
       instructions: "Back it up with pg_dump, and keep UIP_HUB_KEY safe.",
@@ -28,6 +30,9 @@ export async function backUp(
   if (existsSync(database) || existsSync(key)) {
     throw new Failure("conflict", `${directory} already holds a backup.`, { instructions: "Name a new directory." });
   }
+  // First, so that no copy exists without its row.
+  const detail = `to ${directory}${request.withKey ? ", with the key" : ""}`;
+  await store.audit(actor, { action: "hub.backup", target: "hub", detail });
   try {
     privateDirectory(directory);
     await driver.copyTo(database);

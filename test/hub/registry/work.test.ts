@@ -137,7 +137,7 @@ onEachDatabase((newSite) => {
     await reaches(Key, "Running");
     await send(userRoutes.delete, { params: { name: "ana" } });
     await reaches(Key, "Stopped");
-    expect((await get(Key)).Info).toBe("The user who started it was deleted.");
+    expect((await get(Key)).Info).toBe("The user who started it was deleted or suspended.");
   });
 
   test("input and output that nest too deep are refused", async () => {

@@ -28,12 +28,7 @@ export const hubHandlers: Handlers<typeof hubRoutes> = {
     return settings(store);
   },
 
-  async backup({ store, caller, body }) {
-    const backup = await backUp(store, caller.shell?.cwd, body);
-    const detail = `to ${backup.directory}${body.withKey ? ", with the key" : ""}`;
-    await store.audit(caller, { action: "hub.backup", target: "hub", detail });
-    return backup;
-  },
+  backup: ({ store, caller, body }) => backUp(store, caller, caller.shell?.cwd, body),
 
   rotateKey: ({ store, caller }) => rotateKey(store, caller),
 };

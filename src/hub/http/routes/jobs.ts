@@ -47,14 +47,13 @@ export const jobs: Handlers<typeof jobRoutes> = {
         instructions: "See 'uip or processes list'.",
       });
     }
-    const job = await startProcess(hub, caller, process, InputArguments ?? "{}");
-    await hub.store.audit(caller, { action: "job.start", target: job.id, folderKey: folder().id, detail: job.name });
+    const job = await startProcess(hub, caller, process, InputArguments ?? "{}", { isAudited: true });
     return { value: [toJob(job)] };
   },
 
   async stop({ hub, caller, folder, body }) {
     const ids: string[] = [];
-    for (const number of body.jobIds) {
+    for (const number of new Set(body.jobIds)) {
       const job = await hub.store.db
         .selectFrom("jobs")
         .select(["id", "started_by"])
@@ -68,10 +67,7 @@ export const jobs: Handlers<typeof jobRoutes> = {
       if (!caller.mayActFor(job.started_by)) caller.requireIn("supervise", folder().id);
       ids.push(job.id);
     }
-    for (const id of ids) {
-      await hub.store.audit(caller, { action: "job.stop", target: id, folderKey: folder().id });
-      await hub.service(Jobs).stop(id);
-    }
+    for (const id of ids) await hub.service(Jobs).stop(id, { caller, folderKey: folder().id });
   },
 };
 

@@ -24,7 +24,7 @@ export const packages: Handlers<typeof packageRoutes> = {
 
   download: ({ hub, caller, request, body }) => fetchFromNpm(hub, caller, body, cancellationOf(request)),
 
-  release: ({ store, params }) => endLease(store, params.id),
+  release: ({ store, caller, params }) => endLease(store, params.id, caller),
 
   async add({ hub, caller, folder, request, body }) {
     const context = { hub, caller, folder: folder(), signal: cancellationOf(request) };
