@@ -2,12 +2,17 @@ import { afterEach, expect, setSystemTime, test } from "bun:test";
 import { generateKeyPairSync } from "node:crypto";
 import { fromProblem } from "../../src/api/problem.ts";
 import { mask } from "../../src/diagnostics/scrub.ts";
+import { openSession } from "../../src/hub/access/console-sessions.ts";
 import { callerWithToken } from "../../src/hub/access/tokens.ts";
 import { handlePublic } from "../../src/hub/http/app.ts";
+import { register } from "../../src/hub/oauth-server/clients.ts";
+import { Parameters } from "../../src/hub/oauth-server/errors.ts";
+import { redeemCode } from "../../src/hub/oauth-server/grants.ts";
 import { recheckPeople } from "../../src/hub/sso/recheck.ts";
 import { ssoClient, startOpenIdProvider } from "../fixtures/openid-provider.ts";
 import { onEachDatabase, Site } from "../support/hubs.ts";
 import { failureOf } from "../support/members.ts";
+import { RawOAuthClient } from "../support/oauth-client.ts";
 import { routeTable as routes } from "../support/routes.ts";
 
 afterEach(() => setSystemTime());
@@ -47,6 +52,7 @@ async function setUp(site: Site, settings = {}) {
       return callerWithToken(first.hub.store, "api", token);
     },
     as: first.as as any,
+    hub: first.hub,
     db: first.hub.store.db,
     makeDue: () => first.hub.store.db.updateTable("identities").set({ check_at: new Date().toISOString() }).execute(),
     recheck: () => Promise.all([recheckPeople(first.hub), recheckPeople(second.hub)]),
@@ -82,6 +88,7 @@ onEachDatabase((newSite) => {
     await world.makeDue();
     await recheck();
     for (const one of [token, made]) expect((await failureOf(caller(one))).message).toContain("has not confirmed");
+    expect((await failureOf(openSession(world.hub.store, made))).message).toContain("has not confirmed");
     expect(await world.audit("user.suspend")).toMatchObject([{ target: "ada@example.com" }]);
 
     provider.accounts.ada = ada!;
@@ -91,7 +98,7 @@ onEachDatabase((newSite) => {
 
   test("clearing lists and ends what came by the provider, and the same people come back with it", async () => {
     await using world = await setUp(await newSite());
-    const { send, caller } = world;
+    const { send, caller, folderKey } = world;
     await send(routes.groups.create, { body: { name: "devs" } });
     const token = await world.signIn();
     const { userId, userName: user } = await caller(token);
@@ -101,7 +108,17 @@ onEachDatabase((newSite) => {
       { kind: "token", name: expect.stringMatching(/^login-laptop-/), owner: user },
       { kind: "membership", name: "devs", owner: user },
     ]);
+    await send(routes.groups.grant, { folderKey, params: { name: "devs", role: "user" } });
+    await send(routes.serverCreation.selfhosted, { folderKey, body: { name: "crm" } });
+    const client = new RawOAuthClient(
+      "",
+      (register('{"redirect_uris":["http://127.0.0.1/callback"]}') as any).client_id,
+    );
+    const allowed = { request: client.request({}), allow: `mcp:${folderKey}/crm` };
+    const { location } = await world.as(token)(routes.consent.answer, { body: allowed });
     await send(routes.sso.clear, {});
+    const form = new URLSearchParams(`${new URL(location).search}&code_verifier=${client.verifier}`);
+    expect((await failureOf(redeemCode(world.hub.store, {}, new Parameters(form)))).message).toContain("unknown");
     expect((await failureOf(caller(token))).message).toContain("revoked");
     expect((await failureOf(world.start())).code).toBe("not_supported");
     const byHand = (await send(routes.tokens.create, { body: { name: "by hand", user } })).token;
@@ -242,9 +259,11 @@ test("strangers are bounded in size, rows and rate", async () => {
     .execute();
   expect((await failureOf(world.signIn())).message).toContain("limit of 500");
   await world.send(routes.groups.create, { body: { name: "devs" } });
-  const asAda = world.as(await world.signIn());
+  const token = await world.signIn();
+  const asAda = world.as(token);
   const links = await Promise.allSettled(Array.from({ length: 30 }, () => asAda(routes.console.createLink, {})));
   expect(links.filter(({ status }) => status === "rejected")).toMatchObject([{ reason: { code: "rate_limited" } }, {}]);
+  expect((await failureOf(openSession(world.hub.store, token))).code).toBe("rate_limited");
 
   const codes = new Set<string>();
   for (let count = 0; count < 240; count++) codes.add((await failureOf(world.finish({ ticket: "", answer: "" }))).code);

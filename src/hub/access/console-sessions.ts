@@ -4,8 +4,8 @@ import { configuration } from "../store/settings.ts";
 import { type Db, type Store, system } from "../store/store.ts";
 import { now, type Tables } from "../store/tables.ts";
 import { auditRefusal } from "./audit-log.ts";
-import type { Caller } from "./caller.ts";
-import { apiTokenOf, hashToken, issueToken } from "./tokens.ts";
+import { type Caller, readCaller } from "./caller.ts";
+import { apiTokenOf, hashToken, issueToken, unconfirmed } from "./tokens.ts";
 
 // The console's sign-in links and sessions. If an API token was used to get one, it ends when that token does.
 
@@ -28,40 +28,32 @@ export async function createLink(store: Store, caller: Caller): Promise<SignInLi
 /** Takes an API token, or a link's token, which is then spent. */
 export async function openSession(store: Store, credential: string): Promise<Issued> {
   const known = await tokenWithUser(store.db, credential);
-  const isGood = (token: typeof known): token is NonNullable<typeof known> =>
-    (token?.kind === "api" || token?.kind === "link") &&
-    token.scope === null &&
-    (token.expires_at === null || token.expires_at > now());
-  // Checked before the transaction too, so that a stranger cannot hold the writers' lock.
-  const session =
-    isGood(known) &&
-    (await store.write(system, async ({ db, audit }) => {
-      const given = await tokenWithUser(db, credential);
-      if (!isGood(given)) return undefined;
-      const by = { user: given.user, token: given.name };
-      await audit({ action: "sign-in.accept", target: "console", by, detail: given.kind === "api" ? "token" : "link" });
-      if (given.kind === "api") return issue(db, "session", given.user_id, given);
-      await db.deleteFrom("tokens").where("id", "=", given.id).execute();
-      const parent = db
-        .selectFrom("tokens")
-        .selectAll()
-        .where("id", "=", given.parent_id ?? "");
-      return issue(db, "session", given.user_id, await parent.executeTakeFirst());
-    }));
-  if (session) return session;
-  const isScoped = Boolean(known?.scope);
-  const message = isScoped
-    ? "That token is good for one URL only, and not for the console."
-    : "That link or token is unknown, used up or expired.";
-  await auditRefusal(store, {
-    target: "console",
-    detail: message,
-    by: known && { user: known.user, token: known.name },
-  });
-  throw new Failure("unauthenticated", message, {
-    instructions: isScoped
-      ? "Use one that was made without --server or --metrics."
-      : "A link works once, for five minutes. Get another with 'uip hub console'.",
+  const isUsable = (known?.kind === "api" || known?.kind === "link") && known.scope === null;
+  // Read before the transaction, so that a stranger cannot hold the writers' lock.
+  const caller = isUsable ? await readCaller(store.db, { userId: known.user_id, tokenId: known.id }) : undefined;
+  if (known && caller && !caller.hasExpired) {
+    // The transaction first checks that the token still exists, so a link works once.
+    return store.write(caller, async ({ db, audit }) => {
+      await audit({ action: "sign-in.accept", target: "console", detail: known.kind === "api" ? "token" : "link" });
+      const parent = await apiTokenOf(db, caller);
+      if (known.kind === "link") await db.deleteFrom("tokens").where("id", "=", known.id).execute();
+      return issue(db, "session", caller.userId, parent);
+    });
+  }
+  const failure = caller?.isUnconfirmed ? unconfirmed(caller) : unusable(Boolean(known?.scope));
+  const by = known && { user: known.user, token: known.name };
+  await auditRefusal(store, { target: "console", detail: failure.message, by });
+  throw failure;
+}
+
+function unusable(isScoped: boolean): Failure {
+  if (isScoped) {
+    return new Failure("unauthenticated", "That token is good for one URL only, and not for the console.", {
+      instructions: "Use one that was made without --server or --metrics.",
+    });
+  }
+  return new Failure("unauthenticated", "That link or token is unknown, used up or expired.", {
+    instructions: "A link works once, for five minutes. Get another with 'uip hub console'.",
   });
 }
 

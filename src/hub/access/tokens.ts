@@ -4,7 +4,7 @@ import { Failure } from "../../diagnostics/failure.ts";
 import type { Db, Store } from "../store/store.ts";
 import { now, type Tables } from "../store/tables.ts";
 import { type Caller, currentCaller, readCaller, unauthenticated } from "./caller.ts";
-import { addressInScope, describeScope } from "./scope.ts";
+import { addressInScope, describeScope, type McpAddress, scopeOf } from "./scope.ts";
 import { findUser } from "./users.ts";
 
 const defaultLifetime = "90d";
@@ -43,13 +43,15 @@ export async function callerWithToken(store: Store, kind: Tables["tokens"]["kind
     return row && readCaller(store.db, row);
   });
   if (!caller) throw unauthenticated("The token is unknown or has been revoked.");
-  if (caller.isUnconfirmed) {
-    throw new Failure("unauthenticated", `The sign-in provider has not confirmed ${caller.userName} lately.`, {
-      instructions: "Sign in again, in the console or with 'uip login --authority <hub>'. Your tokens then work again.",
-    });
-  }
+  if (caller.isUnconfirmed) throw unconfirmed(caller);
   if (caller.hasExpired) throw unauthenticated("The token has expired.");
   return caller;
+}
+
+export function unconfirmed({ userName }: Caller): Failure {
+  return new Failure("unauthenticated", `The sign-in provider has not confirmed ${userName} lately.`, {
+    instructions: "Sign in again, in the console or with 'uip login --authority <hub>'. Your tokens then work again.",
+  });
 }
 
 /** For an OAuth access token. The caller is its grant, so their streams and children outlast a refresh. */
@@ -178,6 +180,24 @@ export function revokeToken(store: Store, caller: Caller, name: string, user: st
     await db.deleteFrom("tokens").where("id", "=", token.id).execute();
     return toToken(token);
   });
+}
+
+/** The tokens and grants that are good only for this URL. */
+export function tokensFor(db: Db, address: McpAddress): Promise<{ name: string; owner: string }[]> {
+  return db
+    .selectFrom("tokens")
+    .innerJoin("users", "users.id", "user_id")
+    .select(["tokens.name", "users.name as owner"])
+    .where("scope", "=", scopeOf(address))
+    .orderBy("users.name_key")
+    .orderBy("tokens.name")
+    .execute();
+}
+
+/** For when what the URL serves is deleted: whatever takes its slug later was never granted. */
+export async function revokeTokensFor(db: Db, address: McpAddress): Promise<void> {
+  await db.deleteFrom("tokens").where("scope", "=", scopeOf(address)).execute();
+  await db.deleteFrom("oauth_codes").where("scope", "=", scopeOf(address)).execute();
 }
 
 /** The new token has an id of its own, so the streams and sessions that the old one opened end. */

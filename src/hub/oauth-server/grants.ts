@@ -1,4 +1,5 @@
-import { Failure } from "../../diagnostics/failure.ts";
+import { Failure, messageOf } from "../../diagnostics/failure.ts";
+import { auditRefusal } from "../access/audit-log.ts";
 import { type Caller, currentCaller } from "../access/caller.ts";
 import { addressInScope, scopeOf } from "../access/scope.ts";
 import { accessTokenPrefix, apiTokenOf, hashToken, listedKinds, newSecret } from "../access/tokens.ts";
@@ -9,6 +10,7 @@ import { now, type Tables } from "../store/tables.ts";
 import { type OAuthClient, requireSecret } from "./clients.ts";
 import { OAuthError, type Parameters } from "./errors.ts";
 import { RateLimits } from "./rate-limits.ts";
+import { isLocalRedirect } from "./redirects.ts";
 import { addressOfResource } from "./resources.ts";
 
 // A grant is a row of `tokens`, so it is listed, revoked and watched like any token, and its id stays the same through
@@ -90,15 +92,20 @@ export async function redeemCode(store: Store, client: ClientCredentials, given:
   };
   // Checked before the transaction, so that a stranger never holds the writers' lock.
   const code = await find(store.db);
-  requireClient(client, code.client_id);
-  if (Bun.SHA256.hash(given.required("code_verifier"), "base64url") !== code.code_challenge)
-    throw invalidGrant("The code_verifier does not match the code_challenge.");
-  if ((given.optional("redirect_uri") ?? code.redirect_uri) !== code.redirect_uri)
-    throw invalidGrant("The redirect_uri is not the one that the code was sent to.");
-  await requireResource(store, given, code.scope);
-
   const user = await currentCaller(store, { userId: code.user_id });
   if (!user) throw invalidGrant("The user's access has ended.");
+  try {
+    requireClient(client, code.client_id);
+    if (Bun.SHA256.hash(given.required("code_verifier"), "base64url") !== code.code_challenge)
+      throw invalidGrant("The code_verifier does not match the code_challenge.");
+    if ((given.optional("redirect_uri") ?? code.redirect_uri) !== code.redirect_uri)
+      throw invalidGrant("The redirect_uri is not the one that the code was sent to.");
+    await requireResource(store, given, code.scope);
+  } catch (error) {
+    await auditRefusal(store, { target: code.client_name, detail: messageOf(error), by: { user: user.userName } });
+    throw error;
+  }
+
   const event = {
     action: "client.sign-in",
     target: code.client_name,
@@ -119,29 +126,27 @@ export async function redeemCode(store: Store, client: ClientCredentials, given:
 
 /**
  * Rotates a refresh token. The old one works until its successor is used, and yields that same successor, so a
- * client's processes may refresh together, or again after a lost reply. An older one is refused, but does not end the
- * grant: an idle process of Claude Code sends one, and would sign the others out.
+ * client's processes may refresh together, or again after a lost reply.
  */
 export async function refresh(hub: Hub, client: ClientCredentials, given: Parameters): Promise<TokenReply> {
   const { store } = hub;
   const token = given.required("refresh_token");
   const hash = hashToken(token);
-  const find = async (db: Db): Promise<Grant> => {
-    const grant = await grantWithRefreshToken(db, hash);
-    if (grant && grant.expires_at > now()) return grant;
-    throw invalidGrant("The refresh token is unknown, replaced, expired or revoked.");
-  };
-  const { client_id, scope, id: tokenId, user_id: userId } = await find(store.db);
+  const known = await grantWithRefreshToken(store.db, hash);
+  if (!known) await answerReplay(store, client, token);
+  if (!known || known.expires_at <= now()) throw staleRefreshToken();
+  const { client_id, scope, id: tokenId, user_id: userId } = known;
   requireClient(client, client_id);
   await requireResource(store, given, scope);
   if (!(await currentCaller(store, { userId, tokenId }))) throw invalidGrant("The user's access has ended.");
   hub.service(RateLimits).count("refreshes", userId);
 
   return store.write(system, async ({ db }) => {
-    const grant = await find(db);
-    if (grant.previous_hash === hash) return tokensOf(db, grant, derive("uipr_", grant.salt, token));
+    const grant = await grantWithRefreshToken(db, hash);
+    if (!grant) throw staleRefreshToken();
+    if (grant.previous_hash === hash) return tokensOf(db, grant, derive(familyOf(token), grant.salt, token));
     const salt = newSecret("");
-    const successor = derive("uipr_", salt, token);
+    const successor = derive(familyOf(token), salt, token);
     await db
       .updateTable("oauth_grants")
       .set({ refresh_hash: hashToken(successor), previous_hash: hash, salt })
@@ -149,6 +154,34 @@ export async function refresh(hub: Hub, client: ClientCredentials, given: Parame
       .execute();
     return tokensOf(db, { ...grant, salt }, successor);
   });
+}
+
+/**
+ * A refresh token from two or more rotations ago means that two parties hold the grant, so it ends (OAuth 2.1, 4.3.1).
+ * For a program on the user's computer this is only recorded: an idle process of Claude Code sends such a token, and
+ * would sign the others out.
+ */
+async function answerReplay(store: Store, client: ClientCredentials, token: string): Promise<void> {
+  const grant = await store.db
+    .selectFrom("tokens")
+    .innerJoin("oauth_grants", "oauth_grants.id", "tokens.id")
+    .innerJoin("users", "users.id", "user_id")
+    .select(["tokens.id", "tokens.name", "users.name as user", "client_id", "redirect_uri"])
+    .where("hash", "=", hashToken(familyOf(token)))
+    .executeTakeFirst();
+  if (!grant) return;
+  requireClient(client, grant.client_id);
+  const by = { user: grant.user, token: grant.name };
+  const event = { target: grant.name, by, detail: "A refresh token that had been replaced was used." };
+  if (isLocalRedirect(new URL(grant.redirect_uri))) return auditRefusal(store, event);
+  await store.change(system, { action: "client.revoke", ...event }, async ({ db, omit }) => {
+    if (!(await db.deleteFrom("tokens").where("id", "=", grant.id).returning("id").executeTakeFirst())) omit();
+  });
+}
+
+/** The secret start that all of a grant's refresh tokens share, by which an old one is known without being stored. */
+function familyOf(refreshToken: string): string {
+  return refreshToken.slice(0, refreshToken.indexOf(".") + 1);
 }
 
 /** Ends the grant that a refresh or access token belongs to (RFC 7009). An unknown token is no error. */
@@ -188,12 +221,13 @@ function grantWithRefreshToken(db: Db, hash: string): Promise<Grant | undefined>
 
 async function createGrant(db: Db, code: Tables["oauth_codes"]): Promise<TokenReply> {
   const { user_id, parent_id, client_id, redirect_uri, scope, grant_expires_at: expires_at } = code;
-  const [id, salt, refreshToken] = [crypto.randomUUID(), newSecret(""), newSecret("uipr_")];
+  const [id, salt, refreshToken] = [crypto.randomUUID(), newSecret(""), newSecret(`${newSecret("uipr_")}.`)];
   const name = await freeName(db, user_id, code.client_name);
-  // No token has this `hash`: the grant's own are in the tables below.
+  // This `hash` lets nobody in. Those of the grant's tokens are in the tables below.
+  const hash = hashToken(familyOf(refreshToken));
   await db
     .insertInto("tokens")
-    .values({ id, hash: id, kind: "grant", name, user_id, parent_id, scope, created_at: now(), expires_at })
+    .values({ id, hash, kind: "grant", name, user_id, parent_id, scope, created_at: now(), expires_at })
     .execute();
   await db
     .insertInto("oauth_grants")
@@ -266,6 +300,10 @@ async function requireResource(store: Store, given: Parameters, scope: string): 
 function auditDetails(scope: string, redirectUri: string): Pick<AuditEvent, "folderKey" | "detail"> {
   const { folderKey, slug = "every server" } = addressInScope(scope) ?? {};
   return { folderKey, detail: `for ${slug}, at ${redirectUri.replace(/\?.*/, "")}` };
+}
+
+function staleRefreshToken(): OAuthError {
+  return invalidGrant("The refresh token is unknown, replaced, expired or revoked.");
 }
 
 function invalidGrant(message: string): OAuthError {

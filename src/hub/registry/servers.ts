@@ -4,6 +4,7 @@ import type { ServerTypeName } from "../../api/server-types/index.ts";
 import type { ToolFilter } from "../../api/tool-filter.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { didYouMean } from "../../diagnostics/spelling.ts";
+import { revokeTokensFor } from "../access/tokens.ts";
 import { rowsIn, type StoredFolder } from "../folders/folders.ts";
 import type { Actor, Store } from "../store/store.ts";
 import { foldName, now, type Tables } from "../store/tables.ts";
@@ -78,6 +79,7 @@ export function deleteServer(store: Store, actor: Actor, { id, slug, folderKey }
   return store.change(actor, { action: "server.delete", target: slug, folderKey }, async ({ db }) => {
     await db.deleteFrom("health").where("target_id", "=", id).execute();
     await db.deleteFrom("user_connections").where("target_id", "=", id).execute();
+    await revokeTokensFor(db, { folderKey, slug });
     await db.deleteFrom("servers").where("id", "=", id).execute();
   });
 }

@@ -85,6 +85,7 @@ export function clearProvider(store: Store, admin: Actor): Promise<void> {
     describe({ target: provider.settings.issuer });
     const people = db.selectFrom("users").select("id").where("confirmed_until", "is not", null);
     await db.deleteFrom("tokens").where("user_id", "in", people).execute();
+    await db.deleteFrom("oauth_codes").where("user_id", "in", people).execute();
     for (const { id } of await people.execute()) {
       const sealed = await seal("identities", id, {});
       await db.updateTable("identities").set({ check_at: null, sealed }).where("id", "=", id).execute();

@@ -41,6 +41,8 @@ function inDatabase(statement: string) {
   return database.query(statement).all();
 }
 
+const lastAudited = () => inDatabase("select action, detail from audit order by position desc limit 1");
+
 test("a 401 leads to metadata that repeats the URL as it was typed, whether or not a server is there", async () => {
   for (const typed of [url, `${url}/`, url.replace("127.0.0.1", "localhost"), url.replace(/one$/, "Absent")]) {
     const challenge = (await fetch(typed, { method: "POST", body: "{}" })).headers.get("www-authenticate")!;
@@ -120,8 +122,10 @@ test("a code needs its verifier, redirect, client and resource, and works once",
   expect(await statusAt(url, access_token)).toBe(200);
   expect((await client.redeem(code)).error).toBe("invalid_grant");
   expect(await statusAt(url, access_token)).toBe(401);
-  expect(inDatabase("select action from audit where user_name = 'admin' order by position desc limit 3")).toEqual(
-    ["client.revoke", "client.sign-in", "client.allow"].map((action) => ({ action })),
+  expect(inDatabase("select action from audit where user_name = 'admin' order by position desc limit 7")).toEqual(
+    ["client.revoke", "client.sign-in", ...Array(4).fill("sign-in.refuse"), "client.allow"].map((action) => ({
+      action,
+    })),
   );
 });
 
@@ -158,6 +162,7 @@ test("a refresh token rotates, works until its successor is used, and leaves a s
   expect((await client.refresh(second.refresh_token, { resource: otherUrl })).error).toBe("invalid_grant");
   const third = await client.refresh(second.refresh_token);
   expect((await client.refresh(first.refresh_token)).error).toBe("invalid_grant");
+  expect(lastAudited()).toEqual([{ action: "sign-in.refuse", detail: expect.stringContaining("replaced") }]);
   session.headers.authorization = `Bearer ${third.access_token}`;
   expect((await session.request("tools/list")).result.tools).not.toBeEmpty();
   expect(await statusAt(url, third.refresh_token)).toBe(401);
@@ -165,6 +170,30 @@ test("a refresh token rotates, works until its successor is used, and leaves a s
 
   await client.post(`${hub}/oauth/revoke`, { token: third.access_token });
   expect((await client.refresh(third.refresh_token)).error).toBe("invalid_grant");
+});
+
+test("an old refresh token ends a web site's grant, and not its other devices'", async () => {
+  const site = await RawOAuthClient.register(hub, { redirect_uris: ["https://site.example/callback"] });
+  const [first, otherDevice] = [await site.signIn(admin, url), await site.signIn(admin, url)];
+  const third = await site.refresh((await site.refresh(first.refresh_token)).refresh_token);
+  await site.refresh("uipr_unknown.token");
+  expect(await statusAt(url, third.access_token)).toBe(200);
+  expect((await site.refresh(first.refresh_token)).error).toBe("invalid_grant");
+  expect(lastAudited()).toMatchObject([{ action: "client.revoke" }]);
+  expect([await statusAt(url, third.access_token), await statusAt(url, otherDevice.access_token)]).toEqual([401, 200]);
+});
+
+test("a server that takes a deleted one's slug does not inherit its tokens, grants or codes", async () => {
+  const at = await platform("Brief");
+  const { token } = await machine.data("hub token create brief --server brief");
+  const [{ access_token }, code] = [await client.signIn(admin, at), await client.code(admin, at)];
+  const kept = await client.signIn(admin, url);
+  expect((await machine.run("agenthub mcp delete brief")).envelope.Message).toContain("admin's token 'brief'");
+  await machine.data("agenthub mcp delete brief --yes");
+  await platform("Brief");
+  expect([await statusAt(at, token), await statusAt(at, access_token)]).toEqual([401, 401]);
+  expect((await client.redeem(code)).error).toBe("invalid_grant");
+  expect(await statusAt(url, kept.access_token)).toBe(200);
 });
 
 const limited = {

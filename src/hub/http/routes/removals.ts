@@ -1,7 +1,7 @@
 import type { Group } from "../../../api/routes/groups.ts";
 import type { Dependent, Removal, removalRoutes } from "../../../api/routes/removals.ts";
 import { findGroup, listGroups } from "../../access/groups.ts";
-import { apiTokenOf, findToken, listTokens, tokensMadeWith } from "../../access/tokens.ts";
+import { apiTokenOf, findToken, listTokens, tokensFor, tokensMadeWith } from "../../access/tokens.ts";
 import { findUser, listUsers } from "../../access/users.ts";
 import { visibleConnection } from "../../connections/manage.ts";
 import { usesOfConnection } from "../../connections/uses.ts";
@@ -135,7 +135,8 @@ export const removals: Handlers<typeof removalRoutes> = {
   async server({ hub, store, folder, params }) {
     const server = await findServer(store, folder().id, params.slug);
     const { removes } = await removalOf(store.db, server);
-    return { ...nothing, removes: [...removes, ...(await filledWorkDirectories(hub, server.id))] };
+    const tokens = (await tokensFor(store.db, server)).map((token): Dependent => ({ kind: "token", ...token }));
+    return { ...nothing, removes: [...removes, ...tokens, ...(await filledWorkDirectories(hub, server.id))] };
   },
 
   agent: async ({ store, folder, params }) => removalOf(store.db, await findAgent(store, folder().id, params.slug)),
