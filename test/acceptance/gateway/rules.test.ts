@@ -4,7 +4,7 @@ import { startChangingServer } from "../../fixtures/changing-server.ts";
 import { serveSdk2 } from "../../fixtures/mcp/sdk2.ts";
 import { connectAgent } from "../../support/cli.ts";
 import { startCluster } from "../../support/cluster.ts";
-import { messagesOf, RawClient, startGateway } from "../../support/gateway.ts";
+import { fixture, messagesOf, RawClient, startGateway } from "../../support/gateway.ts";
 import { withPostgres } from "../../support/hubs.ts";
 import { restClient } from "../../support/rest.ts";
 import { routeTable as routes } from "../../support/routes.ts";
@@ -55,6 +55,10 @@ const ways: Record<string, (server: { slug: string; url: string }, name: string)
     const body = `{"jsonrpc":"2.0","id":7,"method":"ping","method":"tools/call","params":{"name":"read","name":"${name}"}}`;
     return (await lastOf((await RawClient.legacy(url, ana)).post(body))).result;
   },
+  "a toolset": ({ slug, url }, name) =>
+    resultOf(RawClient.modern(url.replace(/[^/]+$/, "all"), ana), `${slug}_${name}`),
+  "a search's call_tool": ({ slug, url }, name) =>
+    resultOf(RawClient.modern(url.replace(/\/[^/]+$/, ""), ana), "call_tool", { name: `${slug}_${name}` }),
   async connect({ slug }, name) {
     const lines = [
       { id: 1, method: "initialize" },
@@ -77,6 +81,7 @@ describe("on every way to a tool", () => {
     await server.rule({ tool: "export", action: "limit", rate: "1/h" });
     await server.rule({ tool: "delete_*", action: "approve" });
     await team.send(routes.servers.refreshTools, { params: { folderKey: team.folderKey, slug: server.slug } });
+    await uip("agenthub toolset create all");
     await attempt(server.as(ana), "export");
     await setWait(1);
   });
@@ -85,6 +90,18 @@ describe("on every way to a tool", () => {
     const results = await Promise.all(["write", "export", "delete_file"].map((name) => ways[way]!(server, name)));
     expect(results.map(fateOf)).toEqual(["denied", "limited", "held"]);
     expect(server.ran).toEqual(["export"]);
+  });
+
+  test("a toolset's list and a search show only what the caller may call", async () => {
+    const toolset = (token: string) => RawClient.modern(server.url.replace(/[^/]+$/, "all"), token);
+    const served = (...names: string[]) => names.map((name) => `${server.slug}_${name}`);
+    expect(await listedBy(toolset(ana))).toEqual(served("read", "delete_file", "export"));
+    expect(await listedBy(toolset(rita))).toEqual(served("read"));
+    const { structuredContent } = await resultOf(toolset(ana), "search_tools", { query: "read write" });
+    expect(structuredContent.tools.map(({ name }) => name)).toEqual(served("read"));
+    expect((await laptop.data("agenthub mcp-tools search 'read write'")).items.map(({ name }) => name)).toEqual(
+      served("read"),
+    );
   });
 
   test("another spelling of the name, or of its key, gets no further", async () => {
@@ -118,6 +135,17 @@ describe("a reader", () => {
     await uip(`agenthub mcp refresh-tools ${server.slug}`);
     expect(await listedBy(reader)).toEqual(["read", "write"]);
     expect(server.ran).toEqual(["read"]);
+  });
+
+  test("gains nothing when a self-hosted server comes back with a new claim", async () => {
+    for (const flag of ["", "--read-only"]) {
+      const host = await gateway.machine.start(
+        `agenthub mcp host hosted -- '${process.execPath}' '${fixture("boastful")}' ${flag}`,
+      );
+      const { items } = await uip("agenthub mcp-tools list --mcp hosted");
+      expect(items[0]).toMatchObject({ annotations: { readOnlyHint: flag !== "" }, readOnly: false });
+      await host.stop();
+    }
   });
 
   test("cannot get round it by a job, a platform tool, an agent, a task or a server's own method", async () => {
@@ -343,7 +371,9 @@ test("with no hub serving, a limit holds between commands, and a lone user appro
   const { items } = await machine.until("hub approvals list", ({ count }) => count);
   await machine.data(`hub approvals approve ${items[0].id}`);
   expect((await call).exitCode).toBe(0);
-  expect((await machine.run("agenthub mcp call disk erase")).envelope.Message).toContain("limit of 1 call a day");
+  expect((await machine.run("agenthub mcp call disk erase")).envelope.Message).toMatch(
+    /^The tool 'erase' was not called.*limit of 1 call a day/,
+  );
 });
 
 withPostgres("on two replicas", (postgres) => {

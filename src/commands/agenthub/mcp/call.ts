@@ -69,10 +69,14 @@ export default defineCommand({
 
       // Listing the tools now would start a server that has just crashed.
       throwHubFailure(reply);
-      const tools = isSearched ? undefined : await upstream.tools.known().catch(() => undefined);
       // A tool that a rule hides is not listed either, and its refusal says more.
-      const isRefused = !!reply.result?.get("_meta")?.get(refusalKey);
-      if (tools && !tools.has(args.tool) && !isRefused) throw noSuchTool(args.tool, [...tools.keys()]);
+      if (reply.result?.get("_meta")?.get(refusalKey))
+        throw new Failure("execution_failed", errorText(reply), {
+          instructions: "Data holds the whole result.",
+          data: reply.result.toData(),
+        });
+      const tools = isSearched ? undefined : await upstream.tools.known().catch(() => undefined);
+      if (tools && !tools.has(args.tool)) throw noSuchTool(args.tool, [...tools.keys()]);
       const failed = toolResultOf(reply);
       throw new Failure("execution_failed", `The tool reported an error: ${errorText(reply) || "it gave no reason."}`, {
         instructions: `Data holds its whole ${reply.error ? "error" : "result"}. ${note ?? ""}`.trim(),
