@@ -107,7 +107,8 @@ function SourceFields({ source }: { source: PackageSource }): VNode {
 
 function InputField({ input }: { input: Input }): VNode {
   const { key, type, description, sensitive, multiple, choices = type === "boolean" ? ["true", "false"] : [] } = input;
-  const hint = [description, multiple && "One a line.", sensitive && "It is kept as an asset."].filter(Boolean);
+  const sentence = description?.replace(/(?<![.!?])$/, ".");
+  const hint = [sentence, multiple && "One a line.", sensitive && "It is kept as an asset."].filter(Boolean);
   const field = { name: fieldOf(input), label: key, hint: hint.join(" "), isRequired: isNeeded(input) };
   if (choices.length > 0) return <SelectField {...field} options={optionsOf(choices, input.default)} />;
   const kind = sensitive ? "secret" : "code";
