@@ -36,6 +36,7 @@ async function bundle(output: Output & { bytecodeOrder?: string }): Promise<stri
       "src/hub/store/sqlite-thread.ts",
       "src/mcp/arguments-thread.ts",
       "src/mcp/scrubber-thread.ts",
+      "src/hub/gateway/guardrails/scan-thread.ts",
       "src/hub/servers/types/swagger/import-thread.ts",
     ],
     // Side by side, so that a module finds its thread's script by the same relative URL as in the source.

@@ -1,5 +1,5 @@
 // What is a secret by its look, whatever it is called. Masking runs in every command and in the console, so this is a
-// short table and no library. A check that can afford a library adds the library's findings to `credentialsIn`, and
+// short table and no library. A check that can afford a library adds the library's findings to `credentialMatches`, and
 // so never passes what masking hides.
 
 /** URLs whose path, after this prefix, is all that a sender needs. */
@@ -35,7 +35,7 @@ const formats = {
   others: String.raw`(?:figd_|dckr_pat_|sntry[su]_|hvs\.)[\w-]{24,}`,
   jwt: String.raw`eyJ[\w-]{8,500}\.eyJ[\w.-]{16,}`,
   bearer: String.raw`Bearer [\w.~+/=-]{20,}`,
-  privateKey: String.raw`BEGIN [A-Z\d ]{0,20}PRIVATE KEY(?: BLOCK)?-----[^-]*`,
+  privateKey: String.raw`BEGIN [A-Z\d ]{0,20}PRIVATE KEY(?: BLOCK)?-----[^-"]*`,
   webhook: String.raw`(?:${webhookPrefixes})[\w@:/-]{8,}`,
   urlPassword: String.raw`://[^\s/:@"]{0,100}:[^\s/@"*$]{1,200}@`,
 };
@@ -45,8 +45,14 @@ let webhookPath: RegExp | undefined;
 
 /** The parts of a text that have the format of a well-known key, a private key or a webhook's URL. */
 export function credentialsIn(text: string): string[] {
+  return credentialMatches(text).map(([match]) => match);
+}
+
+export function credentialMatches(text: string): RegExpExecArray[] {
   anyFormat ??= new RegExp(String.raw`\b(?:${Object.values(formats).join("|")})`, "g");
-  return text.match(anyFormat) ?? [];
+  const matches: RegExpExecArray[] = [];
+  for (let match = anyFormat.exec(text); match; match = anyFormat.exec(text)) matches.push(match);
+  return matches;
 }
 
 export function holdsCredential(text: string): boolean {

@@ -12,6 +12,7 @@ export interface SettingsWithSecrets extends SettingsWithAssets {
   baseUrl?: string;
   agentCardUrl?: string;
   agentCardJson?: string;
+  guardrails?: { url?: string }[];
 }
 
 const urlFields = ["uri", "swaggerUrl", "baseUrl", "agentCardUrl"] as const;
@@ -121,6 +122,10 @@ function walk<Settings extends SettingsWithSecrets>(settings: Settings, map: (se
     const visit = visitor(field);
     const entries = Object.entries(settings[field] ?? {}).map(([name, value]) => [name, walkNamed(name, value, visit)]);
     if (settings[field]) mapped[field] = Object.fromEntries(entries);
+  }
+  if (settings.guardrails) {
+    const visit = visitor("guardrails");
+    mapped.guardrails = settings.guardrails.map((one) => (one.url ? { ...one, url: walkUrl(one.url, visit) } : one));
   }
   if (settings.arguments) mapped.arguments = walkArguments(settings.arguments, visitor("arguments"));
   return mapped;

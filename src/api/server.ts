@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import type { ConfinementFields } from "./confinement.ts";
+import { type Guardrail, guardrail } from "./guardrail.ts";
 import type { Health } from "./health.ts";
 import type { PackageReference, Runtime } from "./package.ts";
 import { type NewRule, newRules, type ReadOnlyMarks, readOnlyMarks } from "./rule.ts";
@@ -45,6 +46,7 @@ export interface Server extends ConfinementFields, Partial<Health> {
   toolFilter?: ToolFilter;
   rules?: NewRule[];
   readOnlyTools?: ReadOnlyMarks;
+  guardrails?: Guardrail[];
   isolation?: Isolation;
   cwd?: string;
   /** For a command server that runs a package. Its `command` is then one of the package's programs. */
@@ -78,12 +80,13 @@ export const commonFields = {
   readOnlyTools: v.optional(
     v.pipe(readOnlyMarks, v.description("Tools that are read-only (yes) or not (no), whatever they claim (hub only)")),
   ),
+  guardrails: v.optional(v.pipe(v.array(guardrail), v.description("Checks of arguments and results (hub only)"))),
   isolation: v.optional(
     v.pipe(v.picklist(isolations), v.description("Who shares a child or upstream session (hub only)")),
   ),
 };
 
-export const hubOnlyFields = ["pinTools", "toolFilter", "rules", "readOnlyTools", "isolation"];
+export const hubOnlyFields = ["pinTools", "toolFilter", "rules", "readOnlyTools", "guardrails", "isolation"];
 
 /** What a new server has unless it is given something else. */
 export const newServerFields = { description: "", version: "1.0.0" };

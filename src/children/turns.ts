@@ -53,3 +53,21 @@ export class Pace {
     return true;
   }
 }
+
+/** Quick tasks that arrive together must not add up, so those of one kind get only 30 ms of every 100. */
+export class LoopShare {
+  #since = 0;
+  #usedMs = 0;
+
+  /** Undefined if the share is used up, and the task should go to a thread. */
+  run<Result>(task: () => Result): Result | undefined {
+    const start = performance.now();
+    if (start - this.#since > 100) [this.#since, this.#usedMs] = [start, 0];
+    if (this.#usedMs > 30) return undefined;
+    try {
+      return task();
+    } finally {
+      this.#usedMs += performance.now() - start;
+    }
+  }
+}

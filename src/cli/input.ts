@@ -88,7 +88,8 @@ function requireOneSource(args: PayloadArgs, fieldFlags: Flags): void {
   );
 }
 
-function nameFlags(error: unknown, flags: Flags): unknown {
+/** Rewords a failure about a field to name its flag. */
+export function nameFlags(error: unknown, flags: Flags): unknown {
   if (!(error instanceof Failure && error.details.fields)) return error;
   const camelCase = (name: string): string => name.replace(/-(\w)/g, (_, letter: string) => letter.toUpperCase());
   const flagFor = (wanted: string | undefined): string | undefined => {

@@ -14,6 +14,8 @@ const onLoop = { characters: 50_000, uniqueItems: 100, ms: 20 };
 export interface Check {
   schema: string;
   value: string;
+  /** MCP clients hold a result to its `format`s, which are otherwise only hints. */
+  checksFormats?: boolean;
 }
 
 /** Keywords whose error only announces the errors that follow it. */
@@ -26,14 +28,14 @@ const headings = new Set([
 export function problemsOf(check: Check, isOnLoop: boolean): string[] {
   if (isOnLoop && check.schema.length + check.value.length > onLoop.characters) throw new NeedsThread();
   const schema: Schema = JSON.parse(check.schema);
-  const errors = errorsOf(schema, check.value, isOnLoop);
+  const errors = errorsOf(schema, check, isOnLoop);
   const known = Object.keys(schema.properties ?? {});
   const specific = errors.filter(({ keyword }) => !headings.has(keyword));
   const problems = new Set(specific.slice(0, maxProblems).map((error) => describe(error, known)));
   return specific.length > maxProblems ? [...problems, `…and ${specific.length - maxProblems} more.`] : [...problems];
 }
 
-function errorsOf(schema: Schema, json: string, isOnLoop: boolean): OutputUnit[] {
+function errorsOf(schema: Schema, { value: json, checksFormats }: Check, isOnLoop: boolean): OutputUnit[] {
   let values = 0;
   let longestList = 0;
   const instance: unknown = JSON.parse(json, (_, value: unknown) => {
@@ -61,7 +63,12 @@ function errorsOf(schema: Schema, json: string, isOnLoop: boolean): OutputUnit[]
   const nameMatchers = new Map<string, Matcher>();
   for (const part of new Set(Object.values(lookup))) {
     if (typeof part === "boolean") continue;
-    if (typeof part.format === "string") delete part.format;
+    if (typeof part.format === "string") {
+      // The validator's own patterns for formats backtrack.
+      if (checksFormats && isOnLoop) throw new NeedsThread();
+      if (checksFormats && part.pattern) part.allOf = [...(part.allOf ?? []), { format: part.format }];
+      if (!checksFormats) delete part.format;
+    }
     if (typeof part.pattern === "string") {
       // A format is the validator's only way to let us do the matching.
       part.format = `pattern ${part.pattern}`;

@@ -20,6 +20,7 @@ type Person = (typeof people)[number];
 const policy: Record<string, string> = {
   outsider: `
     folders.navigate folders.listForCurrentUser folders.list platform.services platform.tools
+    guardrails.models
     tokens.list tokens.create tokens.rotate tokens.revoke removals.token hub.me console.createLink
     consent.read consent.answer approvals.count`,
   reader: `
@@ -34,6 +35,7 @@ const policy: Record<string, string> = {
   editor: `
     rules.list rules.create rules.delete rules.check approvals.answer tools.markReadOnly
     servers.delete servers.refreshTools servers.document tools.create tools.update tools.switch tools.delete
+    guardrails.list guardrails.create guardrails.replace guardrails.delete
     ${["uipath", "coded", "selfhosted", "remote", "process-assistant", "platform", "swagger"].map((type) => `serverCreation.${type} serverUpdates.${type}`).join(" ")}
     toolsets.create toolsets.update toolsets.delete
     agents.create agents.update agents.delete agents.refreshCard assets.list assets.create assets.update assets.delete

@@ -48,6 +48,10 @@ export class Session {
     return (await this.#request("tools/list", {})).tools;
   }
 
+  async call(name: string): Promise<string> {
+    return (await this.#request("tools/call", { name })).content[0].text;
+  }
+
   async end() {
     await this.#send("DELETE");
   }

@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
+import { toRecord } from "../../src/api/guardrail-record.ts";
 import { connectorKeys } from "../../src/api/routes/connections.ts";
 import { openSession } from "../../src/hub/access/console-sessions.ts";
 import { handlePublic } from "../../src/hub/http/app.ts";
@@ -115,6 +116,11 @@ test("every route that changes something writes an audit row", async () => {
   const rule = await does("rules.create", "rule.create", tool, { tool: "*", action: "deny" });
   await does("rules.delete", "rule.delete", { ...tool, id: rule.id });
   await does("tools.delete", "tool.delete", tool);
+  const checker = (action) => toRecord({ validator: "webhook", action, url: `${guarded.url}?key=${secret}` });
+  const guardrail = { slug: "uipath", id: "" };
+  guardrail.id = (await does("guardrails.create", "guardrail.create", guardrail, checker("log"))).id;
+  guardrail.id = (await does("guardrails.replace", "guardrail.update", guardrail, checker("block"))).id;
+  await does("guardrails.delete", "guardrail.delete", guardrail);
 
   const agent = { name: "agent", agentCardUrl: cards.url };
   await does("agents.create", "agent.create", {}, agent);

@@ -14,6 +14,7 @@ export const routeTables = {
   rules: async () => (await import("./rules.ts")).ruleRoutes,
   approvals: async () => (await import("./rules.ts")).approvalRoutes,
   toolsets: async () => (await import("./toolsets.ts")).toolsetRoutes,
+  guardrails: async () => (await import("./guardrails.ts")).guardrailRoutes,
   hub: async () => (await import("./hub.ts")).hubRoutes,
   gateway: async () => (await import("./gateway.ts")).gatewayRoutes,
   children: async () => (await import("./children.ts")).childRoutes,

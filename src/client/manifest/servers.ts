@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { type Guardrail, guardrailForHub } from "../../api/guardrail.ts";
 import type { PackageReference } from "../../api/package.ts";
 import { serverRoutes } from "../../api/routes/servers.ts";
 import { fields, slugFor, validate } from "../../api/schema.ts";
@@ -95,6 +96,8 @@ async function settingsIn(context: ManifestContext, type: ServerType, entry: Pay
   if (context.client.target !== "hub" && payload.isolation === "user") delete payload.isolation;
   if (context.client.target !== "hub" && !limitsTools(payload.toolFilter as ToolFilter)) delete payload.toolFilter;
   if (context.client.target !== "hub" && (payload.rules as unknown[] | undefined)?.length === 0) delete payload.rules;
+  if (context.client.target !== "hub" && (payload.guardrails as unknown[] | undefined)?.length === 0)
+    delete payload.guardrails;
   if (process) payload.processKey = process.key;
   if (type.tools === "picked" && Array.isArray(payload.tools)) {
     payload.tools = await Promise.all(
@@ -102,6 +105,10 @@ async function settingsIn(context: ManifestContext, type: ServerType, entry: Pay
     );
   }
   const given: Settings = validate(fields({ ...commonFields, ...type.fields }), payload);
+  // Checked now, so that nothing is applied if one is wrong; and with its defaults, so that it compares with the stored one.
+  if (given.guardrails && context.client.target === "hub") {
+    given.guardrails = await atPath("guardrails", async () => (given.guardrails as Guardrail[]).map(guardrailForHub));
+  }
 
   if (type.tools === "selected") {
     await refuseUnknownTools(
@@ -147,8 +154,20 @@ async function planUpdate(
 }
 
 function commonFieldsOf(server: Server): Payload {
-  const { name, description, version, isActive, pinTools, toolFilter, rules, readOnlyTools, isolation } = server;
-  return withoutNulls({ name, description, version, isActive, pinTools, toolFilter, rules, readOnlyTools, isolation });
+  const { name, description, version, isActive, pinTools, toolFilter, rules, readOnlyTools, guardrails, isolation } =
+    server;
+  return withoutNulls({
+    name,
+    description,
+    version,
+    isActive,
+    pinTools,
+    toolFilter,
+    rules,
+    readOnlyTools,
+    guardrails,
+    isolation,
+  });
 }
 
 /** The OpenAPI document of a server that was given one inline. Only a hub returns it. */

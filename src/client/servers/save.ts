@@ -50,7 +50,11 @@ export async function prepareUpdate(
 
   // Omit `kept` fields that were not given, so that a hub can tell which ones the user gave again.
   const needed = Object.entries(after).filter(([field]) => field in given || !(field in kept));
-  const { body, shown } = bodyOf(folder, type, settingsToSend(Object.fromEntries(needed), before));
+  const { body, shown } = bodyOf(
+    folder,
+    type,
+    settingsToSend(Object.fromEntries(needed), { ...before, guardrails: server.guardrails }),
+  );
   const write = prepareWrite(client, type.update, { folderKey, params: { slug }, body, ifMatch: etag }, shown);
   return { ...mapReply(write, savedServer(folder, slug)), change };
 }

@@ -9,6 +9,8 @@ export default defineGroup({
     "mcp-resources": () => import("./mcp-resources/index.ts"),
     "mcp-prompts": () => import("./mcp-prompts/index.ts"),
     toolset: () => import("./toolset/index.ts"),
+    "mcp-guardrails": () => import("./mcp-guardrails/index.ts"),
+    "guardrail-models": () => import("./guardrail-models/index.ts"),
     "mcp-user-connections": () => import("./mcp-user-connections/index.ts"),
     "remote-a2a-agent": () => import("./remote-a2a-agent/index.ts"),
     "remote-a2a-agent-user-connections": () => import("./remote-a2a-agent-user-connections/index.ts"),

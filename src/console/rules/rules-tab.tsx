@@ -12,6 +12,7 @@ import { capitalized } from "../ui/format.ts";
 import { Empty, WhenLoaded } from "../ui/states.tsx";
 import { type Column, Table } from "../ui/table.tsx";
 import { toast } from "../ui/toasts.ts";
+import { Guardrails } from "./guardrails.tsx";
 import { RuleForm } from "./rule-form.tsx";
 
 export function RulesTab({ server }: { server: Server }): VNode {
@@ -34,8 +35,9 @@ export function RulesTab({ server }: { server: Server }): VNode {
       </>
     );
   return (
-    <div class="listing">
+    <div class="listing stacked">
       <WhenLoaded loaded={loaded}>{list}</WhenLoaded>
+      <Guardrails server={server} />
       {isAdding && <RuleForm server={server} onClose={() => replaceView({ rule: undefined })} />}
     </div>
   );

@@ -24,6 +24,7 @@ const handlers: Record<Resource, () => Promise<object>> = {
   rules: async () => (await import("./routes/rules.ts")).rules,
   approvals: async () => (await import("./routes/rules.ts")).approvals,
   toolsets: async () => (await import("./routes/toolsets.ts")).toolsets,
+  guardrails: async () => (await import("./routes/guardrails.ts")).guardrails,
   platform: async () => (await import("./routes/platform.ts")).platform,
   processes: async () => (await import("./routes/processes.ts")).processes,
   jobs: async () => (await import("./routes/jobs.ts")).jobs,

@@ -8,6 +8,7 @@ import { revokeTokensFor } from "../access/tokens.ts";
 import { rowsIn, type StoredFolder } from "../folders/folders.ts";
 import type { Actor, Store } from "../store/store.ts";
 import { foldName, now, type Tables } from "../store/tables.ts";
+import { readGuardrails, type StoredGuardrail } from "./guardrails.ts";
 import { openRegistration, type StoredRegistration } from "./registrations.ts";
 
 export interface StoredServer<Settings = Record<string, unknown>> extends StoredRegistration<Settings> {
@@ -19,6 +20,7 @@ export interface StoredServer<Settings = Record<string, unknown>> extends Stored
   readOnlyTools?: ReadOnlyMarks;
   /** Set once the server has changed its tools by itself: those that claimed to be read-only before that. */
   acceptedReadOnly?: ReadonlySet<string>;
+  guardrails?: StoredGuardrail[];
   isolation: Isolation;
   toolCount: number;
   /** How often a restart was asked for. Being configuration, it reaches every process that runs the server. */
@@ -128,6 +130,7 @@ async function fromRow(store: Store, row: Tables["servers"]): Promise<StoredServ
     rules: row.rules ? JSON.parse(row.rules) : undefined,
     readOnlyTools: row.read_only_marks ? JSON.parse(row.read_only_marks) : undefined,
     acceptedReadOnly: row.accepted_read_only ? new Set(JSON.parse(row.accepted_read_only)) : undefined,
+    guardrails: row.is_guarded ? await readGuardrails(store, row.id) : undefined,
     isolation: row.isolation as Isolation,
     toolCount: row.tool_count,
     restarts: row.restarts,

@@ -12,6 +12,7 @@ import {
   refuseMoveWithUserConnections,
 } from "../connections/default-connection.ts";
 import type { Hub } from "../hub.ts";
+import { writeGuardrails } from "../registry/guardrails.ts";
 import { recordCheck } from "../registry/health.ts";
 import { changedMeanwhile, mergeWithStored, refuseTakenSlug } from "../registry/registrations.ts";
 import { resolveRules } from "../registry/rules.ts";
@@ -20,6 +21,7 @@ import { replaceTools } from "../registry/tools.ts";
 import { type AuditEvent, changedFields } from "../store/audit.ts";
 import type { Transaction } from "../store/store.ts";
 import { foldName, now } from "../store/tables.ts";
+import { resolveGuardrails } from "./guardrails.ts";
 import { adapterFor } from "./types/index.ts";
 import type { Prepared } from "./types/server-type.ts";
 
@@ -49,6 +51,7 @@ export async function saveServer(hub: Hub, write: ServerWrite): Promise<{ server
     toolFilter,
     rules,
     readOnlyTools,
+    guardrails,
     isolation,
     connectionId,
     clearConnectionId,
@@ -83,6 +86,9 @@ export async function saveServer(hub: Hub, write: ServerWrite): Promise<{ server
     toolFilter: toolFilter ?? stored?.toolFilter,
     rules: rules ? await resolveRules(hub.store.db, rules) : stored?.rules,
     readOnlyTools: readOnlyTools ?? stored?.readOnlyTools,
+    guardrails: guardrails
+      ? await resolveGuardrails(hub.store, caller, guardrails, stored?.guardrails)
+      : stored?.guardrails,
     isolation: isolation ?? stored?.isolation ?? "user",
     connectionId: connection,
     settings: prepared.settings,
@@ -141,6 +147,7 @@ export async function saveServer(hub: Hub, write: ServerWrite): Promise<{ server
         .values({ ...row, ...place, ...history })
         .execute();
     }
+    if (guardrails) await writeGuardrails(transaction, named.id, next.guardrails ?? []);
     await storeDerived(transaction, named.id, prepared);
     if (prepared.packages) await (await packageRecords()).setPackageUses(db, named.id, prepared.packages);
     if (!tried?.tools) return;

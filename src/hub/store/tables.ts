@@ -109,6 +109,8 @@ export interface Tables {
     rules: string | null;
     read_only_marks: string | null;
     accepted_read_only: string | null;
+    /** 1 if it has a row in `guardrails`. */
+    is_guarded: number | null;
     isolation: string;
     tool_count: number;
     restarts: number;
@@ -138,6 +140,8 @@ export interface Tables {
   catalogs: { id: string; server_id: string; user_id: string | null; sealed: string };
   /** What a server keeps that is too large to read with its settings. Its id is the server's. */
   attachments: { id: string; sealed: string };
+  /** All of a server's guardrails. Its id is the server's. */
+  guardrails: { id: string; sealed: string };
   /** `integrity` is null while a package is being stored or removed. `sha256` is that of its bundle. */
   packages: { id: string; integrity: string | null; sha256: string; manifest: string };
   /** A package's bundle, in base64. */
@@ -264,6 +268,7 @@ export const sealedTables = [
   "servers",
   "attachments",
   "catalogs",
+  "guardrails",
   "agents",
   "processes",
   "jobs",

@@ -194,3 +194,57 @@ test("a folder is exported with every secret masked, and applying that changes n
   expect(column(await data("apply --file more.json"), "status")).toEqual(["unchanged"]);
   expect(tenant.agentHub.agents[0]).toMatchObject({ slug: "helper", headers: "A:1" });
 });
+
+test("guardrails are sent in UiPath's form, and an update adds the new one before it removes the old", async () => {
+  await data("mcp create uipath --name crm");
+  const on = (verb: string, validator: string) => `mcp-guardrails ${verb} --mcp crm --validator ${validator}`;
+  const { id } = await data(`${on("create", "pii-detection")} --action block --reason No`);
+  const { configuration, ...rest } = tenant.writes.at(-1)!.body;
+  expect(rest).toEqual({
+    name: "PII Detection",
+    guardrailType: "builtInValidator",
+    actionType: "block",
+    isEnabled: true,
+    selector: { scopes: ["Server"] },
+  });
+  expect(JSON.parse(configuration)).toEqual({
+    validatorType: "pii_detection",
+    validatorParameters: [
+      { $parameterType: "enum-list", id: "entities", value: ["Email", "Address"] },
+      { $parameterType: "map-enum", id: "entityThresholds", value: { Email: 0.7, Address: 0.5 } },
+    ],
+    actionConfig: { reason: "No" },
+  });
+
+  const update = `${on("update", "pii-detection")} --action log --entity address,person --entity-threshold person=0.9`;
+  expect((await data(`${update} --dry-run`)).plan.ops).toEqual([
+    { verb: "POST", target: "/api/servers/crm/guardrails" },
+    { verb: "DELETE", target: `/api/servers/crm/guardrails/${id}` },
+  ]);
+  tenant.intercept = ({ method }) => (method === "DELETE" ? new Response(null, { status: 400 }) : undefined);
+  expect((await run(update)).envelope.Message).toContain("the old one still holds");
+  tenant.intercept = undefined;
+  const { settings, olderDuplicates } = await data(on("get", "pii-detection"));
+  expect(olderDuplicates).toMatchObject([{ id }]);
+  expect(settings).toEqual({
+    action: "log",
+    severity: "info",
+    entities: ["Address", "Person"],
+    entityThresholds: { Address: 0.5, Person: 0.9 },
+  });
+  expect((await data(`${on("delete", "pii-detection")} --yes`)).ids).toHaveLength(2);
+
+  const [model] = column(await data("guardrail-models list"), "name");
+  const judge = `${on("create", "llm-as-judge")} --action log --instructions Polite --model ${model}`;
+  refused(await run(`${judge} --threshold 3`), "0, 2, 4 or 6");
+  expect((await data(judge)).settings).toMatchObject({ instructions: "Polite", model, threshold: 2 });
+  expect((await run(`${on("create", "secrets")} --action log`)).envelope.Message).toContain("needs a hub");
+  stored().guardrails.push({
+    id: key,
+    guardrailType: "custom",
+    actionType: "log",
+    configuration: "{}",
+    createdAt: "9",
+  });
+  expect(column(await data("mcp-guardrails list --mcp crm"), "managed")).toEqual([true, false]);
+});

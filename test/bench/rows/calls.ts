@@ -35,7 +35,7 @@ export function warmUp(session: Session) {
   return repeat(5000, inFlight, () => session.echo());
 }
 
-async function callsPerSecond(session: Session) {
+export async function callsPerSecond(session: Session) {
   const started = performance.now();
   let calls = 0;
   await repeat(inFlight, inFlight, async () => {

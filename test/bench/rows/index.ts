@@ -5,11 +5,13 @@ import { fairness } from "./fairness.ts";
 import { memory } from "./memory.ts";
 import { oneUrl } from "./one-url.ts";
 import { packages } from "./packages.ts";
+import { rules } from "./rules.ts";
 import { scale } from "./scale.ts";
 
 const rows = [
   { name: "throughput", measure: throughput, hasPeers: true },
   { name: "latency", measure: latency, hasPeers: true },
+  { name: "rules", measure: rules },
   { name: "memory", measure: memory },
   { name: "start-up", measure: startUp },
   { name: "list", measure: list, hasPeers: true },

@@ -6,6 +6,7 @@ import { approve } from "./approve.ts";
 import { authorize } from "./authorize.ts";
 import { deny } from "./deny.ts";
 import { filter } from "./filter.ts";
+import { guard } from "./guard.ts";
 import { limit } from "./limit.ts";
 import { pin } from "./pin.ts";
 import { reader } from "./reader.ts";
@@ -28,6 +29,7 @@ const steps: Step[] = [
   limit,
   approve,
   reauthorize,
+  guard,
   pin,
   propagate,
   scrub,

@@ -8,8 +8,8 @@ import { isRefused } from "./refuse.ts";
 import type { Step } from "./step.ts";
 
 /**
- * Puts each tool call in the call log and the metrics, and any other request that the server never answered. It comes
- * before the rules, so that it also sees what they refuse.
+ * Puts each tool call in the call log and the metrics, and any other request that the server never answered or that a
+ * rule acted on. It comes before the rules, so that it also sees what they refuse.
  */
 export const record: Step = {
   async call(call, context, next) {
@@ -20,9 +20,11 @@ export const record: Step = {
     try {
       const reply = await next(call, context);
       // A reply that asks for input does not end the call: the caller will send it again.
-      if (tool === undefined || needsInput(reply)) return reply;
+      if ((tool === undefined && context.verdicts.length === 0) || needsInput(reply)) return reply;
       outcome = isRefused(context) ? "refused" : outcomeOf(reply);
-      if (outcome !== "ok") reason = await reasonIn(reply, binding);
+      // An error's text may hold the value that a guardrail only logged.
+      const isSensitive = outcome !== "refused" && context.verdicts.some(({ verdict }) => verdict === "logged");
+      if (outcome !== "ok" && !isSensitive) reason = await reasonIn(reply, binding);
       return reply;
     } catch (error) {
       const isCancelled = call.cancellation.reason && call.cancellation.reason.code !== "timeout";

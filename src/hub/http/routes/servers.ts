@@ -92,6 +92,7 @@ export async function toServer(
     toolFilter: server.toolFilter,
     rules: seesDetails ? server.rules?.map(({ id: _id, ...rule }) => rule) : undefined,
     readOnlyTools: server.readOnlyTools,
+    ...(seesDetails && maskSecrets({ guardrails: server.guardrails?.map(({ settings }) => settings) })),
     isolation: server.isolation,
     confined: type.runsProgram && (await (await adapterFor(server.type)).isConfined?.(store, server)),
     createdAt: server.createdAt,

@@ -78,6 +78,8 @@ export const second = [
   `create table catalogs (id text primary key, server_id text not null references servers (id) on delete cascade,
     user_id text references users (id) on delete cascade, sealed text not null)`,
   "create index catalogs_by_server on catalogs (server_id)",
+  "alter table servers add column is_guarded integer",
+  "create table guardrails (id text primary key references servers (id) on delete cascade, sealed text not null)",
 ];
 
 /** Format 1 bound a value to its row's id alone, so it would also open in another table's row of that id. */

@@ -1,0 +1,102 @@
+// Guardrails read a message as the text that is sent, and never parse it. So they see every member of a doubled key
+// and every digit of a long number, and what they do not redact leaves as it came.
+
+import { endOfString } from "../../../mcp/json-scan.ts";
+
+/** A part of a text, and what it is, such as `Email`. */
+export interface Finding {
+  kind: string;
+  start: number;
+  end: number;
+  /** What takes its place, if not the usual mark. */
+  replacement?: string;
+}
+
+/** An escape behind any number of backslashes, since tools put JSON in strings; or a number with an exponent. */
+const encoded = /\\+(?:u[\da-fA-F]{4}|["/bfnrt])?|\b\d[\d.]{0,30}[eE][+-]?\d\d?(?=[,}\] ])/g;
+const escapes: Record<string, string> = { b: "\b", f: "\f", n: "\n", r: "\r", t: "\t" };
+const numberCharacter = /[\d.eE+-]/;
+
+export function markOf(kind: string): string {
+  return `[REDACTED:${kind}]`;
+}
+
+/** JSON text as its reader will understand it. */
+export function decoded(json: string): string {
+  return json.replace(encoded, decode);
+}
+
+function decode(written: string): string {
+  // By far the most common, in JSON inside a string.
+  if (written === '\\"') return '"';
+  if (written[0] !== "\\") return /^\d{9,19}$/.exec(String(Number(written)))?.[0] ?? written;
+  if (written.at(-5) === "u") return String.fromCharCode(Number.parseInt(written.slice(-4), 16));
+  const last = written.slice(-1);
+  return escapes[last] ?? last;
+}
+
+/**
+ * Replaces what was found in `decoded(json)`. A number becomes a string. Undefined if a finding is not within a value:
+ * two redacted keys would be one.
+ */
+export function redacted(json: string, findings: Finding[]): string | undefined {
+  const positionOf = positionsIn(json);
+  let result = "";
+  let copied = 0;
+  // The first string that ends after the finding's start.
+  let [open, close] = [0, 0];
+  for (const finding of merged(findings)) {
+    let [start, end] = [positionOf(finding.start), positionOf(finding.end)];
+    let mark = finding.replacement ?? markOf(finding.kind);
+    if (start < copied) continue;
+    while (close <= start) {
+      open = json.indexOf('"', close);
+      if (open === -1) open = json.length;
+      close = endOfString(json, open);
+    }
+    if (start > open) {
+      if (end >= close || isKey(json, close)) return undefined;
+    } else {
+      if (!/^[\d.eE+-]+$/.test(json.slice(start, end))) return undefined;
+      while (numberCharacter.test(json.charAt(start - 1))) start--;
+      while (numberCharacter.test(json.charAt(end))) end++;
+      if (Number.isNaN(Number(json.slice(start, end)))) return undefined;
+      mark = `"${mark}"`;
+    }
+    result += json.slice(copied, start) + mark;
+    copied = end;
+  }
+  return result + json.slice(copied);
+}
+
+function isKey(json: string, end: number): boolean {
+  let at = end;
+  while (json.charCodeAt(at) <= 0x20) at++;
+  return json[at] === ":";
+}
+
+/** In order, with those that overlap made one. */
+function merged(findings: Finding[]): Finding[] {
+  const apart: Finding[] = [];
+  for (const finding of findings.toSorted((a, b) => a.start - b.start || b.end - a.end)) {
+    const last = apart.at(-1);
+    if (last && finding.start < last.end) last.end = Math.max(last.end, finding.end);
+    else apart.push({ ...finding });
+  }
+  return apart;
+}
+
+/** Turns positions in the decoded text into positions in `json`. They must be asked for in order. */
+function positionsIn(json: string): (position: number) => number {
+  const matches = json.matchAll(encoded);
+  let next = matches.next().value;
+  let shift = 0;
+  return (position) => {
+    for (; next && next.index - shift < position; next = matches.next().value) {
+      const { length } = decode(next[0]);
+      if (position < next.index - shift + length && length !== next[0].length) return next.index;
+      shift += next[0].length - length;
+    }
+    return position + shift;
+  };
+}
