@@ -58,6 +58,8 @@ export function PickedToolsField({ server }: { server?: Server }): VNode {
 function asWritten({
   id: _id,
   enabled: _enabled,
+  readOnly: _readOnly,
+  annotations: _annotations,
   serverId: _serverId,
   createdAt: _made,
   updatedAt: _changed,
