@@ -346,6 +346,15 @@ describe("with one hub", () => {
     },
   );
 
+  withProvider("a secret does not go to another host that claims the issuer that was given", async (provider, hub) => {
+    using other = startProvider();
+    provider.metadata.issuer = other.metadata.issuer = `${provider.url}/tenant`;
+    await hub.start({ ...machine, issuer: provider.metadata.issuer });
+    provider.resource.authorization_servers = [other.url];
+    expect((await failureOf(hub.signInAgain())).message).toContain(`to '${other.url}/token'`);
+    expect(other.tokenRequests()).toEqual([]);
+  });
+
   withProvider("a new default's secret does not go to the endpoints of the one before", async (provider, hub) => {
     const endpoints = { authorizationUrl: `${provider.url}/authorize`, tokenUrl: `${provider.url}/old-token` };
     provider.answers["/old-token"] = () => Response.json({ access_token: "old" });

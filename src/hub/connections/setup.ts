@@ -124,8 +124,9 @@ function setupOf({ url, destination, guard, given, givenClient, isMachine, borro
   return { url, destination, guard, given, givenClient, isMachine, borrowsClient };
 }
 
-function isSameServer(one: ProtectedResource, other: ProtectedResource): boolean {
-  return nameOf(one.authority) === nameOf(other.authority);
+/** The issuer alone would not do: under `--issuer`, metadata that the server points to can claim to be that issuer's. */
+function isSameServer({ authority: one }: ProtectedResource, { authority: other }: ProtectedResource): boolean {
+  return nameOf(one) === nameOf(other) && new URL(one.tokenUrl).origin === new URL(other.tokenUrl).origin;
 }
 
 function nameOf({ issuer, tokenUrl }: AuthorizationServer): string {
@@ -134,7 +135,8 @@ function nameOf({ issuer, tokenUrl }: AuthorizationServer): string {
 
 /** One OAuth server must never be sent the client secret of another. */
 function clientLeftBehind(from: AuthorizationServer, to: AuthorizationServer): Failure {
-  const move = `The server has moved from the OAuth server '${nameOf(from)}' to '${nameOf(to)}'`;
+  const [before, after] = nameOf(from) === nameOf(to) ? [from.tokenUrl, to.tokenUrl] : [nameOf(from), nameOf(to)];
+  const move = `The server has moved from the OAuth server '${before}' to '${after}'`;
   return new Failure("invalid_argument", `${move}, and the connection's client belongs to the first.`, {
     reason: "MissingInput",
     action: { kind: "fill-in", fields: ["clientId"] },
