@@ -90,6 +90,12 @@ export function unsupported(method: string): Reply {
   return errorReply(errorCodes.methodNotFound, `The client does not support ${method}.`);
 }
 
+/** Names the part that the client lacks, since it may well take the same method without it. */
+export function cannotAnswer({ method, params }: InputRequest): Reply {
+  const parts = [params.get("tools") && " with tools", params.get("task") && " as a task"];
+  return unsupported(method + parts.filter(Boolean).join(""));
+}
+
 export function needsInput({ result }: Reply): boolean {
   return result?.get("resultType")?.string === "input_required";
 }

@@ -1,4 +1,4 @@
-import { type Call, type Client, canAnswer, type InputRequest, type ServerDescription, unsupported } from "../call.ts";
+import { type Call, type Client, canAnswer, cannotAnswer, type InputRequest, type ServerDescription } from "../call.ts";
 import { Cancellation } from "../cancellation.ts";
 import { subjectOf } from "../headers.ts";
 import { Json } from "../json.ts";
@@ -127,7 +127,7 @@ export class ModernCall {
 
   async #ask(inputRequest: InputRequest): Promise<Reply> {
     if (!interactiveMethods.has(this.first.method) || !canAnswer(this.first.client, inputRequest)) {
-      return unsupported(inputRequest.method);
+      return cannotAnswer(inputRequest);
     }
     const key = `input-${++this.#inputRequestCount}`;
     const { promise, resolve } = Promise.withResolvers<Reply>();

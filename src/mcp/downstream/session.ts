@@ -1,5 +1,5 @@
 import type { Failure } from "../../diagnostics/failure.ts";
-import { type Call, type Client, canAnswer, type InputRequest, ownCall, unsupported } from "../call.ts";
+import { type Call, type Client, canAnswer, cannotAnswer, type InputRequest, ownCall } from "../call.ts";
 import { Cancellation } from "../cancellation.ts";
 import { detached, Json } from "../json.ts";
 import {
@@ -194,7 +194,7 @@ export class Session implements Subscriber {
 
   async #ask(inputRequest: InputRequest, channel: ResponseChannel): Promise<Reply> {
     const { method, params, signal } = inputRequest;
-    if (!canAnswer(this.client, inputRequest)) return unsupported(method);
+    if (!canAnswer(this.client, inputRequest)) return cannotAnswer(inputRequest);
     const send = (text: string): boolean => channel.send(text) || (this.#stream?.send(text) ?? false);
     const id = ++this.#lastRequestId;
     const { promise, resolve } = Promise.withResolvers<Reply>();

@@ -75,7 +75,10 @@ describe("a forgotten session", () => {
     const whoami = async () => (await RawClient.modern(url, token).request("tools/call", { name: "whoami" })).result;
     await until(whoami);
     guarded.forgetSessions();
+    const called = () => guarded.admitted.filter(({ session }) => session).at(-1)?.session;
+    const before = called();
     expect((await whoami()).content[0].text).toBe("ada");
+    expect(called()).not.toBe(before);
   });
 
   test("is not assumed when only the call is refused", async () => {
@@ -173,7 +176,7 @@ describe("a caller's extensions", () => {
     const { pid } = await plain.call("about");
     const client = await RawClient.legacy(url, token, rich);
     expect(await client.call("about")).toMatchObject({ pid, told: rich });
-    expect(await plain.call("sample")).toContain("does not support");
+    expect(await plain.call("sample")).toContain("does not support sampling/createMessage with tools");
     const messages = messagesOf(await client.send("tools/call", { name: "sample" }));
     const { id, params } = (await messages.next()).value;
     expect(params.tools).toHaveLength(1);
