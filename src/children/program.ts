@@ -25,6 +25,12 @@ export interface RunningProgram {
   stop(): Promise<void>;
 }
 
+/** A child at the far end of a tunnel. */
+export interface HostedProgram extends RunningProgram {
+  /** Gives the listener its stderr as it comes, which the host has scrubbed. */
+  followStderr(listener: (text: string) => void): void;
+}
+
 export interface ProgramExit {
   /** Null if a signal ended it, or it never started. */
   exitCode: number | null;

@@ -173,9 +173,10 @@ test("no child or grandchild outlives a host or a hub that gets SIGKILL", async 
   );
   const pids = [...(await call(host.data.mcpUrl, "where")).pids, ...(await call(mcpUrl, "where")).pids];
   expect(pids.filter(isRunning)).toHaveLength(4);
-  await host.stop("SIGKILL");
   await world.hub.stop("SIGKILL");
+  await host.stop("SIGKILL");
   expect(await untilGone(pids)).toEqual([]);
+  expect(await admin.data("agenthub mcp get notes")).toMatchObject({ health: "failing", status: 0 });
 });
 
 test("what cannot work is refused with its cause", async () => {

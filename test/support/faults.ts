@@ -17,24 +17,27 @@ export interface Deployment {
   callAt(mcpUrl: string): string;
 }
 
-export function onOneHubAndOnReplicas(title: string, define: (deployment: () => Deployment) => void) {
-  const within = (start: (resources: AsyncDisposableStack) => Promise<Deployment>) => {
+export function onOneHubAndOnReplicas(
+  title: string,
+  define: (deployment: () => Deployment, onReplicas: boolean) => void,
+) {
+  const within = (onReplicas: boolean, start: (resources: AsyncDisposableStack) => Promise<Deployment>) => {
     const resources = new AsyncDisposableStack();
     let deployment: Deployment;
     beforeAll(async () => {
       deployment = await start(resources);
     });
     afterAll(() => resources.disposeAsync());
-    define(() => deployment);
+    define(() => deployment, onReplicas);
   };
   describe(`${title}, on one hub`, () =>
-    within(async (resources) => {
+    within(false, async (resources) => {
       const admin = resources.use(await Machine.withHub());
       await admin.serve();
       return { admin, token: (await admin.data("hub token create tests")).token, callAt: (url) => url };
     }));
   withPostgres(`${title}, on replicas`, (postgres) =>
-    within(async (resources) => {
+    within(true, async (resources) => {
       const { admin, token, url, replica } = resources.use(await startCluster(await postgres().createDatabase(), 2));
       return { admin, token, callAt: (mcpUrl) => mcpUrl.replace(url, replica(1).url) };
     }),

@@ -36,7 +36,13 @@ export function HealthNotice({ of, stderr }: { of: Partial<Health>; stderr?: str
   return (
     <Notice tone={tone}>
       <strong>
-        {title} since {healthSince && <Time at={healthSince} isExact />}
+        {healthSince ? (
+          <>
+            {title} since <Time at={healthSince} isExact />
+          </>
+        ) : (
+          title
+        )}
       </strong>
       <p>{healthCause}</p>
       {stderr && <Code text={stderr} what="stderr" isLog />}

@@ -38,10 +38,9 @@ export class Binding implements Use<StoredServer> {
     const caller = await requireCaller(hub.store, callerId);
     caller.requireIn("use", folderKey);
     const server = await findServer(hub.store, folderKey, slug);
-    if (server.isActive) return new Binding(hub, caller, server, revision);
-    throw new Failure("conflict", `The MCP server '${server.slug}' is inactive.`, {
-      instructions: "An editor can activate it by updating it with isActive set to true.",
-    });
+    const binding = new Binding(hub, caller, server, revision);
+    if (!server.isActive) throw new InactiveServer(binding);
+    return binding;
   }
 
   get target(): StoredServer {
@@ -98,6 +97,14 @@ export class Binding implements Use<StoredServer> {
   #allows(caller: Caller, server: StoredServer): boolean {
     // A refresh may be reading the tools of a server that was already inactive.
     return (server.isActive || !this.server.isActive) && caller.may("use", server.folderKey);
+  }
+}
+
+export class InactiveServer extends Failure {
+  constructor(readonly binding: Binding) {
+    super("conflict", `The MCP server '${binding.server.slug}' is inactive.`, {
+      instructions: "An editor can activate it by updating it with isActive set to true.",
+    });
   }
 }
 

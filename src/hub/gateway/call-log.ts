@@ -22,8 +22,8 @@ const batchSize = 50;
 const pruneStep = 1000;
 
 /** A call that has ended. It is turned into a row later, off the caller's path. */
-interface EndedCall {
-  use: Use;
+export interface EndedCall {
+  use: Pick<Use, "caller" | "target">;
   tool: string;
   /** An MCP client's `clientInfo`, or an A2A client's `User-Agent`. */
   client?: Json | string;

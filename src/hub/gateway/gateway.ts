@@ -12,6 +12,7 @@ import { settings } from "../store/settings.ts";
 import { accessEnded, Binding } from "./binding.ts";
 import { CallLog } from "./call-log.ts";
 import { usable } from "./health/tool-watch.ts";
+import { logIfInactive } from "./inactive.ts";
 import type { GatewayStatus } from "./metrics.ts";
 import { Pool } from "./pool.ts";
 import { GatewayAccess, type UrlAccess } from "./server-access.ts";
@@ -65,7 +66,13 @@ export class Gateway implements Service {
    */
   async handle(request: Request, body: string | Failure, caller: CallerId, address: McpAddress): Promise<Response> {
     const { hub } = this;
-    const access = await this.#accessTo(caller, address);
+    let access: UrlAccess;
+    try {
+      access = await this.#accessTo(caller, address);
+    } catch (error) {
+      await logIfInactive(hub, error, body, this.#pool.limits);
+      throw error;
+    }
     if (!hub.tracer) return this.#endpoint.handle(request, body, access);
     const { headers } = request;
     return hub.tracer.within(headers, requestAttributes(headers), () => this.#endpoint.handle(request, body, access));

@@ -45,15 +45,15 @@ export function storedToolsFingerprint(store: Store, server: { id: string }): Pr
   });
 }
 
-/** Stores what an unpinned server has listed by itself. Only a real difference raises the revision. */
+/** Stores what an unpinned server has listed by itself. Only a real difference raises the revision, and gives true. */
 export async function followTools(
   store: Store,
   { id, slug, folderKey, etag }: { id: string; slug: string; folderKey: string; etag: string },
   listed: ToolDefinition[],
-): Promise<void> {
+): Promise<boolean> {
   const stored = (await storedTools(store, { id })).map(({ definition }) => definition);
   const fields = differences(stored, listed).map(({ name }) => name);
-  if (fields.length === 0) return;
+  if (fields.length === 0) return false;
   await store.change(
     system,
     { action: "server.follow-tools", target: slug, folderKey, fields },
@@ -68,6 +68,7 @@ export async function followTools(
       );
     },
   );
+  return true;
 }
 
 /**

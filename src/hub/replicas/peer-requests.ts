@@ -55,6 +55,7 @@ async function serveMcp(hub: Hub, request: Request, { caller, server }: McpPeerR
 async function splice(near: Stream, far: Stream): Promise<void> {
   void near.closed.then((reason) => far.close(reason));
   void far.answered.then((answer) => answer !== undefined && near.answer(answer));
+  far.onNote = (note) => near.note(note);
   void copy(near, far);
   await copy(far, near);
   near.close(await far.closed);

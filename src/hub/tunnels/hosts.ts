@@ -1,4 +1,4 @@
-import type { RunningProgram } from "../../children/program.ts";
+import type { HostedProgram } from "../../children/program.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { childOver } from "../../net/tunnel/child.ts";
 import type { Caller } from "../access/caller.ts";
@@ -41,10 +41,17 @@ export async function hostTerms(store: Store, caller: Caller, server: StoredServ
 }
 
 /** Starts a child on the host's machine. */
-export async function openHostedChild(hub: Hub, server: Hosted): Promise<RunningProgram> {
+export async function openHostedChild(hub: Hub, server: Hosted): Promise<HostedProgram> {
   const stream = await tunnelsOf(hub).open(tunnelName(server), null);
   if (!stream) throw notConnected(server);
   return childOver(stream);
+}
+
+/** Why each of these servers that is selfhosted and has no host now cannot be called, by its id. */
+export async function missingHosts(hub: Hub, servers: StoredServer[]): Promise<Map<string, Failure>> {
+  const hosted = servers.filter(({ type }) => type === "selfhosted");
+  const tunnels = hosted.length > 0 ? await tunnelsOf(hub).list() : undefined;
+  return new Map(hosted.filter((one) => !tunnels?.has(tunnelName(one))).map((one) => [one.id, notConnected(one)]));
 }
 
 /** Whoever hosts a server sees its calls, so nobody takes over another's: not even an admin, without deleting it. */

@@ -1,7 +1,8 @@
 import * as v from "valibot";
 import { maxQueuedBytes } from "../../children/pipes.ts";
-import type { Launch, ProgramExit, RunningProgram } from "../../children/program.ts";
+import type { HostedProgram, Launch, ProgramExit } from "../../children/program.ts";
 import { spawnChild } from "../../children/spawn.ts";
+import { batchBytes, StderrLines } from "../../children/stderr-lines.ts";
 import { pipeToStream, readableOf, type Stream } from "./stream.ts";
 
 const exit = v.object({ exitCode: v.nullable(v.number()), summary: v.string(), stderr: v.string() });
@@ -12,15 +13,27 @@ const outputGraceMs = 5000;
 /** With more than this unsent, writers are asked to wait. */
 const busyBytes = 64 * 1024;
 
+const stderrEveryMs = 500;
+
 /** The hosting machine's end: each stream runs `launch` once. The hub cannot influence the command. */
 export async function serveChild(stream: Stream, launch: Launch): Promise<ProgramExit> {
-  const child = spawnChild(launch);
+  const stderr = new StderrLines(launch.secrets ?? []);
+  const child = spawnChild(launch, (text) => stderr.add(text));
+  const sendStderr = (): void => {
+    const lines = stderr.take().map(({ text }) => `${text}\n`);
+    // Even as JSON, this much fits in a frame.
+    if (lines.length > 0) stream.note(lines.join("").slice(-2 * batchBytes));
+  };
+  const stderrTimer = setInterval(sendStderr, stderrEveryMs);
   const feed = async (): Promise<void> => {
     for (let chunk = await stream.read(); chunk; chunk = await stream.read()) await child.write(chunk);
     await child.stop();
   };
   const [fed, piped] = [feed(), pipeToStream(child.output, stream).catch(() => {})];
   const ended = await child.ended;
+  clearInterval(stderrTimer);
+  stderr.end();
+  sendStderr();
   const deadline = setTimeout(() => stream.close(ended), outputGraceMs);
   await piped;
   clearTimeout(deadline);
@@ -30,7 +43,7 @@ export async function serveChild(stream: Stream, launch: Launch): Promise<Progra
 }
 
 /** The hub's end. */
-export function childOver(stream: Stream): RunningProgram {
+export function childOver(stream: Stream): HostedProgram {
   const closeAs = (summary: string): void =>
     stream.close({ exitCode: null, summary, stderr: "" } satisfies ProgramExit);
   let queuedBytes = 0;
@@ -49,5 +62,8 @@ export function childOver(stream: Stream): RunningProgram {
       v.is(exit, reason) ? reason : { exitCode: null, summary: "lost the connection to its host", stderr: "" },
     ),
     stop: async () => closeAs("was stopped"),
+    followStderr(listener) {
+      stream.onNote = (text) => typeof text === "string" && listener(text);
+    },
   };
 }

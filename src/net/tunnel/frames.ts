@@ -13,6 +13,8 @@ export const kinds = {
   end: 5,
   /** Ends both directions. JSON: why. */
   close: 6,
+  /** JSON: something beside the data, such as a child's stderr. It has no flow control, and may be ignored. */
+  note: 7,
 } as const;
 
 interface Frame {

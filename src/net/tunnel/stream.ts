@@ -13,6 +13,9 @@ export interface Stream {
   answer(value: unknown): void;
   /** Undefined if the stream closed first. */
   readonly answered: Promise<unknown>;
+  /** Sends a short value beside the data. The other end drops it unless it has set `onNote`. */
+  note(value: unknown): void;
+  onNote?: (value: unknown) => void;
   /** Ends both directions now. What has already arrived can still be read. */
   close(reason?: unknown): void;
   /** The reason that either end gave; undefined if the tunnel was lost. */
@@ -28,6 +31,7 @@ const chunkBytes = 64 * 1024;
 
 export class TunnelStream implements Stream {
   isComplete = false;
+  onNote?: (value: unknown) => void;
   readonly #answered = Promise.withResolvers<unknown>();
   readonly #closed = Promise.withResolvers<unknown>();
   readonly #closing = new AbortController();
@@ -82,6 +86,10 @@ export class TunnelStream implements Stream {
     this.#send(kinds.answer, toPayload(value));
   }
 
+  note(value: unknown): void {
+    this.#send(kinds.note, toPayload(value));
+  }
+
   close(reason?: unknown): void {
     this.#send(kinds.close, toPayload(reason));
     this.drop(reason);
@@ -104,6 +112,7 @@ export class TunnelStream implements Stream {
         throw new Error("it gave false credit");
       this.#wakeWriter?.();
     } else if (kind === kinds.answer) this.#answered.resolve(fromPayload(payload));
+    else if (kind === kinds.note) this.onNote?.(fromPayload(payload));
     else if (kind === kinds.close) this.drop(fromPayload(payload));
   }
 

@@ -7,7 +7,7 @@ import { serverRoutes } from "../../../src/api/routes/servers.ts";
 import { startAgent } from "../../fixtures/a2a-agent.ts";
 import { startChangingServer } from "../../fixtures/changing-server.ts";
 import { startGuardedServer } from "../../fixtures/guarded-server.ts";
-import { addMoody, onOneHubAndOnReplicas } from "../../support/faults.ts";
+import { addMoody } from "../../support/faults.ts";
 import { RawClient, startGateway } from "../../support/gateway.ts";
 import { restClient } from "../../support/rest.ts";
 import { signIn } from "../../support/sign-in.ts";
@@ -77,6 +77,27 @@ test("stored tools follow an unannounced change, and nothing else raises the rev
   await call(url, "one");
   expect((await get(slug)).health).toBe("failing");
   expect(revision()).toBe(before + 1);
+});
+
+test("a server that lists something new in each session raises the revision only so often", async () => {
+  await using server = startChangingServer([{ name: "one" }]);
+  const { slug, url } = await gateway.remote(server.url, ["--isolation", "session"]);
+  const before = revision();
+  for (let session = 0; session < 13; session++) {
+    server.tools[0].description = `Session ${session}`;
+    await RawClient.legacy(url, userToken);
+    await get(slug);
+  }
+  // Ten at once, and one more if this took half a minute.
+  expect(revision() - before).toBeWithin(1, 12);
+});
+
+test("only an editor is told the names that pinning hides", async () => {
+  await using server = startChangingServer([{ name: "unreviewed" }]);
+  const { slug, url } = await gateway.remote(server.url, ["--pin-tools"]);
+  await call(url, "unreviewed", {}, userToken);
+  expect((await get(slug, editorToken)).healthCause).toEndWith("have changed: unreviewed.");
+  expect((await get(slug, userToken)).healthCause).toEndWith("have changed.");
 });
 
 test("health holds through a new name, but not through new settings", async () => {
@@ -167,7 +188,15 @@ test("an editor deactivates a command server, and only an admin activates it", a
     health: "inactive",
     status: 0,
   });
-  expect((await RawClient.modern(mcpUrl, userToken).send("tools/list")).status).toBe(409);
+  expect((await RawClient.modern(mcpUrl, userToken).send("tools/call", { name: "work" })).status).toBe(409);
+  await call(mcpUrl.replace("/switched", ""), "switched_say", {}, userToken);
+  const turnedAway = { outcome: "failed", reason: "The MCP server 'switched' is inactive." };
+  await RawClient.legacy(mcpUrl, userToken);
+  expect(await callsTo("switched", userToken)).toMatchObject([
+    { tool: "initialize", client: "raw 1", ...turnedAway },
+    { tool: "say", ...turnedAway },
+    { tool: "work", ...turnedAway },
+  ]);
   expect((await editor.run("agenthub mcp update switched --is-active true")).envelope.ErrorCode).toBe(
     "permission_denied",
   );
@@ -229,25 +258,28 @@ test("each A2A call is logged, and sets the agent's health", async () => {
   expect((await machine.data("agenthub remote-a2a-agent list")).value).toMatchObject([
     { health: "failing", healthCause: expect.stringMatching(/HTTP 401.*Not with \*{4}/) },
   ]);
+  await machine.data("agenthub remote-a2a-agent update echo --is-active false");
+  await send("CancelTask", { id: "any" });
   expect(await callsTo("echo", userToken)).toMatchObject([
+    { tool: "CancelTask", outcome: "failed", reason: "The A2A agent 'echo' is inactive." },
     { tool: "SendMessage", outcome: "failed", reason: "The agent answered HTTP 401." },
     { tool: "GetTask", outcome: "failed", reason: expect.stringContaining("missing") },
     { tool: "SendStreamingMessage", outcome: "ok", protocol: "a2a", token: "uma", client: "planner/2" },
   ]);
 });
 
+// This one stops the hub, so it comes last.
 test("hub serve logs starts, exits, failures and refusals, and counts a failed initialize", async () => {
-  await using own = await startGateway();
-  const { mcpUrl, setMood } = await addMoody(own.machine, "moody");
+  const { mcpUrl, setMood } = await addMoody(machine, "moody");
   await setMood("crash");
-  await call(mcpUrl, "work", {}, own.token);
+  await call(mcpUrl, "work");
   await call(mcpUrl, "work", {}, "uip_not-a-token");
-  const broken = await own.machine.data("agenthub mcp create command --name broken --command no-such-program");
-  await RawClient.legacy(broken.mcpUrl, own.token);
-  const metrics = await fetch(`${own.hub.url}/metrics`, { headers: { authorization: `Bearer ${own.token}` } });
+  const broken = await machine.data("agenthub mcp create command --name broken --command no-such-program");
+  await RawClient.legacy(broken.mcpUrl, gateway.token);
+  const metrics = await fetch(`${gateway.hub.url}/metrics`, { headers: { authorization: `Bearer ${gateway.token}` } });
   expect(await metrics.text()).toMatch(/server="broken",.*outcome="failed".*} 1/);
-  await own.hub.stop();
-  const log = await own.hub.stderr;
+  await gateway.hub.stop();
+  const log = await gateway.hub.stderr;
   for (const line of [
     /\[info] moody: admin's child \d+ started/,
     /\[warn] moody: admin's child \d+ exited with code 3/,
@@ -257,25 +289,4 @@ test("hub serve logs starts, exits, failures and refusals, and counts a failed i
   ])
     expect(log).toMatch(line);
   expect(log).not.toContain("not-a-token");
-});
-
-onOneHubAndOnReplicas("children", (deployment) => {
-  test("a restart waits for a stuck call, and --force ends it", async () => {
-    const { admin, token, callAt } = deployment();
-    const url = callAt((await addMoody(admin, "stuck")).mcpUrl);
-    await until(async () => (await call(url, "work", {}, token)).result);
-    const stuck = call(url, "wait", {}, token);
-    const childrenAre = (isWanted: (items: any[]) => unknown) =>
-      admin.until("hub children list", ({ items }) => isWanted(items));
-    const { items } = await childrenAre(([child]) => child.callsInFlight === 1);
-    expect(items).toMatchObject([{ server: "stuck", user: "admin", state: "running", calls: 2 }]);
-    expect(items[0].memoryBytes).toBeGreaterThan(2 ** 20);
-
-    await admin.data("agenthub mcp restart stuck");
-    await childrenAre(([child]) => child.state === "stopping" && child.pid === items[0].pid);
-    await admin.data("agenthub mcp restart stuck --force");
-    expect((await stuck).error.message).toContain("stopped before it answered");
-    await childrenAre((left) => left.length === 0);
-    expect((await admin.data("agenthub mcp get stuck")).health).toBe("ready");
-  });
 });

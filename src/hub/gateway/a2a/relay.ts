@@ -12,6 +12,7 @@ import { cardPaths, gatewayCard } from "../../registry/agent-card.ts";
 import { a2aUrlOf, findAgent, type StoredAgent, urlsOf } from "../../registry/agents.ts";
 import { settings } from "../../store/settings.ts";
 import type { Store } from "../../store/store.ts";
+import { logTurnedAway } from "../inactive.ts";
 import { AgentCall, AgentCalls } from "./calls.ts";
 import { asksForCard, methodOf, upstreamUrl } from "./endpoint.ts";
 import { cardResponse, headersForAgent, headersForCaller } from "./headers.ts";
@@ -42,6 +43,7 @@ export async function relayToAgent(hub: Hub, request: Request, sender: Caller, p
   const { store } = hub;
   const atStart = await authorize(store, sender, path);
   if ((request.method === "GET" || request.method === "HEAD") && cardPaths.includes(path.rest)) {
+    if (!atStart.agent.isActive) throw inactive(atStart.agent);
     return cardResponse(request, gatewayCard(atStart.agent.settings.card, await a2aUrlOf(store, atStart.agent)));
   }
   const { maxMessageBytes, silentCallSeconds } = await settings(store);
@@ -52,12 +54,18 @@ export async function relayToAgent(hub: Hub, request: Request, sender: Caller, p
   const method = await methodOf(request, path.rest, body);
   // The body may have taken minutes to arrive.
   const { caller, agent } = await authorize(store, sender, path);
+  const client = request.headers.get("user-agent") ?? undefined;
+  if (!agent.isActive) {
+    const failure = inactive(agent);
+    logTurnedAway(hub, { use: { caller, target: agent }, tool: method, client }, failure);
+    throw failure;
+  }
   const url = upstreamUrl(agent, request, path.rest);
   const call = new AgentCall(caller, agent, request.signal, silentCallSeconds);
   const whileOpen = hold.another();
   whileOpen.resize(overhead.request);
   void call.ended.then(() => whileOpen.release());
-  const record = new AgentCallRecord(hub, call, method, request.headers.get("user-agent") ?? undefined);
+  const record = new AgentCallRecord(hub, call, method, client);
   record.trace = hub.tracer && new AgentCallTrace(hub.tracer, call, method, request.headers);
   const message = { request, url, body, asksForCard: asksForCard(method), record };
   try {
@@ -72,7 +80,7 @@ export async function relayToAgent(hub: Hub, request: Request, sender: Caller, p
   }
 }
 
-/** The caller and the agent as they are now. Throws a Failure unless the one may call the other. */
+/** The caller and the agent as they are now. Throws a Failure unless the caller may act in the agent's folder. */
 async function authorize(
   store: Store,
   callerId: CallerId,
@@ -82,8 +90,11 @@ async function authorize(
   const caller = await requireCaller(store, callerId);
   caller.requireIn("act", folderKey);
   const agent = await store.cached(`agent ${folderKey}/${slug.toLowerCase()}`, () => findAgent(store, folderKey, slug));
-  if (agent.isActive) return { caller, agent };
-  throw new Failure("conflict", `The A2A agent '${agent.slug}' is inactive.`, {
+  return { caller, agent };
+}
+
+function inactive({ slug }: StoredAgent): Failure {
+  return new Failure("conflict", `The A2A agent '${slug}' is inactive.`, {
     instructions: "An editor can update it with --is-active true.",
   });
 }

@@ -1,12 +1,12 @@
 import type { LogLine, RunningChild } from "../../../api/routes/children.ts";
 import { memoryByGroup } from "../../../children/memory.ts";
-import type { Launch, ProgramExit, RunningProgram } from "../../../children/program.ts";
+import type { HostedProgram, Launch, ProgramExit, RunningProgram } from "../../../children/program.ts";
 import { spawnChild } from "../../../children/spawn.ts";
+import { StderrLines } from "../../../children/stderr-lines.ts";
 import type { Hub, Service } from "../../hub.ts";
 import type { StoredServer } from "../../registry/servers.ts";
 import { now } from "../../store/tables.ts";
 import { ServerLogs } from "./logs.ts";
-import { StderrLines } from "./stderr-lines.ts";
 
 /** What the pool knows of a child. */
 export interface ChildOwner {
@@ -44,14 +44,18 @@ export class Children implements Service {
     return notingStop(program, child);
   }
 
-  /** For a child on a host's machine. Only the end of its stderr reaches the hub, with its exit. */
-  hosted(program: RunningProgram, owner: ChildOwner): RunningProgram {
+  /** For a child on a host's machine. */
+  hosted(program: HostedProgram, owner: ChildOwner): RunningProgram {
     const child = { ...owner, startedAt: now() };
+    const stderr = new StderrLines([]);
+    const collect = (): void => this.#log(child, stderr.take());
+    program.followStderr((text) => {
+      stderr.add(text);
+      this.#logs.collectFrom(collect);
+    });
     this.#started(child);
     void program.ended.then((exit) => {
-      const stderr = new StderrLines([]);
-      stderr.add(`${exit.stderr}\n`);
-      this.#log(child, stderr.take());
+      collect();
       this.#ended(child, { ...exit, summary: exit.summary.slice(0, 1000) });
     });
     return notingStop(program, child);

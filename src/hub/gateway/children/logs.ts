@@ -1,4 +1,5 @@
 import type { LogLine } from "../../../api/routes/children.ts";
+import { batchBytes, skippedNote } from "../../../children/stderr-lines.ts";
 import { messageOf } from "../../../diagnostics/failure.ts";
 import type { Hub, Service } from "../../hub.ts";
 import { mapPaced, type Store, system, type Transaction } from "../../store/store.ts";
@@ -9,8 +10,6 @@ const flushEveryMs = 500;
 const keptBytes = 512 * 1024;
 const lineOverhead = 100;
 const rowOverhead = 400;
-/** A child that writes more than this between two flushes loses its older lines. */
-export const batchBytes = 64 * 1024;
 
 /** Keeps the end of each server's log in the database, where every process and replica can read it. */
 export class ServerLogs implements Service {
@@ -98,8 +97,6 @@ async function append({ db, seal }: Transaction, serverId: string, lines: LogLin
     .where("position", "<", position - keptBytes)
     .execute();
 }
-
-export const skippedNote = "Lines were left out here: they came faster than the log keeps them.";
 
 /** Drops the oldest lines of stderr first, since a start or an exit says more. */
 function withinBatch(lines: LogLine[]): LogLine[] {

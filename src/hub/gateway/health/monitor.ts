@@ -22,6 +22,7 @@ import { currentServer, type StoredServer } from "../../registry/servers.ts";
 import { followTools, storedToolsFingerprint } from "../../registry/tools.ts";
 import { now } from "../../store/tables.ts";
 import { approved, pinsOf } from "../pins.ts";
+import { Allowance } from "./allowance.ts";
 import { basisOf } from "./report.ts";
 
 /** A caller's use of a server or an agent, with the settings of that moment. */
@@ -45,9 +46,13 @@ const flushEveryMs = 500;
 export class HealthMonitor implements Service {
   /** Calls that finish while the hub stops count too. */
   readonly closesLast = true;
-  readonly #timer = setInterval(() => this.#writeChecks(), flushEveryMs).unref();
+  readonly #timer = setInterval(() => this.#writeWaiting(), flushEveryMs).unref();
   /** The latest of each owner's. */
   #checks = new Map<string, Check>();
+  /** Likewise. One waits here while its server's allowance is spent. */
+  readonly #lists = new Map<string, { use: Use<StoredServer>; tools: ToolDefinition[] }>();
+  /** By server, since each of its sessions and children may list something else. */
+  readonly #allowances = new Map<string, Allowance>();
   readonly #listings = new Set<Promise<unknown>>();
   #writing = Promise.resolve();
 
@@ -65,13 +70,8 @@ export class HealthMonitor implements Service {
 
   /** An unpinned server's stored tools follow its list. For a pinned one, notes which of them are hidden. */
   listed(use: Use<StoredServer>, tools: ToolDefinition[]): void {
-    this.#enqueue(async () => {
-      const current = await this.#current(use);
-      if (!current) return;
-      if (current.target.pinTools) await this.#noteHidden(current.target, current.basis, tools);
-      else if (await this.#speaksForAll(current.target, current.basis))
-        await followTools(this.hub.store, current.target, tools);
-    });
+    this.#lists.set(use.owner, { use, tools });
+    this.#writeLists();
   }
 
   /** Makes `flush` wait for a listing that is under way. */
@@ -83,7 +83,7 @@ export class HealthMonitor implements Service {
   /** Resolves once all that this process has seen is in the database. */
   async flush(): Promise<void> {
     await Promise.all(this.#listings);
-    this.#writeChecks();
+    this.#writeWaiting();
     await this.#writing;
   }
 
@@ -96,6 +96,32 @@ export class HealthMonitor implements Service {
     this.#writing = this.#writing
       .then(write)
       .catch((error) => this.hub.events.warn(`Could not store a server's health or tools: ${messageOf(error)}`));
+  }
+
+  #writeWaiting(): void {
+    this.#writeLists();
+    this.#writeChecks();
+  }
+
+  #writeLists(): void {
+    if (this.#lists.size === 0) return;
+    this.#enqueue(async () => {
+      for (const [owner, list] of [...this.#lists]) {
+        const allowance = this.#allowances.getOrInsertComputed(list.use.target.id, () => new Allowance());
+        if (allowance.isSpent || this.#lists.get(owner) !== list) continue;
+        this.#lists.delete(owner);
+        if (await this.#writeList(list.use, list.tools)) allowance.spend();
+      }
+    });
+  }
+
+  /** False if there was nothing to write. */
+  async #writeList(use: Use<StoredServer>, tools: ToolDefinition[]): Promise<boolean> {
+    const current = await this.#current(use);
+    if (!current) return false;
+    const { target, basis } = current;
+    if (target.pinTools) return this.#noteHidden(target, basis, tools);
+    return (await this.#speaksForAll(target, basis)) && followTools(this.hub.store, target, tools);
   }
 
   #writeChecks(): void {
@@ -141,7 +167,7 @@ export class HealthMonitor implements Service {
     return !server.connectionId && (!shared || shared.fault !== undefined);
   }
 
-  async #noteHidden(server: StoredServer, basis: Basis, tools: ToolDefinition[]): Promise<void> {
+  async #noteHidden(server: StoredServer, basis: Basis, tools: ToolDefinition[]): Promise<boolean> {
     const { store } = this.hub;
     const pinned = await pinsOf(store, server);
     const hiddenTools = tools.filter((tool) => !approved(new Json(JSON.stringify(tool)), pinned));
@@ -155,9 +181,10 @@ export class HealthMonitor implements Service {
       return { at: server.createdAt, since: now(), ...record, ...basis, hidden };
     };
     const id = recordIdOf(server, basis);
-    if (!change(ifCurrent((await readRecords(store, [id])).get(id), server, basis))) return;
+    if (!change(ifCurrent((await readRecords(store, [id])).get(id), server, basis))) return false;
     await changeRecord(store, server, basis, change);
     if (names.length > 0) this.hub.events.warn(`${server.slug}: changed: pinning hides ${names.length} of its tools`);
+    return true;
   }
 }
 

@@ -5,6 +5,7 @@ import { serverTypes } from "../../../api/server-types/index.ts";
 import type { FailureDetails } from "../../../diagnostics/failure.ts";
 import type { Caller } from "../../access/caller.ts";
 import { isRenewable, readConnection, type StoredConnection } from "../../connections/records.ts";
+import type { Hub } from "../../hub.ts";
 import {
   type Basis,
   fingerprintOf,
@@ -17,6 +18,7 @@ import {
 } from "../../registry/health.ts";
 import { storedToolsFingerprint } from "../../registry/tools.ts";
 import type { Store } from "../../store/store.ts";
+import { missingHosts } from "../../tunnels/hosts.ts";
 
 type Diagnosis = Health & Pick<Server, "lastFailure">;
 
@@ -25,7 +27,9 @@ export type HealthReporter = (target: Monitored) => Promise<Diagnosis & Pick<Ser
 const namedTools = 10;
 
 /** Reads the records of many targets at once, and gives the function that reports on one of them to this caller. */
-export async function healthReporter(store: Store, caller: Caller, targets: Monitored[]): Promise<HealthReporter> {
+export async function healthReporter(hub: Hub, caller: Caller, targets: Monitored[]): Promise<HealthReporter> {
+  const { store } = hub;
+  const missing = await missingHosts(hub, targets.filter(isServer));
   const own = await ownConnections(store, caller.userId);
   const idOf = (target: Monitored): string => recordIdOf(target, own.has(target.id) ? caller : {});
   const records = await readRecords(store, targets.map(idOf));
@@ -33,11 +37,14 @@ export async function healthReporter(store: Store, caller: Caller, targets: Moni
     if (!target.isActive)
       return { health: "inactive", healthCause: "It was deactivated.", healthSince: target.updatedAt, status: 0 };
     const record = ifCurrent(records.get(idOf(target)), target, await basisOf(store, target, caller.userId));
+    // A hub or replica that was killed has not recorded the loss of its hosts.
+    const loss = record && !record.fault && missing.get(target.id);
+    if (loss) return { health: "failing", healthCause: loss.message, ...advice(loss.details), status: 0 };
     const seesDetails = caller.may("seeDetails", target.folderKey);
     const diagnosis =
       missingSignIn(await connectionFor(store, target, caller.userId)) ??
       faultIn(record, seesDetails) ??
-      (await hiddenTools(store, target, record)) ??
+      (await hiddenTools(store, target, record, seesDetails)) ??
       withoutFault(target, record);
     return { status: record && !record.fault ? 1 : 0, ...diagnosis };
   };
@@ -88,14 +95,21 @@ function faultIn(record: HealthRecord | undefined, seesDetails: boolean): Diagno
   return { ...health, healthCause: message, ...advice(record.fault), lastFailure: { at: record.at, message, stderr } };
 }
 
-async function hiddenTools(store: Store, target: Monitored, record?: HealthRecord): Promise<Health | undefined> {
+async function hiddenTools(
+  store: Store,
+  target: Monitored,
+  record: HealthRecord | undefined,
+  seesDetails: boolean,
+): Promise<Health | undefined> {
   if (!record?.hidden || !isServer(target) || !target.pinTools) return undefined;
   const { names, since, pins } = record.hidden;
   if (pins !== (await storedToolsFingerprint(store, target))) return undefined;
   const more = names.length > namedTools ? ` and ${names.length - namedTools} more` : "";
+  // A name is the server's own text, which nobody has reviewed.
+  const named = seesDetails ? `: ${names.slice(0, namedTools).join(", ")}${more}` : "";
   return {
     health: "changed",
-    healthCause: `Pinning hides the tools that are new or have changed: ${names.slice(0, namedTools).join(", ")}${more}.`,
+    healthCause: `Pinning hides the tools that are new or have changed${named}.`,
     healthSince: since,
     ...advice(remedy({ kind: "review-tools", slug: target.slug, folderKey: target.folderKey })),
   };

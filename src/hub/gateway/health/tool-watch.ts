@@ -4,13 +4,11 @@ import type { ToolDefinition } from "../../../mcp/tools.ts";
 import type { Tools } from "../../../mcp/upstream/tool-cache.ts";
 import { orTimeout } from "../../../mcp/upstream/upstream.ts";
 import type { Binding } from "../binding.ts";
+import { Allowance, refillMs } from "./allowance.ts";
 import type { HealthMonitor } from "./monitor.ts";
 
 /** How long a read of health, or the hub's end, waits for a listing. */
 const patienceMs = 2000;
-/** A server that keeps changing its tools gets this many listings at once, and then one each `pauseMs`. */
-const burst = 10;
-const pauseMs = 30_000;
 /** Comparing and storing more would hold up other requests. A refresh still stores them. */
 const maxCharacters = 4 * 2 ** 20;
 
@@ -20,8 +18,7 @@ export class ToolWatch {
   #relayed?: string;
   #isStale = false;
   #isListing = false;
-  #allowance = burst;
-  #allowanceAt = Date.now();
+  readonly #listings = new Allowance();
 
   /** `list` gives nothing if the server is not running, since it is never started for this. */
   constructor(
@@ -61,10 +58,11 @@ export class ToolWatch {
   async #listWhileStale(): Promise<void> {
     this.#isListing = true;
     while (this.#isStale) {
-      if (!this.#mayList()) {
-        await sleep(pauseMs, undefined, { ref: false });
+      if (this.#listings.isSpent) {
+        await sleep(refillMs, undefined, { ref: false });
         continue;
       }
+      this.#listings.spend();
       this.#isStale = false;
       // A caller who needs the list will meet the same failure, and that is recorded.
       const listing = this.list().then(
@@ -75,14 +73,6 @@ export class ToolWatch {
       await listing;
     }
     this.#isListing = false;
-  }
-
-  #mayList(): boolean {
-    this.#allowance = Math.min(burst, this.#allowance + (Date.now() - this.#allowanceAt) / pauseMs);
-    this.#allowanceAt = Date.now();
-    if (this.#allowance < 1) return false;
-    this.#allowance--;
-    return true;
   }
 }
 

@@ -10,6 +10,8 @@ import type { Caller, CallerId } from "../../access/caller.ts";
 import type { McpAddress } from "../../access/scope.ts";
 import type { Hub } from "../../hub.ts";
 import { toolsetBySlug } from "../../registry/toolsets.ts";
+import { InactiveServer } from "../binding.ts";
+import { logTurnedAway } from "../inactive.ts";
 import type { Pool } from "../pool.ts";
 import { PooledServer } from "../pooled-server.ts";
 import { GatewayAccess, type UrlAccess } from "../server-access.ts";
@@ -118,7 +120,7 @@ export class ToolsetAccess implements UrlAccess {
     // They work in every mode: a client may not have noticed that `auto` has changed from one to the other.
     if (name === searchTool) return this.#answer(passing);
     if (name === callTool || name === callReadOnlyTool) return this.#callNested(passing, name === callReadOnlyTool);
-    const target = await this.#tool(name);
+    const target = await this.#calledTool(name, passing.call);
     if (!target) return errorReply(errorCodes.invalidParams, `Unknown tool: ${name.slice(0, 200)}`);
     return this.#pass(target.member, passing, params.with({ name: target.name, task: undefined }));
   }
@@ -130,7 +132,7 @@ export class ToolsetAccess implements UrlAccess {
     if (!args) return toolError("'arguments' must be an object.");
     // The definition is read before its server, so that a claim which the server adds in between does not count.
     const listed = mustOnlyRead && (await this.#listing()).tool(name);
-    const target = await this.#tool(name);
+    const target = await this.#calledTool(name, passing.call);
     if (!target) return toolError(`There is no tool '${name.slice(0, 200)}'. Find its name with ${searchTool}.`);
     if (mustOnlyRead && !(listed && listed.ownName === target.name && onlyReads(target.member.binding.server, listed)))
       return toolError(`'${name.slice(0, 200)}' is not marked read-only, and was not called. Use ${callTool}.`);
@@ -193,6 +195,17 @@ export class ToolsetAccess implements UrlAccess {
     } catch (failure) {
       const error = member.explain(failure).error ?? Json.empty;
       return { error: error.with({ message: `${binding.server.slug}: ${error.get("message")?.string}` }) };
+    }
+  }
+
+  async #calledTool(served: string, { client }: Call): Promise<Target | undefined> {
+    try {
+      return await this.#tool(served);
+    } catch (error) {
+      if (!(error instanceof InactiveServer)) throw error;
+      const tool = splitName(served)?.name ?? served;
+      logTurnedAway(this.services.hub, { use: error.binding, tool, client: client.info }, error);
+      throw error;
     }
   }
 

@@ -6,6 +6,7 @@ import { createAgent, newOrigins, refreshCard, updateAgent } from "../../agents/
 import { findFolder } from "../../folders/folders.ts";
 import { HealthMonitor } from "../../gateway/health/monitor.ts";
 import { type HealthReporter, healthReporter } from "../../gateway/health/report.ts";
+import type { Hub } from "../../hub.ts";
 import { gatewayCard } from "../../registry/agent-card.ts";
 import {
   a2aUrlOf,
@@ -17,7 +18,6 @@ import {
   urlsOf,
 } from "../../registry/agents.ts";
 import { refuseStale } from "../../registry/registrations.ts";
-import type { Store } from "../../store/store.ts";
 import { foldName } from "../../store/tables.ts";
 import type { Handlers } from "./handler.ts";
 
@@ -29,8 +29,8 @@ export const agents: Handlers<typeof agentRoutes> = {
     );
     const page = found.slice(skip, skip + top);
     await hub.service(HealthMonitor).flush();
-    const healthOf = await healthReporter(store, caller, page);
-    const value = await Promise.all(page.map((agent) => toAgent(store, caller, agent, healthOf)));
+    const healthOf = await healthReporter(hub, caller, page);
+    const value = await Promise.all(page.map((agent) => toAgent(hub, caller, agent, healthOf)));
     return { value, count: found.length };
   },
 
@@ -41,18 +41,18 @@ export const agents: Handlers<typeof agentRoutes> = {
       all.find(({ slug }) => foldName(slug) === wanted) ?? all.find(({ name }) => foldName(name) === wanted);
     if (!found) throw noSuchAgent(params.slug, all);
     await hub.service(HealthMonitor).flush();
-    return toAgent(store, caller, found);
+    return toAgent(hub, caller, found);
   },
 
   create: async ({ hub, caller, folder, body }) =>
-    toAgent(hub.store, caller, await createAgent(hub, caller, folder().id, body)),
+    toAgent(hub, caller, await createAgent(hub, caller, folder().id, body)),
 
-  async update({ store, caller, folder, params, body, request }) {
+  async update({ hub, store, caller, folder, params, body, request }) {
     const stored = await findAgent(store, folder().id, params.slug);
     refuseStale(request, stored);
     const agent = await updateAgent(store, caller, stored, body);
     const warning = "The card is still the one from the earlier URL. Run refresh-card to fetch the new one.";
-    return { ...(await toAgent(store, caller, agent)), warnings: agent.settings.isCardStale ? [warning] : undefined };
+    return { ...(await toAgent(hub, caller, agent)), warnings: agent.settings.isCardStale ? [warning] : undefined };
   },
 
   delete: async ({ store, caller, folder, params }) =>
@@ -63,16 +63,17 @@ export const agents: Handlers<typeof agentRoutes> = {
     const agent = await refreshCard(hub, caller, stored);
     const added = newOrigins(stored.settings, urlsOf(agent.settings)).join(", ");
     const warnings = added ? [`The card now sends calls, with the agent's headers, to ${added}.`] : undefined;
-    return { ...(await toAgent(hub.store, caller, agent)), warnings };
+    return { ...(await toAgent(hub, caller, agent)), warnings };
   },
 };
 
-async function toAgent(store: Store, caller: Caller, agent: StoredAgent, healthOf?: HealthReporter): Promise<Agent> {
+async function toAgent(hub: Hub, caller: Caller, agent: StoredAgent, healthOf?: HealthReporter): Promise<Agent> {
+  const { store } = hub;
   const {
     lastFailure: _,
     status: __,
     ...health
-  } = await (healthOf ?? (await healthReporter(store, caller, [agent])))(agent);
+  } = await (healthOf ?? (await healthReporter(hub, caller, [agent])))(agent);
   const { settings, folderKey, connectionId, ...shown } = agent;
   const { agentCardUrl, headers = {} } = maskSecrets(settings);
   const folder = await findFolder(store, "id", folderKey);

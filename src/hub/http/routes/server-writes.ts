@@ -31,7 +31,7 @@ export async function toSavedServer(
   caller: Caller,
   { server, warnings }: { server: StoredServer; warnings?: string[] },
 ): Promise<Server> {
-  return { ...(await toServer(hub.store, caller, server)), warnings: warnings?.length ? warnings : undefined };
+  return { ...(await toServer(hub, caller, server)), warnings: warnings?.length ? warnings : undefined };
 }
 
 function forEachType<Handler>(handlerFor: (type: ServerType) => Handler): Record<string, Handler> {

@@ -7,6 +7,7 @@ import type { Caller } from "../../access/caller.ts";
 import { removeWorkDirectories } from "../../folders/work-directories.ts";
 import { HealthMonitor } from "../../gateway/health/monitor.ts";
 import { type HealthReporter, healthReporter } from "../../gateway/health/report.ts";
+import type { Hub } from "../../hub.ts";
 import {
   attachmentOf,
   deactivateServer,
@@ -19,7 +20,6 @@ import {
 } from "../../registry/servers.ts";
 import { adapterFor } from "../../servers/types/index.ts";
 import { configuration } from "../../store/settings.ts";
-import type { Store } from "../../store/store.ts";
 import { foldName } from "../../store/tables.ts";
 import type { Handlers } from "./handler.ts";
 
@@ -27,26 +27,26 @@ export const servers: Handlers<typeof serverRoutes> = {
   async list({ hub, store, caller, folders }) {
     await hub.service(HealthMonitor).flush();
     const all = await listServers(store, await folders());
-    const healthOf = await healthReporter(store, caller, all);
-    return Promise.all(all.map((server) => toServer(store, caller, server, healthOf)));
+    const healthOf = await healthReporter(hub, caller, all);
+    return Promise.all(all.map((server) => toServer(hub, caller, server, healthOf)));
   },
 
   async get({ hub, store, caller, folders, params }) {
     await hub.service(HealthMonitor).flush();
     const searched = await folders();
     const bySlug = searched.length === 1 && searched[0] && (await serverBySlug(store, searched[0].id, params.slug));
-    if (bySlug) return toServer(store, caller, bySlug);
+    if (bySlug) return toServer(hub, caller, bySlug);
     const all = await listServers(store, searched);
     const wanted = foldName(params.slug);
     const found =
       all.find(({ slug }) => foldName(slug) === wanted) ?? all.find(({ name }) => foldName(name) === wanted);
     if (!found) throw noSuchServer(params.slug, all);
-    return toServer(store, caller, found);
+    return toServer(hub, caller, found);
   },
 
-  async deactivate({ store, caller, folder, params }) {
+  async deactivate({ hub, store, caller, folder, params }) {
     await deactivateServer(store, caller, await findServer(store, folder().id, params.slug));
-    return toServer(store, caller, await findServer(store, folder().id, params.slug));
+    return toServer(hub, caller, await findServer(store, folder().id, params.slug));
   },
 
   async document({ store, folder, params }) {
@@ -65,13 +65,14 @@ export const servers: Handlers<typeof serverRoutes> = {
 };
 
 export async function toServer(
-  store: Store,
+  hub: Hub,
   caller: Caller,
   server: StoredServer,
   healthOf?: HealthReporter,
 ): Promise<Server> {
+  const { store } = hub;
   const { baseUrl } = await configuration(store);
-  const health = await (healthOf ?? (await healthReporter(store, caller, [server])))(server);
+  const health = await (healthOf ?? (await healthReporter(hub, caller, [server])))(server);
   const type = serverTypes[server.type];
   const seesDetails = caller.may("seeDetails", server.folderKey);
   return {

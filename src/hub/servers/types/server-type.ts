@@ -1,6 +1,6 @@
 import type { PackageReference } from "../../../api/package.ts";
 import type { Payload } from "../../../api/server-types/server-type.ts";
-import type { Launch, RunningProgram } from "../../../children/program.ts";
+import type { HostedProgram, Launch } from "../../../children/program.ts";
 import type { Failure } from "../../../diagnostics/failure.ts";
 import type { LocalTools, ToolResult } from "../../../mcp/tools.ts";
 import type { Fetch } from "../../../net/fetch.ts";
@@ -57,7 +57,7 @@ export interface UseContext<Settings = Payload> {
  */
 export type UpstreamSpec =
   | { via: "child"; launch: Launch }
-  | { via: "duplex"; identity: string; open(): Promise<RunningProgram> }
+  | { via: "duplex"; identity: string; open(): Promise<HostedProgram> }
   | {
       via: "http";
       identity: string;

@@ -1,9 +1,14 @@
-import type { LogLine } from "../../../api/routes/children.ts";
-import { scrub } from "../../../diagnostics/scrub.ts";
-import { batchBytes, skippedNote } from "./logs.ts";
+import { scrub } from "../diagnostics/scrub.ts";
 
-type Line = Pick<LogLine, "at" | "kind" | "text">;
+interface Line {
+  at: string;
+  kind: "stderr" | "skipped";
+  text: string;
+}
 
+/** A child that writes more than this before its lines are taken loses the older ones. */
+export const batchBytes = 64 * 1024;
+export const skippedNote = "Lines were left out here: they came faster than the log keeps them.";
 const maxLineLength = 4000;
 const maxLines = 1000;
 /** A shorter line of a secret, such as a brace, gives nothing away. */
