@@ -11,6 +11,7 @@ import type { Hub } from "../../hub.ts";
 import { type Catalog, saveCatalog } from "../../registry/catalogs.ts";
 import type { Binding } from "../binding.ts";
 import type { PooledServer } from "../pooled-server.ts";
+import { listableItem } from "./listable.ts";
 
 type Send = (call: Call) => Promise<Reply>;
 
@@ -114,8 +115,8 @@ async function listAll(send: Send, method: string, field: string): Promise<Json[
     for (const item of result?.get(field)?.items ?? []) {
       length += item.text.length;
       if (items.length === limits.items || length > limits.length) return items;
-      // A client refuses a whole list over one bad item, and this list will hold other servers' too.
-      if (item.get("name")?.string !== undefined) items.push(item);
+      const listable = listableItem(item);
+      if (listable) items.push(listable);
     }
     cursor = result?.get("nextCursor");
     if (cursor?.string === undefined) break;

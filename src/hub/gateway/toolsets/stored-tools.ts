@@ -3,6 +3,7 @@ import { Json } from "../../../mcp/json.ts";
 import type { Hub, Service } from "../../hub.ts";
 import { isReadOnly } from "../../registry/read-only.ts";
 import type { StoredServer } from "../../registry/servers.ts";
+import { listableTool } from "./listable.ts";
 import { servedName } from "./names.ts";
 
 /** A server's tool, as toolsets offer it. */
@@ -24,7 +25,7 @@ export interface Hit {
 }
 
 const idleMs = 30 * 60_000;
-const toolsPerTurn = 500;
+const toolsPerTurn = 100;
 
 /**
  * Servers' stored definitions, as text. Any change to the hub has them read again, but those that are the same stay the
@@ -46,8 +47,9 @@ export class StoredTools implements Service {
       const definitions = new Map<string, Json>();
       for (const [position, row] of rows.entries()) {
         if (position % toolsPerTurn === 0) await nextTurn();
-        const definition = before?.get(row.definition) ?? new Json(row.definition);
-        definitions.set(definition.text, definition);
+        const definition = before?.get(row.definition) ?? listableTool(new Json(row.definition));
+        if (!definition) continue;
+        definitions.set(row.definition, definition);
         this.offer(server, definition);
       }
       this.#servers.set(server.id, { definitions, readAt: Date.now() });

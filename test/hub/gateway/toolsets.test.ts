@@ -1,8 +1,11 @@
 import { expect, test } from "bun:test";
+import { ToolSchema } from "@modelcontextprotocol/sdk/types.js";
 import fc from "fast-check";
 import { chooser } from "../../../src/api/toolset.ts";
 import { withTicks } from "../../../src/console/toolsets/choice.ts";
+import { listableTool } from "../../../src/hub/gateway/toolsets/listable.ts";
 import { servedName } from "../../../src/hub/gateway/toolsets/names.ts";
+import { Json } from "../../../src/mcp/json.ts";
 
 test("names are the same in every release", () => {
   expect(servedName("github", "create_issue")).toBe("github_create_issue");
@@ -40,6 +43,26 @@ test.each([
   [["github/*"], ["*_issue"], false],
 ])("include %j less %j chooses GitHub/get_issue: %p", (include, exclude, isChosen) => {
   expect(chooser({ include, exclude }, "GitHub")("get_issue")).toBe(isChosen);
+});
+
+test("no definition makes the SDK's client refuse a list, and a sound one is left as it is", () => {
+  const listed = (fields) => listableTool(Json.of({ name: "a", inputSchema: { type: "object" }, ...fields }))?.toData();
+  const outputSchema = { type: "object", properties: { a: { $ref: "#/$defs/a" } } };
+  const sound = { outputSchema: { ...outputSchema, $defs: { a: {} } }, unheardOf: [null] };
+  expect(listed(sound)).toMatchObject(sound);
+  const mended = listed({
+    description: null,
+    inputSchema: { properties: { any: true }, required: null },
+    outputSchema,
+  });
+  expect(mended).toEqual({ name: "a", inputSchema: { type: "object", properties: { any: {} } } });
+  expect(ToolSchema.safeParse(mended).success).toBe(true);
+  for (const fields of [
+    { inputSchema: { type: "string" } },
+    { description: 7 },
+    { annotations: { readOnlyHint: "yes" } },
+  ])
+    expect(listed(fields)).toBeUndefined();
 });
 
 test("the console's ticks choose just what was ticked, and leave other servers alone", () => {
