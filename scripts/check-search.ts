@@ -21,10 +21,12 @@ const tools = servers.flatMap(({ name, description = "", tools }) =>
   tools.map((definition) => ({ definition, server: { name, description } })),
 );
 const index = await ToolIndex.of(tools, (tool) => tool);
-const scores = tasks.map(({ steps, tools: needed }) => {
-  const found = steps.flatMap((step) => index.search(step, resultsPerStep)).map(({ definition }) => definition.name);
+const scoreOf = async ({ steps, tools: needed }: (typeof tasks)[number]): Promise<number> => {
+  const results = await Promise.all(steps.map((step) => index.search(step, resultsPerStep)));
+  const found = results.flat().map(({ definition }) => definition.name);
   return needed.filter((name) => found.includes(name)).length / needed.length;
-});
+};
+const scores = await Promise.all(tasks.map(scoreOf));
 const score = scores.reduce((sum, one) => sum + one, 0) / scores.length;
 
 const passes = score >= leastScore;

@@ -21,7 +21,7 @@ export function wordsOf(text: string): string[] {
     return " ";
   });
   for (const word of spaced.match(/[\p{L}\p{M}\p{N}]+/gu) ?? []) {
-    const parts = word.split(caseChange);
+    const parts = word === word.toLowerCase() ? [] : word.split(caseChange);
     words.push(word, ...(parts.length > 1 ? parts : []));
   }
   return words;

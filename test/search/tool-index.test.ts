@@ -23,10 +23,13 @@ test.each([
   ["买火车票", "huoche"],
   ["resume", "send"],
   ["recipient", "send"],
-])("'%s' finds %s first", (query, name) => {
-  expect(index.search(query, 1).map((tool) => tool.name)).toEqual([name]);
+])("'%s' finds %s first", async (query, name) => {
+  expect((await index.search(query, 1)).map((tool) => tool.name)).toEqual([name]);
 });
 
-test.each(["", "the of and", "(*", "constructor __proto__", "z".repeat(100_000)])("query %# finds nothing", (query) => {
-  expect(index.search(query, 5)).toEqual([]);
-});
+test.each(["", "the of and", "(*", "constructor __proto__", "z".repeat(100_000)])(
+  "query %# finds nothing",
+  async (query) => {
+    expect(await index.search(query, 5)).toEqual([]);
+  },
+);

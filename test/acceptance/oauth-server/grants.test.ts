@@ -331,3 +331,16 @@ withPostgres("two replicas", (postgres) => {
     await until(async () => (await statuses(all[0].access_token)).every((status) => status === 401));
   });
 });
+
+test("a sign-in to a toolset's or a folder's URL is good there, and not at a member's", async () => {
+  const { mcpUrl } = await rest.data(routes.toolsets.create, { folderKey, body: { slug: "set", include: ["one"] } });
+  for (const resource of [mcpUrl, url.replace(/\/one$/, "")]) {
+    const code = (await client.consent(admin, { resource })).searchParams.get("code")!;
+    const { access_token } = await client.redeem(code);
+    const caller = RawClient.modern(resource, access_token);
+    const [found] = (await caller.call("search_tools", { query: "list folders" })).tools;
+    const { result } = await caller.request("tools/call", { name: found.name, arguments: {} });
+    expect(result.isError).toBeFalsy();
+    expect(await statusAt(url, access_token)).toBe(401);
+  }
+});

@@ -18,6 +18,8 @@ test("the real memory server is added, upgraded and rolled back with no Node, an
   const first = { name, version: manifest.version, integrity: await registry.integrityOf(name, manifest.version) };
   const added = await machine.data(`agenthub mcp add ${name}`);
   expect(added).toMatchObject({ slug: "memory", type: 1, status: 1, toolCount: 9, confined: true, package: first });
+  await machine.data("agenthub toolset create all");
+  expect((await machine.data("agenthub mcp-resources list --mcp all")).items[0].uri).toStartWith("memory:");
 
   const remember = (name: string) => {
     const entities = JSON.stringify([{ name, entityType: "person", observations: [] }]);

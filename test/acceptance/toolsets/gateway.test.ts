@@ -158,6 +158,18 @@ test("readers, marks and rules hold in lists, searches and calls", async () => {
   );
 });
 
+test("a call that a rule holds goes on once it is approved, as that of the real tool", async () => {
+  await machine.data("agenthub mcp-rules create --mcp rough --tool env --action approve --user ana");
+  const held = RawClient.modern(searchUrl, userToken).call("call_tool", {
+    name: "rough_env",
+    arguments: { name: "PATH" },
+  });
+  const { items } = await machine.until("hub approvals list", ({ items }) => items.length > 0);
+  expect(items[0]).toMatchObject({ server: "rough", tool: "env" });
+  await machine.data(`hub approvals approve ${items[0].id}`);
+  expect(await held).toBeString();
+});
+
 test("a toolset's token reaches only what it chose, and nothing that is disabled", async () => {
   const url = await toolset("few --include 'rough/e*' --include every --exclude 'every/*' --exclude '*/env'");
   const scoped = (await machine.data("hub token create few --server few")).token;

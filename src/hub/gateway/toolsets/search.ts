@@ -19,7 +19,7 @@ export class ToolSearch implements Service {
       return member ? [{ tool, server: member.server }] : [];
     });
     if (named.length >= limit) return named.slice(0, limit);
-    const ranked = (await this.#indexOf(listings)).search(query, limit);
+    const ranked = await (await this.#indexOf(listings)).search(query, limit);
     const others = ranked.filter(({ tool }) => tool.name !== query.trim());
     // The index may be from an earlier revision, with the same tools and other settings.
     const servers = new Map(listings.flatMap(({ members }) => members.map(({ server }) => [server.id, server])));
