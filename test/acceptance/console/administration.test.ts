@@ -59,7 +59,19 @@ inBrowser("administering a hub", (open) => {
     const eve = await visitWith(token);
     expect(await field(eve, "Folder").locator("option").allTextContents()).toEqual(["Shared/Finance"]);
     const pages = await field(eve, "Pages").getByRole("link").allInnerTexts();
-    expect(pages).toEqual(["MCP Servers", "A2A Agents", "Calls", "Assets", "Connections", "Tokens", "Clients"]);
+    expect(pages).toEqual([
+      "MCP Servers",
+      "Toolsets",
+      "A2A Agents",
+      "Processes",
+      "Jobs",
+      "Calls",
+      "Assets",
+      "Connections",
+      "Approvals",
+      "Tokens",
+      "Clients",
+    ]);
     await press(eve, "Add MCP Server");
     await eve.getByRole("radio", { name: "Swagger" }).waitFor();
     expect(await eve.getByRole("radio", { name: "Command" }).count()).toBe(0);
