@@ -122,6 +122,10 @@ test("every route that changes something writes an audit row", async () => {
   guardrail.id = (await does("guardrails.replace", "guardrail.update", guardrail, checker("block"))).id;
   await does("guardrails.delete", "guardrail.delete", guardrail);
 
+  await does("toolsets.create", "toolset.create", {}, { slug: "few" });
+  await does("toolsets.update", "toolset.update", { slug: "few" }, { description: "Changed" });
+  await does("toolsets.delete", "toolset.delete", { slug: "few" });
+
   const agent = { name: "agent", agentCardUrl: cards.url };
   await does("agents.create", "agent.create", {}, agent);
   await does("agents.update", "agent.update", { slug: "agent" }, { ...agent, description: "Changed" });

@@ -70,7 +70,7 @@ function Actions({ toolset }: { toolset: Toolset }): VNode {
       <RemoveButton
         showsText
         name={slug}
-        consequence={`Its URL, which ends in /${slug}, stops working. Its servers stay.`}
+        consequence={`Its URL, which ends in /${slug}, stops working, and tokens that are only for it are revoked. Its servers stay.`}
         remove={() => send(toolsetRoutes.delete, { folderKey, params: { slug } }).then(close)}
       />
       <Button kind="primary" icon="edit" onClick={() => navigate({ edit: "toolset" })}>

@@ -1,6 +1,7 @@
 import { type Choice, type ToolsetChange, toolsetDefaults } from "../../api/toolset.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { didYouMean } from "../../diagnostics/spelling.ts";
+import { revokeTokensFor } from "../access/tokens.ts";
 import { rowsIn, type StoredFolder } from "../folders/folders.ts";
 import type { AuditEvent } from "../store/audit.ts";
 import type { Actor, Store } from "../store/store.ts";
@@ -74,9 +75,10 @@ export function updateToolset(store: Store, actor: Actor, stored: StoredToolset,
 }
 
 export async function deleteToolset(store: Store, actor: Actor, { id, slug, folderKey }: StoredToolset): Promise<void> {
-  await store.change(actor, { action: "toolset.delete", target: slug, folderKey }, ({ db }) =>
-    db.deleteFrom("toolsets").where("id", "=", id).execute(),
-  );
+  await store.change(actor, { action: "toolset.delete", target: slug, folderKey }, async ({ db }) => {
+    await revokeTokensFor(db, { folderKey, slug });
+    await db.deleteFrom("toolsets").where("id", "=", id).execute();
+  });
 }
 
 function columnsOf(

@@ -196,6 +196,33 @@ test("a server that takes a deleted one's slug does not inherit its tokens, gran
   expect(await statusAt(url, kept.access_token)).toBe(200);
 });
 
+test("a grant for a toolset or a folder reaches that URL alone, while its user's group has the role", async () => {
+  const create = "agenthub toolset create few --include one";
+  const [fewUrl, folderUrl] = [(await machine.data(create)).mcpUrl, url.replace(/\/one$/, "")];
+  await rest.data(routes.users.create, { body: { name: "bo" } });
+  await rest.data(routes.groups.create, { body: { name: "team" } });
+  await rest.data(routes.groups.grant, { folderKey, params: { name: "team", role: "user" } });
+  await rest.data(routes.groups.add, { params: { name: "team", user: "bo" } });
+  const { token } = await rest.data(routes.tokens.create, { body: { name: "given", user: "bo" } });
+  const few = (await client.signIn(token, fewUrl)).access_token;
+  const folder = (await client.signIn(token, folderUrl)).access_token;
+  const statuses = (as: string) => Promise.all([fewUrl, folderUrl, url].map((at) => statusAt(at, as)));
+  expect(await statuses(few)).toEqual([200, 401, 401]);
+  expect(await statuses(folder)).toEqual([401, 200, 401]);
+  const call = (name: string) => RawClient.modern(fewUrl, few).request("tools/call", { name, arguments: {} });
+  expect((await call("one_Folders_Get")).result.structuredContent.value).toHaveLength(1);
+  expect((await call("other_Folders_Get")).error.message).toContain("Unknown tool");
+
+  await machine.data("agenthub toolset delete few --yes");
+  await machine.data(create);
+  expect(await statusAt(fewUrl, few)).toBe(401);
+
+  const { ended } = await (await RawClient.legacy(folderUrl, folder)).listen();
+  await rest.data(routes.groups.remove, { params: { name: "team", user: "bo" } });
+  await ended;
+  expect(await statusAt(folderUrl, folder)).toBe(403);
+});
+
 const limited = {
   "a grant": async () => (await client.signIn(admin, url)).access_token,
   "a token made with --server": async () => (await machine.data("hub token create bot --server ONE")).token,

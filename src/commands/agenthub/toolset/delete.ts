@@ -16,7 +16,8 @@ export default defineCommand({
     const { args } = invocation;
     const { client, folderKey } = await connectToFolder(invocation);
     const { slug } = await client.send(toolsetRoutes.get, { folderKey, params: { slug: args.slug } });
-    if (!args["dry-run"]) requireYes(args, `deletes the toolset '${slug}', whose URL then stops working`);
+    if (!args["dry-run"])
+      requireYes(args, `deletes the toolset '${slug}', and revokes the tokens that are only for its URL`);
     const write = prepareWrite(client, toolsetRoutes.delete, { folderKey, params: { slug } }, { slug });
     return sendOrPreview(
       invocation,
