@@ -163,9 +163,10 @@ test("a sign-in that is not as it should be is refused, recorded, and makes nobo
   await using world = await setUp(new Site(), { allowedDomains: ["@Example.com"] });
   const { provider, begin, finish, signIn } = world;
   const refusals: string[] = [];
-  const refuses = async (attempt: Promise<unknown>, words: string) => {
-    refusals.unshift((await failureOf(attempt)).message);
-    expect(refusals[0]).toContain(words);
+  const refuses = async (attempt: Promise<unknown>, words: string, code?: string) => {
+    const failure = await failureOf(attempt);
+    refusals.unshift(failure.message);
+    expect(failure).toMatchObject({ message: expect.stringContaining(words), ...(code && { code }) });
   };
   const wrong: [object, string][] = [
     [{ nonce: "another" }, "nonce"],
@@ -196,7 +197,7 @@ test("a sign-in that is not as it should be is refused, recorded, and makes nobo
     "invalid_grant",
   );
   await refuses(finish({ ...mine, answer: answerWith("iss", "http://localhost:1") }), "was begun at");
-  await refuses(signIn("cancel"), "access_denied");
+  await refuses(signIn("cancel"), "access_denied", "unauthenticated");
   const outsiders: [object, string][] = [
     [{ email: "eve@example.com" }, "not verified"],
     [{ email: "eve@notexample.com", email_verified: true }, "not in a domain"],

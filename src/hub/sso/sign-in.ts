@@ -2,6 +2,7 @@ import type * as v from "valibot";
 import type { StartedSso, ssoFinish, ssoStart } from "../../api/routes/sso.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { exchangeCode } from "../../oauth/client.ts";
+import { OAuthRefusal } from "../../oauth/errors.ts";
 import { type Person, personSignedIn, startAuthentication } from "../../oauth/openid.ts";
 import { auditRefusal } from "../access/audit-log.ts";
 import { issueSession } from "../access/console-sessions.ts";
@@ -92,7 +93,11 @@ export async function finishSso(hub: Hub, given: v.InferOutput<typeof ssoFinish>
     });
   } catch (error) {
     if (error instanceof Failure) await auditRefusal(store, { ...attempt, detail: error.message });
-    throw error;
+    if (!(error instanceof OAuthRefusal)) throw error;
+    // The provider is up and said no, as it does when someone cancels.
+    throw new Failure("unauthenticated", error.message, {
+      instructions: "Start again. If it is refused again, tell an admin of this hub.",
+    });
   }
 }
 
