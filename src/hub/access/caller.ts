@@ -26,13 +26,13 @@ interface Account extends CallerId, Rights {
 /** No folder has this key, so only an admin has a role there. */
 const wholeHub = "";
 
-/** Who makes a request, with their roles as they were when it was checked. Every access decision is made here. */
+/** Who makes a request, with their roles as they were when last checked. Every access decision is made here. */
 export class Caller implements CallerId, Actor {
   readonly userId: string;
   readonly userName: string;
   readonly tokenId?: string;
   readonly expiresAt?: number;
-  readonly #account: Account;
+  #account: Account;
   /** The highest role that it has been found to have in each folder, and `admin` under `wholeHub`. */
   readonly #reliedOn = new Map<string, Role | "admin">();
 
@@ -124,11 +124,12 @@ export class Caller implements CallerId, Actor {
     throw unauthenticated(`The token is good only for ${scope === "metrics" ? "/metrics" : "one MCP URL"}, not here.`);
   }
 
-  /** Throws if the caller has since lost a permission that `may` said they had. */
+  /** Throws if the caller has since lost a permission that `may` said they had. From now on, `may` goes by `db`. */
   async confirm(db: Db): Promise<void> {
     const current = await readCaller(db, this);
     if (!current || current.hasExpired) throw accessEnded();
     if (this.#account.scope === undefined) await limitNewcomer(db, current.#account, this.userName);
+    this.#account = current.#account;
     if (this.#reliedOn.entries().every(([place, role]) => includesRole(current.roleIn(place), role))) return;
     throw new Failure("permission_denied", `${this.userName} lost a role while the request was under way.`, {
       instructions: "Try again. Nothing was changed.",
