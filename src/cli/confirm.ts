@@ -17,9 +17,3 @@ export function requireYes({ yes }: { yes?: boolean }, consequence: string, data
 export const dropSecretsFlag = {
   yes: { ...yesFlag.yes, description: "Confirm that secrets or asset references are dropped" },
 } as const satisfies Flags;
-
-/** `places` names the stored secrets and asset references that an update would lose, if any. */
-export function requireYesToDrop(args: { yes?: boolean }, places: string[]): void {
-  if (places.length > 0)
-    requireYes(args, `drops ${places.join(", ")}; give each again to keep it, with **** for a stored secret`);
-}

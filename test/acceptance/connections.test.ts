@@ -181,3 +181,15 @@ test("a machine signs in with client credentials, and gets a new token when the 
   expect(await machine.data("is connections sign-in crm")).toMatchObject({ State: "Enabled" });
   expect(guarded.oauth.grants).toEqual(Array(3).fill("client_credentials"));
 });
+
+test("a server that quotes its OAuth token gives it to no caller, before or after a renewal", async () => {
+  await using guarded = await startGuardedServer({}, { quotesToken: true });
+  await using machine = await Machine.withHub();
+  await machine.serve();
+  await machine.data(`agenthub mcp create remote --name crm --uri ${guarded.url}`);
+  await signIn(machine, "create uipath-uipath-mcp --mcp crm");
+  expect((await machine.data("agenthub mcp call crm whoami"))._meta.token).toBe("****");
+  guarded.oauth.revokeAccessTokens();
+  expect((await machine.data("agenthub mcp call crm whoami"))._meta.token).toBe("****");
+  expect(new Set(guarded.admitted.map(({ token }) => token)).size).toBe(2);
+});

@@ -10,6 +10,7 @@ const header = "--header X-Plain=%ASSETS/Hidden%";
 
 let gateway: Awaited<ReturnType<typeof startGateway>>;
 let server: { slug: string; url: string };
+let modernServer: typeof server;
 let token: string;
 
 beforeAll(async () => {
@@ -18,13 +19,20 @@ beforeAll(async () => {
   const flags = ["--env", "SECRET=%ASSETS/Hidden%", "--env", `KEY_FILE=${keyFile}`, "--pin-tools"];
   server = await gateway.command("indiscreet", { flags });
   await gateway.machine.data(`agenthub mcp refresh-tools ${server.slug} --wait`);
+  modernServer = await gateway.command("indiscreet", { args: ["--modern"], flags: flags.slice(0, -1) });
   token = await gateway.user("ana");
 });
 
 afterAll(() => gateway[Symbol.asyncDispose]());
 
-test.each(["legacy", "modern"] as const)("a %s caller gets no secret back, whatever carries it", async (era) => {
-  const client = await RawClient[era](server.url, token, { elicitation: {} });
+test.each([
+  ["legacy", "legacy"],
+  ["modern", "legacy"],
+  ["legacy", "modern"],
+  ["modern", "modern"],
+] as const)("a %s caller gets no secret back from a %s server, whatever carries it", async (era, serverEra) => {
+  const { url } = serverEra === "legacy" ? server : modernServer;
+  const client = await RawClient[era](url, token, { elicitation: {} });
   const { heard } = await client.listen(era === "modern" ? { toolsListChanged: true } : undefined);
   const [progress, reply] = await client.exchange("tools/call", { name: "tell", _meta: { progressToken: 1 } });
   expect(progress.params.message).toBe(masked);
@@ -89,6 +97,10 @@ test("commands name what would go or break before they remove it", async () => {
   expect(await refusal(`agenthub mcp update ${server.slug} --env KEY_FILE=**** --env DEBUG=1`)).toContain(
     "drops SECRET=%ASSETS/Hidden%;",
   );
+  const update = (variables: string) => machine.run(`or processes update script --env S=%ASSETS/Hidden% ${variables}`);
+  await update("--env REGION=eu --env DEBUG=1");
+  expect((await update("--env DEBUG=2")).stderr).toContain("This drops REGION=eu.");
+  expect(await refusal("or processes update script --env OTHER=1")).toContain("drops S=%ASSETS/Hidden%, DEBUG=2;");
   expect(await refusal("or assets delete Hidden")).toContain(`the server '${server.slug}'`);
 
   await machine.data(`login --profile ana --authority ${gateway.hub.url} --token ${token}`);
@@ -96,7 +108,9 @@ test("commands name what would go or break before they remove it", async () => {
   expect(await refusal("hub token revoke ana --profile ana")).toContain(
     "also removes ana's token 'laptop'; signs you out",
   );
-  await machine.data("hub token rotate ana --profile ana");
+  expect((await machine.run("hub token rotate ana --profile ana")).stderr).toContain(
+    "still works: ana's token 'laptop'",
+  );
   expect((await RawClient.modern(server.url, token).send("tools/list")).status).toBe(401);
   expect(await machine.data("hub token revoke laptop --profile ana")).toMatchObject({ revoked: true });
 });

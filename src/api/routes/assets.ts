@@ -8,7 +8,7 @@ export const assetTypes = ["Text", "Bool", "Integer", "Credential", "Secret"] as
 
 export type AssetType = (typeof assetTypes)[number];
 
-/** No reply holds a Secret's value or a Credential's password. */
+/** No reply holds a Secret's value or a Credential's password. A hub masks a Text that looks like a credential. */
 export interface Asset {
   Key: string;
   Id: number;

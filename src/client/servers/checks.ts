@@ -1,7 +1,12 @@
-import { droppedReferences, referencedAssets, refuseEmbeddedReferences } from "../../api/asset-references.ts";
+import {
+  droppedReferences,
+  referencedAsset,
+  referencedAssets,
+  refuseEmbeddedReferences,
+} from "../../api/asset-references.ts";
 import { type ConnectionTargetKind, connectionTargets } from "../../api/routes/connections.ts";
 import { platformRoutes } from "../../api/routes/platform.ts";
-import { droppedSecrets, mask, restoreSecrets, secretsIn } from "../../api/secrets.ts";
+import { droppedSecrets, mask, maskSecrets, restoreSecrets, secretsIn } from "../../api/secrets.ts";
 import { Failure, invalidField } from "../../diagnostics/failure.ts";
 import { didYouMean } from "../../diagnostics/spelling.ts";
 import type { Client } from "../client.ts";
@@ -75,6 +80,17 @@ export async function refuseCarriedUserConnections(
 /** Names the stored secrets and asset references that a change would delete. */
 export function secretsLostBy({ before, after }: Omit<Change, "given">): string[] {
   return [...droppedSecrets(before, after).map(({ place }) => place), ...droppedReferences(before, after)];
+}
+
+/** The headers and variables that a change would delete and that are no secrets, each as it is typed. */
+export function plainValuesLostBy({ before, after }: Omit<Change, "given">): string[] {
+  return (["headers", "environmentVariables"] as const).flatMap((field) => {
+    const fold = (name: string): string => (field === "headers" ? name.toLowerCase() : name);
+    const kept = Object.keys(after[field] ?? {}).map(fold);
+    return Object.entries(maskSecrets(before)[field] ?? {})
+      .filter(([name, value]) => !kept.includes(fold(name)) && value !== mask && !referencedAsset(value))
+      .map(([name, value]) => `${name}=${value}`);
+  });
 }
 
 /** Repeats a read, merge and write that failed because someone else wrote in between. */

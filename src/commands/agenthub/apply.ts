@@ -3,7 +3,7 @@ import { typeOf } from "../../api/server-types/index.ts";
 import { defineCommand, type Outcome } from "../../cli/command.ts";
 import { requireYes } from "../../cli/confirm.ts";
 import type { PlannedStep } from "../../client/manifest/plan.ts";
-import type { Step } from "../../client/manifest/section.ts";
+import type { ManifestContext, Step } from "../../client/manifest/section.ts";
 import { type InFolder, listServers } from "../../client/servers/read.ts";
 import { connectToFolder, folderFlags } from "../scope/folder.ts";
 import { confirmRemoval, sideEffectsOf } from "../scope/removal.ts";
@@ -85,17 +85,21 @@ function pruning(steps: PlannedStep[]): string {
     .filter(({ status }) => status === "deleted")
     .map(({ section, name }) => `the ${section.noun} '${name}'`);
   if (deleted.length === 0) return "deletes whatever the file does not list (now, nothing)";
-  return `deletes ${deleted.join(", ")}, with any working directories that the hub made`;
+  return `deletes ${deleted.join(", ")}`;
 }
 
 async function sideEffectsOfPruning(
-  { client, folderKey }: InFolder,
+  { client, folderKey, processes }: ManifestContext,
   steps: PlannedStep[],
 ): Promise<Removal | undefined> {
   const removes: Removal["removes"] = [];
-  for (const { status, section, name: slug } of steps) {
-    if (status !== "deleted" || section.noun === "process" || section.noun === "toolset") continue;
-    const sideEffects = await sideEffectsOf(client, removalRoutes[section.noun], { folderKey, params: { slug } });
+  const keyOf = async (name: string): Promise<string> =>
+    (await processes.in(folderKey)).find(({ Name }) => Name === name)?.Key ?? "";
+  for (const { status, section, name } of steps) {
+    if (status !== "deleted" || section.noun === "toolset") continue;
+    const sideEffects = await (section.noun === "process"
+      ? sideEffectsOf(client, removalRoutes.process, { params: { key: await keyOf(name) } })
+      : sideEffectsOf(client, removalRoutes[section.noun], { folderKey, params: { slug: name } }));
     removes.push(...(sideEffects?.removes ?? []));
   }
   return removes.length > 0 ? { removes, breaks: [], blockedBy: [], signsOutCaller: false } : undefined;

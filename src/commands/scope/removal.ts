@@ -3,6 +3,7 @@ import { type Dependent, describeDependent, type Removal, type removalRoutes } f
 import type { Invocation } from "../../cli/command.ts";
 import { requireYes } from "../../cli/confirm.ts";
 import type { Client } from "../../client/client.ts";
+import { type Change, plainValuesLostBy, secretsLostBy } from "../../client/servers/checks.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 
 type RemovalRoute = (typeof removalRoutes)[keyof typeof removalRoutes];
@@ -43,6 +44,15 @@ export function confirmRemoval(
     .join("; ");
   requireYes(args, consequence, sideEffects);
   if (sideEffects) log.warn(`This ${consequence}.`);
+}
+
+/** Lists what an update would drop. Only secrets and asset references need `--yes`: the rest is shown whole. */
+export function confirmDrops({ args, log }: Invocation<{ yes?: boolean }>, change: Omit<Change, "given">): void {
+  const [secrets, plain] = [secretsLostBy(change), plainValuesLostBy(change)];
+  const dropped = [...secrets, ...plain].join(", ");
+  if (secrets.length > 0)
+    requireYes(args, `drops ${dropped}; give each again to keep it, with **** for a stored secret`);
+  if (dropped) log.warn(`This drops ${dropped}.`);
 }
 
 function listed(dependents: Dependent[]): string {

@@ -2,7 +2,7 @@ import { referencedAssets, resolveReferences, type SettingsWithAssets } from "..
 import { remedy } from "../../api/remedies.ts";
 import type { Asset, AssetBody, AssetType } from "../../api/routes/assets.ts";
 import type { ODataList, ODataQuery } from "../../api/routes/odata.ts";
-import { mask } from "../../api/secrets.ts";
+import { mask, secretsIn } from "../../api/secrets.ts";
 import { serverTypes } from "../../api/server-types/index.ts";
 import { Failure, invalidField } from "../../diagnostics/failure.ts";
 import type { Caller } from "../access/caller.ts";
@@ -195,6 +195,11 @@ function isHidden({ type }: Tables["assets"]): boolean {
   return type === "Secret" || type === "Credential";
 }
 
+/** Judged as a variable with a plain name would be. */
+function holdsSecret(text: string): boolean {
+  return secretsIn({ environmentVariables: { text } }).length > 0;
+}
+
 /** Every update encrypts the value anew, with a random nonce, so this changes and tells nothing about the value. */
 function etagOf({ sealed }: Tables["assets"]): string {
   return Bun.hash(sealed).toString(36);
@@ -203,6 +208,7 @@ function etagOf({ sealed }: Tables["assets"]): string {
 async function toAsset(store: Store, row: Tables["assets"]): Promise<Asset> {
   const { value, username } = await store.unseal<AssetValue>("assets", row);
   const type = row.type as AssetType;
+  const shown = type === "Text" && holdsSecret(String(value)) ? mask : value;
   return {
     Key: row.id,
     Id: Number(row.number),
@@ -212,6 +218,6 @@ async function toAsset(store: Store, row: Tables["assets"]): Promise<Asset> {
     Description: row.description,
     FolderKey: row.folder_key,
     Etag: etagOf(row),
-    ...(isHidden(row) ? { CredentialUsername: username } : { Value: String(value), [valueField[type]]: value }),
+    ...(isHidden(row) ? { CredentialUsername: username } : { Value: String(shown), [valueField[type]]: shown }),
   };
 }

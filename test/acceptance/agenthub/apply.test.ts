@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import { existsSync } from "node:fs";
 import { startApi } from "../../support/api.ts";
 import { Machine } from "../../support/uip.ts";
 import { column, hubForAll, newFolder, newProcess, refused } from "./support.ts";
@@ -197,7 +198,7 @@ test("pruning needs --yes, comes last, and leaves alone the lists that the file 
   await apply({ processes: [job], servers: [picker] }, folder);
   const next = { servers: [{ type: "uipath", name: "Next" }] };
   expect((await apply(next, `${folder} --prune`)).envelope.Message).toBe(
-    "Confirmation required: this deletes the server 'picker', with any working directories that the hub made.",
+    "Confirmation required: this deletes the server 'picker'.",
   );
   expect((await apply(next, `${folder} --prune --dry-run`)).envelope.Data.plan.ops.map(({ verb }) => verb)).toEqual([
     "POST",
@@ -210,6 +211,20 @@ test("pruning needs --yes, comes last, and leaves alone the lists that the file 
   expect([halfway.envelope.Result === "Success", statuses(halfway)]).toEqual([false, ["next created"]]);
   expect(statuses(await apply(next, `${folder} --prune --yes`))).toEqual(["next unchanged", "picker deleted"]);
   expect((await exported(folder)).processes).toHaveLength(1);
+});
+
+test("deleting or pruning a process first lists the directories that hold its files", async () => {
+  const { uip } = world;
+  const folder = await newFolder(uip, "Filled");
+  await apply({ processes: [{ ...job, command: "/bin/sh", arguments: ["-c", "echo >file; pwd"] }] }, folder);
+  const { stdout } = await uip.run(`or jobs start Echo --wait-for-completion ${folder}`);
+  const directory = /\/[^"]+\/work\/[\w-]+/.exec(stdout)![0];
+  const listed = `deletes the process 'Echo'; also removes the directory '${directory}'.`;
+  expect((await uip.run(`or processes delete Echo ${folder}`)).envelope.Message).toEndWith(listed);
+  expect((await apply({ processes: [] }, `${folder} --prune`)).envelope.Message).toEndWith(listed);
+  expect(existsSync(`${directory}/file`)).toBe(true);
+  expect((await apply({ processes: [] }, `${folder} --prune --yes`)).stderr).toContain(listed);
+  expect(existsSync(directory)).toBe(false);
 });
 
 test("the rules of update hold: a fixed type, --yes to drop a secret, and none carried to another origin", async () => {

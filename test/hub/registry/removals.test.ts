@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import { assetValues } from "../../../src/hub/folders/assets.ts";
 import { onEachDatabase } from "../../support/hubs.ts";
 import { failureOf } from "../../support/members.ts";
 import { routeTable as routes } from "../../support/routes.ts";
@@ -62,5 +63,22 @@ onEachDatabase((newSite) => {
     expect((await send(routes.removals.folder, { params: { id: folderKey } })).removes).toEqual([
       { kind: "role", name: "editor", owner: "ana" },
     ]);
+  });
+
+  test("a Text asset that looks like a credential reads back masked, and keeps its value through an update", async () => {
+    await using site = await newSite();
+    const { hub, send, shared: folderKey } = await site.open();
+    const values = { a: `ghp_${"a1".repeat(18)}`, b: JSON.stringify('{"searchApiKey":"x"}'), c: "eu" };
+    for (const [Name, StringValue] of Object.entries(values))
+      await send(routes.assets.create, { folderKey, body: { Name, ValueType: "Text", StringValue } });
+    const { value: listed } = await send(routes.assets.list, { folderKey });
+    expect(listed.map(({ Value, StringValue }) => `${Value} ${StringValue}`)).toEqual([
+      "**** ****",
+      "**** ****",
+      "eu eu",
+    ]);
+    const body = { ...listed[0]!, ValueScope: "Global" as const, Description: "new" };
+    await send(routes.assets.update, { params: { id: String(body.Id) }, body });
+    expect(await assetValues(hub.store, folderKey, ["a"])).toMatchObject([{ value: values.a }]);
   });
 });

@@ -5,15 +5,16 @@ import { fields, validate } from "../../../api/schema.ts";
 import { commonFields, type Server } from "../../../api/server.ts";
 import { serverTypes, typeOf } from "../../../api/server-types/index.ts";
 import { defineCommand } from "../../../cli/command.ts";
-import { dropSecretsFlag, requireYesToDrop } from "../../../cli/confirm.ts";
+import { dropSecretsFlag } from "../../../cli/confirm.ts";
 import { givenFlags, payloadFlags, withInput } from "../../../cli/input.ts";
-import { retryIfStale, secretsLostBy } from "../../../client/servers/checks.ts";
+import { retryIfStale } from "../../../client/servers/checks.ts";
 import type { Settings } from "../../../client/servers/dialect.ts";
 import { readServer } from "../../../client/servers/read.ts";
 import { prepareUpdate } from "../../../client/servers/save.ts";
 import { prepareWrite } from "../../../client/servers/write.ts";
 import type { Log } from "../../../diagnostics/log.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
+import { confirmDrops } from "../../scope/removal.ts";
 import { dryRunFlag, sendOrPreview } from "../dry-run.ts";
 import { printSchema, printSchemaFlag } from "../print-schema.ts";
 import { serverLabels } from "./labels.ts";
@@ -70,7 +71,7 @@ export default defineCommand({
           return { ...(await sendOrPreview(invocation, write)), labels: serverLabels };
         }
         const update = await prepareUpdate(folder, server, payload ? "replace" : "merge", given);
-        requireYesToDrop(args, secretsLostBy(update.change));
+        confirmDrops(invocation, update.change);
         progress("Saving the server");
         return { ...(await sendOrPreview(invocation, update)), labels: serverLabels };
       });

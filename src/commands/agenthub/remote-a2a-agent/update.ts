@@ -3,11 +3,12 @@ import { agentChange } from "../../../api/routes/agents.ts";
 import { validate } from "../../../api/schema.ts";
 import { connectionFlags } from "../../../api/shared-flags.ts";
 import { defineCommand } from "../../../cli/command.ts";
-import { dropSecretsFlag, requireYesToDrop } from "../../../cli/confirm.ts";
+import { dropSecretsFlag } from "../../../cli/confirm.ts";
 import { payloadFlags, withInput } from "../../../cli/input.ts";
 import { prepareAgentUpdate, readAgent } from "../../../client/servers/agents.ts";
-import { retryIfStale, secretsLostBy } from "../../../client/servers/checks.ts";
+import { retryIfStale } from "../../../client/servers/checks.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
+import { confirmDrops } from "../../scope/removal.ts";
 import { dryRunFlag, sendOrPreview } from "../dry-run.ts";
 import { printSchema, printSchemaFlag } from "../print-schema.ts";
 import { agentArgument, agentFlags, fieldsFromFlags, withCardVerbatim } from "./agent.ts";
@@ -48,7 +49,7 @@ export default defineCommand({
       const folder = await connectToFolder(invocation);
       return retryIfStale(async () => {
         const update = await prepareAgentUpdate(folder, await readAgent(folder, args.slug), given);
-        requireYesToDrop(args, secretsLostBy(update.change));
+        confirmDrops(invocation, update.change);
         return withCardVerbatim(await sendOrPreview(invocation, update));
       });
     });

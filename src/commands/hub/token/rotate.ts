@@ -1,8 +1,10 @@
+import { describeDependent, removalRoutes } from "../../../api/routes/removals.ts";
 import { tokenRoutes } from "../../../api/routes/users.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { changeLogin } from "../../../client/logins.ts";
 import { messageOf } from "../../../diagnostics/failure.ts";
 import { connect } from "../../scope/connect.ts";
+import { sideEffectsOf } from "../../scope/removal.ts";
 
 export default defineCommand({
   meta: {
@@ -22,7 +24,10 @@ export default defineCommand({
     const { args, profile, log } = invocation;
     const client = await connect(invocation);
     const { login } = client;
-    const rotated = await client.send(tokenRoutes.rotate, { params: { name: args.name }, query: { user: args.user } });
+    const input = { params: { name: args.name }, query: { user: args.user } };
+    const kept = (await sideEffectsOf(client, removalRoutes.token, input))?.removes.map(describeDependent);
+    const rotated = await client.send(tokenRoutes.rotate, input);
+    if (kept) log.warn(`What was made with it still works: ${kept.join(", ")}. Revoke any that you do not know.`);
     if (rotated.isCurrent && login.method === "token") {
       // The old token has ended, so the new one must be printed even if it cannot be saved.
       await changeLogin(profile, () => ({ ...login, token: { ...login.token, value: rotated.token } })).catch((error) =>

@@ -1,7 +1,9 @@
 import { processRoutes } from "../../../api/routes/processes.ts";
+import { removalRoutes } from "../../../api/routes/removals.ts";
 import { defineCommand } from "../../../cli/command.ts";
-import { requireYes, yesFlag } from "../../../cli/confirm.ts";
+import { yesFlag } from "../../../cli/confirm.ts";
 import { folderFlags } from "../../scope/folder.ts";
+import { confirmRemoval, sideEffectsOf } from "../../scope/removal.ts";
 import { findNamed } from "../named.ts";
 import { processArgument, processes } from "./process.ts";
 
@@ -13,8 +15,10 @@ export default defineCommand({
   examples: ["uip or processes delete word-count --yes --folder-path Shared"],
   async run(invocation) {
     const { client, row } = await findNamed(invocation, processes, invocation.args.process);
-    requireYes(invocation.args, `deletes the process '${row.Name}', and any files that it keeps in $UIP_HOME/work`);
-    await client.send(processRoutes.delete, { params: { key: row.Key } });
+    const input = { params: { key: row.Key } };
+    const sideEffects = await sideEffectsOf(client, removalRoutes.process, input);
+    confirmRemoval(invocation, `deletes the process '${row.Name}'`, sideEffects);
+    await client.send(processRoutes.delete, input);
     return { data: { Key: row.Key, Name: row.Name, Deleted: true } };
   },
 });

@@ -2,11 +2,11 @@ import { processRoutes } from "../../../api/routes/processes.ts";
 import { validate } from "../../../api/schema.ts";
 import { launchHint } from "../../../api/shared-flags.ts";
 import { defineCommand } from "../../../cli/command.ts";
-import { dropSecretsFlag, requireYesToDrop } from "../../../cli/confirm.ts";
+import { dropSecretsFlag } from "../../../cli/confirm.ts";
 import { missingInput } from "../../../cli/input.ts";
-import { secretsLostBy } from "../../../client/servers/checks.ts";
 import { withoutNulls } from "../../../client/servers/read.ts";
 import { folderFlags } from "../../scope/folder.ts";
+import { confirmDrops } from "../../scope/removal.ts";
 import { findNamed } from "../named.ts";
 import { processArgument, processDetails, processes, processFields, processFlags } from "./process.ts";
 
@@ -36,7 +36,7 @@ export default defineCommand({
     const { client, row } = await findNamed(invocation, processes, args.process);
     const before = validate(processRoutes.update.body, row.Definition ?? {});
     const after = { ...before, ...validate(processRoutes.update.body, withoutNulls(body)) };
-    requireYesToDrop(args, secretsLostBy({ before, after }));
+    confirmDrops(invocation, { before, after });
     return processDetails(await client.send(processRoutes.update, { params: { key: row.Key }, body }), log);
   },
 });
