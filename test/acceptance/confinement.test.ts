@@ -90,7 +90,9 @@ describe.if(onLinux).each([
     const { home, directory } = site.machine;
     const { pid } = site.hub.child;
     await site.machine.write(".uip/work/other/file", "another child's");
+    await site.machine.data(`hub backup ${directory}/backups/monday`);
     const ways = {
+      backup: "cat ~/backups/monday/hub.key",
       key: `cat ${home}/hub/hub.key`,
       database: `: >>${directory}/disk/state/hub/hub.db`,
       logins: `cat ${home}/logins/*`,

@@ -68,7 +68,8 @@ export function isHidden(path: string, hidden: string[]): boolean {
 
 /** Turns the start of a program into the start of that program, confined. */
 export function confine(start: Start, confinement: Confinement & { method: Method }): Start {
-  const plan = planFor(start, confinement);
+  const hidden = [...confinement.hidden, ...(confinement.alsoHidden?.() ?? [])];
+  const plan = planFor(start, { ...confinement, hidden });
   prepareHome(plan, start.env.HOME);
   const env = { ...start.env, ...temporaryDirectory(plan, start.env.TMPDIR) };
   if (plan.method === "sandbox-exec") return { ...start, env, cmd: [...sandboxCommand(plan), ...start.cmd] };

@@ -2,6 +2,8 @@
 export interface Confinement {
   /** Directories that it can neither read nor change. */
   hidden: string[];
+  /** More of those. It is asked at each start, so that a change among them replaces no running child. */
+  alsoHidden?(): string[];
   /** Directories inside those that it may use all the same. */
   own: { write: string[]; read: string[] };
   /** If given, it may use only these, its own directories and the system's programs. */

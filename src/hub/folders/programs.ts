@@ -11,7 +11,7 @@ import type { Launch } from "../../children/program.ts";
 import { Failure, invalidField } from "../../diagnostics/failure.ts";
 import type { Caller } from "../access/caller.ts";
 import type { Hub } from "../hub.ts";
-import type { HubPaths } from "../store/paths.ts";
+import { backupsWithKey, type HubPaths } from "../store/paths.ts";
 import { resolveAssets } from "./assets.ts";
 import { workDirectory } from "./work-directories.ts";
 
@@ -154,7 +154,8 @@ async function confinementFor(
     });
   }
   const method = await confinementMethod();
-  return method && { method, hidden: hiddenFrom(paths), own, ...limitsOf(program) };
+  const alsoHidden = (): string[] => backupsWithKey(paths);
+  return method && { method, hidden: hiddenFrom(paths), alsoHidden, own, ...limitsOf(program) };
 }
 
 async function whyUnconfinable(paths: HubPaths, program: Program): Promise<string | undefined> {

@@ -1,16 +1,16 @@
 import { Database } from "bun:sqlite";
-import { existsSync, rmSync } from "node:fs";
+import { appendFileSync, existsSync, rmSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 import { Failure, invalidField, messageOf } from "../../diagnostics/failure.ts";
 import { privateDirectory } from "../../files/home.ts";
 import { writeAtomically } from "../../files/write.ts";
-import { databaseFile, keyFile } from "./paths.ts";
+import { databaseFile, type HubPaths, keyFile } from "./paths.ts";
 import { SqliteDriver } from "./sqlite.ts";
 import type { Actor, Store } from "./store.ts";
 
 /** Copies the database, and the key that opens that copy, into a directory that holds no backup yet. */
 export async function backUp(
-  store: Store,
+  { store, paths }: { store: Store; paths: HubPaths },
   actor: Actor,
   /** Where the command was typed, if that is on this machine. */
   cwd: string | undefined,
@@ -36,7 +36,10 @@ export async function backUp(
   try {
     privateDirectory(directory);
     await driver.copyTo(database);
-    if (request.withKey) writeAtomically(key, `${keyring.textOf(keyIdIn(database))}\n`);
+    if (request.withKey) {
+      appendFileSync(paths.backupList, `${directory}\n`, { mode: 0o600 });
+      writeAtomically(key, `${keyring.textOf(keyIdIn(database))}\n`);
+    }
   } catch (cause) {
     if (existsSync(database)) rmSync(database);
     throw new Failure("configuration_error", `The backup could not be written to ${directory}: ${messageOf(cause)}.`, {

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Failure } from "../../diagnostics/failure.ts";
 import { uipHome } from "../../files/home.ts";
@@ -6,6 +6,9 @@ import { writeAtomically } from "../../files/write.ts";
 
 export const databaseFile = "hub.db";
 export const keyFile = "hub.key";
+
+/** Each costs every child a mount, and room in a variable of limited size. */
+const maxHiddenBackups = 100;
 
 export interface HubPaths {
   home: string;
@@ -20,6 +23,8 @@ export interface HubPaths {
   replica: string;
   /** Holds a working directory for each server and process that names none. */
   work: string;
+  /** Names the directory of each backup that was made with the key, one a line. It outlasts a restore. */
+  backupList: string;
 }
 
 export function hubPaths(home: string = uipHome()): HubPaths {
@@ -34,7 +39,17 @@ export function hubPaths(home: string = uipHome()): HubPaths {
     lock: join(directory, "serve.lock"),
     replica: join(directory, "replica"),
     work: join(home, "work"),
+    backupList: join(home, "backup-list"),
   };
+}
+
+/** The newest directories that still hold a backup with its key, and nothing else that a program might need. */
+export function backupsWithKey({ backupList }: HubPaths): string[] {
+  const listed = existsSync(backupList) ? readFileSync(backupList, "utf8").split("\n").filter(Boolean) : [];
+  const holdsOnlyBackup = (directory: string): boolean =>
+    existsSync(join(directory, keyFile)) &&
+    readdirSync(directory).every((name) => name === keyFile || name.startsWith(databaseFile));
+  return [...new Set(listed.reverse()).values().filter(holdsOnlyBackup).take(maxHiddenBackups)];
 }
 
 /** Notes that a replica has served from this home. The note holds no password. */

@@ -28,7 +28,7 @@ export const hubHandlers: Handlers<typeof hubRoutes> = {
     return settings(store);
   },
 
-  backup: ({ store, caller, body }) => backUp(store, caller, caller.shell?.cwd, body),
+  backup: ({ hub, caller, body }) => backUp(hub, caller, caller.shell?.cwd, body),
 
   rotateKey: ({ store, caller }) => rotateKey(store, caller),
 };
