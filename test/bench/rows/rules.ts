@@ -13,7 +13,7 @@ export async function rules() {
 
   async function start(isGoverned: boolean) {
     const machine = stack.use(await machineWithServer());
-    const { mcpUrl } = await machine.data(`agenthub mcp create remote --name records --uri ${upstream.url}`);
+    await machine.data(`agenthub mcp create remote --name records --uri ${upstream.url}`);
     for (const slug of isGoverned ? ["everything", "records"] : []) {
       await machine.data(`agenthub mcp-rules create --mcp ${slug} --tool 'delete_*' --action deny`);
       await machine.data(`agenthub mcp-rules create --mcp ${slug} --tool '*' --action limit --rate 10000000/m`);
@@ -23,6 +23,7 @@ export async function rules() {
     }
     const { session, address } = stack.use(await serveHub(machine));
     await warmUp(session);
+    const { mcpUrl } = await machine.data("agenthub mcp get records");
     const records = await Session.open({ ...address, url: mcpUrl });
     const expected = isGoverned ? text.replace(/user\d+@example\.com/g, "[REDACTED:Email]") : text;
     const read = async () => {

@@ -28,6 +28,7 @@ test.each([
   ["InternationalBankingAccountNumber", "", "GB82 WEST 1234 5698 7654 32", " EUR"],
   ["USSocialSecurityNumber", "", "123-45-6789", ""],
   ["USSocialSecurityNumber", "SSN: ", "123456789", ""],
+  ["USSocialSecurityNumber", '"tax_id": "', "123-45-6789", '"'],
   ["USIndividualTaxpayerIdentification", "", "912-70-1234", ""],
   ["SwiftCode", "BIC: ", "DEUTDEFF500", ""],
   ["ABARoutingNumber", "routing_number=", "021000021", ""],

@@ -21,9 +21,26 @@ export function markOf(kind: string): string {
   return `[REDACTED:${kind}]`;
 }
 
-/** JSON text as its reader will understand it. */
-export function decoded(json: string): string {
-  return json.replace(encoded, decode);
+export interface Decoded {
+  json: string;
+  /** The JSON as its reader will understand it. */
+  text: string;
+  /** Where in `text` each decoded part ends, and by how much `json` is longer up to there. */
+  ends: number[];
+  shifts: number[];
+}
+
+export function decoded(json: string): Decoded {
+  const [ends, shifts]: [number[], number[]] = [[], []];
+  let shift = 0;
+  const text = json.replace(encoded, (written, at: number) => {
+    const meant = decode(written);
+    shift += written.length - meant.length;
+    ends.push(at + written.length - shift);
+    shifts.push(shift);
+    return meant;
+  });
+  return { json, text, ends, shifts };
 }
 
 function decode(written: string): string {
@@ -36,11 +53,17 @@ function decode(written: string): string {
 }
 
 /**
- * Replaces what was found in `decoded(json)`. A number becomes a string. Undefined if a finding is not within a value:
+ * Replaces what was found in the decoded text. A number becomes a string. Undefined if a finding is not within a value:
  * two redacted keys would be one.
  */
-export function redacted(json: string, findings: Finding[]): string | undefined {
-  const positionOf = positionsIn(json);
+export function redacted({ json, ends, shifts }: Decoded, findings: Finding[]): string | undefined {
+  let passed = 0;
+  // Findings come in order, so this never has to look back.
+  const positionOf = (position: number): number => {
+    while ((ends[passed] ?? Infinity) <= position) passed++;
+    // A position inside a number that was written shorter stays inside it.
+    return Math.min(position + (shifts[passed - 1] ?? 0), (ends[passed] ?? Infinity) + (shifts[passed] ?? 0));
+  };
   let result = "";
   let copied = 0;
   // The first string that ends after the finding's start.
@@ -55,7 +78,7 @@ export function redacted(json: string, findings: Finding[]): string | undefined 
       close = endOfString(json, open);
     }
     if (start > open) {
-      if (end >= close || isKey(json, close)) return undefined;
+      if (end >= close || end <= start || isKey(json, close)) return undefined;
     } else {
       if (!/^[\d.eE+-]+$/.test(json.slice(start, end))) return undefined;
       while (numberCharacter.test(json.charAt(start - 1))) start--;
@@ -84,19 +107,4 @@ function merged(findings: Finding[]): Finding[] {
     else apart.push({ ...finding });
   }
   return apart;
-}
-
-/** Turns positions in the decoded text into positions in `json`. They must be asked for in order. */
-function positionsIn(json: string): (position: number) => number {
-  const matches = json.matchAll(encoded);
-  let next = matches.next().value;
-  let shift = 0;
-  return (position) => {
-    for (; next && next.index - shift < position; next = matches.next().value) {
-      const { length } = decode(next[0]);
-      if (position < next.index - shift + length && length !== next[0].length) return next.index;
-      shift += next[0].length - length;
-    }
-    return position + shift;
-  };
 }

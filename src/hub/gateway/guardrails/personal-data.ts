@@ -20,6 +20,9 @@ const cardNumber = /^(?:(?:4\d|5[1-5]|2[2-7]|35|6[0245])\d{14}|3[47]\d{13}|3[068
 const idLabel =
   /(?:(?:\b|_)(?:ids?|IDS?|Ids?|ts|seq|sha|hash|nonce|cursor|version|timestamp)|[a-z](?:Ids?|ID|Hash|Version))["':=#[ ]{1,6}$|\w\/$/;
 
+/** These ids are a person's. */
+const personalIdLabel = /(?:tax|taxpayer|national|personal|government|ssn|card)[ _-]?id\W{1,6}$/i;
+
 const ibanCountries: Record<number, string> = {
   15: "NO",
   16: "BE",
@@ -155,7 +158,7 @@ function textBefore(text: string, position: number): string {
 /** Not part of a decimal, a UUID or a longer code, and not called an id. */
 function standsAlone(_value: string, before: string, after: string): boolean {
   const isPart = /(?:\d\.|\b[\dA-Fa-f]+-|[A-Z]-)$/.test(before) || /^(?:-\w|\.(?!0\b)\d)/.test(after);
-  return !isPart && !idLabel.test(before);
+  return !isPart && (!idLabel.test(before) || personalIdLabel.test(before));
 }
 
 function sumOf(digits: string, weigh: (digit: number, index: number) => number): number {

@@ -25,7 +25,8 @@ export function scan(json: string, searches: Search[]): Scan {
   const kinds = searches.map(() => new Set<string>());
   const toRedact: Finding[] = [];
   let isUnredactable = false;
-  const text = decoded(json).replace(base64Member, (member, name: string, base64: string, at: number) => {
+  const message = decoded(json);
+  const text = message.text.replace(base64Member, (member, name: string, base64: string, at: number) => {
     const bytes = Buffer.from(base64, "base64");
     // An image's base64 would sooner or later look like a key.
     if (!isUtf8(bytes)) return base64.length < shortestBinary ? member : " ".repeat(member.length);
@@ -44,7 +45,7 @@ export function scan(json: string, searches: Search[]): Scan {
   }
   const found = kinds.map((set) => [...set]);
   if (toRedact.length === 0) return { kinds: found, isUnredactable };
-  const changed = redacted(json, toRedact);
+  const changed = redacted(message, toRedact);
   return { kinds: found, text: changed, isUnredactable: isUnredactable || changed === undefined };
 }
 
@@ -52,7 +53,7 @@ function findingsOf(text: string, { validator, entities = [], texts = [] }: Sear
   if (validator === "pii-detection") return findPersonalData(text, entities);
   if (validator === "secrets") return findSecrets(text);
   return texts.flatMap((written) => {
-    const part = decoded(JSON.stringify(written).slice(1, -1));
+    const part = decoded(JSON.stringify(written).slice(1, -1)).text;
     const findings: Finding[] = [];
     for (let start = text.indexOf(part); start !== -1; start = text.indexOf(part, start + part.length)) {
       findings.push({ kind: written, start, end: start + part.length, replacement: "[REDACTED]" });
