@@ -40,7 +40,7 @@ const policy: Record<string, string> = {
     toolsets.create toolsets.update toolsets.delete
     agents.create agents.update agents.delete agents.refreshCard assets.list assets.create assets.update assets.delete
     connections.get connections.ping connections.delete connections.discard connections.signInAgain
-    removals.asset removals.connection removals.server removals.agent
+    removals.asset removals.connection removals.server removals.toolset removals.agent
     servers.deactivate children.list children.logs
     packages.add gateway.diff gateway.restart tunnels.host`,
   admin: `

@@ -68,5 +68,6 @@ export const removalRoutes = defineRoutes({
   process: { ...preview, path: `${path}/processes/{key}`, access: "admin", about: "process" },
   connection: { ...preview, path: `${path}/connections/{id}`, access: "user", about: "connection" },
   server: { ...preview, path: `${path}/servers/{slug}`, access: "editor" },
+  toolset: { ...preview, path: `${path}/toolsets/{slug}`, access: "editor" },
   agent: { ...preview, path: `${path}/agents/{slug}`, access: "editor" },
 });

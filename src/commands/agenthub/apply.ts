@@ -96,7 +96,7 @@ async function sideEffectsOfPruning(
   const keyOf = async (name: string): Promise<string> =>
     (await processes.in(folderKey)).find(({ Name }) => Name === name)?.Key ?? "";
   for (const { status, section, name } of steps) {
-    if (status !== "deleted" || section.noun === "toolset") continue;
+    if (status !== "deleted") continue;
     const sideEffects = await (section.noun === "process"
       ? sideEffectsOf(client, removalRoutes.process, { params: { key: await keyOf(name) } })
       : sideEffectsOf(client, removalRoutes[section.noun], { folderKey, params: { slug: name } }));

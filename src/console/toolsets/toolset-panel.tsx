@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { removalRoutes } from "../../api/routes/removals.ts";
 import { toolsetRoutes } from "../../api/routes/toolsets.ts";
 import type { Toolset } from "../../api/toolset.ts";
 import { send } from "../data/api.ts";
@@ -70,7 +71,8 @@ function Actions({ toolset }: { toolset: Toolset }): VNode {
       <RemoveButton
         showsText
         name={slug}
-        consequence={`Its URL, which ends in /${slug}, stops working, and tokens that are only for it are revoked. Its servers stay.`}
+        consequence={`Its URL, which ends in /${slug}, stops working. Its servers stay.`}
+        preview={() => send(removalRoutes.toolset, { folderKey, params: { slug } })}
         remove={() => send(toolsetRoutes.delete, { folderKey, params: { slug } }).then(close)}
       />
       <Button kind="primary" icon="edit" onClick={() => navigate({ edit: "toolset" })}>

@@ -213,6 +213,7 @@ test("a grant for a toolset or a folder reaches that URL alone, while its user's
   expect((await call("one_Folders_Get")).result.structuredContent.value).toHaveLength(1);
   expect((await call("other_Folders_Get")).error.message).toContain("Unknown tool");
 
+  expect((await machine.run("agenthub toolset delete few")).envelope.Message).toMatch(/also removes \w+'s token/);
   await machine.data("agenthub toolset delete few --yes");
   await machine.data(create);
   expect(await statusAt(fewUrl, few)).toBe(401);

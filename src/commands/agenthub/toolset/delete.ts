@@ -1,8 +1,10 @@
+import { removalRoutes } from "../../../api/routes/removals.ts";
 import { toolsetRoutes } from "../../../api/routes/toolsets.ts";
 import { defineCommand } from "../../../cli/command.ts";
-import { requireYes, yesFlag } from "../../../cli/confirm.ts";
+import { yesFlag } from "../../../cli/confirm.ts";
 import { mapReply, prepareWrite } from "../../../client/servers/write.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
+import { confirmRemoval, sideEffectsOf } from "../../scope/removal.ts";
 import { dryRunFlag, sendOrPreview } from "../dry-run.ts";
 import { toolsetArgument } from "./toolset.ts";
 
@@ -16,8 +18,10 @@ export default defineCommand({
     const { args } = invocation;
     const { client, folderKey } = await connectToFolder(invocation);
     const { slug } = await client.send(toolsetRoutes.get, { folderKey, params: { slug: args.slug } });
-    if (!args["dry-run"])
-      requireYes(args, `deletes the toolset '${slug}', and revokes the tokens that are only for its URL`);
+    if (!args["dry-run"]) {
+      const sideEffects = await sideEffectsOf(client, removalRoutes.toolset, { folderKey, params: { slug } });
+      confirmRemoval(invocation, `deletes the toolset '${slug}', whose URL then stops working`, sideEffects);
+    }
     const write = prepareWrite(client, toolsetRoutes.delete, { folderKey, params: { slug } }, { slug });
     return sendOrPreview(
       invocation,

@@ -12,6 +12,7 @@ import { findAgent } from "../../registry/agents.ts";
 import { findProcess, usesOfProcess } from "../../registry/processes.ts";
 import { rulesNaming } from "../../registry/rules.ts";
 import { findServer } from "../../registry/servers.ts";
+import { findToolset } from "../../registry/toolsets.ts";
 import type { Db, Store } from "../../store/store.ts";
 import type { Hosting } from "../../tunnels/hosts.ts";
 import type { Handlers } from "./handler.ts";
@@ -137,6 +138,11 @@ export const removals: Handlers<typeof removalRoutes> = {
     const { removes } = await removalOf(store.db, server);
     const tokens = (await tokensFor(store.db, server)).map((token): Dependent => ({ kind: "token", ...token }));
     return { ...nothing, removes: [...removes, ...tokens, ...(await filledWorkDirectories(hub, server.id))] };
+  },
+
+  async toolset({ store, folder, params }) {
+    const tokens = await tokensFor(store.db, await findToolset(store, folder().id, params.slug));
+    return { ...nothing, removes: tokens.map((token): Dependent => ({ kind: "token", ...token })) };
   },
 
   agent: async ({ store, folder, params }) => removalOf(store.db, await findAgent(store, folder().id, params.slug)),
