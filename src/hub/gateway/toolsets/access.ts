@@ -55,8 +55,8 @@ export class ToolsetAccess implements UrlAccess {
   readonly caller: Caller;
   readonly user: string;
   readonly owner: string;
-  /** By slug, for the servers that have been called. */
-  readonly #choosers = new Map<string, (name: string) => boolean>();
+  /** By slug, the servers that have been called. Like this access, they last until the revision rises. */
+  readonly #called = new Map<string, { member: GatewayAccess; chooses(name: string): boolean }>();
 
   private constructor(
     private readonly services: ToolsetServices,
@@ -134,7 +134,8 @@ export class ToolsetAccess implements UrlAccess {
     const listed = mustOnlyRead && (await this.#listing()).tool(name);
     const target = await this.#calledTool(name, passing.call);
     if (!target) return toolError(`There is no tool '${name.slice(0, 200)}'. Find its name with ${searchTool}.`);
-    if (mustOnlyRead && !(listed && listed.ownName === target.name && onlyReads(target.member.binding.server, listed)))
+    const server = listed && listed.ownName === target.name && (await this.#member(listed.slug))?.binding.server;
+    if (mustOnlyRead && !(listed && server && onlyReads(server, listed)))
       return toolError(`'${name.slice(0, 200)}' is not marked read-only, and was not called. Use ${callTool}.`);
     const nested = { ...passing, call: { ...passing.call, isNested: true } };
     return this.#pass(target.member, nested, params.with({ name: target.name, arguments: args, task: undefined }));
@@ -221,12 +222,16 @@ export class ToolsetAccess implements UrlAccess {
 
   /** A name need not be stored: its server may have gained the tool since, and the steps say if it may be called. */
   async #named(served: string): Promise<Target | undefined> {
-    const { slug, name = "" } = splitName(served) ?? {};
-    const member = slug && (await this.#member(slug));
-    if (!member) return undefined;
-    const own = member.binding.server.slug;
-    const chooses = this.#choosers.getOrInsertComputed(own, () => chooser(this.selection.choice, own));
-    return chooses(name) ? { member, name } : undefined;
+    const { slug = "", name = "" } = splitName(served) ?? {};
+    let called = this.#called.get(slug);
+    if (!called) {
+      const member = await this.#member(slug);
+      if (!member) return undefined;
+      const own = member.binding.server.slug;
+      called = { member, chooses: chooser(this.selection.choice, own) };
+      this.#called.set(own, called);
+    }
+    return called.chooses(name) ? { member: called.member, name } : undefined;
   }
 
   /** Throws a Failure that says why, if the folder has this server and the caller cannot use it. */
