@@ -26,6 +26,8 @@ export async function initialize(connection: Connection, client: ClientInfo): Pr
 /** A server that cannot parse the params answers with a JSON-RPC error, or its web framework with one of these. */
 function mayAcceptLess(error: unknown): boolean {
   const { answer, status = 0 } = error instanceof UpstreamFailure ? error.circumstances : {};
+  // A hub's own failure is about the server behind it, which each further offer would start again.
+  if (answer?.get("data")?.get("problem")) return false;
   return answer !== undefined || [400, 422, 500].includes(status);
 }
 

@@ -274,10 +274,10 @@ test("hub serve logs starts, exits, failures and refusals, and counts a failed i
   await setMood("crash");
   await call(mcpUrl, "work");
   await call(mcpUrl, "work", {}, "uip_not-a-token");
-  const broken = await machine.data("agenthub mcp create command --name broken --command no-such-program");
-  await RawClient.legacy(broken.mcpUrl, gateway.token);
+  await machine.data("agenthub mcp create command --name broken --command no-such-program");
+  await machine.run("agenthub mcp call broken work");
   const metrics = await fetch(`${gateway.hub.url}/metrics`, { headers: { authorization: `Bearer ${gateway.token}` } });
-  expect(await metrics.text()).toMatch(/server="broken",.*outcome="failed".*} 1/);
+  expect(await metrics.text()).toMatch(/server="broken",.*outcome="failed".*} 1\n/);
   await gateway.hub.stop();
   const log = await gateway.hub.stderr;
   for (const line of [
