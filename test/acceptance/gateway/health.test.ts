@@ -92,6 +92,27 @@ test("a server that lists something new in each session raises the revision only
   expect(revision() - before).toBeWithin(1, 12);
 });
 
+test("so does one that lists new resources in each session through a folder's URL", async () => {
+  let listings = 0;
+  using server = Bun.serve({
+    hostname: "127.0.0.1",
+    port: 0,
+    async fetch(request) {
+      if (request.method !== "POST") return new Response(null, { status: 405 });
+      const { id, method } = await request.json();
+      const resources = method === "resources/list" ? [{ name: "note", uri: `note://${++listings}` }] : undefined;
+      return Response.json({ id, result: { capabilities: { resources: {} }, content: [], resources } });
+    },
+  });
+  const { slug, url } = await gateway.remote(server.url.href, ["--isolation", "session"]);
+  for (let session = 0; session < 13; session++) {
+    const client = await RawClient.legacy(url.replace(`/${slug}`, ""), userToken);
+    expect((await client.request("tools/call", { name: `${slug}_any` })).error).toBeUndefined();
+  }
+  await until(() => listings >= 10);
+  expect(listings).toBeLessThan(12);
+});
+
 test("only an editor is told the names that pinning hides", async () => {
   await using server = startChangingServer([{ name: "unreviewed" }]);
   const { slug, url } = await gateway.remote(server.url, ["--pin-tools"]);

@@ -1,7 +1,7 @@
 const burst = 10;
 export const refillMs = 30_000;
 
-/** Paces the work that a server can cause by changing its tools: `burst` times at once, and then once each `refillMs`. */
+/** Paces the work that a server can cause by changing its lists: `burst` times at once, and then once each `refillMs`. */
 export class Allowance {
   #left = burst;
   #countedAt = Date.now();
