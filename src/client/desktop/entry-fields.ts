@@ -97,7 +97,10 @@ export function readFields(entry: Record<string, unknown>): EntryFields {
   const url = words.length === 0 || !["stdio", "local"].includes(written.type ?? "stdio") ? address : undefined;
   // Copilot's `tools` is an allow list. Codex's is a table of settings.
   const tools = isRecord(entry.tools) ? undefined : validate(v.object({ tools: names }), entry).tools;
-  const allowed = written.includeTools ?? written.enabled_tools ?? written.enabledTools ?? tools;
+  const [allowed, ...alsoAllowed] = [written.includeTools, written.enabled_tools, written.enabledTools, tools].flatMap(
+    (list) => (list && !list.includes("*") ? [list.map(toolName)] : []),
+  );
+  const denied = [written.excludeTools, written.disabled_tools, written.disabledTools].flatMap((list) => list ?? []);
 
   const paths = fieldPaths(entry);
   const used = [
@@ -115,13 +118,17 @@ export function readFields(entry: Record<string, unknown>): EntryFields {
     passedVariables: written.env_vars.map((variable) => (typeof variable === "string" ? variable : variable.name)),
     envFile: written.envFile ?? undefined,
     cwd: written.cwd ?? undefined,
-    // Gemini lets a name be followed by arguments in brackets.
-    allowedTools: allowed?.includes("*") ? undefined : allowed?.map((tool) => tool.replace(/\(.*/s, "")),
-    deniedTools: [written.excludeTools, written.disabled_tools, written.disabledTools].flatMap((list) => list ?? []),
+    allowedTools: allowed?.filter((tool) => alsoAllowed.every((list) => list.includes(tool))),
+    deniedTools: denied.map(toolName),
     oauth: oauthFields(paths),
     obstacle: obstacleIn(written, words.length > 0 || !!url),
     leftOut: [...paths.keys()].filter((field) => !used.includes(field)),
   };
+}
+
+/** Gemini lets a name be followed by arguments in brackets. */
+function toolName(rule: string): string {
+  return rule.replace(/\(.*/s, "");
 }
 
 function obstacleIn(written: Written, isComplete: boolean): string | undefined {

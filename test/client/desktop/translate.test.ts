@@ -1,7 +1,9 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: clients write their placeholders this way
+
 import { afterEach, beforeEach, expect, test } from "bun:test";
 import { join } from "node:path";
 import { readEntries } from "../../../src/client/desktop/entries.ts";
+import { readFields } from "../../../src/client/desktop/entry-fields.ts";
 import { translate } from "../../../src/client/desktop/translate.ts";
 import { Machine } from "../../support/uip.ts";
 
@@ -154,4 +156,9 @@ test.each([
   [{ oauth: { clientId: "id", clientSecret: "hunter2" } }, "--client-id id --client-secret env.CLIENT_SECRET"],
 ])("%j signs in with %s", async (fields, flags) => {
   expect((await translated({ "a.json": one({ url, ...fields }) })).signInFlags.join(" ")).toBe(flags);
+});
+
+test("every list of an entry limits its tools", () => {
+  const lists = { includeTools: ["read", "write"], tools: ["read"], enabledTools: ["*"], excludeTools: ["wipe(all)"] };
+  expect(readFields({ command: "server", ...lists })).toMatchObject({ allowedTools: ["read"], deniedTools: ["wipe"] });
 });
