@@ -14,7 +14,7 @@ export interface Reason {
   detail?: string;
   /** They are the server's own words. */
   isQuoted?: boolean;
-  /** They were said to a user who called with their own connection, so editors may not read them. */
+  /** The caller used their own connection, so editors may not read what the server said, which `detail` may quote. */
   isPrivate?: boolean;
 }
 
@@ -36,7 +36,8 @@ export function reasonOf(error: unknown): Reason {
 }
 
 export function reasonFor(reader: Caller, call: Tables["calls"], reason?: Reason): string | undefined {
-  if (!reason || (reason.isPrivate && !reader.mayActFor(call.user_id))) return undefined;
+  if (!reason) return undefined;
+  if (reason.isPrivate && !reader.mayActFor(call.user_id)) return reason.isQuoted ? undefined : reason.text;
   return (reader.may("seeDetails", call.folder_key) && reason.detail) || reason.text;
 }
 

@@ -157,6 +157,11 @@ test("a user's own sign-in sets the health for that user alone", async () => {
   expect((await get(slug)).health).toBe("ready");
   await machine.data(`agenthub mcp update ${slug} --clear-connection`);
   expect((await get(slug)).health).toBe("unchecked");
+
+  guarded.failWith("Eve's mailbox is full");
+  await call(url, "whoami", {}, editorToken);
+  expect((await callsTo(slug, editorToken))[0].reason).toContain("mailbox");
+  expect((await callsTo(slug, otherEditor))[0].reason).toBe("The server answered HTTP 503.");
 });
 
 test("a reason is short, scrubbed and encrypted, and says only what its reader may know", async () => {

@@ -100,7 +100,7 @@ export class AgentCallRecord {
       ? new UpstreamFailure("The agent could not be reached.", { evidence: error.message })
       : error;
     this.hub.service(HealthMonitor).failed(this.#use, failure);
-    this.#log("failed", reasonOf(failure));
+    this.#log("failed", { ...reasonOf(failure), isPrivate: this.#isPrivate });
   }
 
   #log(outcome: CallOutcome, reason?: Reason): void {

@@ -29,7 +29,8 @@ export const record: Step = {
     } catch (error) {
       const isCancelled = call.cancellation.reason && call.cancellation.reason.code !== "timeout";
       outcome = !isCancelled ? "failed" : tool === undefined ? undefined : "cancelled";
-      reason = reasonOf(error);
+      const basis = await binding.basis().catch(() => undefined);
+      reason = { ...reasonOf(error), isPrivate: basis?.userId !== undefined };
       throw error;
     } finally {
       if (outcome) {
