@@ -3,7 +3,7 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join, posix, relative } from "node:path";
-import { Zip, ZipDeflate } from "fflate";
+import { Zip, type ZipInputFile } from "fflate";
 import type { PackageReference } from "../api/package.ts";
 import { nextTurn } from "../children/turns.ts";
 import { Failure } from "../diagnostics/failure.ts";
@@ -51,8 +51,8 @@ interface Watcher {
   progress?(activity: string): void;
 }
 
-/** So that the same files always make the same bundle. */
-const fixedTime = new Date(2000, 0, 1);
+/** Deflated, with Unix modes, and at a fixed time, so that the same files always make the same bundle. */
+const everyEntry = { compression: 8, os: 3, mtime: new Date(2000, 0, 1) };
 
 export async function pack(request: PackRequest, { signal, progress }: Watcher = {}): Promise<Packed> {
   const spec = parseNpmSpec(request.spec);
@@ -182,10 +182,16 @@ async function writeZip(file: string, root: string, paths: string[], { signal, p
       const [{ mode }, content] = [statSync(join(root, path)), readFileSync(join(root, path))];
       unpacked += content.length;
       refuseTooMuch(paths.length, unpacked);
-      const entry = new ZipDeflate(path, { level: 4 });
-      const unix = 3;
-      zip.add(Object.assign(entry, { os: unix, attrs: (mode & 0o100 ? 0o100755 : 0o100644) << 16, mtime: fixedTime }));
-      entry.push(content, true);
+      const entry: ZipInputFile = {
+        ...everyEntry,
+        filename: path,
+        size: content.length,
+        crc: Bun.hash.crc32(content),
+        attrs: (mode & 0o100 ? 0o100755 : 0o100644) << 16,
+      };
+      zip.add(entry);
+      // Several times as fast as fflate's own.
+      entry.ondata?.(null, Bun.deflateSync(content, { level: 4 }), true);
       if (packed > bundleLimits.bytes) throw largerThan(bundleLimits.bytes, "The bundle");
     }
     zip.end();
