@@ -46,6 +46,8 @@ function entriesOf(zip: Uint8Array): Map<string, UnzipFileInfo> {
     // npm's links to programs, which a server does not need.
     const isSkipped = /[\\/]$/.test(entry.name) || (isLink && path.includes("node_modules/.bin/"));
     if (isSkipped) return false;
+    // A file that is not compressed is copied whole, whatever size it claims.
+    if (entry.compression === 0 && entry.size !== entry.originalSize) throw refusal(`misstates the size of ${path}`);
     refuseTooMuch(entries.size + 1, bytes);
     if (isLink) throw refusal(`holds a symbolic link, which could lead outside it: ${entry.name}`);
     if (entries.has(path)) throw refusal(`holds ${path} twice`);

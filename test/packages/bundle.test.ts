@@ -30,6 +30,15 @@ test("a damaged file fails its checksum, and a signature after the zip does no h
   expect(() => filesOf(zip)).toThrow("lib/a.txt does not match its checksum");
 });
 
+test.each([
+  [0, "misstates the size of big"],
+  [6, "big does not match its checksum"],
+] as const)("a file that understates its size is refused at level %d", (level, message) => {
+  const zip = Buffer.from(bundleOf(manifestOf(), { big: [Buffer.alloc(5000, "x"), { level }] }));
+  zip.writeUInt32LE(1, zip.lastIndexOf("PK\x01\x02") + 24);
+  expect(() => filesOf(zip)).toThrow(message);
+});
+
 test("too many files, or too many bytes, are refused from the table of contents", () => {
   const usual = { ...bundleLimits };
   try {
