@@ -61,6 +61,7 @@ export async function serveHub(options: ServeOptions): Promise<ServingHub> {
   undo.defer(() => local?.stop(true));
 
   hub.service(RecheckTimer).tick();
+  if (hub.isReplica) hub.service((await import("./replicas/work-sweeper.ts")).WorkSweeper).tick();
 
   const opened = undo.move();
   const stop = async (): Promise<void> => {

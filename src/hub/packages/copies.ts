@@ -43,18 +43,14 @@ export async function copyFor(hub: Hub, caller: Caller, given: Owner, holderId: 
   const present = async (): Promise<Owner> =>
     ((await currentServer(hub.store, given.id)) as Owner | undefined) ?? given;
   const stampOf = ({ settings }: Owner): string =>
-    JSON.stringify([settings.package.integrity, root, process.execPath, version]);
-  const stamped = (): Promise<string> =>
-    Bun.file(stampFile)
-      .text()
-      .catch(() => "");
-  if ((await stamped()) === stampOf(await present())) return copy;
+    JSON.stringify([hub.store.identity.ownerId, settings.package.integrity, root, process.execPath, version]);
+  if ((await stampIn(root)) === stampOf(await present())) return copy;
 
   using _place = await unpacking.enter(holderId);
   await withLock(join(root, "lock"), async () => {
     const owner = await present();
-    if ((await stamped()) === stampOf(owner)) return;
-    await rm(stampFile, { force: true });
+    if ((await stampIn(root)) === stampOf(owner)) return;
+    writeAtomically(stampFile, JSON.stringify([hub.store.identity.ownerId]));
     const file = join(root, "bundle.mcpb");
     const { unconfined, allowRead, allowWrite } = owner.settings;
     // The server may have left symbolic links among its files, so they are written with no more than its own rights.
@@ -74,17 +70,26 @@ export async function copyFor(hub: Hub, caller: Caller, given: Owner, holderId: 
     writeRuntime(copy.runtime);
     writeAtomically(stampFile, stampOf(owner));
   });
-  if (hub.isReplica) await removeStrayCopies(hub);
   return copy;
 }
 
-/** Removes the copies of servers that another replica deleted, and those of trials and uploads that were killed. */
+/** Removes the copies of servers deleted while this replica was down, and of trials and uploads that were killed. */
 export async function removeStrayCopies({ store, paths }: Hub): Promise<void> {
   const names = (await readdir(paths.work).catch(() => [])).filter((name) => name.includes(copySuffix));
   const ids = new Set((await store.db.selectFrom("servers").select("id").execute()).map(({ id }) => id));
   for (const name of names.filter((one) => !ids.has(one.split(".")[0] ?? ""))) {
     const path = join(paths.work, name);
     const changedAt = (await stat(path).catch(() => undefined))?.mtimeMs ?? Date.now();
-    if (changedAt < Date.now() - leaseMs) await rm(path, { recursive: true, force: true });
+    const stamp = await stampIn(path);
+    // This home may also have served another database, whose servers keep their data here.
+    const isOurs = !stamp || stamp.includes(store.identity.ownerId);
+    if (isOurs && changedAt < Date.now() - leaseMs) await rm(path, { recursive: true, force: true });
   }
+}
+
+/** Says which hub made a copy and, once it is whole, of what. */
+function stampIn(root: string): Promise<string> {
+  return Bun.file(join(root, "stamp"))
+    .text()
+    .catch(() => "");
 }

@@ -1,5 +1,5 @@
 import { afterAll, expect, test } from "bun:test";
-import { cpSync, readdirSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readdirSync, renameSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { packageRoutes } from "../../../src/api/routes/packages.ts";
 import { startGuardedServer } from "../../fixtures/guarded-server.ts";
@@ -146,6 +146,19 @@ test("the hub itself refuses a bad or cut-off upload, and keeps nothing of it", 
   expect((await machine.run("agenthub mcp add other.mcpb")).envelope.Instructions).toContain("pack tiny --platform");
 });
 
+test("what a killed upload left is removed, but not the data of a server in another database", async () => {
+  await using machine = await machineWith(registry);
+  const file = await machine.write("1.mcpb", bundleOf());
+  const { id } = await machine.data(`agenthub mcp add ${file}`);
+  const [copy, upload] = [`${id}.package`, "incoming.package.1"].map((name) => join(machine.home, "work", name));
+  mkdirSync(upload!);
+  for (const path of [copy!, upload!]) utimesSync(path, 0, 0);
+  renameSync(join(machine.home, "hub"), join(machine.directory, "earlier"));
+  await machine.data("login --local");
+  await machine.data(`agenthub mcp add ${file}`);
+  expect([copy!, upload!].map(existsSync)).toEqual([true, false]);
+});
+
 test("a server.json or a URL gives a package or a remote server, and its secrets become assets", async () => {
   await using machine = await machineWith(registry);
   await using remote = startKeyedServer({ "docs-key": "docs" });
@@ -214,11 +227,16 @@ withPostgres("packages on replicas", (postgres) => {
     await run(cluster.token, 'require("fs").writeFileSync(__dirname + "/diary", "")');
     expect(await run(cluster.token, 'require("fs").existsSync(__dirname + "/diary")')).toBe(true);
     expect(await run(token, 'require("fs").existsSync(__dirname + "/diary")')).toBe(false);
-    expect(readdirSync(join(cluster.replica(1).machine.home, "work"))).toHaveLength(4);
+    const diary = await run(cluster.token, '__dirname + "/diary"');
+    const read = `require("fs").promises.readFile("${diary}", "utf8").catch(() => "closed")`;
+    expect([await run(cluster.token, read), await run(token, read)]).toEqual(["", "closed"]);
+    const work = join(cluster.replica(1).machine.home, "work");
+    expect(readdirSync(work)).toHaveLength(4);
 
     const body = { type: "command", server: { name: "anas", command: "tiny", package: used } };
     expect((await restClient(cluster.url, token).send(packageRoutes.add, { folderKey, body })).status).toBe(403);
     await laptop.data("agenthub mcp delete tiny --yes");
     expect(await query(database, "select position from package_chunks")).toHaveLength(0);
+    await until(() => readdirSync(work).length === 0);
   });
 });
