@@ -75,6 +75,7 @@ export const packageRoutes = defineRoutes({
     path: `${hubApi}/servers/{slug}/upgrade`,
     body: fields({
       to: v.union([v.literal("previous"), integrity]),
+      program: v.optional(text(1, 214)),
       userConfig: v.optional(variablesSchema),
       runtime: v.optional(v.picklist(runtimes)),
     }),

@@ -65,7 +65,9 @@ export async function deliver(
     ({ package: one }) =>
       isFromNpm(one) && labelOf(one) === `${name}@${wanted}` && one.integrity === (checks.integrity ?? one.integrity),
   );
-  if (held && !source.registry) return { ...held, [Symbol.asyncDispose]: async () => {} };
+  // Which of several programs is the default, only the package itself can say.
+  const isSettled = held?.programs.length === 1 || held?.programs.includes(checks.program ?? "");
+  if (held && isSettled && !source.registry) return { ...held, [Symbol.asyncDispose]: async () => {} };
   const { pack } = await import("../../packages/pack.ts");
   await using scratch = await scratchDirectory();
   const packed = await pack({ ...source, program: checks.program, platform, scratch: scratch.path }, context);

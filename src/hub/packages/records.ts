@@ -75,7 +75,8 @@ export async function storePackage(
         await audit({ action: "package.add", target: labelOf(reference), detail: integrity });
       });
     }
-    return { ...toPackage(await findPackage(store.db, integrity)), lease };
+    // The stored bundle may have been packed with another program as its default.
+    return { ...toPackage(await findPackage(store.db, integrity)), programs: programsOf(manifest), lease };
   } catch (error) {
     await endLease(store, lease);
     throw error;

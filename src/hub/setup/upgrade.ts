@@ -17,6 +17,7 @@ import { tryServer } from "./trial.ts";
 
 interface UpgradeRequest {
   to: string;
+  program?: string;
   userConfig?: Pairs;
   runtime?: Runtime;
 }
@@ -44,10 +45,9 @@ export async function upgradeServer(
   await using undo = new AsyncDisposableStack();
   const secrets = sensitiveValues(manifest, request.userConfig);
   const { userConfig } = await storeSecrets(context, slug, { userConfig: request.userConfig }, secrets, undo);
-  const programs = programsOf(manifest);
   const fields = {
     ...Object.fromEntries(Object.entries(before).filter(([field]) => field in command.fields)),
-    command: programs.find((program) => program === before.command) ?? programs[0],
+    command: request.program ?? successorOf(before.command, programsOf(manifest)),
     package: to,
     runtime: request.runtime ?? before.runtime,
     userConfig: userConfig ? { ...before.userConfig, ...userConfig } : before.userConfig,
@@ -63,4 +63,12 @@ export async function upgradeServer(
   undo.move();
   await saveCatalog(hub.store, saved.server, caller.userId, catalog);
   return { ...saved, from, to, tools: differences(old, tools) };
+}
+
+function successorOf(program: string | undefined, programs: string[]): string | undefined {
+  if (programs.length === 1) return programs[0];
+  if (programs.some((one) => one === program)) return program;
+  throw new Failure("invalid_argument", `That version has no program '${program}'. It has: ${programs.join(", ")}.`, {
+    instructions: `Choose one with --bin, as in --bin ${programs[0]}.`,
+  });
 }

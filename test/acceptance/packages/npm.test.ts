@@ -126,9 +126,25 @@ test("what cannot be added gets a message that says what to do, and leaves nothi
   }
   expect(existsSync(marker)).toBe(false);
   expect(await machine.data("agenthub mcp add two --bin b")).toMatchObject({ command: "b", toolCount: 1 });
+  expect((await machine.run("agenthub mcp add two@1.0.0 --name again")).stdout).toContain("several programs");
 
   await machine.write(".npmrc", `registry=${registry.url}`);
   expect((await machine.run("agenthub mcp add tiny")).envelope.Instructions).toContain("token in ~/.npmrc");
+});
+
+test("one server's --bin is not the next one's default, and an upgrade follows a program that is renamed", async () => {
+  await using machine = await machineWith(registry);
+  await machine.serve();
+  const files = { "a.js": scriptOf(), "b.js": scriptOf() };
+  registry.publish({ name: "pair", version: "1.0.0", bin: { pair: "a.js", extra: "b.js" } }, files);
+  await machine.data("agenthub mcp add pair --bin extra --name first");
+  expect((await machine.data("agenthub mcp add pair")).command).toBe("pair");
+
+  registry.publish({ name: "pair", version: "2.0.0", bin: { pair: "a.js", more: "b.js" } }, files);
+  expect((await machine.run("agenthub mcp upgrade first")).envelope.Instructions).toContain("--bin");
+  expect((await machine.data("agenthub mcp upgrade first --bin more")).command).toBe("more");
+  expect((await machine.run("agenthub mcp upgrade first --rollback")).envelope.Instructions).toContain("--bin");
+  expect((await machine.data("agenthub mcp upgrade first --rollback --bin extra")).command).toBe("extra");
 });
 
 test.each(["embedded", "serving"])(

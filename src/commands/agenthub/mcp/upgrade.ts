@@ -8,7 +8,7 @@ import type { Source } from "../../../client/packages/deliver.ts";
 import { readServer } from "../../../client/servers/read.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
-import { patiently, setFlag, sha256Flag, valuesFromFlags } from "./package-input.ts";
+import { binFlag, patiently, setFlag, sha256Flag, valuesFromFlags } from "./package-input.ts";
 
 export default defineCommand({
   meta: {
@@ -26,6 +26,7 @@ export default defineCommand({
     rollback: { type: "boolean", description: "Return to the version before, which the hub has kept" },
     ...sha256Flag,
     ...setFlag,
+    ...binFlag,
     ...runtimeFlag,
     ...folderFlags,
   },
@@ -53,11 +54,11 @@ export default defineCommand({
     const needsPackage = one ? !args.rollback : !userConfig && !args.runtime;
     const { deliver } = await import("../../../client/packages/deliver.ts");
     await using delivered = needsPackage
-      ? await deliver(client, sourceOf(current, args), { program }, invocation)
+      ? await deliver(client, sourceOf(current, args), { program: args.bin ?? program }, invocation)
       : undefined;
     const to = args.rollback ? "previous" : (delivered?.package ?? current).integrity;
     progress("Trying it beside the old one");
-    const input = { folderKey, params: { slug }, body: { to, userConfig, runtime: args.runtime } };
+    const input = { folderKey, params: { slug }, body: { to, program: args.bin, userConfig, runtime: args.runtime } };
     const upgrade = await client.send(packageRoutes.upgrade, input, patiently);
     const back = uipFor(profile, `agenthub mcp upgrade ${slug} --rollback --folder-key ${folderKey}`);
     const hasMoved = upgrade.to.integrity !== upgrade.from.integrity;
