@@ -17,7 +17,7 @@ import { PairsField } from "../forms/pairs-field.tsx";
 import { adviceFor } from "../ui/advice.ts";
 import { Waiting } from "../ui/states.tsx";
 import { toastResult } from "../ui/toasts.ts";
-import { inputsOf, type PackageSource } from "./package-source.ts";
+import { type Activity, inputsOf, type PackageSource } from "./package-source.ts";
 import { advancedFields, TypeFields } from "./type-fields.tsx";
 
 const runtimeOptions: Option[] = [
@@ -26,12 +26,11 @@ const runtimeOptions: Option[] = [
 ];
 
 export function PackageFields({ source }: { source: PackageSource }): VNode {
-  const { found, inputs, programs, activity } = source;
+  const { found, inputs, activity } = source;
   const about = found.listing ?? found.held;
   return (
     <>
       <SourceFields source={source} />
-      {programs.length > 0 && <SelectField name="program" label="Program" options={optionsOf(programs)} isRequired />}
       {inputs.map((input) => (
         <InputField key={input.key} input={input} />
       ))}
@@ -46,17 +45,20 @@ export function PackageFields({ source }: { source: PackageSource }): VNode {
           </Advanced>
         </>
       )}
-      {activity && (
-        <Waiting>
-          {activity.text}{" "}
-          {activity.fraction !== undefined && <progress aria-label="Upload" value={activity.fraction} />}
-        </Waiting>
-      )}
+      {activity && <Progress {...activity} />}
     </>
   );
 }
 
-function SourceFields({ source }: { source: PackageSource }): VNode {
+export function Progress({ text, fraction }: Activity): VNode {
+  return (
+    <Waiting>
+      {text} {fraction !== undefined && <progress aria-label="Upload" value={fraction} />}
+    </Waiting>
+  );
+}
+
+export function SourceFields({ source }: { source: PackageSource }): VNode {
   const { values, set } = useEnclosingForm();
   const input = useRef<HTMLInputElement>(null);
   const [problem, setProblem] = useState<string>();
@@ -101,11 +103,14 @@ function SourceFields({ source }: { source: PackageSource }): VNode {
           />
         )}
       </Field>
+      {source.programs.length > 0 && (
+        <SelectField name="program" label="Program" options={optionsOf(source.programs)} isRequired />
+      )}
     </>
   );
 }
 
-function InputField({ input }: { input: Input }): VNode {
+export function InputField({ input }: { input: Input }): VNode {
   const { key, type, description, sensitive, multiple, choices = type === "boolean" ? ["true", "false"] : [] } = input;
   const sentence = description?.replace(/(?<![.!?])$/, ".");
   const hint = [sentence, multiple && "One a line.", sensitive && "It is kept as an asset."].filter(Boolean);
@@ -121,10 +126,7 @@ export async function addPackage(source: PackageSource, folderKey: string, draft
   const found = await source.complete(draft);
   const { held, listing } = found;
   const inputs = inputsOf(found);
-  const missing = inputs.find((input) => isNeeded(input) && !draft[fieldOf(input)]);
-  if (missing) throw invalidField(fieldOf(missing), "is required.");
-  const answered = inputs.filter((input) => draft[fieldOf(input)]);
-  const values: Pairs = Object.fromEntries(answered.map((input) => [input.key, String(draft[fieldOf(input)])]));
+  const values = answersTo(inputs, draft);
   const filled = listing?.fill(values) ?? {};
 
   const typed = splitArguments(String(draft.arguments ?? ""));
@@ -137,7 +139,7 @@ export async function addPackage(source: PackageSource, folderKey: string, draft
     arguments: [...(filled.arguments ?? []), ...typed],
     environmentVariables: { ...filled.environmentVariables, ...(own.environmentVariables as Pairs | undefined) },
     package: held?.package,
-    userConfig: listing || answered.length === 0 ? undefined : values,
+    userConfig: listing || Object.keys(values).length === 0 ? undefined : values,
   };
   const about = listing ?? held;
   const name = draft.name || about?.title;
@@ -147,9 +149,17 @@ export async function addPackage(source: PackageSource, folderKey: string, draft
     description: draft.description || about?.description,
     ...(type === "remote" ? filled : program),
   };
-  const secrets = answered.flatMap(({ key, sensitive }) => (sensitive && values[key]) || []);
+  const secrets = inputs.flatMap(({ key, sensitive }) => (sensitive && values[key]) || []);
   const input = { folderKey, body: { type, server, secrets } };
   toastResult("Added", await source.during(`Starting ${name}`, (signal) => send(packageRoutes.add, input, signal)));
+}
+
+/** Throws a Failure at the field of one that is required and empty. */
+export function answersTo(inputs: Input[], draft: Values): Pairs {
+  const missing = inputs.find((input) => isNeeded(input) && !draft[fieldOf(input)]);
+  if (missing) throw invalidField(fieldOf(missing), "is required.");
+  const answered = inputs.filter((input) => draft[fieldOf(input)]);
+  return Object.fromEntries(answered.map((input) => [input.key, String(draft[fieldOf(input)])]));
 }
 
 /** As the hub names it in a refusal. */

@@ -33,7 +33,7 @@ export interface PackageSource {
   reset(): void;
   takeFile(file: File): Promise<Found>;
   /** Has the hub fetch the npm package that the form or its `server.json` names, unless it has done so. */
-  complete(draft: Values): Promise<Found>;
+  complete(draft: Values, program?: string): Promise<Found>;
   during<Result>(text: string, work: (signal: AbortSignal) => Promise<Result>): Promise<Result>;
 }
 
@@ -78,11 +78,11 @@ export function usePackageSource(): PackageSource {
         upload(packageRoutes.upload, file, signal, report);
       return keep({ held: await during(`Uploading ${file.name}`, sending) });
     },
-    async complete(draft) {
+    async complete(draft, program) {
       const origin = found.listing ? found.listing.origin : { spec: String(draft.spec ?? "").trim() };
       if (found.held || !origin || !("spec" in origin)) return found;
       if (!origin.spec) throw invalidField("spec", "is required, unless you choose a file.");
-      const body = { ...origin, program: programs.find((program) => program === draft.program) };
+      const body = { ...origin, program: programs.find((one) => one === draft.program) ?? program };
       try {
         const fetching = (signal: AbortSignal): Promise<LeasedPackage> =>
           send(packageRoutes.download, { body }, signal);

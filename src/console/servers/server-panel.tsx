@@ -32,6 +32,7 @@ import { DetailsTab } from "./details-tab.tsx";
 import { ServerStatus, TypeTag } from "./labels.tsx";
 import { LogsTab } from "./logs-tab.tsx";
 import { ServerForm } from "./server-form.tsx";
+import { UpgradeForm } from "./upgrade-form.tsx";
 
 interface Tab {
   id: string;
@@ -113,6 +114,8 @@ function Actions({ server, canRefresh }: { server: Server; canRefresh: boolean }
   const isAsked = useIsAsked(server);
   const type = typeOf(server);
   const isEditable = isAdmin || type.update.access !== "admin";
+  const upgradable = isAdmin && server.package;
+  const closeForm = (): void => replaceView({ edit: undefined });
   return (
     <div class="sheet-foot">
       <RemoveButton
@@ -124,6 +127,7 @@ function Actions({ server, canRefresh }: { server: Server; canRefresh: boolean }
       />
       {!isEditable && server.isActive && <Button onClick={() => deactivateServer(server)}>Deactivate</Button>}
       {type.refresh === "job" && <Button onClick={() => restartServer(server)}>Restart</Button>}
+      {upgradable && <Button onClick={() => navigate({ edit: "package" })}>Upgrade</Button>}
       {canRefresh && (
         <Button icon="refresh" isBusy={isAsked} onClick={() => isAsked || refreshOrReview(server)}>
           Refresh tools
@@ -134,7 +138,8 @@ function Actions({ server, canRefresh }: { server: Server; canRefresh: boolean }
           Edit
         </Button>
       )}
-      {isEditable && edit && <ServerForm server={server} onClose={() => replaceView({ edit: undefined })} />}
+      {isEditable && edit && edit !== "package" && <ServerForm server={server} onClose={closeForm} />}
+      {upgradable && edit === "package" && <UpgradeForm server={server} current={upgradable} onClose={closeForm} />}
     </div>
   );
 }

@@ -56,6 +56,21 @@ inBrowser("adding a package", (open) => {
     await press(dialog(page, "Edit tiny"), "Save");
     await sees(panel, "Saved");
     expect(await inside(machine, "tiny", "[process.env.PIN, process.argv[2]]")).toEqual(["4711", "more"]);
+
+    await press(panel, "Upgrade");
+    const upgrade = dialog(page, "Upgrade tiny");
+    const more = { ...user_config, city: { type: "string", required: true } };
+    const env = { BOTH: placeholder("user_config.pin") + placeholder("user_config.city") };
+    const buffer = Buffer.from(bundleOf(manifestOf({ version: "2.0.0", user_config: more }, { env })));
+    await field(upgrade, "Or a file").setInputFiles({ name: "2.mcpb", mimeType: "application/zip", buffer });
+    await field(upgrade, "city").fill("Oslo");
+    await press(upgrade, "Upgrade");
+    await sees(panel, "tiny@2.0.0");
+    expect(await inside(machine, "tiny", "process.env.BOTH.length")).toBe(8);
+    await press(panel, "Upgrade");
+    await field(upgrade, "Roll back").check();
+    await press(upgrade, "Upgrade");
+    await machine.until("agenthub mcp get tiny", (server) => server.package.version === "1.0.0");
   });
 
   test("the hub fetches an npm package, shows its progress, and asks which program to run", async () => {
@@ -78,6 +93,11 @@ inBrowser("adding a package", (open) => {
     await press(form, "Add");
     await follow(page, "two");
     expect(await machine.data("agenthub mcp get two")).toMatchObject({ command: "b", toolCount: 1 });
+
+    registry.publish({ name: "two", version: "2.0.0", bin }, { "a.js": "", "b.js": scriptOf(["run", "walk"]) });
+    await press(dialog(page, "two"), "Upgrade");
+    await press(dialog(page, "Upgrade two"), "Upgrade");
+    await sees(page, "walk (added)");
   });
 
   test("a server.json asks for its variables", async () => {
