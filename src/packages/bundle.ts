@@ -1,5 +1,6 @@
 // Reads an MCP bundle, which is a zip file. This takes seconds, so the hub does it in a child: see tasks.ts.
 
+import { posix } from "node:path";
 import { type UnzipFileInfo, unzipSync } from "fflate";
 import { Failure } from "../diagnostics/failure.ts";
 import { decodeText } from "../formats/text.ts";
@@ -54,6 +55,11 @@ function entriesOf(zip: Uint8Array): Map<string, UnzipFileInfo> {
     entries.set(path, entry);
     return false;
   });
+  for (const path of entries.keys()) {
+    for (let parent = posix.dirname(path); parent !== "."; parent = posix.dirname(parent)) {
+      if (entries.has(parent)) throw refusal(`holds ${parent} both as a file and as a directory`);
+    }
+  }
   return entries;
 }
 

@@ -23,11 +23,11 @@ export async function unpack(zip: Uint8Array, directory: string, record: string)
     if (current.get(path) !== hash && hashAt(join(directory, path)) === hash) remove(directory, path);
   }
   const draft = join(directory, ".unpacking");
+  rmSync(draft, { force: true });
   for (const { path, content, isExecutable } of files) {
     const target = join(directory, path);
     if (lstatSync(target, { throwIfNoEntry: false })) continue;
     mkdirSync(dirname(target), { recursive: true });
-    rmSync(draft, { force: true });
     // A zip file that was made on Windows has no modes.
     writeFileSync(draft, content, { flag: "wx", mode: isExecutable || normalize(path) === entryPoint ? 0o700 : 0o600 });
     renameSync(draft, target);

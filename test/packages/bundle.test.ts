@@ -19,6 +19,7 @@ test("a link, a repeated path, a nested manifest and a cut-off file are each nam
   const link = { os: 3, attrs: 0o120777 << 16 };
   expect(() => inspectBundle(bundleOf(manifestOf(), { a: [text("/"), link] }))).toThrow("symbolic link");
   expect(() => inspectBundle(bundleOf(manifestOf(), { "./index.js": text("") }))).toThrow("index.js twice");
+  expect(() => inspectBundle(bundleOf(manifestOf(), { "index.js/a/b": text("") }))).toThrow("index.js both as a file");
   expect(() => inspectBundle(zipSync({ "tiny/manifest.json": text("{}") }))).toThrow("only tiny/manifest.json");
   expect(() => inspectBundle(bundleOf().subarray(0, 300))).toThrow("cut off");
 });
