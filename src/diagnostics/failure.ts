@@ -38,7 +38,7 @@ export type Action =
 
 export interface FailureDetails {
   action?: Action;
-  /** What the user can do about it. The console leaves out a sentence that names a command or a flag. */
+  /** What the user can do about it. `console/ui/advice.ts` rewords or leaves out its commands and flags. */
   instructions?: string;
   /** A word that scripts match on, such as `ConflictingInput`. */
   reason?: string;

@@ -75,6 +75,8 @@ export const agentRoutes = defineRoutes({
     path: `${agents}/{slug}`,
     evidence,
     access: "editor",
+    /** With `fetchCard`, a hub stores a new card URL only if it can fetch the card there. */
+    query: v.object({ fetchCard: v.optional(v.literal("true")) }),
     body: agentChange,
     reply: replyOf<Agent>(),
   },

@@ -97,6 +97,14 @@ export const gatewayRoutes = defineRoutes({
     access: "editor",
     reply: replyOf<ToolDifference[]>(),
   },
+  /** The diff, with the `digest` by which a refresh accepts these differences and no others. */
+  review: {
+    method: "GET",
+    path: `${hubApi}/servers/{slug}/review`,
+    evidence,
+    access: "editor",
+    reply: replyOf<{ differences: ToolDifference[]; digest: string }>(),
+  },
   restart: {
     method: "POST",
     path: `${hubApi}/servers/{slug}/restart`,

@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import type { FailureDetails } from "../../diagnostics/failure.ts";
 import { defineRoutes, OData, orchestrator, replyOf } from "../route.ts";
 import { jsonText } from "../schema.ts";
 import { type ODataList, odataQuery } from "./odata.ts";
@@ -41,6 +42,8 @@ export interface Job {
   Info?: string;
   InputArguments?: string;
   OutputArguments?: string;
+  /** What mends its failure. Only a hub sends it, and only to an editor who sees `Info`. */
+  Remedy?: Pick<FailureDetails, "action" | "instructions">;
 }
 
 const jobs = `${orchestrator}/odata/Jobs` as const;

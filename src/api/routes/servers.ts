@@ -1,3 +1,4 @@
+import * as v from "valibot";
 import { agentHub, defineRoutes, hubApi, replyOf } from "../route.ts";
 import type { Server } from "../server.ts";
 import type { Tool } from "../tool.ts";
@@ -53,6 +54,8 @@ export const serverRoutes = defineRoutes({
     evidence: "confirmed",
     access: "editor",
     about: "folder",
+    /** With the `digest` of a review, a hub stores nothing if the tools have changed since. */
+    query: v.object({ digest: v.optional(v.string()) }),
     reply: replyOf<Refresh | undefined>(),
   },
 });

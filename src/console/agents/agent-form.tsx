@@ -11,7 +11,7 @@ import { useForm, type Values } from "../forms/form.ts";
 import { FormModal } from "../forms/form-modal.tsx";
 import { Advanced, SwitchField, TextField } from "../forms/inputs.tsx";
 import { HeadersField, IdentityFields, RelayField } from "../forms/shared-fields.tsx";
-import { toastFailure, toastResult } from "../ui/toasts.ts";
+import { toastResult } from "../ui/toasts.ts";
 
 /** Adds an agent or, given one, edits it as it was when the form opened. */
 export function AgentForm({ agent: latest, onClose }: { agent?: Agent; onClose(): void }): VNode {
@@ -71,10 +71,8 @@ async function updateAgent(opened: Agent, edited: Values): Promise<boolean> {
   if (!draft) return false;
   const body = payloadOf(draft, agentChange.entries);
   if (!(await confirmEdit(payloadOf(agentDraft(agent), agentChange.entries), body))) return false;
-  const saved = await send(agentRoutes.update, { ...target, ifMatch: agent.etag, body });
-  // Calls go where the card says, so a new URL takes effect only once its card has been fetched.
-  if (saved.isCardStale)
-    await send(agentRoutes.refreshCard, target).then((fresh) => toastResult("Saved", fresh), toastFailure);
-  else toastResult("Saved", saved);
+  // Calls go where the card says, so a new URL is saved only with its card.
+  const query = { fetchCard: body.agentCardUrl === agent.agentCardUrl ? undefined : "true" } as const;
+  toastResult("Saved", await send(agentRoutes.update, { ...target, ifMatch: agent.etag, query, body }));
   return true;
 }

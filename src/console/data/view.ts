@@ -6,13 +6,16 @@ export type View = Readonly<Record<string, string | undefined>>;
 
 const view = new Store(read());
 
+// Each history entry's state is the address that it was reached from.
+if (history.state === null) history.replaceState("", "");
 addEventListener("hashchange", followAddress);
 
 /** The Back button cannot be blocked. With unsaved edits, undo the navigation, and redo it if the user agrees. */
-async function followAddress(): Promise<void> {
+async function followAddress({ oldURL }: HashChangeEvent): Promise<void> {
+  if (history.state === null) history.replaceState(oldURL, "");
   const [mayLeave] = leaveGuards.value;
   if (!mayLeave) return view.set(read());
-  history.pushState(null, "", linkTo({}));
+  history.pushState("", "", linkTo({}));
   if (!(await mayLeave())) return;
   leaveGuards.set([]);
   history.back();
@@ -36,19 +39,28 @@ export function linkToPage(page: string, change?: View): string {
 }
 
 export function navigate(change: View): void {
-  history.pushState(null, "", linkTo(change));
+  history.pushState(location.href, "", linkTo(change));
   view.set(read());
 }
 
 /** Like `navigate`, but adds no history entry. For a letter typed into a search, or closing a form that Back must not reopen. */
 export function replaceView(change: View): void {
-  history.replaceState(null, "", linkTo(change));
+  history.replaceState(history.state, "", linkTo(change));
   view.set(read());
+  // Later, since the caller may go on to open something else.
+  queueMicrotask(leaveDuplicate);
+}
+
+/** A form's entry is the same as the one before it once the form has closed, so Back would seem to do nothing. */
+function leaveDuplicate(): void {
+  if (history.state !== location.href) return;
+  history.replaceState("", "");
+  history.back();
 }
 
 /** Forgets the view, which the next user of this tab may have no right to. */
 export function clearView(): void {
-  history.replaceState(null, "", "#");
+  history.replaceState("", "", "#");
   view.set(read());
 }
 

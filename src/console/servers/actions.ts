@@ -32,19 +32,20 @@ async function whileAsked<Result>({ id }: Server, work: Promise<Result>): Promis
 
 /** A refresh accepts whatever has changed, so a pinned server's changes are shown instead. */
 export async function refreshOrReview(server: Server): Promise<void> {
-  const changes = server.pinTools ? await whileAsked(server, send(gatewayRoutes.diff, serverInput(server))) : [];
-  if (changes.length === 0) return refreshTools(server);
+  if (!server.pinTools) return refreshTools(server);
+  const { differences, digest } = await whileAsked(server, send(gatewayRoutes.review, serverInput(server)));
+  if (differences.length === 0) return refreshTools(server, digest);
   navigate({ tab: "changes", tool: undefined });
   reloadViews();
 }
 
-export function refreshTools(server: Server): Promise<void> {
-  return whileAsked(server, storeTools(server));
+export function refreshTools(server: Server, digest?: string): Promise<void> {
+  return whileAsked(server, storeTools(server, digest));
 }
 
-async function storeTools(server: Server): Promise<void> {
+async function storeTools(server: Server, digest?: string): Promise<void> {
   const { folderKey, slug, name } = server;
-  const refresh = await send(serverRoutes.refreshTools, { params: { folderKey, slug } });
+  const refresh = await send(serverRoutes.refreshTools, { params: { folderKey, slug }, query: { digest } });
   if (refresh?.runtimeId) await awaitJob(refresh.runtimeId);
   const { toolCount = 0 } = await send(serverRoutes.get, serverInput(server));
   toastResult(`Found ${counted(toolCount, "tool")} in`, { name, warnings: refresh?.warnings });
@@ -58,7 +59,7 @@ async function awaitJob(key: string): Promise<void> {
   reloadViews();
   if (job.State === "Successful") return;
   // The other lines are details and stderr, which the server's panel shows.
-  throw new Failure("execution_failed", job.Info?.split("\n")[0] ?? "The refresh was stopped.");
+  throw new Failure("execution_failed", job.Info?.split("\n")[0] ?? "The refresh was stopped.", job.Remedy);
 }
 
 export async function restartServer(server: Server, { force = false } = {}): Promise<void> {

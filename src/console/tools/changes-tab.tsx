@@ -3,8 +3,6 @@ import { useMemo, useState } from "preact/hooks";
 import { gatewayRoutes, type ToolDifference } from "../../api/routes/gateway.ts";
 import type { Server } from "../../api/server.ts";
 import { followsItsServer, typeOf } from "../../api/server-types/index.ts";
-import { Failure } from "../../diagnostics/failure.ts";
-import { reloadViews, send } from "../data/api.ts";
 import { useRoute } from "../data/use-load.ts";
 import { refreshTools, serverInput } from "../servers/actions.ts";
 import { Button } from "../ui/button.tsx";
@@ -14,18 +12,12 @@ import { Empty, Notice, WhenLoaded } from "../ui/states.tsx";
 import { diffLines, folded } from "./line-diff.ts";
 
 export function ChangesTab({ server }: { server: Server }): VNode {
-  const accept = async (seen: ToolDifference[]): Promise<void> => {
-    if (JSON.stringify(await send(gatewayRoutes.diff, serverInput(server))) === JSON.stringify(seen))
-      return refreshTools(server);
-    reloadViews();
-    throw new Failure("stale", "The tools have changed again.", { instructions: "Look them over once more." });
-  };
   return (
     <WhenLoaded
-      loaded={useRoute(gatewayRoutes.diff, serverInput(server))}
+      loaded={useRoute(gatewayRoutes.review, serverInput(server))}
       waiting={`Asking ${server.name} for its tools…`}
     >
-      {(differences) =>
+      {({ differences, digest }) =>
         differences.length === 0 ? (
           <Empty icon="check" title="No changes" hint="The server's tools are the same as the stored ones." />
         ) : (
@@ -34,7 +26,7 @@ export function ChangesTab({ server }: { server: Server }): VNode {
               <strong>The server has changed {counted(differences.length, "tool")}.</strong>
               <p>{effectOn(server)}</p>
               {!followsItsServer(server) && (
-                <Button icon="check" onClick={() => accept(differences)}>
+                <Button icon="check" onClick={() => refreshTools(server, digest)}>
                   Accept changes
                 </Button>
               )}

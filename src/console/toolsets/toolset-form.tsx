@@ -5,7 +5,7 @@ import { maxDirectTools, type Toolset, type ToolsetChange, toolsetDefaults } fro
 import { invalidField } from "../../diagnostics/failure.ts";
 import { send } from "../data/api.ts";
 import { useRoute } from "../data/use-load.ts";
-import { navigate } from "../data/view.ts";
+import { replaceView } from "../data/view.ts";
 import { useFolder } from "../data/workspace.ts";
 import { mergeEdits } from "../forms/edits.ts";
 import { useForm } from "../forms/form.ts";
@@ -41,7 +41,7 @@ export function ToolsetForm({ toolset: latest, onClose }: { toolset?: Toolset; o
     const created = await send(toolsetRoutes.create, { folderKey, body: { slug: name, ...settings } });
     toastResult("Added", { ...created, name });
     onClose();
-    navigate({ open: created.slug });
+    replaceView({ open: created.slug });
   };
   return (
     <FormModal

@@ -3,10 +3,51 @@ import type { Failure } from "../../diagnostics/failure.ts";
 const commandOrFlag = /(?:^|[\s'])(?:uip (?:agenthub|hub|is|login|or)\b|--[a-z])/;
 const terminalOnly = /uip (?:hub (?:config|relay|serve)|agenthub mcp host)\b/;
 
-/** Leaves out the sentences that name a command or a flag, unless only a terminal can do what they say. */
+/** The page that does what a command does. */
+const pagesByCommand = Object.entries({
+  "agenthub mcp ": "MCP Servers",
+  "agenthub remote-a2a-agent ": "A2A Agents",
+  "agenthub toolset ": "Toolsets",
+  "hub group ": "Groups",
+  "hub sso ": "Single sign-on",
+  "hub token ": "Tokens",
+  "hub user ": "Users",
+  "is connections ": "Connections",
+  "or assets ": "Assets",
+  "or processes ": "Processes",
+});
+
+const fieldsByFlag: Record<string, string> = {
+  "--base-url": "Base URL",
+  "--client-id": "Client ID",
+  "--client-secret": "Client secret",
+  "--cwd": "Working directory",
+  "--env": "Environment variables",
+  "--filter": "Filters",
+  "--header": "Headers",
+  "--isolation": "Isolation",
+  "--resource": "Resource",
+  "--runtime": "JavaScript runtime",
+  "--scope": "Scope",
+  "--spec-file": "Document file",
+  "--spec-url": "Document URL",
+};
+
+function inConsoleWords(sentence: string): string {
+  if (terminalOnly.test(sentence)) return sentence;
+  const reworded = sentence
+    .replace(/(?:in the console,? or )?with(?: 'uip ([^']+)'|: uip (.+))/g, (whole, quoted, bare) => {
+      const [, page] = pagesByCommand.find(([start]) => (quoted ?? bare).startsWith(start)) ?? [];
+      return page ? `on the ${page} page${bare ? "." : ""}` : whole;
+    })
+    .replace(/--[a-z-]+/g, (flag) => (fieldsByFlag[flag] ? `“${fieldsByFlag[flag]}”` : flag));
+  return commandOrFlag.test(reworded) ? "" : reworded;
+}
+
+/** Names a page for a command and a field for a flag, or else leaves the sentence out. What only a terminal can do stays. */
 export function withoutCommands(text: string): string {
   const sentences = text.split(/(?<=\.) (?=[A-Z'-])/);
-  return sentences.filter((sentence) => !commandOrFlag.test(sentence) || terminalOnly.test(sentence)).join(" ");
+  return sentences.map(inConsoleWords).filter(Boolean).join(" ");
 }
 
 const fieldLabels: Record<string, string> = {

@@ -45,18 +45,26 @@ export async function createAgent(hub: Hub, caller: Caller, folderKey: string, g
   return write(hub.store, caller, { ...named, settings, connectionId });
 }
 
-/** Never fetches the card, so it works while the agent is down. */
+/** Works while the agent is down, unless `fetchesCard`: then a new URL is stored with its card, or not at all. */
 export async function updateAgent(
-  store: Store,
+  hub: Hub,
   caller: Caller,
   stored: StoredAgent,
   given: Payload,
+  { fetchesCard = false } = {},
 ): Promise<StoredAgent> {
+  const { store } = hub;
   const settings = await prepareSettings(store, caller, given, stored.settings);
   const { name = stored.name, description = "", isActive = stored.isActive } = given;
   const connectionId = await chooseConnection(store, caller, given, urlsOf(settings), stored);
   const draft = { ...stored, name, description, isActive, settings, connectionId };
-  return write(store, caller, draft, stored, newOrigins(stored.settings, urlsOf(settings)).length > 0);
+  const isMove = newOrigins(stored.settings, urlsOf(settings)).length > 0;
+  if (fetchesCard && settings.isCardStale) {
+    // The fetch may use the caller's own connection, which must not follow a move.
+    if (isMove) await refuseMoveWithUserConnections(store.db, "agents", stored.id);
+    draft.settings = await withFetchedCard(hub, caller, draft, []);
+  }
+  return write(store, caller, draft, stored, isMove);
 }
 
 export async function refreshCard(hub: Hub, caller: Caller, stored: StoredAgent): Promise<StoredAgent> {

@@ -1,10 +1,11 @@
+import { remedy } from "../../api/remedies.ts";
 import type { ToolDifference } from "../../api/routes/gateway.ts";
 import { serverTypes } from "../../api/server-types/index.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { differences, type ToolDefinition } from "../../mcp/tools.ts";
 import type { Caller } from "../access/caller.ts";
 import type { Hub } from "../hub.ts";
-import type { JobEnd } from "../jobs/records.ts";
+import type { JobData, JobEnd } from "../jobs/records.ts";
 import type { JobRun } from "../jobs/runner.ts";
 import { changedMeanwhile } from "../registry/registrations.ts";
 import { type StoredServer, serverById } from "../registry/servers.ts";
@@ -15,16 +16,20 @@ import type { Prepared } from "../servers/types/server-type.ts";
 import type { AuditEvent } from "../store/audit.ts";
 import { Gateway } from "./gateway.ts";
 
-/** Derives a server's tools again. If that fails, the old ones stay. `signal` cancels it. */
+/** Derives a server's tools again. If that fails, the old ones stay. With a `digest`, only those differences are accepted. */
 export async function refreshTools(
   hub: Hub,
   caller: Caller,
   server: StoredServer,
-  signal?: AbortSignal,
+  { signal, digest }: { signal?: AbortSignal; digest?: string } = {},
 ): Promise<{ tools: StoredTool[]; warnings?: string[] }> {
   signal?.throwIfAborted();
   const stopped = new Promise<never>((_, reject) => signal?.addEventListener("abort", () => reject(signal.reason)));
   const derived = await Promise.race([derive(hub, caller, server), stopped]);
+  if (digest && digest !== digestOf(compare(await storedTools(hub.store, server), derived.tools))) {
+    const review = remedy({ kind: "review-tools", slug: server.slug, folderKey: server.folderKey });
+    throw new Failure("stale", "The tools have changed again.", review);
+  }
   const event: AuditEvent = { action: "server.refresh-tools", target: server.slug, folderKey: server.folderKey };
   const tools = await hub.store.change(caller, event, async (transaction) => {
     const { db, seal } = transaction;
@@ -46,15 +51,25 @@ export async function refreshTools(
 export async function runRefresh({ hub, caller, job, signal }: JobRun): Promise<JobEnd> {
   const server = await serverById(hub.store, job.target_id);
   if (!server) throw new Failure("not_found", "The server has been deleted.");
-  const { tools } = await refreshTools(hub, caller, server, signal);
+  const { input } = await hub.store.unseal<JobData>("jobs", job);
+  const { tools } = await refreshTools(hub, caller, server, { signal, digest: input && JSON.parse(input).digest });
   return { state: "Successful", output: JSON.stringify({ toolCount: tools.length }) };
 }
 
 /** What a refresh would change. */
 export async function diffTools(hub: Hub, caller: Caller, server: StoredServer): Promise<ToolDifference[]> {
-  const definitionsOf = (tools: ToolDraft[] = []): ToolDefinition[] => tools.map(({ definition }) => definition);
-  const stored = await storedTools(hub.store, server);
-  return differences(definitionsOf(stored), definitionsOf((await derive(hub, caller, server)).tools));
+  return compare(await storedTools(hub.store, server), (await derive(hub, caller, server)).tools);
+}
+
+/** The order in which a server lists its tools does not count. */
+export function digestOf(changes: ToolDifference[]): string {
+  const lines = changes.map((change) => JSON.stringify(change)).sort();
+  return Bun.CryptoHasher.hash("sha256", lines.join("\n"), "hex");
+}
+
+function compare(stored: ToolDraft[], derived: ToolDraft[] = []): ToolDifference[] {
+  const definitionsOf = (tools: ToolDraft[]): ToolDefinition[] => tools.map(({ definition }) => definition);
+  return differences(definitionsOf(stored), definitionsOf(derived));
 }
 
 async function derive(hub: Hub, caller: Caller, server: StoredServer): Promise<Partial<Prepared>> {

@@ -1,6 +1,6 @@
 import type { JobState } from "../../api/routes/jobs.ts";
 import { nextTurn } from "../../children/turns.ts";
-import { Failure } from "../../diagnostics/failure.ts";
+import { Failure, type FailureDetails } from "../../diagnostics/failure.ts";
 import { Shares } from "../../mcp/shares.ts";
 import type { CallerId } from "../access/caller.ts";
 import { settings } from "../store/settings.ts";
@@ -22,6 +22,8 @@ export interface JobData {
   info?: string;
   /** What only editors see, such as stderr. */
   detail?: string;
+  /** What mends its failure, also only for editors. */
+  remedy?: Pick<FailureDetails, "action" | "instructions">;
 }
 
 export type JobEnd = JobData & { state: "Successful" | "Faulted" | "Stopped" };

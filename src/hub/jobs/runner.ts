@@ -158,5 +158,7 @@ function faultOf(failure: Failure): JobEnd {
   const isUpstream = failure instanceof UpstreamFailure;
   const { evidence, stderr } = isUpstream ? failure.circumstances : {};
   const detail = [evidence, stderr].filter(Boolean).join("\n") || undefined;
-  return { state: "Faulted", info: isUpstream ? failure.summary : failure.message, detail };
+  const { action, instructions } = failure.details;
+  const remedy = action || instructions ? { action, instructions } : undefined;
+  return { state: "Faulted", info: isUpstream ? failure.summary : failure.message, detail, remedy };
 }

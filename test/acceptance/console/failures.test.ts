@@ -75,12 +75,28 @@ inBrowser("the console says what happened", (open) => {
     await field(page, "Remote URL").fill(silent.url.href);
     await press(page, "Add");
     await page.getByRole("row", { name: "silent Remote Asking…" }).waitFor();
-    await page.goBack();
-    expect(page.url()).not.toContain("add=");
     await silent.stop(true);
   });
 
-  test("a new Card URL takes effect or is marked, and a connection signs in where the card says", async () => {
+  test("a refresh that runs as a job offers the button that mends it", async () => {
+    await machine.data("agenthub mcp create command --name keyless --command /bin/cat --env KEY=%ASSETS/Missing%");
+    const page = await asAdmin("servers?open=keyless");
+    await press(page, "Refresh tools");
+    await page.locator(".toast").getByRole("link", { name: "Add Missing" }).waitFor();
+  });
+
+  test("Back after Add leaves the page in one step", async () => {
+    const page = await asAdmin("tokens");
+    await follow(page, "Folders");
+    await press(page, "Add folder");
+    await field(page, "Name").fill("Sales");
+    await press(page, "Add");
+    await page.getByRole("dialog").waitFor({ state: "detached" });
+    await page.goBack();
+    await page.waitForURL(/#\/tokens/);
+  });
+
+  test("a new Card URL is saved only with its card, and a connection signs in where the card says", async () => {
     await using oauth = await startOAuthServer({ scopes: ["chat"] });
     const scheme = {
       flows: { authorizationCode: { scopes: { chat: "Chat" } } },
@@ -105,8 +121,8 @@ inBrowser("the console says what happened", (open) => {
     await press(page, "Clear connection");
     await field(page, "Card URL").fill(`${second.url}/nothing`);
     await press(page, "Save");
-    await sees(page, "Calls still go to the agent at the earlier URL.");
-    await press(page, "Edit");
+    await sees(dialog(page, "Edit echo"), "has no agent card at that URL");
+    expect((await machine.data("agenthub remote-a2a-agent get echo")).agentCardUrl).toBe(first.url);
     await field(page, "Card URL").fill(second.url);
     await press(page, "Save");
     await sees(dialog(page, "echo"), "The second");

@@ -47,10 +47,10 @@ export const agents: Handlers<typeof agentRoutes> = {
   create: async ({ hub, caller, folder, body }) =>
     toAgent(hub, caller, await createAgent(hub, caller, folder().id, body)),
 
-  async update({ hub, store, caller, folder, params, body, request }) {
+  async update({ hub, store, caller, folder, params, query, body, request }) {
     const stored = await findAgent(store, folder().id, params.slug);
     refuseStale(request, stored);
-    const agent = await updateAgent(store, caller, stored, body);
+    const agent = await updateAgent(hub, caller, stored, body, { fetchesCard: query.fetchCard === "true" });
     const warning = "The card is still the one from the earlier URL. Run refresh-card to fetch the new one.";
     return { ...(await toAgent(hub, caller, agent)), warnings: agent.settings.isCardStale ? [warning] : undefined };
   },

@@ -15,6 +15,12 @@ export const gateway: Handlers<typeof gatewayRoutes> = {
     return diffTools(hub, caller, await findServer(hub.store, folder().id, params.slug));
   },
 
+  async review({ hub, caller, folder, params }) {
+    const { diffTools, digestOf } = await import("../../gateway/refresh.ts");
+    const differences = await diffTools(hub, caller, await findServer(hub.store, folder().id, params.slug));
+    return { differences, digest: digestOf(differences) };
+  },
+
   async restart({ store, caller, folder, params, query }) {
     const server = await findServer(store, folder().id, params.slug);
     await requestRestart(store, caller, server, { force: query.force === "true" });

@@ -90,7 +90,8 @@ async function smallJobData(store: Store, jobs: JobSummary[]): Promise<Map<strin
 
 /** For whoever started the job, and admins. */
 function detailsOf(caller: Caller, job: JobSummary, data: JobData): Partial<Job> {
-  return { Info: infoFor(caller, job, data), InputArguments: data.input, OutputArguments: data.output };
+  const Remedy = caller.may("seeDetails", job.folder_key) ? data.remedy : undefined;
+  return { Info: infoFor(caller, job, data), InputArguments: data.input, OutputArguments: data.output, Remedy };
 }
 
 function toJob(job: JobSummary): Job {

@@ -12,6 +12,7 @@ export async function refresh({
   caller,
   folder,
   params,
+  query: { digest },
 }: RouteCall<typeof serverRoutes.refreshTools>): Promise<Refresh | Response> {
   const server = await findServer(hub.store, folder().id, params.slug);
   const how = serverTypes[server.type].refresh;
@@ -27,11 +28,10 @@ export async function refresh({
       name: server.slug,
       folder_key: server.folderKey,
     } as const;
-    return Response.json({ runtimeId: (await hub.service(Jobs).start(caller, job, runRefresh)).id } satisfies Refresh, {
-      status: 202,
-    });
+    const { id } = await hub.service(Jobs).start(caller, job, runRefresh, digest && JSON.stringify({ digest }));
+    return Response.json({ runtimeId: id } satisfies Refresh, { status: 202 });
   }
-  const { tools, warnings } = await refreshTools(hub, caller, server);
+  const { tools, warnings } = await refreshTools(hub, caller, server, { digest });
   const refreshed = await findServer(hub.store, server.folderKey, server.slug);
   return { tools: tools.map((tool) => toTool(refreshed, tool)), warnings };
 }
