@@ -100,7 +100,9 @@ export class Supervisor {
       if (error instanceof UpstreamFailure && error.code === "timeout") void this.#checkLiveness(run, error);
       if (!(error instanceof Undelivered && run.upstream)) throw error;
       if (this.#current === run) this.#current = undefined;
-      if (!mayRetry) throw error instanceof SessionRefused ? error.refusal : error;
+      // A sign-in that has run out also has the pool close this, and the caller must hear the cause.
+      if (error instanceof SessionRefused && (!mayRetry || this.#isClosed)) throw error.refusal;
+      if (!mayRetry) throw error;
     } finally {
       this.lastUsed = Date.now();
       if (--run.calls === 0 && this.#current !== run) this.#stop(run);
