@@ -35,7 +35,8 @@ const formats = {
   others: String.raw`(?:figd_|dckr_pat_|sntry[su]_|hvs\.)[\w-]{24,}`,
   jwt: String.raw`eyJ[\w-]{8,500}\.eyJ[\w.-]{16,}`,
   bearer: String.raw`Bearer [\w.~+/=-]{20,}`,
-  privateKey: String.raw`BEGIN [A-Z\d ]{0,20}PRIVATE KEY(?: BLOCK)?-----[^-"]*`,
+  /** Headers before the body, such as `Proc-Type`, may have hyphens. */
+  privateKey: String.raw`BEGIN [A-Z\d ]{0,20}PRIVATE KEY(?: BLOCK)?-----[^-"]*(?:-[^-"]+){0,20}`,
   webhook: String.raw`(?:${webhookPrefixes})[\w@:/-]{8,}`,
   urlPassword: String.raw`://[^\s/:@"]{0,100}:[^\s/@"*$]{1,200}@`,
 };

@@ -134,11 +134,23 @@ test("input in later rounds is checked, between any two eras", async () => {
   }
 });
 
-test("a task's result, a resource, an error and a call's log messages are read too", async () => {
+test("what a guardrail did in a round is logged, though the call goes no further", async () => {
+  using modern = serveSdk2();
+  const server = await team.register(`${modern.origin}/mcp`);
+  await guard(server, "pii-detection", "redact");
+  const client = RawClient.modern(server.url, gateway.token, elicits);
+  for (const args of [{}, { email }])
+    expect((await resultOf(client, "test_input_required_result_elicitation", args)).resultType).toBe("input_required");
+  const { items } = await team.send(routes.gateway.calls, { query: { server: server.slug } });
+  expect(items).toMatchObject([{ verdicts: [{ rule: "pii-detection", verdict: "redacted" }] }]);
+});
+
+test("a task's result, a resource, a completion, an error and a call's log messages are read too", async () => {
   const results = {
     initialize: { protocolVersion: "2025-11-25", capabilities: { tasks: {} }, serverInfo: { name: "a", version: "1" } },
     "tasks/result": say(email),
     "tasks/get": { taskId: "1", status: "completed", result: say(key) },
+    "completion/complete": { completion: { values: [email] } },
     "resources/read": { contents: [{ uri: "file:///a", text: key }] },
   };
   using upstream = startApi(({ text }) => {
@@ -159,6 +171,7 @@ test("a task's result, a resource, an error and a call's log messages are read t
   expect((await client.request("tasks/result", { taskId: "1" })).result).toEqual(say("[REDACTED:Email]"));
   expect(fateOf((await client.request("tasks/get", { taskId: "1" })).result.result)).toBe("blocked");
   expect((await client.request("resources/read", { uri: "file:///a" })).error.message).toContain("found Secret");
+  expect((await client.request("completion/complete", {})).result.completion.values).toEqual(["[REDACTED:Email]"]);
   expect(await client.exchange("tools/call", { name: "any" })).toMatchObject([
     { params: { data: "[REDACTED:Email]" } },
     { error: { message: "No [REDACTED:Email]" } },

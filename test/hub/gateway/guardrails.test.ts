@@ -43,6 +43,7 @@ test.each([
   ["Secret", "// secretlint-disable\n", `vca_${"a1B2".repeat(6)}`, " is only in the library"],
   ["Secret", 'a_long_word_before_the_name_ "SecretAccessKey": "', "a1B2/".repeat(7).concat("a1B2c"), '"'],
   ["Secret", "AWS_SECRET_ACCESS_KEY=", "a1B2c".repeat(8), "\n"],
+  ["Secret", "-----", "BEGIN PGP PRIVATE KEY BLOCK-----\nComment: jo-laptop\n\nlQOYBF\n", "-----END"],
   ["Secret", "", `uip_${"a".repeat(43)}`, " is only in our table"],
 ])("%s: %s%s", (kind, before, value, after) => {
   expect(redact(before + value + after)).toBe(`${before}[REDACTED:${kind}]${after}`);
@@ -94,6 +95,13 @@ test("JSON inside strings stays valid at any depth", () => {
     }),
     { seed: 1, numRuns: 300 },
   );
+});
+
+test("a number in JSON inside a string becomes a string there", () => {
+  const inner = (card, indent) =>
+    JSON.stringify({ card, deeper: JSON.stringify({ card }, null, indent) }, null, indent);
+  for (const indent of [0, 2])
+    expect(redact(inner(4111111111111111, indent))).toBe(inner("[REDACTED:CreditCardNumber]", indent));
 });
 
 test("a text blob is read, and an image is not", () => {

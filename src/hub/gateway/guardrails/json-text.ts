@@ -79,6 +79,8 @@ export function redacted({ json, ends, shifts }: Decoded, findings: Finding[]): 
     }
     if (start > open) {
       if (end >= close || end <= start || isKey(json, close)) return undefined;
+      const quote = innerQuoteFor(json, start, end);
+      mark = quote + mark + quote;
     } else {
       if (!/^[\d.eE+-]+$/.test(json.slice(start, end))) return undefined;
       while (numberCharacter.test(json.charAt(start - 1))) start--;
@@ -90,6 +92,12 @@ export function redacted({ json, ends, shifts }: Decoded, findings: Finding[]): 
     copied = end;
   }
   return result + json.slice(copied);
+}
+
+/** A member's number in JSON inside a string becomes a string too, with quotes that are escaped like its key's. */
+function innerQuoteFor(json: string, start: number, end: number): string {
+  if (!/^\d+$/.test(json.slice(start, end)) || !/^(?:[,}]|\\+[rn])/.test(json.slice(end, end + 16))) return "";
+  return /(\\+") ?: ?$/.exec(json.slice(Math.max(start - 20, 0), start))?.[1] ?? "";
 }
 
 function isKey(json: string, end: number): boolean {

@@ -17,5 +17,5 @@ export const guard: Step = {
 /** A tool's result may come later from a task, or be a link to a resource. An MCP App's page is code, and is left whole. */
 function carriesData({ method, params }: Call): boolean {
   if (method === "resources/read") return !params.get("uri")?.string?.startsWith("ui://");
-  return method === "tools/call" || method === "prompts/get" || method.startsWith("tasks/");
+  return ["tools/call", "prompts/get", "completion/complete"].includes(method) || method.startsWith("tasks/");
 }

@@ -19,8 +19,9 @@ export const record: Step = {
     let reason: Reason | undefined;
     try {
       const reply = await next(call, context);
-      // A reply that asks for input does not end the call: the caller will send it again.
-      if ((tool === undefined && context.verdicts.length === 0) || needsInput(reply)) return reply;
+      if (tool === undefined && context.verdicts.length === 0) return reply;
+      // A reply that asks for input does not end the call, but the next round cannot tell what a guardrail did in this.
+      if (needsInput(reply) && context.verdicts.every(({ verdict }) => verdict === "approved")) return reply;
       outcome = isRefused(context) ? "refused" : outcomeOf(reply);
       // An error's text may hold the value that a guardrail only logged.
       const isSensitive = outcome !== "refused" && context.verdicts.some(({ verdict }) => verdict === "logged");
