@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { fields, text } from "./schema.ts";
-import { matchesPattern, toolNames } from "./tool-filter.ts";
+import { matchesLoosely, toolNames } from "./tool-filter.ts";
 
 export const ruleActions = ["deny", "approve", "limit"] as const;
 
@@ -65,9 +65,8 @@ export const readOnlyMarks = fields({ yes: toolNames, no: toolNames });
 
 export type ReadOnlyMarks = v.InferOutput<typeof readOnlyMarks>;
 
-/** Ignores case and surrounding space, as some servers do when they look a tool up. */
 export function coversTool(rule: { tool: string }, tool: string): boolean {
-  return matchesPattern(rule.tool.toLowerCase(), tool.trim().toLowerCase());
+  return matchesLoosely(rule.tool, tool);
 }
 
 export function parseRate(written = ""): { calls: number; unit: string; ms: number } {

@@ -14,8 +14,8 @@ export type ToolFilter = v.InferOutput<typeof toolFilter>;
 export type ToolSwitches = v.InferOutput<typeof toolSwitches>;
 
 export function isEnabled(filter: ToolFilter | undefined, tool: string): boolean {
-  const matches = (pattern: string): boolean => matchesPattern(pattern, tool);
-  return (filter?.allow?.some(matches) ?? true) && !filter?.deny?.some(matches);
+  const isAllowed = filter?.allow?.some((pattern) => matchesPattern(pattern, tool)) ?? true;
+  return isAllowed && !filter?.deny?.some((pattern) => matchesLoosely(pattern, tool));
 }
 
 export function limitsTools(filter: ToolFilter | undefined): boolean {
@@ -28,8 +28,13 @@ export function switchTool({ allow, deny = [] }: ToolFilter, name: string, enabl
   const others = (names: string[]): string[] => names.filter((other) => !matchesPattern(name, other));
   return {
     ...(allow && { allow: enabled ? [...others(allow), name] : others(allow) }),
-    deny: enabled ? others(deny) : [...others(deny), name],
+    deny: enabled ? deny.filter((other) => !matchesLoosely(name, other)) : [...others(deny), name],
   };
+}
+
+/** For what refuses a tool. It ignores case and surrounding space, as some servers do when they look a tool up. */
+export function matchesLoosely(pattern: string, name: string): boolean {
+  return matchesPattern(pattern.toLowerCase(), name.trim().toLowerCase());
 }
 
 /** Not a regular expression, which a long name could make backtrack. */

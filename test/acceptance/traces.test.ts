@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "bun:test";
 import { startAgent } from "../fixtures/a2a-agent.ts";
 import { fixture, RawClient, said } from "../support/gateway.ts";
+import { teamAt } from "../support/team.ts";
 import { Machine } from "../support/uip.ts";
 import { until } from "../support/until.ts";
 
@@ -147,6 +148,24 @@ test("a REST API gets the trace as a header", async () => {
   await call(RawClient.modern(mcpUrl, token), "ping", { traceparent });
   const { client } = await collector.spansOf(id);
   expect(api.requests[0]!.headers.get("traceparent")).toBe(`00-${id}-${client.spanId}-01`);
+});
+
+test("a call that a rule refuses has no span to the server, and one that is redacted keeps its trace", async () => {
+  await using team = await teamAt(hub.url, token);
+  const server = await team.server();
+  await server.rule({ tool: "write", action: "deny" });
+  await machine.data(`agenthub mcp-guardrails create --mcp ${server.slug} --validator pii-detection --action redact`);
+  const [denied, redacted, args] = [newTrace(), newTrace(), { to: "jo.bloggs@example.com" }];
+  await call(server.as(token), "write", { traceparent: denied.traceparent }, args);
+  expect(await collector.spansOf(denied.id)).toMatchObject({ server: { status: { code: failed } }, client: undefined });
+  const { result } = await call(server.as(token), "read", { traceparent: redacted.traceparent }, args);
+  const { params } = JSON.parse(result.content[0].text);
+  const { client } = await collector.spansOf(redacted.id);
+  expect(params).toMatchObject({
+    arguments: { to: "[REDACTED:Email]" },
+    _meta: { traceparent: `00-${redacted.id}-${client.spanId}-01` },
+  });
+  expect(JSON.stringify(collector.spans())).not.toContain("bloggs");
 });
 
 test("so does an agent", async () => {

@@ -54,11 +54,14 @@ export class GatewayAccess implements UrlAccess {
 
   call(call: Call, send: Send, session?: SessionIdentity): Promise<Reply> {
     // The server must read the same name and arguments that the steps do.
-    const params = withoutLookalikeKeys(call.params.withoutDoubledKeys());
+    let params = withoutLookalikeKeys(call.params.withoutDoubledKeys());
+    const tool = call.method === "tools/call" ? (params.get("name")?.string ?? "") : undefined;
+    // A server in JavaScript may look `["write"]` up as `write`.
+    if (tool === "") params = params.with({ name: params.get("name") && "" });
     const context: CallContext = {
       hub: this.hub,
       binding: this.binding,
-      tool: call.method === "tools/call" ? (params.get("name")?.string ?? "") : undefined,
+      tool,
       verdicts: [],
       pooled: (binding) => this.pool.serverFor(binding, session, call.client),
     };

@@ -2,6 +2,7 @@ import { afterAll, beforeAll, describe, expect, test } from "bun:test";
 import { startAgent } from "../../fixtures/a2a-agent.ts";
 import { startChangingServer } from "../../fixtures/changing-server.ts";
 import { serveSdk2 } from "../../fixtures/mcp/sdk2.ts";
+import { startApi } from "../../support/api.ts";
 import { connectAgent } from "../../support/cli.ts";
 import { startCluster } from "../../support/cluster.ts";
 import { fixture, messagesOf, RawClient, startGateway } from "../../support/gateway.ts";
@@ -108,6 +109,22 @@ describe("on every way to a tool", () => {
     expect(await attempt(server.as(ana), "WRITE")).toBe("denied");
     const { content } = await resultOf(server.as(ana), "read", {}, { Name: "write", argumentſ: { path: "/" } });
     expect(content[0].text).not.toMatch(/write|path/);
+  });
+
+  test("nor does one of a disabled tool, or a name that is no string", async () => {
+    const results = { initialize: { protocolVersion: "2025-11-25", capabilities: {} }, "tools/call": { content: [] } };
+    using lenient = startApi(({ text }) => {
+      const { id, method } = JSON.parse(text || "{}");
+      if (id === undefined) return new Response(null, { status: text ? 202 : 405 });
+      return Response.json({ jsonrpc: "2.0", id, result: results[method] ?? { tools: [] } });
+    });
+    const { slug, url } = await team.register(lenient.url);
+    await uip(`agenthub mcp-tools disable --mcp ${slug} --name write`);
+    const client = await RawClient.legacy(url, ana);
+    expect(await attempt(client, " WRITE")).toBe("denied");
+    await client.request("tools/call", { name: ["write"] });
+    const calls = lenient.requests.filter(({ text }) => text.includes("tools/call"));
+    expect(calls.map(({ text }) => JSON.parse(text).params.name)).toEqual([""]);
   });
 });
 
@@ -255,6 +272,13 @@ test("a rule that could never hold is refused, or warned of", async () => {
   expect(await create({ tool: "wirte" })).toContain("no tool that matches");
 });
 
+test("a rule on a process's tool warns that it does not govern jobs", async () => {
+  await team.send(routes.processes.create, { body: { name: "purge", category: "agent", command: "/bin/true" } });
+  const { slug } = await team.send(routes.serverCreation["process-assistant"], { body: { name: "assistant" } });
+  const { warnings } = await team.send(routes.rules.create, { params: { slug }, body: { tool: "*", action: "deny" } });
+  expect(warnings).toEqual([expect.stringContaining("as a job")]);
+});
+
 describe("a limit", () => {
   test("is each user's own, begins again, and is not used up by calls that another limit refuses", async () => {
     const server = await team.server();
@@ -348,6 +372,44 @@ describe("an approval", () => {
     await server.rule({ tool: "delete_file", action: "deny" });
     await team.answer(id);
     expect([await late, server.ran]).toEqual(["denied", ["write"]]);
+  });
+
+  test("sends the keys in the order that was shown", async () => {
+    const server = await team.server();
+    await server.rule({ tool: "*", action: "approve" });
+    await setWait(1);
+    await attempt(server.as(ana), "write", { path: "/etc", Path: "/tmp" });
+    const [held] = await team.held(server.slug);
+    await team.answer(held.id);
+    const { content } = await resultOf(server.as(ana), "write", { Path: "/tmp", path: "/etc" });
+    expect(content[0].text).toContain(`"arguments":${held.arguments}`);
+  });
+
+  test("is needed for the retry of a round that began before the rule", async () => {
+    using upstream = serveSdk2();
+    const server = await team.register(`${upstream.origin}/mcp`);
+    await server.rule({ tool: "*", action: "limit", rate: "9/h" });
+    await setWait(1);
+    const client = RawClient.modern(server.url, ana, { elicitation: {} });
+    const name = "test_input_required_result_multi_round";
+    const { requestState } = await resultOf(client, name);
+    await server.rule({ tool: "*", action: "approve" });
+    expect(await attempt(client, name, {}, { requestState, inputResponses: {} })).toBe("held");
+  });
+
+  test("that its caller stops waiting for uses up no limit", async () => {
+    const server = await team.server();
+    await server.rule({ tool: "*", action: "limit", rate: "1/h" });
+    await server.rule({ tool: "write", action: "approve" });
+    await setWait(30);
+    const client = await RawClient.legacy(server.url, ana);
+    const sent = client.post({ id: 7, method: "tools/call", params: { name: "write" } });
+    await team.held(server.slug);
+    await client.post({ method: "notifications/cancelled", params: { requestId: 7 } });
+    await (await sent).text();
+    const logged = async () => (await team.send(routes.gateway.calls, { query: { server: server.slug } })).items[0];
+    expect(await until(logged)).toMatchObject({ outcome: "cancelled", verdicts: [{ verdict: "held" }] });
+    expect(await attempt(client, "read")).toBe("ran");
   });
 
   test("cannot be asked for without end", async () => {

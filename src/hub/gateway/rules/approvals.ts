@@ -26,7 +26,8 @@ interface Details {
   reason?: string;
 }
 
-export type Standing = Pick<Tables["approvals"], "id" | "state"> & Omit<Details, "arguments">;
+/** It has the details once it is answered. */
+export type Standing = Pick<Tables["approvals"], "id" | "state"> & Partial<Details>;
 
 /**
  * Takes the answer to a call, which no other call can then have, or else sees that the call is waiting for one.
@@ -44,8 +45,7 @@ export async function takeOrRequest(store: Store, call: HeldCall): Promise<Stand
   if (row.state === "pending") return row;
   const taken = await db.deleteFrom("approvals").where("id", "=", row.id).returningAll().executeTakeFirst();
   if (!taken) return request(store, call);
-  const { answeredBy, reason } = await store.unseal<Details>("approvals", taken);
-  return { ...row, answeredBy, reason };
+  return { ...row, ...(await store.unseal<Details>("approvals", taken)) };
 }
 
 function request(store: Store, call: HeldCall): Promise<Standing | undefined> {

@@ -28,12 +28,15 @@ export const approve: Step = {
     if ((given?.text.length ?? 0) > maxArgumentsLength || !/^\P{C}{1,200}$/u.test(tool))
       return deny("it needs approval, so it must have a plain name and at most 256 KB of arguments.");
     // Written anew, with each key once: the server must not read anything but what the editor was shown.
-    const shown = JSON.stringify(parseExactly(given?.text ?? "{}"));
-    const passed = given ? { ...call, params: call.params.with({ arguments: new Json(shown) }) } : call;
+    let shown = JSON.stringify(parseExactly(given?.text ?? "{}"));
 
     if (!isRetry) {
       const held = { binding, tool, rule, arguments: shown, fingerprint: fingerprintOf(binding, call.params) };
-      const standing = await awaitAnswer(hub, call, held);
+      const standing = await awaitAnswer(hub, call, held).catch((error) => {
+        // Its caller gave up. Like any held call, it must not use up a limit.
+        context.verdicts.push({ rule, verdict: "held" });
+        throw error;
+      });
       if (!standing)
         return deny(
           `it needs approval, and ${maxWaitingPerUser} of your calls are waiting already. Ask an editor to answer them.`,
@@ -49,9 +52,11 @@ export const approve: Step = {
           `console, or with 'uip hub approvals approve ${id}'. Then make the same call again, with the same arguments.`;
         return refuse(context, { rule, verdict: "held" }, text);
       }
+      // This call may have its keys in another order than the one that asked, and a server may care.
+      shown = standing.arguments ?? shown;
     }
     context.verdicts.push({ rule, verdict: "approved" });
-    return next(passed, context);
+    return next(given ? { ...call, params: call.params.with({ arguments: new Json(shown) }) } : call, context);
   },
 };
 

@@ -1,5 +1,6 @@
 import { needsInput } from "../../../mcp/call.ts";
-import { hasRule } from "../../registry/rules.ts";
+import type { Json } from "../../../mcp/json.ts";
+import { hasRule, rulesFor } from "../../registry/rules.ts";
 import type { Db } from "../../store/store.ts";
 import { now } from "../../store/tables.ts";
 import { fingerprintOf } from "../rules/fingerprint.ts";
@@ -17,13 +18,16 @@ export const rounds: Step = {
   async call(call, context, next) {
     const { hub, binding, tool } = context;
     if (tool === undefined) return next(call, context);
+    const [approval] = rulesFor(binding, "approve", tool);
+    if (!approval && rulesFor(binding, "limit", tool).length === 0) return next(call, context);
     const { params } = call;
+    // A round that began before a rule asked for approval has not had it.
+    const keyOf = (state?: Json): string => `${approval?.id ?? ""} ${fingerprintOf(binding, params, state)}`;
     const { db } = hub.store;
     const state = params.get("requestState");
-    const isRetry =
-      !!(state ?? params.get("inputResponses")) && (await closeRound(db, fingerprintOf(binding, params, state)));
+    const isRetry = !!(state ?? params.get("inputResponses")) && (await closeRound(db, keyOf(state)));
     const reply = await next(call, isRetry ? { ...context, isRetry } : context);
-    if (needsInput(reply)) await openRound(db, fingerprintOf(binding, params, reply.result?.get("requestState")));
+    if (needsInput(reply)) await openRound(db, keyOf(reply.result?.get("requestState")));
     return reply;
   },
 };
