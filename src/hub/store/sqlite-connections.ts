@@ -1,4 +1,5 @@
 import { Database, type SQLQueryBindings } from "bun:sqlite";
+import { realpathSync } from "node:fs";
 import type { CompiledQuery, DatabaseConnection, Driver as KyselyDriver, QueryResult } from "kysely";
 import { Lanes } from "../../children/lanes.ts";
 
@@ -26,6 +27,7 @@ export class SqliteConnections implements KyselyDriver {
   readonly #transactions = new Map<DatabaseConnection, Transaction>();
   #main!: Database;
   #reader?: Database;
+  #logPath!: string;
   #writersPausedAt = 0;
 
   constructor(
@@ -36,6 +38,8 @@ export class SqliteConnections implements KyselyDriver {
 
   async init(): Promise<void> {
     this.#main = new Database(this.path);
+    // If the database is a link, SQLite keeps the log beside its target.
+    this.#logPath = `${realpathSync(this.path)}-wal`;
     await whenUnlocked(() => this.#main.run("pragma journal_mode = wal"));
     await whenUnlocked(() => this.#main.run(pragmas));
   }
@@ -96,7 +100,7 @@ export class SqliteConnections implements KyselyDriver {
   /** No write is acknowledged before this has returned. */
   async #bringToDisk(): Promise<void> {
     // SQLite keeps no lock on this file, so closing it here drops none.
-    await using log = await process.getBuiltinModule("node:fs/promises").open(`${this.path}-wal`, "r+");
+    await using log = await process.getBuiltinModule("node:fs/promises").open(this.#logPath, "r+");
     await log.sync();
     // The change is safe in the log, and a later commit tries again.
     if ((await log.stat()).size > maxLogBytes) await this.checkpoint().catch(() => undefined);

@@ -1,6 +1,6 @@
 import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
-import { existsSync, statSync } from "node:fs";
+import { existsSync, statSync, symlinkSync } from "node:fs";
 import { sql } from "kysely";
 import { assetRoutes } from "../../../src/api/routes/assets.ts";
 import { hubRoutes } from "../../../src/api/routes/hub.ts";
@@ -8,6 +8,7 @@ import { tryLock } from "../../../src/files/lock.ts";
 import { Keyring } from "../../../src/hub/store/keyring.ts";
 import { migrate } from "../../../src/hub/store/migrate.ts";
 import { withUpgradeLock } from "../../../src/hub/store/open.ts";
+import { SqliteDriver } from "../../../src/hub/store/sqlite.ts";
 import { system } from "../../../src/hub/store/store.ts";
 import { Site } from "../../support/hubs.ts";
 
@@ -91,4 +92,13 @@ test("the write-ahead log does not keep growing", async () => {
   await sql`create table blobs (body blob)`.execute(db);
   for (let count = 0; count < 12; count++) await sql`insert into blobs values (zeroblob(1000000))`.execute(db);
   expect(statSync(`${site.paths.database}-wal`).size).toBeLessThan(6_000_000);
+});
+
+test("a database that is a link can be written", async () => {
+  await using site = new Site();
+  const { db } = (await site.open()).hub.store;
+  symlinkSync(site.paths.database, `${site.paths.database}.link`);
+  const linked = new SqliteDriver(`${site.paths.database}.link`);
+  await sql`create table notes as select 1 as one`.execute(linked.db).finally(() => linked.close());
+  expect((await sql`select one from notes`.execute(db)).rows).toEqual([{ one: 1 }]);
 });
