@@ -77,12 +77,15 @@ export class GatewayAccess implements UrlAccess {
   }
 }
 
+/** What the steps and toolsets decide by. */
+const checkedKeys = ["name", "arguments", "uri", "ref"];
+const lookalike = new RegExp(`^(?:${checkedKeys.join("|")})$`, "iu");
+
 /** Go's JSON decoder ignores the case of keys, so to such a server `Name` doubles `name`. */
 function withoutLookalikeKeys(params: Json): Json {
   let kept = params;
   for (const key of params.members.keys()) {
-    if (key !== "name" && key !== "arguments" && /^(?:name|arguments)$/iu.test(key))
-      kept = kept.with({ [key]: undefined });
+    if (!checkedKeys.includes(key) && lookalike.test(key)) kept = kept.with({ [key]: undefined });
   }
   return kept;
 }

@@ -179,7 +179,7 @@ test("a toolset's token reaches only what it chose, and nothing that is disabled
     [],
     [],
   ]);
-  for (const name of ["rough_env", "ROUGH_env", "every_echo", "all_rough_pid"]) {
+  for (const name of ["rough_env", "ROUGH_env", "every_echo", "all_rough_pid", "broken_echo"]) {
     expect((await client.call(name)).code).toBe(-32602);
     expect((await call(client, "call_tool", { name })).result.isError).toBe(true);
   }
@@ -263,4 +263,28 @@ test("toolsets share the folder's slugs, work with the commands, and travel in a
   ]);
   expect((await machine.data("agenthub export --folder-path Other")).toolsets).toEqual(toolsets);
   expect((await machine.run("or folders delete Other --yes")).envelope.Message).toContain("toolsets");
+});
+
+test("a key that only looks like the checked one does not reach the server", async () => {
+  const client = await RawClient.legacy(allUrl, token);
+  const uri = "uip://via/rough/note://1";
+  await client.request("resources/read", { uri, URI: "note://hidden" });
+  await client.request("completion/complete", {
+    ref: { type: "ref/prompt", name: "rough_shown", Name: "hidden" },
+    Ref: { type: "ref/prompt", name: "hidden" },
+  });
+  const received = JSON.stringify(await client.call("rough_received"));
+  expect(received).toContain('"name":"shown"');
+  expect(received).not.toContain("hidden");
+});
+
+test("a remote server cannot lead back to itself", async () => {
+  const create = async (name: string, uri: string, folder = "Shared") =>
+    (await machine.run(`agenthub mcp create remote --name ${name} --uri ${uri} --folder-path ${folder}`)).envelope;
+  await machine.data("or folders create Far");
+  const far = (await create("near", folderUrl, "Far")).Data.mcpUrl;
+  for (const uri of [folderUrl, allUrl, far]) expect((await create("loop", uri)).Message).toContain("a loop");
+  await create("early", `${folderUrl}/late`);
+  await toolset("late");
+  expect((await RawClient.modern(allUrl, token).call("early_echo")).message).toContain("a loop");
 });

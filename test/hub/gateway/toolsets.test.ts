@@ -12,6 +12,14 @@ test("names are the same in every release", () => {
   expect(servedName("files", "fs.read")).toBe(`files_fs_read_${Bun.SHA256.hash("files_fs.read", "hex").slice(0, 8)}`);
 });
 
+test.each([
+  ["search", "tools"],
+  ["call", "tool"],
+  ["call", "read_only_tool"],
+])("%s/%s does not take the name of a toolset's own tool", (slug, tool) => {
+  expect(servedName(slug, tool)).toMatch(new RegExp(`^${slug}_${tool}_[\\da-f]{8}$`));
+});
+
 test("every client takes a name, and no two tools share one", () => {
   const slug = fc.constantFrom("abc", "abc-d", "s".repeat(50), `${"s".repeat(49)}t`);
   const tool = fc.tuple(fc.constantFrom("", "x".repeat(60)), fc.string({ unit: "grapheme", maxLength: 3 }));

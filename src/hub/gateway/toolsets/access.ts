@@ -19,9 +19,9 @@ import { ToolsetBackend } from "./backend.ts";
 import type { CatalogReader } from "./catalog-reader.ts";
 import type { Feed, Feeds } from "./feeds.ts";
 import { findSelection, type Listing, listingAt, type Selection } from "./listing.ts";
-import { mayBeShortened, splitName } from "./names.ts";
+import { callReadOnlyTool, callTool, mayBeShortened, searchTool, splitName } from "./names.ts";
 import type { Located } from "./resources.ts";
-import { callReadOnlyTool, callTool, nestedArguments, searchTool, toolError } from "./search-mode.ts";
+import { nestedArguments, toolError } from "./search-mode.ts";
 import { onlyReads } from "./stored-tools.ts";
 
 /** What toolsets need of the gateway. */
@@ -172,9 +172,10 @@ export class ToolsetAccess implements UrlAccess {
     const { params } = passing.call;
     const ref = params.get("ref") ?? Json.empty;
     const withRef = (named: Json): Json => params.with({ ref: named });
+    // Only the keys that are checked go on, since some servers would read `Name` as `name`.
     return ref.get("type")?.string === "ref/prompt"
-      ? this.#aboutPrompt(passing, ref, withRef)
-      : this.#aboutResource(passing, ref, withRef);
+      ? this.#aboutPrompt(passing, Json.of({ type: "ref/prompt", name: ref.get("name") }), withRef)
+      : this.#aboutResource(passing, Json.of({ type: "ref/resource", uri: ref.get("uri") }), withRef);
   }
 
   #answer({ call, send, session }: Passing): Promise<Reply> {
@@ -223,15 +224,13 @@ export class ToolsetAccess implements UrlAccess {
   /** A name need not be stored: its server may have gained the tool since, and the steps say if it may be called. */
   async #named(served: string): Promise<Target | undefined> {
     const { slug = "", name = "" } = splitName(served) ?? {};
-    let called = this.#called.get(slug);
-    if (!called) {
-      const member = await this.#member(slug);
-      if (!member) return undefined;
-      const own = member.binding.server.slug;
-      called = { member, chooses: chooser(this.selection.choice, own) };
-      this.#called.set(own, called);
-    }
-    return called.chooses(name) ? { member: called.member, name } : undefined;
+    const called = this.#called.get(slug);
+    const chooses = called?.chooses ?? chooser(this.selection.choice, slug);
+    // Before the server is looked up, so that nothing is said of one that is left out.
+    if (!chooses(name)) return undefined;
+    const member = called?.member ?? (await this.#member(slug));
+    if (member && !called) this.#called.set(member.binding.server.slug, { member, chooses });
+    return member && { member, name };
   }
 
   /** Throws a Failure that says why, if the folder has this server and the caller cannot use it. */

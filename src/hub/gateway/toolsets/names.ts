@@ -1,3 +1,10 @@
+export const searchTool = "search_tools";
+export const callTool = "call_tool";
+export const callReadOnlyTool = "call_read_only_tool";
+
+/** A server named `search` with a tool named `tools` must not get one of these. */
+const reserved = [searchTool, callTool, callReadOnlyTool];
+
 /** Clients allow 60 to 64 characters, of which their prefix for the server takes some. */
 const maxLength = 48;
 const hashLength = 8;
@@ -10,7 +17,7 @@ const maxSlugLength = 16;
  */
 export function servedName(slug: string, tool: string): string {
   const plain = plainName(slug, tool);
-  if (plain.length <= maxLength && /^[\w-]+$/.test(plain)) return plain;
+  if (plain.length <= maxLength && /^[\w-]+$/.test(plain) && !reserved.includes(plain)) return plain;
   const hash = Bun.SHA256.hash(plain, "hex").slice(0, hashLength);
   const readable = `${slug.slice(0, maxSlugLength)}_${tool.replace(/[^\w-]+/g, "_")}`;
   return `${readable.slice(0, maxLength - hashLength - 1)}_${hash}`;

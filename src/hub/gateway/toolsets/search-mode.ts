@@ -3,11 +3,8 @@
 import { searchLimits } from "../../../api/routes/toolsets.ts";
 import { Json } from "../../../mcp/json.ts";
 import type { Reply } from "../../../mcp/message.ts";
+import { callReadOnlyTool, callTool, searchTool } from "./names.ts";
 import { type Hit, onlyReads } from "./stored-tools.ts";
-
-export const searchTool = "search_tools";
-export const callTool = "call_tool";
-export const callReadOnlyTool = "call_read_only_tool";
 
 /** Claude Code cuts a description at 2,048 characters. */
 const maxSlugsLength = 1500;
