@@ -56,7 +56,13 @@ test("a desktop's servers move to one entry, through which its client uses them 
   expect(await text("everything_trigger-elicitation-request")).toContain("Ada Lovelace");
 
   changes = 0;
-  await machine.data(`agenthub mcp create command --name later --command ${rough.command} --arg ${rough.args[0]}`);
+  const later = await machine.write("later.json", JSON.stringify({ mcpServers: { later: rough } }));
+  expect((await machine.run(`agenthub mcp import ${later}`)).envelope.Instructions).toMatch(
+    /refresh-tools .* for later/,
+  );
+  expect((await machine.run("agenthub mcp connect --all")).stderr).toContain(
+    "No tools are stored yet for broken, later",
+  );
   await machine.data("agenthub mcp refresh-tools later --wait");
   await until(() => changes > 0);
   expect(await servers()).toContain("later");
@@ -105,9 +111,10 @@ test("an agent gets a result once, an image as an image, and a short list of too
     await machine.write("notes/a.txt", content),
     await machine.write("notes/a.png", new Uint8Array(300_000)),
   ];
-  await machine.data(
+  const { envelope } = await machine.run(
     `agenthub mcp create command --name files --command ${node} --arg ${real("filesystem")} --arg ${machine.directory}/notes`,
   );
+  expect(envelope.Instructions).toContain("the folder's URL and searches leave it out");
   await machine.data("agenthub mcp refresh-tools files --wait");
   const client = new Client({ name: "agent", version: "1" });
   await client.connect(

@@ -4,6 +4,7 @@ import { readLogin, usesEnvironment } from "../../../client/logins.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
 import { uipHome } from "../../../files/home.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
+import { emptyServersNote } from "../toolset/toolset.ts";
 import { readServed, slugIn, slugOrAll } from "./served.ts";
 
 /** How long to wait for replies after stdin closes: a script may have piped its requests in. */
@@ -35,6 +36,8 @@ export default defineCommand({
     }
     const folder = await connectToFolder(invocation);
     const served = await readServed(folder, slug);
+    const note = "emptyServers" in served && emptyServersNote(served);
+    if (note) log.warn(note);
     const [{ Bridge }, { gatewayOf }, { StdioEndpoint }, { orTimeout }] = await Promise.all([
       import("../../../client/servers/bridge.ts"),
       import("../../../client/servers/mcp.ts"),

@@ -69,7 +69,7 @@ export default defineCommand({
     if (replace) requireHub(folder.client, "--replace");
     progress("Importing servers");
     const { items, writes } = await importEntries(wanted, { ...folder, profile, given, dryRun });
-    const instructions = nextSteps(items, entries[0]?.client);
+    const instructions = nextSteps(items, entries[0]?.client, replace);
     const columns = ["name", "status", "slug", "reason"];
     if (!replace)
       return dryRun
@@ -108,11 +108,20 @@ function chosen(entries: ConfigEntry[], only: string[] = []): ConfigEntry[] {
   });
 }
 
-function nextSteps(items: Imported[], client: ConfigEntry["client"]): string | undefined {
+function nextSteps(items: Imported[], client: ConfigEntry["client"], startsCommands = false): string | undefined {
   const skipped = items.filter(({ status }) => status === "skipped").map(({ name }) => name);
   const steps = items.flatMap(({ name, nextCommand }) => (nextCommand ? `Sign in to ${name}: ${nextCommand}` : []));
   if (skipped.length > 0) steps.unshift(`Skipped, each for the reason given: ${skipped.join(", ")}.`);
   const imported = items.filter(({ status }) => status === "imported");
+  const unlisted = items.filter(
+    ({ status, type }) =>
+      status === "needs-sign-in" || (status === "imported" && type === "command" && !startsCommands),
+  );
+  if (unlisted.length > 0) {
+    steps.push(
+      `The folder's URL lists only stored tools: run 'uip agenthub mcp refresh-tools <slug> --wait', after any sign-in, for ${unlisted.map(({ slug }) => slug).join(", ")}.`,
+    );
+  }
   if (imported.some(({ type }) => type === "command")) {
     steps.push(
       "A command gets neither the client's roots nor this shell's other variables: 'uip agenthub mcp update' sets arguments and variables.",
