@@ -5,6 +5,7 @@ import { type SsoStatus, ssoRoutes } from "../../api/routes/sso.ts";
 import { send } from "../data/api.ts";
 import { useRoute } from "../data/use-load.ts";
 import { navigate, replaceView, useView } from "../data/view.ts";
+import { mergeEdits } from "../forms/edits.ts";
 import { useForm } from "../forms/form.ts";
 import { FormModal } from "../forms/form-modal.tsx";
 import { Advanced, TextField } from "../forms/inputs.tsx";
@@ -82,18 +83,19 @@ function Settings({ status, warnings }: { status: SsoStatus; warnings: string[] 
   );
 }
 
-function SsoForm({ status, onSaved }: { status: SsoStatus; onSaved(warnings: string[]): void }): VNode {
+type Draft = Record<"issuer" | "clientId" | "clientSecret" | "groupsClaim" | "scope" | "allowedDomains", string>;
+
+function draftOf(status: SsoStatus): Draft {
   const { issuer = "", clientId = "", clientSecret = "", groupsClaim = "", scope = "", allowedDomains = [] } = status;
-  const form = useForm({
-    issuer,
-    clientId,
-    clientSecret,
-    groupsClaim,
-    scope,
-    allowedDomains: allowedDomains.join(", "),
-  });
+  return { issuer, clientId, clientSecret, groupsClaim, scope, allowedDomains: allowedDomains.join(", ") };
+}
+
+function SsoForm({ status, onSaved }: { status: SsoStatus; onSaved(warnings: string[]): void }): VNode {
+  const form = useForm(draftOf(status));
   const close = (): void => replaceView({ edit: undefined });
-  const save = async (values: typeof form.values): Promise<void> => {
+  const save = async (edited: Draft): Promise<void> => {
+    const values = await mergeEdits(form.initial, edited, draftOf(await send(ssoRoutes.get, {})));
+    if (!values) return;
     const body = {
       ...values,
       clientSecret: values.clientSecret.trim() || undefined,

@@ -14,7 +14,7 @@ import { type Option, SelectField, TextField } from "../forms/inputs.tsx";
 import { Button } from "../ui/button.tsx";
 import { Code } from "../ui/code.tsx";
 import { confirm } from "../ui/confirm.tsx";
-import { fromNow } from "../ui/format.ts";
+import { capitalized, fromNow } from "../ui/format.ts";
 import { Facts, Time, UserName } from "../ui/labels.tsx";
 import { Modal } from "../ui/modal.tsx";
 import { Notice } from "../ui/states.tsx";
@@ -76,7 +76,10 @@ function ExpiryField(): VNode {
   const daysLeft = end ? (Date.parse(end) - Date.now()) / 86_400_000 : Infinity;
   const options = lifetimes.filter(({ days }) => days < daysLeft).map(({ days, title }): Option => [`${days}d`, title]);
   // The hub shortens a longer lifetime, so the default of 90 days can stand for the longest.
-  const longest: Option = [daysLeft > 90 ? "never" : "90d", end ? `With ${parent.name}, ${fromNow(end)}` : "Never"];
+  const longest: Option = [
+    daysLeft > 90 ? "never" : "90d",
+    end ? `${capitalized(fromNow(end))}, with ${parent.name}` : "Never",
+  ];
   const hint = parent && `It also ends when ${parent.name}, which you signed in with, is revoked.`;
   return <SelectField name="expiresIn" label="Expires" options={[...options, longest]} hint={hint} />;
 }

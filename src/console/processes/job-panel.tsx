@@ -93,8 +93,10 @@ function Details({ job }: { job: Job }): VNode {
       {section("Output", readable(job.OutputArguments))}
       <Facts facts={facts} />
       {section("Input", readable(job.InputArguments))}
-      {ReleaseKey && !showsData(job) && (
-        <p class="muted">Only whoever started this job, and admins, see its input and output.</p>
+      {(ReleaseKey || State === "Faulted") && !showsData(job) && (
+        <p class="muted">
+          Only whoever started this job, and admins, see {ReleaseKey ? "its input and output" : "why it failed"}.
+        </p>
       )}
     </>
   );

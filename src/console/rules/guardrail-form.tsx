@@ -8,10 +8,12 @@ import {
   validatorNames,
   validators,
 } from "../../api/guardrail.ts";
-import { toRecord } from "../../api/guardrail-record.ts";
+import { fromRecord, type GuardrailRecord, toRecord } from "../../api/guardrail-record.ts";
 import { guardrailRoutes } from "../../api/routes/guardrails.ts";
 import type { Server } from "../../api/server.ts";
+import { Failure } from "../../diagnostics/failure.ts";
 import { send } from "../data/api.ts";
+import { mergeEdits } from "../forms/edits.ts";
 import { useForm } from "../forms/form.ts";
 import { FormModal } from "../forms/form-modal.tsx";
 import { Checklist, type Option, SelectField, TextField } from "../forms/inputs.tsx";
@@ -28,32 +30,45 @@ const actions: Option[] = [
 
 interface Props {
   server: Server;
-  edited?: Guardrail & { id: string };
+  edited?: Guardrail;
   /** The validators that the server has no guardrail of. */
   unused: ValidatorName[];
   onClose(): void;
 }
 
+type Draft = Required<Pick<Guardrail, "validator" | "action" | "entities" | "url" | "reason" | "severity">>;
+
+function draftOf(guardrail: Guardrail): Draft {
+  const { validator, action, entities = usualEntities, url = "", reason = "", severity = "info" } = guardrail;
+  return { validator, action, entities, url, reason, severity };
+}
+
 export function GuardrailForm({ server: { folderKey, slug }, edited, unused, onClose }: Props): VNode {
-  const form = useForm({
-    validator: edited?.validator ?? (unused[0] as ValidatorName),
-    action: edited?.action ?? "redact",
-    entities: edited?.entities ?? usualEntities,
-    url: edited?.url ?? "",
-    reason: edited?.reason ?? "",
-    severity: edited?.severity ?? "info",
-  });
-  const { validator, action, entities, url, reason, severity } = form.values;
-  const save = async (): Promise<void> => {
-    const body = toRecord({
-      validator,
-      action,
-      entities: validator === "pii-detection" ? entities : undefined,
-      url: validator === "webhook" ? url : undefined,
-      reason: action === "block" ? reason.trim() : undefined,
-      severity: action === "log" ? severity : undefined,
-    });
-    if (edited) await send(guardrailRoutes.replace, { folderKey, params: { slug, id: edited.id }, body });
+  const form = useForm(draftOf(edited ?? { validator: unused[0] as ValidatorName, action: "redact" }));
+  const { validator, action, entities } = form.values;
+  const save = async (mine: Draft): Promise<void> => {
+    if (!edited) return store(mine);
+    const records = await send(guardrailRoutes.list, { folderKey, params: { slug } });
+    // Not by id, since each change gives it a new one.
+    const stored = records.find((record) => fromRecord(record)?.validator === edited.validator);
+    if (!stored) throw new Failure("not_found", "Someone has removed this guardrail meanwhile.");
+    const merged = await mergeEdits(form.initial, mine, draftOf(fromRecord(stored) as Guardrail));
+    if (merged) await store(merged, stored);
+  };
+  const store = async (draft: Draft, stored?: GuardrailRecord): Promise<void> => {
+    const { validator, action, entities, url, reason, severity } = draft;
+    const body = toRecord(
+      {
+        validator,
+        action,
+        entities: validator === "pii-detection" ? entities : undefined,
+        url: validator === "webhook" ? url : undefined,
+        reason: action === "block" ? reason.trim() : undefined,
+        severity: action === "log" ? severity : undefined,
+      },
+      stored,
+    );
+    if (stored) await send(guardrailRoutes.replace, { folderKey, params: { slug, id: stored.id }, body });
     else await send(guardrailRoutes.create, { folderKey, params: { slug }, body });
     toast(`${edited ? "Saved" : "Added"} ${body.name}`);
     onClose();

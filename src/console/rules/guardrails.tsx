@@ -4,6 +4,7 @@ import { fromRecord } from "../../api/guardrail-record.ts";
 import { guardrailRoutes } from "../../api/routes/guardrails.ts";
 import type { Server } from "../../api/server.ts";
 import { send } from "../data/api.ts";
+import { useKept } from "../data/unsaved.ts";
 import { useRoute } from "../data/use-load.ts";
 import { navigate, replaceView, useView } from "../data/view.ts";
 import { serverInput } from "../servers/actions.ts";
@@ -20,7 +21,7 @@ type Row = Guardrail & { id: string };
 export function Guardrails({ server }: { server: Server }): VNode {
   const { guardrail: open } = useView();
   const loaded = useRoute(guardrailRoutes.list, serverInput(server));
-  const rows = (loaded.value ?? []).map((record) => ({ ...(fromRecord(record) as Guardrail), id: record.id }));
+  const rows = (useKept(loaded.value) ?? []).map((record) => ({ ...(fromRecord(record) as Guardrail), id: record.id }));
   const unused = hubValidators.filter((name) => !rows.some(({ validator }) => validator === name));
   const edited = rows.find(({ validator }) => validator === open);
   const list = (): VNode => (

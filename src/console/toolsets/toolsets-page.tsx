@@ -23,7 +23,7 @@ const wholeFolder = { slug: "_", name: "All servers", description: "Every tool i
 
 const columns: Column<Row>[] = [
   { title: "Name", cell: ({ name }) => <strong>{name}</strong> },
-  { title: "Tools", width: "6em", cell: ({ toolCount }) => toolCount.toLocaleString() },
+  { title: "Tools", width: "6em", kind: "titled", cell: ({ toolCount }) => toolCount.toLocaleString() },
   { title: "Mode", width: "7em", kind: "minor", cell: ({ servedAs }) => (servedAs === "search" ? "Search" : "Direct") },
   { title: "Tokens", width: "7em", kind: "minor", cell: ({ tokenEstimate }) => `≈ ${roughTokens(tokenEstimate)}` },
   { title: "Description", width: "35%", kind: "minor", cell: (row) => <span class="muted">{row.description}</span> },

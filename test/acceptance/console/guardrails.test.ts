@@ -21,9 +21,14 @@ inBrowser("guardrails in the console", (open) => {
 
     await press(panel, "Edit PII Detection");
     await field(page, "Action").selectOption("block");
+    const stored = `--mcp ${server.slug} --validator pii-detection`;
+    await gateway.machine.data(`agenthub mcp-guardrails update ${stored} --entity IPAddress,URL`);
     await press(page, "Save");
     await sees(page, "Saved PII Detection");
     expect(await attempt(...call)).toBe("blocked");
+    // Someone else's change, made while the form was open, holds.
+    const { settings } = await gateway.machine.data(`agenthub mcp-guardrails get ${stored}`);
+    expect(settings.entities).toEqual(["IPAddress", "URL"]);
 
     await press(panel, "Remove PII Detection");
     await press(dialog(page, "Remove PII Detection?"), "Remove");

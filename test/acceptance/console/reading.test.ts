@@ -25,6 +25,17 @@ inBrowser("reading the console", (open) => {
     for (const shown of await page.locator("td:visible, h2").all()) expect(await shown.evaluate(isCut)).toBe(false);
   });
 
+  test("tabs and rules are whole on a phone, and a low window still names the user", async () => {
+    await machine.data("agenthub mcp create command --name ruled --command /bin/cat");
+    for (const tool of ["a", "b", "c"])
+      await machine.data(`agenthub mcp-rules create --mcp ruled --tool ${tool} --action deny`);
+    const page = await asAdmin("servers?open=ruled&tab=rules", { viewport: { width: 390, height: 600 } });
+    expect(await field(page, "rules list").evaluate((list) => list.scrollHeight - list.clientHeight)).toBe(0);
+    for (const tab of await page.locator(".tabs a").all()) expect((await tab.boundingBox())!.height).toBeLessThan(50);
+    await page.setViewportSize({ width: 1200, height: 600 });
+    expect((await page.locator(".account").boundingBox())!.y).toBeLessThan(570);
+  });
+
   test("the arrow keys lead from the search through rows that are no links, and back", async () => {
     for (const name of ["key-a", "key-b"]) await machine.data(`hub token create ${name}`);
     const page = await asAdmin("tokens?q=key-");

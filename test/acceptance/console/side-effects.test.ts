@@ -57,7 +57,7 @@ inBrowser("the console does no more than it says", (open) => {
     expect(await field(page, "Expires").locator("option").allTextContents()).toEqual([
       "In a day",
       "In 30 days",
-      "With laptop, in 40 days",
+      "In 40 days, with laptop",
     ]);
     await press(page, "Add");
     await sees(dialog(page, "New token"), "in 40 days");

@@ -35,6 +35,21 @@ inBrowser("single sign-on", (open) => {
     await press(form, "Save");
     await sees(page, "Saved single sign-on");
 
+    // Someone else's change, made while the form is open, holds.
+    await press(page, "Edit");
+    await field(form, "Allowed domains").fill("example.com, example.net");
+    const client = `--client-id ${ssoClient.clientId} --client-secret env.SECRET`;
+    const env = { SECRET: ssoClient.clientSecret };
+    await admin.data(`hub sso set --issuer ${provider.issuer} ${client} --allow-domain example.com --scope email`, {
+      env,
+    });
+    await press(form, "Save");
+    await form.waitFor({ state: "detached" });
+    expect(await admin.data("hub sso get")).toMatchObject({
+      allowedDomains: ["example.com", "example.net"],
+      scope: "email",
+    });
+
     await follow(page, "Groups");
     await press(page, "Add group");
     await field(page, "Name").fill("devs");

@@ -127,6 +127,27 @@ inBrowser("a server's panel", (open) => {
     expect((await machine.run("agenthub mcp call pinned new")).exitCode).toBe(0);
   });
 
+  test("a refresh that runs as a job also accepts only what was seen", async () => {
+    const listed = await machine.write("listed", "first");
+    const script = `require("readline").createInterface(process.stdin).on("line", (line) => {
+      const { id, method, params } = JSON.parse(line);
+      const tools = [{ name: require("fs").readFileSync(process.argv[2], "utf8"), inputSchema: { type: "object" } }];
+      const handshake = { protocolVersion: params?.protocolVersion, capabilities: { tools: {} }, serverInfo: { name: "a", version: "1" } };
+      const result = { initialize: handshake, "tools/list": { tools } }[method];
+      if (id !== undefined) console.log(JSON.stringify({ jsonrpc: "2.0", id, ...(result ? { result } : { error: { code: -32601, message: "No" } }) }));
+    })`;
+    const program = `--command ${process.execPath} --arg ${await machine.write("lister.cjs", script)} --arg ${listed}`;
+    await machine.data(`agenthub mcp create command --name child ${program} --pin-tools --unconfined`);
+    const page = await open(await signInLink(machine, "servers?open=child&tab=changes"));
+    await sees(page.getByRole("insertion"), "first");
+    await machine.write("listed", "second");
+    await press(page, "Accept changes");
+    await sees(page, "The tools have changed again.");
+    await sees(page.getByRole("insertion"), "second");
+    await press(page, "Accept changes");
+    await sees(page, "No changes");
+  });
+
   test("a change to a long definition is shown without the rest, until that is asked for", async () => {
     await using upstream = startChangingServer([{ ...order, description: "Orders" }]);
     const { panel } = await register("long", upstream.url);
