@@ -14,7 +14,7 @@ interface FormModalProps<V extends Values> extends FormElementProps<V> {
   onClose(): void;
 }
 
-function mayDiscard(): Promise<boolean> {
+export function mayDiscard(): Promise<boolean> {
   return confirm({ title: "Discard your changes?", consequence: "They have not been saved.", verb: "Discard" });
 }
 

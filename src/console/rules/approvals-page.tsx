@@ -4,8 +4,10 @@ import { type Approval, approvalRoutes } from "../../api/routes/rules.ts";
 import { parseExactly } from "../../formats/json.ts";
 import { send } from "../data/api.ts";
 import { Store, useStore } from "../data/store.ts";
+import { useLeaveGuard } from "../data/unsaved.ts";
 import { useLoad } from "../data/use-load.ts";
 import { useWorkspace } from "../data/workspace.ts";
+import { mayDiscard } from "../forms/form-modal.tsx";
 import { Button } from "../ui/button.tsx";
 import { Code } from "../ui/code.tsx";
 import { Facts, Time, UserName } from "../ui/labels.tsx";
@@ -65,6 +67,7 @@ function HeldCall({ row: call, onClose }: { row: Approval; onClose(): void }): V
   const { id, tool, user, canAnswer } = call;
   const folder = useWorkspace().folders.find(({ Key }) => Key === call.folderKey);
   const [reason, setReason] = useState("");
+  const close = useLeaveGuard(reason !== "", mayDiscard, onClose);
   const answer = async (answer: "approved" | "denied"): Promise<void> => {
     await send(approvalRoutes.answer, { params: { id }, body: { answer, reason: reason.trim() || undefined } });
     toast(`${answer === "approved" ? "Approved" : "Denied"} ${user}'s call of ${tool}`);
@@ -78,7 +81,7 @@ function HeldCall({ row: call, onClose }: { row: Approval; onClose(): void }): V
     Expires: <Time at={call.expiresAt} />,
   };
   return (
-    <Modal shape="drawer" title={tool} onClose={onClose}>
+    <Modal shape="drawer" title={tool} onClose={close}>
       <div class="sheet-body">
         <h3>Arguments</h3>
         <Code text={visible(JSON.stringify(parseExactly(call.arguments), null, 2))} what="arguments" />

@@ -59,6 +59,8 @@ inBrowser("rules in the console", (open) => {
     expect(await approved).toBe("ran");
     await openCall("ledger");
     await field(page, "Reason, if you deny it").fill("We need it");
+    await page.keyboard.press("Escape");
+    await press(dialog(page, "Discard your changes?"), "Cancel");
     await press(page, "Deny");
     expect((await denied).content[0].text).toContain("We need it");
     await sees(page, "No held calls");
