@@ -97,6 +97,24 @@ test("a broken or inactive member fails only its own calls, and says why to thos
   expect(await ana.call("rough_echo", { a: 1 })).toEqual({ a: 1 });
 });
 
+test("a member that never answers holds up no list and no other call", async () => {
+  const reached = Promise.withResolvers();
+  const answer = Promise.withResolvers<Response>();
+  const fetch = () => {
+    reached.resolve();
+    return answer.promise;
+  };
+  using mute = Bun.serve({ hostname: "127.0.0.1", port: 0, fetch });
+  const { slug } = await gateway.remote(mute.url.href);
+  const client = await RawClient.legacy(allUrl, token);
+  const stalled = client.call(`${slug}_echo`);
+  await reached.promise;
+  const others = Promise.all([names(client), client.call("rough_echo", { a: 1 })]);
+  expect(await Promise.race([stalled, others])).toEqual([expect.arrayContaining(["rough_echo"]), { a: 1 }]);
+  answer.resolve(new Response(null, { status: 500 }));
+  expect((await stalled).message).toStartWith(`${slug}: `);
+});
+
 test("progress and cancellation cross", async () => {
   const client = await RawClient.legacy(searchUrl, token);
   const ticking = { name: "rough_tick", arguments: { times: 2, ms: 1 } };
@@ -287,4 +305,14 @@ test("a remote server cannot lead back to itself", async () => {
   await create("early", `${folderUrl}/late`);
   await toolset("late");
   expect((await RawClient.modern(allUrl, token).call("early_echo")).message).toContain("a loop");
+});
+
+test("sessions at a toolset are counted, and their members add none", async () => {
+  const sessions = async () => (await machine.data("hub status")).sessions;
+  const before = await sessions();
+  const client = await RawClient.legacy(allUrl, userToken);
+  await client.call("rough_pid");
+  expect(await sessions()).toBe(before + 1);
+  await client.close();
+  expect(await sessions()).toBe(before);
 });

@@ -106,6 +106,8 @@ test("no copy of a moved server's secret stays in a config, and uninstall remove
 
 test("an agent gets a result once, an image as an image, and a short list of tools", async () => {
   await using machine = await Machine.withHub();
+  // So that all the commands share one child.
+  await machine.serve();
   const content = "A line of the file.\n".repeat(350);
   const [file, image] = [
     await machine.write("notes/a.txt", content),
