@@ -40,6 +40,7 @@ function inConsoleWords(sentence: string): string {
       const [, page] = pagesByCommand.find(([start]) => (quoted ?? bare).startsWith(start)) ?? [];
       return page ? `on the ${page} page${bare ? "." : ""}` : whole;
     })
+    .replace(/as in --[a-z-]+ /g, "as in ")
     .replace(/--[a-z-]+/g, (flag) => (fieldsByFlag[flag] ? `“${fieldsByFlag[flag]}”` : flag));
   return commandOrFlag.test(reworded) ? "" : reworded;
 }

@@ -118,7 +118,9 @@ inBrowser("the form of each server type", (open) => {
       await sees(form, "is not an OpenAPI document");
       await choose(Buffer.from(JSON.stringify({ ...api.document, servers: [] })));
       await press(form, "Add");
-      expect(await problemWith(field(form, "Base URL"))).toEndWith("has no absolute server URL.");
+      expect(await problemWith(field(form, "Base URL"))).toEndWith(
+        "has no absolute server URL. Give the API's address, as in https://api.example.com.",
+      );
       await field(form, "Document URL").fill(api.specUrl);
     });
     await sees(panel.getByRole("status"), /^2 tools$/);
