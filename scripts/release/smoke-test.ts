@@ -32,10 +32,13 @@ export async function runSmokeTest({ command: [command, ...args], path, env }: B
 
   try {
     await uip("login --local");
-    const launch = `--command ${quote(path)} --arg mcp --arg serve --env ${quote(`UIP_HOME=${env.UIP_HOME}`)}`;
-    await uip(`agenthub mcp create command --name itself ${launch} --folder-path Shared`);
-    const listed = await uip("agenthub mcp call itself run_command 'command=or folders list' --folder-path Shared");
-    assert.match(listed, /AgentHubMcpCall.*Shared/s);
+    await uip(
+      `agenthub mcp create command --name itself --command ${quote(path)} --arg mcp --arg serve --folder-path Shared`,
+    );
+    // The server is confined and cannot reach the hub, so it is given a command that needs no login.
+    const command = quote("command=agenthub mcp template remote");
+    const answer = await uip(`agenthub mcp call itself run_command ${command} --folder-path Shared`);
+    assert.match(answer, /AgentHubMcpCall.*Template.*uri/s);
   } finally {
     await agent.close();
   }

@@ -14,15 +14,15 @@ test("a new server says what comes next, and that step works", async () => {
   expect((await run("mcp-tools list --mcp next --output table")).stdout).toMatch(/^NAME +DESCRIPTION\n/);
 });
 
-test("people get words for a server's type and status; scripts and filters get the numbers", async () => {
+test("people get words for a server's type and health; scripts and filters get the numbers", async () => {
   await run("mcp create command --name Worded --command /bin/cat");
   const list = async (flags: string) => (await run(`mcp list --name worded ${flags}`)).stdout;
   expect((await list("--output table")).split("\n")).toEqual([
-    "SLUG    NAME    TYPE     STATUS        TOOL COUNT  DESCRIPTION",
-    "worded  Worded  command  disconnected  0",
+    "SLUG    NAME    TYPE     HEALTH     TOOL COUNT  DESCRIPTION",
+    "worded  Worded  command  unchecked  0",
     "",
   ]);
-  expect(await list("--output markdown --key-case pascal")).toContain("| command | disconnected |");
+  expect(await list("--output markdown --key-case pascal")).toContain("| command | unchecked |");
   expect(await list("--output table --offset 1")).toContain("total  1");
   expect(await list("--output table --output-filter 'items[?type==`1`].status'")).toBe("0\n");
   expect((await run("mcp get worded --output table")).stdout).toMatch(/^type +command$/m);

@@ -17,6 +17,7 @@ import { RawClient } from "../../support/gateway.ts";
 import { anyChange, hubKey, Site, withPostgres } from "../../support/hubs.ts";
 import { reservePort } from "../../support/ports.ts";
 import { hasPgBouncer, Postgres, query } from "../../support/postgres.ts";
+import { Machine } from "../../support/uip.ts";
 import { until } from "../../support/until.ts";
 
 const ana = { id: "ana", name: "ana", name_key: "ana", is_admin: 0, created_at: "" };
@@ -213,7 +214,8 @@ withPostgres("PostgreSQL", (postgres) => {
   test("a job that ends while the database is away keeps its result", async () => {
     await using site = await newSite();
     const { send, shared: folderKey } = await site.open();
-    const cwd = site.paths.directory;
+    await using machine = new Machine();
+    const cwd = machine.directory;
     const script = `-c "touch started; until [ -e go ]; do sleep 0.05; done; echo 42; touch ended"`;
     await send(processRoutes.create, {
       folderKey,
