@@ -5,6 +5,23 @@ import { failureOf } from "../support/members.ts";
 import { routeTable as routes } from "../support/routes.ts";
 
 onEachDatabase((newSite) => {
+  test("a group's roles and members change together or not at all", async () => {
+    await using site = await newSite();
+    const { shared: folderKey, ...opened } = await site.open();
+    const send: any = opened.send;
+    await send(routes.users.create, { body: { name: "ana" } });
+    await send(routes.groups.create, { body: { name: "devs" } });
+    const change = (body: object) =>
+      send(routes.groups.changeRoles, {
+        params: { name: "devs" },
+        body: { roles: [{ folderKey, role: "user" }], ...body },
+      });
+    expect((await failureOf(change({ add: ["ana", "nobody"] }))).code).toBe("not_found");
+    expect(await send(routes.groups.list, {})).toMatchObject([{ roles: [], members: [] }]);
+    expect(await change({ add: ["ana"] })).toMatchObject({ roles: [{ role: "user" }], members: [{ name: "ana" }] });
+    expect(await change({ remove: ["ana", "admin"] })).toMatchObject({ members: [] });
+  });
+
   test("a member has the highest of their own and their groups' roles, for as long as they are one", async () => {
     await using site = await newSite();
     const { hub, shared: folderKey, ...opened } = await site.open();

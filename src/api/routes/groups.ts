@@ -11,6 +11,7 @@ export interface Group extends Pick<User, "id" | "name" | "isAdmin" | "roles" | 
 }
 
 const path = `${hubApi}/groups` as const;
+const userNames = v.optional(v.array(text(1, 300)));
 const forAdmins = { evidence: "hub", access: "admin" } as const;
 const change = { ...forAdmins, reply: replyOf<Group>() } as const;
 
@@ -18,8 +19,13 @@ export const groupRoutes = defineRoutes({
   list: { ...forAdmins, method: "GET", path, reply: replyOf<Group[]>() },
   create: { ...change, method: "POST", path, status: 201, body: fields({ name, claim: v.optional(text(1, 300)) }) },
   delete: { ...forAdmins, method: "DELETE", path: `${path}/{name}` },
-  /** These three are like a user's. */
-  changeRoles: { ...change, method: "PATCH", path: `${path}/{name}/roles`, body: roleChanges },
+  /** These three are like a user's. The first can also add and remove members. */
+  changeRoles: {
+    ...change,
+    method: "PATCH",
+    path: `${path}/{name}/roles`,
+    body: fields({ ...roleChanges.entries, add: userNames, remove: userNames }),
+  },
   grant: { ...change, method: "PUT", path: `${path}/{name}/roles/{role}` },
   revoke: { ...change, method: "DELETE", path: `${path}/{name}/roles/{role}` },
   add: { ...change, method: "PUT", path: `${path}/{name}/members/{user}` },

@@ -81,15 +81,12 @@ function GroupForm({ row: group, onClose }: { row: Group; onClose(): void }): VN
   const form = useForm<Values>({ ...roleValues(group), members: namesOf(group, "hand") });
   const save = async ({ members, ...roles }: Values): Promise<void> => {
     const [wanted, before] = [members as string[], form.initial.members as string[]];
-    const current = namesOf(
-      await send(groupRoutes.changeRoles, { params: { name }, body: editedRoles(roles, form.initial) }),
-      "hand",
-    );
-    for (const user of wanted.filter((one) => !before.includes(one)))
-      await send(groupRoutes.add, { params: { name, user } });
-    for (const user of before.filter((one) => !wanted.includes(one) && current.includes(one))) {
-      await send(groupRoutes.remove, { params: { name, user } });
-    }
+    const add = wanted.filter((one) => !before.includes(one));
+    const remove = before.filter((one) => !wanted.includes(one));
+    await send(groupRoutes.changeRoles, {
+      params: { name },
+      body: { ...editedRoles(roles, form.initial), add, remove },
+    });
     toast(`Saved ${name}`);
     onClose();
   };

@@ -4,7 +4,7 @@ import { didYouMean } from "../../diagnostics/spelling.ts";
 import type { Actor, Db, Store } from "../store/store.ts";
 import { foldName, now, type Tables } from "../store/tables.ts";
 import { readMemberships } from "./memberships.ts";
-import { listRoles } from "./roles.ts";
+import { listRoles, type RoleChanges, writeRoles } from "./roles.ts";
 import { type Forget, findUser } from "./users.ts";
 
 export async function listGroups({ db }: Store): Promise<Group[]> {
@@ -71,15 +71,34 @@ export function deleteGroup(store: Store, actor: Actor, name: string, forget: Fo
   });
 }
 
+/** Changes a group's roles and its members together, or not at all. */
+export function changeGroup(
+  store: Store,
+  actor: Actor,
+  name: string,
+  { add = [], remove = [], ...roles }: RoleChanges & { add?: string[]; remove?: string[] },
+): Promise<void> {
+  return store.change(actor, { action: "group.grant", target: name }, async (transaction) => {
+    const { db, audit } = transaction;
+    const group = await findGroup(db, name);
+    await writeRoles(transaction, { ...group, kind: "group" }, roles);
+    for (const [action, change, userNames] of [
+      ["group.add", join, add],
+      ["group.remove", leave, remove],
+    ] as const) {
+      for (const userName of userNames) {
+        const user = await findUser(db, userName);
+        if (await change(db, group.id, user.id)) await audit({ action, target: group.name, detail: user.name });
+      }
+    }
+  });
+}
+
 export function addMember(store: Store, actor: Actor, name: string, userName: string): Promise<void> {
   return store.change(actor, { action: "group.add", target: name }, async ({ db, describe }) => {
     const [group, user] = [await findGroup(db, name), await findUser(db, userName)];
     describe({ detail: user.name });
-    await db
-      .insertInto("group_members")
-      .values({ group_id: group.id, user_id: user.id })
-      .onConflict((conflict) => conflict.doNothing())
-      .execute();
+    await join(db, group.id, user.id);
   });
 }
 
@@ -87,8 +106,7 @@ export function removeMember(store: Store, actor: Actor, name: string, userName:
   return store.change(actor, { action: "group.remove", target: name }, async ({ db, describe }) => {
     const [group, user] = [await findGroup(db, name), await findUser(db, userName)];
     describe({ detail: user.name });
-    const member = db.deleteFrom("group_members").where("group_id", "=", group.id).where("user_id", "=", user.id);
-    if (await member.returning("user_id").executeTakeFirst()) return;
+    if (await leave(db, group.id, user.id)) return;
     if ((await readMemberships(db, user.id)).some(({ groupId }) => groupId === group.id)) {
       throw new Failure("conflict", `${user.name} is in ${group.name} because the sign-in provider says so.`, {
         instructions: `Take them out of '${group.claim}' at the provider.`,
@@ -98,4 +116,19 @@ export function removeMember(store: Store, actor: Actor, name: string, userName:
       instructions: "See 'uip hub group list'.",
     });
   });
+}
+
+/** False if the user had already been added by hand. */
+async function join(db: Db, group_id: string, user_id: string): Promise<boolean> {
+  const insert = db.insertInto("group_members").values({ group_id, user_id });
+  return !!(await insert
+    .onConflict((conflict) => conflict.doNothing())
+    .returning("user_id")
+    .executeTakeFirst());
+}
+
+/** False if the user had not been added by hand. */
+async function leave(db: Db, groupId: string, userId: string): Promise<boolean> {
+  const member = db.deleteFrom("group_members").where("group_id", "=", groupId).where("user_id", "=", userId);
+  return !!(await member.returning("user_id").executeTakeFirst());
 }

@@ -1,6 +1,6 @@
 import type { Role, User } from "../../api/routes/users.ts";
 import { Failure } from "../../diagnostics/failure.ts";
-import type { Actor, Db, Store } from "../store/store.ts";
+import type { Actor, Db, Store, Transaction } from "../store/store.ts";
 
 // Users and groups hold roles in the same way, in tables of their own.
 
@@ -10,7 +10,7 @@ export interface Holder {
   name: string;
 }
 
-interface RoleChanges {
+export interface RoleChanges {
   isAdmin?: boolean;
   /** A holder has one role in a folder, so each replaces any other. */
   roles?: { folderKey: string; role?: Role }[];
@@ -36,26 +36,33 @@ export async function listRoles(db: Db, kind: Holder["kind"]): Promise<Map<strin
 
 /** Makes all the changes or none. */
 export function changeRoles(store: Store, actor: Actor, holder: Holder, changes: RoleChanges): Promise<void> {
+  if (changes.isAdmin === false) refuseOwner(store, holder, "stop being an admin");
+  const event = { action: `${holder.kind}.grant`, target: holder.name } as const;
+  return store.change(actor, event, (transaction) => writeRoles(transaction, holder, changes));
+}
+
+/** Each role gets an audit row of its own, in its folder, in place of the transaction's. */
+export async function writeRoles(
+  { db, audit, omit }: Transaction,
+  holder: Holder,
+  changes: RoleChanges,
+): Promise<void> {
   const { kind, id, name: target } = holder;
   const { isAdmin, roles = [] } = changes;
-  if (isAdmin === false) refuseOwner(store, holder, "stop being an admin");
-  return store.change(actor, { action: `${kind}.grant`, target }, async ({ db, audit, omit }) => {
-    // Each role gets a row of its own, in its folder.
-    omit();
-    const record = (isGiven: boolean, detail?: string, folderKey?: string): Promise<void> =>
-      audit({ action: `${kind}.${isGiven ? "grant" : "revoke"}`, target, folderKey, detail });
-    if (isAdmin !== undefined) {
-      const is_admin = Number(isAdmin);
-      const update = db.updateTable(tablesOf[kind].holders).set({ is_admin }).where("id", "=", id);
-      if (await update.where("is_admin", "<>", is_admin).returning("id").executeTakeFirst())
-        await record(isAdmin, "admin");
-    }
-    for (const { folderKey, role } of roles) {
-      const old = await takeRole(db, holder, folderKey);
-      if (role) await giveRole(db, holder, folderKey, role);
-      if (role !== old) await record(role !== undefined, role ?? old, folderKey);
-    }
-  });
+  omit();
+  const record = (isGiven: boolean, detail?: string, folderKey?: string): Promise<void> =>
+    audit({ action: `${kind}.${isGiven ? "grant" : "revoke"}`, target, folderKey, detail });
+  if (isAdmin !== undefined) {
+    const is_admin = Number(isAdmin);
+    const update = db.updateTable(tablesOf[kind].holders).set({ is_admin }).where("id", "=", id);
+    if (await update.where("is_admin", "<>", is_admin).returning("id").executeTakeFirst())
+      await record(isAdmin, "admin");
+  }
+  for (const { folderKey, role } of roles) {
+    const old = await takeRole(db, holder, folderKey);
+    if (role) await giveRole(db, holder, folderKey, role);
+    if (role !== old) await record(role !== undefined, role ?? old, folderKey);
+  }
 }
 
 export function revokeRole(store: Store, actor: Actor, holder: Holder, role: Role, folderKey: string): Promise<void> {

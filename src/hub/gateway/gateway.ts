@@ -12,7 +12,6 @@ import { settings } from "../store/settings.ts";
 import { accessEnded, Binding } from "./binding.ts";
 import { CallLog } from "./call-log.ts";
 import { usable } from "./health/tool-watch.ts";
-import { logIfInactive } from "./inactive.ts";
 import type { GatewayStatus } from "./metrics.ts";
 import { Pool } from "./pool.ts";
 import { GatewayAccess, type UrlAccess } from "./server-access.ts";
@@ -20,6 +19,7 @@ import { requestAttributes } from "./steps/trace.ts";
 import type { ToolsetServices } from "./toolsets/access.ts";
 import { CatalogReader } from "./toolsets/catalog-reader.ts";
 import { Feeds } from "./toolsets/feeds.ts";
+import { logIfInactive } from "./turned-away.ts";
 
 const tickMs = 500;
 /** How often quiet streams get a comment. */

@@ -1,3 +1,4 @@
+import type { Failure } from "../../diagnostics/failure.ts";
 import type { Call } from "../../mcp/call.ts";
 import type { Backend, Send, ServerAccess, SessionIdentity } from "../../mcp/downstream/server-access.ts";
 import { failureReply } from "../../mcp/failures.ts";
@@ -10,6 +11,7 @@ import type { Binding } from "./binding.ts";
 import type { Pool } from "./pool.ts";
 import { runSteps } from "./steps/index.ts";
 import type { CallContext } from "./steps/step.ts";
+import { logTurnedAway } from "./turned-away.ts";
 
 /** One caller's access to one MCP URL: a server's, a toolset's or a folder's. */
 export interface UrlAccess extends ServerAccess {
@@ -70,6 +72,10 @@ export class GatewayAccess implements UrlAccess {
 
   backend(session?: SessionIdentity): Promise<Backend> {
     return this.pool.serverFor(this.binding, session);
+  }
+
+  turnedAway(failure: Failure, method = "(unread)"): void {
+    logTurnedAway(this.hub, { use: this.binding, tool: method }, failure);
   }
 
   explain(error: unknown): Reply {

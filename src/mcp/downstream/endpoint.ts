@@ -84,7 +84,7 @@ export class Endpoint<Served extends ServerAccess> {
   }
 
   async #post(request: Request, body: string | Failure, access: Served): Promise<Response> {
-    if (body instanceof Failure) return refuseFor(body);
+    if (body instanceof Failure) return refuseFor(body, access);
     const hold = new Hold(this.rules.bytes, access.user);
     try {
       const bytes = Buffer.byteLength(body);
@@ -99,7 +99,7 @@ export class Endpoint<Served extends ServerAccess> {
       return response;
     } catch (error) {
       hold.release();
-      if (error instanceof Failure) return refuseFor(error);
+      if (error instanceof Failure) return refuseFor(error, access);
       throw error;
     }
   }
@@ -146,6 +146,7 @@ export class Endpoint<Served extends ServerAccess> {
       return respond(200, responseText(id, await session.initialize(access)), { "mcp-session-id": session.id });
     } catch (error) {
       if (session) this.sessions.end(session);
+      else if (error instanceof Failure) access.turnedAway?.(error, "initialize");
       return respond(
         session ? 200 : (statuses[(error as Failure).code] ?? 500),
         responseText(id, access.explain(error)),
@@ -199,7 +200,8 @@ function refuse(status: number, message: string, id = noId, code: number = error
   return respond(status, responseText(id, errorReply(code, message)));
 }
 
-function refuseFor(failure: Failure): Response {
+function refuseFor(failure: Failure, access: ServerAccess): Response {
+  if (failure.code in statuses) access.turnedAway?.(failure);
   if (failure.code === "rate_limited") return respond(429, responseText(noId, failureReply(failure)));
   return failure.code === "too_large"
     ? refuse(413, failure.message)

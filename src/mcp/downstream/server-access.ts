@@ -1,3 +1,4 @@
+import type { Failure } from "../../diagnostics/failure.ts";
 import type { Call, Client, ServerDescription } from "../call.ts";
 import type { Limits, Reply } from "../message.ts";
 import type { Subscribers } from "../upstream/subscribers.ts";
@@ -16,6 +17,8 @@ export interface ServerAccess {
   call(call: Call, send: Send, session?: SessionIdentity): Promise<Reply>;
   /** The server, for a notification stream. Throws a Failure. */
   backend(session?: SessionIdentity): Promise<Backend>;
+  /** Told of a request that was refused for a limit before it could become a call. Its method may be unknown. */
+  turnedAway?(failure: Failure, method?: string): void;
   /** Turns an error into a reply, with only what this caller may see. */
   explain(error: unknown): Reply;
 }

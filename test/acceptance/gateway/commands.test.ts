@@ -153,6 +153,8 @@ test("every call is logged without its arguments, counted in the metrics, and sh
   const total = (field: string) => days.reduce((sum: number, day: any) => sum + day[field], 0);
   expect([total("calls"), total("errors"), days[0].start.slice(10)]).toEqual([3, 2, "T00:00:00.000Z"]);
 
-  expect(await (await get("/metrics", token)).text()).toContain(`server="${slug}",outcome="tool_error"} 1\n`);
+  expect(await (await get("/metrics", token)).text()).toContain(
+    `server="${slug}",tool="fail",outcome="tool_error"} 1\n`,
+  );
   expect([(await get("/metrics", guestToken)).status, (await get("/metrics", "none")).status]).toEqual([403, 401]);
 });

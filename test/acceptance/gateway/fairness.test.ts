@@ -4,6 +4,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { jobRoutes } from "../../../src/api/routes/jobs.ts";
+import { defaultSettings } from "../../../src/api/settings.ts";
 import { startApi } from "../../support/api.ts";
 import { RawClient, startGateway } from "../../support/gateway.ts";
 import { callWithoutReading, greedyRemote, sendRaw } from "../../support/greedy.ts";
@@ -58,6 +59,14 @@ test("a user's sessions, children and jobs stop at their share, and go when the 
   const refusals = sessions.flatMap(({ greeting }) => greeting.error?.message ?? []);
   expect(refusals).toEqual(Array(2).fill(expect.stringContaining("(maxSessions) is 18")));
   expect((await RawClient.legacy(url, admin)).greeting.result).toBeDefined();
+  await set("maxMessageBytes", 1000);
+  expect((await new RawClient(url, hog).post(" ".repeat(1001))).status).toBe(413);
+  await set("maxMessageBytes", defaultSettings.maxMessageBytes);
+  const { items } = await machine.data("hub calls list --user hog --outcome failed");
+  expect(items.slice(0, 2)).toMatchObject([
+    { tool: "(unread)", reason: expect.stringContaining("limit of 1000 bytes") },
+    { tool: "initialize", reason: expect.stringContaining("maxSessions") },
+  ]);
 
   await machine.data("hub user delete hog --yes");
   expect(await untilGone(pids)).toEqual([]);

@@ -12,7 +12,7 @@ import { cardPaths, gatewayCard } from "../../registry/agent-card.ts";
 import { a2aUrlOf, findAgent, type StoredAgent, urlsOf } from "../../registry/agents.ts";
 import { settings } from "../../store/settings.ts";
 import type { Store } from "../../store/store.ts";
-import { logTurnedAway } from "../inactive.ts";
+import { logTurnedAway } from "../turned-away.ts";
 import { AgentCall, AgentCalls } from "./calls.ts";
 import { asksForCard, methodOf, upstreamUrl } from "./endpoint.ts";
 import { cardResponse, headersForAgent, headersForCaller } from "./headers.ts";

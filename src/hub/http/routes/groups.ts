@@ -1,6 +1,14 @@
 import type { Group, groupRoutes } from "../../../api/routes/groups.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
-import { addMember, createGroup, deleteGroup, findGroup, listGroups, removeMember } from "../../access/groups.ts";
+import {
+  addMember,
+  changeGroup,
+  createGroup,
+  deleteGroup,
+  findGroup,
+  listGroups,
+  removeMember,
+} from "../../access/groups.ts";
 import { forgetSubject } from "../../registry/rules.ts";
 import type { Store } from "../../store/store.ts";
 import { foldName } from "../../store/tables.ts";
@@ -10,6 +18,10 @@ import { roleHandlers } from "./roles.ts";
 export const groups: Handlers<typeof groupRoutes> = {
   ...roleHandlers("group", findGroup, shown),
   list: ({ store }) => listGroups(store),
+  async changeRoles({ store, caller, params, body }) {
+    await changeGroup(store, caller, params.name, body);
+    return shown(store, params.name);
+  },
   async create({ store, caller, body }) {
     await createGroup(store, caller, body.name, body.claim);
     return shown(store, body.name);
