@@ -43,7 +43,7 @@ export const defaultSettings: HubSettings = {
   maxMessageBytes: 32 * 2 ** 20,
   maxDocumentBytes: 32 * 2 ** 20,
   maxNesting: 256,
-  maxBytesInFlight: 128 * 2 ** 20,
+  maxBytesInFlight: 96 * 2 ** 20,
   maxBodySeconds: 300,
   maxSessions: 10_000,
   maxChildren: 200,

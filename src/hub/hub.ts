@@ -9,6 +9,8 @@ import type { Store } from "./store/store.ts";
 export interface Service {
   /** Stays open until the others have closed. */
   readonly closesLast?: boolean;
+  /** Stores what it has noted about servers and agents, and has yet to write. */
+  storeObservations?(): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -53,6 +55,11 @@ export class Hub {
       this.#services.set(Kind, instance);
     }
     return instance;
+  }
+
+  /** Call it before reading health or stored tools. It starts and loads no service. */
+  async storeObservations(): Promise<void> {
+    for (const service of this.#services.values()) await service.storeObservations?.();
   }
 
   /** What to tell a caller about an error. An unexpected one may hold anything, so only the log gets it. */

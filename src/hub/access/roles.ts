@@ -1,6 +1,6 @@
 import type { Role, User } from "../../api/routes/users.ts";
 import { Failure } from "../../diagnostics/failure.ts";
-import type { Actor, Db, Store, Transaction } from "../store/store.ts";
+import type { Actor, Change, Db, Store } from "../store/store.ts";
 
 // Users and groups hold roles in the same way, in tables of their own.
 
@@ -42,11 +42,7 @@ export function changeRoles(store: Store, actor: Actor, holder: Holder, changes:
 }
 
 /** Each role gets an audit row of its own, in its folder, in place of the transaction's. */
-export async function writeRoles(
-  { db, audit, omit }: Transaction,
-  holder: Holder,
-  changes: RoleChanges,
-): Promise<void> {
+export async function writeRoles({ db, audit, omit }: Change, holder: Holder, changes: RoleChanges): Promise<void> {
   const { kind, id, name: target } = holder;
   const { isAdmin, roles = [] } = changes;
   omit();

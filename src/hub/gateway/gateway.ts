@@ -96,7 +96,7 @@ export class Gateway implements Service {
       }
       return definitions;
     } finally {
-      await this.#pool.health.flush();
+      await this.#pool.health.storeObservations();
     }
   }
 

@@ -171,7 +171,7 @@ export class Pool implements PoolResources {
 
   async close(): Promise<void> {
     // A server that was started for one command may still be listing its tools.
-    await this.health.flush();
+    await this.health.storeObservations();
     for (const key of this.#servers.keys()) this.#drop(key);
     await Promise.all(this.#closing.values());
   }

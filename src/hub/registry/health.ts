@@ -1,10 +1,10 @@
 import { referencedAssets } from "../../api/asset-references.ts";
 import type { Action } from "../../diagnostics/failure.ts";
 import { assetValues } from "../folders/assets.ts";
+import type { Program } from "../folders/programs.ts";
 import { batches, type Store, system } from "../store/store.ts";
 import { now } from "../store/tables.ts";
 import type { StoredAgent } from "./agents.ts";
-import { processByKey, programOf } from "./processes.ts";
 import type { StoredServer } from "./servers.ts";
 
 export type Monitored = StoredServer | StoredAgent;
@@ -49,8 +49,7 @@ export function recordIdOf({ id }: { id: string }, { userId }: Pick<Basis, "user
 
 /** Changes with whatever decides if a target can be reached: its settings, their assets, and a coded server's process. */
 export async function fingerprintOf(store: Store, { folderKey, connectionId, settings }: Monitored): Promise<string> {
-  const process = "processKey" in settings && (await processByKey(store.db, String(settings.processKey)));
-  const used = process ? await programOf(store, process) : settings;
+  const used = ("processKey" in settings && (await programByKey(store, String(settings.processKey)))) || settings;
   const assets = await assetValues(store, folderKey, referencedAssets(used));
   const values = assets.map(({ name, value }) => `${name}=${value}`).sort();
   // An update may write the same settings in another order, or spell out an empty one.
@@ -58,6 +57,12 @@ export async function fingerprintOf(store: Store, { folderKey, connectionId, set
     .filter(([, value]) => !isEmpty(value))
     .sort(([a], [b]) => (a < b ? -1 : 1));
   return Bun.CryptoHasher.hash("sha256", JSON.stringify([fields, values, connectionId]), "base64");
+}
+
+async function programByKey(store: Store, key: string): Promise<Program | undefined> {
+  const { processByKey, programOf } = await import("./processes.ts");
+  const process = await processByKey(store.db, key);
+  return process && programOf(store, process);
 }
 
 function isEmpty(value: unknown): boolean {

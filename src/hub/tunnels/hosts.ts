@@ -47,11 +47,10 @@ export async function openHostedChild(hub: Hub, server: Hosted): Promise<HostedP
   return childOver(stream);
 }
 
-/** Why each of these servers that is selfhosted and has no host now cannot be called, by its id. */
-export async function missingHosts(hub: Hub, servers: StoredServer[]): Promise<Map<string, Failure>> {
-  const hosted = servers.filter(({ type }) => type === "selfhosted");
-  const tunnels = hosted.length > 0 ? await tunnelsOf(hub).list() : undefined;
-  return new Map(hosted.filter((one) => !tunnels?.has(tunnelName(one))).map((one) => [one.id, notConnected(one)]));
+/** Why each of these selfhosted servers that has no host now cannot be called, by its id. */
+export async function missingHosts(hub: Hub, hosted: StoredServer[]): Promise<Map<string, Failure>> {
+  const tunnels = await tunnelsOf(hub).list();
+  return new Map(hosted.filter((one) => !tunnels.has(tunnelName(one))).map((one) => [one.id, notConnected(one)]));
 }
 
 /** Whoever hosts a server sees its calls, so nobody takes over another's: not even an admin, without deleting it. */

@@ -74,14 +74,14 @@ export class HealthMonitor implements Service {
     this.#writeLists();
   }
 
-  /** Makes `flush` wait for a listing that is under way. */
+  /** Makes `storeObservations` wait for a listing that is under way. */
   expect(listing: Promise<unknown>): void {
     this.#listings.add(listing);
     void listing.finally(() => this.#listings.delete(listing));
   }
 
   /** Resolves once all that this process has seen is in the database. */
-  async flush(): Promise<void> {
+  async storeObservations(): Promise<void> {
     await Promise.all(this.#listings);
     this.#writeWaiting();
     await this.#writing;
@@ -89,7 +89,7 @@ export class HealthMonitor implements Service {
 
   close(): Promise<void> {
     clearInterval(this.#timer);
-    return this.flush();
+    return this.storeObservations();
   }
 
   #enqueue(write: () => Promise<void>): void {

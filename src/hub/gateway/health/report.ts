@@ -18,7 +18,6 @@ import {
 } from "../../registry/health.ts";
 import { storedToolsFingerprint } from "../../registry/tools.ts";
 import type { Store } from "../../store/store.ts";
-import { missingHosts } from "../../tunnels/hosts.ts";
 
 type Diagnosis = Health & Pick<Server, "lastFailure">;
 
@@ -29,7 +28,10 @@ const namedTools = 10;
 /** Reads the records of many targets at once, and gives the function that reports on one of them to this caller. */
 export async function healthReporter(hub: Hub, caller: Caller, targets: Monitored[]): Promise<HealthReporter> {
   const { store } = hub;
-  const missing = await missingHosts(hub, targets.filter(isServer));
+  const hosted = targets.filter(isServer).filter(({ type }) => type === "selfhosted");
+  // Loaded only then, since tunnels would show in the start-up of every `list`.
+  const missing =
+    hosted.length > 0 ? await (await import("../../tunnels/hosts.ts")).missingHosts(hub, hosted) : undefined;
   const own = await ownConnections(store, caller.userId);
   const idOf = (target: Monitored): string => recordIdOf(target, own.has(target.id) ? caller : {});
   const records = await readRecords(store, targets.map(idOf));
@@ -38,7 +40,7 @@ export async function healthReporter(hub: Hub, caller: Caller, targets: Monitore
       return { health: "inactive", healthCause: "It was deactivated.", healthSince: target.updatedAt, status: 0 };
     const record = ifCurrent(records.get(idOf(target)), target, await basisOf(store, target, caller.userId));
     // A hub or replica that was killed has not recorded the loss of its hosts.
-    const loss = record && !record.fault && missing.get(target.id);
+    const loss = record && !record.fault && missing?.get(target.id);
     if (loss) return { health: "failing", healthCause: loss.message, ...advice(loss.details), status: 0 };
     const seesDetails = caller.may("seeDetails", target.folderKey);
     const diagnosis =

@@ -2,7 +2,6 @@ import { Failure } from "../../../diagnostics/failure.ts";
 import { isReadOnly } from "../../registry/read-only.ts";
 import { currentServer } from "../../registry/servers.ts";
 import { storedTools } from "../../registry/tools.ts";
-import { HealthMonitor } from "../health/monitor.ts";
 import { refuse } from "./refuse.ts";
 import type { ListContext, Step } from "./step.ts";
 
@@ -47,7 +46,7 @@ async function readOnlyNames({ hub, binding, pooled }: ListContext): Promise<Set
   if (toolCount === 0 && pooled) {
     // A reader may be the first to use a server, whose tools are then not stored yet.
     await (await pooled(binding)).liveTools();
-    await hub.service(HealthMonitor).flush();
+    await hub.storeObservations();
   }
   return store.cached(`read-only tools ${id}`, async () => {
     // The tools first: if the server changes them in between, what it had claimed before still bounds them.

@@ -4,7 +4,6 @@ import { maskSecrets } from "../../../api/secrets.ts";
 import type { Caller } from "../../access/caller.ts";
 import { createAgent, newOrigins, refreshCard, updateAgent } from "../../agents/save.ts";
 import { findFolder } from "../../folders/folders.ts";
-import { HealthMonitor } from "../../gateway/health/monitor.ts";
 import { type HealthReporter, healthReporter } from "../../gateway/health/report.ts";
 import type { Hub } from "../../hub.ts";
 import { gatewayCard } from "../../registry/agent-card.ts";
@@ -28,7 +27,7 @@ export const agents: Handlers<typeof agentRoutes> = {
       [name, slug].some((text) => foldName(text).includes(foldName(search))),
     );
     const page = found.slice(skip, skip + top);
-    await hub.service(HealthMonitor).flush();
+    await hub.storeObservations();
     const healthOf = await healthReporter(hub, caller, page);
     const value = await Promise.all(page.map((agent) => toAgent(hub, caller, agent, healthOf)));
     return { value, count: found.length };
@@ -40,7 +39,7 @@ export const agents: Handlers<typeof agentRoutes> = {
     const found =
       all.find(({ slug }) => foldName(slug) === wanted) ?? all.find(({ name }) => foldName(name) === wanted);
     if (!found) throw noSuchAgent(params.slug, all);
-    await hub.service(HealthMonitor).flush();
+    await hub.storeObservations();
     return toAgent(hub, caller, found);
   },
 

@@ -4,8 +4,6 @@ import { maskSecrets } from "../../../api/secrets.ts";
 import type { Server } from "../../../api/server.ts";
 import { serverTypes } from "../../../api/server-types/index.ts";
 import type { Caller } from "../../access/caller.ts";
-import { removeWorkDirectories } from "../../folders/work-directories.ts";
-import { HealthMonitor } from "../../gateway/health/monitor.ts";
 import { type HealthReporter, healthReporter } from "../../gateway/health/report.ts";
 import type { Hub } from "../../hub.ts";
 import {
@@ -25,14 +23,14 @@ import type { Handlers } from "./handler.ts";
 
 export const servers: Handlers<typeof serverRoutes> = {
   async list({ hub, store, caller, folders }) {
-    await hub.service(HealthMonitor).flush();
+    await hub.storeObservations();
     const all = await listServers(store, await folders());
     const healthOf = await healthReporter(hub, caller, all);
     return Promise.all(all.map((server) => toServer(hub, caller, server, healthOf)));
   },
 
   async get({ hub, store, caller, folders, params }) {
-    await hub.service(HealthMonitor).flush();
+    await hub.storeObservations();
     const searched = await folders();
     const bySlug = searched.length === 1 && searched[0] && (await serverBySlug(store, searched[0].id, params.slug));
     if (bySlug) return toServer(hub, caller, bySlug);
@@ -57,7 +55,7 @@ export const servers: Handlers<typeof serverRoutes> = {
   async delete({ hub, caller, folder, params }) {
     const server = await findServer(hub.store, folder().id, params.slug);
     await deleteServer(hub.store, caller, server);
-    await removeWorkDirectories(hub, server.id);
+    await (await import("../../folders/work-directories.ts")).removeWorkDirectories(hub, server.id);
     if (server.settings.package) await (await import("../../packages/records.ts")).freeUnusedPackages(hub.store);
   },
 

@@ -1,6 +1,5 @@
 import type { toolRoutes } from "../../../api/routes/tools.ts";
 import type { Caller } from "../../access/caller.ts";
-import { HealthMonitor } from "../../gateway/health/monitor.ts";
 import { isCallable } from "../../gateway/rules/callable.ts";
 import { addTool, changeTool, findTool, removeTool } from "../../registry/picked-tools.ts";
 import { markReadOnly } from "../../registry/read-only.ts";
@@ -12,7 +11,7 @@ import type { Handlers } from "./handler.ts";
 
 export const tools: Handlers<typeof toolRoutes> = {
   async list({ caller, hub, store, folder, params }) {
-    await hub.service(HealthMonitor).flush();
+    await hub.storeObservations();
     const server = await findServer(store, folder().id, params.slug);
     return (await visibleTools(store, caller, server)).map((tool) => toTool(server, tool));
   },
