@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { fields, slug, text } from "./schema.ts";
-import { matchesPattern } from "./tool-filter.ts";
+import { matchesLoosely, matchesPattern } from "./tool-filter.ts";
 
 export const toolsetModes = ["auto", "direct", "search"] as const;
 
@@ -77,8 +77,8 @@ export function chooser({ include, exclude }: Omit<Choice, "mode">, server: stri
     });
   const [included, excluded] = [forServer(include), forServer(exclude)];
   return (name) => {
-    const matches = (glob: string): boolean => matchesPattern(glob, prefix + name);
-    return (include.length === 0 || included.some(matches)) && !excluded.some(matches);
+    const isIncluded = include.length === 0 || included.some((glob) => matchesPattern(glob, prefix + name));
+    return isIncluded && !excluded.some((glob) => matchesLoosely(glob, prefix + name.trim()));
   };
 }
 

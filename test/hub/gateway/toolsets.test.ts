@@ -49,6 +49,7 @@ test.each([
   [["git/*"], [], false],
   [["github/GET_*"], [], false],
   [["github/*"], ["*_issue"], false],
+  [[], ["github/GET_*"], false],
 ])("include %j less %j chooses GitHub/get_issue: %p", (include, exclude, isChosen) => {
   expect(chooser({ include, exclude }, "GitHub")("get_issue")).toBe(isChosen);
 });
