@@ -6,7 +6,8 @@ import { InactiveServer } from "./binding.ts";
 import { CallLog, type EndedCall } from "./call-log.ts";
 import { reasonOf } from "./call-reasons.ts";
 
-// A call to an inactive server or agent, or one past a limit, is turned away before the steps, so it is put in the call log here.
+// A call to an inactive server or agent, or one past a limit, is turned away before the steps, so it is put in the
+// call log here.
 
 export function logTurnedAway(hub: Hub, call: Pick<EndedCall, "use" | "tool" | "client">, failure: Failure): void {
   hub.service(CallLog).add({ ...call, durationMs: 0, outcome: "failed", reason: reasonOf(failure) });
