@@ -31,7 +31,7 @@ export const record: Step = {
       const isCancelled = call.cancellation.reason && call.cancellation.reason.code !== "timeout";
       outcome = !isCancelled ? "failed" : tool === undefined ? undefined : "cancelled";
       const basis = await binding.basis().catch(() => undefined);
-      reason = { ...reasonOf(error), isPrivate: basis?.userId !== undefined };
+      reason = { ...reasonOf(error), isPrivate: !basis || basis.userId !== undefined };
       throw error;
     } finally {
       if (outcome) {
