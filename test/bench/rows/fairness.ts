@@ -82,7 +82,10 @@ const deeds: Record<string, (scene: Scene, token: string) => Promise<unknown>> =
     const replies = gather(10, 10, () => post(client, body));
     await Bun.sleep(floodMs);
     await Bun.write(until, "");
-    for (const reply of await replies) expectSome([reply], "result");
+    // Together they are a little past the sender's share, which holds eight. None may fail for another reason.
+    const admitted = (await replies).filter((reply) => !String(reply).includes("maxBytesInFlight"));
+    if (admitted.length < 8) throw new Error(`Only ${admitted.length} of the requests were admitted.`);
+    for (const reply of admitted) expectSome([reply], "result");
     expectSome([await blocked], "free");
   },
 
