@@ -6,9 +6,9 @@ import { useLoad } from "../data/use-load.ts";
 import { linkToPage, replaceView, useView } from "../data/view.ts";
 import { useWorkspace } from "../data/workspace.ts";
 import { type Option, Options } from "../forms/inputs.tsx";
-import { Button } from "../ui/button.tsx";
-import { capitalized, counted } from "../ui/format.ts";
+import { capitalized } from "../ui/format.ts";
 import { Time } from "../ui/labels.tsx";
+import { LogFooter } from "../ui/log-footer.tsx";
 import { Page } from "../ui/page.tsx";
 import { Empty, FailureNotice, WhenLoaded } from "../ui/states.tsx";
 import { type Column, Table } from "../ui/table.tsx";
@@ -82,16 +82,7 @@ export function AuditPage(): VNode {
                 </a>
               </Empty>
             )}
-            <p class="total" role="status">
-              {hasMore && "The latest "}
-              {counted(items.length, "event")}
-              {hasMore && isCapped && ". Filter to find older ones."}
-              {hasMore && !isCapped && (
-                <Button kind="quiet" onClick={() => setLimit(4 * items.length)}>
-                  Show more
-                </Button>
-              )}
-            </p>
+            <LogFooter count={items.length} noun="event" hasMore={hasMore} isCapped={isCapped} onLimit={setLimit} />
           </div>
         )}
       </WhenLoaded>

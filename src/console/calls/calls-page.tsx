@@ -6,8 +6,8 @@ import { useLoad } from "../data/use-load.ts";
 import { linkTo, linkToPage, navigate, replaceView, useView } from "../data/view.ts";
 import { useFolder } from "../data/workspace.ts";
 import { type Option, Options } from "../forms/inputs.tsx";
-import { Button } from "../ui/button.tsx";
-import { capitalized, clock, counted, duration } from "../ui/format.ts";
+import { capitalized, clock, duration } from "../ui/format.ts";
+import { LogFooter } from "../ui/log-footer.tsx";
 import { Page } from "../ui/page.tsx";
 import { Empty, FailureNotice, WhenLoaded } from "../ui/states.tsx";
 import { type Column, Table } from "../ui/table.tsx";
@@ -80,16 +80,7 @@ export function CallsPage(): VNode {
             ) : (
               <NoCalls isFiltered={Object.values(filter).some(Boolean)} />
             )}
-            <p class="total" role="status">
-              {hasMore && "The latest "}
-              {counted(items.length, "call")}
-              {hasMore && isCapped && ". Filter to find older ones."}
-              {hasMore && !isCapped && (
-                <Button kind="quiet" onClick={() => setLimit(4 * items.length)}>
-                  Show more
-                </Button>
-              )}
-            </p>
+            <LogFooter count={items.length} noun="call" hasMore={hasMore} isCapped={isCapped} onLimit={setLimit} />
           </div>
         )}
       </WhenLoaded>
