@@ -5,7 +5,7 @@ import { markdownTable } from "../src/cli/output/markdown.ts";
 import { type CommandPath, fullName, isCommand, walk } from "../src/cli/tree.ts";
 import root from "../src/commands/index.ts";
 
-export const referencePath = join(import.meta.dir, "../docs/commands.md");
+export const referencePath = join(import.meta.dir, "../docs/reference/commands.md");
 
 /** The command reference, from the declarations that also drive parsing and help. */
 export async function renderReference(tree: Group): Promise<string> {

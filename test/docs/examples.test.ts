@@ -9,7 +9,7 @@ test("the example of every server type works", async () => {
   await using reader = new Reader();
   await reader.serve();
   let printed = "";
-  for (const example of examplesIn(await page("docs/server-types.md"))) {
+  for (const example of examplesIn(await page("docs/reference/server-types.md"))) {
     if (example.startsWith("uip agenthub mcp host")) await reader.start(example.slice("uip ".length));
     else printed += await reader.follow(example);
   }
@@ -22,7 +22,7 @@ test("a desktop's servers move to one URL as the guide says", async () => {
   await using reader = new Reader();
   const everything = { command: "npx", args: ["-y", "@modelcontextprotocol/server-everything"] };
   await reader.write(".cursor/mcp.json", JSON.stringify({ mcpServers: { everything } }));
-  const printed = await reader.follow(examplesIn(await page("docs/one-url.md")).join(""));
+  const printed = await reader.follow(examplesIn(await page("docs/reference/one-url.md")).join(""));
   expect(printed).toContain('"name": "everything_get-sum"');
   expect(printed.match(/The sum of 1 and 2 is 3/g)).toHaveLength(2);
 }, 60_000);
@@ -30,7 +30,9 @@ test("a desktop's servers move to one URL as the guide says", async () => {
 test("a teammate is added as the security page says", async () => {
   await using reader = new Reader();
   await reader.data("login --local");
-  expect(await reader.follow(examplesIn(await page("docs/security.md")).join(""))).toContain('"token": "uip_');
+  expect(await reader.follow(examplesIn(await page("docs/reference/security.md")).join(""))).toContain(
+    '"token": "uip_',
+  );
 });
 
 test("the README's commands work, with the hub serving as npm start leaves it", async () => {

@@ -4,9 +4,9 @@ import { routeTable } from "../../support/routes.ts";
 import { column, hubForAll } from "./support.ts";
 
 const world = hubForAll();
-const page = (name: string) => Bun.file(new URL(`../../../docs/${name}`, import.meta.url)).text();
+const page = (name: string) => Bun.file(new URL(`../../../docs/reference/${name}`, import.meta.url)).text();
 
-test("docs/uipath.md lists every route that a tenant is sent, with its evidence", async () => {
+test("docs/reference/uipath.md lists every route that a tenant is sent, with its evidence", async () => {
   const rows = (await page("uipath.md")).matchAll(/^\| ([A-Z]+) +\| `(.+)` +\| (\w+) +\|$/gm);
   const routes = Object.values(routeTable).flatMap((table) => Object.values<Route>(table));
   expect([...rows].map((row) => row.slice(1).join(" ")).sort()).toEqual(
@@ -17,7 +17,7 @@ test("docs/uipath.md lists every route that a tenant is sent, with its evidence"
   );
 });
 
-test("the commands and the file in docs/servers.md work", async () => {
+test("the commands and the file in docs/reference/servers.md work", async () => {
   const { uip, upstream } = world;
   const text = (await page("servers.md")).replaceAll("https://example.com/mcp", upstream.url);
   for (const name of ["Staging", "Production"]) await uip.data(`or folders create ${name}`);

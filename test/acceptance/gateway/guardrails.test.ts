@@ -251,7 +251,9 @@ test("the manual's commands work, what needs a model is refused, and guardrails 
   const inSales = (words: string) => machine.run(`agenthub ${words} --folder-path Sales`);
   const data = (words: string) => uip(`agenthub ${words} --folder-path Sales`);
   await data("mcp create uipath --name crm");
-  const [example = ""] = examplesIn(await Bun.file(new URL("../../../docs/guardrails.md", import.meta.url)).text());
+  const [example = ""] = examplesIn(
+    await Bun.file(new URL("../../../docs/reference/guardrails.md", import.meta.url)).text(),
+  );
   for (const line of example.trim().split("\n")) await data(line.replace("uip agenthub ", ""));
   const create = "mcp-guardrails create --mcp crm --action log --validator";
   refused(await inSales(`${create} prompt-injection`), "webhook");
