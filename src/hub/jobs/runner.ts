@@ -1,7 +1,7 @@
 import { spawnDetached } from "../../children/spawn.ts";
 import { type Failure, messageOf } from "../../diagnostics/failure.ts";
 import { UpstreamFailure } from "../../mcp/failures.ts";
-import { type Caller, currentCaller, requireCaller } from "../access/caller.ts";
+import { type Caller, readCaller, requireCaller } from "../access/caller.ts";
 import { AccessWatcher } from "../access/watcher.ts";
 import type { Hub, Service } from "../hub.ts";
 import { system } from "../store/store.ts";
@@ -136,7 +136,8 @@ export class Jobs implements Service {
     this.#claimed.delete(job);
     await this.#persist(async () => {
       // A user's directories are removed with them, and their job may fail of that before the watcher stops it.
-      const isOrphan = end.state === "Faulted" && !(await currentCaller(hub.store, { userId: job.started_by }));
+      // Ask the database: this replica's cache may not have heard of the deletion yet.
+      const isOrphan = end.state === "Faulted" && !(await readCaller(hub.store.db, { userId: job.started_by }));
       await endJob(hub.store, id, isOrphan ? starterDeleted : end);
     });
   }
