@@ -14,10 +14,10 @@ const maxFileBytes = 256 * 2 ** 20;
 
 export default defineCommand({
   meta: {
-    description: "Make a folder agree with a file from export",
+    description: "Make a folder match a file from export",
     details:
-      "It checks the whole file before it changes anything, and deletes last. Run again, it finishes the job or " +
-      "changes nothing. **** keeps a stored secret.",
+      "It checks the whole file before it changes anything, and deletes last. It is safe to run again after a " +
+      "failure. **** keeps a stored secret.",
   },
   effect: "writes",
   code: "AgentHubApply",

@@ -8,7 +8,7 @@ export default defineCommand({
   meta: {
     description: "Save a default",
     details:
-      "output, logLevel and keyCase take the values of their global options. folder takes a folder's path or key, and is kept with the login. A flag or an environment variable outranks what is saved.",
+      "output, logLevel and keyCase take the values of their global options. folder takes a folder's path or key, and is kept with the login. A flag or an environment variable overrides the saved value.",
   },
   effect: "writes",
   code: "ConfigSet",

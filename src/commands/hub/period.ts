@@ -2,7 +2,7 @@ const unitMs = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
 export const periodFlags = {
   since: { type: "string", valueHint: "time", description: "From an ISO time, or from 30m, 12h or 7d ago" },
-  until: { type: "string", valueHint: "time", description: "Up to such a time" },
+  until: { type: "string", valueHint: "time", description: "Up to this time, in the same format as --since" },
 } as const;
 
 /** Turns `12h` into the ISO time that long ago. The hub checks anything else. */

@@ -11,7 +11,7 @@ export const roleFlags = {
     required: true,
     options: [...folderRoles, "admin"],
     description:
-      "reader calls the folder's read-only tools; user calls all; editor also changes it; admin holds the whole hub",
+      "reader calls the folder's read-only tools; user calls all; editor also changes it; admin manages the whole hub",
   },
   ...folderFlags,
 } as const satisfies Flags;

@@ -5,8 +5,8 @@ const login = defineCommand({
   meta: {
     description: "Log in to the embedded hub, another hub or a UiPath tenant",
     details:
-      "Choose one of --local, --token and --client-id. With --client-id and no secret, you sign in through a browser. " +
-      "So you do with only --authority, at a hub that has single sign-on.\n\n" +
+      "Choose one of --local, --token and --client-id. You sign in through a browser if you give --client-id with " +
+      "no secret, or only --authority for a hub that has single sign-on.\n\n" +
       "For a token or secret, env.NAME reads that variable and - reads stdin, which keeps it out of your shell's history.",
   },
   effect: "writes",

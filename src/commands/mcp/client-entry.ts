@@ -12,7 +12,10 @@ export const installFlags = {
   client: { type: "enum", options: appNames, required: true, description: "The MCP client to set up" },
   name: { type: "string", description: "What the client calls the server" },
   "config-file": { type: "string", valueHint: "path", description: "Edit this file, not the client's user config" },
-  force: { type: "boolean", description: "Replace how an entry of the same name starts, and keep the rest of it" },
+  force: {
+    type: "boolean",
+    description: "Replace the command or URL of an entry with this name, and keep its other fields",
+  },
   yes: { ...yesFlag.yes, description: "Confirm that --force removes an entry's headers, OAuth settings or variables" },
   print: { type: "boolean", description: "Show the entry, and change nothing" },
 } as const satisfies Flags;

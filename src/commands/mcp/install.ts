@@ -5,7 +5,7 @@ export default defineCommand({
   meta: {
     description: "Add 'uip mcp serve' to an MCP client's config",
     details:
-      "The entry is named 'uip' unless --name says otherwise. It fixes this executable's path, the profile, " +
+      "The entry is named 'uip' unless --name says otherwise. It records this executable's path, the profile, " +
       "UIP_HOME and a default folder set in the environment, and holds no secret. The rest of the file stays as it is.",
   },
   effect: "writes",

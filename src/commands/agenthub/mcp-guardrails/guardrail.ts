@@ -16,7 +16,7 @@ export const guardrailFlags = {
 } as const satisfies Flags;
 
 export const settingFlags = {
-  action: { type: "enum", options: guardrailActions, description: "What happens to a finding; redact needs a hub" },
+  action: { type: "enum", options: guardrailActions, description: "What to do with a match; redact needs a hub" },
   reason: { type: "string", valueHint: "text", description: "For block: what the caller is told" },
   severity: { type: "enum", options: severities, description: "For log: the level of the log's line" },
   entity: {

@@ -9,7 +9,8 @@ import { guardrailFlags, guardrailFrom, settingFlags, toRow } from "./guardrail.
 export default defineCommand({
   meta: {
     description: "Change a server's guardrail",
-    details: "Only what is given changes, and --entity replaces the selection. No call goes unchecked meanwhile.",
+    details:
+      "Only what is given changes, and --entity replaces the selection. Calls are still checked during the update.",
   },
   effect: "writes",
   code: "AgentHubMcpGuardrailsUpdate",

@@ -9,8 +9,8 @@ export default defineCommand({
     description: "Add a rule to a server",
     details:
       "deny hides the tools and refuses their calls. limit gives each user a number of calls, for all of the tools " +
-      "together. approve holds each call until an editor answers it with 'uip hub approvals'. Every rule that covers " +
-      "a call holds, for admins too.",
+      "together. approve holds each call until an editor answers it with 'uip hub approvals'. Every matching rule " +
+      "applies, for admins too.",
   },
   effect: "writes",
   code: "AgentHubMcpRulesCreate",

@@ -13,7 +13,7 @@ export default defineCommand({
   code: "AgentHubMcpToolsCandidates",
   args: {
     ...categoryFlag,
-    name: { type: "string", valueHint: "text", description: "Only processes whose name holds this" },
+    name: { type: "string", valueHint: "text", description: "Only processes whose name contains this" },
     ...pageFlags,
     ...folderFlags,
   },

@@ -13,7 +13,7 @@ export default defineCommand({
   code: "AgentHubMcpToolsList",
   args: {
     ...mcpFlag,
-    name: { type: "string", valueHint: "text", description: "Only tools whose name holds this, in any case" },
+    name: { type: "string", valueHint: "text", description: "Only tools whose name contains this, in any case" },
     ...pageFlags,
     ...folderFlags,
   },

@@ -10,7 +10,7 @@ export default defineCommand({
   meta: {
     description: "Find tools for a task, among all of a folder's servers",
     details:
-      "It matches words in the stored tools, best first, and starts no server. It is the search of search_tools.",
+      "It matches words in the stored tools, best first, and starts no server. The search_tools tool uses the same search.",
   },
   effect: "reads",
   code: "AgentHubMcpToolsSearch",

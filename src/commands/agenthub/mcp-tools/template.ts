@@ -8,7 +8,12 @@ export default defineCommand({
   effect: "reads",
   code: "AgentHubMcpToolsTemplate",
   args: {
-    kind: { type: "positional", required: true, options: ["resource", "raw"], description: "Both give the same" },
+    kind: {
+      type: "positional",
+      required: true,
+      options: ["resource", "raw"],
+      description: "Both kinds print the same payload",
+    },
   },
   examples: ["uip agenthub mcp-tools template resource"],
   run: async () => ({

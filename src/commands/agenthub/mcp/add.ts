@@ -24,7 +24,7 @@ export default defineCommand({
     details:
       "The source is an npm package (name[@version]), an .mcpb bundle, a registry's server.json, or a remote server's URL. " +
       "A package needs no Node, and is kept in the hub at an exact version. Secrets become assets. " +
-      "If the server does not start, nothing is left.",
+      "If the server does not start, nothing is saved.",
   },
   effect: "runs",
   code: "AgentHubMcpAdd",

@@ -8,7 +8,7 @@ export default defineCommand({
   effect: "reads",
   code: "AgentHubMcpGet",
   args: {
-    slug: { type: "positional", required: true, description: "The server's slug; its name will not do" },
+    slug: { type: "positional", required: true, description: "The server's slug, not its display name" },
     ...folderFlags,
   },
   examples: [

@@ -17,7 +17,7 @@ export default defineCommand({
     description: "Serve a stdio server on this machine through the hub",
     details:
       "Registers a selfhosted server, dials out to the hub, and runs until it is interrupted. The command runs here " +
-      "whenever the hub needs a child; the hub never learns what it is. The slug belongs to whoever hosts it first.",
+      "whenever the hub needs the server, and is never sent to the hub. The slug belongs to whoever hosts it first.",
   },
   effect: "runs",
   code: "AgentHubMcpHost",

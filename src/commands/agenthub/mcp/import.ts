@@ -17,7 +17,7 @@ export default defineCommand({
   meta: {
     description: "Register the servers of an MCP client's config",
     details:
-      "Each secret becomes an asset of that server's own. The result says what became of each server and why. " +
+      "Each secret is stored as an asset. The result says what became of each server and why. " +
       "A server that is already registered is never changed, nor is the config without --replace, so it is safe to run again.",
   },
   effect: "writes",
@@ -37,7 +37,7 @@ export default defineCommand({
     },
     replace: {
       type: "boolean",
-      description: "Put one entry for the whole folder in the place of those imported, and keep a copy of the config",
+      description: "Replace the imported entries with one for the whole folder, and keep a copy of the config",
     },
     name: { type: "string", description: `What --replace calls that entry (default: ${folderEntryName})` },
     ...dryRunFlag,

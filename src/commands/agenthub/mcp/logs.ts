@@ -10,7 +10,7 @@ const pollMs = 500;
 
 export default defineCommand({
   meta: {
-    description: "Show the stderr, starts and exits of a server's children",
+    description: "Show the stderr, starts and exits of a server's processes",
     details:
       "The hub keeps the last half megabyte for each server, from all replicas, with secrets masked. " +
       "--follow prints plain lines instead of an envelope, until it is interrupted.",

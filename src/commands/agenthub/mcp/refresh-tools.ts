@@ -13,7 +13,7 @@ const timeoutSeconds = 900;
 
 export default defineCommand({
   meta: {
-    description: "Read a server's tools again from where they come from",
+    description: "Fetch a server's tool definitions again and store them",
     details:
       "For a command or coded server this starts a job that outlives the command; runtimeId is its key for " +
       "'uip or jobs get'. A refresh that fails keeps the old tools.",

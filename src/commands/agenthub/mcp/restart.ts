@@ -4,15 +4,15 @@ import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 
 export default defineCommand({
   meta: {
-    description: "Replace a server's children once their calls finish",
+    description: "Restart a server once its running calls finish",
     details:
-      "MCP sessions stay open, and the next call starts a new child. A remote server gets a new upstream session.",
+      "MCP sessions stay open, and the next call starts a new process. A remote server gets a new upstream session.",
   },
   effect: "runs",
   code: "AgentHubMcpRestart",
   args: {
     slug: { type: "positional", required: true, description: "The server's slug" },
-    force: { type: "boolean", description: "Do not wait: the calls under way fail" },
+    force: { type: "boolean", description: "Restart now, and fail the running calls" },
     ...folderFlags,
   },
   examples: ["uip agenthub mcp restart github --folder-path Shared"],

@@ -18,7 +18,11 @@ export const commonFlags = {
     negatable: true,
     description: "Hide tools that differ from the stored ones (hub only)",
   },
-  isolation: { type: "enum", options: isolations, description: "Who shares a child or upstream session (hub only)" },
+  isolation: {
+    type: "enum",
+    options: isolations,
+    description: "Who shares one server process or remote session (hub only)",
+  },
 } as const satisfies Flags;
 
 /** The fields that the command line's flags set, not yet checked. */

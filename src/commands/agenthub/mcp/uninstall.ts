@@ -8,7 +8,7 @@ export default defineCommand({
     description: "Remove what 'install' added from an MCP client's config",
     details:
       "The server stays on the hub, and the rest of the file stays as it is. It finds the entry by name, so it " +
-      "needs no login, and takes a folder only so that the line that installed the entry also removes it.",
+      "needs no login. It accepts the same folder flags as 'install', and ignores them.",
   },
   effect: "writes",
   code: "AgentHubMcpUninstall",

@@ -15,7 +15,8 @@ export default defineCommand({
     description: "Move a server to another version of its package",
     details:
       "The new version is tried beside the old one, which goes on serving if that fails. The result lists the tools " +
-      "that differ. What the server wrote beside its own files stays. With only --set or --runtime, the version stays too.",
+      "that differ. Data that the server wrote in its package directory is kept. With only --set or --runtime, the " +
+      "version does not change.",
   },
   effect: "runs",
   code: "AgentHubMcpUpgrade",
@@ -23,7 +24,7 @@ export default defineCommand({
     slug: { type: "positional", required: true, description: "The server's slug" },
     to: { type: "string", valueHint: "version", description: "A version or tag on npm (default: latest)" },
     file: { type: "string", description: "An .mcpb bundle of the new version" },
-    rollback: { type: "boolean", description: "Return to the version before, which the hub has kept" },
+    rollback: { type: "boolean", description: "Return to the previous version" },
     ...sha256Flag,
     ...setFlag,
     ...binFlag,

@@ -9,7 +9,7 @@ export default defineCommand({
   code: "AgentHubPlatformToolsList",
   args: {
     service: { type: "string", required: true, valueHint: "name", description: "As 'platform-services list' names it" },
-    name: { type: "string", valueHint: "text", description: "Only tools whose name holds this, in any case" },
+    name: { type: "string", valueHint: "text", description: "Only tools whose name contains this, in any case" },
     ...pageFlags,
     ...loginFlags,
   },

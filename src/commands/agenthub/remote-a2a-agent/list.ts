@@ -9,7 +9,7 @@ export default defineCommand({
   effect: "reads",
   code: "AgentHubRemoteA2aAgentList",
   args: {
-    name: { type: "string", valueHint: "text", description: "Only agents whose name holds this, in any case" },
+    name: { type: "string", valueHint: "text", description: "Only agents whose name contains this, in any case" },
     ...pageFlags,
     ...folderFlags,
   },

@@ -23,7 +23,7 @@ export default defineCommand({
   meta: {
     description: "Change an agent",
     details:
-      "What is not named is kept, but a payload with no description clears it. --header replaces the whole set: **** keeps " +
+      "Omitted fields are kept, but a payload with no description clears it. --header replaces the whole set: **** keeps " +
       "a stored secret, and dropping one needs --yes. A new card URL is not fetched until refresh-card.",
   },
   effect: "writes",

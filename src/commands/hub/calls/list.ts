@@ -18,7 +18,7 @@ export default defineCommand({
     server: { type: "string", valueHint: "slug", description: "Only calls to this server or agent" },
     tool: { type: "string", valueHint: "name", description: "Only calls of this tool" },
     user: { type: "string", valueHint: "name", description: "Only this user's" },
-    outcome: { type: "enum", options: callOutcomes, description: "Only calls that ended so" },
+    outcome: { type: "enum", options: callOutcomes, description: "Only calls with this outcome" },
     ...periodFlags,
     ...pageFlags,
     ...folderFlags,

@@ -5,7 +5,7 @@ import { folderChoiceIn, folderFlags, folderKeyOf } from "../../scope/folder.ts"
 
 export default defineCommand({
   meta: {
-    description: "List the running children, with their memory and calls",
+    description: "List the running server processes, with their memory and calls",
     details: "It covers all replicas, and every folder where you are an editor unless a flag names one.",
   },
   effect: "reads",

@@ -6,7 +6,7 @@ import { connect } from "../../scope/connect.ts";
 
 export default defineCommand({
   meta: {
-    description: "Change a setting; it holds from the next request",
+    description: "Change a setting; it applies from the next request",
     details: settingNames
       .map((name) => `${name}: ${settingDescriptions[name]} (default: ${JSON.stringify(defaultSettings[name])}).`)
       .join("\n\n"),

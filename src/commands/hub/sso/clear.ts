@@ -8,7 +8,8 @@ import { confirmRemoval, sideEffectsOf } from "../../scope/removal.ts";
 export default defineCommand({
   meta: {
     description: "Turn single sign-on off",
-    details: "Those who came by it stay as users, but lose their tokens and the groups that the provider gave them.",
+    details:
+      "People who signed in with it remain users, but lose their tokens and the groups that the provider gave them.",
   },
   effect: "writes",
   code: "HubSsoClear",

@@ -6,7 +6,7 @@ import { folderFlags, folderKeyOf, requireFolderChoice } from "../../scope/folde
 import { connectToDatabase, databaseUrlFlag } from "../database-url.ts";
 
 export default defineCommand({
-  meta: { description: "Create a token, and show it this once" },
+  meta: { description: "Create a token, which is shown only once" },
   effect: "writes",
   code: "HubTokenCreate",
   args: {
@@ -18,8 +18,8 @@ export default defineCommand({
       valueHint: "time",
       description: "Such as 90d, 12h or 30m, or never",
     },
-    server: { type: "string", valueHint: "slug", description: "Make it good only for this server's or toolset's URL" },
-    metrics: { type: "boolean", description: "Make it good only for /metrics" },
+    server: { type: "string", valueHint: "slug", description: "Make it valid only for this server's or toolset's URL" },
+    metrics: { type: "boolean", description: "Make it valid only for /metrics" },
     ...folderFlags,
     "database-url": {
       ...databaseUrlFlag,

@@ -8,7 +8,7 @@ import { sideEffectsOf } from "../../scope/removal.ts";
 
 export default defineCommand({
   meta: {
-    description: "Replace a token with a new one, and show it this once",
+    description: "Replace a token with a new one, which is shown only once",
     details:
       "The new token has the old one's name and expiry, and tokens made with the old one stay. If this profile is " +
       "logged in with the old token, it gets the new one.",

@@ -31,10 +31,10 @@ export const signInFlags = {
   "redirect-uri": {
     type: "string",
     valueHint: "url",
-    description: "Take the redirect on this machine, at this loopback URL",
+    description: "Receive the redirect on this machine, at this loopback URL",
   },
   "no-browser": { type: "boolean", description: "Only print the sign-in URL" },
-  "no-wait": { type: "boolean", description: "Return the sign-in URL at once; the serving hub takes the redirect" },
+  "no-wait": { type: "boolean", description: "Return the sign-in URL at once; the running hub receives the redirect" },
 } as const satisfies Flags;
 
 type SignInInvocation = Invocation<FlagValues<typeof signInFlags>>;

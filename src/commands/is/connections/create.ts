@@ -48,7 +48,7 @@ export default defineCommand({
     "connector-key": {
       type: "positional",
       options: Object.values(connectorKeys),
-      description: "The first for MCP, the second for A2A (default: as --mcp or --agent says, else MCP)",
+      description: "The connector for MCP or for A2A (default: as --mcp or --agent says, else MCP)",
     },
     ...flags,
     ...folderFlags,

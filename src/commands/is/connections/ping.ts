@@ -6,7 +6,7 @@ import { connectionArgs, findConnection } from "./connection.ts";
 export default defineCommand({
   meta: {
     description: "Check that a connection still works",
-    details: "A hub proves it by having the OAuth server renew the token. Any status but Enabled is a failure.",
+    details: "A hub checks by renewing the token. Any status but Enabled is a failure.",
   },
   effect: "reads",
   code: "ConnectionPing",

@@ -9,7 +9,7 @@ export default defineCommand({
   meta: {
     description: "Sign in to a connection again (hub only)",
     details:
-      "Finds the OAuth server again, and also asks for the scopes that calls have lacked. Its id stays the same, and it " +
+      "Finds the OAuth server again, and also asks for any scopes that failed calls needed. Its id stays the same, and it " +
       "keeps its old tokens until the new sign-in succeeds.",
   },
   effect: "writes",

@@ -12,7 +12,7 @@ export default defineCommand({
   effect: "reads",
   code: "AssetList",
   args: {
-    name: { type: "string", alias: "n", description: "Only assets whose name holds this" },
+    name: { type: "string", alias: "n", description: "Only assets whose name contains this" },
     type: { type: "enum", options: assetTypes, description: "Only assets of this type" },
     ...listFlags,
     ...allFoldersFlag,

@@ -10,8 +10,8 @@ export default defineCommand({
   effect: "reads",
   code: "FolderList",
   args: {
-    name: { type: "string", alias: "n", description: "Only folders whose name holds this" },
-    path: { type: "string", description: "Only folders whose path holds this" },
+    name: { type: "string", alias: "n", description: "Only folders whose name contains this" },
+    path: { type: "string", description: "Only folders whose path contains this" },
     type: { type: "enum", options: ["standard", "solution", "personal"], description: "Only folders of this type" },
     "top-level": { type: "boolean", description: "Only folders that have no parent" },
     all: { type: "boolean", alias: "a", hidden: true, description: "UiPath's CLI needs this before it filters" },

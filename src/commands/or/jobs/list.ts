@@ -17,7 +17,11 @@ export default defineCommand({
   code: "JobList",
   args: {
     state: { type: "enum", options: jobStates, description: "Only jobs in this state" },
-    "process-name": { type: "string", valueHint: "name", description: "Only jobs of processes whose name holds this" },
+    "process-name": {
+      type: "string",
+      valueHint: "name",
+      description: "Only jobs of processes whose name contains this",
+    },
     source: { type: "string", description: "Only jobs started in this way, such as Manual" },
     "started-after": { type: "string", valueHint: "time", description: "An ISO date or time" },
     "created-after": { type: "string", valueHint: "time", description: "An ISO date or time" },

@@ -7,7 +7,8 @@ import { processDetails, processFields, processFlags } from "./process.ts";
 export default defineCommand({
   meta: {
     description: "Register a local program as a process of a hub",
-    details: "A job gets its arguments as JSON on stdin and prints its result as JSON. Any exit code but 0 is a fault.",
+    details:
+      "A job gets its arguments as JSON on stdin and prints its result as JSON. Any exit code but 0 fails the job.",
   },
   effect: "writes",
   code: "ProcessCreated",

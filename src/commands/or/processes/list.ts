@@ -11,7 +11,7 @@ export default defineCommand({
   effect: "reads",
   code: "ProcessList",
   args: {
-    name: { type: "string", alias: "n", description: "Only processes whose name holds this" },
+    name: { type: "string", alias: "n", description: "Only processes whose name contains this" },
     "process-type": {
       type: "string",
       valueHint: "type",

@@ -12,7 +12,7 @@ import { processArgument, processDetails, processes, processFields, processFlags
 
 export default defineCommand({
   meta: {
-    description: "Change a hub's process; what is not named stays",
+    description: "Change the given fields of a hub's process",
     details:
       "--arg and --env each replace the whole set. NAME=**** keeps a stored secret, and dropping one needs --yes.",
   },
