@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
+import { useState } from "preact/hooks";
 import { signOut } from "../data/session.ts";
-import { persistedStore } from "../data/store.ts";
 import { linkToPage, useView } from "../data/view.ts";
 import { useWorkspace } from "../data/workspace.ts";
 import { type Option, Options } from "../forms/inputs.tsx";
@@ -8,12 +8,19 @@ import { Button } from "../ui/button.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Logo } from "../ui/labels.tsx";
 import { type PageEntry, showsFolder } from "./pages.ts";
+import { switchTheme } from "./theme.ts";
 
 export function Sidebar({ pages }: { pages: PageEntry[] }): VNode {
   const { me, folder } = useWorkspace();
   const { page: current } = useView();
+  const [isMenuOpen, setMenuOpen] = useState(false);
   const link = ({ id, icon, title, Badge }: PageEntry): VNode => (
-    <a key={id} href={linkToPage(id)} title={title} aria-current={id === current ? "page" : undefined}>
+    <a
+      key={id}
+      href={linkToPage(id)}
+      aria-current={id === current ? "page" : undefined}
+      onClick={() => setMenuOpen(false)}
+    >
       <Icon name={icon} />
       {title}
       {Badge && <Badge />}
@@ -26,7 +33,11 @@ export function Sidebar({ pages }: { pages: PageEntry[] }): VNode {
         <small>{me.version}</small>
       </div>
       <FolderPicker />
-      <nav aria-label="Pages">
+      <nav aria-label="Pages" class={isMenuOpen ? "open" : undefined}>
+        <button type="button" class="button menu" aria-expanded={isMenuOpen} onClick={() => setMenuOpen(!isMenuOpen)}>
+          <Icon name="menu" />
+          Menu
+        </button>
         {pages.filter(showsFolder).map(link)}
         <small>Hub</small>
         {pages.filter((page) => !showsFolder(page)).map(link)}
@@ -58,22 +69,4 @@ function FolderPicker(): VNode {
       </select>
     </label>
   );
-}
-
-type Theme = "light" | "dark";
-
-/** Set only while the user wants another theme than the system's. */
-const chosen = persistedStore<Theme>("theme");
-
-function apply(): void {
-  document.documentElement.dataset.theme = chosen.value ?? "system";
-}
-
-apply();
-chosen.watch(apply);
-
-function switchTheme(): void {
-  const system: Theme = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
-  const next = (chosen.value ?? system) === "dark" ? "light" : "dark";
-  chosen.set(next === system ? undefined : next);
 }

@@ -26,6 +26,7 @@ const paths = {
   layers: "M12 4l9 5l-9 5l-9-5zM3 14.5l9 5l9-5",
   lock: "M7 11h10a2 2 0 0 1 2 2v5a2 2 0 0 1-2 2H7a2 2 0 0 1-2-2v-5a2 2 0 0 1 2-2M8 11V8a4 4 0 0 1 8 0v3",
   logo: "M6 7v6a6 6 0 0 0 12 0V7",
+  menu: "M4 7h16M4 12h16M4 17h16",
   play: "M7 5l12 7l-12 7z",
   plug: "M9 3v5M15 3v5M6 8h12v3a6 6 0 0 1-12 0zM12 17v4",
   refresh: "M19.5 14a7.8 7.8 0 1 1-1.5-7l2 2M20 4v5h-5",

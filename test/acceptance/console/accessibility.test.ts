@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from "bun:test";
 import { startChangingServer } from "../../fixtures/changing-server.ts";
-import { inBrowser, press, sees, signInLink, violations } from "../../support/browser.ts";
+import { field, follow, inBrowser, press, sees, signInLink, violations } from "../../support/browser.ts";
 import { Machine } from "../../support/uip.ts";
 
 /** Each view, with words that show it has loaded. */
@@ -71,6 +71,19 @@ inBrowser("every view of the console", (open) => {
       found.push(...[...(await violations(page)), ...tooWide].map((fault) => `${view}: ${fault}`));
     }
     expect(found).toEqual([]);
+  });
+
+  test("on a phone, a menu shows every page by name, and closes once one is picked", async () => {
+    const page = await open(await signInLink(machine), { viewport: { width: 360, height: 700 } });
+    const links = field(page, "Pages").getByRole("link");
+    await sees(page, "2 servers");
+    expect(await links.allInnerTexts()).toEqual(["MCP Servers"]);
+    await press(page, "Menu");
+    await sees(links, "Single sign-on");
+    expect(await violations(page)).toEqual([]);
+    await follow(page, "Users");
+    await sees(page, "1 user");
+    expect(await links.allInnerTexts()).toEqual(["Users"]);
   });
 
   test("on a tablet, the other columns leave room for a server's name", async () => {
