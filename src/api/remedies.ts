@@ -35,7 +35,7 @@ function inWords(action: WordedAction): Words {
       return { instructions: "First update each with --clear-connection, or with another --connection-id." };
     case "review-tools":
       return {
-        instructions: `An editor can see how with 'uip agenthub mcp diff ${action.slug}', and accept it with 'uip agenthub mcp refresh-tools ${action.slug}'.`,
+        instructions: `An editor can see how with 'uip agenthub mcp diff ${action.slug}', which also gives the command that accepts it.`,
       };
     case "add-asset":
       return { instructions: `Create it: uip or assets create '${action.name}' - --folder-key ${action.folderKey}` };

@@ -42,7 +42,7 @@ const policy: Record<string, string> = {
     connections.get connections.ping connections.delete connections.discard connections.signInAgain
     removals.asset removals.connection removals.server removals.toolset removals.agent
     servers.deactivate children.list children.logs
-    packages.add gateway.diff gateway.review gateway.restart tunnels.host`,
+    packages.add gateway.review gateway.restart tunnels.host`,
   admin: `
     serverCreation.command serverUpdates.command processes.create processes.update processes.delete
     removals.user removals.folder removals.process folders.create folders.delete

@@ -90,14 +90,7 @@ const callFilter = {
 const evidence = "hub";
 
 export const gatewayRoutes = defineRoutes({
-  diff: {
-    method: "GET",
-    path: `${hubApi}/servers/{slug}/diff`,
-    evidence,
-    access: "editor",
-    reply: replyOf<ToolDifference[]>(),
-  },
-  /** The diff, with the `digest` by which a refresh accepts these differences and no others. */
+  /** How the live tools differ from the stored ones. With the `digest`, a refresh accepts these differences only. */
   review: {
     method: "GET",
     path: `${hubApi}/servers/{slug}/review`,

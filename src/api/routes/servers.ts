@@ -55,7 +55,11 @@ export const serverRoutes = defineRoutes({
     access: "editor",
     about: "folder",
     /** With the `digest` of a review, a hub stores nothing if the tools have changed since. */
-    query: v.object({ digest: v.optional(v.string()) }),
+    query: v.object({
+      digest: v.optional(
+        v.pipe(v.string(), v.regex(/^[\da-f]{64}$/, "must be the 64 hexadecimal digits that 'diff' gave.")),
+      ),
+    }),
     reply: replyOf<Refresh | undefined>(),
   },
 });

@@ -110,6 +110,24 @@ test("a pinned tool that changes is hidden and refused until a refresh accepts i
   expect(await client.call("echo", { a: 2 })).toEqual({ a: 2 });
 });
 
+test("the command that diff names accepts only what diff showed", async () => {
+  const { slug } = await gateway.command("rough", { flags: ["--pin-tools"] });
+  const redefine = (bound: string) => machine.data(`agenthub mcp call ${slug} redefine --args '{"bound": "${bound}"}'`);
+  const accepting = async () =>
+    /'uip (.+)'/.exec((await machine.run(`agenthub mcp diff ${slug}`)).envelope.Instructions)![1];
+  await machine.data(`agenthub mcp refresh-tools ${slug} --wait`);
+  await redefine("1");
+  const outdated = await accepting();
+  await redefine("2");
+  const { envelope } = await machine.run(outdated);
+  expect(envelope.Message).toContain("The tools have changed again.");
+  expect(envelope.Instructions).toContain(`mcp diff ${slug}`);
+  // As from an unset shell variable.
+  expect((await machine.run(`agenthub mcp refresh-tools ${slug} --digest ''`)).exitCode).toBe(3);
+  expect(await machine.data(await accepting())).toMatchObject({ status: "Refreshed" });
+  expect((await machine.data(`agenthub mcp diff ${slug}`)).items).toEqual([]);
+});
+
 test("a change that a double cannot show is a change, and diff prints every digit", async () => {
   const { slug } = await gateway.command("rough", { flags: ["--pin-tools"] });
   await machine.data(`agenthub mcp refresh-tools ${slug} --wait`);

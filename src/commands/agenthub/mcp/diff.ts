@@ -5,15 +5,14 @@ import { defineCommand, type Invocation } from "../../../cli/command.ts";
 import { uipFor } from "../../../client/logins.ts";
 import { type InFolder, listTools, readServer } from "../../../client/servers/read.ts";
 import { parseByValue } from "../../../formats/json.ts";
-import type { ToolDefinition } from "../../../mcp/tools.ts";
-import { differences } from "../../../mcp/tools.ts";
+import { differences, type ToolDefinition } from "../../../mcp/tools.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 
 export default defineCommand({
   meta: {
     description: "Compare a server's live tools with the stored ones",
     details:
-      "It starts the server if that is not running, or reads its OpenAPI document again. 'refresh-tools' accepts the differences.",
+      "It starts the server if that is not running, or reads its OpenAPI document again. 'refresh-tools --digest' accepts these differences and no others.",
   },
   effect: "runs",
   code: "AgentHubMcpDiff",
@@ -24,22 +23,21 @@ export default defineCommand({
     const { client, folderKey } = folder;
     const server = await readServer(folder, invocation.args.slug);
     const { slug } = server;
-    const items =
+    const { differences: items, digest } =
       client.target === "hub"
-        ? await client.send(gatewayRoutes.diff, { folderKey, params: { slug } }, { timeoutMs: 5 * 60_000 })
-        : await onTenant(invocation, folder, server);
-    const accept = uipFor(invocation.profile, `agenthub mcp refresh-tools ${slug} --folder-key ${folderKey}`);
-    const follows = client.target === "hub" && followsItsServer(server);
+        ? await client.send(gatewayRoutes.review, { folderKey, params: { slug } }, { timeoutMs: 5 * 60_000 })
+        : { differences: await onTenant(invocation, folder, server), digest: undefined };
+    const refresh = `agenthub mcp refresh-tools ${slug}${digest ? ` --digest ${digest}` : ""} --folder-key ${folderKey}`;
+    const advice =
+      client.target === "hub" && followsItsServer(server)
+        ? "It is not pinned, so its stored tools follow by themselves."
+        : `Accept them with '${uipFor(invocation.profile, refresh)}'.`;
+
     return {
-      data: { items, count: items.length },
+      data: { items, count: items.length, digest },
       verbatim: ["stored", "live"],
       columns: ["name", "change"],
-      instructions:
-        items.length === 0
-          ? undefined
-          : follows
-            ? "It is not pinned, so its stored tools follow by themselves."
-            : `Accept them with '${accept}'.`,
+      instructions: items.length > 0 ? advice : undefined,
     };
   },
 });

@@ -1,6 +1,7 @@
 import { type Refresh, serverRoutes } from "../../../api/routes/servers.ts";
 import { typeOf } from "../../../api/server-types/index.ts";
 import { defineCommand } from "../../../cli/command.ts";
+import { requireHub } from "../../../client/client.ts";
 import { uipFor } from "../../../client/logins.ts";
 import { listTools, readServer } from "../../../client/servers/read.ts";
 import { mapReply, prepareWrite } from "../../../client/servers/write.ts";
@@ -23,6 +24,11 @@ export default defineCommand({
   args: {
     slug: { type: "positional", required: true, description: "The server's slug" },
     wait: { type: "boolean", description: "Wait for the job, and count the tools" },
+    digest: {
+      type: "string",
+      valueHint: "hex",
+      description: "Store the tools only if they differ just as 'diff' showed; implies --wait (hub only)",
+    },
     ...dryRunFlag,
     ...folderFlags,
   },
@@ -31,6 +37,8 @@ export default defineCommand({
     const { args, profile, progress } = invocation;
     const folder = await connectToFolder(invocation);
     const { client, folderKey } = folder;
+    const { digest } = args;
+    if (digest !== undefined) requireHub(client, "--digest");
     const server = await readServer(folder, args.slug);
     const { slug } = server;
     const type = typeOf(server);
@@ -48,7 +56,8 @@ export default defineCommand({
 
     const report = async (reply?: Refresh): Promise<object> => {
       const { runtimeId, tools, warnings } = reply ?? {};
-      if (runtimeId && !args.wait) return { runtimeId, status: "Started", warnings };
+      // A job that refuses the digest must not be reported as started.
+      if (runtimeId && !args.wait && !digest) return { runtimeId, status: "Started", warnings };
       if (runtimeId) await waitForSuccess(invocation, client, { key: runtimeId, folderKey, timeoutSeconds });
       return { runtimeId, status: "Refreshed", toolCount: (tools ?? (await listTools(folder, slug))).length, warnings };
     };
@@ -56,7 +65,7 @@ export default defineCommand({
     const write = prepareWrite(
       client,
       serverRoutes.refreshTools,
-      { folderKey, params: { folderKey, slug } },
+      { folderKey, params: { folderKey, slug }, query: { digest } },
       { slug, folderKey },
     );
     return sendOrPreview(

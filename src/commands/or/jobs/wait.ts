@@ -27,7 +27,7 @@ export async function waitForSuccess(
     if (job.State === "Successful") return job;
     if (hasEnded(job.State)) {
       throw new Failure("execution_failed", `The job ended as ${job.State}. ${job.Info ?? ""}`.trim(), {
-        instructions: "Correct the cause, and start it again.",
+        instructions: job.Remedy?.instructions ?? "Correct the cause, and start it again.",
         nextCommand,
       });
     }

@@ -10,11 +10,6 @@ import { tunnelsOf } from "../../tunnels/tunnels.ts";
 import type { Handlers, RouteCall } from "./handler.ts";
 
 export const gateway: Handlers<typeof gatewayRoutes> = {
-  async diff({ hub, caller, folder, params }) {
-    const { diffTools } = await import("../../gateway/refresh.ts");
-    return diffTools(hub, caller, await findServer(hub.store, folder().id, params.slug));
-  },
-
   async review({ hub, caller, folder, params }) {
     const { diffTools, digestOf } = await import("../../gateway/refresh.ts");
     const differences = await diffTools(hub, caller, await findServer(hub.store, folder().id, params.slug));
