@@ -22,7 +22,7 @@ import { currentServer, type StoredServer } from "../../registry/servers.ts";
 import { followTools, storedToolsFingerprint } from "../../registry/tools.ts";
 import { now } from "../../store/tables.ts";
 import { approved, pinsOf } from "../pins.ts";
-import { Allowance } from "./allowance.ts";
+import { Allowances } from "./allowance.ts";
 import { basisOf } from "./report.ts";
 
 /** A caller's use of a server or an agent, with the settings of that moment. */
@@ -52,7 +52,7 @@ export class HealthMonitor implements Service {
   /** Likewise. One waits here while its server's allowance is spent. */
   readonly #lists = new Map<string, { use: Use<StoredServer>; tools: ToolDefinition[] }>();
   /** By server, since each of its sessions and children may list something else. */
-  readonly #allowances = new Map<string, Allowance>();
+  readonly #allowances = new Allowances();
   readonly #listings = new Set<Promise<unknown>>();
   #writing = Promise.resolve();
 
@@ -107,10 +107,10 @@ export class HealthMonitor implements Service {
     if (this.#lists.size === 0) return;
     this.#enqueue(async () => {
       for (const [owner, list] of [...this.#lists]) {
-        const allowance = this.#allowances.getOrInsertComputed(list.use.target.id, () => new Allowance());
-        if (allowance.isSpent || this.#lists.get(owner) !== list) continue;
+        const { id } = list.use.target;
+        if (this.#allowances.isSpent(id) || this.#lists.get(owner) !== list) continue;
         this.#lists.delete(owner);
-        if (await this.#writeList(list.use, list.tools)) allowance.spend();
+        if (await this.#writeList(list.use, list.tools)) this.#allowances.spend(id);
       }
     });
   }

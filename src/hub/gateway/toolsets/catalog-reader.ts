@@ -10,7 +10,7 @@ import type { Upstream } from "../../../mcp/upstream/upstream.ts";
 import type { Hub } from "../../hub.ts";
 import { type Catalog, saveCatalog } from "../../registry/catalogs.ts";
 import type { Binding } from "../binding.ts";
-import { Allowance } from "../health/allowance.ts";
+import { Allowances } from "../health/allowance.ts";
 import type { PooledServer } from "../pooled-server.ts";
 import { listableItem } from "./listable.ts";
 
@@ -27,7 +27,7 @@ export class CatalogReader {
   /** The upstream of each pooled server that was last read. */
   readonly #followed = new WeakMap<PooledServer, { upstream?: Upstream; binding: Binding }>();
   /** By user and server. Each new session may list something else, and storing that raises the revision. */
-  readonly #allowances = new Map<string, Allowance>();
+  readonly #allowances = new Allowances();
   readonly #reading = new Set<Promise<void>>();
   #isClosed = false;
 
@@ -38,10 +38,9 @@ export class CatalogReader {
     const { upstream } = pooled.supervisor;
     const known = this.#followed.get(pooled);
     if (known?.upstream === upstream) return;
-    const allowance = this.#allowances.getOrInsertComputed(binding.owner, () => new Allowance());
     // A later call catches up.
-    if (allowance.isSpent) return;
-    allowance.spend();
+    if (this.#allowances.isSpent(binding.owner)) return;
+    this.#allowances.spend(binding.owner);
     this.#followed.set(pooled, { upstream, binding });
     if (!known) this.#listen(pooled);
     void this.read(binding, pooled);
