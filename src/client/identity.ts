@@ -1,7 +1,7 @@
 import { Failure } from "../diagnostics/failure.ts";
 import { isRecord } from "../formats/json.ts";
 import type { Fetch } from "../net/fetch.ts";
-import { type OAuthContext, redeemCode, requestTokens, startAuthorization, type Tokens } from "../oauth/client.ts";
+import { exchangeCode, type Issued, type OAuthContext, requestTokens, startAuthorization } from "../oauth/client.ts";
 import { OAuthError } from "../oauth/errors.ts";
 import type { AccessToken } from "./logins.ts";
 import { networkFetch } from "./network.ts";
@@ -51,7 +51,7 @@ export async function signInWithBrowser(signIn: BrowserSignIn, context: RequestC
     const { url, state, verifier } = await startAuthorization(oauth, { redirectUri, scope });
     const redirected = listener.receive(state, context.signal);
     show(url);
-    return await forLogin(origin, redeemCode(oauth, await redirected, { redirectUri, verifier }));
+    return await forLogin(origin, exchangeCode(oauth, await redirected, { redirectUri, verifier }));
   } finally {
     await listener.close();
   }
@@ -83,9 +83,9 @@ function tokenFetch(context: RequestContext): Fetch {
 }
 
 /** Puts the outcome of a grant in a login's terms. */
-async function forLogin(origin: string, grant: Promise<Tokens>): Promise<IssuedTokens> {
+async function forLogin(origin: string, grant: Promise<Issued>): Promise<IssuedTokens> {
   try {
-    const { access, askedAt, expiresAt, refresh } = await grant;
+    const { access, askedAt, expiresAt, refresh } = (await grant).tokens;
     return { token: { value: access, issuedAt: askedAt, expiresAt }, refreshToken: refresh };
   } catch (error) {
     throw error instanceof OAuthError ? loginFailure(origin, error) : error;

@@ -139,27 +139,18 @@ export async function exchangeCode(
   { redirectUri, verifier }: { redirectUri: string; verifier: string },
 ): Promise<Issued> {
   const code = await codeIn(query, context);
-  return exchange(context, "authorization_code", { code, code_verifier: verifier, redirect_uri: redirectUri });
-}
-
-/** `exchangeCode`, for a caller with no use for an ID token. */
-export async function redeemCode(...given: Parameters<typeof exchangeCode>): Promise<Tokens> {
-  return (await exchangeCode(...given)).tokens;
-}
-
-/** `exchange`, for a caller with no use for an ID token. */
-export async function requestTokens(...given: Parameters<typeof exchange>): Promise<Tokens> {
-  return (await exchange(...given)).tokens;
+  return requestTokens(context, "authorization_code", { code, code_verifier: verifier, redirect_uri: redirectUri });
 }
 
 /** The client credentials grant. A refresh token is dropped, since the client can always ask again. */
 export async function requestMachineTokens(context: OAuthContext & { scope?: string }): Promise<Tokens> {
   const { scope } = context;
-  return { ...(await requestTokens(context, "client_credentials", scope ? { scope } : {})), refresh: undefined };
+  const { tokens } = await requestTokens(context, "client_credentials", scope ? { scope } : {});
+  return { ...tokens, refresh: undefined };
 }
 
 /** Posts a grant to the token endpoint. Throws an `OAuthRefusal` if the server refuses it for good. */
-export async function exchange(
+export async function requestTokens(
   context: OAuthContext,
   grantType: string,
   parameters: Record<string, string>,

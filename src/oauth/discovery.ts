@@ -58,7 +58,7 @@ export async function discover(fetch: Fetch, url: string, options: DiscoveryOpti
   });
   if (advertised.resource && !given.resource) refuseOtherResource(advertised.resource, new URL(url));
   const found = await findAuthorizationServer(fetch, new URL(url), advertised, options);
-  const authority: AuthorizationServer = { ...found, ...defined({ registrationUrl: given.registrationUrl }) };
+  const authority = given.registrationUrl ? { ...found, registrationUrl: given.registrationUrl } : found;
   if (!isMachine) requireTls(authority.authorizationUrl ?? "", "authorization");
   requireTls(authority.tokenUrl, "token");
 
@@ -165,8 +165,4 @@ function refuseOtherResource(resource: string, url: URL): void {
 export function withOfflineAccess(scope: string | undefined, { scopes }: AuthorizationServer): string | undefined {
   if (!scope || !scopes?.includes("offline_access")) return scope;
   return joinScopes(scope, "offline_access");
-}
-
-function defined(chosen: OAuthHints): OAuthHints {
-  return Object.fromEntries(Object.entries(chosen).filter(([, value]) => value !== undefined));
 }

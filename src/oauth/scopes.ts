@@ -1,5 +1,5 @@
 /** What a server's `WWW-Authenticate` header asks for (RFC 6750 and RFC 9728). */
-export interface Challenge {
+interface Challenge {
   /** Whether the token is good, but not for this request. */
   lacksScope: boolean;
   scope?: string;

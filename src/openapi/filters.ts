@@ -1,3 +1,5 @@
+import { filterPattern, filterSyntax } from "../api/server-types/swagger.ts";
+import { matchesPattern } from "../api/tool-filter.ts";
 import { invalidField } from "../diagnostics/failure.ts";
 
 interface Filterable {
@@ -15,11 +17,6 @@ const subjects = {
   method: ({ method }) => [method],
   operation: ({ id, name }) => (id === undefined ? [name] : [id, name]),
 } satisfies Record<string, (operation: Filterable) => string[]>;
-
-export const filterPattern = /^(!?)(tag|path|method|operation):\s*(\S.*)$/;
-
-export const filterSyntax =
-  "must be tag:, path:, method: or operation: and a glob, with ! in front to exclude, as in tag:pets or !method:delete";
 
 /** An operation is kept if it matches a filter of each kind that is given, and none of those with `!`. */
 export function compileFilters(expressions: string[]): (operation: Filterable) => boolean {
@@ -39,17 +36,6 @@ export function compileFilters(expressions: string[]): (operation: Filterable) =
 }
 
 /** Only `*` is special, and it crosses slashes: paths are full of the braces and brackets of other glob dialects. */
-function globMatches(glob: string, subject: string): boolean {
-  const text = subject.toLowerCase();
-  const [first = "", ...middle] = glob.toLowerCase().split("*");
-  const last = middle.pop();
-  if (last === undefined) return text === first;
-  if (!text.startsWith(first)) return false;
-  let position = first.length;
-  for (const piece of middle) {
-    position = text.indexOf(piece, position);
-    if (position < 0) return false;
-    position += piece.length;
-  }
-  return text.slice(position).endsWith(last);
+function globMatches(glob: string, text: string): boolean {
+  return matchesPattern(glob.toLowerCase(), text.toLowerCase());
 }

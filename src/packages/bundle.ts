@@ -8,7 +8,7 @@ import { largerThan } from "../net/capped.ts";
 import { bundleLimits, refuseTooMuch } from "./limits.ts";
 import { type Manifest, parseManifest } from "./manifest.ts";
 
-export interface BundleFile {
+interface BundleFile {
   path: string;
   content: Uint8Array;
   isExecutable: boolean;

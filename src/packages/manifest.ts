@@ -102,7 +102,7 @@ export function programsOf({ name, _meta }: Manifest): string[] {
   return _meta?.uip ? Object.keys(_meta.uip.programs) : [name];
 }
 
-export interface CommandLine {
+interface CommandLine {
   command: string;
   args: string[];
   env: Pairs;
@@ -158,4 +158,13 @@ export const ownDirectory = `\${__dirname}`;
 function impliedLaunch(type: Manifest["server"]["type"], entry: string): v.InferOutput<typeof launch> {
   if (type === "uv") return { command: "uv", args: ["run", "--directory", ownDirectory, entry] };
   return type === "binary" ? { command: entry } : { command: type, args: [entry] };
+}
+
+/** What to tell someone whose server failed, if packages of it have install scripts, which are never run. */
+export function withoutScripts(packages: string[] = []): string | undefined {
+  if (packages.length === 0) return undefined;
+  return (
+    `The install script of ${packages.slice(0, 5).join(", ")} was not run, and it may need that. ` +
+    "Install it with npm where there is Node, then bundle that with 'mcpb pack', or register it with 'uip agenthub mcp create command'."
+  );
 }

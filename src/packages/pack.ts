@@ -9,11 +9,10 @@ import { nextTurn } from "../children/turns.ts";
 import { Failure } from "../diagnostics/failure.ts";
 import { largerThan } from "../net/capped.ts";
 import { bundleLimits, refuseTooMuch } from "./limits.ts";
-import { ownDirectory, type PackNotes } from "./manifest.ts";
+import { ownDirectory, type PackNotes, withoutScripts } from "./manifest.ts";
 import { parseNpmSpec } from "./names.ts";
 import { type Installed, install } from "./npm.ts";
 import { hostPlatform, parsePlatform, platformName } from "./platform.ts";
-import { withoutScripts } from "./scripts.ts";
 
 export interface PackRequest {
   spec: string;
@@ -27,7 +26,7 @@ export interface PackRequest {
   scratch: string;
 }
 
-export interface Packed {
+interface Packed {
   /** In `scratch`. */
   file: string;
   package: PackageReference;

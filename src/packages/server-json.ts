@@ -74,7 +74,7 @@ export interface Listing {
   fill(values: Pairs): Filled;
 }
 
-export interface Filled {
+interface Filled {
   command?: string;
   arguments?: string[];
   environmentVariables?: Pairs;

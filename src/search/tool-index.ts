@@ -4,7 +4,7 @@ import { isRecord } from "../formats/json.ts";
 import { termOf, wordsOf } from "./words.ts";
 
 /** What is searched of a tool. The definition is whatever its server sent. */
-export interface Searchable {
+interface Searchable {
   definition: Record<string, unknown>;
   server: { name: string; description: string };
 }

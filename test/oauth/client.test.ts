@@ -1,5 +1,11 @@
 import { afterAll, beforeEach, describe, expect, test } from "bun:test";
-import { redeemCode, registerClient, requestTokens, revokeTokens, startAuthorization } from "../../src/oauth/client.ts";
+import {
+  exchangeCode,
+  registerClient,
+  requestTokens,
+  revokeTokens,
+  startAuthorization,
+} from "../../src/oauth/client.ts";
 import { OAuthRefusal } from "../../src/oauth/errors.ts";
 import { startApi } from "../support/api.ts";
 
@@ -25,7 +31,8 @@ const context = (client = {}, authority = {}) => ({
   authority: { ...endpoints, ...authority },
   client: { id: "app", ...client },
 });
-const refresh = (given = context()) => requestTokens(given, "refresh_token", { refresh_token: "old-refresh" });
+const refresh = async (given = context()) =>
+  (await requestTokens(given, "refresh_token", { refresh_token: "old-refresh" })).tokens;
 const thrownBy = (work: Promise<unknown>): any =>
   work.then(
     () => expect.unreachable(),
@@ -134,7 +141,7 @@ test("the authorization URL keeps its own query, and carries the verifier's hash
 test.each(["code=one&code=two", "code=one&iss=unknown", "code=one&id_token=a&token=b&response=c", "code=one&error=a"])(
   "a redirect with %s is redeemed",
   async (query) => {
-    await redeemCode(context(), new URLSearchParams(query), pending);
+    await exchangeCode(context(), new URLSearchParams(query), pending);
     expect(lastForm()).toMatchObject({ grant_type: "authorization_code", code: "one", code_verifier: "the-verifier" });
   },
 );

@@ -1,9 +1,13 @@
 import * as v from "valibot";
-import { filterPattern, filterSyntax } from "../../openapi/filters.ts";
 import { headersSchema } from "../pairs.ts";
 import { httpUrl, text } from "../schema.ts";
 import { headersFromFlags, httpFlags } from "../shared-flags.ts";
 import { defineServerType } from "./server-type.ts";
+
+export const filterPattern = /^(!?)(tag|path|method|operation):\s*(\S.*)$/;
+
+export const filterSyntax =
+  "must be tag:, path:, method: or operation: and a glob, with ! in front to exclude, as in tag:pets or !method:delete";
 
 const filter = v.pipe(text(1, 200), v.trim(), v.regex(filterPattern, `${filterSyntax}.`));
 

@@ -18,10 +18,10 @@ import { approveUrls, extendsTrust } from "../outbound/destination.ts";
 import { endpointsOf } from "../registry/agent-card.ts";
 import { type AgentSettings, findAgent, type StoredAgent, urlsOf } from "../registry/agents.ts";
 import { fetchCard, noEndpoint } from "../registry/fetch-card.ts";
-import { changedMeanwhile, mergeWithStored, refuseTakenSlug } from "../registry/registrations.ts";
+import { changedMeanwhile, changedNow, mergeWithStored, refuseTakenSlug } from "../registry/registrations.ts";
 import { type AuditEvent, changedFields } from "../store/audit.ts";
 import type { Store } from "../store/store.ts";
-import { foldName, now } from "../store/tables.ts";
+import { foldName } from "../store/tables.ts";
 
 type Payload = v.InferOutput<typeof agentChange> & { slug?: string };
 
@@ -169,8 +169,7 @@ async function write(
       is_active: Number(draft.isActive),
       connection_id: draft.connectionId ?? null,
       sealed: await seal("agents", id, draft.settings),
-      etag: crypto.randomUUID(),
-      updated_at: now(),
+      ...changedNow(),
       updated_by: caller.userId,
     };
     if (stored) {

@@ -8,7 +8,7 @@ import { challengeOf } from "../../oauth/scopes.ts";
 import type { Hub } from "../hub.ts";
 import type { Store } from "../store/store.ts";
 import { isBoundTo } from "./default-connection.ts";
-import { isRenewable, readConnection, type StoredConnection } from "./records.ts";
+import { isRenewable, readConnection, type StoredConnection, signInRequired } from "./records.ts";
 import { Renewals } from "./renewal.ts";
 import { noteMissingScope } from "./step-up.ts";
 
@@ -73,12 +73,6 @@ export async function withBearer(hub: Hub, assignment: Assignment, plain: Creden
   // The upstream session survives a token refresh, but not a new sign-in. One that uses a user's own connection is
   // never shared.
   return { fetch, secrets, identity: [identity, connection.grant?.id, assignment.userId].join(" ") };
-}
-
-function signInRequired({ id, name, isPersonal }: StoredConnection, cause = "Nobody has signed in yet."): Failure {
-  const message = `${isPersonal ? "Your" : "The"} connection '${name}' needs a sign-in. ${cause}`;
-  const details = remedy({ kind: "sign-in", connectionId: id, isPersonal });
-  return new Failure("configuration_error", message, { reason: "SignInRequired", ...details });
 }
 
 interface CachedConnection {

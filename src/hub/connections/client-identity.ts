@@ -1,8 +1,7 @@
 import { clientDocumentPath, signInRedirectPath } from "../../api/routes/connections.ts";
-import { checkAddress } from "../../net/outbound.ts";
 import { clientMetadata, type OAuthClient, registerClient } from "../../oauth/client.ts";
 import type { Hub } from "../hub.ts";
-import { fetchFor } from "../outbound/destination.ts";
+import { fetchFor, isPublicAddress } from "../outbound/destination.ts";
 import { configuration } from "../store/settings.ts";
 import type { Store } from "../store/store.ts";
 import type { Setup } from "./records.ts";
@@ -34,8 +33,5 @@ async function suitsDocument({ guard: { authority }, given }: Setup, root: strin
   if (!authority.takesClientDocuments || !root.startsWith("https:") || given?.registrationUrl) return false;
   if (!authority.registrationUrl) return true;
   // The OAuth server could not fetch the document from a hub on a private network.
-  return checkAddress(root, { allowPrivate: () => false }).then(
-    () => true,
-    () => false,
-  );
+  return isPublicAddress(root);
 }

@@ -1,7 +1,10 @@
+import { remedy } from "../../api/remedies.ts";
 import type { Connection, ConnectionTargetKind } from "../../api/routes/connections.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import type { OAuthClient, Tokens } from "../../oauth/client.ts";
 import type { OAuthHints, ProtectedResource } from "../../oauth/discovery.ts";
+import type { StoredFolder } from "../folders/folders.ts";
+import { rowsIn } from "../folders/folders.ts";
 import type { Destination } from "../registry/registrations.ts";
 import type { AuditEvent } from "../store/audit.ts";
 import type { Db, Store, Transaction } from "../store/store.ts";
@@ -76,13 +79,28 @@ export function isRenewable({ isMachine, grant }: StoredConnection): boolean {
   return isMachine || grant?.tokens.refresh !== undefined;
 }
 
+export function signInRequired(
+  { id, name, isPersonal }: StoredConnection,
+  cause = "Nobody has signed in yet.",
+): Failure {
+  const message = `${isPersonal ? "Your" : "The"} connection '${name}' needs a sign-in. ${cause}`;
+  const details = remedy({ kind: "sign-in", connectionId: id, isPersonal });
+  return new Failure("configuration_error", message, { reason: "SignInRequired", ...details });
+}
+
+export async function listConnections(store: Store, folders: StoredFolder[]): Promise<StoredConnection[]> {
+  const rows = await rowsIn(store.db, "connections", folders);
+  rows.sort((a, b) => (a.created_at + a.id < b.created_at + b.id ? -1 : 1));
+  return Promise.all(rows.map((row) => openConnection(store, row)));
+}
+
 export async function readConnection(
   store: Store,
   id: string,
   db: Db = store.db,
 ): Promise<StoredConnection | undefined> {
   const row = await db.selectFrom("connections").selectAll().where("id", "=", id.toLowerCase()).executeTakeFirst();
-  return row && fromRow(store, row);
+  return row && openConnection(store, row);
 }
 
 export async function findConnection(store: Store, id: string, db?: Db): Promise<StoredConnection> {
@@ -93,11 +111,11 @@ export async function findConnection(store: Store, id: string, db?: Db): Promise
   });
 }
 
-/** Writes the whole row, so one that already exists must have been read in the same transaction. */
 export function aboutConnection(action: AuditEvent["action"], { name, folderKey }: StoredConnection): AuditEvent {
   return { action, target: name, folderKey };
 }
 
+/** Writes the whole row, so one that already exists must have been read in the same transaction. */
 export async function writeConnection(
   { db, seal }: Transaction,
   connection: StoredConnection,
@@ -120,7 +138,7 @@ export async function writeConnection(
   return written;
 }
 
-export async function fromRow(store: Store, row: Tables["connections"]): Promise<StoredConnection> {
+export async function openConnection(store: Store, row: Tables["connections"]): Promise<StoredConnection> {
   return {
     ...(await store.unseal<Sealed>("connections", row)),
     id: row.id,

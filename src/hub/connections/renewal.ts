@@ -67,9 +67,9 @@ export class Renewals implements Service {
     try {
       const fetch = await fetchFor(this.hub, leased.destination);
       const context = { ...leased.guard, fetch, client: grant.client };
-      const tokens = await (refresh
-        ? requestTokens(context, "refresh_token", { refresh_token: refresh })
-        : requestMachineTokens(context));
+      const tokens = refresh
+        ? (await requestTokens(context, "refresh_token", { refresh_token: refresh })).tokens
+        : await requestMachineTokens(context);
       return await this.#release(leased, { grant: { ...grant, tokens } });
     } catch (error) {
       if (error instanceof OAuthRefusal) return this.#release(leased, expired(error.message));

@@ -1,15 +1,15 @@
 import { signInRedirectPath } from "../../api/routes/connections.ts";
 import { isGuid } from "../../api/schema.ts";
 import { Failure, invalidField } from "../../diagnostics/failure.ts";
-import { redeemCode, requestMachineTokens, startAuthorization, type Tokens } from "../../oauth/client.ts";
+import { exchangeCode, requestMachineTokens, startAuthorization, type Tokens } from "../../oauth/client.ts";
 import { offlineParameters } from "../../oauth/quirks.ts";
 import { type Caller, requireCaller } from "../access/caller.ts";
 import { hashToken } from "../access/tokens.ts";
 import type { Hub } from "../hub.ts";
 import { fetchFor } from "../outbound/destination.ts";
+import { changedNow } from "../registry/registrations.ts";
 import { configuration } from "../store/settings.ts";
 import { type Db, type Store, system, type Transaction } from "../store/store.ts";
-import { now } from "../store/tables.ts";
 import { chooseClient } from "./client-identity.ts";
 import { isBoundTo } from "./default-connection.ts";
 import {
@@ -139,7 +139,8 @@ async function redeem(
   { client, verifier, redirectUri }: PendingSignIn,
   query: URLSearchParams,
 ): Promise<Tokens> {
-  return redeemCode({ ...guard, client, fetch: await fetchFor(hub, destination) }, query, { verifier, redirectUri });
+  const context = { ...guard, client, fetch: await fetchFor(hub, destination) };
+  return (await exchangeCode(context, query, { verifier, redirectUri })).tokens;
 }
 
 async function machineGrant(hub: Hub, { guard, destination, givenClient: client }: Setup): Promise<Grant> {
@@ -179,7 +180,7 @@ async function attach(db: Db, { id, isPersonal, ownerId }: StoredConnection, tar
   if (isPersonal) return assign(db, target.id, ownerId, id);
   await db
     .updateTable(target.kind)
-    .set({ connection_id: id, etag: crypto.randomUUID(), updated_at: now() })
+    .set({ connection_id: id, ...changedNow() })
     .where("id", "=", target.id)
     .execute();
 }

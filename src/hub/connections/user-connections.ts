@@ -5,7 +5,7 @@ import { findUser } from "../access/users.ts";
 import type { AuditEvent } from "../store/audit.ts";
 import type { Db, Store } from "../store/store.ts";
 import { boundElsewhere, isBoundTo } from "./default-connection.ts";
-import { fromRow, readConnection } from "./records.ts";
+import { openConnection, readConnection } from "./records.ts";
 import type { ConnectionTarget } from "./targets.ts";
 
 /** Everyone's for an editor; for a user, their own. */
@@ -25,7 +25,7 @@ export async function listUserConnections(
     .execute();
   const inUse = db.selectFrom("user_connections").select("connection_id").where("target_id", "=", target.id);
   const stored = await db.selectFrom("connections").selectAll().where("id", "in", inUse).execute();
-  const opened = await Promise.all(stored.map((row) => fromRow(store, row)));
+  const opened = await Promise.all(stored.map((row) => openConnection(store, row)));
   const connections = new Map(opened.map((connection) => [connection.id, connection]));
   return rows.map((row) => {
     const connection = connections.get(row.connectionId);
@@ -41,13 +41,7 @@ export async function setUserConnection(
   user: string,
   connectionId: string,
 ): Promise<void> {
-  const event: AuditEvent = {
-    action: "user-connection.set",
-    target: target.slug,
-    folderKey: target.folderKey,
-    detail: `for ${user}`,
-  };
-  await store.change(caller, event, async ({ db }) => {
+  await store.change(caller, eventOf("user-connection.set", target, user), async ({ db }) => {
     const userId = await userFor(db, caller, target, user);
     const connection = await readConnection(store, connectionId, db);
     if (!connection)
@@ -73,13 +67,7 @@ export async function clearUserConnection(
   target: ConnectionTarget,
   user: string,
 ): Promise<void> {
-  const event: AuditEvent = {
-    action: "user-connection.delete",
-    target: target.slug,
-    folderKey: target.folderKey,
-    detail: `for ${user}`,
-  };
-  await store.change(caller, event, async ({ db }) => {
+  await store.change(caller, eventOf("user-connection.delete", target, user), async ({ db }) => {
     const cleared = await db
       .deleteFrom("user_connections")
       .where("target_id", "=", target.id)
@@ -107,4 +95,8 @@ async function userFor(db: Db, caller: Caller, { folderKey }: ConnectionTarget, 
   caller.requireIn("supervise", folderKey);
   const byId = await db.selectFrom("users").select("id").where("id", "=", user.toLowerCase()).executeTakeFirst();
   return (byId ?? (await findUser(db, user))).id;
+}
+
+function eventOf(action: AuditEvent["action"], { slug, folderKey }: ConnectionTarget, user: string): AuditEvent {
+  return { action, target: slug, folderKey, detail: `for ${user}` };
 }

@@ -11,7 +11,7 @@ import { toolsetBySlug } from "../registry/toolsets.ts";
 import { settings } from "../store/settings.ts";
 import { accessEnded, Binding } from "./binding.ts";
 import { CallLog } from "./call-log.ts";
-import { usable } from "./health/tool-watch.ts";
+import { usableTools } from "./health/tool-watch.ts";
 import type { GatewayStatus } from "./metrics.ts";
 import { Pool } from "./pool.ts";
 import { GatewayAccess, type UrlAccess } from "./server-access.ts";
@@ -90,7 +90,7 @@ export class Gateway implements Service {
       if (pooled.home) pooled.home.skipsBackoff = true;
       const tools = await pooled.liveTools();
       await this.#toolsets.catalogs.read(binding, pooled);
-      const definitions = usable(tools);
+      const definitions = usableTools(tools);
       for (const name of new Set(tools.keys()).difference(new Set(definitions.map(({ name }) => name)))) {
         hub.log.warn(`Skipped a tool of '${server.slug}' that has ${name ? `no input schema: ${name}` : "no name"}.`);
       }

@@ -12,7 +12,7 @@ import { type StoredServer, serverById } from "../registry/servers.ts";
 import { readTools, replaceUnreviewed, type StoredTool, storedTools, type ToolDraft } from "../registry/tools.ts";
 import { storeDerived } from "../servers/save.ts";
 import { adapterFor } from "../servers/types/index.ts";
-import type { Prepared } from "../servers/types/server-type.ts";
+import type { Derived } from "../servers/types/server-type.ts";
 import type { AuditEvent } from "../store/audit.ts";
 import { Gateway } from "./gateway.ts";
 
@@ -32,12 +32,10 @@ export async function refreshTools(
   }
   const event: AuditEvent = { action: "server.refresh-tools", target: server.slug, folderKey: server.folderKey };
   const tools = await hub.store.change(caller, event, async (transaction) => {
-    const { db, seal } = transaction;
-    const sealed = derived.settings && (await seal("servers", server.id, derived.settings));
+    const { db } = transaction;
     // What was derived from earlier settings must not overwrite what an update has stored since.
-    const unchanged = db.updateTable("servers").where("id", "=", server.id).where("etag", "=", server.etag);
-    const updated = await unchanged.set({ etag: server.etag, sealed }).returning("id").execute();
-    if (updated.length === 0) throw changedMeanwhile(server.slug);
+    const unchanged = db.selectFrom("servers").select("id").where("id", "=", server.id).where("etag", "=", server.etag);
+    if (!(await unchanged.executeTakeFirst())) throw changedMeanwhile(server.slug);
     // A host asks for a refresh whenever it connects, so no editor has looked at what that brings.
     if (derived.tools && serverTypes[server.type].registersItself && !server.pinTools)
       await replaceUnreviewed(db, server.id, derived.tools);
@@ -72,7 +70,7 @@ function compare(stored: ToolDraft[], derived: ToolDraft[] = []): ToolDifference
   return differences(definitionsOf(stored), definitionsOf(derived));
 }
 
-async function derive(hub: Hub, caller: Caller, server: StoredServer): Promise<Partial<Prepared>> {
+async function derive(hub: Hub, caller: Caller, server: StoredServer): Promise<Derived> {
   const adapter = await adapterFor(server.type);
   if (adapter.refresh) return adapter.refresh({ hub, server, caller });
   const definitions = await hub.service(Gateway).liveTools(server, caller);

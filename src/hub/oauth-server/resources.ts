@@ -1,9 +1,8 @@
-import { agentHub } from "../../api/route.ts";
 import type { ConsentRequest } from "../../api/routes/consent.ts";
 import type { Caller } from "../access/caller.ts";
 import { describeScope, type McpAddress, scopeOf } from "../access/scope.ts";
 import { findFolder, foldersOf, rowsIn } from "../folders/folders.ts";
-import { findServer } from "../registry/servers.ts";
+import { findServer, mcpUrlOf } from "../registry/servers.ts";
 import { toolsetBySlug } from "../registry/toolsets.ts";
 import { belowTenant, configuration } from "../store/settings.ts";
 import type { Store } from "../store/store.ts";
@@ -68,6 +67,6 @@ function toResource(baseUrl: string, folderKey: string, path: string, server?: {
   return {
     scope,
     title: describeScope(scope, path),
-    url: `${baseUrl}${agentHub}/mcp/${folderKey}${server ? `/${server.slug}` : ""}`,
+    url: mcpUrlOf(baseUrl, { folderKey, slug: server?.slug }),
   };
 }

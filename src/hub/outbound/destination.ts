@@ -41,6 +41,13 @@ export async function fetchFor(hub: Hub, { useRelay, trustedHosts }: Destination
   return outboundFetch(await rulesFor(hub.store, trustedHosts));
 }
 
+export function isPublicAddress(url: string): Promise<boolean> {
+  return checkAddress(url, { allowPrivate: () => false }).then(
+    () => true,
+    () => false,
+  );
+}
+
 async function rulesFor(store: Store, trustedHosts: string[]): Promise<{ allowPrivate(host: string): boolean }> {
   const bare = (host: string): string => host.replace(/^\[|\]$/g, "").toLowerCase();
   const allowed = new Set([...trustedHosts, ...(await settings(store)).editorHosts].map(bare));
@@ -51,11 +58,7 @@ async function rulesFor(store: Store, trustedHosts: string[]): Promise<{ allowPr
 // private host that an admin named.
 
 export async function extendsTrust({ trustedHosts }: Destination, url: string): Promise<boolean> {
-  if (!trustedHosts.includes(new URL(url).hostname)) return false;
-  return checkAddress(url, { allowPrivate: () => false }).then(
-    () => false,
-    () => true,
-  );
+  return trustedHosts.includes(new URL(url).hostname) && !(await isPublicAddress(url));
 }
 
 /** Follows documents from `start`, and trusts each host that they name until one of them has come from outside. */

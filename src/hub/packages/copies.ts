@@ -20,7 +20,7 @@ import { copyBundle, findPackage, leaseMs } from "./records.ts";
 
 export const copySuffix = ".package";
 
-export interface Copy {
+interface Copy {
   files: string;
   /** Holds its `node`. */
   runtime: string;

@@ -11,7 +11,7 @@ import { shortName, summaryOf } from "../../packages/names.ts";
 import { type Actor, type Db, type Store, system } from "../store/store.ts";
 import { now, type Tables } from "../store/tables.ts";
 
-export interface StoredPackage {
+interface StoredPackage {
   id: string;
   reference: PackageReference;
   /** Of the bundle, in hexadecimal. */

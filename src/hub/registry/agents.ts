@@ -8,7 +8,7 @@ import { configuration } from "../store/settings.ts";
 import type { Actor, Store } from "../store/store.ts";
 import { foldName, type Tables } from "../store/tables.ts";
 import { endpointsOf } from "./agent-card.ts";
-import { type Destination, openRegistration, type StoredRegistration } from "./registrations.ts";
+import { type Destination, deleteRegistration, openRegistration, type StoredRegistration } from "./registrations.ts";
 
 export interface StoredAgent extends StoredRegistration<AgentSettings> {
   updatedBy: string;
@@ -43,6 +43,11 @@ export async function agentById(store: Store, id: string): Promise<StoredAgent |
   return row && fromRow(store, row);
 }
 
+/** As of the present configuration. */
+export function currentAgent(store: Store, id: string): Promise<StoredAgent | undefined> {
+  return store.cached(`agent ${id}`, () => agentById(store, id));
+}
+
 export async function findAgent(store: Store, folderKey: string, slug: string): Promise<StoredAgent> {
   const inFolder = store.db.selectFrom("agents").where("folder_key", "=", folderKey);
   const row = await inFolder.selectAll().where("slug_key", "=", foldName(slug)).executeTakeFirst();
@@ -58,11 +63,9 @@ export function noSuchAgent(slug: string, others: { slug: string }[]): Failure {
 }
 
 export function deleteAgent(store: Store, actor: Actor, { id, slug, folderKey }: StoredAgent): Promise<void> {
-  return store.change(actor, { action: "agent.delete", target: slug, folderKey }, async ({ db }) => {
-    await db.deleteFrom("health").where("target_id", "=", id).execute();
-    await db.deleteFrom("user_connections").where("target_id", "=", id).execute();
-    await db.deleteFrom("agents").where("id", "=", id).execute();
-  });
+  return store.change(actor, { action: "agent.delete", target: slug, folderKey }, ({ db }) =>
+    deleteRegistration(db, "agents", id),
+  );
 }
 
 async function fromRow(store: Store, row: Tables["agents"]): Promise<StoredAgent> {

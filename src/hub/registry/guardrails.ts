@@ -1,6 +1,6 @@
 import type { Guardrail } from "../../api/guardrail.ts";
 import type { Store, Transaction } from "../store/store.ts";
-import { now } from "../store/tables.ts";
+import { changedNow } from "./registrations.ts";
 
 /** A server's guardrails are encrypted together, since a checker's URL may hold a key. */
 export interface StoredGuardrail {
@@ -20,6 +20,6 @@ export async function writeGuardrails({ db, seal }: Transaction, id: string, all
   await db.deleteFrom("guardrails").where("id", "=", id).execute();
   const sealed = all.length > 0 && (await seal("guardrails", id, all));
   if (sealed) await db.insertInto("guardrails").values({ id, sealed }).execute();
-  const changed = { is_guarded: Number(all.length > 0), etag: crypto.randomUUID(), updated_at: now() };
+  const changed = { is_guarded: Number(all.length > 0), ...changedNow() };
   await db.updateTable("servers").set(changed).where("id", "=", id).execute();
 }

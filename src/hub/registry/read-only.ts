@@ -4,7 +4,7 @@ import { isRecord } from "../../formats/json.ts";
 import type { ToolDefinition } from "../../mcp/tools.ts";
 import type { AuditEvent } from "../store/audit.ts";
 import type { Actor, Store } from "../store/store.ts";
-import { now } from "../store/tables.ts";
+import { changedNow } from "./registrations.ts";
 import { noSuchServer, type StoredServer } from "./servers.ts";
 
 export type ReadOnlyBasis = Pick<StoredServer, "readOnlyTools" | "acceptedReadOnly">;
@@ -31,14 +31,14 @@ export async function markReadOnly(
   const event: AuditEvent = { action: "server.update", target: slug, folderKey, fields: ["readOnlyTools"], detail };
   await store.change(actor, event, async ({ db }) => {
     const row = await db.selectFrom("servers").select("read_only_marks").where("id", "=", id).executeTakeFirst();
-    if (!row) throw noSuchServer(slug, []);
+    if (!row) throw noSuchServer(slug);
     const before: ReadOnlyMarks = JSON.parse(row.read_only_marks ?? "{}");
     const changed = new Set([...yes, ...no]);
     const others = (names: string[] = []): string[] => names.filter((name) => !changed.has(name));
     const marks = validate(readOnlyMarks, { yes: [...others(before.yes), ...yes], no: [...others(before.no), ...no] });
     await db
       .updateTable("servers")
-      .set({ read_only_marks: JSON.stringify(marks), etag: crypto.randomUUID(), updated_at: now() })
+      .set({ read_only_marks: JSON.stringify(marks), ...changedNow() })
       .where("id", "=", id)
       .execute();
   });

@@ -9,7 +9,7 @@ import {
 } from "../../api/secrets.ts";
 import { Failure, invalidField } from "../../diagnostics/failure.ts";
 import type { Db, Store } from "../store/store.ts";
-import { foldName, type Registration } from "../store/tables.ts";
+import { foldName, now, type Registration } from "../store/tables.ts";
 
 // The rules that servers and A2A agents share.
 
@@ -77,14 +77,9 @@ export async function refuseTakenSlug(
   }
 }
 
-export function ifMatchOf(request: Request): string | undefined {
-  return request.headers.get("if-match")?.replaceAll('"', "");
-}
-
-/** Enforces a request's `If-Match`. */
-export function refuseStale(request: Request, { slug, etag }: { slug: string; etag: string }): void {
-  const expected = ifMatchOf(request);
-  if (expected && expected !== etag) throw changedMeanwhile(slug);
+/** The columns that every change to a server, toolset or agent sets. */
+export function changedNow(): { etag: string; updated_at: string } {
+  return { etag: crypto.randomUUID(), updated_at: now() };
 }
 
 export function changedMeanwhile(slug: string): Failure {
@@ -129,4 +124,20 @@ export async function openRegistration<Settings>(
     createdBy: row.created_by,
     updatedAt: row.updated_at,
   };
+}
+
+/** Slugs come first, since names need not be unique. */
+export function bySlugOrName<Item extends { slug: string; name: string }>(
+  all: Item[],
+  given: string,
+): Item | undefined {
+  const wanted = foldName(given);
+  return all.find(({ slug }) => foldName(slug) === wanted) ?? all.find(({ name }) => foldName(name) === wanted);
+}
+
+/** Also deletes the rows that may belong to either table, and so have no foreign key. */
+export async function deleteRegistration(db: Db, table: "servers" | "agents", id: string): Promise<void> {
+  await db.deleteFrom("health").where("target_id", "=", id).execute();
+  await db.deleteFrom("user_connections").where("target_id", "=", id).execute();
+  await db.deleteFrom(table).where("id", "=", id).execute();
 }

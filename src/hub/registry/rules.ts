@@ -4,7 +4,8 @@ import { didYouMean } from "../../diagnostics/spelling.ts";
 import type { Caller } from "../access/caller.ts";
 import type { AuditEvent } from "../store/audit.ts";
 import type { Actor, Db, Store } from "../store/store.ts";
-import { foldName, now } from "../store/tables.ts";
+import { foldName } from "../store/tables.ts";
+import { changedNow } from "./registrations.ts";
 import { noSuchServer, type StoredServer } from "./servers.ts";
 
 // A server's rules are a column of its row, so a call has them at no cost.
@@ -142,12 +143,12 @@ async function findSubject(db: Db, given: string, field: string): Promise<string
 
 async function readRules(db: Db, { id, slug }: StoredServer): Promise<Rule[]> {
   const row = await db.selectFrom("servers").select("rules").where("id", "=", id).executeTakeFirst();
-  if (!row) throw noSuchServer(slug, []);
+  if (!row) throw noSuchServer(slug);
   return JSON.parse(row.rules ?? "[]");
 }
 
 async function writeRules(db: Db, { id }: { id: string }, rules: Rule[]): Promise<void> {
-  const changed = { rules: JSON.stringify(rules), etag: crypto.randomUUID(), updated_at: now() };
+  const changed = { rules: JSON.stringify(rules), ...changedNow() };
   await db.updateTable("servers").set(changed).where("id", "=", id).execute();
 }
 

@@ -1,15 +1,17 @@
+import { agentHub } from "../../api/route.ts";
 import type { ReadOnlyMarks, Rule } from "../../api/rule.ts";
 import type { Isolation } from "../../api/server.ts";
 import type { ServerTypeName } from "../../api/server-types/index.ts";
 import type { ToolFilter } from "../../api/tool-filter.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { didYouMean } from "../../diagnostics/spelling.ts";
+import type { McpAddress } from "../access/scope.ts";
 import { revokeTokensFor } from "../access/tokens.ts";
 import { rowsIn, type StoredFolder } from "../folders/folders.ts";
 import type { Actor, Store } from "../store/store.ts";
-import { foldName, now, type Tables } from "../store/tables.ts";
+import { foldName, type Tables } from "../store/tables.ts";
 import { readGuardrails, type StoredGuardrail } from "./guardrails.ts";
-import { openRegistration, type StoredRegistration } from "./registrations.ts";
+import { changedNow, deleteRegistration, openRegistration, type StoredRegistration } from "./registrations.ts";
 
 export interface StoredServer<Settings = Record<string, unknown>> extends StoredRegistration<Settings> {
   version: string;
@@ -27,6 +29,10 @@ export interface StoredServer<Settings = Record<string, unknown>> extends Stored
   restarts: number;
   /** How many of those do not wait for calls. */
   forcedRestarts: number;
+}
+
+export function mcpUrlOf(baseUrl: string, { folderKey, slug }: McpAddress): string {
+  return `${baseUrl}${agentHub}/mcp/${folderKey}${slug ? `/${slug}` : ""}`;
 }
 
 export async function listServers(store: Store, folders: StoredFolder[]): Promise<StoredServer[]> {
@@ -67,29 +73,24 @@ export async function findServer(store: Store, folderKey: string, slug: string):
   throw noSuchServer(slug, others);
 }
 
-export function noSuchServer(slug: string, others: { slug: string }[]): Failure {
-  const suggestion = didYouMean(
-    slug,
-    others.map((other) => other.slug),
-  );
-  return new Failure("not_found", `There is no MCP server '${slug}' in this folder.${suggestion}`, {
+export function noSuchServer(slug: string, others: { slug: string }[] = []): Failure {
+  const slugs = others.map((other) => other.slug);
+  return new Failure("not_found", `There is no MCP server '${slug}' in this folder.${didYouMean(slug, slugs)}`, {
     instructions: "See 'uip agenthub mcp list --all-folders'.",
   });
 }
 
 export function deleteServer(store: Store, actor: Actor, { id, slug, folderKey }: StoredServer): Promise<void> {
   return store.change(actor, { action: "server.delete", target: slug, folderKey }, async ({ db }) => {
-    await db.deleteFrom("health").where("target_id", "=", id).execute();
-    await db.deleteFrom("user_connections").where("target_id", "=", id).execute();
     await revokeTokensFor(db, { folderKey, slug });
-    await db.deleteFrom("servers").where("id", "=", id).execute();
+    await deleteRegistration(db, "servers", id);
   });
 }
 
 export async function deactivateServer(store: Store, actor: Actor, server: StoredServer): Promise<void> {
   const { id, slug, folderKey, isActive } = server;
   if (!isActive) return;
-  const inactive = { is_active: 0, etag: crypto.randomUUID(), updated_at: now() };
+  const inactive = { is_active: 0, ...changedNow() };
   await store.change(actor, { action: "server.update", target: slug, folderKey, fields: ["isActive"] }, ({ db }) =>
     db.updateTable("servers").set(inactive).where("id", "=", id).execute(),
   );

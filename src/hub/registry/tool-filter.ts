@@ -4,7 +4,7 @@ import { Failure } from "../../diagnostics/failure.ts";
 import { didYouMean } from "../../diagnostics/spelling.ts";
 import type { AuditEvent } from "../store/audit.ts";
 import type { Actor, Store } from "../store/store.ts";
-import { now } from "../store/tables.ts";
+import { changedNow } from "./registrations.ts";
 import { noSuchServer, type StoredServer } from "./servers.ts";
 import { type StoredTool, storedTools } from "./tools.ts";
 
@@ -28,14 +28,14 @@ export async function switchTools(
   };
   await store.change(actor, event, async ({ db }) => {
     const row = await db.selectFrom("servers").select("tool_filter").where("id", "=", server.id).executeTakeFirst();
-    if (!row) throw noSuchServer(server.slug, []);
+    if (!row) throw noSuchServer(server.slug);
     let filter: ToolFilter = JSON.parse(row.tool_filter ?? "{}");
     for (const name of enabled) filter = switchTool(filter, name, true);
     for (const name of enabled) refuseIfStillDenied(filter, name);
     for (const name of disabled) filter = switchTool(filter, name, false);
     await db
       .updateTable("servers")
-      .set({ tool_filter: JSON.stringify(validate(toolFilter, filter)), etag: crypto.randomUUID(), updated_at: now() })
+      .set({ tool_filter: JSON.stringify(validate(toolFilter, filter)), ...changedNow() })
       .where("id", "=", server.id)
       .execute();
   });

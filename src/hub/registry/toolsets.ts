@@ -6,7 +6,7 @@ import { rowsIn, type StoredFolder } from "../folders/folders.ts";
 import type { AuditEvent } from "../store/audit.ts";
 import type { Actor, Store } from "../store/store.ts";
 import { foldName, now, type Tables } from "../store/tables.ts";
-import { changedMeanwhile, refuseTakenSlug } from "./registrations.ts";
+import { changedMeanwhile, changedNow, refuseTakenSlug } from "./registrations.ts";
 
 export interface StoredToolset extends Choice {
   id: string;
@@ -90,8 +90,7 @@ function columnsOf(
     included: JSON.stringify(change.include ?? before.include),
     excluded: JSON.stringify(change.exclude ?? before.exclude),
     mode: change.mode ?? before.mode,
-    etag: crypto.randomUUID(),
-    updated_at: now(),
+    ...changedNow(),
   };
 }
 

@@ -14,16 +14,16 @@ import {
 import type { Hub } from "../hub.ts";
 import { writeGuardrails } from "../registry/guardrails.ts";
 import { recordCheck } from "../registry/health.ts";
-import { changedMeanwhile, mergeWithStored, refuseTakenSlug } from "../registry/registrations.ts";
+import { changedMeanwhile, changedNow, mergeWithStored, refuseTakenSlug } from "../registry/registrations.ts";
 import { resolveRules } from "../registry/rules.ts";
 import { findServer, type StoredServer } from "../registry/servers.ts";
 import { replaceTools } from "../registry/tools.ts";
 import { type AuditEvent, changedFields } from "../store/audit.ts";
 import type { Transaction } from "../store/store.ts";
-import { foldName, now } from "../store/tables.ts";
+import { foldName } from "../store/tables.ts";
 import { resolveGuardrails } from "./guardrails.ts";
 import { adapterFor } from "./types/index.ts";
-import type { Prepared } from "./types/server-type.ts";
+import type { Derived } from "./types/server-type.ts";
 
 interface ServerWrite {
   caller: Caller;
@@ -36,6 +36,24 @@ interface ServerWrite {
   /** For settings that have just been tried: the tools that they gave, and the id under which a new server ran. */
   tried?: { id?: string; tools?: ToolDefinition[] };
 }
+
+/** What a write can set. */
+type Draft = Pick<
+  StoredServer,
+  | "id"
+  | "name"
+  | "description"
+  | "version"
+  | "isActive"
+  | "pinTools"
+  | "toolFilter"
+  | "rules"
+  | "readOnlyTools"
+  | "guardrails"
+  | "isolation"
+  | "connectionId"
+  | "settings"
+>;
 
 const packageRecords = (): Promise<typeof import("../packages/records.ts")> => import("../packages/records.ts");
 
@@ -77,7 +95,7 @@ export async function saveServer(hub: Hub, write: ServerWrite): Promise<{ server
     stored,
   );
 
-  const next = {
+  const next: Draft = {
     ...named,
     description: description ?? newServerFields.description,
     version: version ?? stored?.version ?? newServerFields.version,
@@ -106,52 +124,11 @@ export async function saveServer(hub: Hub, write: ServerWrite): Promise<{ server
     fields: changedFields(stored, next),
   };
   await hub.store.change(caller, event, async (transaction) => {
-    const { db, seal } = transaction;
-    const row = {
-      ...named,
-      description: next.description,
-      version: next.version,
-      is_active: Number(next.isActive),
-      pin_tools: Number(next.pinTools),
-      tool_filter: next.toolFilter ? JSON.stringify(next.toolFilter) : null,
-      rules: next.rules ? JSON.stringify(next.rules) : null,
-      read_only_marks: next.readOnlyTools ? JSON.stringify(next.readOnlyTools) : null,
-      isolation: next.isolation,
-      connection_id: connection ?? null,
-      sealed: await seal("servers", named.id, prepared.settings),
-      etag: crypto.randomUUID(),
-      updated_at: now(),
-    };
-    if (stored) {
-      if (movesOrigin(stored.settings, next.settings)) await refuseMoveWithUserConnections(db, "servers", stored.id);
-      const updated = await db
-        .updateTable("servers")
-        .set(row)
-        .where("id", "=", stored.id)
-        .where("etag", "=", stored.etag)
-        .returning("id")
-        .execute();
-      if (updated.length === 0) throw changedMeanwhile(stored.slug);
-    } else {
-      await refuseTakenSlug(db, "servers", folderKey, chosenSlug);
-      const place = { folder_key: folderKey, slug: chosenSlug, slug_key: foldName(chosenSlug), type: type.name };
-      const history = {
-        tool_count: 0,
-        restarts: 0,
-        forced_restarts: 0,
-        created_at: row.updated_at,
-        created_by: caller.userId,
-      };
-      await db
-        .insertInto("servers")
-        .values({ ...row, ...place, ...history })
-        .execute();
-    }
+    await writeRow(transaction, write, chosenSlug, next);
     if (guardrails) await writeGuardrails(transaction, named.id, next.guardrails ?? []);
-    await storeDerived(transaction, named.id, prepared);
-    if (prepared.packages) await (await packageRecords()).setPackageUses(db, named.id, prepared.packages);
-    if (!tried?.tools) return;
-    await storeDerived(transaction, named.id, { tools: tried.tools.map((definition) => ({ definition })) });
+    const tools = tried?.tools?.map((definition) => ({ definition })) ?? prepared.tools;
+    await storeDerived(transaction, named.id, { ...prepared, tools });
+    if (prepared.packages) await (await packageRecords()).setPackageUses(transaction.db, named.id, prepared.packages);
   });
   if (stored && prepared.packages) await (await packageRecords()).freeUnusedPackages(hub.store);
   const server = await findServer(hub.store, folderKey, chosenSlug);
@@ -159,11 +136,59 @@ export async function saveServer(hub: Hub, write: ServerWrite): Promise<{ server
   return { server, warnings: prepared.warnings };
 }
 
+async function writeRow(
+  { db, seal }: Transaction,
+  { caller, folderKey, type, stored }: ServerWrite,
+  slug: string,
+  next: Draft,
+): Promise<void> {
+  const row = {
+    id: next.id,
+    name: next.name,
+    description: next.description,
+    version: next.version,
+    is_active: Number(next.isActive),
+    pin_tools: Number(next.pinTools),
+    tool_filter: next.toolFilter ? JSON.stringify(next.toolFilter) : null,
+    rules: next.rules ? JSON.stringify(next.rules) : null,
+    read_only_marks: next.readOnlyTools ? JSON.stringify(next.readOnlyTools) : null,
+    isolation: next.isolation,
+    connection_id: next.connectionId ?? null,
+    sealed: await seal("servers", next.id, next.settings),
+    ...changedNow(),
+  };
+  if (stored) {
+    if (movesOrigin(stored.settings, next.settings)) await refuseMoveWithUserConnections(db, "servers", stored.id);
+    const updated = await db
+      .updateTable("servers")
+      .set(row)
+      .where("id", "=", stored.id)
+      .where("etag", "=", stored.etag)
+      .returning("id")
+      .execute();
+    if (updated.length === 0) throw changedMeanwhile(stored.slug);
+  } else {
+    await refuseTakenSlug(db, "servers", folderKey, slug);
+    const place = { folder_key: folderKey, slug, slug_key: foldName(slug), type: type.name };
+    const history = {
+      tool_count: 0,
+      restarts: 0,
+      forced_restarts: 0,
+      created_at: row.updated_at,
+      created_by: caller.userId,
+    };
+    await db
+      .insertInto("servers")
+      .values({ ...row, ...place, ...history })
+      .execute();
+  }
+}
+
 /** Stores the tools and the attachment that saving or refreshing gave, if it gave any. */
 export async function storeDerived(
   { db, seal }: Transaction,
   id: string,
-  { tools, attachment }: Partial<Prepared>,
+  { tools, attachment }: Derived,
 ): Promise<void> {
   if (tools) await replaceTools(db, id, tools);
   if (attachment === undefined) return;

@@ -9,8 +9,9 @@ import type { ToolDefinition } from "../../mcp/tools.ts";
 import { SharedOffer } from "../../mcp/upstream/offers.ts";
 import { openProgram, openRemote } from "../../mcp/upstream/open.ts";
 import { Supervisor } from "../../mcp/upstream/supervisor.ts";
-import { withoutScripts } from "../../packages/scripts.ts";
+import { withoutScripts } from "../../packages/manifest.ts";
 import type { Caller } from "../access/caller.ts";
+import { isUsableTool } from "../gateway/health/tool-watch.ts";
 import { limitsIn } from "../gateway/pool.ts";
 import { readCatalog } from "../gateway/toolsets/catalog-reader.ts";
 import type { Hub } from "../hub.ts";
@@ -22,7 +23,7 @@ import { adapterFor } from "../servers/types/index.ts";
 import { settings as hubSettings } from "../store/settings.ts";
 
 /** A server that is not stored. Its `id` names the directories that it gets, which the caller keeps or removes. */
-export interface Candidate extends Pick<StoredServer, "id" | "folderKey" | "slug" | "isolation"> {
+interface Candidate extends Pick<StoredServer, "id" | "folderKey" | "slug" | "isolation"> {
   type: ServerTypeName;
   fields: Payload;
   /** The server that it would replace. */
@@ -61,7 +62,7 @@ export async function tryServer(
   signal.addEventListener("abort", () => void supervisor.close());
   try {
     const tools = await supervisor.use((upstream) => upstream.tools.current());
-    const usable = tools.values().filter((tool) => tool.get("name")?.string && tool.get("inputSchema")?.isObject);
+    const usable = tools.values().filter(isUsableTool);
     const catalog = await supervisor
       .use((upstream) => readCatalog(upstream.description, (call) => upstream.call(call), scrubber))
       // Toolsets can do without it until the server is first called.

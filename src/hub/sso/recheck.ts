@@ -1,5 +1,5 @@
 import { messageOf } from "../../diagnostics/failure.ts";
-import { exchange } from "../../oauth/client.ts";
+import { requestTokens } from "../../oauth/client.ts";
 import { OAuthRefusal } from "../../oauth/errors.ts";
 import { personRefreshed } from "../../oauth/openid.ts";
 import { isAboutTheClient } from "../../oauth/quirks.ts";
@@ -80,7 +80,7 @@ async function recheck(hub: Hub, provider: Provider, user: KnownUser): Promise<v
     });
 
   const context = await contextOf(hub, provider);
-  const issued = await exchange(context, "refresh_token", { refresh_token: refreshToken }).catch((error) => {
+  const issued = await requestTokens(context, "refresh_token", { refresh_token: refreshToken }).catch((error) => {
     if (!(error instanceof OAuthRefusal) || isAboutTheClient(error.reply)) throw error;
     return ifCurrent((transaction) => suspendPerson(transaction, user, error.message));
   });

@@ -3,7 +3,8 @@ import { Failure } from "../../../diagnostics/failure.ts";
 import type { Caller } from "../../access/caller.ts";
 import { AccessWatcher } from "../../access/watcher.ts";
 import type { Hub, Service } from "../../hub.ts";
-import { agentById, type StoredAgent } from "../../registry/agents.ts";
+import type { StoredAgent } from "../../registry/agents.ts";
+import { currentAgent } from "../../registry/agents.ts";
 
 const drainMs = 60_000;
 
@@ -18,7 +19,7 @@ export class AgentCalls implements Service {
       list: () => this.#open,
       holderOf: ({ caller }) => caller,
       async isAllowed({ agent: { id, folderKey } }, holder) {
-        const agent = await store.cached(`agent ${id}`, () => agentById(store, id));
+        const agent = await currentAgent(store, id);
         return holder.may("act", folderKey) && agent?.isActive === true;
       },
       end: (call) => call.abort(new Failure("conflict", "Access to this agent has ended, or the agent is gone.")),

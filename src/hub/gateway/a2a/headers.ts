@@ -56,17 +56,6 @@ function agentsChallenge(challenge: string, { slug, settings }: StoredAgent): st
   return `${scheme} ${Array.from(parameters, ([key, value]) => `${key}="${value}"`).join(", ")}`;
 }
 
-/** The card as JSON, or 304 for a caller who has it already. */
-export function cardResponse(request: Request, card: unknown): Response {
-  const text = JSON.stringify(card);
-  const etag = `"${Bun.hash(text).toString(36)}"`;
-  const headers = { etag, "cache-control": "private, max-age=60", "content-type": "application/json" };
-  const known = request.headers.get("if-none-match") ?? "";
-  return known === "*" || known.includes(etag)
-    ? new Response(null, { status: 304, headers })
-    : new Response(text, { headers });
-}
-
 function only(names: string[], headers: Headers): Headers {
   return new Headers([...headers].filter(([name]) => names.includes(name)));
 }

@@ -10,9 +10,6 @@ import { basisOf } from "../health/report.ts";
 import type { AgentCall } from "./calls.ts";
 import type { AgentCallTrace } from "./trace.ts";
 
-/** Failures with these codes may name the agent's address. */
-export const networkCodes = ["network_error", "timeout", "permission_denied", "upstream_failed"];
-
 /** An error is short, so a longer answer is not looked into. */
 const maxErrorBytes = 16_384;
 
@@ -94,11 +91,10 @@ export class AgentCallRecord {
       this.#log("cancelled", reasonOf(reason));
       return;
     }
-    const namesAddress =
-      error instanceof Failure && !(error instanceof UpstreamFailure) && networkCodes.includes(error.code);
-    const failure = namesAddress
-      ? new UpstreamFailure("The agent could not be reached.", { evidence: error.message })
-      : error;
+    const failure =
+      mayNameAddress(error) && !(error instanceof UpstreamFailure)
+        ? new UpstreamFailure("The agent could not be reached.", { evidence: error.message })
+        : error;
     this.hub.service(HealthMonitor).failed(this.#use, failure);
     this.#log("failed", { ...reasonOf(failure), isPrivate: this.#isPrivate });
   }
@@ -112,4 +108,10 @@ export class AgentCallRecord {
       .service(CallLog)
       .add({ use: this.#use, tool: this.method, client: this.client, durationMs, outcome, reason });
   }
+}
+
+/** Only those who may see an agent's settings may see its address. */
+export function mayNameAddress(error: unknown): error is Failure {
+  const codes = ["network_error", "timeout", "permission_denied", "upstream_failed"];
+  return error instanceof Failure && codes.includes(error.code);
 }

@@ -1,6 +1,6 @@
 import { Failure } from "../../../diagnostics/failure.ts";
 import { scrub } from "../../../diagnostics/scrub.ts";
-import { isRecord } from "../../../formats/json.ts";
+import { isRecord, jsonIn } from "../../../formats/json.ts";
 import { Scrubber } from "../../../mcp/scrubber.ts";
 import { overhead } from "../../../mcp/shares.ts";
 import { readCapped } from "../../../net/capped.ts";
@@ -15,8 +15,8 @@ import type { Store } from "../../store/store.ts";
 import { logTurnedAway } from "../turned-away.ts";
 import { AgentCall, AgentCalls } from "./calls.ts";
 import { asksForCard, methodOf, upstreamUrl } from "./endpoint.ts";
-import { cardResponse, headersForAgent, headersForCaller } from "./headers.ts";
-import { AgentCallRecord, networkCodes } from "./record.ts";
+import { headersForAgent, headersForCaller } from "./headers.ts";
+import { AgentCallRecord, mayNameAddress } from "./record.ts";
 import { scrubStream } from "./scrub-stream.ts";
 import { AgentCallTrace } from "./trace.ts";
 
@@ -72,8 +72,7 @@ export async function relayToAgent(hub: Hub, request: Request, sender: Caller, p
     return await hub.service(AgentCalls).run(call, () => forward(hub, call, message, maxMessageBytes));
   } catch (error) {
     record.failed(error);
-    const namesAddress = error instanceof Failure && networkCodes.includes(error.code);
-    if (!namesAddress || caller.may("seeDetails", agent.folderKey)) throw error;
+    if (!mayNameAddress(error) || caller.may("seeDetails", agent.folderKey)) throw error;
     throw new Failure("upstream_failed", "The agent could not be reached.", {
       instructions: "An editor can see more.",
     });
@@ -130,12 +129,20 @@ async function forward(hub: Hub, call: AgentCall, message: Message, maxBytes: nu
   return new Response(answer || null, head);
 }
 
+/** The card as JSON, or 304 for a caller who has it already. */
+function cardResponse(request: Request, card: unknown): Response {
+  const text = JSON.stringify(card);
+  const etag = `"${Bun.hash(text).toString(36)}"`;
+  const headers = { etag, "cache-control": "private, max-age=60", "content-type": "application/json" };
+  const known = request.headers.get("if-none-match") ?? "";
+  return known === "*" || known.includes(etag)
+    ? new Response(null, { status: 304, headers })
+    : new Response(text, { headers });
+}
+
 /** Rewrites an extended card, bare or as a JSON-RPC result. Its own URLs would make the client bypass the hub. */
 function withGatewayCard(text: string, a2aUrl: string): string {
-  let answer: unknown;
-  try {
-    answer = JSON.parse(text);
-  } catch {}
+  const answer = jsonIn(text);
   if (!isRecord(answer)) throw new Failure("upstream_failed", "The agent's extended card is not a JSON object.");
   if (isRecord(answer.result)) return JSON.stringify({ ...answer, result: gatewayCard(answer.result, a2aUrl) });
   return answer.jsonrpc ? text : JSON.stringify(gatewayCard(answer, a2aUrl));

@@ -13,7 +13,7 @@ const answer = v.object({
   redact: v.nullish(v.pipe(v.array(v.pipe(v.string(), v.nonEmpty())), v.maxLength(1000))),
 });
 
-export type CheckerAnswer = v.InferOutput<typeof answer>;
+type CheckerAnswer = v.InferOutput<typeof answer>;
 
 /** Asks the user's own checker about a part of a call. Throws unless it gives a clear answer. */
 export async function askChecker(

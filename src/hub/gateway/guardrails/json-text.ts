@@ -21,7 +21,7 @@ export function markOf(kind: string): string {
   return `[REDACTED:${kind}]`;
 }
 
-export interface Decoded {
+interface Decoded {
   json: string;
   /** The JSON as its reader will understand it. */
   text: string;

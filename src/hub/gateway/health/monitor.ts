@@ -4,7 +4,7 @@ import { Json } from "../../../mcp/json.ts";
 import type { ToolDefinition } from "../../../mcp/tools.ts";
 import type { Caller } from "../../access/caller.ts";
 import type { Hub, Service } from "../../hub.ts";
-import { agentById } from "../../registry/agents.ts";
+import { currentAgent } from "../../registry/agents.ts";
 import {
   afterCheck,
   type Basis,
@@ -153,9 +153,7 @@ export class HealthMonitor implements Service {
   async #current<Target extends Monitored>(use: Use<Target>): Promise<{ target: Target; basis: Basis } | undefined> {
     const { store } = this.hub;
     const { id } = use.target;
-    const target = isServer(use.target)
-      ? await currentServer(store, id)
-      : await store.cached(`agent ${id}`, () => agentById(store, id));
+    const target = isServer(use.target) ? await currentServer(store, id) : await currentAgent(store, id);
     const basis = target && (await basisOf(store, target, use.caller.userId));
     return basis && sameBasis(basis, await use.basis()) ? { target: target as Target, basis } : undefined;
   }

@@ -4,7 +4,7 @@ import type { Server } from "../../../api/server.ts";
 import { serverTypes } from "../../../api/server-types/index.ts";
 import type { FailureDetails } from "../../../diagnostics/failure.ts";
 import type { Caller } from "../../access/caller.ts";
-import { isRenewable, readConnection, type StoredConnection } from "../../connections/records.ts";
+import { isRenewable, readConnection, type StoredConnection, signInRequired } from "../../connections/records.ts";
 import type { Hub } from "../../hub.ts";
 import {
   type Basis,
@@ -77,14 +77,15 @@ async function connectionFor(store: Store, target: Monitored, userId: string): P
 /** This is known without a call. */
 function missingSignIn(connection: StoredConnection | undefined): Health | undefined {
   if (!connection) return undefined;
-  const { id, name, isPersonal, grant, problem = "Nobody has signed in yet." } = connection;
+  const { grant, problem } = connection;
   const expiresAt = grant?.tokens.expiresAt ?? Infinity;
   if (grant && (isRenewable(connection) || expiresAt > Date.now())) return undefined;
+  const { message, details } = signInRequired(connection, grant ? "Its token ran out." : problem);
   return {
     health: "needs-sign-in",
-    healthCause: `${isPersonal ? "Your" : "The"} connection '${name}' needs a sign-in. ${grant ? "Its token ran out." : problem}`,
+    healthCause: message,
     healthSince: grant ? new Date(expiresAt).toISOString() : connection.updatedAt,
-    ...advice(remedy({ kind: "sign-in", connectionId: id, isPersonal })),
+    ...advice(details),
   };
 }
 

@@ -52,7 +52,7 @@ export class ToolWatch {
     if (signature === this.#reported) return;
     this.#reported = signature;
     if (all.reduce((sum, { text }) => sum + text.length, 0) <= maxCharacters)
-      this.monitor.listed(binding, usable(tools));
+      this.monitor.listed(binding, usableTools(tools));
   }
 
   async #listWhileStale(): Promise<void> {
@@ -76,11 +76,13 @@ export class ToolWatch {
   }
 }
 
-/** Leaves out a tool with no name or input schema: no client could use it, and it is no reason to refuse the others. */
-export function usable(tools: Tools): ToolDefinition[] {
-  return [...tools].flatMap(([name, tool]) =>
-    name && tool.get("inputSchema")?.isObject ? [tool.toData() as ToolDefinition] : [],
-  );
+/** No client could use a tool with no name or input schema, but it is no reason to refuse the server's others. */
+export function isUsableTool(tool: Json): boolean {
+  return !!(tool.get("name")?.string && tool.get("inputSchema")?.isObject);
+}
+
+export function usableTools(tools: Tools): ToolDefinition[] {
+  return [...tools.values()].filter(isUsableTool).map((tool) => tool.toData() as ToolDefinition);
 }
 
 /** It holds the etag, since an update may pin or unpin the same list. */

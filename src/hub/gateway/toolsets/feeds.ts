@@ -7,7 +7,7 @@ import type { Located } from "./resources.ts";
 export type Versions = Record<(typeof changingLists)[number]["capability"], string>;
 
 /** What a feed needs of its toolset. Both throw a Failure if the caller may no longer use it. */
-export interface FeedSource {
+interface FeedSource {
   /** For each list, a text that changes when it does. */
   versions(): Promise<Versions>;
   /** The subscribers of the server that has a resource. Undefined if no one server has it. */

@@ -27,7 +27,7 @@ export interface Selection {
 }
 
 /** One of the folder's active servers, with what the caller is offered of it. */
-export interface Member {
+interface Member {
   server: StoredServer;
   chooses(name: string): boolean;
   tools: OfferedTool[];

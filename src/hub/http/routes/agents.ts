@@ -16,9 +16,10 @@ import {
   type StoredAgent,
   urlsOf,
 } from "../../registry/agents.ts";
-import { refuseStale } from "../../registry/registrations.ts";
+import { bySlugOrName } from "../../registry/registrations.ts";
 import { foldName } from "../../store/tables.ts";
 import type { Handlers } from "./handler.ts";
+import { refuseStale } from "./handler.ts";
 
 export const agents: Handlers<typeof agentRoutes> = {
   async list({ hub, store, caller, folders, query: { search = "", skip = 0, top = Infinity } }) {
@@ -35,9 +36,7 @@ export const agents: Handlers<typeof agentRoutes> = {
 
   async get({ hub, store, caller, folders, params }) {
     const all = await listAgents(store, await folders());
-    const wanted = foldName(params.slug);
-    const found =
-      all.find(({ slug }) => foldName(slug) === wanted) ?? all.find(({ name }) => foldName(name) === wanted);
+    const found = bySlugOrName(all, params.slug);
     if (!found) throw noSuchAgent(params.slug, all);
     await hub.storeObservations();
     return toAgent(hub, caller, found);

@@ -1,9 +1,9 @@
 import type { assetRoutes } from "../../../api/routes/assets.ts";
 import { usesOfAsset } from "../../folders/asset-uses.ts";
 import { createAsset, deleteAsset, listAssets, updateAsset } from "../../folders/assets.ts";
-import { ifMatchOf } from "../../registry/registrations.ts";
 import { mapPaced } from "../../store/store.ts";
 import type { Handlers } from "./handler.ts";
+import { ifMatchOf } from "./handler.ts";
 
 export const assets: Handlers<typeof assetRoutes> = {
   async list({ store, folders, query }) {

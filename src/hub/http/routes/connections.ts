@@ -10,22 +10,20 @@ import {
   signInAgain,
   visibleConnection,
 } from "../../connections/manage.ts";
-import { fromRow, type StoredConnection } from "../../connections/records.ts";
+import type { StoredConnection } from "../../connections/records.ts";
+import { listConnections } from "../../connections/records.ts";
 import { finishSignIn, isSigningIn, type StartedSignIn } from "../../connections/sign-in.ts";
 import { usesOfConnection } from "../../connections/uses.ts";
-import { findFolder, rowsIn } from "../../folders/folders.ts";
+import { findFolder } from "../../folders/folders.ts";
 import { applyQuery } from "../../store/odata.ts";
 import type { Store } from "../../store/store.ts";
 import type { Handlers } from "./handler.ts";
 
 export const connections: Handlers<typeof connectionRoutes> = {
   async list({ store, caller, folders, query }) {
-    const rows = await rowsIn(store.db, "connections", await folders());
-    const all = await Promise.all(rows.map((row) => fromRow(store, row)));
-    const visible = all.filter((connection) => maySee(caller, connection));
-    visible.sort((a, b) => (a.createdAt + a.id < b.createdAt + b.id ? -1 : 1));
-    return applyQuery(await Promise.all(visible.map((connection) => toConnection(store, caller, connection))), query)
-      .value;
+    const visible = (await listConnections(store, await folders())).filter((one) => maySee(caller, one));
+    const shown = await Promise.all(visible.map((connection) => toConnection(store, caller, connection)));
+    return applyQuery(shown, query).value;
   },
 
   get: async ({ store, caller, params }) =>

@@ -7,7 +7,7 @@ import { findServer, requestRestart } from "../../registry/servers.ts";
 import { replicaOf } from "../../replicas/index.ts";
 import { configuration } from "../../store/settings.ts";
 import { tunnelsOf } from "../../tunnels/tunnels.ts";
-import type { Handlers, RouteCall } from "./handler.ts";
+import type { Handlers } from "./handler.ts";
 
 export const gateway: Handlers<typeof gatewayRoutes> = {
   async review({ hub, caller, folder, params }) {
@@ -29,14 +29,13 @@ export const gateway: Handlers<typeof gatewayRoutes> = {
     tunnels: [...(await tunnelsOf(hub).list()).values()],
   }),
 
-  calls: async (call) => listCalls(call.store, call.caller, { ...call.query, folderKey: await prepareLog(call) }),
+  async calls({ hub, store, caller, query, namedFolder }) {
+    await hub.service(CallLog).flush();
+    return listCalls(store, caller, { ...query, folderKey: namedFolder?.id });
+  },
 
-  callSummary: async (call) =>
-    summarizeCalls(call.store, call.caller, { ...call.query, folderKey: await prepareLog(call) }),
+  async callSummary({ hub, store, caller, query, namedFolder }) {
+    await hub.service(CallLog).flush();
+    return summarizeCalls(store, caller, { ...query, folderKey: namedFolder?.id });
+  },
 };
-
-/** Brings the log up to date, and gives the folder to narrow it to. */
-async function prepareLog({ hub, namedFolder }: Pick<RouteCall, "hub" | "namedFolder">): Promise<string | undefined> {
-  await hub.service(CallLog).flush();
-  return namedFolder?.id;
-}

@@ -3,6 +3,7 @@ import type { Route, RouteParams, RouteReply } from "../../../api/route.ts";
 import type { Caller } from "../../access/caller.ts";
 import type { StoredFolder } from "../../folders/folders.ts";
 import type { Hub } from "../../hub.ts";
+import { changedMeanwhile } from "../../registry/registrations.ts";
 import type { Store } from "../../store/store.ts";
 
 /** A request that has passed its route's access rule and schemas. */
@@ -29,3 +30,13 @@ type Answer<Reply> = [Reply] extends [undefined] ? void : Reply | Response;
 export type Handlers<Table extends Record<string, Route>> = {
   [Name in keyof Table]: (call: RouteCall<Table[Name]>) => Promise<Answer<RouteReply<Table[Name]>>>;
 };
+
+export function ifMatchOf(request: Request): string | undefined {
+  return request.headers.get("if-match")?.replaceAll('"', "");
+}
+
+/** Enforces a request's `If-Match`. */
+export function refuseStale(request: Request, { slug, etag }: { slug: string; etag: string }): void {
+  const expected = ifMatchOf(request);
+  if (expected && expected !== etag) throw changedMeanwhile(slug);
+}

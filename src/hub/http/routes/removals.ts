@@ -135,17 +135,23 @@ export const removals: Handlers<typeof removalRoutes> = {
 
   async server({ hub, store, folder, params }) {
     const server = await findServer(store, folder().id, params.slug);
-    const { removes } = await removalOf(store.db, server);
-    const tokens = (await tokensFor(store.db, server)).map((token): Dependent => ({ kind: "token", ...token }));
-    return { ...nothing, removes: [...removes, ...tokens, ...(await filledWorkDirectories(hub, server.id))] };
+    const removes = [
+      ...(await userConnectionsTo(store.db, server)),
+      ...(await scopedTokens(store.db, server)),
+      ...(await filledWorkDirectories(hub, server.id)),
+    ];
+    return { ...nothing, removes };
   },
 
   async toolset({ store, folder, params }) {
-    const tokens = await tokensFor(store.db, await findToolset(store, folder().id, params.slug));
-    return { ...nothing, removes: tokens.map((token): Dependent => ({ kind: "token", ...token })) };
+    const toolset = await findToolset(store, folder().id, params.slug);
+    return { ...nothing, removes: await scopedTokens(store.db, toolset) };
   },
 
-  agent: async ({ store, folder, params }) => removalOf(store.db, await findAgent(store, folder().id, params.slug)),
+  async agent({ store, folder, params }) {
+    const agent = await findAgent(store, folder().id, params.slug);
+    return { ...nothing, removes: await userConnectionsTo(store.db, agent) };
+  },
 };
 
 function membershipsIn(groups: Group[], source?: "provider"): Dependent[] {
@@ -163,8 +169,11 @@ async function rulesOf(db: Db, kind: "user" | "group", owner: string): Promise<D
   );
 }
 
-/** Of a server or an agent. */
-async function removalOf(db: Db, { id, slug }: { id: string; slug: string }): Promise<Removal> {
+async function scopedTokens(db: Db, address: { folderKey: string; slug: string }): Promise<Dependent[]> {
+  return (await tokensFor(db, address)).map((token) => ({ kind: "token", ...token }));
+}
+
+async function userConnectionsTo(db: Db, { id, slug }: { id: string; slug: string }): Promise<Dependent[]> {
   const users = await db
     .selectFrom("user_connections")
     .innerJoin("users", "users.id", "user_id")
@@ -172,7 +181,7 @@ async function removalOf(db: Db, { id, slug }: { id: string; slug: string }): Pr
     .where("target_id", "=", id)
     .orderBy("users.name_key")
     .execute();
-  return { ...nothing, removes: users.map(({ name }) => ({ kind: "user-connection", name: slug, owner: name })) };
+  return users.map(({ name }) => ({ kind: "user-connection", name: slug, owner: name }));
 }
 
 /** Nobody else can host these. */

@@ -3,10 +3,10 @@ import { serverTypes } from "../../../api/server-types/index.ts";
 import type { Payload, ServerType } from "../../../api/server-types/server-type.ts";
 import type { Caller } from "../../access/caller.ts";
 import type { Hub } from "../../hub.ts";
-import { refuseStale } from "../../registry/registrations.ts";
 import { findServer, type StoredServer } from "../../registry/servers.ts";
 import { saveServer } from "../../servers/save.ts";
 import type { RouteCall } from "./handler.ts";
+import { refuseStale } from "./handler.ts";
 import { toServer } from "./servers.ts";
 
 export const serverCreation = forEachType((type) => (call: RouteCall<ServerType["create"]>) => save(call, type));

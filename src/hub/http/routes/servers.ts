@@ -1,4 +1,3 @@
-import { agentHub } from "../../../api/route.ts";
 import type { serverRoutes } from "../../../api/routes/servers.ts";
 import { maskSecrets } from "../../../api/secrets.ts";
 import type { Server } from "../../../api/server.ts";
@@ -6,19 +5,20 @@ import { serverTypes } from "../../../api/server-types/index.ts";
 import type { Caller } from "../../access/caller.ts";
 import { type HealthReporter, healthReporter } from "../../gateway/health/report.ts";
 import type { Hub } from "../../hub.ts";
+import { bySlugOrName } from "../../registry/registrations.ts";
 import {
   attachmentOf,
   deactivateServer,
   deleteServer,
   findServer,
   listServers,
+  mcpUrlOf,
   noSuchServer,
   type StoredServer,
   serverBySlug,
 } from "../../registry/servers.ts";
 import { adapterFor } from "../../servers/types/index.ts";
 import { configuration } from "../../store/settings.ts";
-import { foldName } from "../../store/tables.ts";
 import type { Handlers } from "./handler.ts";
 
 export const servers: Handlers<typeof serverRoutes> = {
@@ -35,9 +35,7 @@ export const servers: Handlers<typeof serverRoutes> = {
     const bySlug = searched.length === 1 && searched[0] && (await serverBySlug(store, searched[0].id, params.slug));
     if (bySlug) return toServer(hub, caller, bySlug);
     const all = await listServers(store, searched);
-    const wanted = foldName(params.slug);
-    const found =
-      all.find(({ slug }) => foldName(slug) === wanted) ?? all.find(({ name }) => foldName(name) === wanted);
+    const found = bySlugOrName(all, params.slug);
     if (!found) throw noSuchServer(params.slug, all);
     return toServer(hub, caller, found);
   },
@@ -83,7 +81,7 @@ export async function toServer(
     ...health,
     isActive: server.isActive,
     folderKey: server.folderKey,
-    mcpUrl: `${baseUrl}${agentHub}/mcp/${server.folderKey}/${server.slug}`,
+    mcpUrl: mcpUrlOf(baseUrl, server),
     toolCount: server.toolCount,
     ...(seesDetails && type.toServer(maskSecrets(server.settings))),
     ...(seesDetails && { connectionId: server.connectionId }),

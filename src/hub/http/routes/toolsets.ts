@@ -1,4 +1,3 @@
-import { agentHub } from "../../../api/route.ts";
 import { type FolderTool, searchLimits, type toolsetRoutes } from "../../../api/routes/toolsets.ts";
 import { chooser, estimateTokens, type Offer, type Toolset } from "../../../api/toolset.ts";
 import { nextTurn } from "../../../children/turns.ts";
@@ -9,7 +8,7 @@ import { ToolSearch } from "../../gateway/toolsets/search.ts";
 import { searchModeTools } from "../../gateway/toolsets/search-mode.ts";
 import { type OfferedTool, onlyReads } from "../../gateway/toolsets/stored-tools.ts";
 import type { Hub } from "../../hub.ts";
-import { refuseStale } from "../../registry/registrations.ts";
+import { mcpUrlOf } from "../../registry/servers.ts";
 import {
   createToolset,
   deleteToolset,
@@ -20,6 +19,7 @@ import {
 } from "../../registry/toolsets.ts";
 import { configuration } from "../../store/settings.ts";
 import type { Handlers } from "./handler.ts";
+import { refuseStale } from "./handler.ts";
 
 const maxSummaryLength = 200;
 
@@ -100,7 +100,7 @@ async function offerAt(hub: Hub, caller: Caller, address: McpAddress): Promise<O
   const { tools, servedAs, slugs, members } = await listingAt(hub, caller, address);
   const empty = members.filter(({ server, chooses }) => server.toolCount === 0 && chooses("*"));
   return {
-    mcpUrl: [`${baseUrl}${agentHub}/mcp`, address.folderKey, address.slug].filter(Boolean).join("/"),
+    mcpUrl: mcpUrlOf(baseUrl, address),
     servedAs,
     toolCount: tools.length,
     tokenEstimate: tokensOf(servedAs === "search" ? searchModeTools(slugs) : tools.map(({ definition }) => definition)),

@@ -10,10 +10,8 @@ const adapters: Record<ServerTypeName, () => Promise<{ default: object }>> = {
   coded: () => import("./coded.ts"),
   "process-assistant": () => import("./process-assistant.ts"),
   platform: () => import("./platform.ts"),
-
   selfhosted: () => import("./selfhosted.ts"),
   remote: () => import("./remote.ts"),
-
   swagger: () => import("./swagger.ts"),
 };
 

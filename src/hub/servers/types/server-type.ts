@@ -18,7 +18,7 @@ export interface ServerAdapter<Fields = Payload, Settings = Fields> {
   /** For a type that runs a program. */
   isConfined?(store: Store, server: StoredServer<Settings>): Promise<boolean>;
   /** Derives the tools again. By default they are what the server lists. */
-  refresh?(context: UseContext<Settings>): Promise<Partial<Prepared<Settings>>>;
+  refresh?(context: UseContext<Settings>): Promise<Derived>;
 }
 
 export interface SaveContext<Fields, Settings> {
@@ -33,16 +33,20 @@ export interface SaveContext<Fields, Settings> {
   stored?: StoredServer<Settings>;
 }
 
-export interface Prepared<Settings = Payload> {
-  /** The fields, and anything else that is small. They are encrypted, and read with every listing. */
-  settings: Settings;
+/** What a server's settings give. A refresh derives it again, and leaves the settings alone. */
+export interface Derived {
   /** Replaces the stored tools. */
   tools?: ToolDraft[];
-  /** Replaces what `attachmentOf` gives: something large, encrypted too. */
+  /** Replaces what `attachmentOf` gives: something large, which is encrypted. */
   attachment?: unknown;
+  warnings?: string[];
+}
+
+export interface Prepared<Settings = Payload> extends Derived {
+  /** The fields, and anything else that is small. They are encrypted, and read with every listing. */
+  settings: Settings;
   /** Replaces the packages that are kept for it. */
   packages?: PackageReference[];
-  warnings?: string[];
 }
 
 export interface UseContext<Settings = Payload> {

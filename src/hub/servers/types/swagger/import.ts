@@ -16,7 +16,7 @@ import type { Destination } from "../../../registry/registrations.ts";
 import { attachmentOf } from "../../../registry/servers.ts";
 import { settings as hubSettings } from "../../../store/settings.ts";
 import type { Store } from "../../../store/store.ts";
-import type { Prepared, SaveContext, UseContext } from "../server-type.ts";
+import type { Derived, Prepared, SaveContext, UseContext } from "../server-type.ts";
 import { downloadDocument } from "./download.ts";
 import type { ImportStep } from "./import-thread.ts";
 import { approvedBefore, recordOrigins, withheldHeaders } from "./origins.ts";
@@ -71,11 +71,7 @@ export async function prepareSettings(
 }
 
 /** Leaves the settings alone, so whoever controls the document cannot send the headers anywhere new. */
-export async function refresh({
-  hub,
-  caller,
-  server,
-}: UseContext<SwaggerSettings>): Promise<Partial<Prepared<SwaggerSettings>>> {
+export async function refresh({ hub, caller, server }: UseContext<SwaggerSettings>): Promise<Derived> {
   const { settings } = server;
   const source = settings.swaggerUrl
     ? await download(hub, caller, server, settings.swaggerUrl, trustingOnlyDocumentHost(settings))
@@ -92,7 +88,7 @@ async function derive(
   { userId }: Caller,
   { document, documentUrl }: Source,
   { baseUrl, filters, headers = {} }: SwaggerFields,
-): Promise<Pick<Prepared, "tools"> & { attachment: Attachment; warnings: string[]; origins: string[] }> {
+): Promise<Derived & { attachment: Attachment; warnings: string[]; origins: string[] }> {
   const options = { documentUrl, baseUrl, filters, fixedHeaders: Object.keys(headers) };
   const { tools, skipped } = (await threads.run(userId, { document, options })) as ReturnType<typeof toolsOf>;
   if (tools.length === 0 && skipped.length > 0) {

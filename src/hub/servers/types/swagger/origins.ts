@@ -1,8 +1,7 @@
 import { referencedAssets } from "../../../../api/asset-references.ts";
 import { mask, secretsIn } from "../../../../api/secrets.ts";
 import { Failure } from "../../../../diagnostics/failure.ts";
-import { checkAddress } from "../../../../net/outbound.ts";
-import { approveUrls } from "../../../outbound/destination.ts";
+import { approveUrls, isPublicAddress } from "../../../outbound/destination.ts";
 import { type Destination, movedWith } from "../../../registry/registrations.ts";
 import type { StoredServer } from "../../../registry/servers.ts";
 import type { SaveContext } from "../server-type.ts";
@@ -73,8 +72,5 @@ function refuseCarriedSecrets({ given, stored }: SwaggerSave): void {
 /** Whether the API's address comes from a document on the public internet, and not from the person who saves it. */
 async function isFromPublicDocument({ swaggerUrl, baseUrl, useRelay }: SwaggerFields): Promise<boolean> {
   if (!swaggerUrl || baseUrl || useRelay) return false;
-  return checkAddress(swaggerUrl, { allowPrivate: () => false }).then(
-    () => true,
-    () => false,
-  );
+  return isPublicAddress(swaggerUrl);
 }
