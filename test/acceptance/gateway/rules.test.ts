@@ -272,11 +272,57 @@ test("a rule that could never hold is refused, or warned of", async () => {
   expect(await create({ tool: "wirte" })).toContain("no tool that matches");
 });
 
-test("a rule on a process's tool warns that it does not govern jobs", async () => {
-  await team.send(routes.processes.create, { body: { name: "purge", category: "agent", command: "/bin/true" } });
-  const { slug } = await team.send(routes.serverCreation["process-assistant"], { body: { name: "assistant" } });
-  const { warnings } = await team.send(routes.rules.create, { params: { slug }, body: { tool: "*", action: "deny" } });
-  expect(warnings).toEqual([expect.stringContaining("as a job")]);
+describe("a job", () => {
+  const addProcess = (name: string) =>
+    team.send(routes.processes.create, { body: { name, category: "agent", command: "/bin/true" } });
+  const start = (token: string, ReleaseName: string) =>
+    rest(token).send(routes.jobs.start, { folderKey: team.folderKey, body: { startInfo: { ReleaseName } } });
+
+  test("is under the rules on the tool that serves its process", async () => {
+    for (const name of ["purge", "deploy", "report"]) await addProcess(name);
+    const { slug, mcpUrl } = await team.send(routes.serverCreation["process-assistant"], {
+      body: { name: "assistant" },
+    });
+    const rule = async (body: object) => (await team.send(routes.rules.create, { params: { slug }, body })).id;
+    const denial = await rule({ tool: "purge", action: "deny", except: ["user:ben"] });
+    await rule({ tool: "deploy", action: "approve" });
+    await rule({ tool: "*", action: "limit", rate: "3/h", user: "ana" });
+    await rule({ tool: "report", action: "limit", rate: "2/h" });
+    const assistant = RawClient.modern(mcpUrl, ana);
+    expect(await attempt(assistant, "report")).toBe("ran");
+
+    expect(await start(ana, "purge")).toMatchObject({ status: 403, text: expect.stringContaining(denial) });
+    expect((await start(ben, "purge")).status).toBe(201);
+    expect((await laptop.run("or jobs start deploy")).envelope.Instructions).toContain("mcp call assistant deploy");
+    const platform = await uip("agenthub mcp create platform --name jobs --service orchestrator --use-all-tools");
+    const viaTool = await resultOf(RawClient.modern(platform.mcpUrl, ana), "Jobs_StartJobs", { releaseName: "purge" });
+    expect(viaTool.content[0].text).toContain(denial);
+
+    expect([(await start(ana, "report")).status, (await start(ana, "report")).status]).toEqual([201, 429]);
+    expect(await attempt(assistant, "report")).toBe("limited");
+    expect(await attempt(assistant, "wipe"), "what was refused used up no limit").not.toBe("limited");
+    const { items } = await team.send(routes.gateway.calls, { query: { server: slug, tool: "purge" } });
+    expect(items[0]).toMatchObject({ user: "ana", outcome: "refused", verdicts: [{ rule: denial }] });
+    await team.send(routes.servers.delete, { params: { slug } });
+  });
+
+  test("is under those of another folder's server only for that folder's users, whichever token they use", async () => {
+    const { Key: targetIdentifier } = await addProcess("payroll");
+    const { Key: folderKey } = await team.send(routes.folders.create, { body: { DisplayName: "Finance" } });
+    const tool = { name: "pay", description: "Pays", processType: "agent", targetIdentifier };
+    const server = { name: "finance", rules: [{ tool: "pay", action: "deny" }] };
+    const body = { server, tools: [{ ...tool, targetFolderKey: team.folderKey }] };
+    await team.send(routes.serverCreation.uipath, { folderKey, body });
+    await team.send(routes.users.grant, { folderKey, params: { name: "eve", role: "reader" } });
+    expect([(await start(ben, "payroll")).status, (await start(eve, "payroll")).status]).toEqual([201, 403]);
+
+    const { slug, mcpUrl } = await uip(
+      "agenthub mcp create platform --name own --service orchestrator --use-all-tools",
+    );
+    const only = { folderKey: team.folderKey, slug };
+    const { token } = await rest(eve).data(routes.tokens.create, { body: { name: "scoped", only } });
+    expect(await attempt(RawClient.modern(mcpUrl, token), "Jobs_StartJobs", { releaseName: "payroll" })).toBe("failed");
+  });
 });
 
 describe("a limit", () => {

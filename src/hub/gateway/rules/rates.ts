@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import { parseRate, type Rule } from "../../../api/rule.ts";
+import { describeRate, parseRate, type Rule } from "../../../api/rule.ts";
 import type { Hub, Service } from "../../hub.ts";
 import type { Db } from "../../store/store.ts";
 import { now } from "../../store/tables.ts";
@@ -53,6 +53,17 @@ export class Rates implements Service {
   get #isAlone(): boolean {
     return this.hub.isServing && !this.hub.isReplica;
   }
+}
+
+/** Says why a call or a job was refused, and for how long. */
+export function limitReached(userName: string, { id, rate }: Rule, waitMs: number): string {
+  return `${userName} has reached the limit of ${describeRate(rate)} (rule ${id}). Try again in ${describeWait(waitMs)}.`;
+}
+
+function describeWait(ms: number): string {
+  const seconds = Math.max(1, Math.ceil(ms / 1000));
+  if (seconds > 120) return `${Math.ceil(seconds / 60)} minutes`;
+  return seconds === 1 ? "1 second" : `${seconds} seconds`;
 }
 
 function keyOf({ server, caller }: Parties, rule: Rule): string {

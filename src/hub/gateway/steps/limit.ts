@@ -1,6 +1,5 @@
-import { describeRate } from "../../../api/rule.ts";
 import { hasRule, rulesFor } from "../../registry/rules.ts";
-import { Rates } from "../rules/rates.ts";
+import { limitReached, Rates } from "../rules/rates.ts";
 import { refuse } from "./refuse.ts";
 import type { Step } from "./step.ts";
 
@@ -19,9 +18,8 @@ export const limit: Step = {
           counted.push(count);
           continue;
         }
-        const text =
-          `The tool '${tool.slice(0, 200)}' was not called: ${binding.caller.userName} has reached the limit of ` +
-          `${describeRate(rule.rate)} (rule ${rule.id}). Try again in ${describeWait(count.waitMs)}.`;
+        const why = limitReached(binding.caller.userName, rule, count.waitMs);
+        const text = `The tool '${tool.slice(0, 200)}' was not called: ${why}`;
         return refuse(context, { rule: rule.id, verdict: "limited" }, text);
       }
       return await next(call, context);
@@ -34,9 +32,3 @@ export const limit: Step = {
     }
   },
 };
-
-function describeWait(ms: number): string {
-  const seconds = Math.max(1, Math.ceil(ms / 1000));
-  if (seconds > 120) return `${Math.ceil(seconds / 60)} minutes`;
-  return seconds === 1 ? "1 second" : `${seconds} seconds`;
-}

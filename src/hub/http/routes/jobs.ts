@@ -1,6 +1,7 @@
 import type { Job, jobRoutes } from "../../../api/routes/jobs.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
 import type { Caller } from "../../access/caller.ts";
+import { applyRulesToJob } from "../../gateway/rules/jobs.ts";
 import { type JobSummary, listJobs } from "../../jobs/listing.ts";
 import { infoFor, startProcess } from "../../jobs/process-jobs.ts";
 import { type JobData, readJob } from "../../jobs/records.ts";
@@ -47,6 +48,7 @@ export const jobs: Handlers<typeof jobRoutes> = {
         instructions: "See 'uip or processes list'.",
       });
     }
+    await applyRulesToJob(hub, caller, process);
     const job = await startProcess(hub, caller, process, InputArguments ?? "{}", { isAudited: true });
     return { value: [toJob(job)] };
   },

@@ -16,13 +16,8 @@ export const rules: Handlers<typeof ruleRoutes> = {
     const server = await findServer(store, folder().id, params.slug);
     const rule = await addRule(store, caller, server, body);
     const tools = await storedTools(store, server);
-    const covered = tools.filter(({ definition }) => coversTool(rule, definition.name));
-    const warnings: string[] = [];
-    if (tools.length > 0 && covered.length === 0)
-      warnings.push(`'${server.slug}' has no tool that matches '${rule.tool}' now. Check its spelling.`);
-    if (covered.some(({ resource }) => resource))
-      warnings.push("The rule governs the tool only: a user of its process's folder can still start that as a job.");
-    return warnings.length > 0 ? { ...rule, warnings } : rule;
+    if (tools.length === 0 || tools.some(({ definition }) => coversTool(rule, definition.name))) return rule;
+    return { ...rule, warnings: [`'${server.slug}' has no tool that matches '${rule.tool}' now. Check its spelling.`] };
   },
 
   delete: async ({ store, caller, folder, params }) =>
