@@ -3,15 +3,16 @@ import { defineCommand } from "../cli/command.ts";
 export default defineCommand({
   meta: {
     description: "Remove the saved login",
-    details: "A hub's data stays, and so does a token: revoke it where it was made.",
+    details: "A token from a hub's single sign-on is revoked. Any other stays, and so does a hub's data.",
   },
   effect: "writes",
   code: "Message",
   examples: ["uip logout", "uip logout --profile staging"],
-  async run({ profile }) {
+  async run(invocation) {
+    const { profile } = invocation;
     // Imported here because `uip --help` loads this file.
-    const { loginPath, removeLogin, usesEnvironment } = await import("../client/logins.ts");
-    const removed = await removeLogin(profile);
+    const { loginPath, usesEnvironment } = await import("../client/logins.ts");
+    const removed = await (await import("../client/log-out.ts")).logOut(invocation);
     return {
       data: { Message: removed ? `Logged out. Removed ${loginPath(profile)}.` : "Already logged out." },
       instructions: usesEnvironment(profile)

@@ -28,7 +28,7 @@ export default defineCommand({
     const kept = (await sideEffectsOf(client, removalRoutes.token, input))?.removes.map(describeDependent);
     const rotated = await client.send(tokenRoutes.rotate, input);
     if (kept) log.warn(`What was made with it still works: ${kept.join(", ")}. Revoke any that you do not know.`);
-    if (rotated.isCurrent && login.method === "token") {
+    if (rotated.isCurrent && (login.method === "token" || login.method === "browser")) {
       // The old token has ended, so the new one must be printed even if it cannot be saved.
       await changeLogin(profile, () => ({ ...login, token: { ...login.token, value: rotated.token } })).catch((error) =>
         log.warn(`Log in again with the new token, which could not be saved: ${messageOf(error)}`),

@@ -1,5 +1,6 @@
 import { defineCommand } from "../../../cli/command.ts";
-import { listProfiles, removeLogin } from "../../../client/logins.ts";
+import { logOut } from "../../../client/log-out.ts";
+import { listProfiles } from "../../../client/logins.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
 import { didYouMean } from "../../../diagnostics/spelling.ts";
 
@@ -13,7 +14,7 @@ export default defineCommand({
     yes: { type: "boolean", alias: "y", description: "Confirm the removal" },
   },
   examples: ["uip login profiles delete staging --yes"],
-  async run({ args: { name, all = false, yes } }) {
+  async run({ args: { name, all = false, yes }, log, signal }) {
     if (all === (name !== undefined)) {
       throw new Failure("invalid_argument", "Give either the name of a profile or --all.", {
         reason: all ? "ConflictingInput" : "MissingInput",
@@ -33,7 +34,7 @@ export default defineCommand({
       );
     }
     const profiles = name === undefined ? saved : [name];
-    for (const profile of profiles) await removeLogin(profile);
+    for (const profile of profiles) await logOut({ profile, log, signal });
     return { data: { Deleted: profiles } };
   },
 });
