@@ -5,6 +5,7 @@ import { mask } from "../../src/diagnostics/scrub.ts";
 import { openSession } from "../../src/hub/access/console-sessions.ts";
 import { callerWithToken } from "../../src/hub/access/tokens.ts";
 import { handlePublic } from "../../src/hub/http/app.ts";
+import { recordJob } from "../../src/hub/jobs/records.ts";
 import { register } from "../../src/hub/oauth-server/clients.ts";
 import { Parameters } from "../../src/hub/oauth-server/errors.ts";
 import { redeemCode } from "../../src/hub/oauth-server/grants.ts";
@@ -157,6 +158,24 @@ test("while the provider is down or the secret is wrong, access lasts an hour an
   expect(
     JSON.stringify([await world.audit("sso"), await world.db.selectFrom("sso").selectAll().execute()]),
   ).not.toContain(ssoClient.clientSecret);
+});
+
+test("someone who has signed out is confirmed while their job runs, and a rule can still be checked for them", async () => {
+  await using world = await setUp(new Site());
+  const { provider, send, folderKey } = world;
+  const ada = await world.caller(await world.signIn());
+  const user = ada.userName;
+  await send(routes.users.grant, { folderKey, params: { name: user, role: "user" } });
+  await recordJob(world.hub.store, ada, { kind: "process", target_id: "any", name: "long", folder_key: folderKey });
+  await send(routes.tokens.revoke, { params: { name: ada.tokenName }, query: { user } });
+  await world.makeDue();
+  await world.recheck();
+  expect(provider.grants).toEqual(["authorization_code", "refresh_token"]);
+
+  skipMinutes(61);
+  await send(routes.serverCreation.selfhosted, { folderKey, body: { name: "crm" } });
+  const check = await send(routes.rules.check, { folderKey, params: { slug: "crm" }, query: { tool: "read", user } });
+  expect([check.outcome, check.reasons[0]]).toEqual(["denied", expect.stringContaining("has not confirmed")]);
 });
 
 test("a sign-in that is not as it should be is refused, recorded, and makes nobody", async () => {

@@ -23,13 +23,14 @@ const retryMs = 2 * 60_000;
 const atOnce = 8;
 const maxPerRound = 200;
 
-/** Asks the provider about those who are due. Someone who holds no token has no access to lose, and is left alone. */
+/** Asks the provider about those who are due. Someone with no token and no running job has nothing to lose, and is skipped. */
 export async function recheckPeople(hub: Hub, signal?: AbortSignal): Promise<void> {
   const { store } = hub;
   const holders = store.db
     .selectFrom("tokens")
     .select("user_id")
-    .where((is) => is.or([is("expires_at", "is", null), is("expires_at", ">", now())]));
+    .where((is) => is.or([is("expires_at", "is", null), is("expires_at", ">", now())]))
+    .unionAll(store.db.selectFrom("jobs").select("started_by as user_id").where("ended_at", "is", null));
   const due = await store.db
     .selectFrom("identities")
     .innerJoin("users", "users.id", "identities.id")

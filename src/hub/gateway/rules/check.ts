@@ -19,6 +19,7 @@ export async function checkCall(hub: Hub, caller: Caller, server: StoredServer, 
   // In the order of the steps, so the first that stops the call is its outcome.
   const findings: [outcome: RuleCheck["outcome"], reason: string][] = [];
 
+  if (caller.isUnconfirmed) findings.push(["denied", `The sign-in provider has not confirmed ${user} lately.`]);
   if (!caller.may("use", server.folderKey)) findings.push(["denied", `${user} has no role in the server's folder.`]);
   else if (!caller.may("act", server.folderKey) && !(definition && isReadOnly(server, definition)))
     findings.push(["denied", `${user} is a reader, and the tool is not read-only.`]);

@@ -1,6 +1,7 @@
 import type { approvalRoutes, ruleRoutes } from "../../../api/routes/rules.ts";
 import { coversTool } from "../../../api/rule.ts";
-import { requireCaller } from "../../access/caller.ts";
+import { Failure } from "../../../diagnostics/failure.ts";
+import { readCaller } from "../../access/caller.ts";
 import { findUser } from "../../access/users.ts";
 import { answerApproval, countAnswerable, listApprovals } from "../../gateway/rules/approvals.ts";
 import { checkCall } from "../../gateway/rules/check.ts";
@@ -26,8 +27,9 @@ export const rules: Handlers<typeof ruleRoutes> = {
   async check({ hub, store, caller, folder, params, query }) {
     const server = await findServer(store, folder().id, params.slug);
     const user = query.user
-      ? await requireCaller(store, { userId: (await findUser(store.db, query.user)).id })
+      ? await readCaller(store.db, { userId: (await findUser(store.db, query.user)).id })
       : caller;
+    if (!user) throw new Failure("not_found", "The user has just been deleted.");
     return checkCall(hub, user, server, query.tool);
   },
 };
