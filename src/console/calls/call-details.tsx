@@ -24,6 +24,8 @@ export function Outcome({ call: { outcome } }: { call: LoggedCall }): VNode {
 }
 
 export function TargetLink({ call: { protocol, server, folderKey } }: { call: LoggedCall }): VNode {
+  // A request that was refused at a toolset's URL names no server.
+  if (server.startsWith("(")) return <span>{server}</span>;
   return (
     <a href={linkToPanel({ kind: protocol === "a2a" ? "agents" : "servers", slug: server, folderKey })}>{server}</a>
   );

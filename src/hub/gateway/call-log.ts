@@ -2,13 +2,12 @@ import type { CompiledQuery } from "kysely";
 import type { CallOutcome, Verdict } from "../../api/routes/gateway.ts";
 import { messageOf } from "../../diagnostics/failure.ts";
 import type { Json } from "../../mcp/json.ts";
+import type { Caller } from "../access/caller.ts";
 import type { Hub, Service } from "../hub.ts";
-import { isServer } from "../registry/health.ts";
 import { batches, type Db } from "../store/store.ts";
 import { now, type Tables } from "../store/tables.ts";
 import { type Reason, storeReasons } from "./call-reasons.ts";
-import type { Use } from "./health/monitor.ts";
-import { Metrics } from "./metrics.ts";
+import { type CallTarget, Metrics } from "./metrics.ts";
 
 export const keptMs = 30 * 86_400_000;
 const flushEveryMs = 500;
@@ -23,7 +22,7 @@ const pruneStep = 1000;
 
 /** A call that has ended. It is turned into a row later, off the caller's path. */
 export interface EndedCall {
-  use: Pick<Use, "caller" | "target">;
+  use: { caller: Caller; target: CallTarget };
   tool: string;
   /** An MCP client's `clientInfo`, or an A2A client's `User-Agent`. */
   client?: Json | string;
@@ -146,7 +145,7 @@ function toRow({ use, tool, client, endedAt, durationMs, outcome, reasonId, verd
     duration_ms: Math.round(durationMs * 100) / 100,
     outcome,
     verdicts: verdicts?.length ? JSON.stringify(verdicts) : null,
-    protocol: isServer(target) ? "mcp" : "a2a",
+    protocol: target.type ? "mcp" : "a2a",
     reason_id: reasonId ?? null,
     token: caller.tokenName ?? null,
     client: storable(nameOf(client).slice(0, maxClientName)) || null,

@@ -1,6 +1,13 @@
 import { type CallOutcome, callOutcomes, type Verdict } from "../../api/routes/gateway.ts";
 import { detached } from "../../mcp/json.ts";
-import type { Monitored } from "../registry/health.ts";
+
+/** A server, a toolset, a folder's URL or an agent. Only an agent has no `type`. */
+export interface CallTarget {
+  id: string;
+  folderKey: string;
+  slug: string;
+  type?: string;
+}
 
 export interface GatewayStatus {
   sessions: number;
@@ -29,7 +36,7 @@ export class Metrics {
   /** By their labels. */
   readonly #verdicts = new Map<string, number>();
 
-  count({ id, folderKey, slug }: Monitored, tool: string, outcome: CallOutcome, durationMs: number): void {
+  count({ id, folderKey, slug }: CallTarget, tool: string, outcome: CallOutcome, durationMs: number): void {
     let series = this.#byServer.get(id);
     if (!series) {
       // A server made again under an old slug continues the old one's series.

@@ -60,13 +60,14 @@ test("a user's sessions, children and jobs stop at their share, and go when the 
   expect(refusals).toEqual(Array(2).fill(expect.stringContaining("(maxSessions) is 18")));
   expect((await RawClient.legacy(url, admin)).greeting.result).toBeDefined();
   await set("maxMessageBytes", 1000);
-  expect((await new RawClient(url, hog).post(" ".repeat(1001))).status).toBe(413);
+  for (const at of [url.replace(/\/[^/]+$/, ""), url])
+    expect((await new RawClient(at, hog).post(" ".repeat(1001))).status).toBe(413);
   await set("maxMessageBytes", defaultSettings.maxMessageBytes);
   const { items } = await machine.data("hub calls list --user hog --outcome failed");
-  expect(items.slice(0, 2)).toMatchObject([
-    { tool: "(unread)", reason: expect.stringContaining("limit of 1000 bytes") },
-    { tool: "initialize", reason: expect.stringContaining("maxSessions") },
-  ]);
+  const tooLarge = { tool: "(unread)", protocol: "mcp", reason: expect.stringContaining("limit of 1000 bytes") };
+  for (const server of [url.split("/").at(-1), "(folder)"])
+    expect(items).toContainEqual(expect.objectContaining({ ...tooLarge, server }));
+  expect(items[2]).toMatchObject({ tool: "initialize", reason: expect.stringContaining("maxSessions") });
 
   await machine.data("hub user delete hog --yes");
   expect(await untilGone(pids)).toEqual([]);

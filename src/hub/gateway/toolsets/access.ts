@@ -110,6 +110,14 @@ export class ToolsetAccess implements UrlAccess {
     return this.#backend(session);
   }
 
+  /** Its server is not known yet, so the call log names the URL, in a form that no server's slug has. */
+  turnedAway(failure: Failure, method = "(unread)"): void {
+    const { folderKey, slug } = this.address;
+    const name = slug === undefined ? "(folder)" : `(toolset ${slug.toLowerCase()})`;
+    const target = { id: this.selection.id, folderKey, slug: name, type: "toolset" };
+    logTurnedAway(this.services.hub, { use: { caller: this.caller, target }, tool: method }, failure);
+  }
+
   explain(error: unknown): Reply {
     return failureReply(this.services.hub.explain(error));
   }
