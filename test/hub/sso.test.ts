@@ -7,7 +7,7 @@ import { callerWithToken } from "../../src/hub/access/tokens.ts";
 import { handlePublic } from "../../src/hub/http/app.ts";
 import { recordJob } from "../../src/hub/jobs/records.ts";
 import { register } from "../../src/hub/oauth-server/clients.ts";
-import { Parameters } from "../../src/hub/oauth-server/errors.ts";
+import { OAuthParameters } from "../../src/hub/oauth-server/errors.ts";
 import { redeemCode } from "../../src/hub/oauth-server/grants.ts";
 import { recheckPeople } from "../../src/hub/sso/recheck.ts";
 import { ssoClient, startOpenIdProvider } from "../fixtures/openid-provider.ts";
@@ -119,7 +119,7 @@ onEachDatabase((newSite) => {
     const { location } = await world.as(token)(routes.consent.answer, { body: allowed });
     await send(routes.sso.clear, {});
     const form = new URLSearchParams(`${new URL(location).search}&code_verifier=${client.verifier}`);
-    expect((await failureOf(redeemCode(world.hub.store, {}, new Parameters(form)))).message).toContain("unknown");
+    expect((await failureOf(redeemCode(world.hub.store, {}, new OAuthParameters(form)))).message).toContain("unknown");
     expect((await failureOf(caller(token))).message).toContain("revoked");
     expect((await failureOf(world.start())).code).toBe("not_supported");
     const byHand = (await send(routes.tokens.create, { body: { name: "by hand", user } })).token;

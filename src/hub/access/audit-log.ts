@@ -57,17 +57,8 @@ export async function auditRefusal(
   store: Store,
   { target, detail, by }: Pick<AuditEvent, "target" | "detail" | "by">,
 ): Promise<void> {
-  const room = async (db: Db): Promise<number> => {
-    const recent = await db
-      .selectFrom("audit")
-      .select("at")
-      .where("action", "=", refused)
-      .where("at", ">", now(-3_600_000))
-      .where("user_name", by ? "=" : "is", by?.user ?? null)
-      .limit(maxRefusalsPerHour)
-      .execute();
-    return maxRefusalsPerHour - recent.length;
-  };
+  const room = async (db: Db): Promise<number> =>
+    maxRefusalsPerHour - (await countLastHour(db, { user: by?.user, action: refused }, maxRefusalsPerHour));
   // Past the limit, a refusal must not take the writers' lock.
   if ((await room(store.db)) === 0) return;
   await store.write(system, async ({ db, audit }) => {
@@ -75,4 +66,18 @@ export async function auditRefusal(
     const notice = left === 1 ? `(Refusals past ${maxRefusalsPerHour} an hour are not recorded.) ` : "";
     if (left > 0) await audit({ action: refused, target, detail: notice + (detail ?? ""), by });
   });
+}
+
+/** Counts a user's rows of the last hour, up to `max`. With no `user`, it counts strangers'. */
+export async function countLastHour(
+  db: Db,
+  { user, action }: { user?: string; action?: AuditEvent["action"] },
+  max: number,
+): Promise<number> {
+  const all = db
+    .selectFrom("audit")
+    .select("at")
+    .where("at", ">", now(-3_600_000))
+    .where("user_name", user === undefined ? "is" : "=", user ?? null);
+  return (await (action ? all.where("action", "=", action) : all).limit(max).execute()).length;
 }

@@ -33,7 +33,7 @@ export class Caller implements CallerId, Actor {
   readonly tokenId?: string;
   readonly expiresAt?: number;
   #account: Account;
-  /** The highest role that it has been found to have in each folder, and `admin` under `wholeHub`. */
+  /** The highest role that `may` has relied on in each folder, or under `wholeHub`. `confirm` checks them again. */
   readonly #reliedOn = new Map<string, Role | "admin">();
 
   constructor(
@@ -100,7 +100,7 @@ export class Caller implements CallerId, Actor {
 
   requireIn(permission: FolderPermission, folderKey: string): void {
     if (this.may(permission, folderKey)) return;
-    // Someone with no role is pointed to the usual one.
+    // To someone with no role, suggest `user` and not `reader`.
     const [name, role] = [this.userName, inFolder[permission === "use" ? "act" : permission]];
     throw new Failure(
       "permission_denied",
@@ -127,7 +127,7 @@ export class Caller implements CallerId, Actor {
   /** Throws if the caller has since lost a permission that `may` said they had. From now on, `may` goes by `db`. */
   async confirm(db: Db): Promise<void> {
     const current = await readCaller(db, this);
-    if (!current || current.hasExpired) throw accessEnded();
+    if (!current || current.hasExpired) throw tokenEnded();
     if (this.#account.scope === undefined) await limitNewcomer(db, current.#account, this.userName);
     this.#account = current.#account;
     if (this.#reliedOn.entries().every(([place, role]) => includesRole(current.roleIn(place), role))) return;
@@ -148,7 +148,7 @@ export async function currentCaller(store: Store, callerId: CallerId): Promise<C
 export async function requireCaller(store: Store, callerId: CallerId): Promise<Caller> {
   const caller = await currentCaller(store, callerId);
   if (caller) return caller;
-  throw callerId.tokenId ? accessEnded() : unauthenticated("The user has been deleted or suspended.");
+  throw callerId.tokenId ? tokenEnded() : unauthenticated("The user has been deleted or suspended.");
 }
 
 export async function readCaller(db: Db, { userId, tokenId }: CallerId): Promise<Caller | undefined> {
@@ -189,6 +189,6 @@ export function unauthenticated(message: string): Failure {
   });
 }
 
-function accessEnded(): Failure {
+function tokenEnded(): Failure {
   return unauthenticated("The token has expired or been revoked.");
 }

@@ -13,7 +13,7 @@ const tickMs = 500;
 /** About the most that one read of a socket gives. */
 const pieceBytes = 2 ** 20;
 
-/** A body that is read before its sender is known fits in a few packets. */
+/** The deadline for a body whose sender is not known yet. Such a body fits in a few packets. */
 const shortBodySeconds = 10;
 
 /** The `reason` of the Failure at a body's deadline. */
@@ -26,7 +26,7 @@ interface Reading {
   fail(failure: unknown): void;
 }
 
-export interface BodyRules {
+interface BodyRules {
   sender: CallerId;
   /** Takes the body's bytes. Its owner releases it when the body is no longer needed. */
   hold: Hold;
@@ -43,7 +43,7 @@ interface HubParts {
 
 /** Counts the bytes that the hub holds for each user, and reads requests' bodies within that share and a deadline. */
 export class InFlight {
-  /** Requests are read for as long as any other service answers them. */
+  /** The other services need their requests read until they have closed. */
   readonly closesLast = true;
   settings: HubSettings = defaultSettings;
   readonly bytes = new Shares({

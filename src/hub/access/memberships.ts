@@ -1,10 +1,11 @@
 import type { Role } from "../../api/routes/users.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import type { Db } from "../store/store.ts";
-import { now, type Tables } from "../store/tables.ts";
+import type { Tables } from "../store/tables.ts";
+import { countLastHour } from "./audit-log.ts";
 import { includesRole } from "./permissions.ts";
 
-export interface Membership {
+interface Membership {
   userId: string;
   groupId: string;
   groupName: string;
@@ -55,11 +56,10 @@ export async function readRights(db: Db, user: Tables["users"]): Promise<Rights>
   };
 }
 
-/** Anyone at a public provider can get in with no role. They can still make tokens, and each adds to the audit log. */
+/** Limits the changes of someone with no role. At a public provider that is anyone, and they could fill the audit log. */
 export async function limitNewcomer(db: Db, { confirmedUntil, isAdmin, roles }: Rights, name: string): Promise<void> {
   if (confirmedUntil === undefined || isAdmin || roles.size > 0) return;
-  const recent = db.selectFrom("audit").select("at").where("at", ">", now(-3_600_000)).where("user_name", "=", name);
-  if ((await recent.limit(maxNewcomerChanges).execute()).length < maxNewcomerChanges) return;
+  if ((await countLastHour(db, { user: name }, maxNewcomerChanges)) < maxNewcomerChanges) return;
   throw new Failure("rate_limited", `Someone with no role can make ${maxNewcomerChanges} changes an hour.`, {
     instructions: "Try again later, or ask an admin of this hub for a role.",
   });

@@ -41,7 +41,7 @@ export type HubPermission =
   /** Connect a relay. */
   | "relay";
 
-export type Permission = FolderPermission | HubPermission;
+type Permission = FolderPermission | HubPermission;
 
 /** What a REST route's declared access asks for. */
 export const routePermissions = {

@@ -67,7 +67,7 @@ export function revokeRole(store: Store, actor: Actor, holder: Holder, role: Rol
     const old = await takeRole(db, holder, folderKey);
     if (old === role) return;
     const held = old ? `is ${old} in that folder, not ${role}` : "has no role in that folder";
-    const groups = kind === "user" ? " A role that comes from a group is the group's to lose." : "";
+    const groups = kind === "user" ? " If it comes from a group, revoke it from the group." : "";
     throw new Failure("not_found", `${name} ${held}.`, {
       instructions: `'uip hub ${kind} list' shows everyone's roles.${groups}`,
     });

@@ -303,7 +303,7 @@ async function holderFor(db: Db, caller: Caller, user: string | undefined): Prom
 
 /** The API token that the caller used or, for a console session, the one that opened it. */
 export async function apiTokenOf(db: Db, caller: Caller): Promise<Tables["tokens"] | undefined> {
-  // Whatever makes a token, a link or a grant asks for this, and a scoped token may make none of them.
+  // A scoped token may not make a token, a link or a grant. The code that makes each of them calls this first.
   caller.requireAudience();
   const byId = (id: string | null | undefined): Promise<Tables["tokens"] | undefined> =>
     db

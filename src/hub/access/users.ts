@@ -71,7 +71,7 @@ export function createUser(store: Store, actor: Actor, name: string, isAdmin: bo
   });
 }
 
-/** Removes what floors above this one keep under a `user:<name>` or `group:<name>` that has just been deleted. */
+/** Takes a deleted `user:<name>` or `group:<name>` out of the rules. It is passed in: `access/` may not import them. */
 export type Forget = (db: Db, subject: string) => Promise<void>;
 
 export function deleteUser(store: Store, actor: Actor, name: string, forget: Forget): Promise<void> {

@@ -6,7 +6,7 @@ import type { Hub } from "../hub.ts";
 import { configuration } from "../store/settings.ts";
 import type { Store } from "../store/store.ts";
 import { fetchClient, type OAuthClient, registeredClient } from "./clients.ts";
-import { OAuthError, Parameters } from "./errors.ts";
+import { OAuthError, OAuthParameters } from "./errors.ts";
 import { grantTerms, issueCode } from "./grants.ts";
 import { RateLimits } from "./rate-limits.ts";
 import { isLocalRedirect, matchesRedirect } from "./redirects.ts";
@@ -27,7 +27,7 @@ interface AuthorizationRequest {
 
 /** Checks all that can be checked without fetching. */
 export async function parseAuthorization(store: Store, query: string): Promise<AuthorizationRequest> {
-  const given = new Parameters(new URLSearchParams(query));
+  const given = new OAuthParameters(new URLSearchParams(query));
   const clientId = given.required("client_id");
   const client = registeredClient(clientId);
   const redirectUri = given.optional("redirect_uri");

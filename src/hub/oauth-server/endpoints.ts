@@ -8,7 +8,7 @@ import type { Hub } from "../hub.ts";
 import { configuration } from "../store/settings.ts";
 import { register } from "./clients.ts";
 import { parseAuthorization } from "./consent.ts";
-import { OAuthError, Parameters } from "./errors.ts";
+import { OAuthError, OAuthParameters } from "./errors.ts";
 import { type ClientCredentials, redeemCode, refresh, revoke } from "./grants.ts";
 import { oauthPaths, resourceMetadata, serverMetadata } from "./metadata.ts";
 import { RateLimits, senderOf, windowSeconds } from "./rate-limits.ts";
@@ -97,8 +97,8 @@ export async function readBody({ body, headers }: Request): Promise<string> {
   }
 }
 
-async function readForm(request: Request): Promise<{ client: ClientCredentials; given: Parameters }> {
-  const given = new Parameters(new URLSearchParams(await readBody(request)));
+async function readForm(request: Request): Promise<{ client: ClientCredentials; given: OAuthParameters }> {
+  const given = new OAuthParameters(new URLSearchParams(await readBody(request)));
   const basic = /^Basic +(\S+)$/i.exec(request.headers.get("authorization") ?? "")?.[1];
   if (!basic) return { given, client: { id: given.optional("client_id"), secret: given.optional("client_secret") } };
   // A client's id may be a URL, which not every client encodes. No secret has a colon.

@@ -21,7 +21,7 @@ export class OAuthError extends Failure {
 }
 
 /** OAuth's parameters: none may come twice, and an empty one counts as left out. */
-export class Parameters {
+export class OAuthParameters {
   constructor(private readonly given: URLSearchParams) {}
 
   optional(name: string): string | undefined {

@@ -8,7 +8,7 @@ import type { AuditEvent } from "../store/audit.ts";
 import { type Db, type Store, system } from "../store/store.ts";
 import { now, type Tables } from "../store/tables.ts";
 import { type OAuthClient, requireSecret } from "./clients.ts";
-import { OAuthError, type Parameters } from "./errors.ts";
+import { OAuthError, type OAuthParameters } from "./errors.ts";
 import { RateLimits } from "./rate-limits.ts";
 import { isLocalRedirect } from "./redirects.ts";
 import { addressOfResource } from "./resources.ts";
@@ -36,7 +36,8 @@ export interface ClientCredentials {
   secret?: string;
 }
 
-interface Approval {
+/** What a user has allowed a client. */
+interface Consent {
   client: OAuthClient;
   redirectUri: string;
   codeChallenge: string;
@@ -50,7 +51,7 @@ export async function grantTerms(db: Db, caller: Caller): Promise<{ expiresAt: s
   return { parent, expiresAt: parent?.expires_at && parent.expires_at < latest ? parent.expires_at : latest };
 }
 
-export function issueCode(store: Store, caller: Caller, approval: Approval): Promise<string> {
+export function issueCode(store: Store, caller: Caller, consent: Consent): Promise<string> {
   return store.write(caller, async ({ db, audit }) => {
     await db.deleteFrom("oauth_codes").where("expires_at", "<=", now()).execute();
     await db.deleteFrom("tokens").where("kind", "=", "grant").where("expires_at", "<=", now()).execute();
@@ -63,11 +64,11 @@ export function issueCode(store: Store, caller: Caller, approval: Approval): Pro
         hash: hashToken(code),
         user_id: caller.userId,
         parent_id: parent?.id ?? null,
-        client_id: approval.client.id,
-        client_name: approval.client.name,
-        redirect_uri: approval.redirectUri,
-        code_challenge: approval.codeChallenge,
-        scope: approval.scope,
+        client_id: consent.client.id,
+        client_name: consent.client.name,
+        redirect_uri: consent.redirectUri,
+        code_challenge: consent.codeChallenge,
+        scope: consent.scope,
         expires_at: now(lifetimeMs.code),
         grant_expires_at: expiresAt,
         grant_id: null,
@@ -75,15 +76,15 @@ export function issueCode(store: Store, caller: Caller, approval: Approval): Pro
       .execute();
     await audit({
       action: "client.allow",
-      target: approval.client.name,
-      ...auditDetails(approval.scope, approval.redirectUri),
+      target: consent.client.name,
+      ...auditDetails(consent.scope, consent.redirectUri),
     });
     return code;
   });
 }
 
 /** Trades a code for a grant, once. */
-export async function redeemCode(store: Store, client: ClientCredentials, given: Parameters): Promise<TokenReply> {
+export async function redeemCode(store: Store, client: ClientCredentials, given: OAuthParameters): Promise<TokenReply> {
   const hash = hashToken(given.required("code"));
   const find = async (db: Db): Promise<Tables["oauth_codes"]> => {
     const row = await db.selectFrom("oauth_codes").selectAll().where("hash", "=", hash).executeTakeFirst();
@@ -114,7 +115,7 @@ export async function redeemCode(store: Store, client: ClientCredentials, given:
   const reply = await store.change(user, event, async ({ db, describe }) => {
     const { grant_id } = await find(db);
     if (grant_id === null) return createGrant(db, code);
-    // Someone else has the code and its verifier, and may be the one who used it first.
+    // A second use means that the code and its verifier have leaked, perhaps to whoever used them first.
     describe({ action: "client.revoke", detail: "Its code was used twice." });
     await db.deleteFrom("tokens").where("id", "=", grant_id).execute();
     await db.deleteFrom("oauth_codes").where("hash", "=", hash).execute();
@@ -128,7 +129,7 @@ export async function redeemCode(store: Store, client: ClientCredentials, given:
  * Rotates a refresh token. The old one works until its successor is used, and yields that same successor, so a
  * client's processes may refresh together, or again after a lost reply.
  */
-export async function refresh(hub: Hub, client: ClientCredentials, given: Parameters): Promise<TokenReply> {
+export async function refresh(hub: Hub, client: ClientCredentials, given: OAuthParameters): Promise<TokenReply> {
   const { store } = hub;
   const token = given.required("refresh_token");
   const hash = hashToken(token);
@@ -185,7 +186,7 @@ function familyOf(refreshToken: string): string {
 }
 
 /** Ends the grant that a refresh or access token belongs to (RFC 7009). An unknown token is no error. */
-export async function revoke(store: Store, client: ClientCredentials, given: Parameters): Promise<void> {
+export async function revoke(store: Store, client: ClientCredentials, given: OAuthParameters): Promise<void> {
   const hash = hashToken(given.required("token"));
   const grant =
     (await grantWithRefreshToken(store.db, hash)) ??
@@ -223,7 +224,7 @@ async function createGrant(db: Db, code: Tables["oauth_codes"]): Promise<TokenRe
   const { user_id, parent_id, client_id, redirect_uri, scope, grant_expires_at: expires_at } = code;
   const [id, salt, refreshToken] = [crypto.randomUUID(), newSecret(""), newSecret(`${newSecret("uipr_")}.`)];
   const name = await freeName(db, user_id, code.client_name);
-  // This `hash` lets nobody in. Those of the grant's tokens are in the tables below.
+  // `answerReplay` finds the grant by this hash. It is not accepted as a token.
   const hash = hashToken(familyOf(refreshToken));
   await db
     .insertInto("tokens")
@@ -291,7 +292,7 @@ function requireClient({ id, secret }: ClientCredentials, expected: string): voi
 }
 
 /** Codex leaves `resource` out when it refreshes. */
-async function requireResource(store: Store, given: Parameters, scope: string): Promise<void> {
+async function requireResource(store: Store, given: OAuthParameters, scope: string): Promise<void> {
   const address = await addressOfResource(store, given.optional("resource"));
   // Not `invalid_target`: this is the error after which clients sign in again.
   if (address && scopeOf(address) !== scope) throw invalidGrant("That was granted for another resource.");

@@ -128,10 +128,13 @@ function isStorable(text: string): boolean {
   return text.length <= 300 && text.isWellFormed() && !/\p{Cc}/u.test(text);
 }
 
-/** At a public provider anyone has an account. They must not fill the database, nor keep out someone whom a group awaits. */
+/**
+ * Limits how many people have no role or group, since anyone can get an account at a public provider. A member of one
+ * of the hub's groups always gets in, so strangers cannot lock the team out.
+ */
 async function requireRoom(db: Db, person: Person): Promise<void> {
-  const awaited = new Set((await db.selectFrom("user_groups").select("claim").execute()).map(({ claim }) => claim));
-  if (claimsOf(person).some((claim) => awaited.has(claim))) return;
+  const hubGroups = new Set((await db.selectFrom("user_groups").select("claim").execute()).map(({ claim }) => claim));
+  if (claimsOf(person).some((claim) => hubGroups.has(claim))) return;
   const inGroups = new Set((await readMemberships(db)).map(({ userId }) => userId));
   const withoutRole = await db
     .selectFrom("identities")

@@ -10,6 +10,7 @@ import { changedFields } from "../store/audit.ts";
 import { configuration } from "../store/settings.ts";
 import type { Actor, Db, Store } from "../store/store.ts";
 import { now } from "../store/tables.ts";
+import { saveRefreshToken } from "./people.ts";
 
 /** The one provider that people sign in through, with its metadata as it was when an admin last set it. */
 export interface Provider {
@@ -79,17 +80,15 @@ export async function setProvider(hub: Hub, admin: Actor, given: SsoSettings): P
 
 /** People keep their user and their own roles. Their tokens go, since nobody would notice if they were disabled. */
 export function clearProvider(store: Store, admin: Actor): Promise<void> {
-  return store.change(admin, { action: "sso.clear", target: "" }, async ({ db, seal, describe, omit }) => {
+  return store.change(admin, { action: "sso.clear", target: "" }, async (change) => {
+    const { db, describe, omit } = change;
     const provider = await readProvider(store, db);
     if (!provider) return omit();
     describe({ target: provider.settings.issuer });
     const people = db.selectFrom("users").select("id").where("confirmed_until", "is not", null);
     await db.deleteFrom("tokens").where("user_id", "in", people).execute();
     await db.deleteFrom("oauth_codes").where("user_id", "in", people).execute();
-    for (const { id } of await people.execute()) {
-      const sealed = await seal("identities", id, {});
-      await db.updateTable("identities").set({ check_at: null, sealed }).where("id", "=", id).execute();
-    }
+    for (const { id } of await people.execute()) await saveRefreshToken(change, id, undefined);
     await db.updateTable("users").set({ confirmed_until: null }).execute();
     await db.deleteFrom("claimed_groups").execute();
     await db.deleteFrom("sso").execute();

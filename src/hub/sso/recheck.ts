@@ -47,10 +47,10 @@ export async function recheckPeople(hub: Hub, signal?: AbortSignal): Promise<voi
     if (signal?.aborted) break;
     const before = errors.length;
     await Promise.all(batch.map((user) => recheck(hub, provider, user).catch((error) => errors.push(error))));
-    // A provider that is down must not delay what was learnt so far.
+    // The provider may be down. Stop here, so that the answers so far take effect without more timeouts.
     if (errors.length > before) break;
   }
-  // Callers are cached until the revision rises. Once is enough for all of them.
+  // An empty change raises the revision, so that cached callers are read again. One serves the whole round.
   await store.change(system, { action: "user.confirm", target: "" }, async ({ omit }) => omit());
   if (errors.length > 0)
     hub.log.warn(`The sign-in provider did not confirm who still has access: ${messageOf(errors[0])}`);

@@ -4,13 +4,12 @@ import { Failure } from "../../diagnostics/failure.ts";
 import { exchangeCode } from "../../oauth/client.ts";
 import { OAuthRefusal } from "../../oauth/errors.ts";
 import { type Person, personSignedIn, startAuthentication } from "../../oauth/openid.ts";
-import { auditRefusal } from "../access/audit-log.ts";
+import { auditRefusal, countLastHour } from "../access/audit-log.ts";
 import { issueSession } from "../access/console-sessions.ts";
 import { issueLoginToken } from "../access/tokens.ts";
 import type { Hub } from "../hub.ts";
 import type { AuditEvent } from "../store/audit.ts";
 import { type Db, type Store, system } from "../store/store.ts";
-import { now } from "../store/tables.ts";
 import { addPerson, confirmPerson, domainProblem, type KnownUser, saveRefreshToken, userKnownAs } from "./people.ts";
 import { contextOf, type Provider, readProvider, redirectUriOf } from "./provider.ts";
 
@@ -75,7 +74,7 @@ export async function finishSso(hub: Hub, given: v.InferOutput<typeof ssoFinish>
       attempt.by = known && { user: known.name };
       // The settings may have changed while the provider was being asked.
       const { settings } = await requireProvider(store, db);
-      if (settings.issuer !== issuer) throw notAwaited();
+      if (settings.issuer !== issuer) throw unknownSignIn();
       const problem = domainProblem(settings, person);
       if (problem)
         throw new Failure("permission_denied", problem, {
@@ -119,33 +118,21 @@ async function openTicket(
   const isGood =
     ticket?.state === answer.get("state") && ticket.issuer === settings.issuer && ticket.expiresAt > Date.now();
   if (isGood) return ticket;
-  throw notAwaited();
+  throw unknownSignIn();
 }
 
-function notAwaited(): Failure {
+function unknownSignIn(): Failure {
   return new Failure("unauthenticated", "That sign-in was not started here, or was started over 15 minutes ago.", {
     instructions: "Start again.",
   });
 }
 
-/** Each sign-in adds a token and a row of the audit log. */
+/** Sign-ins are limited, since each adds a token and a row of the audit log. */
 async function refuseTooOften(db: Db, { name }: KnownUser): Promise<void> {
-  const recent = await db
-    .selectFrom("audit")
-    .select("at")
-    .where("action", "=", "sign-in.accept")
-    .where("at", ">", now(-3_600_000))
-    .where("user_name", "=", name)
-    .limit(maxSignInsPerHour)
-    .execute();
-  if (recent.length < maxSignInsPerHour) return;
-  throw new Failure(
-    "rate_limited",
-    `${name} has signed in ${maxSignInsPerHour} times within an hour, which is the limit.`,
-    {
-      instructions: "Try again later.",
-    },
-  );
+  if ((await countLastHour(db, { user: name, action: "sign-in.accept" }, maxSignInsPerHour)) < maxSignInsPerHour)
+    return;
+  const message = `${name} has signed in ${maxSignInsPerHour} times within an hour, which is the limit.`;
+  throw new Failure("rate_limited", message, { instructions: "Try again later." });
 }
 
 /** What an admin needs to know when someone has less access than they should. */

@@ -5,7 +5,7 @@ import { type Db, type Store, system } from "../../store/store.ts";
 import { now, type Tables } from "../../store/tables.ts";
 import type { Binding } from "../binding.ts";
 
-/** For the answer to come, and for the caller to take it. */
+/** How long a request lasts. The answer must come, and the caller take it, within this time. */
 const keptMs = 86_400_000;
 export const maxWaitingPerUser = 20;
 const maxListed = 200;
@@ -26,7 +26,7 @@ interface Details {
   reason?: string;
 }
 
-/** It has the details once it is answered. */
+/** Where a request for approval stands. It has the details only once it is answered. */
 export type Standing = Pick<Tables["approvals"], "id" | "state"> & Partial<Details>;
 
 /**

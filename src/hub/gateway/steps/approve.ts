@@ -21,12 +21,12 @@ export const approve: Step = {
     const rule = tool === undefined ? undefined : rulesFor(binding, "approve", tool)[0]?.id;
     if (tool === undefined || rule === undefined) return next(call, context);
     const name = `'${tool.slice(0, 200)}'`;
-    const deny = (why: string): ReturnType<typeof refuse> =>
+    const refuseBecause = (why: string): ReturnType<typeof refuse> =>
       refuse(context, { rule, verdict: "denied" }, `The tool ${name} was not called: ${why}`);
 
     const given = call.params.get("arguments");
     if ((given?.text.length ?? 0) > maxArgumentsLength || !/^\P{C}{1,200}$/u.test(tool))
-      return deny("it needs approval, so it must have a plain name and at most 256 KB of arguments.");
+      return refuseBecause("it needs approval, so it must have a plain name and at most 256 KB of arguments.");
     // Written anew, with each key once: the server must not read anything but what the editor was shown.
     let shown = JSON.stringify(parseExactly(given?.text ?? "{}"));
 
@@ -38,12 +38,12 @@ export const approve: Step = {
         throw error;
       });
       if (!standing)
-        return deny(
+        return refuseBecause(
           `it needs approval, and ${maxWaitingPerUser} of your calls are waiting already. Ask an editor to answer them.`,
         );
       const { id, state, answeredBy, reason } = standing;
       if (state === "denied")
-        return deny(
+        return refuseBecause(
           `${answeredBy} denied it. Do not try again unless asked to.${reason ? ` Their reason: ${reason}` : ""}`,
         );
       if (state === "pending") {

@@ -19,16 +19,20 @@ import { propagate, trace } from "./trace.ts";
 
 /** Every request to a server passes these, from the first to the last, and its reply passes them on the way back. */
 const steps: Step[] = [
+  // Observe the call, also if a later step refuses it.
   trace,
   record,
+  // May this caller call this tool?
   authorize,
   filter,
   reader,
   deny,
+  // May they call it now?
   rounds,
   limit,
   approve,
   reauthorize,
+  // What goes to the server, and what comes back.
   guard,
   pin,
   propagate,

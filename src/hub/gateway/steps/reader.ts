@@ -5,7 +5,7 @@ import { storedTools } from "../../registry/tools.ts";
 import { refuse } from "./refuse.ts";
 import type { ListContext, Step } from "./step.ts";
 
-/** A server's own method may do anything, and `tasks/list` may name tasks that other users began. */
+/** What a reader may send. Not a server's own methods, which may write, nor `tasks/list`, which may show others' tasks. */
 const readingMethods =
   /^(initialize|ping|server\/discover|logging\/setLevel|completion\/complete|tools\/list|prompts\/(list|get)|resources\/(list|templates\/list|read|(un)?subscribe)|tasks\/(get|result|update|cancel))$/;
 
@@ -49,7 +49,7 @@ async function readOnlyNames({ hub, binding, pooled }: ListContext): Promise<Set
     await hub.storeObservations();
   }
   return store.cached(`read-only tools ${id}`, async () => {
-    // The tools first: if the server changes them in between, what it had claimed before still bounds them.
+    // Read the tools before the server's row, so that a read-only claim that is added in between does not count.
     const definitions = (await storedTools(store, { id })).map(({ definition }) => definition);
     const server = await currentServer(store, id);
     return new Set(

@@ -20,7 +20,7 @@ export const record: Step = {
     try {
       const reply = await next(call, context);
       if (tool === undefined && context.verdicts.length === 0) return reply;
-      // A reply that asks for input does not end the call, but the next round cannot tell what a guardrail did in this.
+      // A call is logged at its last round. An earlier one is logged only if a guardrail acted, which would be lost.
       if (needsInput(reply) && context.verdicts.every(({ verdict }) => verdict === "approved")) return reply;
       outcome = isRefused(context) ? "refused" : outcomeOf(reply);
       // An error's text may hold the value that a guardrail only logged.
