@@ -11,7 +11,11 @@ test("every command in the installed skill works", async () => {
   expect(files).toEqual([join(reader.directory, ".claude/skills/uip/SKILL.md")]);
   expect(Bun.YAML.parse(skill.split("---")[1]!)).toEqual({ name: "uip", description: expect.any(String) });
   expect(skill).toContain(executable);
-  expect(await reader.follow(examplesIn(skill).join(""))).toMatch(/Echo: hello.*sum of 1 and 2 is 3.*HELLO/s);
+  // One shell for all of them, since the first exports a variable.
+  const scripts = examplesIn(skill).map(({ script }) => script);
+  expect(await reader.follow({ script: scripts.join(""), shown: [] })).toMatch(
+    /Echo: hello.*sum of 1 and 2 is 3.*HELLO/s,
+  );
 }, 60_000);
 
 test("the skill goes to the agents that are there, and an edited one is replaced only with --force", async () => {

@@ -20,7 +20,7 @@ const anchorsIn = (page: string) =>
       .replaceAll(" ", "-"),
   );
 
-test.each(["README.md", ...manual])("every link in %s leads somewhere", (page) => {
+test.each(["README.md", "CHANGELOG.md", ...manual])("every link in %s leads somewhere", (page) => {
   const broken = linksIn(page).filter((link) => {
     const [path, anchor] = link.split("#");
     const target = path ? join(dirname(page), path) : page;

@@ -1,13 +1,13 @@
 import { expect, test } from "bun:test";
 import type { Route } from "../../../src/api/route.ts";
+import { page } from "../../support/manual.ts";
 import { routeTable } from "../../support/routes.ts";
 import { column, hubForAll } from "./support.ts";
 
 const world = hubForAll();
-const page = (name: string) => Bun.file(new URL(`../../../docs/reference/${name}`, import.meta.url)).text();
 
 test("docs/reference/uipath.md lists every route that a tenant is sent, with its evidence", async () => {
-  const rows = (await page("uipath.md")).matchAll(/^\| ([A-Z]+) +\| `(.+)` +\| (\w+) +\|$/gm);
+  const rows = (await page("docs/reference/uipath.md")).matchAll(/^\| ([A-Z]+) +\| `(.+)` +\| (\w+) +\|$/gm);
   const routes = Object.values(routeTable).flatMap((table) => Object.values<Route>(table));
   expect([...rows].map((row) => row.slice(1).join(" ")).sort()).toEqual(
     routes
@@ -19,7 +19,7 @@ test("docs/reference/uipath.md lists every route that a tenant is sent, with its
 
 test("the commands and the file in docs/reference/servers.md work", async () => {
   const { uip, upstream } = world;
-  const text = (await page("servers.md")).replaceAll("https://example.com/mcp", upstream.url);
+  const text = (await page("docs/reference/servers.md")).replaceAll("https://example.com/mcp", upstream.url);
   for (const name of ["Staging", "Production"]) await uip.data(`or folders create ${name}`);
   const stdin = /```json\n(.*?)```/s.exec(text)?.[1];
   await uip.data("agenthub apply --file - --folder-path Staging", { stdin });

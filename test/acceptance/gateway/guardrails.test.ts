@@ -7,7 +7,7 @@ import { serveSdk2 } from "../../fixtures/mcp/sdk2.ts";
 import { startApi } from "../../support/api.ts";
 import { messagesOf, RawClient, startGateway } from "../../support/gateway.ts";
 import { filesHolding } from "../../support/leaks.ts";
-import { examplesIn } from "../../support/manual.ts";
+import { examplesIn, page } from "../../support/manual.ts";
 import { restClient } from "../../support/rest.ts";
 import { routeTable as routes } from "../../support/routes.ts";
 import { fateOf, resultOf, teamAt } from "../../support/team.ts";
@@ -251,10 +251,8 @@ test("the manual's commands work, what needs a model is refused, and guardrails 
   const inSales = (words: string) => machine.run(`agenthub ${words} --folder-path Sales`);
   const data = (words: string) => uip(`agenthub ${words} --folder-path Sales`);
   await data("mcp create uipath --name crm");
-  const [example = ""] = examplesIn(
-    await Bun.file(new URL("../../../docs/reference/guardrails.md", import.meta.url)).text(),
-  );
-  for (const line of example.trim().split("\n")) await data(line.replace("uip agenthub ", ""));
+  const [example] = examplesIn(await page("docs/reference/guardrails.md"));
+  for (const line of example!.script.trim().split("\n")) await data(line.replace("uip agenthub ", ""));
   const create = "mcp-guardrails create --mcp crm --action log --validator";
   refused(await inSales(`${create} prompt-injection`), "webhook");
   refused(await inSales(`${create} pii-detection --entity person`), /--entity: Person.*webhook/);
