@@ -15,7 +15,7 @@ import {
 
 // The OAuth client of connections, single sign-on and `uip login`. Each function loads oauth4webapi on first use.
 
-/** Who uip is to an OAuth server. Connections store it, so its fields keep their names. */
+/** uip's identity at an OAuth server. Connections store it, so its fields keep their names. */
 export interface OAuthClient {
   id: string;
   secret?: string;
@@ -205,7 +205,7 @@ async function codeIn(query: URLSearchParams, { authority, client }: OAuthContex
   try {
     oauth.validateAuthResponse(metadataOf(authority), { client_id: client.id }, parameters, oauth.skipStateCheck);
   } catch (cause) {
-    // Only the issuer is left to fail. A code from another OAuth server must not be sent to this one (RFC 9207).
+    // Only the issuer check can fail here. A code from another OAuth server must not be sent to this one (RFC 9207).
     const from = query.get("iss");
     const sender = from ? `is from '${from.slice(0, 300)}'` : "does not say whom it is from";
     throw new Failure("upstream_failed", `The sign-in was begun at '${issuer}', but the answer ${sender}.`, { cause });

@@ -65,7 +65,7 @@ export async function discover(fetch: Fetch, url: string, options: DiscoveryOpti
   const { origin, pathname } = new URL(url);
   const named = given.resource ?? advertised.resource ?? known?.resource ?? origin + pathname.replace(/\/$/, "");
   const resource = named === "none" ? undefined : named;
-  // Unasked, an audience would replace the default one that a working browser sign-in relies on.
+  // Send an audience only if needed: it replaces the default one, which a browser sign-in may rely on.
   const audience = authority.takesAudience && (given.resource || isMachine) ? resource : undefined;
   const scope = advertised.scope ?? hints?.scope;
   return {
@@ -137,7 +137,7 @@ async function findAuthorizationServer(
   });
 }
 
-/** Entra supports PKCE, but its metadata is silent. Silence is accepted from a server that the user registered at. */
+/** Entra supports PKCE but omits it from its metadata. So it may be omitted when the user gave their own client. */
 function requirePkce(authority: AuthorizationServer, { hasClient }: DiscoveryOptions): AuthorizationServer {
   const { issuer, authorizationUrl, pkceMethods } = authority;
   if (authorizationUrl && (pkceMethods?.includes("S256") ?? hasClient)) return authority;

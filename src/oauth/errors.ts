@@ -23,7 +23,7 @@ export class OAuthError extends Failure {
 /** The OAuth server understood the request and said no, so asking again will not help. */
 export class OAuthRefusal extends OAuthError {}
 
-/** Only a plain no is a refusal. An outage or a garbled reply says nothing about the grant. */
+/** Only an explicit OAuth error is a refusal. An outage or a garbled reply says nothing about the grant. */
 export function tokenError(reply: ErrorReply): OAuthError {
   const { status = 0, error = "" } = reply;
   const summary = summaryOf(reply);

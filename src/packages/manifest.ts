@@ -38,7 +38,7 @@ const packNotes = v.object({
   programs: v.record(v.string(), launch),
   /** The packages whose install scripts were not run. */
   skippedScripts: strings,
-  /** Set if the files suit only one. */
+  /** Set if the files work on only one platform. */
   platform: v.optional(v.string()),
 });
 
@@ -65,7 +65,7 @@ export type PackNotes = v.InferOutput<typeof packNotes>;
 export function parseManifest(json: string): Manifest {
   const payload = openPayload(json, "The bundle's manifest.json");
   try {
-    // Through text, so that 1.0 is a plain number.
+    // The round trip turns raw numbers such as 1.0 into plain ones.
     return validate(manifestSchema, JSON.parse(JSON.stringify(payload.value)));
   } catch (error) {
     throw payload.locate(error);
@@ -160,8 +160,8 @@ function impliedLaunch(type: Manifest["server"]["type"], entry: string): v.Infer
   return type === "binary" ? { command: entry } : { command: type, args: [entry] };
 }
 
-/** What to tell someone whose server failed, if packages of it have install scripts, which are never run. */
-export function withoutScripts(packages: string[] = []): string | undefined {
+/** Advice for a server that fails, if some of its packages have install scripts. Those are never run. */
+export function skippedScriptsAdvice(packages: string[] = []): string | undefined {
   if (packages.length === 0) return undefined;
   return (
     `The install script of ${packages.slice(0, 5).join(", ")} was not run, and it may need that. ` +

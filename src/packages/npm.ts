@@ -1,4 +1,4 @@
-// Installs an npm package with the package manager that this executable holds.
+// Installs an npm package with the package manager of the Bun inside this executable.
 
 import { existsSync } from "node:fs";
 import { copyFile, mkdir, writeFile } from "node:fs/promises";
@@ -30,7 +30,7 @@ export async function install(
 ): Promise<Installed> {
   const directory = join(scratch, "project");
   await mkdir(directory);
-  // With none here, Bun would edit that of a parent directory.
+  // Without a package.json here, Bun would edit one in a parent directory.
   await writeFile(join(directory, "package.json"), "{}");
   if (existsSync(".npmrc")) await copyFile(".npmrc", join(directory, ".npmrc"));
   const flags = `--exact --ignore-scripts --no-progress --no-env-file --save-text-lockfile --linker=hoisted --use-system-ca`;

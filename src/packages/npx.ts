@@ -1,6 +1,6 @@
 import { joinArguments } from "../api/arguments.ts";
 
-/** The `add` that does what a command line of `npx` does. Undefined for any other. */
+/** The `mcp add` command that replaces an `npx` command line. Undefined for any other program. */
 export function addInPlaceOf(command: string, args: string[]): string | undefined {
   if (!/(?:^|[\\/])npx(?:\.cmd)?$/.test(command)) return undefined;
   const words = args.flatMap((word) => (word.startsWith("--package=") ? word.split(/=(.*)/s, 2) : word));

@@ -9,7 +9,7 @@ import { nextTurn } from "../children/turns.ts";
 import { Failure } from "../diagnostics/failure.ts";
 import { largerThan } from "../net/capped.ts";
 import { bundleLimits, refuseTooMuch } from "./limits.ts";
-import { ownDirectory, type PackNotes, withoutScripts } from "./manifest.ts";
+import { ownDirectory, type PackNotes, skippedScriptsAdvice } from "./manifest.ts";
 import { parseNpmSpec } from "./names.ts";
 import { type Installed, install } from "./npm.ts";
 import { hostPlatform, parsePlatform, platformName } from "./platform.ts";
@@ -45,7 +45,7 @@ interface PackageJson {
   scripts?: Record<string, string>;
 }
 
-interface Watcher {
+interface PackOptions {
   signal?: AbortSignal;
   progress?(activity: string): void;
 }
@@ -53,7 +53,7 @@ interface Watcher {
 /** Deflated, with Unix modes, and at a fixed time, so that the same files always make the same bundle. */
 const everyEntry = { compression: 8, os: 3, mtime: new Date(2000, 0, 1) };
 
-export async function pack(request: PackRequest, { signal, progress }: Watcher = {}): Promise<Packed> {
+export async function pack(request: PackRequest, { signal, progress }: PackOptions = {}): Promise<Packed> {
   const spec = parseNpmSpec(request.spec);
   const target = request.platform ? parsePlatform(request.platform) : hostPlatform();
   progress?.(`Downloading ${request.spec}`);
@@ -136,7 +136,7 @@ async function programsIn(
       instructions: "It may be a library. Check the name of the server's own package.",
     });
   }
-  // As npx chooses.
+  // The same rule as npx: the only program, or else the one named like the package.
   const chosen = asked ?? (new Set(bins.values()).size === 1 ? names[0] : unscoped) ?? "";
   if (!bins.has(chosen)) {
     const problem = asked ? `has no program '${asked}'` : "has several programs";
@@ -155,14 +155,14 @@ async function programsIn(
       programs[program] = isScript ? { command: "node", args: [placed] } : { command: placed };
     } else if (program === chosen) {
       throw new Failure("invalid_argument", `The program of ${name} is not among its files: ${bins.get(program)}.`, {
-        instructions: withoutScripts(skippedScripts) ?? "Try another version.",
+        instructions: skippedScriptsAdvice(skippedScripts) ?? "Try another version.",
       });
     }
   }
   return programs;
 }
 
-async function writeZip(file: string, root: string, paths: string[], { signal, progress }: Watcher): Promise<void> {
+async function writeZip(file: string, root: string, paths: string[], { signal, progress }: PackOptions): Promise<void> {
   const writer = Bun.file(file).writer();
   let [packed, unpacked] = [0, 0];
   const zip = new Zip((error, chunk) => {

@@ -11,7 +11,8 @@ const onWindows = process.platform === "win32";
 export function writeRuntime(directory: string): void {
   const node = join(privateDirectory(directory), "node");
   writeAtomically(join(directory, "bunfig.toml"), "");
-  // With the variable still set, a `uip` that the server starts would be Bun too. Windows has no script to set it again.
+  // The preload unsets BUN_BE_BUN, or a `uip` that the server starts would act as Bun too. On Windows it stays set,
+  // since the `node` script that sets it again cannot run there.
   const preload = `delete process.env.BUN_BE_BUN;\nprocess.execPath = ${JSON.stringify(node)};\n`;
   writeAtomically(join(directory, "preload.cjs"), onWindows ? "" : preload);
   const words = [process.execPath, ...flagsFor(directory)].map((word) => `'${word.replaceAll("'", `'\\''`)}'`);

@@ -64,7 +64,7 @@ export type Way = (typeof ways)[number];
 /** A package that must be brought to the hub. */
 export type Origin = { spec: string; registry?: string } | { url: string; sha256?: string };
 
-export interface Listing {
+export interface RegistryEntry {
   title: string;
   description: string;
   type: "command" | "remote";
@@ -82,7 +82,7 @@ interface Filled {
   headers?: Pairs;
 }
 
-export function readServerJson(json: unknown, asked?: Way): Listing {
+export function readServerJson(json: unknown, asked?: Way): RegistryEntry {
   if (isRecord(json) && ("mcpServers" in json || "manifest_version" in json)) {
     const isConfig = "mcpServers" in json;
     const what = isConfig ? "an MCP client's config" : "a bundle's manifest";
@@ -168,7 +168,7 @@ function launchOf(listed: ListedPackage, own: Form): Filled {
 }
 
 /** Runs `fields` once with no values, to learn what it asks for. */
-function form(fields: (form: Form) => Filled): Pick<Listing, "inputs" | "fill"> {
+function form(fields: (form: Form) => Filled): Pick<RegistryEntry, "inputs" | "fill"> {
   const blank = new Form({});
   fields(blank);
   const inputs = [...blank.inputs.values()];

@@ -2,13 +2,13 @@ import { existsSync, statSync } from "node:fs";
 import { Failure } from "../../diagnostics/failure.ts";
 import { openPayloadFile } from "../../files/payload.ts";
 import { nameForUrl, parseNpmSpec } from "../../packages/names.ts";
-import { type Listing, readServerJson, type Way } from "../../packages/server-json.ts";
+import { type RegistryEntry, readServerJson, type Way } from "../../packages/server-json.ts";
 import type { Source } from "./deliver.ts";
 
 /** What was typed after `add`. A package that comes with no `server.json` describes itself once it is delivered. */
 export interface Offer {
   source?: Source;
-  listing?: Listing;
+  listing?: RegistryEntry;
 }
 
 const bundleName = /\.(?:mcpb|dxt|zip)$/i;

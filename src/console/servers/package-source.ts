@@ -5,7 +5,7 @@ import { Failure, invalidField } from "../../diagnostics/failure.ts";
 import { decodeText } from "../../formats/text.ts";
 import { largerThan } from "../../net/capped.ts";
 import { bundleLimits } from "../../packages/limits.ts";
-import { type Listing, readServerJson } from "../../packages/server-json.ts";
+import { type RegistryEntry, readServerJson } from "../../packages/server-json.ts";
 import { send } from "../data/api.ts";
 import { upload } from "../data/upload.ts";
 import type { Values } from "../forms/form.ts";
@@ -13,7 +13,7 @@ import type { Values } from "../forms/form.ts";
 /** What the form knows of its source so far. */
 export interface Found {
   held?: LeasedPackage;
-  listing?: Listing;
+  listing?: RegistryEntry;
 }
 
 export interface Activity {
@@ -101,7 +101,7 @@ export function inputsOf({ listing, held }: Found): Input[] {
   return (listing ?? held)?.inputs ?? [];
 }
 
-async function listingIn(file: File): Promise<Listing> {
+async function listingIn(file: File): Promise<RegistryEntry> {
   if (file.size > bundleLimits.manifestBytes) throw largerThan(bundleLimits.manifestBytes, file.name);
   const listing = readServerJson(JSON.parse(decodeText(new Uint8Array(await file.arrayBuffer()), file.name)));
   if (!listing.origin || "spec" in listing.origin) return listing;

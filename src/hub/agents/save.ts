@@ -35,7 +35,8 @@ export async function createAgent(hub: Hub, caller: Caller, folderKey: string, g
   await refuseTakenSlug(hub.store.db, "agents", folderKey, named.slug);
   let settings = await prepareSettings(hub.store, caller, given);
   if (agentCardUrl) {
-    // Only the card can tell whether a connection that is bound to an endpoint is this agent's.
+    // A connection may be bound to an endpoint that only the card names. So use it for this fetch if its origin
+    // matches, and check it in full below.
     const chosen = await chosenConnection(hub.store, caller, given, undefined);
     const isNear = chosen && originOf(chosen.url) === originOf(agentCardUrl);
     const draft = { ...named, settings, connectionId: isNear ? chosen.id : undefined };
@@ -45,7 +46,10 @@ export async function createAgent(hub: Hub, caller: Caller, folderKey: string, g
   return write(hub.store, caller, { ...named, settings, connectionId });
 }
 
-/** Works while the agent is down, unless `fetchesCard`: then a new URL is stored with its card, or not at all. */
+/**
+ * Does not contact the agent, unless `fetchesCard` is set and the card's URL is new. Then a failed fetch stores
+ * nothing.
+ */
 export async function updateAgent(
   hub: Hub,
   caller: Caller,
@@ -136,7 +140,7 @@ async function withFetchedCard(hub: Hub, caller: Caller, agent: Draft, alsoAt: s
   const owner = { ...agent, kind: "agents" } as const;
   const { fetch, secrets } = await credentialedFetch(hub, caller, owner, settings, [...urlsOf(settings), ...alsoAt]);
   const fetched = await fetchCard(fetch, agentCardUrl);
-  // Its URLs may carry a key that calls need, and callers are shown the hub's in their place.
+  // The URLs are not scrubbed: calls may need a key in them, and callers see the hub's URLs instead.
   const { url, supportedInterfaces, additionalInterfaces } = fetched;
   const card = { ...new Scrubber(secrets).data(fetched), url, supportedInterfaces, additionalInterfaces };
 

@@ -4,10 +4,13 @@ import type { Hub } from "../hub.ts";
 import { fetchFor, isPublicAddress } from "../outbound/destination.ts";
 import { configuration } from "../store/settings.ts";
 import type { Store } from "../store/store.ts";
-import type { Setup } from "./records.ts";
+import type { OAuthSetup } from "./records.ts";
 
-/** Who the hub is in a sign-in: the client that was given, else its client ID metadata document, else one that it registers. */
-export async function chooseClient(hub: Hub, setup: Setup, redirectUri: string): Promise<OAuthClient> {
+/**
+ * The hub's OAuth client for a sign-in: the one that was given, else its client ID metadata document, else a new
+ * registration.
+ */
+export async function chooseClient(hub: Hub, setup: OAuthSetup, redirectUri: string): Promise<OAuthClient> {
   if (setup.givenClient) return setup.givenClient;
   const { root } = await configuration(hub.store);
   if (redirectUri === root + signInRedirectPath && (await suitsDocument(setup, root))) {
@@ -29,7 +32,7 @@ export async function clientDocument(store: Store): Promise<Response> {
   return Response.json(document, { headers: { "cache-control": "max-age=3600" } });
 }
 
-async function suitsDocument({ guard: { authority }, given }: Setup, root: string): Promise<boolean> {
+async function suitsDocument({ guard: { authority }, given }: OAuthSetup, root: string): Promise<boolean> {
   if (!authority.takesClientDocuments || !root.startsWith("https:") || given?.registrationUrl) return false;
   if (!authority.registrationUrl) return true;
   // The OAuth server could not fetch the document from a hub on a private network.

@@ -6,8 +6,8 @@ import type { Hub } from "../hub.ts";
 import { approveUrls } from "../outbound/destination.ts";
 import { agentBase } from "../registry/agent-card.ts";
 import { now } from "../store/tables.ts";
-import type { Setup, StoredConnection } from "./records.ts";
-import { cardAt, discoverSetup, lenderFor, rediscover } from "./setup.ts";
+import { cardAt, defaultSetupFor, discoverSetup, rediscover } from "./oauth-setup.ts";
+import type { OAuthSetup, StoredConnection } from "./records.ts";
 import { type StartedSignIn, startSignIn } from "./sign-in.ts";
 import { type ConnectionTarget, findTarget } from "./targets.ts";
 
@@ -27,8 +27,11 @@ export async function createConnection(
   if (!personal || namesUrls(given)) caller.requireIn("edit", folderKey);
   const kind = connectorKey === connectorKeys.a2a ? "agents" : "servers";
   const target = attachTo === undefined ? undefined : await findTarget(hub.store, kind, folderKey, attachTo);
-  const lender = personal && !namesUrls(given) && !given.clientId ? await lenderFor(hub.store, target) : undefined;
-  const setup = await (lender ? rediscover(hub, lender, target ?? {}, given) : findSetup(hub, caller, given, target));
+  const defaultSetup =
+    personal && !namesUrls(given) && !given.clientId ? await defaultSetupFor(hub.store, target) : undefined;
+  const setup = await (defaultSetup
+    ? rediscover(hub, defaultSetup, target ?? {}, given)
+    : findSetup(hub, caller, given, target));
   const madeFor = target && ({ kind, id: target.id } as const);
   const draft: StoredConnection = {
     ...setup,
@@ -52,10 +55,10 @@ async function findSetup(
   caller: Caller,
   given: NewConnection,
   target: ConnectionTarget | undefined,
-): Promise<Setup> {
+): Promise<OAuthSetup> {
   const { useRelay = false, trustedHosts = [] } = target?.destination ?? { useRelay: given.useRelay };
   const mayBePrivate = caller.may("trustPrivateAddresses");
-  // An OAuth server of an editor's choosing could name the hosts that an admin trusted for the server.
+  // If an editor names the OAuth server, drop the trusted hosts: its metadata could point at them.
   const trusted = mayBePrivate || !namesUrls(given) ? [...trustedHosts] : [];
   for (const field of urlFields) {
     const url = given[field];

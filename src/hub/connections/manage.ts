@@ -7,9 +7,9 @@ import type { Hub } from "../hub.ts";
 import { fetchFor } from "../outbound/destination.ts";
 import type { AuditEvent } from "../store/audit.ts";
 import type { Actor, Store } from "../store/store.ts";
+import { nextSetup, type SignInOptions } from "./oauth-setup.ts";
 import { findConnection, isRenewable, type StoredConnection } from "./records.ts";
 import { Renewals } from "./renewal.ts";
-import { nextSetup, type SignInOptions } from "./setup.ts";
 import { type StartedSignIn, startSignIn } from "./sign-in.ts";
 
 export function maySee(caller: Caller, { isPersonal, ownerId, folderKey }: StoredConnection): boolean {
@@ -37,7 +37,7 @@ export async function signInAgain(
   });
 }
 
-/** Renewing its tokens is the one proof that the OAuth server still honours a connection. */
+/** Checks a connection by renewing its tokens, the only way to learn whether the OAuth server still accepts it. */
 export async function ping(hub: Hub, caller: Caller, connection: StoredConnection): Promise<Ping> {
   const tokens = connection.grant?.tokens;
   const isDue = tokens && (isRenewable(connection) || (tokens.expiresAt ?? Infinity) <= Date.now());
@@ -78,7 +78,7 @@ export async function deleteConnection(hub: Hub, actor: Actor, id: string): Prom
       return connection;
     },
   );
-  // With a client that several connections share, an OAuth server may revoke all that one person granted it.
+  // Do not revoke under a shared client: the OAuth server may revoke that person's other connections too.
   if (!grant || givenClient || grant.client.isShared) return;
   await fetchFor(hub, destination)
     .then((fetch) => revokeTokens({ ...guard, fetch, client: grant.client }, grant.tokens))

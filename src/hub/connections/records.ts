@@ -18,14 +18,14 @@ export interface StoredConnection extends Sealed {
   state: Connection["state"];
   ownerId: string;
   isPersonal: boolean;
-  /** Until when some process has the sole right to renew its tokens. */
+  /** Until this time, one process holds the lease for renewing its tokens. */
   leaseUntil?: string;
   createdAt: string;
   updatedAt: string;
 }
 
 /** Where a connection signs in, and as which client. */
-export interface Setup {
+export interface OAuthSetup {
   /** The URL of the server or agent that it is for. */
   url: string;
   destination: Destination;
@@ -40,7 +40,7 @@ export interface Setup {
   borrowsClient?: boolean;
 }
 
-interface Sealed extends Setup {
+interface Sealed extends OAuthSetup {
   /** The server or agent that gave its URL. */
   madeFor?: { kind: ConnectionTargetKind; id: string };
   /** Scopes that the server has refused requests for. The next sign-in asks for them too. */
@@ -61,20 +61,23 @@ export interface PendingSignIn {
   verifier: string;
   redirectUri: string;
   client: OAuthClient;
-  /** Replaces the connection's only on success: until then, the old tokens are renewed where they came from. */
-  setup?: Setup;
+  /**
+   * Replaces the connection's setup only on success, since the old tokens must be renewed where they were issued.
+   * Format 1 has none.
+   */
+  setup?: OAuthSetup;
   startedBy: string;
   expiresAt: number;
 }
 
-/** What one sign-in gave. */
+/** The result of one sign-in. */
 export interface Grant {
   id: string;
   client: OAuthClient;
   tokens: Tokens;
 }
 
-/** Whether it can get a new token with nobody's help. */
+/** Whether it can get a new token without a sign-in. */
 export function isRenewable({ isMachine, grant }: StoredConnection): boolean {
   return isMachine || grant?.tokens.refresh !== undefined;
 }
@@ -111,7 +114,7 @@ export async function findConnection(store: Store, id: string, db?: Db): Promise
   });
 }
 
-export function aboutConnection(action: AuditEvent["action"], { name, folderKey }: StoredConnection): AuditEvent {
+export function connectionEvent(action: AuditEvent["action"], { name, folderKey }: StoredConnection): AuditEvent {
   return { action, target: name, folderKey };
 }
 

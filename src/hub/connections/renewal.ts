@@ -7,7 +7,7 @@ import { fetchFor } from "../outbound/destination.ts";
 import { system, type Transaction } from "../store/store.ts";
 import { now } from "../store/tables.ts";
 import {
-  aboutConnection,
+  connectionEvent,
   findConnection,
   type Grant,
   isRenewable,
@@ -51,7 +51,7 @@ export class Renewals implements Service {
     throw new Failure("timeout", "The OAuth server is slow to renew the connection.", { instructions: "Try again." });
   }
 
-  /** Reads it again under the lock: another process may have come first. */
+  /** Checks again inside the transaction, since another process may have taken the lease. */
   #lease(id: string, serial: string): Promise<StoredConnection | undefined> {
     return this.hub.store.write(system, async (transaction) => {
       const connection = await findConnection(this.hub.store, id, transaction.db);
@@ -88,7 +88,7 @@ export class Renewals implements Service {
     };
     // New tokens do not raise the revision: other processes read them when their own copy is due for renewal.
     if (!outcome.state) return store.write(system, release);
-    return store.change(system, aboutConnection("connection.expire", leased), release);
+    return store.change(system, connectionEvent("connection.expire", leased), release);
   }
 }
 

@@ -13,17 +13,17 @@ import { type Db, type Store, system, type Transaction } from "../store/store.ts
 import { chooseClient } from "./client-identity.ts";
 import { isBoundTo } from "./default-connection.ts";
 import {
-  aboutConnection,
+  connectionEvent,
   findConnection,
   type Grant,
+  type OAuthSetup,
   type PendingSignIn,
   readConnection,
-  type Setup,
   type StoredConnection,
   writeConnection,
 } from "./records.ts";
 import { type ConnectionTarget, targetById } from "./targets.ts";
-import { assign } from "./user-connections.ts";
+import { assignUserConnection } from "./user-connections.ts";
 
 // A person signs in by the authorization code flow with PKCE, and a machine by client credentials.
 // A pending sign-in is stored, so any replica can handle the redirect.
@@ -36,8 +36,8 @@ export interface StartedSignIn {
   authUrl?: string;
 }
 
-/** A connection that may not be stored yet. `read` gives it as it is in the transaction that will write it. */
-interface Subject {
+/** A connection that may not be stored yet. `read` returns its current state inside a transaction. */
+interface ConnectionSource {
   id: string;
   read(db: Db): Promise<StoredConnection>;
 }
@@ -46,16 +46,16 @@ interface Subject {
 export async function startSignIn(
   hub: Hub,
   caller: Caller,
-  setup: Setup,
+  setup: OAuthSetup,
   givenRedirectUri: string | undefined,
-  { id, read }: Subject,
+  { id, read }: ConnectionSource,
 ): Promise<StartedSignIn> {
   const { store } = hub;
   if (setup.isMachine) {
     const grant = await machineGrant(hub, setup);
     const subject = await read(store.db);
-    const target = await awaitedTarget(store, subject);
-    const connection = await store.change(caller, aboutConnection("connection.sign-in", subject), async (transaction) =>
+    const target = await targetToAttach(store, subject);
+    const connection = await store.change(caller, connectionEvent("connection.sign-in", subject), async (transaction) =>
       enable(transaction, await read(transaction.db), setup, grant, target),
     );
     return { connection };
@@ -72,7 +72,7 @@ export async function startSignIn(
   const signIn = { ...pending, startedBy: caller.userId, expiresAt: Date.now() + validMs };
   const connection = await store.write(caller, async (transaction) => {
     const current = await read(transaction.db);
-    await transaction.audit(aboutConnection("connection.start-sign-in", current));
+    await transaction.audit(connectionEvent("connection.start-sign-in", current));
     return writeConnection(transaction, { ...current, signIn });
   });
   return { connection, authUrl: url.href };
@@ -92,13 +92,13 @@ export async function finishSignIn(hub: Hub, query: URLSearchParams): Promise<St
     const { url, destination, guard } = connection;
     const { setup = { url, destination, guard }, client } = signIn;
     const grant = { id: signIn.id, client, tokens: await redeem(hub, setup, signIn, query) };
-    const target = await awaitedTarget(store, connection);
-    return await store.change(starter, aboutConnection("connection.sign-in", connection), async (transaction) =>
+    const target = await targetToAttach(store, connection);
+    return await store.change(starter, connectionEvent("connection.sign-in", connection), async (transaction) =>
       enable(transaction, await readFinished(transaction.db), setup, grant, target),
     );
   } catch (error) {
     const problem = error instanceof Failure ? error.message : "The hub met an unexpected fault.";
-    await store.change(system, aboutConnection("connection.fail-sign-in", connection), async (transaction) => {
+    await store.change(system, connectionEvent("connection.fail-sign-in", connection), async (transaction) => {
       const current = await readFinished(transaction.db);
       return writeConnection(transaction, { ...current, problem, state: current.grant ? "Enabled" : "Failed" });
     });
@@ -110,7 +110,7 @@ export function isSigningIn({ signIn }: StoredConnection): boolean {
   return signIn !== undefined && signIn.expiresAt > Date.now();
 }
 
-/** Uses up the state, so that a code is redeemed once however often the page is loaded. */
+/** Makes the `state` invalid, so that reloading the page does not redeem the code again. */
 async function consumeState(
   store: Store,
   state: string,
@@ -135,7 +135,7 @@ async function consumeState(
 
 async function redeem(
   hub: Hub,
-  { guard, destination }: Setup,
+  { guard, destination }: OAuthSetup,
   { client, verifier, redirectUri }: PendingSignIn,
   query: URLSearchParams,
 ): Promise<Tokens> {
@@ -143,14 +143,17 @@ async function redeem(
   return (await exchangeCode(context, query, { verifier, redirectUri })).tokens;
 }
 
-async function machineGrant(hub: Hub, { guard, destination, givenClient: client }: Setup): Promise<Grant> {
+async function machineGrant(hub: Hub, { guard, destination, givenClient: client }: OAuthSetup): Promise<Grant> {
   if (!client?.secret) throw invalidField("clientSecret", "is required for the client credentials grant.");
   const tokens = await requestMachineTokens({ ...guard, client, fetch: await fetchFor(hub, destination) });
   return { id: crypto.randomUUID(), client, tokens };
 }
 
 /** The server or agent that is waiting for this connection, unless it has moved meanwhile. */
-async function awaitedTarget(store: Store, { attachTo, url }: StoredConnection): Promise<ConnectionTarget | undefined> {
+async function targetToAttach(
+  store: Store,
+  { attachTo, url }: StoredConnection,
+): Promise<ConnectionTarget | undefined> {
   const target = attachTo && (await targetById(store, attachTo.kind, attachTo.id));
   return target && isBoundTo(url, target.urls) ? target : undefined;
 }
@@ -158,7 +161,7 @@ async function awaitedTarget(store: Store, { attachTo, url }: StoredConnection):
 async function enable(
   transaction: Transaction,
   current: StoredConnection,
-  setup: Setup,
+  setup: OAuthSetup,
   grant: Grant,
   target: ConnectionTarget | undefined,
 ): Promise<StoredConnection> {
@@ -177,7 +180,7 @@ async function enable(
 }
 
 async function attach(db: Db, { id, isPersonal, ownerId }: StoredConnection, target: ConnectionTarget): Promise<void> {
-  if (isPersonal) return assign(db, target.id, ownerId, id);
+  if (isPersonal) return assignUserConnection(db, target.id, ownerId, id);
   await db
     .updateTable(target.kind)
     .set({ connection_id: id, ...changedNow() })

@@ -57,7 +57,7 @@ export async function setUserConnection(
       const instructions = `Sign in first: uip is connections sign-in ${connection.id}`;
       throw invalidField("connectionId", `'${connection.name}' is ${connection.state}.`, instructions);
     }
-    await assign(db, target.id, userId, connection.id);
+    await assignUserConnection(db, target.id, userId, connection.id);
   });
 }
 
@@ -81,7 +81,12 @@ export async function clearUserConnection(
   });
 }
 
-export async function assign(db: Db, targetId: string, userId: string, connectionId: string): Promise<void> {
+export async function assignUserConnection(
+  db: Db,
+  targetId: string,
+  userId: string,
+  connectionId: string,
+): Promise<void> {
   await db
     .insertInto("user_connections")
     .values({ target_id: targetId, user_id: userId, connection_id: connectionId })

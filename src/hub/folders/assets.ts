@@ -195,7 +195,7 @@ function isHidden({ type }: Tables["assets"]): boolean {
   return type === "Secret" || type === "Credential";
 }
 
-/** Judged as a variable with a plain name would be. */
+/** Applies the same test as for an environment variable whose name does not suggest a secret. */
 function holdsSecret(text: string): boolean {
   return secretsIn({ environmentVariables: { text } }).length > 0;
 }

@@ -105,13 +105,13 @@ export async function isConfined({ unconfined }: ConfinementFields): Promise<boo
 }
 
 /** Whose working directory a server's child gets: see `workDirectory`. */
-export function holderOf(server: { id: string; isolation: Isolation }, caller: Caller): string {
+export function directoryOwnerOf(server: { id: string; isolation: Isolation }, caller: Caller): string {
   return server.isolation === "shared" ? server.id : caller.userId;
 }
 
 interface LaunchOptions {
-  /** By default, the caller. */
-  holderId?: string;
+  /** Whose working directory it gets. By default, the caller's. */
+  directoryOwnerId?: string;
   /** Further directories under $UIP_HOME that the child may use. They must exist. */
   opened?: Confinement["own"];
 }
@@ -121,9 +121,9 @@ export async function launchOf(
   caller: Caller,
   owner: { id: string; folderKey: string },
   program: Program,
-  { holderId = caller.userId, opened = { write: [], read: [] } }: LaunchOptions = {},
+  { directoryOwnerId = caller.userId, opened = { write: [], read: [] } }: LaunchOptions = {},
 ): Promise<Launch> {
-  const cwd = program.cwd ?? workDirectory(hub, owner.id, holderId);
+  const cwd = program.cwd ?? workDirectory(hub, owner.id, directoryOwnerId);
   const own = { ...opened, write: program.cwd ? opened.write : [cwd, ...opened.write] };
   const confinement = await confinementFor(hub.paths, program, own);
   const { resolved, secrets } = await resolveAssets(hub.store, caller, owner.folderKey, program);

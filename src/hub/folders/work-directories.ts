@@ -6,12 +6,12 @@ import { privateDirectory } from "../../files/home.ts";
 import type { Hub } from "../hub.ts";
 
 /**
- * The directory in which a server or process runs for one `holder`: a user, or a server that all its users share.
- * `work/<program>` belongs to the first admin, or to a shared `command` server, and the others lie beside it.
+ * The directory in which a server or process runs. Its owner is a user, or the server itself if all users share it. The
+ * first admin and a shared `command` server get `work/<program>`; other owners get `work/<program>.<owner>`.
  */
-export function workDirectory(hub: Pick<Hub, "store" | "paths">, programId: string, holderId: string): string {
-  const isFirst = holderId === programId || holderId === hub.store.identity.ownerId;
-  return privateDirectory(join(hub.paths.work, isFirst ? programId : `${programId}.${holderId}`));
+export function workDirectory(hub: Pick<Hub, "store" | "paths">, programId: string, directoryOwnerId: string): string {
+  const isFirst = directoryOwnerId === programId || directoryOwnerId === hub.store.identity.ownerId;
+  return privateDirectory(join(hub.paths.work, isFirst ? programId : `${programId}.${directoryOwnerId}`));
 }
 
 /** The directories whose files would be lost with a server or user. */

@@ -22,7 +22,7 @@ export const copySuffix = ".package";
 
 interface Copy {
   files: string;
-  /** Holds its `node`. */
+  /** The directory with its `node` script. */
   runtime: string;
 }
 
@@ -34,9 +34,9 @@ interface Owner {
 
 const unpacking = new Lanes(2);
 
-/** Brings a holder's copy to the server's present package, unless it is there already. */
-export async function copyFor(hub: Hub, caller: Caller, given: Owner, holderId: string): Promise<Copy> {
-  const root = workDirectory(hub, given.id, holderId) + copySuffix;
+/** Unpacks the server's current package for one directory owner, unless that has been done. */
+export async function copyFor(hub: Hub, caller: Caller, given: Owner, directoryOwnerId: string): Promise<Copy> {
+  const root = workDirectory(hub, given.id, directoryOwnerId) + copySuffix;
   const copy = { files: privateDirectory(join(root, "files")), runtime: join(root, "bin") };
   const stampFile = join(root, "stamp");
   // `given` may have been read before an upgrade, and must not undo it. A server on trial is not stored.
@@ -46,7 +46,7 @@ export async function copyFor(hub: Hub, caller: Caller, given: Owner, holderId: 
     JSON.stringify([hub.store.identity.ownerId, settings.package.integrity, root, process.execPath, version]);
   if ((await stampIn(root)) === stampOf(await present())) return copy;
 
-  using _place = await unpacking.enter(holderId);
+  using _place = await unpacking.enter(directoryOwnerId);
   await withLock(join(root, "lock"), async () => {
     const owner = await present();
     if ((await stampIn(root)) === stampOf(owner)) return;
@@ -56,7 +56,7 @@ export async function copyFor(hub: Hub, caller: Caller, given: Owner, holderId: 
     // The server may have left symbolic links among its files, so they are written with no more than its own rights.
     const program = { command: process.execPath, unconfined, allowRead, allowWrite };
     const opened = { write: [root], read: [] };
-    const { confinement, cwd } = await launchOf(hub, caller, owner, program, { holderId, opened });
+    const { confinement, cwd } = await launchOf(hub, caller, owner, program, { directoryOwnerId, opened });
     try {
       await copyBundle(hub.store, await findPackage(hub.store.db, owner.settings.package.integrity), file);
       await runTask(
@@ -87,7 +87,7 @@ export async function removeStrayCopies({ store, paths }: Hub): Promise<void> {
   }
 }
 
-/** Says which hub made a copy and, once it is whole, of what. */
+/** The stamp names the hub that made a copy and, once unpacking has finished, its package. */
 function stampIn(root: string): Promise<string> {
   return Bun.file(join(root, "stamp"))
     .text()

@@ -13,7 +13,7 @@ import { commandLineOf, inputsOf, type Manifest, programsOf } from "../../packag
 import { isNode, onOwnRuntime } from "../../packages/runtime.ts";
 import type { Caller } from "../access/caller.ts";
 import { resolveAssets } from "../folders/assets.ts";
-import { holderOf, launchOf, type Program, resolveProgram } from "../folders/programs.ts";
+import { directoryOwnerOf, launchOf, type Program, resolveProgram } from "../folders/programs.ts";
 import type { Hub } from "../hub.ts";
 import { copyFor } from "./copies.ts";
 import { findPackage } from "./records.ts";
@@ -73,10 +73,13 @@ export async function launchOfPackage(
   const { store } = hub;
   const { settings } = server;
   const { integrity } = settings.package;
-  const holderId = holderOf(server, caller);
+  const directoryOwnerId = directoryOwnerOf(server, caller);
   const { manifest } = await store.cached(`package ${integrity}`, () => findPackage(store.db, integrity));
-  const { files, runtime } = await copyFor(hub, caller, server, holderId);
-  const base = await launchOf(hub, caller, server, settings, { holderId, opened: { write: [files], read: [runtime] } });
+  const { files, runtime } = await copyFor(hub, caller, server, directoryOwnerId);
+  const base = await launchOf(hub, caller, server, settings, {
+    directoryOwnerId,
+    opened: { write: [files], read: [runtime] },
+  });
   // The manifest is filled in after the assets are, so that a bundle cannot name one of them itself.
   const { resolved } = await resolveAssets(store, caller, server.folderKey, { userConfig: settings.userConfig });
   const { command, args, env } = commandLineOf(manifest, settings.command, files, resolved.userConfig ?? {});

@@ -35,7 +35,7 @@ export function receiveBundle(
       await using target = await open(file, "w");
       await read((bytes) => target.writeFile(bytes));
     }
-    return admit(hub, caller, file, expected, signal);
+    return checkAndStore(hub, caller, file, expected, signal);
   });
 }
 
@@ -48,11 +48,11 @@ export function fetchFromNpm(
   return inScratch(hub, async (scratch) => {
     // An .npmrc may take its token from any variable.
     const packed = await runTask("pack", { ...request, scratch }, { env: selfEnvironment({}), cwd: scratch, signal });
-    return admit(hub, caller, packed.file, { integrity: packed.package.integrity }, signal);
+    return checkAndStore(hub, caller, packed.file, { integrity: packed.package.integrity }, signal);
   });
 }
 
-async function admit(
+async function checkAndStore(
   { store }: Hub,
   caller: Caller,
   file: string,
@@ -73,7 +73,7 @@ async function admit(
 }
 
 async function inScratch<Result>(hub: Hub, work: (scratch: string) => Promise<Result>): Promise<Result> {
-  // What a process that was killed has left.
+  // First clean up after any upload that was killed.
   await Promise.all([freeUnusedPackages(hub.store), removeStrayCopies(hub)]);
   const scratch = await mkdtemp(join(privateDirectory(hub.paths.work), `incoming${copySuffix}.`));
   try {

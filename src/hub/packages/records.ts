@@ -83,7 +83,7 @@ export async function storePackage(
   }
 }
 
-/** With an actor, the audit log says who ended it. */
+/** Ends a lease. With an `actor`, it also writes an audit row. */
 export async function endLease(store: Store, lease: string, actor?: Actor): Promise<void> {
   await store.write(actor ?? system, async ({ db, audit }) => {
     const held = db.deleteFrom("package_uses").where("id", "=", lease).where("server_id", "is", null);
@@ -99,7 +99,7 @@ export async function endLease(store: Store, lease: string, actor?: Actor): Prom
   await freeUnusedPackages(store);
 }
 
-/** Says which packages a server uses from now on. */
+/** Replaces the list of packages that a server uses. */
 export async function setPackageUses(db: Db, serverId: string, used: PackageReference[]): Promise<void> {
   await db.deleteFrom("package_uses").where("server_id", "=", serverId).execute();
   for (const { integrity } of used) {
@@ -112,7 +112,7 @@ export async function setPackageUses(db: Db, serverId: string, used: PackageRefe
 }
 
 export async function freeUnusedPackages(store: Store): Promise<void> {
-  // Without its integrity a package cannot be found, so nothing starts to use it while its chunks go.
+  // Clear the hash first, so that nothing finds the package while its chunks are deleted.
   const unused = await store.write(system, async ({ db }) => {
     await db.deleteFrom("package_uses").where("expires_at", "<", now()).execute();
     const used = db.selectFrom("package_uses").select("package_id");

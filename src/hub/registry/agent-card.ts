@@ -4,19 +4,19 @@ import type { OAuthHints } from "../../oauth/discovery.ts";
 
 // An agent's card, in the shapes of A2A 0.3 and 1.0. One card may have the fields of both.
 
-/** The bindings that run over plain HTTP, each with its path below the gateway's URL. gRPC is not relayed. */
+/** The protocol bindings that run over HTTP, each with its path below the `a2aUrl`. gRPC is not relayed. */
 export const bindingPaths = { JSONRPC: "", "HTTP+JSON": "/rest" } as const;
 
-export type Binding = keyof typeof bindingPaths;
+export type ProtocolBinding = keyof typeof bindingPaths;
 
 interface Endpoint {
   url: string;
-  binding: Binding;
+  binding: ProtocolBinding;
   /** Major and minor, as the `A2A-Version` header has it. */
   version: string;
 }
 
-/** The current one first. */
+/** Where an agent publishes its card: the current path, then the one from before A2A 0.3. */
 export const cardPaths = ["/.well-known/agent-card.json", "/.well-known/agent.json"];
 
 /** The URL of an agent, given that or the URL of its card. */
@@ -113,7 +113,7 @@ function endpoint(url: unknown, named: unknown, version: unknown): Endpoint[] {
   const binding = String(named).toUpperCase();
   const isHttp = typeof url === "string" && /^https?:\/\//i.test(url) && URL.canParse(url);
   if (!isHttp || !Object.hasOwn(bindingPaths, binding)) return [];
-  return [{ url, binding: binding as Binding, version: /^\d+\.\d+/.exec(String(version))?.[0] ?? "1.0" }];
+  return [{ url, binding: binding as ProtocolBinding, version: /^\d+\.\d+/.exec(String(version))?.[0] ?? "1.0" }];
 }
 
 function withoutSecurity(holder: Card): Card {

@@ -6,7 +6,7 @@ export interface Catalog {
   prompts?: string[];
   resources?: string[];
   resourceTemplates?: string[];
-  /** The schemes of its resources' URIs. They tell where to read a resource without naming anyone's. */
+  /** The schemes of its resources' URIs. They route a read to the server without revealing any user's URIs. */
   schemes?: string[];
 }
 
@@ -38,7 +38,7 @@ export async function saveCatalog(store: Store, server: StoredServer, userId: st
     const row = await store.db.selectFrom("catalogs").selectAll().where("id", "=", id).executeTakeFirst();
     if (!catalog || Bun.deepEquals(catalog, row ? await store.unseal("catalogs", row) : {})) continue;
     await store.change(system, { action: "server.list", target: server.slug }, async ({ db, seal, omit }) => {
-      // Nobody changed a setting.
+      // No setting changes, so it needs no audit row.
       omit();
       if (!(await db.selectFrom("servers").select("id").where("id", "=", server.id).executeTakeFirst())) return;
       const sealed = await seal("catalogs", id, catalog);
@@ -51,7 +51,10 @@ export async function saveCatalog(store: Store, server: StoredServer, userId: st
   }
 }
 
-/** Resources are data: those of a user's own child or session are not for others to see. Nor is anything of their own sign-in. */
+/**
+ * Splits a catalog into what all users see and what only this one does. Resources are private unless the server is
+ * shared, and everything is private if the user has their own connection.
+ */
 async function partsOf(
   { db }: Store,
   { id, isolation }: StoredServer,

@@ -9,7 +9,7 @@ import type { StoredServer } from "./servers.ts";
 
 export type Monitored = StoredServer | StoredAgent;
 
-/** What a check was made with. Its result says nothing about other settings, or another sign-in. */
+/** The settings and the sign-in that a check used. Its result counts only for those. */
 export interface Basis {
   fingerprint: string;
   /** The sign-in of the connection that was used. */
@@ -48,7 +48,10 @@ export function recordIdOf({ id }: { id: string }, { userId }: Pick<Basis, "user
 }
 
 /** Changes with whatever decides if a target can be reached: its settings, their assets, and a coded server's process. */
-export async function fingerprintOf(store: Store, { folderKey, connectionId, settings }: Monitored): Promise<string> {
+export async function settingsFingerprint(
+  store: Store,
+  { folderKey, connectionId, settings }: Monitored,
+): Promise<string> {
   const used = ("processKey" in settings && (await programByKey(store, String(settings.processKey)))) || settings;
   const assets = await assetValues(store, folderKey, referencedAssets(used));
   const values = assets.map(({ name, value }) => `${name}=${value}`).sort();
@@ -73,7 +76,7 @@ export function sameBasis(a: Basis, b: Basis): boolean {
   return a.fingerprint === b.fingerprint && a.grantId === b.grantId && a.userId === b.userId;
 }
 
-/** The record, unless it is from other settings. One from format 1 has the server's etag for a fingerprint. */
+/** The record, unless it is from other settings. A record migrated from format 1 has the etag as its fingerprint. */
 export function ifCurrent(record: HealthRecord | undefined, target: Monitored, basis: Basis): HealthRecord | undefined {
   return record && (sameBasis(record, basis) || record.fingerprint === target.etag) ? record : undefined;
 }
@@ -126,8 +129,8 @@ export function changeRecord(
   });
 }
 
-/** Stores a check that was made just now, with no connection and not through the gateway. */
+/** Stores the result of a check that did not go through the gateway, and used no connection. */
 export async function recordCheck(store: Store, server: StoredServer, fault?: Fault): Promise<void> {
-  const basis = { fingerprint: await fingerprintOf(store, server) };
+  const basis = { fingerprint: await settingsFingerprint(store, server) };
   await changeRecord(store, server, basis, (record) => afterCheck(record, basis, { at: now(), fault }));
 }

@@ -71,7 +71,7 @@ export async function changeTool(
   const tools = await editTools(store, caller, server, "tool.update", async (db, stored) => {
     const tool = findTool(stored, id);
     const { definition, resource } = tool;
-    // The old target's schemas say nothing of a new one.
+    // A tool that moves to another process takes that one's schemas.
     const keepsTarget = (change.targetIdentifier ?? resource?.targetIdentifier) === resource?.targetIdentifier;
     const schemas = keepsTarget && {
       inputSchema: JSON.stringify(definition.inputSchema),

@@ -50,7 +50,7 @@ export async function folderTools(db: Db, folderKey: string): Promise<ToolDraft[
   return [...byToolName].flatMap(([name, alike]) =>
     alike.map((process) => ({
       definition: {
-        // Where names clash none keeps the plain one, so that a call never moves to another process.
+        // When names clash, all get a suffix, so that deleting one process never sends its calls to another.
         name: alike.length > 1 ? `${name.slice(0, 55)}_${process.id.slice(0, 8)}` : name,
         description: process.description || `Runs the process ${process.name}`,
         ...schemasOf(process),
@@ -93,7 +93,7 @@ export async function followProcess(
     if (assistants.some(({ id }) => id === server_id)) continue;
     const tools = await readTools(db, server_id);
     for (const { definition } of tools.filter(({ resource }) => resource?.targetIdentifier === before.id)) {
-      // A schema that the tool was given for itself stays.
+      // Keep a schema that an editor gave the tool.
       if (Bun.deepEquals(definition.inputSchema, was.inputSchema)) definition.inputSchema = is.inputSchema;
       if (Bun.deepEquals(definition.outputSchema, was.outputSchema)) definition.outputSchema = is.outputSchema;
     }

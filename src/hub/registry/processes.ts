@@ -97,7 +97,7 @@ export function saveProcess(
   });
 }
 
-/** Under the names that the API gives them. */
+/** A process's fields under their API names, for the audit log. */
 function fieldsOf(process: StoredProcess, settings: Program | undefined): object {
   const { name, category, description, input_schema, output_schema, timeout_seconds: timeoutSeconds } = process;
   const schemas = { inputSchema: input_schema ?? undefined, outputSchema: output_schema ?? undefined };

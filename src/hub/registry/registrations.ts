@@ -11,7 +11,7 @@ import { Failure, invalidField } from "../../diagnostics/failure.ts";
 import type { Db, Store } from "../store/store.ts";
 import { foldName, now, type Registration } from "../store/tables.ts";
 
-// The rules that servers and A2A agents share.
+// What servers and A2A agents share. Toolsets use the parts about slugs and etags.
 
 /** How requests to a server, agent or OAuth server may leave the hub. */
 export interface Destination {

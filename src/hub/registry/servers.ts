@@ -20,14 +20,17 @@ export interface StoredServer<Settings = Record<string, unknown>> extends Stored
   toolFilter?: ToolFilter;
   rules?: Rule[];
   readOnlyTools?: ReadOnlyMarks;
-  /** Set once the server has changed its tools by itself: those that claimed to be read-only before that. */
+  /**
+   * The tools whose `readOnlyHint` counts. It is set when the server changes its tools by itself, so that it cannot
+   * make more of them read-only.
+   */
   acceptedReadOnly?: ReadonlySet<string>;
   guardrails?: StoredGuardrail[];
   isolation: Isolation;
   toolCount: number;
-  /** How often a restart was asked for. Being configuration, it reaches every process that runs the server. */
+  /** How many restarts were requested. It is stored so that every process that runs the server sees a new one. */
   restarts: number;
-  /** How many of those do not wait for calls. */
+  /** How many of those were forced, and so do not wait for calls. */
   forcedRestarts: number;
 }
 

@@ -17,7 +17,7 @@ export async function switchTools(
 ): Promise<void> {
   const tools = await storedTools(store, server);
   const [enabled = [], disabled = []] = [enable, disable].map((names) =>
-    names.map((name) => servedName(server, tools, name)),
+    names.map((name) => resolveToolName(server, tools, name)),
   );
   const event: AuditEvent = {
     action: "server.update",
@@ -42,7 +42,7 @@ export async function switchTools(
 }
 
 /** The name that clients call. A mistyped one would leave the tool callable, so it is refused once the tools are known. */
-function servedName({ slug, toolFilter: filter }: StoredServer, tools: StoredTool[], name: string): string {
+function resolveToolName({ slug, toolFilter: filter }: StoredServer, tools: StoredTool[], name: string): string {
   const names = tools.map(({ definition }) => definition.name);
   if (tools.length === 0 || name.includes("*") || names.includes(name)) return name;
   const renamed = tools.find(({ resource }) => resource?.name === name);

@@ -45,7 +45,7 @@ export function storedToolsFingerprint(store: Store, server: { id: string }): Pr
   });
 }
 
-/** Stores what an unpinned server has listed by itself. Only a real difference raises the revision, and gives true. */
+/** Stores the tools that an unpinned server listed, if they differ from the stored ones. Returns whether they did. */
 export async function followTools(
   store: Store,
   { id, slug, folderKey, etag }: { id: string; slug: string; folderKey: string; etag: string },
@@ -102,7 +102,7 @@ export async function replaceTools(db: Db, serverId: string, drafts: ToolDraft[]
     .execute();
 }
 
-/** For tools that a server changed by itself. After its first list, no further tool of its becomes read-only that way. */
+/** Stores tools that no editor has reviewed. Only the first list may mark tools as read-only. */
 export async function replaceUnreviewed(db: Db, serverId: string, drafts: ToolDraft[]): Promise<void> {
   const row = await db.selectFrom("servers").select("accepted_read_only").where("id", "=", serverId).executeTakeFirst();
   const previous = (await readTools(db, serverId)).map(({ definition }) => definition);

@@ -31,7 +31,7 @@ export async function resolveGuardrails(
   return resolved;
 }
 
-/** Adds a guardrail, or puts it in the place of the one whose id it `replaces`. */
+/** Adds a guardrail or, with the id in `replaces`, replaces that one. */
 export async function saveGuardrail(
   store: Store,
   caller: Caller,

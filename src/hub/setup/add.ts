@@ -45,7 +45,8 @@ export async function addServer(
   const { isolation = "user" } = payload;
   const candidate = { id, folderKey: folder.id, slug, isolation, type: addition.type, fields: payload };
   const listed = await tryServer(hub, caller, candidate, signal).catch((error) => {
-    // Signing in needs the server to be there. A key that was given and refused needs correcting instead.
+    // Save a server that asks for a sign-in, since a connection is attached to a stored server. But if a key was given,
+    // the key is wrong.
     const wantsSignIn = error instanceof Failure && error.details.reason === signInRequired;
     if (!wantsSignIn || referencedAssets(payload).length > 0) throw error;
     return undefined;

@@ -9,7 +9,7 @@ import type { ToolDefinition } from "../../mcp/tools.ts";
 import { SharedOffer } from "../../mcp/upstream/offers.ts";
 import { openProgram, openRemote } from "../../mcp/upstream/open.ts";
 import { Supervisor } from "../../mcp/upstream/supervisor.ts";
-import { withoutScripts } from "../../packages/manifest.ts";
+import { skippedScriptsAdvice } from "../../packages/manifest.ts";
 import type { Caller } from "../access/caller.ts";
 import { isUsableTool } from "../gateway/health/tool-watch.ts";
 import { limitsIn } from "../gateway/pool.ts";
@@ -87,7 +87,7 @@ async function adviceFor({ store }: Hub, { settings }: StoredServer): Promise<st
   const mayNeedNode = manifest.server.type === "node" && settings.runtime !== "node";
   return [
     "Nothing was changed. It may need arguments (after --) or variables (--env).",
-    withoutScripts(manifest._meta?.uip?.skippedScripts),
+    skippedScriptsAdvice(manifest._meta?.uip?.skippedScripts),
     mayNeedNode && "If it needs Node itself, add --runtime node.",
   ]
     .filter(Boolean)

@@ -12,7 +12,7 @@ import { type TunnelTerms, tunnelsOf } from "./tunnels.ts";
 /** What is stored for a selfhosted server. Both are missing until it is first hosted. */
 export interface Hosting {
   owner?: { id: string; name: string };
-  /** New with each connection, since the host may have come back with another command. */
+  /** A new id for each connection, since the host may have come back with another command. */
   connection?: string;
 }
 
@@ -53,7 +53,10 @@ export async function missingHosts(hub: Hub, hosted: StoredServer[]): Promise<Ma
   return new Map(hosted.filter((one) => !tunnels.has(tunnelName(one))).map((one) => [one.id, notConnected(one)]));
 }
 
-/** Whoever hosts a server sees its calls, so nobody takes over another's: not even an admin, without deleting it. */
+/**
+ * A host sees its server's calls, so only its first host may connect. Even an admin must delete the server to take the
+ * slug.
+ */
 function registerHost(store: Store, caller: Caller, { id, slug }: Hosted): Promise<string> {
   return store.change(caller, { action: "server.host", target: slug }, async ({ db, seal, describe }) => {
     const row = await db

@@ -45,9 +45,9 @@ export function tunnelsOf(hub: Hub): Tunnels {
 
 /** The tunnels that end in this process. */
 export class LocalTunnels implements Tunnels, Service {
-  /** Calls that are finishing may be using them. */
+  /** Calls that finish while the hub stops still need their tunnels. */
   readonly closesLast = true;
-  /** Set by a replica: these and those of the other replicas. */
+  /** Set on a replica. It covers the other replicas' tunnels too. */
   acrossReplicas?: Tunnels;
   readonly #connected = new Map<string, Connected>();
   readonly #log: Log;
@@ -60,7 +60,7 @@ export class LocalTunnels implements Tunnels, Service {
       if (await connected.isSuperseded?.()) await this.#dismiss(connected);
       return true;
     },
-    // The other end dials again, and the refusal tells it why.
+    // The other end reconnects, and then learns why from the refusal.
     end: (connected) => void this.#end(connected, goingAway, "its access has ended"),
   };
 

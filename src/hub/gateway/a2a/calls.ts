@@ -68,7 +68,7 @@ export class AgentCall {
   /** Passes a body on as it arrives, and ends the call with it. */
   stream(body: AsyncIterable<Uint8Array>): ReadableStream<Uint8Array> {
     const chunks = body[Symbol.asyncIterator]();
-    // Frees what the body holds, even if the caller never reads again.
+    // Release the body even if the caller never reads again.
     this.ended.then(() => chunks.return?.()).catch(() => {});
     const next = async (): Promise<Uint8Array | undefined> => {
       for (;;) {

@@ -1,7 +1,7 @@
 import { deepestNesting } from "../../../api/settings.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
 import { parseJson } from "../../../mcp/message.ts";
-import { type Binding, bindingPaths, cardPaths, endpointsOf } from "../../registry/agent-card.ts";
+import { bindingPaths, cardPaths, endpointsOf, type ProtocolBinding } from "../../registry/agent-card.ts";
 import type { StoredAgent } from "../../registry/agents.ts";
 
 /**
@@ -16,7 +16,7 @@ const cardMethods = ["GetExtendedAgentCard", "agent/getAuthenticatedExtendedCard
 /** Where a request below the `a2aUrl` goes: the card's endpoint for its binding and, if there is one, its version. */
 export function upstreamUrl({ slug, settings }: StoredAgent, request: Request, rest: string): URL {
   const restPrefix = `${bindingPaths["HTTP+JSON"]}/`;
-  const binding: Binding = rest.startsWith(restPrefix) ? "HTTP+JSON" : "JSONRPC";
+  const binding: ProtocolBinding = rest.startsWith(restPrefix) ? "HTTP+JSON" : "JSONRPC";
   const below = rest.slice(bindingPaths[binding].length).replace(/\/$/, "");
   const isServed =
     binding === "JSONRPC"
@@ -39,7 +39,7 @@ export function upstreamUrl({ slug, settings }: StoredAgent, request: Request, r
   return url;
 }
 
-/** The JSON-RPC method, or the REST operation without its ids. Throws a Failure if the body is too intricate to tell. */
+/** The JSON-RPC method, or the REST operation without its ids. Throws a Failure if the body is over a parsing limit. */
 export async function methodOf(request: Request, rest: string, body: Uint8Array | null): Promise<string> {
   if (rest.startsWith(`${bindingPaths["HTTP+JSON"]}/`)) {
     const [, name = "", verb = ""] = /\/(tasks)(?:\/.*?(:\w+)?)?\/?$/.exec(rest) ?? /\/([^/]+)\/?$/.exec(rest) ?? [];

@@ -1,7 +1,7 @@
 import { scrub } from "../../../diagnostics/scrub.ts";
 import { type StoredAgent, urlsOf } from "../../registry/agents.ts";
 
-// Only these cross the hub, so neither side sees the other's credentials or cookies.
+// Only these headers are relayed, so neither side sees the credentials or cookies of the other.
 const bothWays = ["content-type", "a2a-version", "a2a-extensions", "x-a2a-extensions"];
 const requestHeaders = [...bothWays, "accept", "last-event-id", "traceparent", "tracestate"];
 const responseHeaders = [...bothWays, "retry-after", "cache-control", "x-accel-buffering"];

@@ -10,7 +10,7 @@ import { basisOf } from "../health/report.ts";
 import type { AgentCall } from "./calls.ts";
 import type { AgentCallTrace } from "./trace.ts";
 
-/** An error is short, so a longer answer is not looked into. */
+/** Errors are short, so a longer answer is not parsed. */
 const maxErrorBytes = 16_384;
 
 /** Puts one call to an agent in the call log, the metrics, its trace and the agent's health. */
@@ -19,7 +19,7 @@ export class AgentCallRecord {
   readonly #use: Use;
   #isLogged = false;
   #isPrivate = false;
-  /** Those that the agent was sent. */
+  /** The secrets that the agent was sent. */
   secrets: string[] = [];
   trace?: AgentCallTrace;
 

@@ -13,7 +13,7 @@ interface LineRules {
 
 /**
  * Scrubs a body a line at a time, since a secret may span two chunks but a JSON string never spans two lines. Lines
- * with no secret pass byte for byte. A chunk that ends no line gives an empty one, as a sign of life.
+ * with no secret pass byte for byte. A chunk with no line end yields an empty one, which resets the silence timer.
  */
 export async function* scrubStream(body: AsyncIterable<Uint8Array>, rules: LineRules): AsyncGenerator<Uint8Array> {
   using hold = rules.hold;

@@ -7,13 +7,13 @@ import { parseLongJson, shortLength } from "../../../mcp/long-json.ts";
 import type { StoredGuardrail } from "../../registry/guardrails.ts";
 import type { CallContext } from "../steps/step.ts";
 import { askChecker } from "./checker.ts";
-import { fittingSchema } from "./output-schema.ts";
+import { fitToOutputSchema } from "./output-schema.ts";
 import { performScan, type Scan, type ScanTask, type Search, scan } from "./scan.ts";
 
 /** `arguments` is all that goes to the server, and `result` all that comes from it. */
 export type Stage = "arguments" | "result";
 
-/** Ends a call. Its message is for the call log too, so it quotes nothing; what a checker said is in `remark`. */
+/** Ends a call. The message goes in the call log, so it quotes no content. A checker's own words go in `remark`. */
 export class Blocked extends Error {
   constructor(
     readonly rule: string,
@@ -46,19 +46,19 @@ export class Inspection {
 
   /** What may be sent in place of `body`. Throws `Blocked` if nothing may. */
   async check(stage: Stage, body: Json): Promise<Json> {
-    // It is the server's note to itself, often a signed token, and must come back unchanged.
+    // `requestState` is the server's own opaque state, often signed, so it must come back unchanged.
     const requestState = body.get("requestState");
     const isOpaque = requestState?.text[0] === '"';
     const given = isOpaque ? body.with({ requestState: undefined }) : body;
     let passed = given;
     if (this.#builtIn.length > 0) {
       const found = await this.#scan(stage, passed, this.#builtIn);
-      this.#judge(stage, found);
+      this.#enforce(stage, found);
       if (found.text) passed = await parsed(found.text);
     }
     // Last, so that the checker is not sent what the others redact.
-    if (this.#webhook) passed = await this.#ask(stage, passed, this.#webhook);
-    if (passed !== given && stage === "result") passed = await this.#fitted(given, passed);
+    if (this.#webhook) passed = await this.#checkWithWebhook(stage, passed, this.#webhook);
+    if (passed !== given && stage === "result") passed = await this.#fitToSchema(given, passed);
     return isOpaque ? passed.with({ requestState }) : passed;
   }
 
@@ -71,13 +71,16 @@ export class Inspection {
     let isDropped = isUnredactable;
     for (const [index, guardrail] of this.#builtIn.entries()) {
       if (!kinds[index]?.length) continue;
-      this.#note("result", guardrail, kinds[index]);
+      this.#addVerdict("result", guardrail, kinds[index]);
       isDropped ||= guardrail.action === "block";
     }
     return isDropped ? undefined : text ? new Json(text) : params;
   }
 
-  /** With no `searches`, it drops doubled keys. */
+  /**
+   * Scans on the event loop if the text is short, and otherwise on a thread. With no `searches`, it removes duplicate
+   * keys.
+   */
   async #scan(stage: Stage, { text }: Json, searches?: Search[]): Promise<Scan> {
     const quick = (): Scan => (searches ? scan(text, searches) : performScan({ json: text, searches: "" }));
     try {
@@ -90,11 +93,11 @@ export class Inspection {
         ))
       );
     } catch (error) {
-      throw this.#unchecked(stage, searches?.[0]?.validator ?? "webhook", error);
+      throw this.#couldNotCheck(stage, searches?.[0]?.validator ?? "webhook", error);
     }
   }
 
-  #judge(stage: Stage, { kinds, isUnredactable }: Scan): void {
+  #enforce(stage: Stage, { kinds, isUnredactable }: Scan): void {
     const broken = this.#builtIn.flatMap((guardrail, index) =>
       kinds[index]?.length ? [{ ...guardrail, found: kinds[index] }] : [],
     );
@@ -103,12 +106,12 @@ export class Inspection {
       const where = blocking.action === "redact" ? " where it cannot be redacted, such as in a key" : "";
       throw blocked(stage, blocking, `it found ${blocking.found.join(", ")}${where}`);
     }
-    for (const guardrail of broken) this.#note(stage, guardrail, guardrail.found);
+    for (const guardrail of broken) this.#addVerdict(stage, guardrail, guardrail.found);
   }
 
-  async #ask(stage: Stage, given: Json, webhook: StoredGuardrail): Promise<Json> {
+  async #checkWithWebhook(stage: Stage, given: Json, webhook: StoredGuardrail): Promise<Json> {
     const { settings } = webhook;
-    // Parsers differ on which of two members with one name counts, so both checker and receiver get only one.
+    // Parsers disagree on duplicate keys, so remove them: the checker and the receiver must read the same message.
     const { text = given.text } = await this.#scan(stage, given);
     const content = text === given.text ? given : await parsed(text);
     const { allow, reason, redact } = await askChecker(this.context, webhook, {
@@ -116,7 +119,7 @@ export class Inspection {
       stage,
       content,
     }).catch((error) => {
-      throw this.#unchecked(stage, "webhook", error);
+      throw this.#couldNotCheck(stage, "webhook", error);
     });
     if (allow) return content;
     let passed = content;
@@ -128,24 +131,24 @@ export class Inspection {
       }
       passed = await parsed(found.text);
     }
-    this.#note(stage, settings, ["something that its checker does not allow"]);
+    this.#addVerdict(stage, settings, ["something that its checker does not allow"]);
     return passed;
   }
 
-  async #fitted(original: Json, body: Json): Promise<Json> {
+  async #fitToSchema(original: Json, body: Json): Promise<Json> {
     const { verdicts } = this.context;
     const redacting = verdicts.findLast(({ verdict }) => verdict === "redacted");
     if (!redacting) return body;
     // A modern task carries the tool's result inside its own.
     const [before, after] = [original.get("result"), body.get("result")];
     const isInTask = this.method.startsWith("tasks/") && before && after;
-    const result = await fittingSchema(this.context, isInTask ? before : original, isInTask ? after : body);
+    const result = await fitToOutputSchema(this.context, isInTask ? before : original, isInTask ? after : body);
     if (result) return isInTask ? body.with({ result }) : result;
     verdicts.splice(verdicts.indexOf(redacting), 1);
     throw blocked("result", { validator: redacting.rule }, "once redacted, it would not fit the tool's output schema");
   }
 
-  #note(stage: Stage, { validator: rule, action, severity = "info" }: Guardrail, kinds: string[]): void {
+  #addVerdict(stage: Stage, { validator: rule, action, severity = "info" }: Guardrail, kinds: string[]): void {
     const { hub, binding, tool, verdicts } = this.context;
     const verdict = action === "log" ? "logged" : "redacted";
     if (verdicts.some((other) => other.rule === rule && other.verdict === verdict)) return;
@@ -158,20 +161,20 @@ export class Inspection {
   }
 
   /** The cause may name an address, so only the hub's log has it. */
-  #unchecked(stage: Stage, validator: string, cause: unknown): Blocked {
+  #couldNotCheck(stage: Stage, validator: string, cause: unknown): Blocked {
     const { hub, binding } = this.context;
     hub.log.warn(`The ${validator} guardrail of '${binding.server.slug}' could not check a call: ${messageOf(cause)}`);
     const advice = "Try again later, or ask an admin to see the hub's log.";
     return new Blocked(
       validator,
-      `The ${validator} guardrail could not check the ${stage}, and so blocked ${fates[stage]}. ${advice}`,
+      `The ${validator} guardrail could not check the ${stage}, and so blocked ${whatWasBlocked[stage]}. ${advice}`,
     );
   }
 }
 
-const fates = { arguments: "the call", result: "it, though the call has run" };
+const whatWasBlocked = { arguments: "the call", result: "it, though the call has run" };
 
-const advices = {
+const adviceByStage = {
   arguments: "Nothing of this reached the server. Leave that out, or ask an editor about the guardrail.",
   result: "The call has run, so do not repeat it. Ask for less, or ask an editor about the guardrail.",
 };
@@ -180,7 +183,7 @@ function blocked(stage: Stage, by: { validator: string; reason?: string }, why: 
   const reason = by.reason ? `${by.reason.replace(/[^.!?]$/, "$&.")} ` : "";
   return new Blocked(
     by.validator,
-    `${reason}The ${by.validator} guardrail blocked the ${stage}: ${why}. ${advices[stage]}`,
+    `${reason}The ${by.validator} guardrail blocked the ${stage}: ${why}. ${adviceByStage[stage]}`,
     remark,
   );
 }

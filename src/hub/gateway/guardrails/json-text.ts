@@ -1,5 +1,5 @@
-// Guardrails read a message as the text that is sent, and never parse it. So they see every member of a doubled key
-// and every digit of a long number, and what they do not redact leaves as it came.
+// Guardrails scan a message as JSON text, and never parse it. So they see both values of a duplicate key and every
+// digit of a long number, and whatever they do not redact is sent unchanged.
 
 import { endOfString } from "../../../mcp/json-scan.ts";
 
@@ -23,7 +23,7 @@ export function markOf(kind: string): string {
 
 interface Decoded {
   json: string;
-  /** The JSON as its reader will understand it. */
+  /** The JSON with its escapes and exponents decoded. */
   text: string;
   /** Where in `text` each decoded part ends, and by how much `json` is longer up to there. */
   ends: number[];
@@ -53,8 +53,8 @@ function decode(written: string): string {
 }
 
 /**
- * Replaces what was found in the decoded text. A number becomes a string. Undefined if a finding is not within a value:
- * two redacted keys would be one.
+ * Redacts the findings in the original JSON. A number becomes a string. Returns undefined if a finding is outside a
+ * value: redacting keys could make two of them equal.
  */
 export function redacted({ json, ends, shifts }: Decoded, findings: Finding[]): string | undefined {
   let passed = 0;

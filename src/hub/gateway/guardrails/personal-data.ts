@@ -1,12 +1,12 @@
-// Every repeat here is bounded, so a search takes linear time. What stands around a match is tested apart, since
-// look-behind makes a whole pattern several times slower.
+// Every quantifier here is bounded, so a search takes linear time. The text around a match is tested separately, since
+// look-behind makes a pattern several times slower.
 
 import { isIPv6 } from "node:net";
 import type { PatternEntity } from "../../../api/guardrail.ts";
 import type { Finding } from "./json-text.ts";
 
 interface Detector {
-  /** Its group, if it has one, ends it and is the value. */
+  /** If it has a capture group, that is the value, and must come last. */
   pattern: RegExp;
   /** Gets the value, and a little of the text on each side. */
   accepts?(value: string, before: string, after: string): boolean;
@@ -20,7 +20,7 @@ const cardNumber = /^(?:(?:4\d|5[1-5]|2[2-7]|35|6[0245])\d{14}|3[47]\d{13}|3[068
 const idLabel =
   /(?:(?:\b|_)(?:ids?|IDS?|Ids?|ts|seq|sha|hash|nonce|cursor|version|timestamp)|[a-z](?:Ids?|ID|Hash|Version))["':=#[ ]{1,6}$|\w\/$/;
 
-/** These ids are a person's. */
+/** Labels that end in "id" but do name personal data. */
 const personalIdLabel = /(?:tax|taxpayer|national|personal|government|ssn|card)[ _-]?id\W{1,6}$/i;
 
 const ibanCountries: Record<number, string> = {

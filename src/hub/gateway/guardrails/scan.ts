@@ -62,7 +62,7 @@ function findingsOf(text: string, { validator, entities = [], texts = [] }: Sear
   });
 }
 
-/** Strings alone, which Bun passes to a thread without copying them. With no `searches`, doubled keys are dropped. */
+/** Holds only strings, which Bun passes to a thread without copying. Empty `searches` ask to remove duplicate keys. */
 export interface ScanTask {
   json: string;
   searches: string;

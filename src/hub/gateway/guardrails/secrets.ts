@@ -22,7 +22,7 @@ const nameLength = 48;
 
 let library: ((content: string) => Report[]) | undefined;
 
-/** What masking takes for a credential, and what secretlint's recommended rules do. */
+/** Finds credentials with our own patterns, and with secretlint's recommended rules. */
 export function findSecrets(text: string): Finding[] {
   const findings = credentialMatches(text).map(({ index, 0: { length } }) => ({
     kind,

@@ -47,9 +47,9 @@ export class HealthMonitor implements Service {
   /** Calls that finish while the hub stops count too. */
   readonly closesLast = true;
   readonly #timer = setInterval(() => this.#writeWaiting(), flushEveryMs).unref();
-  /** The latest of each owner's. */
+  /** The latest unwritten check, by `Use.owner`. */
   #checks = new Map<string, Check>();
-  /** Likewise. One waits here while its server's allowance is spent. */
+  /** The latest unwritten tool list, by `Use.owner`. It waits here while its server's allowance is spent. */
   readonly #lists = new Map<string, { use: Use<StoredServer>; tools: ToolDefinition[] }>();
   /** By server, since each of its sessions and children may list something else. */
   readonly #allowances = new Allowances();
@@ -62,7 +62,7 @@ export class HealthMonitor implements Service {
     this.#checks.set(use.owner, { use, at: Date.now() });
   }
 
-  /** Ignores what says nothing of the target, such as a cancellation or a caller's own limit. */
+  /** Ignores errors that are not the target's fault, such as a cancellation or a caller's own limit. */
   failed(use: Use, error: unknown): void {
     const fault = faultOf(use.target, error);
     if (fault) this.#checks.set(use.owner, { use, at: Date.now(), fault });
@@ -75,7 +75,7 @@ export class HealthMonitor implements Service {
   }
 
   /** Makes `storeObservations` wait for a listing that is under way. */
-  expect(listing: Promise<unknown>): void {
+  waitFor(listing: Promise<unknown>): void {
     this.#listings.add(listing);
     void listing.finally(() => this.#listings.delete(listing));
   }
@@ -158,7 +158,10 @@ export class HealthMonitor implements Service {
     return basis && sameBasis(basis, await use.basis()) ? { target: target as Target, basis } : undefined;
   }
 
-  /** What one user's own sign-in lists may be less or more than others get, so it counts only if there is nothing else. */
+  /**
+   * A user's own connection may see other tools than the rest do. So its list is stored only if no shared one is
+   * available.
+   */
   async #speaksForAll(server: StoredServer, basis: Basis): Promise<boolean> {
     if (!basis.userId || server.toolCount === 0) return true;
     const shared = (await readRecords(this.hub.store, [server.id])).get(server.id);
@@ -175,7 +178,7 @@ export class HealthMonitor implements Service {
       const known = record?.hidden?.pins === pins ? record.hidden : undefined;
       if (Bun.deepEquals(known?.names ?? [], names)) return undefined;
       const hidden = names.length > 0 ? { names, pins, since: known?.since ?? now() } : undefined;
-      // A check that is waiting to be written must still count as the later one.
+      // `at` is old on purpose, so that a check that is waiting to be written still counts as later.
       return { at: server.createdAt, since: now(), ...record, ...basis, hidden };
     };
     const id = recordIdOf(server, basis);
@@ -192,7 +195,7 @@ function faultOf(target: Monitored, error: unknown): Fault | undefined {
   if (upstream ? upstream.circumstances.isRepeat : !["upstream_failed", "configuration_error"].includes(error.code))
     return undefined;
   const { message, details } = error;
-  // A key in a header that the server refuses is a wrong key, which no sign-in mends.
+  // If the server refuses a key in a header, the key is wrong, and a sign-in would not help.
   const hasWrongKey = upstream && Object.keys(target.settings.headers ?? {}).length > 0 && !target.connectionId;
   return {
     state: details.reason === "SignInRequired" && !hasWrongKey ? "needs-sign-in" : "failing",

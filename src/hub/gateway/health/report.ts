@@ -8,13 +8,13 @@ import { isRenewable, readConnection, type StoredConnection, signInRequired } fr
 import type { Hub } from "../../hub.ts";
 import {
   type Basis,
-  fingerprintOf,
   type HealthRecord,
   ifCurrent,
   isServer,
   type Monitored,
   readRecords,
   recordIdOf,
+  settingsFingerprint,
 } from "../../registry/health.ts";
 import { storedToolsFingerprint } from "../../registry/tools.ts";
 import type { Store } from "../../store/store.ts";
@@ -52,16 +52,16 @@ export async function healthReporter(hub: Hub, caller: Caller, targets: Monitore
   };
 }
 
-/** What a call of this user's is made with. */
+/** The settings and the sign-in that this user's calls use now. */
 export function basisOf(store: Store, target: Monitored, userId: string): Promise<Basis> {
   return store.cached(`basis ${target.etag} ${userId}`, async () => ({
-    fingerprint: await store.cached(`fingerprint ${target.etag}`, () => fingerprintOf(store, target)),
+    fingerprint: await store.cached(`fingerprint ${target.etag}`, () => settingsFingerprint(store, target)),
     grantId: (await connectionFor(store, target, userId))?.grant?.id,
     userId: (await ownConnections(store, userId)).has(target.id) ? userId : undefined,
   }));
 }
 
-/** By the id of the server or agent. */
+/** The ids of a user's own connections, by the id of the server or agent. */
 function ownConnections(store: Store, userId: string): Promise<Map<string, string>> {
   return store.cached(`own connections ${userId}`, async () => {
     const rows = await store.db.selectFrom("user_connections").selectAll().where("user_id", "=", userId).execute();
@@ -74,7 +74,7 @@ async function connectionFor(store: Store, target: Monitored, userId: string): P
   return id ? store.cached(`connection state ${id}`, () => readConnection(store, id)) : undefined;
 }
 
-/** This is known without a call. */
+/** The connection itself shows that a sign-in is missing, so this needs no recorded check. */
 function missingSignIn(connection: StoredConnection | undefined): Health | undefined {
   if (!connection) return undefined;
   const { grant, problem } = connection;

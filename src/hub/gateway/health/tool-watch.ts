@@ -7,8 +7,8 @@ import type { Binding } from "../binding.ts";
 import { Allowance, refillMs } from "./allowance.ts";
 import type { HealthMonitor } from "./monitor.ts";
 
-/** How long a read of health, or the hub's end, waits for a listing. */
-const patienceMs = 2000;
+/** How long a read of health, or shutdown, waits for a listing. */
+const maxWaitMs = 2000;
 /** Comparing and storing more would hold up other requests. A refresh still stores them. */
 const maxCharacters = 4 * 2 ** 20;
 
@@ -69,7 +69,7 @@ export class ToolWatch {
         (found) => found && this.listed(found.binding, found.tools),
         () => {},
       );
-      this.monitor.expect(orTimeout(listing, patienceMs));
+      this.monitor.waitFor(orTimeout(listing, maxWaitMs));
       await listing;
     }
     this.#isListing = false;
@@ -85,7 +85,7 @@ export function usableTools(tools: Tools): ToolDefinition[] {
   return [...tools.values()].filter(isUsableTool).map((tool) => tool.toData() as ToolDefinition);
 }
 
-/** It holds the etag, since an update may pin or unpin the same list. */
+/** Includes the etag, so that the same list is reported again after pinning is turned on or off. */
 function signatureOf({ server }: Binding, tools: Json[]): string {
   return `${server.etag} ${tools.reduce((hash, { text }) => Bun.hash.wyhash(text, hash), 0n)}`;
 }

@@ -19,7 +19,7 @@ import { ToolsetBackend } from "./backend.ts";
 import type { CatalogReader } from "./catalog-reader.ts";
 import type { Feed, Feeds } from "./feeds.ts";
 import { findSelection, type Listing, listingAt, type Selection } from "./listing.ts";
-import { callReadOnlyTool, callTool, mayBeShortened, searchTool, splitName } from "./names.ts";
+import { callReadOnlyToolName, callToolName, mayBeShortened, searchToolName, splitName } from "./names.ts";
 import type { Located } from "./resources.ts";
 import { nestedArguments, toolError } from "./search-mode.ts";
 import { onlyReads } from "./stored-tools.ts";
@@ -35,14 +35,14 @@ export interface ToolsetServices {
 }
 
 /** A request on its way to a server. */
-interface Passing {
+interface ToolsetRequest {
   call: Call;
   send: Send;
   session?: SessionIdentity;
 }
 
-/** A tool or a prompt, by what its own server calls it. */
-interface Target {
+/** A tool or a prompt, with the name that its own server uses. */
+interface MemberItem {
   member: GatewayAccess;
   name: string;
 }
@@ -90,18 +90,18 @@ export class ToolsetAccess implements UrlAccess {
   }
 
   call(call: Call, send: Send, session?: SessionIdentity): Promise<Reply> {
-    const passing = { call, send, session };
+    const request = { call, send, session };
     switch (call.method) {
       case "tools/call":
-        return this.#callTool(passing);
+        return this.#callTool(request);
       case "prompts/get":
-        return this.#aboutPrompt(passing, call.params, (named) => named);
+        return this.#forwardForPrompt(request, call.params, (named) => named);
       case "resources/read":
-        return this.#readResource(passing);
+        return this.#readResource(request);
       case "completion/complete":
-        return this.#complete(passing);
+        return this.#complete(request);
       default:
-        return this.#answer(passing);
+        return this.#answerLocally(request);
     }
   }
 
@@ -122,44 +122,49 @@ export class ToolsetAccess implements UrlAccess {
     return failureReply(this.services.hub.explain(error));
   }
 
-  async #callTool(passing: Passing): Promise<Reply> {
-    const { params } = passing.call;
+  async #callTool(request: ToolsetRequest): Promise<Reply> {
+    const { params } = request.call;
     const name = params.get("name")?.string ?? "";
-    // They work in every mode: a client may not have noticed that `auto` has changed from one to the other.
-    if (name === searchTool) return this.#answer(passing);
-    if (name === callTool || name === callReadOnlyTool) return this.#callNested(passing, name === callReadOnlyTool);
-    const target = await this.#calledTool(name, passing.call);
-    if (!target) return errorReply(errorCodes.invalidParams, `Unknown tool: ${name.slice(0, 200)}`);
-    return this.#pass(target.member, passing, params.with({ name: target.name, task: undefined }));
+    // The search tools work in every mode, since a client may not have noticed that `auto` has switched.
+    if (name === searchToolName) return this.#answerLocally(request);
+    if (name === callToolName || name === callReadOnlyToolName)
+      return this.#callNested(request, name === callReadOnlyToolName);
+    const item = await this.#calledTool(name, request.call);
+    if (!item) return errorReply(errorCodes.invalidParams, `Unknown tool: ${name.slice(0, 200)}`);
+    return this.#forward(item.member, request, params.with({ name: item.name, task: undefined }));
   }
 
-  async #callNested(passing: Passing, mustOnlyRead: boolean): Promise<Reply> {
-    const { params } = passing.call;
+  async #callNested(request: ToolsetRequest, mustOnlyRead: boolean): Promise<Reply> {
+    const { params } = request.call;
     const name = params.get("arguments")?.get("name")?.string ?? "";
     const args = nestedArguments(params.get("arguments")?.get("arguments"));
     if (!args) return toolError("'arguments' must be an object.");
-    // The definition is read before its server, so that a claim which the server adds in between does not count.
+    // Read the definition before the server, so that a `readOnlyHint` that is added in between does not count.
     const listed = mustOnlyRead && (await this.#listing()).tool(name);
-    const target = await this.#calledTool(name, passing.call);
-    if (!target) return toolError(`There is no tool '${name.slice(0, 200)}'. Find its name with ${searchTool}.`);
-    const server = listed && listed.ownName === target.name && (await this.#member(listed.slug))?.binding.server;
+    const item = await this.#calledTool(name, request.call);
+    if (!item) return toolError(`There is no tool '${name.slice(0, 200)}'. Find its name with ${searchToolName}.`);
+    const server = listed && listed.ownName === item.name && (await this.#member(listed.slug))?.binding.server;
     if (mustOnlyRead && !(listed && server && onlyReads(server, listed)))
-      return toolError(`'${name.slice(0, 200)}' is not marked read-only, and was not called. Use ${callTool}.`);
-    const nested = { ...passing, call: { ...passing.call, isNested: true } };
-    return this.#pass(target.member, nested, params.with({ name: target.name, arguments: args, task: undefined }));
+      return toolError(`'${name.slice(0, 200)}' is not marked read-only, and was not called. Use ${callToolName}.`);
+    const nested = { ...request, call: { ...request.call, isNested: true } };
+    return this.#forward(item.member, nested, params.with({ name: item.name, arguments: args, task: undefined }));
   }
 
-  /** `naming` is the object that has the prompt's name, and `paramsWith` puts it back into the request. */
-  async #aboutPrompt(passing: Passing, naming: Json, paramsWith: (named: Json) => Json): Promise<Reply> {
-    const name = naming.get("name")?.string ?? "";
-    const target = await this.#named(name);
-    if (!target) return errorReply(errorCodes.invalidParams, `Unknown prompt: ${name.slice(0, 200)}`);
-    return this.#pass(target.member, passing, paramsWith(naming.with({ name: target.name })));
+  /** `reference` is the object with the prompt's name. `paramsWith` puts it back into the request once renamed. */
+  async #forwardForPrompt(request: ToolsetRequest, reference: Json, paramsWith: (named: Json) => Json): Promise<Reply> {
+    const name = reference.get("name")?.string ?? "";
+    const item = await this.#named(name);
+    if (!item) return errorReply(errorCodes.invalidParams, `Unknown prompt: ${name.slice(0, 200)}`);
+    return this.#forward(item.member, request, paramsWith(reference.with({ name: item.name })));
   }
 
   /** The same for a resource or a template. */
-  async #aboutResource(passing: Passing, naming: Json, paramsWith: (named: Json) => Json): Promise<Reply> {
-    const uri = naming.get("uri")?.string ?? "";
+  async #forwardForResource(
+    request: ToolsetRequest,
+    reference: Json,
+    paramsWith: (named: Json) => Json,
+  ): Promise<Reply> {
+    const uri = reference.get("uri")?.string ?? "";
     const { resources } = await this.#listing();
     const [located, ...others] = resources.locate(uri);
     const member = located && (await this.#member(located.slug));
@@ -168,30 +173,30 @@ export class ToolsetAccess implements UrlAccess {
       const choices = [located, ...others].map((one) => resources.servedUri(one)).join(", ");
       return errorReply(errorCodes.invalidParams, `Several servers may have this resource. Ask for one of: ${choices}`);
     }
-    const reply = await this.#pass(member, passing, paramsWith(naming.with({ uri: located.uri })));
+    const reply = await this.#forward(member, request, paramsWith(reference.with({ uri: located.uri })));
     return withAskedUri(reply, uri, located);
   }
 
-  #readResource(passing: Passing): Promise<Reply> {
-    return this.#aboutResource(passing, passing.call.params, (named) => named);
+  #readResource(request: ToolsetRequest): Promise<Reply> {
+    return this.#forwardForResource(request, request.call.params, (named) => named);
   }
 
-  #complete(passing: Passing): Promise<Reply> {
-    const { params } = passing.call;
+  #complete(request: ToolsetRequest): Promise<Reply> {
+    const { params } = request.call;
     const ref = params.get("ref") ?? Json.empty;
     const withRef = (named: Json): Json => params.with({ ref: named });
     // Only the keys that are checked go on, since some servers would read `Name` as `name`.
     return ref.get("type")?.string === "ref/prompt"
-      ? this.#aboutPrompt(passing, Json.of({ type: "ref/prompt", name: ref.get("name") }), withRef)
-      : this.#aboutResource(passing, Json.of({ type: "ref/resource", uri: ref.get("uri") }), withRef);
+      ? this.#forwardForPrompt(request, Json.of({ type: "ref/prompt", name: ref.get("name") }), withRef)
+      : this.#forwardForResource(request, Json.of({ type: "ref/resource", uri: ref.get("uri") }), withRef);
   }
 
-  #answer({ call, send, session }: Passing): Promise<Reply> {
+  #answerLocally({ call, send, session }: ToolsetRequest): Promise<Reply> {
     return send(call, this.#backend(session));
   }
 
   /** From here on, the request is one that was made to the member's own URL. */
-  async #pass(member: GatewayAccess, { call, send, session }: Passing, params: Json): Promise<Reply> {
+  async #forward(member: GatewayAccess, { call, send, session }: ToolsetRequest, params: Json): Promise<Reply> {
     const { binding } = member;
     const sendAndFollow: Send = async (passed, backend) => {
       const reply = await send(passed, backend);
@@ -208,7 +213,7 @@ export class ToolsetAccess implements UrlAccess {
     }
   }
 
-  async #calledTool(served: string, { client }: Call): Promise<Target | undefined> {
+  async #calledTool(served: string, { client }: Call): Promise<MemberItem | undefined> {
     try {
       return await this.#tool(served);
     } catch (error) {
@@ -219,8 +224,8 @@ export class ToolsetAccess implements UrlAccess {
     }
   }
 
-  /** Most names say where they lead, so most calls need no listing. */
-  async #tool(served: string): Promise<Target | undefined> {
+  /** Most names start with their slug, so most calls need no listing. */
+  async #tool(served: string): Promise<MemberItem | undefined> {
     const plain = mayBeShortened(served) ? undefined : await this.#named(served);
     if (plain) return plain;
     const listing = await this.#listing();
@@ -229,12 +234,15 @@ export class ToolsetAccess implements UrlAccess {
     return member ? { member, name: tool.ownName } : this.#named(served);
   }
 
-  /** A name need not be stored: its server may have gained the tool since, and the steps say if it may be called. */
-  async #named(served: string): Promise<Target | undefined> {
+  /**
+   * Resolves `<slug>_<name>` without the stored tools, which may be out of date. The steps decide whether it may be
+   * called.
+   */
+  async #named(served: string): Promise<MemberItem | undefined> {
     const { slug = "", name = "" } = splitName(served) ?? {};
     const called = this.#called.get(slug);
     const chooses = called?.chooses ?? chooser(this.selection.choice, slug);
-    // Before the server is looked up, so that nothing is said of one that is left out.
+    // Check the globs first, so that an error reveals nothing about an excluded server.
     if (!chooses(name)) return undefined;
     const member = called?.member ?? (await this.#member(slug));
     if (member && !called) this.#called.set(member.binding.server.slug, { member, chooses });
@@ -271,7 +279,7 @@ export class ToolsetAccess implements UrlAccess {
   }
 }
 
-/** A task's id does not say which server has it, so no server is invited to make one. */
+/** Hides the client's support for tasks: a task's id does not name its server, so a toolset could not route it. */
 function withoutTasksOf({ client }: Call): Call["client"] {
   const { capabilities } = client;
   return capabilities.text.includes("tasks") ? { ...client, capabilities: withoutTasks(capabilities) } : client;

@@ -11,7 +11,7 @@ import type { Listing } from "./listing.ts";
 import { ToolSearch } from "./search.ts";
 import { searchResult, toolError } from "./search-mode.ts";
 
-/** All of them whatever the members are, since a client reads them once and members come and go. */
+/** Every capability is declared, since a client reads them once and the members can change. */
 const capabilities = Json.of({
   tools: { listChanged: true },
   prompts: { listChanged: true },
@@ -58,7 +58,7 @@ export class ToolsetBackend implements Backend {
     };
   }
 
-  /** It is asked only for the headers of a call, and `search_tools` has none. */
+  /** Empty: it is only used to check a call's `Mcp-Param` headers, and `search_tools` has none. */
   async toolCache(): Promise<ToolCache> {
     return new ToolCache(async () => emptyResult);
   }

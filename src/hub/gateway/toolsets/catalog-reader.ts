@@ -18,13 +18,13 @@ type Send = (call: Call) => Promise<Reply>;
 
 /** What is stored of each list. The rest can still be asked for by name. */
 const limits = { pages: 20, items: 1000, length: 500_000 };
-const patienceMs = 5000;
+const pageTimeoutMs = 5000;
 /** A server that keeps announcing changes is read again after this long, then after twice as long, and so on. */
 const pauseMs = { first: 100, longest: 30_000 };
 
 /** Stores the prompts and resources of servers that are running anyway, so that toolsets can list them. */
 export class CatalogReader {
-  /** The upstream of each pooled server that was last read. */
+  /** For each pooled server, the upstream whose lists were last read. */
   readonly #followed = new WeakMap<PooledServer, { upstream?: Upstream; binding: Binding }>();
   /** By user and server. Each new session may list something else, and storing that raises the revision. */
   readonly #allowances = new Allowances();
@@ -38,7 +38,7 @@ export class CatalogReader {
     const { upstream } = pooled.supervisor;
     const known = this.#followed.get(pooled);
     if (known?.upstream === upstream) return;
-    // A later call catches up.
+    // Skip it for now. A later call tries again.
     if (this.#allowances.isSpent(binding.owner)) return;
     this.#allowances.spend(binding.owner);
     this.#followed.set(pooled, { upstream, binding });
@@ -46,7 +46,7 @@ export class CatalogReader {
     void this.read(binding, pooled);
   }
 
-  /** Never fails: what cannot be read stays as it was. */
+  /** Never rejects. After a failure, the stored catalog stays as it was. */
   read(binding: Binding, pooled: PooledServer): Promise<void> {
     const reading = this.#read(binding, pooled)
       .catch((error) => this.hub.log.debug(`Could not list what ${binding.server.slug} has: ${messageOf(error)}`))
@@ -75,7 +75,7 @@ export class CatalogReader {
     };
     pooled.subscribers.add({
       uris: new Set(),
-      // It is no reason to keep the server running.
+      // This subscriber must not keep the server running.
       isListening: false,
       notify(method) {
         if (!isWaiting && /(prompts|resources)\/list_changed$/.test(method)) void readAgain();
@@ -87,7 +87,7 @@ export class CatalogReader {
   async #read({ server, caller }: Binding, pooled: PooledServer): Promise<void> {
     const { upstream } = pooled.supervisor;
     if (!upstream || this.#isClosed) return;
-    // A list is no reason to start the server again.
+    // Never restart a server only to list what it has.
     const send: Send = (call) => (pooled.supervisor.upstream ? pooled.call(call) : Promise.reject(stopped()));
     const catalog = await readCatalog(upstream.description, send, pooled.scrubber);
     await saveCatalog(this.hub.store, server, caller.userId, catalog);
@@ -115,7 +115,7 @@ async function listAll(send: Send, method: string, field: string): Promise<Json[
   let cursor: Json | undefined;
   for (let page = 0; page < limits.pages; page++) {
     const call = ownCall(method, Json.of({ cursor }));
-    const timer = setTimeout(() => call.cancellation.cancel(cancelled("The list took too long.")), patienceMs);
+    const timer = setTimeout(() => call.cancellation.cancel(cancelled("The list took too long.")), pageTimeoutMs);
     const { result } = await send(call).finally(() => clearTimeout(timer));
     // A list that the server refuses is empty, and does not keep its others from being stored.
     for (const item of result?.get(field)?.items ?? []) {

@@ -26,14 +26,14 @@ export class Feed {
   lastUsed = Date.now();
   /** How to end each subscription, by the URI that callers know. */
   readonly #subscriptions = new Map<string, () => void>();
-  /** The lists as its subscribers last knew them. */
+  /** The versions of the lists that subscribers were last told of. */
   #versions?: Versions;
   #revision = -1;
 
   /** The source is replaced on each use, since a session outlives the token that began it. */
   constructor(public source: FeedSource) {}
 
-  /** From now on, changes are announced. One that comes before a stream opens is announced when it does. */
+  /** Starts tracking changes. One that happens before a stream opens is announced when it opens. */
   async start(): Promise<void> {
     this.#versions ??= await this.source.versions();
   }
@@ -63,7 +63,7 @@ export class Feed {
       notify(method, params) {
         if (method === resourceUpdated) own.announce(method, params.with({ uri: prefix + params.get("uri")?.string }));
       },
-      // Callers open a stream again, which renews their subscriptions.
+      // Close the callers' streams. They reconnect, and subscribe again.
       stopListening: () => {
         for (const other of this.#subscriptions.keys()) this.#unsubscribe(other);
         own.closeAll();
@@ -89,7 +89,7 @@ export class Feeds {
   readonly #bySession = new Map<string, Feed>();
   readonly #byToken = new Map<string, Feed>();
 
-  /** `holder` names a token and a toolset. It counts only for a caller who has no session. */
+  /** `holder` names a token and a toolset. It is the key when the caller has no session. */
   feedFor(holder: string, sessionId: string | undefined, source: FeedSource): Feed {
     const feeds = sessionId === undefined ? this.#byToken : this.#bySession;
     const feed = feeds.getOrInsertComputed(sessionId ?? holder, () => new Feed(source));

@@ -1,5 +1,5 @@
-// Clients refuse a whole list over one malformed item. At a server's own URL that is its own affair, but in a toolset it
-// would take every other server's tools along. So an item is mended where that is harmless, and otherwise left out.
+// Clients refuse a whole list if one item is malformed. In a toolset, that would hide every other server's tools too.
+// So an item is repaired where that is harmless, and otherwise left out.
 
 import * as v from "valibot";
 import { isRecord } from "../../../formats/json.ts";

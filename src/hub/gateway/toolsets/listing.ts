@@ -15,7 +15,7 @@ import type { Versions } from "./feeds.ts";
 import { plainName } from "./names.ts";
 import { appUriOf, Resources } from "./resources.ts";
 import { searchModeTools } from "./search-mode.ts";
-import { digestOf, type OfferedTool, StoredTools } from "./stored-tools.ts";
+import { hashOf, type OfferedTool, StoredTools } from "./stored-tools.ts";
 
 /** What a toolset's or a folder's URL names, and who uses it. */
 export interface Selection {
@@ -102,7 +102,7 @@ export class Listing {
 
   /** Changes with anything that a search reads. */
   get digest(): string {
-    this.#digest ??= digestOf(
+    this.#digest ??= hashOf(
       this.members.flatMap(({ server, tools }) =>
         tools.length > 0 ? [server.id, server.name, server.description, ...tools.map(({ digest }) => digest)] : [],
       ),
@@ -147,7 +147,7 @@ export class Listing {
 
   /** For each list, a text that changes when it does. */
   get versions(): Versions {
-    const digest = (items: Json[]): string => digestOf(items.map(({ text }) => text));
+    const digest = (items: Json[]): string => hashOf(items.map(({ text }) => text));
     this.#versions ??= {
       tools: this.servedAs === "search" ? this.slugs.join() : this.digest,
       prompts: digest(this.prompts()),

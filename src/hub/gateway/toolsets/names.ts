@@ -1,9 +1,9 @@
-export const searchTool = "search_tools";
-export const callTool = "call_tool";
-export const callReadOnlyTool = "call_read_only_tool";
+export const searchToolName = "search_tools";
+export const callToolName = "call_tool";
+export const callReadOnlyToolName = "call_read_only_tool";
 
 /** A server named `search` with a tool named `tools` must not get one of these. */
-const reserved = [searchTool, callTool, callReadOnlyTool];
+const reserved = [searchToolName, callToolName, callReadOnlyToolName];
 
 /** Clients allow 60 to 64 characters, of which their prefix for the server takes some. */
 const maxLength = 48;

@@ -1,5 +1,5 @@
-// A resource keeps its URI in a toolset, so that what a tool says of it stays true. Only where that URI would not lead
-// back to its server, as when two servers have the same one, is it served under a longer URI that names the server.
+// A resource keeps its URI in a toolset, since tool results may mention it. If the URI is ambiguous, as when two
+// servers list it, the resource is served as `uip://via/<slug>/<uri>`.
 
 import { Json } from "../../../mcp/json.ts";
 import { withMeta } from "../../../mcp/message.ts";
@@ -12,7 +12,7 @@ interface Source {
   catalog: Catalog;
 }
 
-/** A resource or a template, by what its own server calls it. */
+/** A resource or a template, with the URI that its own server uses. */
 export interface Located {
   slug: string;
   uri: string;
@@ -22,9 +22,9 @@ const qualified = /^uip?:\/\/via\/([a-z\d-]+)\/(.+)$/is;
 
 /** Knows which of a toolset's servers a URI belongs to. */
 export class Resources {
-  /** The slugs of those that list each URI or template. */
+  /** For each URI or template, the slugs of the servers that list it. */
   readonly #exact = new Map<string, Set<string>>();
-  /** The same for how a URI starts: with a template's first part, a scheme, or anything. */
+  /** The same for URI prefixes: a template's fixed start, a scheme, or the empty string. */
   readonly #starts = new Map<string, Set<string>>();
   readonly #items: Record<"uri" | "uriTemplate", (Located & { item: Json })[]> = { uri: [], uriTemplate: [] };
   readonly #sources: Map<string, Source>;
@@ -42,7 +42,7 @@ export class Resources {
     return this.#served("uriTemplate");
   }
 
-  /** Where a caller's URI leads: nowhere, to one server, or to several that it cannot tell apart. */
+  /** The servers that may have a caller's URI. More than one means that it is ambiguous. */
   locate(uri: string): Located[] {
     const [, slug, ownUri] = qualified.exec(uri) ?? [];
     if (slug && ownUri) return this.#offers(slug, ownUri) ? [{ slug, uri: ownUri }] : [];
@@ -106,7 +106,7 @@ export class Resources {
     for (const uri of tools.flatMap(({ definition }) => appUriOf(definition) ?? [])) claim(this.#exact, uri);
   }
 
-  /** A chosen tool brings its app along. */
+  /** An included tool's MCP App is offered even if no glob matches its URI. */
   #offers(slug: string, uri: string): boolean {
     return !!(this.#exact.get(uri)?.has(slug) || this.#sources.get(slug)?.chooses(uri));
   }

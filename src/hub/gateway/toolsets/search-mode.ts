@@ -1,9 +1,9 @@
-// The three tools that stand for all the others in `search` mode.
+// The three tools that a toolset lists in `search` mode, in place of all the others.
 
 import { searchLimits } from "../../../api/routes/toolsets.ts";
 import { Json } from "../../../mcp/json.ts";
 import type { Reply } from "../../../mcp/message.ts";
-import { callReadOnlyTool, callTool, searchTool } from "./names.ts";
+import { callReadOnlyToolName, callToolName, searchToolName } from "./names.ts";
 import { type Hit, onlyReads } from "./stored-tools.ts";
 
 /** Claude Code cuts a description at 2,048 characters. */
@@ -12,7 +12,7 @@ const maxSlugsLength = 1500;
 const callSchema = {
   type: "object",
   properties: {
-    name: { type: "string", description: `The tool's name, as ${searchTool} gave it` },
+    name: { type: "string", description: `The tool's name, as ${searchToolName} gave it` },
     arguments: { type: "object", additionalProperties: true, description: "As the tool's inputSchema asks" },
   },
   required: ["name"],
@@ -24,9 +24,9 @@ export function searchModeTools(slugs: string[]): Json[] {
   const servers = all.length > maxSlugsLength ? `${all.slice(0, all.lastIndexOf(",", maxSlugsLength))} and more` : all;
   return [
     {
-      name: searchTool,
+      name: searchToolName,
       description:
-        `Find tools for a task, best first, then run one with ${callTool} or ${callReadOnlyTool}. It matches words, ` +
+        `Find tools for a task, best first, then run one with ${callToolName} or ${callReadOnlyToolName}. It matches words, ` +
         `so search for one step at a time, and try other words if nothing fits. The tools are those of: ${servers}.`,
       inputSchema: {
         type: "object",
@@ -38,10 +38,10 @@ export function searchModeTools(slugs: string[]): Json[] {
       },
       annotations: { readOnlyHint: true, openWorldHint: false },
     },
-    { name: callTool, description: `Call a tool that ${searchTool} found.`, inputSchema: callSchema },
+    { name: callToolName, description: `Call a tool that ${searchToolName} found.`, inputSchema: callSchema },
     {
-      name: callReadOnlyTool,
-      description: `Call a tool that ${searchTool} marked readOnly. Prefer this for those: it may need no approval.`,
+      name: callReadOnlyToolName,
+      description: `Call a tool that ${searchToolName} marked readOnly. Prefer this for those: it may need no approval.`,
       inputSchema: callSchema,
       annotations: { readOnlyHint: true },
     },
@@ -72,7 +72,7 @@ export function nestedArguments(given: Json | undefined): Json | undefined {
   }
 }
 
-/** A mistake that the model can read and mend. */
+/** A tool error, which clients show to the model so that it can correct its call. */
 export function toolError(text: string): Reply {
   return { result: Json.of({ content: [{ type: "text", text }], isError: true }) };
 }

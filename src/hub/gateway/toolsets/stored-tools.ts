@@ -28,8 +28,8 @@ const idleMs = 30 * 60_000;
 const toolsPerTurn = 100;
 
 /**
- * Servers' stored definitions, as text. Any change to the hub has them read again, but those that are the same stay the
- * same objects, which all callers share along with what has been worked out from them.
+ * Caches servers' stored tool definitions as JSON text. They are read again at each revision, but an unchanged one
+ * stays the same object, so all callers share it and its `OfferedTool`.
  */
 export class StoredTools implements Service {
   readonly #servers = new Map<string, { definitions: Map<string, Json>; readAt: number }>();
@@ -60,7 +60,7 @@ export class StoredTools implements Service {
   offer({ slug }: StoredServer, definition: Json): OfferedTool {
     return this.#offered.getOrInsertComputed(definition, () => {
       const ownName = definition.get("name")?.string ?? "";
-      return { name: servedName(slug, ownName), slug, ownName, definition, digest: digestOf([slug, definition.text]) };
+      return { name: servedName(slug, ownName), slug, ownName, definition, digest: hashOf([slug, definition.text]) };
     });
   }
 
@@ -73,11 +73,11 @@ export class StoredTools implements Service {
   }
 }
 
-/** As for a reader: an editor's mark decides, and a server cannot add the claim by itself later. */
+/** The same test as for the `reader` role. */
 export function onlyReads(server: StoredServer, { definition }: OfferedTool): boolean {
   return isReadOnly(server, JSON.parse(definition.text));
 }
 
-export function digestOf(parts: string[]): string {
+export function hashOf(parts: string[]): string {
   return Bun.SHA256.hash(parts.join("\n"), "base64");
 }

@@ -6,8 +6,8 @@ import { removeWorkDirectories } from "../../folders/work-directories.ts";
 import { deleteProcess, listProcesses, programOf, type StoredProcess, saveProcess } from "../../registry/processes.ts";
 import { applyQueryTo } from "../../store/odata.ts";
 import type { Store } from "../../store/store.ts";
-import { searchCatalog } from "./catalog.ts";
 import type { Handlers } from "./handler.ts";
+import { searchResourceCatalog } from "./resource-catalog.ts";
 
 export const processes: Handlers<typeof processRoutes> = {
   async list({ store, caller, folders, query }) {
@@ -19,7 +19,7 @@ export const processes: Handlers<typeof processRoutes> = {
     // These two may be repeated.
     const { searchParams } = new URL(request.url);
     const [types, subTypes] = [searchParams.getAll("entityTypes"), searchParams.getAll("entitySubType")];
-    const matches = await searchCatalog(store, caller, await folders(), { name, types, subTypes });
+    const matches = await searchResourceCatalog(store, caller, await folders(), { name, types, subTypes });
     return { count: matches.length, value: matches.slice(skip, skip + take) };
   },
 

@@ -184,7 +184,7 @@ async function userConnectionsTo(db: Db, { id, slug }: { id: string; slug: strin
   return users.map(({ name }) => ({ kind: "user-connection", name: slug, owner: name }));
 }
 
-/** Nobody else can host these. */
+/** The selfhosted servers that this user owns, which nobody else can host. */
 async function serversHostedBy(store: Store, userId: string): Promise<Dependent[]> {
   const rows = await store.db
     .selectFrom("servers")

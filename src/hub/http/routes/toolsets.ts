@@ -78,7 +78,10 @@ async function toToolset(hub: Hub, caller: Caller, { id: _, slug, ...stored }: S
   return { slug, ...stored, ...(await offerAt(hub, caller, { folderKey: stored.folderKey, slug })) };
 }
 
-/** A glob that matches nothing is kept, since its server may come later. But a mistyped `exclude` would go unnoticed. */
+/**
+ * The saved toolset, with a warning for each glob that matches nothing. Such a glob is kept, since its server may be
+ * added later.
+ */
 async function saved(hub: Hub, caller: Caller, folderKey: string, slug: string): Promise<Toolset> {
   const toolset = await toToolset(hub, caller, await findToolset(hub.store, folderKey, slug));
   const { members } = await listingAt(hub, caller, { folderKey });

@@ -1,7 +1,7 @@
 import type { coded } from "../../../api/server-types/coded.ts";
 import type { FieldsOf } from "../../../api/server-types/server-type.ts";
 import { invalidField } from "../../../diagnostics/failure.ts";
-import { holderOf, isConfined, launchOf } from "../../folders/programs.ts";
+import { directoryOwnerOf, isConfined, launchOf } from "../../folders/programs.ts";
 import { findProcess, processByKey, programOf } from "../../registry/processes.ts";
 import type { ServerAdapter } from "./server-type.ts";
 
@@ -28,7 +28,7 @@ export default {
         caller,
         { id: process.id, folderKey: process.folder_key },
         await programOf(hub.store, process),
-        { holderId: holderOf(server, caller) },
+        { directoryOwnerId: directoryOwnerOf(server, caller) },
       ),
     };
   },

@@ -3,7 +3,7 @@ import type { command } from "../../../api/server-types/command.ts";
 import type { FieldsOf } from "../../../api/server-types/server-type.ts";
 import { invalidField } from "../../../diagnostics/failure.ts";
 import { addInPlaceOf } from "../../../packages/npx.ts";
-import { holderOf, isConfined, launchOf, type Program, resolveProgram } from "../../folders/programs.ts";
+import { directoryOwnerOf, isConfined, launchOf, type Program, resolveProgram } from "../../folders/programs.ts";
 import type { PackagedProgram } from "../../packages/programs.ts";
 import type { ServerAdapter } from "./server-type.ts";
 
@@ -27,8 +27,8 @@ export default {
   async upstreamSpec({ hub, server, caller }) {
     const { settings } = server;
     if (!("package" in settings)) {
-      const holderId = holderOf(server, caller);
-      return { via: "child", launch: await launchOf(hub, caller, server, settings, { holderId }) };
+      const directoryOwnerId = directoryOwnerOf(server, caller);
+      return { via: "child", launch: await launchOf(hub, caller, server, settings, { directoryOwnerId }) };
     }
     const { launchOfPackage } = await import("../../packages/programs.ts");
     return { via: "child", launch: await launchOfPackage(hub, caller, { ...server, settings }) };

@@ -109,7 +109,7 @@ export const platformServices = [
   { serviceName: "orchestrator", displayName: "Orchestrator", operations: orchestrator },
 ];
 
-export function operationsOf(name: string): PlatformOperation[] {
+export function serviceOperations(name: string): PlatformOperation[] {
   const service = platformServices.find(({ serviceName }) => serviceName === name);
   if (service) return service.operations;
   const suggestion = didYouMean(

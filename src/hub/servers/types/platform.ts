@@ -4,7 +4,7 @@ import { invalidField } from "../../../diagnostics/failure.ts";
 import { didYouMean } from "../../../diagnostics/spelling.ts";
 import { checkArguments } from "../../../mcp/arguments.ts";
 import type { ToolCall, ToolResult } from "../../../mcp/tools.ts";
-import { operationsOf, type PlatformOperation } from "./platform-services.ts";
+import { type PlatformOperation, serviceOperations } from "./platform-services.ts";
 import type { ServerAdapter, UseContext } from "./server-type.ts";
 
 type Settings = FieldsOf<typeof platform>;
@@ -14,7 +14,7 @@ export default {
     const { serviceName, selectedToolNames = [], useAllTools = false } = fields;
     if (stored && stored.settings.serviceName !== serviceName)
       throw invalidField("server.serviceName", "cannot change.");
-    const known = operationsOf(serviceName).map(({ definition }) => definition.name);
+    const known = serviceOperations(serviceName).map(({ definition }) => definition.name);
     const unknown = selectedToolNames.find((name) => !known.includes(name));
     if (unknown !== undefined) {
       const instructions = `See 'uip agenthub platform-tools list --service ${serviceName}'.`;
@@ -38,7 +38,7 @@ export default {
 } satisfies ServerAdapter<Settings>;
 
 function selected({ serviceName, selectedToolNames, useAllTools }: Settings): PlatformOperation[] {
-  return operationsOf(serviceName).filter(
+  return serviceOperations(serviceName).filter(
     ({ definition }) => useAllTools || selectedToolNames?.includes(definition.name),
   );
 }

@@ -27,7 +27,7 @@ export interface SaveContext<Fields, Settings> {
   folderKey: string;
   /** As the payload has them. */
   given: Fields;
-  /** With the kept fields added, and the stored secret behind each `****`. */
+  /** The same, with omitted fields filled in from the stored server, and the stored secret in place of each `****`. */
   fields: Fields;
   /** For an update. */
   stored?: StoredServer<Settings>;

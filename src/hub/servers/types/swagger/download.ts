@@ -23,7 +23,8 @@ export async function downloadDocument(download: Download): Promise<{ document: 
   const home = new URL(download.url);
   const signal = AbortSignal.timeout(timeoutSeconds * 1000);
 
-  // The headers are meant for the API, and a document often lives elsewhere: they go only where they are asked for.
+  // The headers are for the API, and the document is often hosted elsewhere. So they are sent only after a 401 or 403
+  // from the document's origin.
   const get = async (url: URL, redirect: RequestRedirect): Promise<Response> => {
     const response = await download.anonymous(url, { headers, signal, redirect });
     const isAsked = [401, 403].includes(response.status) && new URL(response.url || url).origin === home.origin;

@@ -29,7 +29,10 @@ interface Source {
   documentUrl?: string;
 }
 
-/** A document is read only when it is new: any other update works from the stored copy, and changes no tool unasked. */
+/**
+ * Fetches or parses the document only when it is new. Other updates use the stored copy, so they cannot change tools
+ * unexpectedly.
+ */
 export async function prepareSettings(
   context: SaveContext<SwaggerFields, SwaggerSettings>,
 ): Promise<Prepared<SwaggerSettings>> {
@@ -127,7 +130,8 @@ async function download(
     limits: await hubSettings(hub.store),
     parse: parserFor(caller),
   });
-  // A document may show the caller's own key in its examples. The API's URLs may need it, and no tool shows them.
+  // A document may quote the caller's key in its examples, so it is scrubbed. `servers` is kept: its URLs may need the
+  // key, and no tool shows them.
   return { ...source, document: { ...scrubber.data(source.document), servers: source.document.servers } };
 }
 

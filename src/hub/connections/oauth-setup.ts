@@ -12,10 +12,10 @@ import { signInHints } from "../registry/agent-card.ts";
 import { fetchCard } from "../registry/fetch-card.ts";
 import type { Store } from "../store/store.ts";
 import { isBoundTo } from "./default-connection.ts";
-import { readConnection, type Setup, type StoredConnection } from "./records.ts";
+import { type OAuthSetup, readConnection, type StoredConnection } from "./records.ts";
 import { type ConnectionTarget, targetById } from "./targets.ts";
 
-// Where a connection signs in, and as which client. It is found again for each sign-in, since servers move.
+// Finds where a connection signs in, and as which client. This is repeated for each sign-in, since servers move.
 
 export type SignInOptions = v.InferOutput<typeof connectionRoutes.signInAgain.body>;
 
@@ -30,13 +30,16 @@ export function cardAt(connector: string, cardUrl: string | undefined): CardSour
   return connector === connectorKeys.a2a ? { cardUrl } : {};
 }
 
-/** Runs discovery, and trusts the hosts that it may. `known` stands if the server now names no OAuth server. */
+/**
+ * Runs OAuth discovery, and records which of the hosts found may be private. `known` is the fallback if the server
+ * names no OAuth server.
+ */
 export async function discoverSetup(
   hub: Hub,
-  draft: Omit<Setup, "guard">,
+  draft: Omit<OAuthSetup, "guard">,
   { card: stored, cardUrl }: CardSource,
   known?: ProtectedResource,
-): Promise<Setup> {
+): Promise<OAuthSetup> {
   const { url, given = {}, givenClient, isMachine } = draft;
   const chain = new TrustChain(hub, draft.destination, url);
   // A card that is missing, or itself needs a sign-in, leaves the OAuth server to discovery.
@@ -49,39 +52,42 @@ export async function discoverSetup(
   return { ...draft, url: origin + pathname, destination: chain.destination, guard };
 }
 
-/** The default connection, whose OAuth server and client a personal one reuses, so the user needs no client secret. */
-export async function lenderFor(store: Store, target: ConnectionTarget | undefined): Promise<Setup | undefined> {
+/** The default connection's setup. A personal connection reuses it, so that its user needs no client secret. */
+export async function defaultSetupFor(
+  store: Store,
+  target: ConnectionTarget | undefined,
+): Promise<OAuthSetup | undefined> {
   const shared = target?.connectionId ? await readConnection(store, target.connectionId) : undefined;
   // A machine's client is not for people to sign in with.
   return shared && !shared.isMachine ? { ...setupOf(shared), borrowsClient: true } : undefined;
 }
 
 /** The setup for a connection's next sign-in. */
-export async function nextSetup(hub: Hub, connection: StoredConnection, options: SignInOptions): Promise<Setup> {
+export async function nextSetup(hub: Hub, connection: StoredConnection, options: SignInOptions): Promise<OAuthSetup> {
   const { madeFor, neededScope } = connection;
   const found = madeFor && (await targetById(hub.store, madeFor.kind, madeFor.id));
   const target = found && isBoundTo(connection.url, found.urls) ? found : undefined;
-  const lender = connection.borrowsClient ? await lenderFor(hub.store, target) : undefined;
+  const defaultSetup = connection.borrowsClient ? await defaultSetupFor(hub.store, target) : undefined;
   const own = setupOf(connection);
-  const before = lender ? borrowAgain(own, lender) : own;
+  const before = defaultSetup ? followDefault(own, defaultSetup) : own;
   return rediscover(hub, before, target ?? cardAt(connection.connector, connection.url), { ...options, neededScope });
 }
 
-/** The default may have a new secret or OAuth server by now. Its client goes only to its own endpoints. */
-function borrowAgain(own: Setup, lender: Setup): Setup {
-  if (!isSameServer(own.guard, lender.guard)) return lender;
+/** Takes over the default connection's current client and endpoints together, so that its secret goes nowhere else. */
+function followDefault(own: OAuthSetup, defaultSetup: OAuthSetup): OAuthSetup {
+  if (!isSameServer(own.guard, defaultSetup.guard)) return defaultSetup;
   const { scope, resource } = own.given ?? {};
-  const given = lender.given && { ...lender.given, scope, resource };
-  return { ...lender, given, guard: { ...lender.guard, scope: own.guard.scope } };
+  const given = defaultSetup.given && { ...defaultSetup.given, scope, resource };
+  return { ...defaultSetup, given, guard: { ...defaultSetup.guard, scope: own.guard.scope } };
 }
 
 /** Asks for every scope that `before` had and the server has missed since, unless `options` name the scopes. */
 export async function rediscover(
   hub: Hub,
-  before: Setup,
+  before: OAuthSetup,
   cardSource: CardSource,
   options: SignInOptions & { neededScope?: string },
-): Promise<Setup> {
+): Promise<OAuthSetup> {
   const earlier = before.given ?? (await guessGiven(hub, before));
   const { scope = earlier.scope, resource = earlier.resource } = options;
   const givenClient = clientFor(before, options);
@@ -99,7 +105,7 @@ export async function rediscover(
 }
 
 /** A connection of format 1 has no record of what its maker gave. Whatever discovery does not find must have been given. */
-async function guessGiven(hub: Hub, before: Setup): Promise<OAuthHints> {
+async function guessGiven(hub: Hub, before: OAuthSetup): Promise<OAuthHints> {
   const { scope, authority } = before.guard;
   const { issuer, authorizationUrl, tokenUrl, registrationUrl } = authority;
   const found = issuer && (await discoverSetup(hub, before, {}).catch(() => undefined));
@@ -113,18 +119,18 @@ async function guessGiven(hub: Hub, before: Setup): Promise<OAuthHints> {
     : { scope, issuer, authorizationUrl, tokenUrl, registrationUrl };
 }
 
-function clientFor({ givenClient }: Setup, { clientId, clientSecret }: SignInOptions): OAuthClient | undefined {
+function clientFor({ givenClient }: OAuthSetup, { clientId, clientSecret }: SignInOptions): OAuthClient | undefined {
   if (!clientId && !clientSecret) return givenClient;
   const id = clientId ?? givenClient?.id;
   if (!id) throw invalidField("clientId", "is required with a client secret.");
   return { id, secret: clientSecret };
 }
 
-function setupOf({ url, destination, guard, given, givenClient, isMachine, borrowsClient }: Setup): Setup {
+function setupOf({ url, destination, guard, given, givenClient, isMachine, borrowsClient }: OAuthSetup): OAuthSetup {
   return { url, destination, guard, given, givenClient, isMachine, borrowsClient };
 }
 
-/** The issuer alone would not do: under `--issuer`, metadata that the server points to can claim to be that issuer's. */
+/** Compares token endpoints too: under `--issuer`, metadata that the server points to can claim any issuer. */
 function isSameServer({ authority: one }: ProtectedResource, { authority: other }: ProtectedResource): boolean {
   return nameOf(one) === nameOf(other) && new URL(one.tokenUrl).origin === new URL(other.tokenUrl).origin;
 }

@@ -34,7 +34,7 @@ const sources: Record<string, Source> = {
 };
 
 /** What UiPath's Resource Catalog would find, with every field that the Python SDK's model requires. */
-export async function searchCatalog(
+export async function searchResourceCatalog(
   store: Store,
   caller: Caller,
   folders: StoredFolder[],
