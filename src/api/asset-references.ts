@@ -10,6 +10,10 @@ export interface SettingsWithAssets {
   userConfig?: Pairs;
 }
 
+/** The settings that hold names and values. */
+export const pairFields = ["headers", "environmentVariables", "userConfig"] as const;
+export const urlFields = ["uri", "swaggerUrl", "baseUrl", "agentCardUrl"] as const;
+
 const wholeValue = /^%ASSETS\/([^%]+)%$/i;
 const anywhere = /%ASSETS\/[^%]+%/i;
 
@@ -73,7 +77,7 @@ export function refuseEmbeddedReferences(settings: SettingsWithAssets): void {
     );
   };
   const rest = mapValues(settings, (value, field) => (wholeValue.test(value) ? "" : refuse(value, field)));
-  for (const field of ["uri", "swaggerUrl", "baseUrl", "agentCardUrl", "command", "cwd"]) {
+  for (const field of [...urlFields, "command", "cwd"]) {
     const value = (rest as Record<string, unknown>)[field];
     if (typeof value === "string") refuse(value, field);
   }
@@ -85,7 +89,7 @@ function mapValues<Settings extends SettingsWithAssets>(
   map: (value: string, field: string, name: string) => string,
 ): Settings {
   const mapped = { ...settings };
-  for (const field of ["headers", "environmentVariables", "userConfig"] as const) {
+  for (const field of pairFields) {
     const pairs = settings[field];
     if (pairs)
       mapped[field] = Object.fromEntries(Object.entries(pairs).map(([name, value]) => [name, map(value, field, name)]));

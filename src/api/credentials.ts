@@ -1,8 +1,7 @@
-// What is a secret by its look, whatever it is called. Masking runs in every command and in the console, so this is a
-// short table and no library. A check that can afford a library adds the library's findings to `credentialMatches`, and
-// so never passes what masking hides.
+// Finds secrets by their format, whatever they are called. It is a short table and not a library, because masking runs
+// in every command and in the console. The `secrets` guardrail adds a library's findings to these.
 
-/** URLs whose path, after this prefix, is all that a sender needs. */
+/** In these URLs, the rest of the path is the secret. */
 const webhookPrefixes = [
   String.raw`hooks\.slack(?:-gov)?\.com/(?:services|workflows|triggers)/`,
   String.raw`discord(?:app)?\.com/api/(?:v\d\d?/)?webhooks/`,

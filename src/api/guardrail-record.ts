@@ -41,7 +41,7 @@ const configuration = v.object({
   actionConfig: v.nullish(v.object({ reason: v.nullish(v.string()), severityLevel: v.nullish(v.string()) }), {}),
 });
 
-/** What we do not know of the record that it `replaces` is kept. */
+/** Keeps the name, the state and any unknown parameters of the record that it `replaces`. */
 export function toRecord(guardrail: Guardrail, replaces?: GuardrailRecord): NewRecord {
   const { validator, action, reason, severity } = guardrail;
   const known = Object.entries(parameters).flatMap(([field, [id, $parameterType]]) => {

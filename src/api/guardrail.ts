@@ -3,7 +3,7 @@ import { invalidField } from "../diagnostics/failure.ts";
 import { didYouMean } from "../diagnostics/spelling.ts";
 import { fields, httpUrl, text } from "./schema.ts";
 
-/** The personal data that a pattern or a checksum can find, and so a hub. */
+/** The personal data that a hub can find, by a pattern or a checksum. */
 export const patternEntities = [
   "Email",
   "PhoneNumber",

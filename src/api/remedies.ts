@@ -3,10 +3,10 @@ import { connectionTargets } from "./routes/connections.ts";
 
 type Words = Pick<FailureDetails, "instructions" | "nextCommand">;
 
-/** Only the code that refuses knows which flags would fill a field, so it words `fill-in` itself. */
+/** `fill-in` is worded by the code that throws it, which alone knows the flags. */
 type WordedAction = Exclude<Action, { kind: "fill-in" }>;
 
-/** The details of a failure that `action` mends, with its words for the command line and for MCP clients. */
+/** A failure's details: the `action` that fixes it, and instructions for the command line and MCP clients. */
 export function remedy(action: WordedAction): FailureDetails {
   return { action, ...inWords(action) };
 }

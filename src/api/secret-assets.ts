@@ -1,4 +1,4 @@
-import { assetReference, referencedAsset } from "./asset-references.ts";
+import { assetReference, pairFields, referencedAsset } from "./asset-references.ts";
 import { maskSecrets, type SettingsWithSecrets } from "./secrets.ts";
 
 interface NewAsset {
@@ -31,7 +31,7 @@ export function withSecretsAsAssets<Settings extends SettingsWithSecrets>(
     value !== shown || (!referencedAsset(value) && secrets.some((secret) => value.includes(secret)));
 
   const extracted = { ...settings };
-  for (const field of ["headers", "environmentVariables", "userConfig"] as const) {
+  for (const field of pairFields) {
     const pairs = settings[field];
     if (!pairs) continue;
     const entries = Object.entries(pairs);

@@ -1,3 +1,4 @@
+import { urlFields } from "./asset-references.ts";
 import { credentialsIn, holdsCredential } from "./credentials.ts";
 import { isSecretName, percentDecoded, type SettingsWithSecrets, secretsIn } from "./secrets.ts";
 
@@ -21,7 +22,7 @@ export function valuesToScrub(settings: SettingsWithSecrets): string[] {
 }
 
 function isOrdinary(place: string, value: string): boolean {
-  // A place in a URL ends in the host, which says nothing of the value.
+  // For a secret in a URL, `place` ends in the host name, so its last word is no guide.
   if (place.includes("://") || holdsCredential(value)) return false;
   const words = place.replace(/ \(\d+\)$/, "").replace(/([a-z])([A-Z])/g, "$1 $2");
   // A key in base64 may start with a slash too, but it has no dot.
@@ -53,9 +54,9 @@ function inJson(name: string, value: unknown): string[] {
 }
 
 /** A URL's user and password travel as a Basic `Authorization` header. */
-function basicCredentials({ uri, swaggerUrl, baseUrl, agentCardUrl }: SettingsWithSecrets): string[] {
-  return [uri, swaggerUrl, baseUrl, agentCardUrl].flatMap((text) => {
-    const url = URL.parse(text ?? "");
+function basicCredentials(settings: SettingsWithSecrets): string[] {
+  return urlFields.flatMap((field) => {
+    const url = URL.parse(settings[field] ?? "");
     if (!url?.password) return [];
     return new TextEncoder().encode(percentDecoded(`${url.username}:${url.password}`)).toBase64();
   });

@@ -1,6 +1,6 @@
 import { invalidField } from "../diagnostics/failure.ts";
 import { mask } from "../diagnostics/scrub.ts";
-import { referencedAsset, type SettingsWithAssets } from "./asset-references.ts";
+import { pairFields, referencedAsset, type SettingsWithAssets, urlFields } from "./asset-references.ts";
 import { holdsCredential, webhookSecretStart } from "./credentials.ts";
 
 export { mask };
@@ -14,8 +14,6 @@ export interface SettingsWithSecrets extends SettingsWithAssets {
   agentCardJson?: string;
   guardrails?: { url?: string }[];
 }
-
-const urlFields = ["uri", "swaggerUrl", "baseUrl", "agentCardUrl"] as const;
 
 interface Secret {
   /** The payload field that holds it. */
@@ -118,7 +116,7 @@ function walk<Settings extends SettingsWithSecrets>(settings: Settings, map: (se
       walkUrl(url, visit),
     );
   }
-  for (const field of ["headers", "environmentVariables", "userConfig"] as const) {
+  for (const field of pairFields) {
     const visit = visitor(field);
     const entries = Object.entries(settings[field] ?? {}).map(([name, value]) => [name, walkNamed(name, value, visit)]);
     if (settings[field]) mapped[field] = Object.fromEntries(entries);
@@ -135,7 +133,7 @@ function walkNamed(name: string, value: string, visit: Visit): string {
   return isSecret(name, value) ? visit(name, value) : walkValue(name, value, visit);
 }
 
-/** For a value whose name says nothing. A URL keeps all but its secret parts. */
+/** For a value whose name does not mark it as a secret. Of a URL, only the secret parts are visited. */
 function walkValue(place: string, value: string, visit: Visit): string {
   if (urlParts.test(value)) return walkUrl(value, visit);
   return holdsCredential(value) ? visit(place, value) : value;
@@ -174,7 +172,7 @@ const urlParts = /^([a-z][\w+.:-]*:\/\/)(?:([^/:[]*):([^/?#]*|(?!\d+[/?#]).*?)@)
 function walkUrl(url: string, visit: Visit): string {
   const [, scheme, user, password, host, rest] = urlParts.exec(url) ?? [];
   if (!scheme || host === undefined || rest === undefined) return url;
-  // A key may also stand in the user's place, with or without a password.
+  // The user name may itself be a key, with or without a password.
   const at = host.lastIndexOf("@");
   const hostname = host.slice(at + 1);
   const where = `for ${scheme}${host.replace(/^[^@]*@/, (name) => (looksSecret(name.slice(0, -1)) ? "" : name))}`;

@@ -22,7 +22,7 @@ export function limitsTools(filter: ToolFilter | undefined): boolean {
   return filter?.allow !== undefined || !!filter?.deny?.length;
 }
 
-/** `*` replaces all that came before it. A name that a pattern denies stays denied. */
+/** Switching `*` resets the filter. Enabling a name does not lift a wider pattern that denies it. */
 export function switchTool({ allow, deny = [] }: ToolFilter, name: string, enabled: boolean): ToolFilter {
   if (name === "*") return enabled ? { deny: [] } : { allow: [], deny: [] };
   const others = (names: string[]): string[] => names.filter((other) => !matchesPattern(name, other));
@@ -32,7 +32,7 @@ export function switchTool({ allow, deny = [] }: ToolFilter, name: string, enabl
   };
 }
 
-/** For what refuses a tool. It ignores case and surrounding space, as some servers do when they look a tool up. */
+/** For deny lists and rules. It ignores case and surrounding space, as some servers do when they look a tool up. */
 export function matchesLoosely(pattern: string, name: string): boolean {
   return matchesPattern(pattern.toLowerCase(), name.trim().toLowerCase());
 }

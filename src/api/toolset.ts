@@ -13,10 +13,10 @@ export interface Choice {
   mode: ToolsetMode;
 }
 
-/** What the one who asks gets at a toolset's or a folder's URL. */
+/** What a toolset's or a folder's URL serves to the caller. */
 export interface Offer {
   mcpUrl: string;
-  /** What `mode` comes to with this many tools. */
+  /** The `mode`, with `auto` resolved for this many tools. */
   servedAs: "direct" | "search";
   toolCount: number;
   /** Roughly what its `tools/list` takes of a model's context. */
@@ -82,7 +82,7 @@ export function chooser({ include, exclude }: Omit<Choice, "mode">, server: stri
   };
 }
 
-/** A slug's case does not count, and a slug alone stands for all of its server. */
+/** Lower-cases the slug, and expands a bare slug to `slug/*`. */
 function wholeGlob(glob: string): string {
   const slash = glob.indexOf("/");
   if (slash >= 0) return glob.slice(0, slash).toLowerCase() + glob.slice(slash);

@@ -16,7 +16,7 @@ interface PayloadArgs {
 type GivenPayload = { value: unknown } | undefined;
 
 /**
- * Runs a command whose input is exactly one of `--file`, `--body` and the `scalars` flags. A failure about a field is
+ * Runs a command whose input is exactly one of `--file`, `--body` and `fieldFlags`. A failure about a field is
  * reworded to name where the user wrote it: the file, line and column, or the flag.
  */
 export async function withInput<Result>(

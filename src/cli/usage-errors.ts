@@ -44,7 +44,7 @@ async function suggestCommand(tree: Group, path: CommandPath, word: string): Pro
   const misspelt = didYouMean(word, siblings);
   if (misspelt) return misspelt;
 
-  // The right words with a group left out, as in `uip mcp list`.
+  // The user may have left out a group, as in `uip mcp list`.
   const ending = ` ${[...path.words, word].join(" ")}`;
   const deeper = (await walk({ words: [], node: tree })).filter((other) => fullName(other).endsWith(ending));
   if (deeper.length > 0 && deeper.length <= 3) return `Did you mean '${deeper.map(fullName).join("' or '")}'?`;

@@ -1,6 +1,6 @@
 import { type Folder, type FolderPage, folderRoutes } from "../api/routes/folders.ts";
 import { isGuid } from "../api/schema.ts";
-import { Failure } from "../diagnostics/failure.ts";
+import { Failure, hasCode } from "../diagnostics/failure.ts";
 import { didYouMean, similarNames } from "../diagnostics/spelling.ts";
 import type { Client } from "./client.ts";
 import { type Page, pageSizeFor, readAllOData, readAllPages } from "./paging.ts";
@@ -58,7 +58,7 @@ export async function listFolders(client: Client, searchText?: string): Promise<
     try {
       return await list();
     } catch (error) {
-      if (!(error instanceof Failure) || error.code !== "permission_denied") throw error;
+      if (!hasCode(error, "permission_denied")) throw error;
     }
   }
   throw new Failure("permission_denied", "Forbidden (403). This login may not list folders.", {

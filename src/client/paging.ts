@@ -4,7 +4,7 @@ export interface Page<Item> {
   total?: number;
 }
 
-/** A hub reads a whole list to cut a page from it, so small pages would cost it the square of the list's length. */
+/** A hub reads the whole list for each page, so small pages would take quadratic time. */
 export function pageSizeFor({ target }: { target: string }): number {
   return target === "hub" ? 5000 : 100;
 }

@@ -1,7 +1,7 @@
 import { fromProblem, isProblem } from "../api/problem.ts";
 import type { Route } from "../api/route.ts";
 import { Failure, type FailureCode } from "../diagnostics/failure.ts";
-import { isRecord } from "../formats/json.ts";
+import { recordIn } from "../formats/json.ts";
 import { type HttpReply, retryAfterMs } from "./request.ts";
 
 type RouteFacts = Pick<Route, "method" | "evidence">;
@@ -66,7 +66,7 @@ export function failureOf(reply: HttpReply, route?: RouteFacts): Failure {
     return new Failure("configuration_error", message, { instructions: checkAddress, http: { status } });
   }
   const outer = (json ?? {}) as ErrorBody;
-  const body = { ...objectIn(outer.problem ?? outer.error), ...objectIn(outer) } as ErrorBody;
+  const body = { ...recordIn(outer.problem ?? outer.error), ...recordIn(outer) } as ErrorBody;
   const fields = fieldErrors(body.errors);
   const said = [
     [...new Set([textIn(body.message) ?? textIn(body.title), textIn(body.detail)])].filter(Boolean).join(": "),
@@ -92,12 +92,8 @@ function instructionsFor(code: FailureCode, reply: HttpReply, route?: RouteFacts
 }
 
 function fieldErrors(errors: unknown): Record<string, string[]> | undefined {
-  const entries = Object.entries(objectIn(errors)).map(([field, problems]) => [field, [problems].flat().map(String)]);
+  const entries = Object.entries(recordIn(errors)).map(([field, problems]) => [field, [problems].flat().map(String)]);
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
-}
-
-function objectIn(value: unknown): object {
-  return isRecord(value) ? value : {};
 }
 
 function textIn(value: unknown): string | undefined {

@@ -12,7 +12,7 @@ export interface RequestContext {
   signal: AbortSignal;
 }
 
-export interface HttpRequest {
+interface HttpRequest {
   method: string;
   url: string;
   headers?: HeadersInit;

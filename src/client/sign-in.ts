@@ -38,7 +38,7 @@ export async function signIn(
         "Leave out --client-id to use its single sign-on, or pass a token from its admin with --token env.NAME.",
     });
   }
-  // The portal is sure to name the organization only for a browser sign-in.
+  // Only after a browser sign-in can the portal be relied on to name the organization.
   if (method !== "browser" && !(organization && tenant)) throw missingNames(origin);
 
   const obtained = await obtainToken(origin, credentials, context);

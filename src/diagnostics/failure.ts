@@ -76,3 +76,7 @@ export function invalidField(field: string, problem: string, instructions?: stri
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+export function hasCode(error: unknown, ...codes: FailureCode[]): boolean {
+  return error instanceof Failure && codes.includes(error.code);
+}

@@ -28,6 +28,19 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value) && !isRawNumber(value);
 }
 
+export function recordIn(value: unknown): Record<string, unknown> {
+  return isRecord(value) ? value : {};
+}
+
+export function listIn(value: unknown): unknown[] {
+  return Array.isArray(value) ? value : [];
+}
+
+/** Drops undefined members too. A UiPath tenant sends null for what a record lacks. */
+export function withoutNulls<Row extends object>(row: Row): Row {
+  return Object.fromEntries(Object.entries(row).filter(([, value]) => value !== null && value !== undefined)) as Row;
+}
+
 /** The value after a JSON round trip: dates are text, undefined members are gone, and no number is rounded. */
 export function asJson(value: unknown): unknown {
   return parseExactly(JSON.stringify(value ?? null));

@@ -70,7 +70,7 @@ export const signInRedirectPath = "/oauth/callback";
 /** Where the hub serves its client ID metadata document. That URL is its client id. */
 export const clientDocumentPath = "/client-metadata.json";
 
-/** What each sign-in may set anew. */
+/** The settings that signing in again can change. */
 const signInFields = {
   clientId: v.optional(text(1, 2000)),
   clientSecret: v.optional(text(1, 4000)),

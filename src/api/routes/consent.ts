@@ -4,17 +4,17 @@ import { fields, text } from "../schema.ts";
 
 /** What an MCP client asks of the person who is signed in. */
 export interface ConsentRequest {
-  /** The client's own claim. */
+  /** Chosen by the client, and not verified. */
   clientName: string;
   /** The host that serves its metadata document. A client that registered itself has none. */
   publisher?: string;
   redirectUri: string;
   /** Whether that leads to a program on the person's own computer, and not to a web site. */
   isLocal: boolean;
-  /** The URL that it asked for or, if it named none, each that the person could give it. */
+  /** The URL that it asked for or, if it named none, every URL that the person may grant. */
   choices: { scope: string; title: string; url: string }[];
   expiresAt: string;
-  /** The token that the grant would end with. */
+  /** The name of the token whose revocation would also end the grant. */
   endsWith?: string;
 }
 

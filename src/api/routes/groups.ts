@@ -19,7 +19,7 @@ export const groupRoutes = defineRoutes({
   list: { ...forAdmins, method: "GET", path, reply: replyOf<Group[]>() },
   create: { ...change, method: "POST", path, status: 201, body: fields({ name, claim: v.optional(text(1, 300)) }) },
   delete: { ...forAdmins, method: "DELETE", path: `${path}/{name}` },
-  /** These three are like a user's. The first can also add and remove members. */
+  /** As for a user, and it can also add and remove members. */
   changeRoles: {
     ...change,
     method: "PATCH",

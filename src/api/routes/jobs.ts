@@ -42,7 +42,7 @@ export interface Job {
   Info?: string;
   InputArguments?: string;
   OutputArguments?: string;
-  /** What mends its failure. Only a hub sends it, and only to an editor who sees `Info`. */
+  /** How to fix its failure. Only a hub sends it, and only to an editor who sees `Info`. */
   Remedy?: Pick<FailureDetails, "action" | "instructions">;
 }
 

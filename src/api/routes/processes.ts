@@ -21,6 +21,11 @@ export const processCategories = Object.keys(processTypes) as ProcessCategory[];
 
 export const defaultTimeoutSeconds = 600;
 
+/** Undefined for a type that only a tenant has. */
+export function categoryOf({ ProcessType }: Process): ProcessCategory | undefined {
+  return processCategories.find((category) => processTypes[category] === ProcessType);
+}
+
 /** What Orchestrator calls a release. On a hub it is a local program. */
 export interface Process {
   Key: string;

@@ -61,7 +61,7 @@ const ssoSettings = fields({
   clientSecret: v.optional(text(1, 2000)),
   groupsClaim: v.optional(trimmed(200), "groups"),
   allowedDomains: v.optional(v.pipe(v.array(domain), v.maxLength(100, "must have at most 100 domains.")), []),
-  /** Asked for besides the usual ones. */
+  /** Scopes to ask for besides the usual ones. */
   scope: v.optional(trimmed(500)),
 });
 

@@ -13,7 +13,7 @@ export interface FolderTool {
   description: string;
 }
 
-export interface FoundTool extends FolderTool {
+interface FoundTool extends FolderTool {
   folderKey: string;
   inputSchema: unknown;
   readOnly: boolean;
@@ -21,7 +21,7 @@ export interface FoundTool extends FolderTool {
 
 export interface FolderTools {
   tools: (FolderTool & { tokenEstimate: number })[];
-  /** Of the three tools of `search` mode. */
+  /** The estimate for the three tools of `search` mode. */
   searchTokenEstimate: number;
 }
 

@@ -23,7 +23,7 @@ export interface Token {
   user: string;
   createdAt: string;
   expiresAt?: string;
-  /** The name of the token that it was made with, and ends with. */
+  /** The name of the token that it was made with. Revoking that one revokes this one. */
   madeWith?: string;
   /** Whether the request came with it, or from a console session that it opened. */
   isCurrent?: boolean;

@@ -24,7 +24,7 @@ export function typeOf({ type, slug }: Pick<Server, "type" | "slug">): ServerTyp
   return found;
 }
 
-/** Whether a hub keeps its stored tools in step by itself. A document's tools change only with a refresh. */
-export function followsItsServer(server: Server): boolean {
+/** Whether a hub updates its stored tools by itself. A swagger server's change only with a refresh. */
+export function syncsToolsItself(server: Server): boolean {
   return !server.pinTools && typeOf(server).name !== "swagger";
 }

@@ -19,7 +19,7 @@ interface ServerTypeDeclaration<Entries extends v.ObjectEntries, Declared extend
   summary: string;
   /** Its create route, below `/api/servers`; the update route adds the slug. */
   route: { path: string; evidence: Evidence };
-  /** For a type that `create` does not make: the way to make one. */
+  /** For a type that `mcp create` does not make: instructions on how to make one. */
   madeBy?: string;
   /** It is created, and lists its tools, when it connects. A manifest cannot describe it. */
   registersItself?: true;

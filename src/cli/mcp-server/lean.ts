@@ -42,7 +42,7 @@ function repeatsContent({ content, structuredContent }: Record<string, unknown>)
   return forms.some(isShown);
 }
 
-/** Of a content block, or of a resource's contents. */
+/** The image or sound in a content block or in a resource's contents, if any. */
 function mediaIn({ type, mimeType, data, blob }: Record<string, unknown>): Media | undefined {
   const bytes = type === "image" || type === "audio" ? data : blob;
   if (typeof bytes !== "string" || typeof mimeType !== "string" || !/^[A-Za-z0-9+/]+={0,2}$/.test(bytes))

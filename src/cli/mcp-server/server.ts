@@ -17,7 +17,7 @@ import { type ChildResult, runChild } from "./child.ts";
 import { ModernSupport } from "./modern.ts";
 import { checkCommandLine, type Policy } from "./policy.ts";
 
-export interface ServerOptions {
+interface ServerOptions {
   /** The commands that the description names. */
   commands: CommandPath<Command>[];
   readOnly: boolean;

@@ -13,7 +13,7 @@ import { dirname, resolve } from "node:path";
 import { Failure, messageOf } from "../../diagnostics/failure.ts";
 import { readTextFile, sourceName } from "../../files/read.ts";
 import { writeAtomically } from "../../files/write.ts";
-import { isRecord } from "../../formats/json.ts";
+import { isRecord, recordIn } from "../../formats/json.ts";
 import { parseJson } from "../../formats/parse-json.ts";
 
 /** Claude Code keeps its history in the same file as its servers. */
@@ -69,14 +69,6 @@ export function valueAt({ value }: Pick<Config, "value">, keys: string[]): unkno
     (parent, key) => (Object.hasOwn(recordIn(parent), key) ? recordIn(parent)[key] : undefined),
     value,
   );
-}
-
-export function recordIn(value: unknown): Record<string, unknown> {
-  return isRecord(value) ? value : {};
-}
-
-export function listIn(value: unknown): unknown[] {
-  return Array.isArray(value) ? value : [];
 }
 
 function formatOf(path: string): Format {

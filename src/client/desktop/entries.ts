@@ -2,9 +2,9 @@ import { homedir } from "node:os";
 import { basename, dirname, resolve } from "node:path";
 import { Failure } from "../../diagnostics/failure.ts";
 import { sourceName } from "../../files/read.ts";
-import { isRecord } from "../../formats/json.ts";
+import { isRecord, listIn, recordIn } from "../../formats/json.ts";
 import { type AppName, isBareSection, isEntry } from "./apps.ts";
-import { listIn, readConfig, recordIn, valueAt } from "./config-file.ts";
+import { readConfig, valueAt } from "./config-file.ts";
 import { type Limits, LimitsFinder } from "./limits.ts";
 
 /** A server as a client's config has it, with what its placeholders and relative paths refer to. */

@@ -95,6 +95,7 @@ class Importer {
     // Taken before anything can fail, so that an entry has the same slug whichever others are skipped.
     const slug = this.#takeSlug(entry);
     const translation = await translate(entry, { given, runsHere: client.embedded });
+    this.#refuseOwnUrl(translation.settings);
     this.#refuseRepeat(entry.name, translation.settings);
 
     const { type, signInFlags = [] } = translation;
@@ -177,12 +178,15 @@ class Importer {
     if (this.#earlier.some((earlier) => Bun.deepEquals(earlier, { name, settings }))) {
       throw cannotImport(repeatReason);
     }
-    const served = this.servers.find(({ mcpUrl }) => mcpUrl === settings.uri);
-    if (served) throw cannotImport(`It is this folder's own server '${served.slug}'.`);
-    // As a member of the folder, the folder's own URL would list itself.
-    if (settings.uri?.includes(`${agentHub}/mcp/${this.options.folderKey}`))
-      throw cannotImport("It is a URL of this folder's own.");
     this.#earlier.push({ name, settings });
+  }
+
+  #refuseOwnUrl({ uri }: Settings): void {
+    const served = this.servers.find(({ mcpUrl }) => mcpUrl === uri);
+    if (served) throw cannotImport(`It is this folder's own server '${served.slug}'.`);
+    // Registered in the folder, the folder's own URL would list itself.
+    if (uri?.includes(`${agentHub}/mcp/${this.options.folderKey}`))
+      throw cannotImport("It is a URL of this folder's own.");
   }
 
   #caveats({ settings: { command, uri }, secrets, notes }: Translation): Note[] {

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { matchesPattern } from "../../api/tool-filter.ts";
-import { isRecord } from "../../formats/json.ts";
+import { isRecord, listIn, recordIn } from "../../formats/json.ts";
 import { type AppName, apps, thisComputer } from "./apps.ts";
-import { type Config, listIn, readConfig, recordIn } from "./config-file.ts";
+import { type Config, readConfig } from "./config-file.ts";
 
 // What a client turns off outside a server's own entry: elsewhere in its config, or in its other files.
 
@@ -140,7 +140,7 @@ export class LimitsFinder {
   }
 }
 
-/** Clients name a tool by a prefix for its server and its own name. This is what a pattern says of that own name. */
+/** Clients name a tool `<prefix><name>`. Turns a pattern over such names into rules over `<name>` alone. */
 function rulesFor(prefix: string, pattern: string, enabled: boolean): ToolRule[] {
   // Some first part of the pattern must match the prefix. If that part ends in `*`, the star goes on into the name.
   return pattern.split("").flatMap((last, index): ToolRule[] => {

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { agentHub } from "../../api/route.ts";
 import { Failure } from "../../diagnostics/failure.ts";
-import { isRecord } from "../../formats/json.ts";
+import { isRecord, recordIn } from "../../formats/json.ts";
 import type { App } from "./apps.ts";
-import { blankConfig, type Config, type Edit, editConfig, readConfig, recordIn } from "./config-file.ts";
+import { blankConfig, type Config, type Edit, editConfig, readConfig } from "./config-file.ts";
 import { readFields } from "./entry-fields.ts";
 import { isUip } from "./translate.ts";
 
@@ -65,7 +65,7 @@ export async function putEntry(change: EntryChange): Promise<EntryOutcome> {
   return old === undefined ? { status: "added" } : { status: "replaced", kept, removed };
 }
 
-/** `confirm` gets what would be lost that `install` cannot write again, and throws to refuse. */
+/** If the entry holds more than `install` writes, `confirm` is told what would be lost, and throws to refuse. */
 export async function removeEntry(
   config: Config,
   section: string[],

@@ -2,8 +2,9 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { Failure, messageOf } from "../../diagnostics/failure.ts";
 import { privateDirectory, uipHome } from "../../files/home.ts";
+import { listIn, recordIn } from "../../formats/json.ts";
 import type { App } from "./apps.ts";
-import { type Config, type Edit, editConfig, listIn, readConfig, recordIn, valueAt } from "./config-file.ts";
+import { type Config, type Edit, editConfig, readConfig, valueAt } from "./config-file.ts";
 import type { ConfigEntry } from "./entries.ts";
 
 interface Replacement {
@@ -22,7 +23,7 @@ export async function replaceEntries(change: Replacement): Promise<{ copy: strin
   const gone = moved.filter((one) => Bun.deepEquals(valueAt(config, [...one.section, one.name]), one.written));
   const removals: Edit[] = gone.map((one) => ({ at: [...one.section, one.name] }));
 
-  // Servers that only some of Claude Code's projects had do not reach the others.
+  // If only some of Claude Code's projects had servers, only those projects get the entry.
   const userWide = moved.find(({ project }) => project === undefined);
   const sections = userWide ? [userWide.section] : [...new Set(moved.map(({ section }) => section))];
   const additions = sections.flatMap((section): Edit[] => {
@@ -37,12 +38,12 @@ export async function replaceEntries(change: Replacement): Promise<{ copy: strin
   });
 
   const copy = keepCopy(path, userWide?.workspace !== undefined);
-  await editConfig(config, [...removals, ...additions, ...withoutAnswers(config, gone)]);
+  await editConfig(config, [...removals, ...additions, ...dropUnusedInputs(config, gone)]);
   return { copy, removed: gone.map((one) => one.name) };
 }
 
 /** VS Code's inputs may hold a secret as their default. Those that only the moved servers used go with them. */
-function withoutAnswers(config: Config, gone: ConfigEntry[]): Edit[] {
+function dropUnusedInputs(config: Config, gone: ConfigEntry[]): Edit[] {
   const uses = (value: unknown, id: unknown): number => JSON.stringify(value).split(`\${input:${id}}`).length - 1;
   const written = gone.map((entry) => entry.written);
   return [["inputs"], ["mcp", "inputs"]].flatMap((at) => {
@@ -55,7 +56,7 @@ function withoutAnswers(config: Config, gone: ConfigEntry[]): Edit[] {
   });
 }
 
-/** Beside the file. A project's goes to $UIP_HOME, since its secrets could be committed under a name that git does not ignore. */
+/** Copies a config beside itself. A project's copy goes to $UIP_HOME instead, so that its secrets are not committed. */
 function keepCopy(path: string, isInProject: boolean): string {
   const time = new Date().toISOString().replace(/[-:.]/g, "");
   try {

@@ -64,7 +64,7 @@ export async function sendWithAssets(
   }
 }
 
-/** Also tells an asset that an import made from an unrelated one of the same name. */
+/** A later import recognizes its own assets by this, and leaves others of the same name alone. */
 function descriptionFor(slug: string): string {
   return `Imported with the MCP server '${slug}'`;
 }

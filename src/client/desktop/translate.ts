@@ -19,14 +19,14 @@ import { inheritedVariables, rootsAsArguments } from "./inherited.ts";
 import { expandHome, type GivenValues, Placeholders } from "./placeholders.ts";
 
 /** An entry in a hub's terms. Its secrets are still in place. */
-export interface Translation extends Transport {
+export interface Translation extends TranslatedSettings {
   type: ServerType;
   /** Values known to be secrets, wherever they appear. */
   secrets: string[];
 }
 
-/** What a remote entry and a command each come to. */
-interface Transport {
+/** The part of a translation that differs between a remote entry and a command. */
+interface TranslatedSettings {
   settings: Settings;
   /** Sentences on what was filled in, added or left out. */
   notes: string[];
@@ -74,7 +74,7 @@ export async function translate(entry: ConfigEntry, { given, runsHere }: Transla
   };
 }
 
-async function translateRemote(written: EntryFields, placeholders: Placeholders): Promise<Transport> {
+async function translateRemote(written: EntryFields, placeholders: Placeholders): Promise<TranslatedSettings> {
   const uri = await placeholders.fill(written.url ?? "");
   const headers = await fillPairs(written.headers, placeholders);
   const notes: string[] = [];
@@ -118,7 +118,7 @@ async function translateCommand(
   placeholders: Placeholders,
   { name, folder }: ConfigEntry,
   runsHere: boolean,
-): Promise<Transport> {
+): Promise<TranslatedSettings> {
   const { workspace } = placeholders;
   const fillPath = async (path: string): Promise<string> => expandHome(await placeholders.fill(path));
   const locate = async (path: string): Promise<string> => resolve(workspace ?? folder, await fillPath(path));

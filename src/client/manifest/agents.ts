@@ -1,6 +1,6 @@
 import { type Agent, agentRoutes, newAgent } from "../../api/routes/agents.ts";
 import { slugFor, validate } from "../../api/schema.ts";
-import { Failure } from "../../diagnostics/failure.ts";
+import { hasCode } from "../../diagnostics/failure.ts";
 import { listAgents, prepareAgentCreate, prepareAgentUpdate, settingsOfAgent } from "../servers/agents.ts";
 import { secretsLostBy } from "../servers/checks.ts";
 import { sameName } from "../servers/read.ts";
@@ -17,9 +17,7 @@ export const agents: Section<Agent> = {
   // Automation Suite has no agents, and says so with a 404.
   list: (context) =>
     listAgents(context).catch((error) =>
-      error instanceof Failure && ["not_found", "not_supported"].includes(error.code)
-        ? undefined
-        : Promise.reject(error),
+      hasCode(error, "not_found", "not_supported") ? undefined : Promise.reject(error),
     ),
   nameOf: ({ slug }) => slug,
   describe: async (_, agent) => toEntry({ name: agent.name, slug: agent.slug, ...settingsOfAgent(agent) }),

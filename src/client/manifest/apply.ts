@@ -1,5 +1,5 @@
 import { Failure } from "../../diagnostics/failure.ts";
-import { retryIfStale } from "../servers/checks.ts";
+import { retryIfStale } from "../servers/write.ts";
 import type { PlannedStep } from "./plan.ts";
 import type { ManifestContext, Status, Step } from "./section.ts";
 import { atPath } from "./section.ts";

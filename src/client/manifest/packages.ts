@@ -5,7 +5,7 @@ import { deliver, otherHash } from "../packages/deliver.ts";
 import type { Write } from "../servers/write.ts";
 import type { ManifestContext } from "./section.ts";
 
-/** A server's write, which first brings its package from npm if the hub lacks it. Only the named hash will do. */
+/** Makes a server's write first fetch its package from npm, if the hub lacks it. The hash must match. */
 export async function withPackage(
   { client }: ManifestContext,
   wanted: PackageReference,

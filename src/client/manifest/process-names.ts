@@ -1,14 +1,8 @@
 import * as v from "valibot";
-import {
-  type Process,
-  type ProcessCategory,
-  processCategories,
-  processRoutes,
-  processTypes,
-} from "../../api/routes/processes.ts";
+import { categoryOf, type Process, type ProcessCategory, processRoutes } from "../../api/routes/processes.ts";
 import { text, validate } from "../../api/schema.ts";
 import type { Payload } from "../../api/server-types/server-type.ts";
-import { Failure, invalidField } from "../../diagnostics/failure.ts";
+import { hasCode, invalidField } from "../../diagnostics/failure.ts";
 import { didYouMean } from "../../diagnostics/spelling.ts";
 import { findFolder } from "../folders.ts";
 import { readAllOData } from "../paging.ts";
@@ -21,7 +15,7 @@ interface ProcessReference {
   processFolder?: string;
 }
 
-export interface FoundProcess {
+interface FoundProcess {
   key: string;
   folderKey: string;
   category?: ProcessCategory;
@@ -57,7 +51,7 @@ export class ProcessNames {
   /** Undefined for one that is gone, or in a folder that the user cannot see. */
   async byKey(key: string, folderKey: string): Promise<Process | undefined> {
     const processes = await this.in(folderKey).catch((error) =>
-      error instanceof Failure && ["not_found", "permission_denied"].includes(error.code) ? [] : Promise.reject(error),
+      hasCode(error, "not_found", "permission_denied") ? [] : Promise.reject(error),
     );
     return processes.find(({ Key }) => sameName(Key, key));
   }
@@ -84,12 +78,7 @@ export class ProcessNames {
         "List it under 'processes', or leave --prune out.",
       );
     }
-    if (stored)
-      return {
-        key: stored.Key,
-        folderKey,
-        category: processCategories.find((one) => processTypes[one] === stored.ProcessType),
-      };
+    if (stored) return { key: stored.Key, folderKey, category: categoryOf(stored) };
     const known = [...entries.map((entry) => entry.name), ...existing.map(({ Name }) => Name)];
     throw invalidField(
       "process",

@@ -9,10 +9,11 @@ import type { Payload, ServerType } from "../../api/server-types/server-type.ts"
 import type { NewTool } from "../../api/tool.ts";
 import { limitsTools, type ToolFilter } from "../../api/tool-filter.ts";
 import { invalidField } from "../../diagnostics/failure.ts";
+import { withoutNulls } from "../../formats/json.ts";
 import { requireHub } from "../client.ts";
 import { refuseUnknownTools, secretsLostBy } from "../servers/checks.ts";
 import type { Settings } from "../servers/dialect.ts";
-import { listServers, sameName, withoutNulls } from "../servers/read.ts";
+import { listServers, sameName } from "../servers/read.ts";
 import { prepareCreate, prepareUpdate, settingsOf } from "../servers/save.ts";
 import { prepareWrite } from "../servers/write.ts";
 import { statusOf, toEntry, withConnection } from "./compare.ts";
@@ -91,13 +92,7 @@ async function settingsIn(context: ManifestContext, type: ServerType, entry: Pay
     "processKey" in type.fields ? await processOf(context.processes, entry, "server") : [undefined, { ...entry }];
   if (process && process.folderKey !== context.folderKey)
     throw invalidField("processFolder", "must be the server's own folder.");
-  // A hub's export includes these hub-only defaults. Drop them, so that the file also applies to a tenant.
-  if (context.client.target !== "hub" && payload.pinTools === false) delete payload.pinTools;
-  if (context.client.target !== "hub" && payload.isolation === "user") delete payload.isolation;
-  if (context.client.target !== "hub" && !limitsTools(payload.toolFilter as ToolFilter)) delete payload.toolFilter;
-  if (context.client.target !== "hub" && (payload.rules as unknown[] | undefined)?.length === 0) delete payload.rules;
-  if (context.client.target !== "hub" && (payload.guardrails as unknown[] | undefined)?.length === 0)
-    delete payload.guardrails;
+  if (context.client.target !== "hub") dropHubDefaults(payload);
   if (process) payload.processKey = process.key;
   if (type.tools === "picked" && Array.isArray(payload.tools)) {
     payload.tools = await Promise.all(
@@ -105,7 +100,7 @@ async function settingsIn(context: ManifestContext, type: ServerType, entry: Pay
     );
   }
   const given: Settings = validate(fields({ ...commonFields, ...type.fields }), payload);
-  // Checked now, so that nothing is applied if one is wrong; and with its defaults, so that it compares with the stored one.
+  // Checked now, so that a wrong one stops the whole file. Its defaults are added to compare it with the stored one.
   if (given.guardrails && context.client.target === "hub") {
     given.guardrails = await atPath("guardrails", async () => (given.guardrails as Guardrail[]).map(guardrailForHub));
   }
@@ -125,6 +120,14 @@ async function settingsIn(context: ManifestContext, type: ServerType, entry: Pay
   if (typeof given.swaggerContent === "string")
     await atPath("swaggerContent", () => parsed(String(given.swaggerContent)));
   return given;
+}
+
+/** A hub's export includes these. Without them, the file also applies to a tenant. */
+function dropHubDefaults(payload: Payload): void {
+  if (payload.pinTools === false) delete payload.pinTools;
+  if (payload.isolation === "user") delete payload.isolation;
+  if (!limitsTools(payload.toolFilter as ToolFilter)) delete payload.toolFilter;
+  for (const list of ["rules", "guardrails"]) if (Bun.deepEquals(payload[list], [])) delete payload[list];
 }
 
 async function planUpdate(
@@ -154,20 +157,8 @@ async function planUpdate(
 }
 
 function commonFieldsOf(server: Server): Payload {
-  const { name, description, version, isActive, pinTools, toolFilter, rules, readOnlyTools, guardrails, isolation } =
-    server;
-  return withoutNulls({
-    name,
-    description,
-    version,
-    isActive,
-    pinTools,
-    toolFilter,
-    rules,
-    readOnlyTools,
-    guardrails,
-    isolation,
-  });
+  const names = Object.keys(commonFields).filter((name) => name !== "slug") as (keyof Server)[];
+  return withoutNulls(Object.fromEntries(names.map((name) => [name, server[name]])));
 }
 
 /** The OpenAPI document of a server that was given one inline. Only a hub returns it. */

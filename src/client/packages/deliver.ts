@@ -24,7 +24,7 @@ import { type RequestContext, sendRequest } from "../request.ts";
 
 export type Source = Origin | { file: string; sha256?: string };
 
-export interface DeliveryContext extends RequestContext {
+interface DeliveryContext extends RequestContext {
   progress?(activity: string): void;
 }
 
@@ -37,7 +37,7 @@ interface Checks {
 }
 
 /** The hub keeps the package until this is disposed of, and afterwards if a server uses it. */
-export type Delivered = Package & AsyncDisposable;
+type Delivered = Package & AsyncDisposable;
 
 const timeoutMs = 600_000;
 
@@ -65,9 +65,9 @@ export async function deliver(
     ({ package: one }) =>
       isFromNpm(one) && labelOf(one) === `${name}@${wanted}` && one.integrity === (checks.integrity ?? one.integrity),
   );
-  // Which of several programs is the default, only the package itself can say.
-  const isSettled = held?.programs.length === 1 || held?.programs.includes(checks.program ?? "");
-  if (held && isSettled && !source.registry) return { ...held, [Symbol.asyncDispose]: async () => {} };
+  // If it has several programs and none was named, it is packed again to learn the default.
+  const knowsProgram = held?.programs.length === 1 || held?.programs.includes(checks.program ?? "");
+  if (held && knowsProgram && !source.registry) return { ...held, [Symbol.asyncDispose]: async () => {} };
   const { pack } = await import("../../packages/pack.ts");
   await using scratch = await scratchDirectory();
   const packed = await pack({ ...source, program: checks.program, platform, scratch: scratch.path }, context);

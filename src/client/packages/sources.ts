@@ -6,14 +6,17 @@ import { type RegistryEntry, readServerJson, type Way } from "../../packages/ser
 import type { Source } from "./deliver.ts";
 
 /** What was typed after `add`. A package that comes with no `server.json` describes itself once it is delivered. */
-export interface Offer {
+export interface SourceAndListing {
   source?: Source;
   listing?: RegistryEntry;
 }
 
 const bundleName = /\.(?:mcpb|dxt|zip)$/i;
 
-export async function offerOf(typed: string, { use, sha256 }: { use?: Way; sha256?: string }): Promise<Offer> {
+export async function readSource(
+  typed: string,
+  { use, sha256 }: { use?: Way; sha256?: string },
+): Promise<SourceAndListing> {
   if (/^https?:\/\//i.test(typed)) {
     const url = URL.parse(typed);
     if (!url) throw new Failure("invalid_argument", "The source starts like a URL, but is not one.");

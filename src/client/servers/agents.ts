@@ -3,10 +3,11 @@ import { type Agent, agentChange, agentRoutes } from "../../api/routes/agents.ts
 import { slugFor, validate } from "../../api/schema.ts";
 import { maskSecrets, movesOrigin } from "../../api/secrets.ts";
 import { invalidField } from "../../diagnostics/failure.ts";
+import { withoutNulls } from "../../formats/json.ts";
 import { pageSizeFor, readAllPages } from "../paging.ts";
 import { refuseCarriedCredentials, refuseCarriedUserConnections, settingsToSend } from "./checks.ts";
 import { type Settings, toWire } from "./dialect.ts";
-import { type InFolder, requireSlugMatch, withoutNulls } from "./read.ts";
+import { type InFolder, requireSlugMatch } from "./read.ts";
 import { mapReply, prepareWrite, type Update, type Write } from "./write.ts";
 
 export async function listAgents({ client, folderKey }: InFolder, search?: string): Promise<Agent[]> {

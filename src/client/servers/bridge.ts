@@ -33,7 +33,7 @@ export class Bridge implements ServerAccess {
   async backend(session?: SessionIdentity): Promise<Backend> {
     const supervisor = this.#supervisors.get(session) ?? this.#supervisor(session);
     this.#supervisors.set(session, supervisor);
-    // Here a person is waiting, and the gateway has its own back-off.
+    // No back-off here: a person is waiting, and the gateway has its own.
     supervisor.backoff.reset();
     return {
       subscribers: supervisor.subscribers,

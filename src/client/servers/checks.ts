@@ -7,7 +7,7 @@ import {
 import { type ConnectionTargetKind, connectionTargets } from "../../api/routes/connections.ts";
 import { platformRoutes } from "../../api/routes/platform.ts";
 import { droppedSecrets, mask, maskSecrets, restoreSecrets, secretsIn } from "../../api/secrets.ts";
-import { Failure, invalidField } from "../../diagnostics/failure.ts";
+import { Failure, hasCode, invalidField } from "../../diagnostics/failure.ts";
 import { didYouMean } from "../../diagnostics/spelling.ts";
 import type { Client } from "../client.ts";
 import type { Settings } from "./dialect.ts";
@@ -24,8 +24,6 @@ export interface Change {
   /** What will be stored. */
   after: Settings;
 }
-
-const maxAttempts = 30;
 
 /** Checks settings before they are sent. Each `****` must stand for a secret in `before`. */
 export function settingsToSend<Given extends Settings>(settings: Given, before?: Settings): Given {
@@ -70,7 +68,7 @@ export async function refuseCarriedUserConnections(
   // A tenant that has this feature turned off answers 404.
   const users = await client
     .send(routes.list, { folderKey, params: { slug } })
-    .catch((error) => (error instanceof Failure && error.code === "not_found" ? [] : Promise.reject(error)));
+    .catch((error) => (hasCode(error, "not_found") ? [] : Promise.reject(error)));
   if (users.length === 0) return;
   throw new Failure("invalid_argument", "A move to another origin does not take users' own connections along.", {
     instructions: `Remove them first with 'uip agenthub ${userConnections} delete'.`,
@@ -91,18 +89,6 @@ export function plainValuesLostBy({ before, after }: Omit<Change, "given">): str
       .filter(([name, value]) => !kept.includes(fold(name)) && value !== mask && !referencedAsset(value))
       .map(([name, value]) => `${name}=${value}`);
   });
-}
-
-/** Repeats a read, merge and write that failed because someone else wrote in between. */
-export async function retryIfStale<Result>(run: (attempt: number) => Promise<Result>): Promise<Result> {
-  for (let attempts = 1; ; attempts++) {
-    try {
-      return await run(attempts);
-    } catch (error) {
-      if (!(error instanceof Failure && error.code === "stale") || attempts === maxAttempts) throw error;
-      await Bun.sleep(Math.random() * 20 * attempts);
-    }
-  }
 }
 
 /** Refuses tool names that a platform service lacks. `field` is where the user wrote them. */

@@ -8,7 +8,7 @@ import { type Client, requireHub } from "../client.ts";
 import type { InFolder } from "./read.ts";
 import { mapReply, prepareWrite, type Write } from "./write.ts";
 
-export interface GuardedServer extends InFolder {
+interface GuardedServer extends InFolder {
   slug: string;
 }
 

@@ -81,7 +81,7 @@ export async function listAll(upstream: Upstream, method: string, field: string)
 }
 
 /** The result of a request about one resource or prompt. */
-export async function ask(upstream: Upstream, method: string, params: object): Promise<unknown> {
+export async function requestItem(upstream: Upstream, method: string, params: object): Promise<unknown> {
   const reply = await upstream.call(ownCall(method, Json.of(params)));
   throwHubFailure(reply);
   const said = reply.error?.get("message")?.string ?? "";

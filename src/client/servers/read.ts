@@ -3,6 +3,7 @@ import { toolRoutes } from "../../api/routes/tools.ts";
 import type { Server } from "../../api/server.ts";
 import type { Tool } from "../../api/tool.ts";
 import { Failure } from "../../diagnostics/failure.ts";
+import { withoutNulls } from "../../formats/json.ts";
 import type { Client } from "../client.ts";
 
 /** A client, and the folder that a command works in. */
@@ -42,9 +43,4 @@ export async function listTools({ client, folderKey }: InFolder, slug: string): 
 /** Slugs and names are unique whatever their case. */
 export function sameName(one: string, other: string): boolean {
   return one.toLowerCase() === other.toLowerCase();
-}
-
-/** A UiPath tenant sends null for what a record lacks, and a flag that was not given is undefined. */
-export function withoutNulls<Row extends object>(row: Row): Row {
-  return Object.fromEntries(Object.entries(row).filter(([, value]) => value !== null && value !== undefined)) as Row;
 }

@@ -5,9 +5,10 @@ import { hubOnlyFields, type Server } from "../../api/server.ts";
 import { typeOf } from "../../api/server-types/index.ts";
 import { nest, type Payload, type ServerType } from "../../api/server-types/server-type.ts";
 import { invalidField } from "../../diagnostics/failure.ts";
+import { withoutNulls } from "../../formats/json.ts";
 import { type Change, refuseCarriedCredentials, refuseCarriedUserConnections, settingsToSend } from "./checks.ts";
 import { fromWire, refuseUnsupportedOnTenant, type Settings, toWire } from "./dialect.ts";
-import { type InFolder, listTools, readServer, sameName, withoutNulls } from "./read.ts";
+import { type InFolder, listTools, readServer, sameName } from "./read.ts";
 import { mapReply, prepareWrite, type Update, type Write } from "./write.ts";
 
 export function prepareCreate(folder: InFolder, type: ServerType, given: Settings): Write<Server> {
@@ -65,7 +66,7 @@ export async function settingsOf(folder: InFolder, server: Server): Promise<Sett
   const read = withoutNulls(fromWire(folder.client, type.fromServer(server)));
   const settings: Settings = validate(v.partial(v.object(type.fields)), read);
   if (type.tools !== "selected" || (settings.selectedToolNames && !settings.useAllTools)) return settings;
-  // A tenant's record lacks the selection, and a server that has every tool has no use for one.
+  // A tenant's record lacks the selection, and it is empty under `useAllTools`. The stored tools give it.
   return { ...settings, selectedToolNames: (await listTools(folder, server.slug)).map(({ name }) => name) };
 }
 

@@ -1,4 +1,5 @@
 import { agentHub, type Route, type RouteInput, type RouteReply, toWireRequest } from "../../api/route.ts";
+import { hasCode } from "../../diagnostics/failure.ts";
 import type { Client } from "../client.ts";
 import type { Change } from "./checks.ts";
 
@@ -40,4 +41,18 @@ export function mapReply<Reply, Result>(
   read: (reply: Reply | undefined) => Result | Promise<Result>,
 ): Write<Result> {
   return { ...write, send: async () => read(await write.send()) };
+}
+
+const maxAttempts = 30;
+
+/** Repeats a read, merge and write that failed because someone else wrote in between. */
+export async function retryIfStale<Result>(run: (attempt: number) => Promise<Result>): Promise<Result> {
+  for (let attempts = 1; ; attempts++) {
+    try {
+      return await run(attempts);
+    } catch (error) {
+      if (!hasCode(error, "stale") || attempts === maxAttempts) throw error;
+      await Bun.sleep(Math.random() * 20 * attempts);
+    }
+  }
 }

@@ -1,5 +1,5 @@
 import { defineCommand } from "../../cli/command.ts";
-import { Failure } from "../../diagnostics/failure.ts";
+import { missingInput } from "../../cli/input.ts";
 import { databaseUrlFlag, databaseUrlIn } from "./database-url.ts";
 
 const pinnedNote =
@@ -17,12 +17,8 @@ export default defineCommand({
   examples: ["uip hub copy --database-url env.DATABASE_URL"],
   async run({ args, log, progress }) {
     const databaseUrl = await databaseUrlIn(args["database-url"]);
-    if (!databaseUrl) {
-      throw new Failure("invalid_argument", "Say which database to copy into.", {
-        reason: "MissingInput",
-        instructions: "Give --database-url, or set UIP_HUB_DATABASE_URL.",
-      });
-    }
+    if (!databaseUrl)
+      throw missingInput("Say which database to copy into.", "Give --database-url, or set UIP_HUB_DATABASE_URL.");
     const { copyHub } = await import("../../hub/store/copy.ts");
     progress("Copying the hub");
     const data = await copyHub(databaseUrl, log);

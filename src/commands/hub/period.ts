@@ -6,7 +6,7 @@ export const periodFlags = {
 } as const;
 
 /** Turns `12h` into the ISO time that long ago. The hub checks anything else. */
-export function timeOf(given: string | undefined): string | undefined {
+export function absoluteTime(given: string | undefined): string | undefined {
   const [, amount, unit] = /^(\d{1,6})([smhd])$/.exec(given ?? "") ?? [];
   return unit ? new Date(Date.now() - Number(amount) * unitMs[unit as keyof typeof unitMs]).toISOString() : given;
 }

@@ -1,5 +1,6 @@
 import type { Flags, FlagValues } from "../../api/flags.ts";
-import { Failure, invalidField } from "../../diagnostics/failure.ts";
+import { missingInput } from "../../cli/input.ts";
+import { invalidField } from "../../diagnostics/failure.ts";
 import { readTextFile } from "../../files/read.ts";
 import type { ServeOptions } from "../../hub/serve.ts";
 import { databaseUrlFlag, databaseUrlIn } from "./database-url.ts";
@@ -62,12 +63,8 @@ async function readTls(
   key: string | undefined,
 ): Promise<{ cert: string; key: string } | undefined> {
   if (cert === undefined && key === undefined) return undefined;
-  if (cert === undefined || key === undefined) {
-    throw new Failure("invalid_argument", "--tls-cert and --tls-key go together.", {
-      reason: "MissingInput",
-      instructions: "Give both.",
-    });
-  }
+  if (cert === undefined || key === undefined)
+    throw missingInput("--tls-cert and --tls-key go together.", "Give both.");
   const maxBytes = 2 ** 20;
   return { cert: await readTextFile(cert, maxBytes), key: await readTextFile(key, maxBytes) };
 }

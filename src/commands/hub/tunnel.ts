@@ -4,7 +4,7 @@ import type { WireRequest } from "../../api/route.ts";
 import { hubRoutes } from "../../api/routes/hub.ts";
 import type { Invocation } from "../../cli/command.ts";
 import { type Client, requireHub } from "../../client/client.ts";
-import { Failure, type FailureCode, messageOf } from "../../diagnostics/failure.ts";
+import { Failure, type FailureCode, hasCode, messageOf } from "../../diagnostics/failure.ts";
 import { readSocketKey, socketKeyHeader } from "../../hub/access/socket-key.ts";
 import { hubPaths } from "../../hub/store/paths.ts";
 import { type Dialled, dial, type Refusal } from "../../net/tunnel/dial.ts";
@@ -72,7 +72,7 @@ async function retry(
       await sleep(waitMs * (0.5 + Math.random() / 2), undefined, { signal });
       return await attempt();
     } catch (error) {
-      if (error instanceof Failure && permanentFailures.includes(error.code)) throw error;
+      if (hasCode(error, ...permanentFailures)) throw error;
       log.info(messageOf(error));
     }
   }

@@ -1,5 +1,6 @@
 import { openBrowser } from "../../children/browser.ts";
 import type { Invocation, Outcome } from "../../cli/command.ts";
+import { missingInput } from "../../cli/input.ts";
 import { secretValue } from "../../cli/secret-value.ts";
 import { identifyServer, parseAuthority } from "../../client/authority.ts";
 import { pastedToken } from "../../client/claims.ts";
@@ -92,10 +93,7 @@ async function credentialsIn({ args, profile, tell }: Invocation<LoginArgs>): Pr
 }
 
 function noMethod(profile: string): Failure {
-  return new Failure("invalid_argument", "Say how to log in, with --local, --token or --client-id.", {
-    reason: "MissingInput",
-    instructions: waysToLogIn(profile),
-  });
+  return missingInput("Say how to log in, with --local, --token or --client-id.", waysToLogIn(profile));
 }
 
 function outcomeOf(login: Login, profile: string, more?: object): Outcome {

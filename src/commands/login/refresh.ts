@@ -1,5 +1,5 @@
 import { defineCommand } from "../../cli/command.ts";
-import { freshLogin, loginFlags } from "../scope/connect.ts";
+import { freshLogin, loginValidityFlag } from "../scope/connect.ts";
 import { describeLogin } from "./describe.ts";
 
 export default defineCommand({
@@ -7,7 +7,10 @@ export default defineCommand({
   effect: "writes",
   code: "LoginRefresh",
   args: {
-    "login-validity": { ...loginFlags["login-validity"], description: "Renew only if fewer minutes than this remain" },
+    "login-validity": {
+      ...loginValidityFlag["login-validity"],
+      description: "Renew only if fewer minutes than this remain",
+    },
     "include-token": { type: "boolean", description: "Print the access token" },
   },
   examples: ["uip login refresh", "uip login refresh --login-validity 30 --include-token"],

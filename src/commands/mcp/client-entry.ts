@@ -111,11 +111,11 @@ export function requireSavedLogin(profile: string): void {
 
 interface Entry {
   entry: Record<string, unknown>;
-  /** What the user should know of it. */
-  notes: unknown[];
+  /** Sentences for the user. One that does not apply is falsy. */
+  notes: (string | false | undefined)[];
 }
 
-/** The client lacks the shell's PATH and variables, so the entry is explicit. */
+/** The client lacks this shell's PATH and variables, so the entry names the executable, UIP_HOME and the profile. */
 export function launchEntry(app: App, { words, profile, env }: Launched, path: string): Entry {
   const { title } = app;
   const [command, ...args] = [...selfCommand(), ...words, "--profile", profile];

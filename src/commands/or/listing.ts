@@ -18,7 +18,7 @@ export const listFlags = {
 type Fields = Record<string, unknown>;
 
 /** How a kind of record is listed. */
-interface Listing<Row> {
+interface ListFormat<Row> {
   brief(row: Row): Fields;
   columns: string[];
 }
@@ -31,7 +31,7 @@ interface Order {
 /** A page as `or` lists print it: a bare array beside `Pagination`. */
 export function listPage<Row extends object>(
   found: Found<Row>[],
-  { brief, columns }: Listing<Row>,
+  { brief, columns }: ListFormat<Row>,
   { limit, offset, "sort-by": sortBy, "all-fields": allFields }: FlagValues<typeof listFlags>,
 ): Outcome {
   const rows = found.map(({ row, folderKey: FolderKey, folderPath: FolderPath }) => {

@@ -34,11 +34,15 @@ export async function readFolders<Row extends object>(
     const { client, folderKey } = await connectToFolder(invocation);
     return (await read(client, folderKey)).map((row) => ({ row, folderKey }));
   }
-  if ((args["folder-key"] ?? args["folder-path"]) !== undefined) {
-    throw conflictingInput("--all-folders", "--folder-key or --folder-path");
-  }
+  refuseOneFolder(args);
   progress("Reading every folder");
   return readAllFolders(await connect(invocation), read, (message) => log.warn(message));
+}
+
+/** For a command that was given --all-folders. */
+export function refuseOneFolder(args: FolderArgs): void {
+  if ((args["folder-key"] ?? args["folder-path"]) === undefined) return;
+  throw conflictingInput("--all-folders", "--folder-key or --folder-path");
 }
 
 /** A hub takes one request. A tenant takes one for each folder, and this fails only if they all fail. */

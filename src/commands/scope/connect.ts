@@ -6,7 +6,7 @@ import type { Login, RemoteLogin } from "../../client/logins.ts";
 import type { TokenRenewer } from "../../client/token-renewer.ts";
 import type { EmbeddedHub } from "../../hub/embedded.ts";
 
-export const loginFlags = {
+export const loginValidityFlag = {
   "login-validity": {
     type: "integer",
     description: "Renew the login first if fewer minutes than this remain (default: 10)",

@@ -6,12 +6,12 @@ import type { Client } from "../../client/client.ts";
 import { findFolderByPath } from "../../client/folders.ts";
 import { requireLogin, uipFor, usesEnvironment } from "../../client/logins.ts";
 import { Failure } from "../../diagnostics/failure.ts";
-import { connect, loginFlags } from "./connect.ts";
+import { connect, loginValidityFlag } from "./connect.ts";
 
 export const folderFlags = {
   "folder-key": { type: "string", description: "The folder's key", valueHint: "guid" },
   "folder-path": { type: "string", description: "The folder's full path, or its name", valueHint: "path" },
-  ...loginFlags,
+  ...loginValidityFlag,
 } as const satisfies Flags;
 
 export interface FolderArgs {

@@ -4,7 +4,7 @@ import type { Invocation } from "../../cli/command.ts";
 import { requireYes } from "../../cli/confirm.ts";
 import type { Client } from "../../client/client.ts";
 import { type Change, plainValuesLostBy, secretsLostBy } from "../../client/servers/checks.ts";
-import { Failure } from "../../diagnostics/failure.ts";
+import { hasCode } from "../../diagnostics/failure.ts";
 
 type RemovalRoute = (typeof removalRoutes)[keyof typeof removalRoutes];
 
@@ -18,12 +18,10 @@ export async function sideEffectsOf<R extends RemovalRoute>(
   input: RouteInput<R>,
 ): Promise<Removal | undefined> {
   if (client.target !== "hub") return undefined;
+
+  const preview = client.send(route, input) as Promise<Removal>;
   // The removal itself reports what does not exist.
-  const removal = (await client
-    .send(route, input)
-    .catch((error) => (error instanceof Failure && error.code === "not_found" ? undefined : Promise.reject(error)))) as
-    | Removal
-    | undefined;
+  const removal = await preview.catch((error) => (hasCode(error, "not_found") ? undefined : Promise.reject(error)));
   return removal && removal.removes.length + removal.breaks.length > 0 ? removal : undefined;
 }
 

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { gatewayRoutes, type ToolDifference } from "../../api/routes/gateway.ts";
 import type { Server } from "../../api/server.ts";
-import { followsItsServer, typeOf } from "../../api/server-types/index.ts";
+import { syncsToolsItself, typeOf } from "../../api/server-types/index.ts";
 import { useRoute } from "../data/use-load.ts";
 import { refreshTools, serverInput } from "../servers/actions.ts";
 import { Button } from "../ui/button.tsx";
@@ -25,7 +25,7 @@ export function ChangesTab({ server }: { server: Server }): VNode {
             <Notice tone="warn">
               <strong>The server has changed {counted(differences.length, "tool")}.</strong>
               <p>{effectOn(server)}</p>
-              {!followsItsServer(server) && (
+              {!syncsToolsItself(server) && (
                 <Button icon="check" onClick={() => refreshTools(server, digest)}>
                   Accept changes
                 </Button>
@@ -42,7 +42,7 @@ export function ChangesTab({ server }: { server: Server }): VNode {
 }
 
 function effectOn(server: Server): string {
-  if (followsItsServer(server))
+  if (syncsToolsItself(server))
     return "It is not pinned, so clients see the changes already, and the stored tools follow.";
   return typeOf(server).name === "swagger"
     ? "Clients keep the stored tools until you accept the new document."

@@ -3,7 +3,7 @@ import { asFailure } from "../data/http.ts";
 import { Store } from "../data/store.ts";
 import { withoutCommands } from "./advice.ts";
 
-export interface Toast {
+interface Toast {
   id: number;
   tone: "good" | "warn" | "bad";
   text: string;

@@ -6,6 +6,7 @@ import type { Client } from "../../../client/client.ts";
 import { completeGuardrail, type FoundGuardrail } from "../../../client/servers/guardrails.ts";
 import { invalidField } from "../../../diagnostics/failure.ts";
 import type { Log } from "../../../diagnostics/log.ts";
+import { withoutNulls } from "../../../formats/json.ts";
 import { folderFlags } from "../../scope/folder.ts";
 import { mcpFlag } from "../mcp-tools/choose.ts";
 
@@ -91,8 +92,13 @@ function settingsGiven(args: SettingArgs): Partial<Guardrail> {
     const [name = "", value] = pair.split("=");
     return [entityNamed(validator, name.trim(), "entityThresholds"), numberIn("entityThresholds", value)];
   });
-  const given = {
-    ...{ action, reason, severity, url, instructions, model },
+  return withoutNulls({
+    action,
+    reason,
+    severity,
+    url,
+    instructions,
+    model,
     entities: args.entity
       ?.flatMap((list) => list.split(","))
       .flatMap((name) => (name.trim() ? entityNamed(validator, name.trim()) : [])),
@@ -100,8 +106,7 @@ function settingsGiven(args: SettingArgs): Partial<Guardrail> {
     threshold: threshold === undefined ? undefined : numberIn("threshold", threshold),
     positiveExamples: args["positive-example"],
     negativeExamples: args["negative-example"],
-  };
-  return Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined));
+  });
 }
 
 /** A guardrail as UiPath's CLI prints it. */

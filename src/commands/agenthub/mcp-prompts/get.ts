@@ -18,7 +18,10 @@ export default defineCommand({
   async run(invocation) {
     const { args } = invocation;
     const params = { name: args.prompt, arguments: Object.fromEntries(splitPairs(args.arguments ?? [])) };
-    const { ask } = await import("../../../client/servers/mcp.ts");
-    return { data: await withServed(invocation, (upstream) => ask(upstream, "prompts/get", params)), verbatim: true };
+    const { requestItem } = await import("../../../client/servers/mcp.ts");
+    return {
+      data: await withServed(invocation, (upstream) => requestItem(upstream, "prompts/get", params)),
+      verbatim: true,
+    };
   },
 });

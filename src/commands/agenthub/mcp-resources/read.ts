@@ -12,10 +12,10 @@ export default defineCommand({
   args: { uri: { type: "positional", required: true, description: "Its URI" }, ...servedFlag, ...folderFlags },
   examples: ["uip agenthub mcp-resources read demo://resource/dynamic/text/1 --mcp everything --folder-path Shared"],
   async run(invocation) {
-    const { ask } = await import("../../../client/servers/mcp.ts");
+    const { requestItem } = await import("../../../client/servers/mcp.ts");
     const { uri } = invocation.args;
     return {
-      data: await withServed(invocation, (upstream) => ask(upstream, "resources/read", { uri })),
+      data: await withServed(invocation, (upstream) => requestItem(upstream, "resources/read", { uri })),
       verbatim: true,
     };
   },

@@ -1,10 +1,9 @@
 import { searchLimits, toolsetRoutes } from "../../../api/routes/toolsets.ts";
 import { defineCommand } from "../../../cli/command.ts";
-import { conflictingInput, missingInput } from "../../../cli/input.ts";
+import { missingInput } from "../../../cli/input.ts";
 import { listFolders } from "../../../client/folders.ts";
-import { allFoldersFlag } from "../../scope/all-folders.ts";
-import { connect } from "../../scope/connect.ts";
-import { connectToFolder, folderFlags } from "../../scope/folder.ts";
+import { allFoldersFlag, refuseOneFolder } from "../../scope/all-folders.ts";
+import { connectToAnyFolder, connectToFolder, folderFlags } from "../../scope/folder.ts";
 
 export default defineCommand({
   meta: {
@@ -29,11 +28,8 @@ export default defineCommand({
     const everywhere = args["all-folders"];
     const query = { query: args.query.join(" ").trim(), limit: args.limit };
     if (!query.query) throw missingInput("The query is empty.", "Give a few words on what the tool should do.");
-    if (everywhere && (args["folder-key"] ?? args["folder-path"]) !== undefined)
-      throw conflictingInput("--all-folders", "--folder-key or --folder-path");
-    const { client, folderKey } = everywhere
-      ? { client: await connect(invocation), folderKey: undefined }
-      : await connectToFolder(invocation);
+    if (everywhere) refuseOneFolder(args);
+    const { client, folderKey } = await (everywhere ? connectToAnyFolder : connectToFolder)(invocation);
     const found = await client.send(toolsetRoutes.search, { folderKey, query });
     const folders = everywhere ? await listFolders(client) : [];
     const items = found.map((tool) => ({

@@ -4,10 +4,10 @@ import { validate } from "../../../api/schema.ts";
 import type { Payload } from "../../../api/server-types/server-type.ts";
 import { newTool, type Tool, toolCategories } from "../../../api/tool.ts";
 import type { Client } from "../../../client/client.ts";
-import { type InFolder, listTools, withoutNulls } from "../../../client/servers/read.ts";
+import { type InFolder, listTools } from "../../../client/servers/read.ts";
 import { mapReply, prepareWrite, type Write } from "../../../client/servers/write.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
-import { isRecord } from "../../../formats/json.ts";
+import { isRecord, withoutNulls } from "../../../formats/json.ts";
 import { folderChoiceIn, folderKeyOf } from "../../scope/folder.ts";
 
 export const categoryFlag = {

@@ -5,8 +5,8 @@ import { type Command, defineCommand, defineGroup, type Group } from "../../../c
 import { requireYes, yesFlag } from "../../../cli/confirm.ts";
 import { requireOne } from "../../../cli/input.ts";
 import { itemsPage, pageFlags } from "../../../cli/paging.ts";
-import { withoutNulls } from "../../../client/servers/read.ts";
 import { mapReply, prepareWrite } from "../../../client/servers/write.ts";
+import { withoutNulls } from "../../../formats/json.ts";
 import { findConnectionByName, listConnections } from "../../is/connections/connection.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 import { dryRunFlag, sendOrPreview } from "../dry-run.ts";

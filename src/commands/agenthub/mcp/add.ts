@@ -1,18 +1,19 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { confinementFromFlags } from "../../../api/confinement.ts";
-import { type Input, runtimeFlag } from "../../../api/package.ts";
+import { runtimeFlag } from "../../../api/package.ts";
 import type { Pairs } from "../../../api/pairs.ts";
 import { packageRoutes } from "../../../api/routes/packages.ts";
 import { headersFromFlags, httpFlags, launchFlags, variablesFromFlags } from "../../../api/shared-flags.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { requireHub } from "../../../client/client.ts";
+import type { SourceAndListing } from "../../../client/packages/sources.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
 import { ways } from "../../../packages/server-json.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 import { serverLabels } from "./labels.ts";
 import { nextSteps } from "./next-steps.ts";
-import { binFlag, patiently, setFlag, sha256Flag, valuesFromFlags } from "./package-input.ts";
+import { binFlag, installTimeout, setFlag, sha256Flag, valuesFromFlags } from "./package-input.ts";
 import { commonFlags } from "./server-input.ts";
 
 const { command: _command, arg: _arg, ...programFlags } = launchFlags;
@@ -52,31 +53,19 @@ export default defineCommand({
   ],
   async run(invocation) {
     const { args, progress } = invocation;
-    const { offerOf } = await import("../../../client/packages/sources.ts");
+    const { readSource } = await import("../../../client/packages/sources.ts");
     const { deliver } = await import("../../../client/packages/deliver.ts");
-    const { source, listing } = await offerOf(args.source, args);
+    const given = await readSource(args.source, args);
+    const { source, listing } = given;
     const { type = "command", inputs = [] } = listing ?? {};
-    const unfit = [
-      ...(type === "remote" ? ["args", ...Object.keys(programFlags)] : ["header"]),
-      ...(source ? [] : ["bin", "runtime"]),
-      ...(source && !("spec" in source) && !listing ? [] : ["sha256"]),
-    ];
-    refuseFlags(args, unfit);
+    refuseUnfitFlags(args, given);
     const folder = await connectToFolder(invocation);
     const { client, folderKey } = folder;
     requireHub(client, "This command");
 
     const env: Pairs = JSON.parse(variablesFromFlags(args.env) ?? "{}");
     const headers: Pairs = JSON.parse(headersFromFlags(args.header) ?? "{}");
-    const values = await valuesFromFlags(args.set);
-    // A bundle that a server.json names may ask for settings of its own.
-    const isListed = ([key]: [string, string]): boolean =>
-      !!listing && (!source || "spec" in source || has(inputs, key));
-    const userConfig = Object.fromEntries(Object.entries(values).filter((pair) => !isListed(pair)));
-    const answers = Object.fromEntries([
-      ...Object.entries({ ...env, ...headers }).filter(([key]) => has(inputs, key)),
-      ...Object.entries(values).filter(isListed),
-    ]);
+    const { answers, userConfig } = splitSettings(given, await valuesFromFlags(args.set), { ...env, ...headers });
     const filled = listing?.fill(answers) ?? {};
 
     await using delivered = source && (await deliver(client, source, { program: args.bin, userConfig }, invocation));
@@ -86,7 +75,7 @@ export default defineCommand({
         ? { uri: filled.uri, headers: { ...filled.headers, ...headers } }
         : {
             command: filled.command ?? args.bin ?? delivered?.programs[0],
-            arguments: client.embedded ? words.map(anchored) : words,
+            arguments: client.embedded ? words.map(absoluteIfRelative) : words,
             environmentVariables: { ...filled.environmentVariables, ...env },
             cwd: args.cwd,
             ...confinementFromFlags(args),
@@ -108,18 +97,39 @@ export default defineCommand({
     const secrets = inputs.flatMap(({ key, sensitive }) => (sensitive && answers[key]) || []);
 
     progress(`Starting ${name}`);
-    const added = await client.send(packageRoutes.add, { folderKey, body: { type, server, secrets } }, patiently);
+    const added = await client.send(packageRoutes.add, { folderKey, body: { type, server, secrets } }, installTimeout);
     for (const warning of added.warnings ?? []) invocation.log.warn(warning);
     return { data: added, instructions: await nextSteps(invocation, folder, added), labels: serverLabels };
   },
 });
 
-function has(inputs: Input[], key: string): boolean {
-  return inputs.some((input) => input.key === key);
+/** `answers` fill in a server.json. The rest of `--set` is `userConfig`, for a bundle. */
+function splitSettings(
+  { source, listing }: SourceAndListing,
+  set: Pairs,
+  variablesAndHeaders: Pairs,
+): { answers: Pairs; userConfig: Pairs } {
+  if (!listing) return { answers: {}, userConfig: set };
+  const isAsked = (key: string): boolean => listing.inputs.some((input) => input.key === key);
+  const answers = Object.fromEntries(Object.entries(variablesAndHeaders).filter(([key]) => isAsked(key)));
+  const userConfig: Pairs = {};
+  // A bundle that a server.json names may ask for settings of its own.
+  const namesBundle = source && !("spec" in source);
+  for (const [key, value] of Object.entries(set)) {
+    if (namesBundle && !isAsked(key)) userConfig[key] = value;
+    else answers[key] = value;
+  }
+  return { answers, userConfig };
 }
 
-function refuseFlags(args: Record<string, unknown>, names: string[]): void {
-  const name = names.find((one) => [args[one] ?? []].flat().length > 0);
+function refuseUnfitFlags(args: Record<string, unknown>, { source, listing }: SourceAndListing): void {
+  const isBareBundle = source && !("spec" in source) && !listing;
+  const unfit = [
+    ...(listing?.type === "remote" ? ["args", ...Object.keys(programFlags)] : ["header"]),
+    ...(source ? [] : ["bin", "runtime"]),
+    ...(isBareBundle ? [] : ["sha256"]),
+  ];
+  const name = unfit.find((one) => [args[one] ?? []].flat().length > 0);
   if (!name) return;
   throw new Failure("invalid_argument", `${name === "args" ? "An argument" : `--${name}`} does not fit this source.`, {
     instructions: "Leave it out.",
@@ -127,6 +137,6 @@ function refuseFlags(args: Record<string, unknown>, names: string[]): void {
 }
 
 /** The server runs in a directory of its own, where `./notes` would mean something else. */
-function anchored(argument: string): string {
+function absoluteIfRelative(argument: string): string {
   return /^\.\.?(?:[\\/]|$)/.test(argument) && existsSync(argument) ? resolve(argument) : argument;
 }

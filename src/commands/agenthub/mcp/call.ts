@@ -52,7 +52,8 @@ export default defineCommand({
     ]);
 
     const note = server && (await newChildNote(folder.client, server));
-    const isSearched = "servedAs" in served && served.servedAs === "search";
+    // In search mode, a toolset does not list the tools that it can call.
+    const listsItsTools = !("servedAs" in served) || served.servedAs === "direct";
     progress(`Calling ${args.tool}`);
     const result = await withSession(gatewayOf(folder.client, served), invocation, async (upstream) => {
       const found = server ? undefined : await findInToolset(upstream, args.tool);
@@ -67,15 +68,15 @@ export default defineCommand({
       const reply = await upstream.call({ ...ownCall("tools/call", params), notify });
       if (reply.result && !reply.result.get("isError")?.isTrue) return reply.result;
 
-      // Listing the tools now would start a server that has just crashed.
+      // First, since listing the tools below would restart a server that has just crashed.
       throwHubFailure(reply);
-      // A tool that a rule hides is not listed either, and its refusal says more.
+      // Also before the list: a tool that a rule hides is missing from it, and the refusal says why.
       if (reply.result?.get("_meta")?.get(refusalKey))
         throw new Failure("execution_failed", errorText(reply), {
           instructions: "Data holds the whole result.",
           data: reply.result.toData(),
         });
-      const tools = isSearched ? undefined : await upstream.tools.known().catch(() => undefined);
+      const tools = listsItsTools ? await upstream.tools.known().catch(() => undefined) : undefined;
       if (tools && !tools.has(args.tool)) throw noSuchTool(args.tool, [...tools.keys()]);
       const failed = toolResultOf(reply);
       throw new Failure("execution_failed", `The tool reported an error: ${errorText(reply) || "it gave no reason."}`, {
@@ -107,7 +108,7 @@ function notReadOnly(slug: string, name: string, listing: string): Failure {
   });
 }
 
-/** A browser or a shell keeps state between calls, and would otherwise lose it unnoticed. */
+/** Warns that a server with state, such as a browser or a shell, loses it between calls. */
 async function newChildNote(client: Client, server: Server): Promise<string | undefined> {
   const hasChild = [serverTypes.command, serverTypes.coded].some(({ wireValue }) => wireValue === server.type);
   if (!hasChild || !client.embedded || (await (await import("../../../hub/embedded.ts")).isServing())) return undefined;

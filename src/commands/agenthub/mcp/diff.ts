@@ -1,6 +1,6 @@
 import { gatewayRoutes, type ToolDifference } from "../../../api/routes/gateway.ts";
 import type { Server } from "../../../api/server.ts";
-import { followsItsServer } from "../../../api/server-types/index.ts";
+import { syncsToolsItself } from "../../../api/server-types/index.ts";
 import { defineCommand, type Invocation } from "../../../cli/command.ts";
 import { uipFor } from "../../../client/logins.ts";
 import { type InFolder, listTools, readServer } from "../../../client/servers/read.ts";
@@ -29,7 +29,7 @@ export default defineCommand({
         : { differences: await onTenant(invocation, folder, server), digest: undefined };
     const refresh = `agenthub mcp refresh-tools ${slug}${digest ? ` --digest ${digest}` : ""} --folder-key ${folderKey}`;
     const advice =
-      client.target === "hub" && followsItsServer(server)
+      client.target === "hub" && syncsToolsItself(server)
         ? "It is not pinned, so its stored tools follow by themselves."
         : `Accept them with '${uipFor(invocation.profile, refresh)}'.`;
 

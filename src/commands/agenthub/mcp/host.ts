@@ -9,7 +9,7 @@ import { variablesFromFlags } from "../../../api/shared-flags.ts";
 import type { Launch } from "../../../children/program.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import type { Client } from "../../../client/client.ts";
-import { Failure } from "../../../diagnostics/failure.ts";
+import { Failure, hasCode } from "../../../diagnostics/failure.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 
 export default defineCommand({
@@ -93,7 +93,7 @@ async function register(client: Client, folderKey: string, slug: string): Promis
   try {
     await client.send(selfhosted.create, { folderKey, body: { name: slug, slug } });
   } catch (error) {
-    if (!(error instanceof Failure) || error.code !== "conflict") throw error;
+    if (!hasCode(error, "conflict")) throw error;
   }
 }
 

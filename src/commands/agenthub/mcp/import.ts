@@ -108,14 +108,13 @@ function chosen(entries: ConfigEntry[], only: string[] = []): ConfigEntry[] {
   });
 }
 
-function nextSteps(items: Imported[], client: ConfigEntry["client"], startsCommands = false): string | undefined {
+function nextSteps(items: Imported[], client: ConfigEntry["client"], wereStarted = false): string | undefined {
   const skipped = items.filter(({ status }) => status === "skipped").map(({ name }) => name);
   const steps = items.flatMap(({ name, nextCommand }) => (nextCommand ? `Sign in to ${name}: ${nextCommand}` : []));
   if (skipped.length > 0) steps.unshift(`Skipped, each for the reason given: ${skipped.join(", ")}.`);
   const imported = items.filter(({ status }) => status === "imported");
   const unlisted = items.filter(
-    ({ status, type }) =>
-      status === "needs-sign-in" || (status === "imported" && type === "command" && !startsCommands),
+    ({ status, type }) => status === "needs-sign-in" || (status === "imported" && type === "command" && !wereStarted),
   );
   if (unlisted.length > 0) {
     steps.push(

@@ -2,8 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { childRoutes, type LogLine } from "../../../api/routes/children.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { escapeControls, isBrokenPipe } from "../../../cli/terminal.ts";
-import { Failure } from "../../../diagnostics/failure.ts";
-import { periodFlags, timeOf } from "../../hub/period.ts";
+import { hasCode } from "../../../diagnostics/failure.ts";
+import { absoluteTime, periodFlags } from "../../hub/period.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 
 const pollMs = 500;
@@ -31,7 +31,7 @@ export default defineCommand({
   async run(invocation) {
     const { args, signal } = invocation;
     const { client, folderKey } = await connectToFolder(invocation);
-    const since = timeOf(args.since);
+    const since = absoluteTime(args.since);
     const read = (after?: number): Promise<{ items: LogLine[]; cursor: number }> =>
       client.send(childRoutes.logs, { folderKey, params: { slug: args.slug }, query: { since, after } });
     let { items, cursor } = await read();
@@ -46,8 +46,7 @@ export default defineCommand({
       await sleep(pollMs, undefined, { signal }).catch(() => {});
       ({ items, cursor } = await read(cursor).catch((error) => {
         // A hub that restarts is no reason to stop.
-        if (signal.aborted || (error instanceof Failure && error.code === "network_error"))
-          return { items: [], cursor };
+        if (signal.aborted || hasCode(error, "network_error")) return { items: [], cursor };
         throw error;
       }));
     }

@@ -1,7 +1,7 @@
-import { copyFile, rename, rm } from "node:fs/promises";
 import { resolve } from "node:path";
 import { defineCommand } from "../../../cli/command.ts";
 import { Failure, messageOf } from "../../../diagnostics/failure.ts";
+import { writeAtomically } from "../../../files/write.ts";
 import { binFlag } from "./package-input.ts";
 
 export default defineCommand({
@@ -32,8 +32,12 @@ export default defineCommand({
     await using scratch = await scratchDirectory();
     const { file: packed, ...facts } = await pack({ spec, program, platform, scratch: scratch.path }, invocation);
     const file = resolve(out);
-    await replace(file, packed);
-    const bytes = await Bun.file(file).bytes();
+    const bytes = await Bun.file(packed).bytes();
+    try {
+      writeAtomically(file, bytes, 0o644);
+    } catch (error) {
+      throw new Failure("invalid_argument", `Cannot write ${file}: ${messageOf(error)}.`);
+    }
     const sha256 = Bun.CryptoHasher.hash("sha256", bytes, "hex");
     return {
       data: { file, ...facts, bytes: bytes.length, sha256 },
@@ -41,15 +45,3 @@ export default defineCommand({
     };
   },
 });
-
-/** In one step, so that a full disk leaves no half of a bundle. */
-async function replace(file: string, source: string): Promise<void> {
-  const draft = `${file}.${process.pid}.tmp`;
-  try {
-    await copyFile(source, draft);
-    await rename(draft, file);
-  } catch (error) {
-    await rm(draft, { force: true });
-    throw new Failure("invalid_argument", `Cannot write ${file}: ${messageOf(error)}.`);
-  }
-}

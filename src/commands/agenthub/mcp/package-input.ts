@@ -21,7 +21,7 @@ export const sha256Flag = {
 } as const satisfies Flags;
 
 /** Installing a package and starting it may take long. */
-export const patiently = { timeoutMs: 600_000 };
+export const installTimeout = { timeoutMs: 600_000 };
 
 /** The values of `--set`. Those of a repeated key are joined, an item a line. */
 export async function valuesFromFlags(flags: string[] = []): Promise<Pairs> {

@@ -38,7 +38,7 @@ export async function replaceMoved(
   invocation: Invocation,
   folder: InFolder,
   replacement: Replacement,
-): Promise<{ data?: object; steps: string[] }> {
+): Promise<{ data?: object; steps: (string | false | undefined)[] }> {
   const { name, items } = replacement;
   const path = resolve(replacement.file);
   const moved = movedIn(replacement);
@@ -62,7 +62,7 @@ export async function replaceMoved(
   ];
   return {
     data: { configFile: path, backupFile: copy, entry: name, moved: removed },
-    steps: steps.filter((step) => typeof step === "string" && step !== "") as string[],
+    steps,
   };
 }
 

@@ -7,7 +7,7 @@ import type { Offer, Toolset } from "../../../api/toolset.ts";
 import type { Invocation } from "../../../cli/command.ts";
 import { conflictingInput, missingInput } from "../../../cli/input.ts";
 import { type InFolder, readServer } from "../../../client/servers/read.ts";
-import { Failure } from "../../../diagnostics/failure.ts";
+import { hasCode } from "../../../diagnostics/failure.ts";
 import type { Upstream } from "../../../mcp/upstream/upstream.ts";
 import { connectToFolder, type FolderArgs } from "../../scope/folder.ts";
 
@@ -36,9 +36,9 @@ export async function readServed(folder: InFolder, slug?: string): Promise<Serve
   try {
     return await readServer(folder, slug);
   } catch (error) {
-    if (client.target !== "hub" || !isNotFound(error)) throw error;
+    if (client.target !== "hub" || !hasCode(error, "not_found")) throw error;
     return client.send(toolsetRoutes.get, { folderKey, params: { slug } }).catch((second) => {
-      throw isNotFound(second) ? error : second;
+      throw hasCode(second, "not_found") ? error : second;
     });
   }
 }
@@ -52,8 +52,4 @@ export async function withServed<Result>(
   const served = await readServed(folder, invocation.args.mcp);
   const { gatewayOf, withSession } = await import("../../../client/servers/mcp.ts");
   return withSession(gatewayOf(folder.client, served), invocation, work);
-}
-
-function isNotFound(error: unknown): boolean {
-  return error instanceof Failure && error.code === "not_found";
 }

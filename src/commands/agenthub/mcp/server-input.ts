@@ -5,9 +5,8 @@ import { isolations } from "../../../api/server.ts";
 import { flatten, type Payload, type ServerType } from "../../../api/server-types/server-type.ts";
 import { conflictingInput, missingInput } from "../../../cli/input.ts";
 import type { Settings } from "../../../client/servers/dialect.ts";
-import { withoutNulls } from "../../../client/servers/read.ts";
 import { Failure, invalidField } from "../../../diagnostics/failure.ts";
-import { isRecord } from "../../../formats/json.ts";
+import { isRecord, withoutNulls } from "../../../formats/json.ts";
 
 export const commonFlags = {
   name: { type: "string", description: "The display name" },

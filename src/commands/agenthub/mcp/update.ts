@@ -7,11 +7,10 @@ import { serverTypes, typeOf } from "../../../api/server-types/index.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { dropSecretsFlag } from "../../../cli/confirm.ts";
 import { givenFlags, payloadFlags, withInput } from "../../../cli/input.ts";
-import { retryIfStale } from "../../../client/servers/checks.ts";
 import type { Settings } from "../../../client/servers/dialect.ts";
 import { readServer } from "../../../client/servers/read.ts";
 import { prepareUpdate } from "../../../client/servers/save.ts";
-import { prepareWrite } from "../../../client/servers/write.ts";
+import { prepareWrite, retryIfStale } from "../../../client/servers/write.ts";
 import type { Log } from "../../../diagnostics/log.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 import { confirmDrops } from "../../scope/removal.ts";
@@ -79,7 +78,7 @@ export default defineCommand({
   },
 });
 
-/** That has a route of its own, which an editor may use even for a server that only an admin may update. */
+/** Deactivating has its own route, which an editor may use even where only an admin may update. */
 function onlyDeactivates({ slug: _, ...given }: Settings): boolean {
   return Bun.deepEquals(given, { isActive: false });
 }

@@ -8,7 +8,7 @@ import type { Source } from "../../../client/packages/deliver.ts";
 import { readServer } from "../../../client/servers/read.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
-import { binFlag, patiently, setFlag, sha256Flag, valuesFromFlags } from "./package-input.ts";
+import { binFlag, installTimeout, setFlag, sha256Flag, valuesFromFlags } from "./package-input.ts";
 
 export default defineCommand({
   meta: {
@@ -60,7 +60,7 @@ export default defineCommand({
     const to = args.rollback ? "previous" : (delivered?.package ?? current).integrity;
     progress("Trying it beside the old one");
     const input = { folderKey, params: { slug }, body: { to, program: args.bin, userConfig, runtime: args.runtime } };
-    const upgrade = await client.send(packageRoutes.upgrade, input, patiently);
+    const upgrade = await client.send(packageRoutes.upgrade, input, installTimeout);
     const back = uipFor(profile, `agenthub mcp upgrade ${slug} --rollback --folder-key ${folderKey}`);
     const hasMoved = upgrade.to.integrity !== upgrade.from.integrity;
     return {
@@ -78,7 +78,7 @@ function sourceOf(
   { to, file, sha256 }: { to?: string; file?: string; sha256?: string },
 ): Source {
   if (file) return { file, sha256 };
-  // An npm package that happens to have a bundle's name may be anyone's.
+  // Never look a bundle up on npm: anyone may have published a package of that name.
   if (!isFromNpm(current)) throw missingInput(`${labelOf(current)} came as a bundle.`, "Give the new one with --file.");
   return { spec: `${current.name}@${to ?? "latest"}` };
 }

@@ -1,13 +1,13 @@
 import { platformRoutes } from "../../../api/routes/platform.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { itemsPage, pageFlags } from "../../../cli/paging.ts";
-import { connect, loginFlags } from "../../scope/connect.ts";
+import { connect, loginValidityFlag } from "../../scope/connect.ts";
 
 export default defineCommand({
   meta: { description: "List the platform's services" },
   effect: "reads",
   code: "AgentHubPlatformServicesList",
-  args: { ...pageFlags, ...loginFlags },
+  args: { ...pageFlags, ...loginValidityFlag },
   examples: ["uip agenthub platform-services list"],
   async run(invocation) {
     const client = await connect(invocation);

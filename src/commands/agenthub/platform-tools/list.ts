@@ -1,7 +1,7 @@
 import { platformRoutes } from "../../../api/routes/platform.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { containsText, itemsPage, pageFlags } from "../../../cli/paging.ts";
-import { connect, loginFlags } from "../../scope/connect.ts";
+import { connect, loginValidityFlag } from "../../scope/connect.ts";
 
 export default defineCommand({
   meta: { description: "List a platform service's tools" },
@@ -11,7 +11,7 @@ export default defineCommand({
     service: { type: "string", required: true, valueHint: "name", description: "As 'platform-services list' names it" },
     name: { type: "string", valueHint: "text", description: "Only tools whose name contains this, in any case" },
     ...pageFlags,
-    ...loginFlags,
+    ...loginValidityFlag,
   },
   examples: ["uip agenthub platform-tools list --service orchestrator --name jobs"],
   async run(invocation) {

@@ -2,7 +2,7 @@ import type { Flags, FlagValues } from "../../../api/flags.ts";
 import type { Payload } from "../../../api/server-types/server-type.ts";
 import { connectionFlags, headersFromFlags, httpFlags } from "../../../api/shared-flags.ts";
 import type { Outcome } from "../../../cli/command.ts";
-import { withoutNulls } from "../../../client/servers/read.ts";
+import { withoutNulls } from "../../../formats/json.ts";
 
 export const agentArgument = {
   slug: { type: "positional", required: true, description: "The agent's slug" },

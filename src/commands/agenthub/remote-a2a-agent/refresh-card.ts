@@ -1,6 +1,6 @@
 import { defineCommand } from "../../../cli/command.ts";
 import { prepareCardRefresh, readAgent } from "../../../client/servers/agents.ts";
-import { retryIfStale } from "../../../client/servers/checks.ts";
+import { retryIfStale } from "../../../client/servers/write.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 import { dryRunFlag, sendOrPreview } from "../dry-run.ts";
 import { agentArgument, withCardVerbatim } from "./agent.ts";

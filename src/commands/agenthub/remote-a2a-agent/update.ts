@@ -6,7 +6,7 @@ import { defineCommand } from "../../../cli/command.ts";
 import { dropSecretsFlag } from "../../../cli/confirm.ts";
 import { payloadFlags, withInput } from "../../../cli/input.ts";
 import { prepareAgentUpdate, readAgent } from "../../../client/servers/agents.ts";
-import { retryIfStale } from "../../../client/servers/checks.ts";
+import { retryIfStale } from "../../../client/servers/write.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
 import { confirmDrops } from "../../scope/removal.ts";
 import { dryRunFlag, sendOrPreview } from "../dry-run.ts";

@@ -1,8 +1,7 @@
 import { approvalRoutes } from "../../../api/routes/rules.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { itemsPage, pageFlags } from "../../../cli/paging.ts";
-import { connect } from "../../scope/connect.ts";
-import { folderChoiceIn, folderFlags, folderKeyOf } from "../../scope/folder.ts";
+import { connectToAnyFolder, folderFlags } from "../../scope/folder.ts";
 import { withArguments } from "./answer.ts";
 
 export default defineCommand({
@@ -18,9 +17,7 @@ export default defineCommand({
   examples: ["uip hub approvals list"],
   async run(invocation) {
     const { args } = invocation;
-    const choice = folderChoiceIn(args["folder-key"], args["folder-path"]);
-    const client = await connect(invocation);
-    const folderKey = choice && (await folderKeyOf(client, choice));
+    const { client, folderKey } = await connectToAnyFolder(invocation);
     const approvals = await client.send(approvalRoutes.list, { folderKey });
     return {
       data: itemsPage(approvals.map(withArguments), args),

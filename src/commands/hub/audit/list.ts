@@ -1,9 +1,8 @@
 import { auditRoutes } from "../../../api/routes/audit.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { pageFlags } from "../../../cli/paging.ts";
-import { connect } from "../../scope/connect.ts";
-import { folderChoiceIn, folderFlags, folderKeyOf } from "../../scope/folder.ts";
-import { periodFlags, timeOf } from "../period.ts";
+import { connectToAnyFolder, folderFlags } from "../../scope/folder.ts";
+import { absoluteTime, periodFlags } from "../period.ts";
 
 export default defineCommand({
   meta: {
@@ -24,11 +23,9 @@ export default defineCommand({
   },
   examples: ["uip hub audit list --output table", "uip hub audit list --action server.delete --since 7d"],
   async run(invocation) {
-    const { user, action, target, since, until, limit, offset, ...args } = invocation.args;
-    const choice = folderChoiceIn(args["folder-key"], args["folder-path"]);
-    const client = await connect(invocation);
-    const folderKey = choice && (await folderKeyOf(client, choice));
-    const query = { user, action, target, since: timeOf(since), until: timeOf(until), limit, offset };
+    const { user, action, target, since, until, limit, offset } = invocation.args;
+    const { client, folderKey } = await connectToAnyFolder(invocation);
+    const query = { user, action, target, since: absoluteTime(since), until: absoluteTime(until), limit, offset };
     const { items, hasMore } = await client.send(auditRoutes.list, { folderKey, query });
     return {
       data: { items, count: items.length },

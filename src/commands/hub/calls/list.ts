@@ -1,9 +1,8 @@
 import { callOutcomes, gatewayRoutes } from "../../../api/routes/gateway.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { pageFlags } from "../../../cli/paging.ts";
-import { connect } from "../../scope/connect.ts";
-import { folderChoiceIn, folderFlags, folderKeyOf } from "../../scope/folder.ts";
-import { periodFlags, timeOf } from "../period.ts";
+import { connectToAnyFolder, folderFlags } from "../../scope/folder.ts";
+import { absoluteTime, periodFlags } from "../period.ts";
 
 export default defineCommand({
   meta: {
@@ -25,11 +24,18 @@ export default defineCommand({
   },
   examples: ["uip hub calls list --output table", "uip hub calls list --server github --outcome failed --since 2h"],
   async run(invocation) {
-    const { server, tool, user, outcome, since, until, limit, offset, ...args } = invocation.args;
-    const choice = folderChoiceIn(args["folder-key"], args["folder-path"]);
-    const client = await connect(invocation);
-    const folderKey = choice && (await folderKeyOf(client, choice));
-    const query = { server, tool, user, outcome, since: timeOf(since), until: timeOf(until), limit, offset };
+    const { server, tool, user, outcome, since, until, limit, offset } = invocation.args;
+    const { client, folderKey } = await connectToAnyFolder(invocation);
+    const query = {
+      server,
+      tool,
+      user,
+      outcome,
+      since: absoluteTime(since),
+      until: absoluteTime(until),
+      limit,
+      offset,
+    };
     const { items, hasMore } = await client.send(gatewayRoutes.calls, { folderKey, query });
     return {
       data: { items, count: items.length },

@@ -1,7 +1,6 @@
 import { childRoutes } from "../../../api/routes/children.ts";
 import { defineCommand } from "../../../cli/command.ts";
-import { connect } from "../../scope/connect.ts";
-import { folderChoiceIn, folderFlags, folderKeyOf } from "../../scope/folder.ts";
+import { connectToAnyFolder, folderFlags } from "../../scope/folder.ts";
 
 export default defineCommand({
   meta: {
@@ -14,9 +13,7 @@ export default defineCommand({
   examples: ["uip hub children list --output table"],
   async run(invocation) {
     const { args } = invocation;
-    const choice = folderChoiceIn(args["folder-key"], args["folder-path"]);
-    const client = await connect(invocation);
-    const folderKey = choice && (await folderKeyOf(client, choice));
+    const { client, folderKey } = await connectToAnyFolder(invocation);
     const items = await client.send(childRoutes.list, { folderKey, query: { server: args.server } });
     return {
       data: { items, count: items.length },

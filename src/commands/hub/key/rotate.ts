@@ -15,9 +15,10 @@ export default defineCommand({
   async run(invocation) {
     const client = await connect(invocation);
     const data = await client.send(hubRoutes.rotateKey, {}, { timeoutMs: Infinity });
-    const removed = data.removedCopies?.length
-      ? "The copies from before upgrades are deleted, since the old key opened them. "
-      : "";
+    const removed =
+      data.removedCopies.length > 0
+        ? "The copies from before upgrades are deleted, since the old key opened them. "
+        : "";
     return { data, instructions: `${removed}Earlier backups still need the key that they were made with.` };
   },
 });

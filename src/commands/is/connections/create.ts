@@ -2,7 +2,7 @@ import type { Flags } from "../../../api/flags.ts";
 import { connectionRoutes, connectorKeys, grants } from "../../../api/routes/connections.ts";
 import { validate } from "../../../api/schema.ts";
 import { defineCommand } from "../../../cli/command.ts";
-import { conflictingInput, requireOne, withInput } from "../../../cli/input.ts";
+import { conflictingInput, nameFlags, requireOne } from "../../../cli/input.ts";
 import { requireHub } from "../../../client/client.ts";
 import { currentLogin } from "../../../client/current-login.ts";
 import { connectToFolder, folderFlags } from "../../scope/folder.ts";
@@ -68,7 +68,7 @@ export default defineCommand({
     const connectorKey = args["connector-key"] ?? implied;
     if (source !== "--url" && connectorKey !== implied) throw conflictingInput(source, connectorKey);
 
-    return withInput({ ...args, file: undefined }, flags, async () => {
+    try {
       const body = validate(connectionRoutes.create.body, {
         connectorKey,
         url: args.url,
@@ -84,9 +84,11 @@ export default defineCommand({
         useRelay: args["use-relay"],
       });
       const { client, folderKey } = await connectToFolder(invocation);
-      return signIn(invocation, client, body, (redirectUri) =>
+      return await signIn(invocation, client, body, (redirectUri) =>
         client.send(connectionRoutes.create, { folderKey, body: { ...body, redirectUri } }),
       );
-    });
+    } catch (error) {
+      throw nameFlags(error, flags);
+    }
   },
 });

@@ -1,8 +1,11 @@
 import { defineCommand } from "../../../cli/command.ts";
+import { requireYes } from "../../../cli/confirm.ts";
 import { logOut } from "../../../client/log-out.ts";
 import { listProfiles } from "../../../client/logins.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
 import { didYouMean } from "../../../diagnostics/spelling.ts";
+
+const seeProfiles = "'uip login profiles list' shows the profiles.";
 
 export default defineCommand({
   meta: { description: "Remove a saved login, or all of them" },
@@ -27,16 +30,9 @@ export default defineCommand({
         instructions: seeProfiles,
       });
     }
-    if (!yes) {
-      throw new Failure(
-        "confirmation_required",
-        `Confirmation required: this removes ${all ? "every saved login" : `the login '${name}'`}.`,
-      );
-    }
+    requireYes({ yes }, `removes ${all ? "every saved login" : `the login '${name}'`}`);
     const profiles = name === undefined ? saved : [name];
     for (const profile of profiles) await logOut({ profile, log, signal });
     return { data: { Deleted: profiles } };
   },
 });
-
-const seeProfiles = "'uip login profiles list' shows the profiles.";

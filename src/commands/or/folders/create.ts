@@ -1,7 +1,7 @@
 import { folderRoutes } from "../../../api/routes/folders.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { findFolder } from "../../../client/folders.ts";
-import { connect, loginFlags } from "../../scope/connect.ts";
+import { connect, loginValidityFlag } from "../../scope/connect.ts";
 import { folderDetails } from "./row.ts";
 
 export default defineCommand({
@@ -19,7 +19,7 @@ export default defineCommand({
       description: "For a UiPath tenant",
     },
     "feed-type": { type: "string", valueHint: "type", description: "For a UiPath tenant, such as Processes" },
-    ...loginFlags,
+    ...loginValidityFlag,
   },
   examples: ["uip or folders create Finance", "uip or folders create Invoices --parent Finance"],
   async run(invocation) {

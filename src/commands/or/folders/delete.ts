@@ -3,7 +3,7 @@ import { removalRoutes } from "../../../api/routes/removals.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { yesFlag } from "../../../cli/confirm.ts";
 import { findFolder } from "../../../client/folders.ts";
-import { connect, loginFlags } from "../../scope/connect.ts";
+import { connect, loginValidityFlag } from "../../scope/connect.ts";
 import { confirmRemoval, sideEffectsOf } from "../../scope/removal.ts";
 
 export default defineCommand({
@@ -13,7 +13,7 @@ export default defineCommand({
   args: {
     folder: { type: "positional", required: true, description: "The folder's key or path" },
     ...yesFlag,
-    ...loginFlags,
+    ...loginValidityFlag,
   },
   examples: ["uip or folders delete Finance/Invoices --yes"],
   async run(invocation) {

@@ -1,7 +1,7 @@
 import { defineCommand } from "../../../cli/command.ts";
 import { containsText } from "../../../cli/paging.ts";
 import { listFolders } from "../../../client/folders.ts";
-import { connect, loginFlags } from "../../scope/connect.ts";
+import { connect, loginValidityFlag } from "../../scope/connect.ts";
 import { listFlags, listPage } from "../listing.ts";
 import { folderRow } from "./row.ts";
 
@@ -17,7 +17,7 @@ export default defineCommand({
     all: { type: "boolean", alias: "a", hidden: true, description: "UiPath's CLI needs this before it filters" },
     ...listFlags,
     limit: { ...listFlags.limit, alias: "l" },
-    ...loginFlags,
+    ...loginValidityFlag,
   },
   examples: ["uip or folders list", "uip or folders list --name finance --output table"],
   async run(invocation) {

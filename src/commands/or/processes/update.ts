@@ -4,7 +4,7 @@ import { launchHint } from "../../../api/shared-flags.ts";
 import { defineCommand } from "../../../cli/command.ts";
 import { dropSecretsFlag } from "../../../cli/confirm.ts";
 import { missingInput } from "../../../cli/input.ts";
-import { withoutNulls } from "../../../client/servers/read.ts";
+import { withoutNulls } from "../../../formats/json.ts";
 import { folderFlags } from "../../scope/folder.ts";
 import { confirmDrops } from "../../scope/removal.ts";
 import { findNamed } from "../named.ts";
