@@ -1,7 +1,7 @@
 import { afterAll, afterEach, beforeAll, describe, expect, setDefaultTimeout } from "bun:test";
 import axe from "axe-core";
 import { type Browser, type BrowserContextOptions, chromium, type Locator, type Page } from "playwright-core";
-import type { Machine } from "./uip.ts";
+import { Machine } from "./uip.ts";
 
 /** The shell comes first: it draws no window around each page, which makes it several times cheaper. */
 const browsers = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"];
@@ -61,6 +61,29 @@ export function inBrowser(title: string, tests: (open: Open) => void) {
       return page;
     });
   });
+}
+
+/** A serving hub for all the tests of an `inBrowser` block. Its URLs are known once they run. */
+export function sharedHub(open: Open) {
+  const machine = new Machine();
+  const hub = {
+    machine,
+    url: "",
+    consoleUrl: "",
+    asAdmin: async (view?: string, options?: BrowserContextOptions) => open(await signInLink(machine, view), options),
+    async withToken(token: string, view = "") {
+      const page = await open(`${hub.consoleUrl}#/${view}`);
+      await signInWith(page, token);
+      return page;
+    },
+  };
+  beforeAll(async () => {
+    await machine.logInLocally();
+    const { url, consoleUrl } = (await machine.serve()).data;
+    Object.assign(hub, { url, consoleUrl });
+  });
+  afterAll(() => machine[Symbol.asyncDispose]());
+  return hub;
 }
 
 /** A link that signs the machine's user in, at a view such as `servers?open=docs`. */

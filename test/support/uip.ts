@@ -35,9 +35,13 @@ export class Machine {
   /** A machine that is logged in to its embedded hub, with Shared as the default folder. */
   static async withHub() {
     const machine = new Machine();
-    await machine.data("login --local");
-    machine.env.UIPATH_FOLDER_PATH = "Shared";
+    await machine.logInLocally();
     return machine;
+  }
+
+  async logInLocally() {
+    await this.data("login --local");
+    this.env.UIPATH_FOLDER_PATH = "Shared";
   }
 
   /** Starts `uip`; it is ended with the machine. A string is split as a shell would. */

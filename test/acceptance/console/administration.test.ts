@@ -1,36 +1,19 @@
-import { afterAll, beforeAll, expect, test } from "bun:test";
+import { expect, test } from "bun:test";
 import { startChangingServer } from "../../fixtures/changing-server.ts";
-import {
-  dialog,
-  field,
-  follow,
-  inBrowser,
-  press,
-  problemWith,
-  sees,
-  signInLink,
-  signInWith,
-} from "../../support/browser.ts";
-import { Machine } from "../../support/uip.ts";
+import { dialog, field, follow, inBrowser, press, problemWith, sees, sharedHub } from "../../support/browser.ts";
 
 inBrowser("administering a hub", (open) => {
-  let machine: Machine;
-  let consoleUrl: string;
-  beforeAll(async () => {
-    machine = await Machine.withHub();
-    ({ consoleUrl } = (await machine.serve()).data);
-  });
-  afterAll(() => machine[Symbol.asyncDispose]());
+  const hub = sharedHub(open);
+  const { machine, asAdmin } = hub;
 
-  async function visitWith(token: string, view = "") {
-    const page = await open(consoleUrl + view);
-    await signInWith(page, token);
+  async function visitWith(token: string) {
+    const page = await hub.withToken(token);
     await field(page, "Folder").waitFor();
     return page;
   }
 
   test("an admin makes a folder, an editor and their token, and the editor sees only their part", async () => {
-    const page = await open(await signInLink(machine));
+    const page = await asAdmin();
     await follow(page, "Folders");
     await press(page, "Add folder");
     await field(page, "Name").fill("Finance");
@@ -76,7 +59,7 @@ inBrowser("administering a hub", (open) => {
     await eve.getByRole("radio", { name: "Swagger" }).waitFor();
     expect(await eve.getByRole("radio", { name: "Command" }).count()).toBe(0);
     await field(eve, "Name").fill("inside");
-    await field(eve, "Remote URL").fill(consoleUrl);
+    await field(eve, "Remote URL").fill(hub.consoleUrl);
     await press(eve, "Add");
     expect(await problemWith(field(eve, "Remote URL"))).toContain("admin");
 
@@ -108,13 +91,13 @@ inBrowser("administering a hub", (open) => {
     for (const hidden of [upstream.url, "X-Team", "Edit", "Remove", "Refresh", "Add MCP", "Assets", "Changes"]) {
       expect(text).not.toContain(hidden);
     }
-    await page.goto(`${consoleUrl}#/users`);
+    await page.goto(`${hub.consoleUrl}#/users`);
     await sees(page, "not open to you");
   });
 
   test("an asset's secret is kept through an edit, and never shown", async () => {
     await using upstream = startChangingServer([{ name: "ping" }]);
-    const page = await open(await signInLink(machine));
+    const page = await asAdmin();
     await follow(page, "Assets");
     await press(page, "Add the first one");
     await field(page, "Name").fill("ApiKey");

@@ -1,27 +1,21 @@
-import { afterAll, beforeAll, expect, test } from "bun:test";
+import { expect, test } from "bun:test";
 import { startAgent } from "../../fixtures/a2a-agent.ts";
-import { dialog, field, follow, inBrowser, press, problemWith, sees, signInLink } from "../../support/browser.ts";
-import { Machine } from "../../support/uip.ts";
+import { dialog, field, follow, inBrowser, press, problemWith, sees, sharedHub } from "../../support/browser.ts";
 
 inBrowser("an edit in the console loses nothing", (open) => {
-  let machine: Machine;
-  let url: string;
-  beforeAll(async () => {
-    machine = await Machine.withHub();
-    ({ url } = await machine.serve());
-  });
-  afterAll(() => machine[Symbol.asyncDispose]());
+  const hub = sharedHub(open);
+  const { machine, asAdmin } = hub;
 
   async function editNewServer(name: string) {
-    await machine.data(`agenthub mcp create remote --name ${name} --uri ${url}/unused --header X-Team=blue`);
-    const page = await open(await signInLink(machine));
+    await machine.data(`agenthub mcp create remote --name ${name} --uri ${hub.url}/unused --header X-Team=blue`);
+    const page = await asAdmin();
     await follow(page, name);
     await press(page, "Edit");
     return { page, editor: dialog(page, `Edit ${name}`) };
   }
 
   test("closing a form with edits asks first, and the focus goes back to where it was", async () => {
-    const page = await open(await signInLink(machine));
+    const page = await asAdmin();
     await page.getByRole("button", { name: "Add MCP Server" }).press("Enter");
     await dialog(page, "Add MCP Server").waitFor();
     await page.keyboard.type("draft");
@@ -87,7 +81,7 @@ inBrowser("an edit in the console loses nothing", (open) => {
   test("an agent's edit is merged in the same way, and its URL cannot just be cleared", async () => {
     using agent = await startAgent();
     await machine.data(`agenthub remote-a2a-agent create --name echo --agent-card-url ${agent.url}`);
-    const page = await open(await signInLink(machine));
+    const page = await asAdmin();
     await follow(page, "A2A Agents");
     await follow(page, "echo");
     await press(page, "Edit");
@@ -105,7 +99,7 @@ inBrowser("an edit in the console loses nothing", (open) => {
   test("an asset keeps a value that was not touched, and asks before a new type erases a secret", async () => {
     const { Key } = await machine.data("or assets create Region west --type Text");
     await machine.data("or assets create Password hunter2");
-    const page = await open(await signInLink(machine));
+    const page = await asAdmin();
     await follow(page, "Assets");
     await follow(page, "Region");
     await field(page, "Description").fill("Where it runs");

@@ -1,19 +1,11 @@
-import { afterAll, beforeAll, expect, test } from "bun:test";
+import { expect, test } from "bun:test";
 import { startAgent } from "../../fixtures/a2a-agent.ts";
 import { startGuardedServer } from "../../fixtures/guarded-server.ts";
 import { startOAuthServer } from "../../fixtures/oauth-server.ts";
-import { dialog, field, follow, inBrowser, press, sees, signInLink } from "../../support/browser.ts";
-import { Machine } from "../../support/uip.ts";
+import { dialog, field, follow, inBrowser, press, sees, sharedHub } from "../../support/browser.ts";
 
 inBrowser("the console says what happened", (open) => {
-  let machine: Machine;
-  beforeAll(async () => {
-    machine = await Machine.withHub();
-    await machine.serve();
-  });
-  afterAll(() => machine[Symbol.asyncDispose]());
-
-  const asAdmin = async (view: string) => open(await signInLink(machine, view));
+  const { machine, asAdmin } = sharedHub(open);
 
   test("a failure offers the button that mends it, and no command", async () => {
     await using guarded = await startGuardedServer();

@@ -1,17 +1,9 @@
-import { afterAll, beforeAll, expect, test } from "bun:test";
-import { addUser, dialog, field, inBrowser, press, sees, signInLink, signInWith } from "../../support/browser.ts";
-import { Machine } from "../../support/uip.ts";
+import { expect, test } from "bun:test";
+import { addUser, dialog, field, inBrowser, press, sees, sharedHub, signInWith } from "../../support/browser.ts";
 
 inBrowser("what happens under an open form", (open) => {
-  let machine: Machine;
-  let consoleUrl: string;
-  beforeAll(async () => {
-    machine = await Machine.withHub();
-    ({ consoleUrl } = (await machine.serve()).data);
-  });
-  afterAll(() => machine[Symbol.asyncDispose]());
-
-  const asAdmin = async (view: string) => open(await signInLink(machine, view));
+  const hub = sharedHub(open);
+  const { machine, asAdmin } = hub;
 
   test("someone else's rename of an asset holds, their secret is asked about, and its removal is said", async () => {
     const { Key } = await machine.data("or assets create Old hunter2");
@@ -35,9 +27,8 @@ inBrowser("what happens under an open form", (open) => {
   });
 
   test("a form outlasts a lowered role, an ended session and a removal, and says which it was", async () => {
-    await machine.data(`agenthub mcp create remote --name docs --uri ${consoleUrl}`);
-    const page = await open(`${consoleUrl}#/servers?open=docs&edit=server`);
-    await signInWith(page, await addUser(machine, "eve", "editor"));
+    await machine.data(`agenthub mcp create remote --name docs --uri ${hub.consoleUrl}`);
+    const page = await hub.withToken(await addUser(machine, "eve", "editor"), "servers?open=docs&edit=server");
     const form = dialog(page, "Edit docs");
     await field(form, "Description").fill("draft");
 
@@ -77,8 +68,7 @@ inBrowser("what happens under an open form", (open) => {
   });
 
   test("a lost role is named, and the next user of the tab starts afresh", async () => {
-    const page = await open(`${consoleUrl}#/assets`);
-    await signInWith(page, await addUser(machine, "lea", "editor"));
+    const page = await hub.withToken(await addUser(machine, "lea", "editor"), "assets");
     await sees(page, "Add asset");
     await machine.data("hub user grant lea --role user");
     await press(page, "Reload");

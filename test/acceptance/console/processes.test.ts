@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, test } from "bun:test";
+import { expect, test } from "bun:test";
 import {
   addUser,
   dialog,
@@ -8,28 +8,19 @@ import {
   press,
   problemWith,
   sees,
-  signInLink,
-  signInWith,
+  sharedHub,
 } from "../../support/browser.ts";
-import { Machine } from "../../support/uip.ts";
 
 inBrowser("processes, jobs and the hub's settings in the console", (open) => {
-  let machine: Machine;
-  let consoleUrl: string;
-  beforeAll(async () => {
-    machine = await Machine.withHub();
-    ({ consoleUrl } = (await machine.serve()).data);
-  });
-  afterAll(() => machine[Symbol.asyncDispose]());
+  const hub = sharedHub(open);
+  const { machine, asAdmin } = hub;
 
   async function visitAs(name: string, role: string, view: string) {
-    const page = await open(`${consoleUrl}#/${view}`);
-    await signInWith(page, await addUser(machine, name, role));
-    return page;
+    return hub.withToken(await addUser(machine, name, role), view);
   }
 
   test("an admin adds a process, runs it from its schema, edits it and removes it", async () => {
-    const page = await open(await signInLink(machine, "processes"));
+    const page = await asAdmin("processes");
     await sees(page, "No processes in Shared");
     await press(page, "Add process");
     await field(page, "Name").fill("repeat");
@@ -74,7 +65,7 @@ inBrowser("processes, jobs and the hub's settings in the console", (open) => {
   test("a process that a server serves names that server, and is not removed", async () => {
     const { Key } = await machine.data("or processes create stdio --category mcp-server --command /bin/cat");
     await machine.data(`agenthub mcp create coded --name served --process-key ${Key}`);
-    const page = await open(await signInLink(machine, `processes?open=${Key}`));
+    const page = await asAdmin(`processes?open=${Key}`);
     await press(page, "Remove");
     await sees(dialog(page, "stdio is in use"), "The server 'served' in Shared");
   });
@@ -108,12 +99,12 @@ inBrowser("processes, jobs and the hub's settings in the console", (open) => {
     await press(editor, "Stop");
     await press(dialog(editor, "Stop slow?"), "Stop");
     await sees(dialog(editor, "slow"), /^Stopped$/);
-    await editor.goto(`${consoleUrl}#/hub`);
+    await editor.goto(`${hub.consoleUrl}#/hub`);
     await sees(editor, "It is for admins");
   });
 
   test("an admin sees the hub's status, and changes settings without undoing someone else's", async () => {
-    const page = await open(await signInLink(machine, "hub"));
+    const page = await asAdmin("hub");
     await sees(page, "SQLite");
     await follow(page, "Settings");
     await press(page, "Edit");

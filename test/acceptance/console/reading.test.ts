@@ -1,18 +1,10 @@
-import { afterAll, beforeAll, expect, test } from "bun:test";
+import { expect, test } from "bun:test";
 import { startChangingServer } from "../../fixtures/changing-server.ts";
-import { dialog, field, follow, inBrowser, press, problemWith, sees, signInLink } from "../../support/browser.ts";
-import { Machine } from "../../support/uip.ts";
+import { dialog, field, follow, inBrowser, press, problemWith, sees, sharedHub } from "../../support/browser.ts";
 
 inBrowser("reading the console", (open) => {
-  let machine: Machine;
-  let consoleUrl: string;
-  beforeAll(async () => {
-    machine = await Machine.withHub();
-    ({ consoleUrl } = (await machine.serve()).data);
-  });
-  afterAll(() => machine[Symbol.asyncDispose]());
-
-  const asAdmin = async (view: string, options = {}) => open(await signInLink(machine, view), options);
+  const hub = sharedHub(open);
+  const { machine, asAdmin } = hub;
 
   test("on a phone, long names are whole and the user is named", async () => {
     const long = "a-long-name-that-would-not-fit-in-one-line-of-a-phone-and-ends-in";
@@ -48,7 +40,7 @@ inBrowser("reading the console", (open) => {
 
   test("a search for a state does not find its opposite, and a slug tells two of one name apart", async () => {
     const create = (slug: string) =>
-      `agenthub remote-a2a-agent create --name Twin --slug ${slug} --agent-card-json {"name":"a","url":"${consoleUrl}"}`;
+      `agenthub remote-a2a-agent create --name Twin --slug ${slug} --agent-card-json {"name":"a","url":"${hub.consoleUrl}"}`;
     await machine.data(create("twin-on").split(" "));
     await machine.data(create("twin-off").split(" "));
     await machine.data("agenthub remote-a2a-agent update twin-off --is-active false");

@@ -1,21 +1,15 @@
-import { afterAll, beforeAll, expect, test } from "bun:test";
+import { expect, test } from "bun:test";
 import type { Locator, Page } from "playwright-core";
 import { startGuardedServer } from "../../fixtures/guarded-server.ts";
 import { startKeyedServer } from "../../fixtures/keyed-server.ts";
-import { dialog, field, follow, inBrowser, press, problemWith, sees, signInLink } from "../../support/browser.ts";
-import { Machine } from "../../support/uip.ts";
+import { dialog, field, follow, inBrowser, press, problemWith, sees, sharedHub } from "../../support/browser.ts";
 
 inBrowser("adding a remote MCP server", (open) => {
-  let machine: Machine;
-  let url: string;
-  beforeAll(async () => {
-    machine = await Machine.withHub();
-    ({ url } = await machine.serve());
-  });
-  afterAll(() => machine[Symbol.asyncDispose]());
+  const hub = sharedHub(open);
+  const { machine, asAdmin } = hub;
 
   async function startAdding() {
-    const page = await open(await signInLink(machine));
+    const page = await asAdmin();
     await press(page, "Add MCP Server");
     const form = dialog(page, "Add MCP Server");
     await form.getByRole("radio", { name: "Remote" }).check();
@@ -52,7 +46,7 @@ inBrowser("adding a remote MCP server", (open) => {
     }
     await name.fill("Team--Docs2");
     const { Key } = await machine.data("or folders get Shared");
-    const mcpUrl = `${url}/local/default/agenthub_/mcp/${Key}/Team--Docs2`;
+    const mcpUrl = `${hub.url}/local/default/agenthub_/mcp/${Key}/Team--Docs2`;
     await sees(field(form, "Preview URL"), mcpUrl);
 
     await field(form, "Description").fill("What the team has written");

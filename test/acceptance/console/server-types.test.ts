@@ -1,16 +1,13 @@
-import { afterAll, beforeAll, expect, test } from "bun:test";
+import { beforeAll, expect, test } from "bun:test";
 import type { Locator } from "playwright-core";
 import { serveThreeTools } from "../../fixtures/three-tools.ts";
-import { dialog, field, follow, inBrowser, press, problemWith, sees, signInLink } from "../../support/browser.ts";
-import { Machine } from "../../support/uip.ts";
+import { dialog, field, follow, inBrowser, press, problemWith, sees, sharedHub } from "../../support/browser.ts";
 
 const threeTools = Bun.resolveSync("../../fixtures/three-tools.ts", import.meta.dir);
 
 inBrowser("the form of each server type", (open) => {
-  let machine: Machine;
+  const { machine, asAdmin } = sharedHub(open);
   beforeAll(async () => {
-    machine = await Machine.withHub();
-    await machine.serve();
     for (const name of ["first", "second"]) {
       await machine.data(`or processes create ${name} --category automation --command /bin/cat`);
     }
@@ -18,10 +15,9 @@ inBrowser("the form of each server type", (open) => {
       `or processes create stdio --category mcp-server --command ${process.execPath} --arg ${threeTools}`,
     );
   });
-  afterAll(() => machine[Symbol.asyncDispose]());
 
   async function add(type: string, name: string, fill: (form: Locator) => Promise<unknown>) {
-    const page = await open(await signInLink(machine));
+    const page = await asAdmin();
     await press(page, "Add MCP Server");
     const form = dialog(page, "Add MCP Server");
     await form.getByRole("radio", { name: type }).check();
@@ -165,7 +161,7 @@ inBrowser("the form of each server type", (open) => {
   });
 
   test("Self-hosted shows the command to run instead", async () => {
-    const page = await open(await signInLink(machine));
+    const page = await asAdmin();
     await press(page, "Add MCP Server");
     await page.getByRole("radio", { name: "Self-hosted" }).check();
     await sees(page, "uip agenthub mcp host");

@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, test } from "bun:test";
+import { expect, test } from "bun:test";
 import { startChangingServer } from "../../fixtures/changing-server.ts";
 import { startGuardedServer } from "../../fixtures/guarded-server.ts";
 import { browse } from "../../fixtures/oauth-server.ts";
@@ -11,21 +11,12 @@ import {
   press,
   problemWith,
   sees,
-  signInLink,
-  signInWith,
+  sharedHub,
 } from "../../support/browser.ts";
-import { Machine } from "../../support/uip.ts";
 
 inBrowser("the console does no more than it says", (open) => {
-  let machine: Machine;
-  let consoleUrl: string;
-  beforeAll(async () => {
-    machine = await Machine.withHub();
-    ({ consoleUrl } = (await machine.serve()).data);
-  });
-  afterAll(() => machine[Symbol.asyncDispose]());
-
-  const asAdmin = async (view: string) => open(await signInLink(machine, view));
+  const hub = sharedHub(open);
+  const { machine, asAdmin } = hub;
 
   test("Refresh tools shows a pinned server's changes, and accepts none", async () => {
     await using upstream = startChangingServer([{ name: "read" }]);
@@ -42,9 +33,8 @@ inBrowser("the console does no more than it says", (open) => {
 
   test("a removal lists what goes and what breaks, and says when it is you", async () => {
     await machine.data("or assets create Key hunter2");
-    await machine.data(`agenthub mcp create remote --name keyed --uri ${consoleUrl} --header X-Key=%ASSETS/Key%`);
-    const page = await open(`${consoleUrl}#/assets`);
-    await signInWith(page, await addUser(machine, "eve", "editor"));
+    await machine.data(`agenthub mcp create remote --name keyed --uri ${hub.consoleUrl} --header X-Key=%ASSETS/Key%`);
+    const page = await hub.withToken(await addUser(machine, "eve", "editor"), "assets");
     await page.getByRole("cell", { name: "keyed" }).waitFor();
     await press(page, "Remove Key");
     await sees(field(page, "Stops working"), "The server 'keyed'");
@@ -99,7 +89,7 @@ inBrowser("the console does no more than it says", (open) => {
 
   test("a masked secret is edited as a whole", async () => {
     await machine.data(
-      `agenthub mcp create remote --name masked --uri ${consoleUrl}?api_key=hunter2 --header X-Api-Key=hunter2`,
+      `agenthub mcp create remote --name masked --uri ${hub.consoleUrl}?api_key=hunter2 --header X-Api-Key=hunter2`,
     );
     const page = await asAdmin("servers?open=masked&edit=server");
     const [header, url] = [field(page, "Header 1 value"), field(page, "Remote URL")];

@@ -1,7 +1,6 @@
-import { afterAll, beforeAll, expect, test } from "bun:test";
+import { expect, test } from "bun:test";
 import { startChangingServer } from "../../fixtures/changing-server.ts";
-import { dialog, field, follow, inBrowser, press, problemWith, sees, signInLink } from "../../support/browser.ts";
-import { Machine } from "../../support/uip.ts";
+import { dialog, field, follow, inBrowser, press, problemWith, sees, sharedHub } from "../../support/browser.ts";
 
 const markup = '<img src="x" onerror="document.title=1"><b>bold</b>';
 const dot = "R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7";
@@ -22,17 +21,12 @@ const order = {
 };
 
 inBrowser("a server's panel", (open) => {
-  let machine: Machine;
-  beforeAll(async () => {
-    machine = await Machine.withHub();
-    await machine.serve();
-  });
-  afterAll(() => machine[Symbol.asyncDispose]());
+  const { machine, asAdmin } = sharedHub(open);
 
   async function register(name: string, url: string, ...flags: string[]) {
     await machine.data(["agenthub", "mcp", "create", "remote", "--name", name, "--uri", url, ...flags]);
     await machine.data(`agenthub mcp refresh-tools ${name}`);
-    const page = await open(await signInLink(machine));
+    const page = await asAdmin();
     await follow(page, name);
     return { page, panel: dialog(page, name) };
   }
@@ -138,7 +132,7 @@ inBrowser("a server's panel", (open) => {
     })`;
     const program = `--command ${process.execPath} --arg ${await machine.write("lister.cjs", script)} --arg ${listed}`;
     await machine.data(`agenthub mcp create command --name child ${program} --pin-tools --unconfined`);
-    const page = await open(await signInLink(machine, "servers?open=child&tab=changes"));
+    const page = await asAdmin("servers?open=child&tab=changes");
     await sees(page.getByRole("insertion"), "first");
     await machine.write("listed", "second");
     await press(page, "Accept changes");
