@@ -60,6 +60,15 @@ export function parseExactly(json: string): unknown {
   return parseWith(json, exactNumber);
 }
 
+/** `parseExactly`, but undefined unless the text is JSON. */
+export function exactJsonIn(text: string): unknown {
+  try {
+    return parseExactly(text);
+  } catch {
+    return undefined;
+  }
+}
+
 /** A double holds any 15 digits. */
 const longNumber = /(?:^|[:,[])\s*-?(?:[\d.]{16}|[\d.]+e)/i;
 

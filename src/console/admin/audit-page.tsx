@@ -3,17 +3,14 @@ import { useState } from "preact/hooks";
 import { type AuditRow, auditRoutes } from "../../api/routes/audit.ts";
 import { send } from "../data/api.ts";
 import { useLoad } from "../data/use-load.ts";
-import { linkToPage, replaceView, useView } from "../data/view.ts";
+import { linkToPage, useView } from "../data/view.ts";
 import { useWorkspace } from "../data/workspace.ts";
-import { type Option, Options } from "../forms/inputs.tsx";
-import { capitalized } from "../ui/format.ts";
+import type { Option } from "../forms/inputs.tsx";
 import { Time } from "../ui/labels.tsx";
-import { LogFooter } from "../ui/log-footer.tsx";
+import { ChoiceFilter, firstRows, LogFooter, NameFilter } from "../ui/log.tsx";
 import { Page } from "../ui/page.tsx";
 import { Empty, FailureNotice, WhenLoaded } from "../ui/states.tsx";
 import { type Column, Table } from "../ui/table.tsx";
-
-const firstRows = 200;
 
 /** By the number of days. */
 const periods: Option[] = [
@@ -90,29 +87,15 @@ export function AuditPage(): VNode {
   );
 }
 
-/** Part of a name is enough. */
 function Filters(): VNode {
-  const view = useView();
   const folders = useWorkspace().folders.map(({ Key, FullyQualifiedName }): Option => [Key, FullyQualifiedName]);
   return (
     <div class="toolbar filters">
-      {(["user", "action", "target"] as const).map((name) => (
-        <span key={name}>
-          <input
-            type="search"
-            aria-label={capitalized(name)}
-            placeholder={`Any ${name}`}
-            value={view[name] ?? ""}
-            onInput={({ currentTarget }) => replaceView({ [name]: currentTarget.value })}
-          />
-        </span>
-      ))}
-      <select aria-label="In folder" onChange={({ currentTarget }) => replaceView({ within: currentTarget.value })}>
-        <Options options={[["", "Whole hub"], ...folders]} selected={view.within ?? ""} />
-      </select>
-      <select aria-label="Period" onChange={({ currentTarget }) => replaceView({ days: currentTarget.value })}>
-        <Options options={periods} selected={view.days ?? ""} />
-      </select>
+      <NameFilter name="user" />
+      <NameFilter name="action" />
+      <NameFilter name="target" />
+      <ChoiceFilter name="within" label="In folder" options={[["", "Whole hub"], ...folders]} />
+      <ChoiceFilter name="days" label="Period" options={periods} />
     </div>
   );
 }

@@ -27,7 +27,7 @@ export function roleValues({ isAdmin, roles }: Holder): Values {
   return { isAdmin, ...Object.fromEntries(roles.map(({ folderKey, role }) => [folderKey, role])) };
 }
 
-/** Only what was edited, so that another admin's changes hold. */
+/** Only what was edited, so that another admin's changes are not overwritten. */
 export function editedRoles(
   values: Values,
   initial: Values,

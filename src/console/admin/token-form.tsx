@@ -30,7 +30,7 @@ const lifetimes = [
 
 export function TokenForm({ onClose }: { onClose(): void }): VNode {
   const { me } = useWorkspace();
-  // An admin says whose it is, since a token of their own would hand over the whole hub.
+  // An admin must pick the user: defaulting to themselves would hand out a token for the whole hub.
   const { user = "" } = useView();
   const form = useForm({ name: "", user: me.isAdmin ? user : me.name, expiresIn: "90d", only: "" });
   const [issued, setIssued] = useState<IssuedToken>();
@@ -67,7 +67,7 @@ function ScopeField(): VNode {
   return <SelectField name="only" label="Good for" options={[["", "All that its user may do"], ...options]} />;
 }
 
-/** Only an admin's tokens outlast the one that they were made with, so no one else is offered that. */
+/** Except for an admin, a new token ends with the one that made it, so longer lifetimes are not offered. */
 function ExpiryField(): VNode {
   const { isAdmin } = useWorkspace().me;
   const { value: tokens } = useRoute(tokenRoutes.list, {});
@@ -84,7 +84,7 @@ function ExpiryField(): VNode {
   return <SelectField name="expiresIn" label="Expires" options={[...options, longest]} hint={hint} />;
 }
 
-function mayLose(): Promise<boolean> {
+function mayCloseUncopied(): Promise<boolean> {
   return confirm({
     title: "Close without copying it?",
     consequence: "It cannot be shown again.",
@@ -95,7 +95,7 @@ function mayLose(): Promise<boolean> {
 export function NewToken({ issued, onClose }: { issued: IssuedToken; onClose(): void }): VNode {
   const { token, name, user, expiresAt, goodFor } = issued;
   const [isCopied, setCopied] = useState(false);
-  const close = useLeaveGuard(!isCopied, mayLose, onClose);
+  const close = useLeaveGuard(!isCopied, mayCloseUncopied, onClose);
   const facts = {
     Name: name,
     User: <UserName name={user} />,

@@ -3,11 +3,11 @@ import { useState } from "preact/hooks";
 import { callOutcomes, gatewayRoutes, type LoggedCall } from "../../api/routes/gateway.ts";
 import { send } from "../data/api.ts";
 import { useLoad } from "../data/use-load.ts";
-import { linkTo, linkToPage, navigate, replaceView, useView } from "../data/view.ts";
+import { linkTo, linkToPage, navigate, useView } from "../data/view.ts";
 import { useFolder } from "../data/workspace.ts";
-import { type Option, Options } from "../forms/inputs.tsx";
-import { capitalized, clock, duration } from "../ui/format.ts";
-import { LogFooter } from "../ui/log-footer.tsx";
+import type { Option } from "../forms/inputs.tsx";
+import { clock, duration } from "../ui/format.ts";
+import { ChoiceFilter, firstRows, LogFooter, NameFilter } from "../ui/log.tsx";
 import { Page } from "../ui/page.tsx";
 import { Empty, FailureNotice, WhenLoaded } from "../ui/states.tsx";
 import { type Column, Table } from "../ui/table.tsx";
@@ -15,8 +15,6 @@ import { Tabs } from "../ui/tabs.tsx";
 import { CallDetails, keyOfCall, Outcome, outcomes, TargetLink } from "./call-details.tsx";
 import { Chart } from "./chart.tsx";
 import { periods, startOf, timeline } from "./timeline.ts";
-
-const firstRows = 200;
 
 const columns: Column<LoggedCall>[] = [
   {
@@ -110,32 +108,14 @@ function NoCalls({ isFiltered }: { isFiltered: boolean }): VNode {
   );
 }
 
-/** Part of a name is enough. The names in the listed calls are offered as suggestions. */
 function Filters({ calls }: { calls: LoggedCall[] }): VNode {
-  const view = useView();
   const choices = callOutcomes.map((outcome): Option => [outcome, outcomes[outcome].title]);
   return (
     <div class="toolbar filters">
       {(["server", "tool", "user"] as const).map((name) => (
-        <span key={name}>
-          <input
-            type="search"
-            aria-label={capitalized(name)}
-            placeholder={`Any ${name}`}
-            list={`${name}-names`}
-            value={view[name] ?? ""}
-            onInput={({ currentTarget }) => replaceView({ [name]: currentTarget.value })}
-          />
-          <datalist id={`${name}-names`}>
-            {[...new Set(calls.map((call) => call[name]))].map((value) => (
-              <option key={value} value={value} />
-            ))}
-          </datalist>
-        </span>
+        <NameFilter key={name} name={name} suggestions={calls.map((call) => call[name])} />
       ))}
-      <select aria-label="Outcome" onChange={({ currentTarget }) => replaceView({ outcome: currentTarget.value })}>
-        <Options options={[["", "Any outcome"], ...choices]} selected={view.outcome ?? ""} />
-      </select>
+      <ChoiceFilter name="outcome" label="Outcome" options={[["", "Any outcome"], ...choices]} />
     </div>
   );
 }

@@ -27,7 +27,7 @@ export function ConsentPage(): VNode {
   return (
     <main class="sign-in consent">
       <Logo />
-      {asked && <Question key={request} request={request} asked={asked} />}
+      {asked && <ConsentForm key={request} request={request} asked={asked} />}
       {!asked && failure && (
         <>
           <h1>This client cannot sign in</h1>
@@ -47,7 +47,7 @@ export function ConsentPage(): VNode {
   );
 }
 
-function Question({ request, asked }: { request: string; asked: ConsentRequest }): VNode {
+function ConsentForm({ request, asked }: { request: string; asked: ConsentRequest }): VNode {
   const { clientName, publisher, redirectUri, isLocal, choices, expiresAt, endsWith } = asked;
   const [scope, setScope] = useState(choices.length === 1 ? choices[0]?.scope : undefined);
   const [failure, setFailure] = useState<Failure>();
@@ -55,7 +55,7 @@ function Question({ request, asked }: { request: string; asked: ConsentRequest }
   const answer = async (allow?: string): Promise<void> => {
     try {
       const reply = await send(consentRoutes.answer, { body: { request, allow } });
-      // An app's own scheme leaves this page open.
+      // A redirect to an app's own URL scheme leaves this page open, so it shows the outcome.
       setOutcome(allow ? "allowed" : "refused");
       location.replace(reply.location);
     } catch (error) {
@@ -108,7 +108,7 @@ function Question({ request, asked }: { request: string; asked: ConsentRequest }
   );
 }
 
-/** In words only: this page has none of the console's other pages to lead to. */
+/** Not `FailureNotice`, whose links lead to console pages that are not shown here. */
 function Refusal({ failure: { message, details } }: { failure: Failure }): VNode {
   return (
     <Notice tone="bad">

@@ -13,7 +13,7 @@ export async function request(url: string, init: RequestInit): Promise<Response>
   if (response.ok) return response;
   const body = await response.json().catch(() => undefined);
   if (isProblem(body)) throw fromProblem(body);
-  // A proxy answers for a hub that is away.
+  // Statuses from 502 up come from a proxy that cannot reach the hub.
   const code = response.status > 501 ? "network_error" : "server_error";
   throw new Failure(code, String(body?.error?.message ?? `The hub answered with HTTP ${response.status}.`));
 }

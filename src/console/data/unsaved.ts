@@ -21,8 +21,8 @@ export function useLeaveGuard(hasUnsaved: boolean, mayLeave: LeaveGuard, leave: 
 }
 
 /**
- * The value as it was before anything was unsaved. Use it for what decides whether a form is on screen, so that a
- * deletion or a lost role does not take the form away. Saving then says what happened.
+ * Freezes a value while there are unsaved edits. Use it for whatever decides that a form is on screen, so that a
+ * deletion or a lost role does not close the form. Saving then reports what happened.
  */
 export function useKept<Value>(value: Value): Value {
   const kept = useRef(value);

@@ -33,8 +33,7 @@ export function useLoad<Value>(key: string, load: () => Promise<Value>, variant?
 }
 
 /**
- * Like `useLoad`, and also loads again `everyMs` after each answer, while the page is visible. A function that gives
- * no pause ends that. `load` is given the last value.
+ * Like `useLoad`, and also loads again `everyMs` after each answer, while the page is visible. If `everyMs` returns undefined, that stops. `load` is given the last value.
  */
 export function useLive<Value>(
   key: string,

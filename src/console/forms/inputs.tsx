@@ -1,4 +1,5 @@
-import type { ComponentChildren, VNode } from "preact";
+import type { ComponentChildren, RefObject, VNode } from "preact";
+import { useState } from "preact/hooks";
 import { Field, type FieldProps } from "./field.tsx";
 import { useValue } from "./form.ts";
 import { useWholeMasks } from "./masks.ts";
@@ -90,6 +91,29 @@ export function SwitchField(field: FieldProps): VNode {
   );
 }
 
+interface FileFieldProps extends FieldProps {
+  accept: string;
+  /** For clearing the choice, which only the element holds. */
+  input: RefObject<HTMLInputElement | null>;
+  onChoose(file: File | undefined): void;
+}
+
+export function FileField({ accept, input, onChoose, ...field }: FileFieldProps): VNode {
+  return (
+    <Field {...field}>
+      {(control) => (
+        <input
+          {...control}
+          ref={input}
+          type="file"
+          accept={accept}
+          onChange={({ currentTarget }) => onChoose(currentTarget.files?.[0])}
+        />
+      )}
+    </Field>
+  );
+}
+
 interface Choice {
   value: string;
   title: string;
@@ -128,5 +152,35 @@ export function Advanced({ children }: { children: ComponentChildren }): VNode {
       <summary>Advanced</summary>
       <div class="form-fields">{children}</div>
     </details>
+  );
+}
+
+/** A list of strings, one a line. */
+export function LinesField({ placeholder, ...field }: FieldProps & { placeholder?: string }): VNode {
+  const [lines = [], setLines] = useValue<string[]>(field.name);
+  const [text, setText] = useState(lines.join("\n"));
+  const edit = (typed: string): void => {
+    setText(typed);
+    setLines(
+      typed
+        .split("\n")
+        .map((line) => line.trim())
+        .filter(Boolean),
+    );
+  };
+  return (
+    <Field {...field}>
+      {(control) => (
+        <textarea
+          {...control}
+          class="monospace"
+          rows={2}
+          spellcheck={false}
+          placeholder={placeholder}
+          value={text}
+          onInput={({ currentTarget }) => edit(currentTarget.value)}
+        />
+      )}
+    </Field>
   );
 }

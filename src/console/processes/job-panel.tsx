@@ -1,11 +1,11 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect } from "preact/hooks";
 import { hasEnded, type Job, type JobState, jobRoutes } from "../../api/routes/jobs.ts";
+import { exactJsonIn } from "../../formats/json.ts";
 import { reloadViews, send } from "../data/api.ts";
 import { useLive } from "../data/use-load.ts";
 import { linkToPage, navigate } from "../data/view.ts";
 import { useFolder } from "../data/workspace.ts";
-import { parsed } from "../tools/parameters.ts";
 import { Button } from "../ui/button.tsx";
 import { Code } from "../ui/code.tsx";
 import { confirm } from "../ui/confirm.tsx";
@@ -104,7 +104,7 @@ function Details({ job }: { job: Job }): VNode {
 
 /** A program that printed plain text has it as a JSON string. */
 function readable(json: string | undefined): string | undefined {
-  const value = json && parsed(json);
+  const value = json && exactJsonIn(json);
   return typeof value === "string" ? value : value === undefined ? json : indented(value);
 }
 

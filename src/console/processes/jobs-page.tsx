@@ -15,7 +15,7 @@ import { JobPanel, JobStatus, runTimeOf, titleOf } from "./job-panel.tsx";
 
 const pageSize = 200;
 
-/** Each is asked of the hub, since a folder may have far more jobs than a page holds. */
+/** The hub applies these, since a folder may have far more jobs than a page holds. */
 const filters: Record<string, { title: string; condition?: string }> = {
   all: { title: "All" },
   running: { title: "Running", condition: "EndTime eq null" },

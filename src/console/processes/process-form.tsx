@@ -4,16 +4,17 @@ import { joinArguments } from "../../api/arguments.ts";
 import { confinementFields } from "../../api/confinement.ts";
 import { variablesSchema } from "../../api/pairs.ts";
 import {
+  categoryOf,
   defaultTimeoutSeconds,
   type Process,
   type ProcessCategory,
   processBody,
   processCategories,
   processRoutes,
-  processTypes,
 } from "../../api/routes/processes.ts";
 import { validate } from "../../api/schema.ts";
 import { Failure } from "../../diagnostics/failure.ts";
+import { exactJsonIn } from "../../formats/json.ts";
 import { send } from "../data/api.ts";
 import { useFolder } from "../data/workspace.ts";
 import { draftOf, payloadOf, wholeNumber } from "../forms/draft.ts";
@@ -22,13 +23,12 @@ import { useForm, type Values } from "../forms/form.ts";
 import { FormModal } from "../forms/form-modal.tsx";
 import { Advanced, type Option, SelectField, TextField } from "../forms/inputs.tsx";
 import { advancedFields, TypeFields, typeFields } from "../servers/type-fields.tsx";
-import { parsed } from "../tools/parameters.ts";
 import { indented } from "../ui/format.ts";
 import { toastResult } from "../ui/toasts.ts";
 
 type Definition = NonNullable<Process["Definition"]>;
 
-export const categoryTitles: Record<ProcessCategory, string> = {
+const categoryTitles: Record<ProcessCategory, string> = {
   automation: "Automation",
   agent: "Agent",
   "agentic-process": "Agentic process",
@@ -36,8 +36,8 @@ export const categoryTitles: Record<ProcessCategory, string> = {
   "mcp-server": "MCP server",
 };
 
-export function categoryOf({ ProcessType }: Process): ProcessCategory {
-  return processCategories.find((category) => processTypes[category] === ProcessType) ?? "automation";
+export function categoryTitle(process: Process): string {
+  return categoryTitles[categoryOf(process) ?? "automation"];
 }
 
 const blankDraft: Values = { name: "", category: "automation", command: "" };
@@ -112,7 +112,7 @@ export function ProcessForm({ process, onClose }: { process?: Process; onClose()
 
 function processDraft({ Definition: definition }: Process): Values {
   const { arguments: args = [], environmentVariables, inputSchema, outputSchema, timeoutSeconds } = definition ?? {};
-  const typed = (schema: unknown): string => (schema ? indented(parsed(String(schema))) : "");
+  const typed = (schema: unknown): string => (schema ? indented(exactJsonIn(String(schema))) : "");
   return draftOf({
     ...definition,
     arguments: joinArguments([args].flat()),

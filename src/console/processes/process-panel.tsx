@@ -1,15 +1,16 @@
 import type { ComponentChildren, VNode } from "preact";
 import { joinArguments } from "../../api/arguments.ts";
 import { jobRoutes } from "../../api/routes/jobs.ts";
-import { type Process, processRoutes } from "../../api/routes/processes.ts";
+import { categoryOf, type Process, processRoutes } from "../../api/routes/processes.ts";
 import { removalRoutes } from "../../api/routes/removals.ts";
+import { exactJsonIn } from "../../formats/json.ts";
 import { send } from "../data/api.ts";
 import { useKept } from "../data/unsaved.ts";
 import { linkToPage, navigate, replaceView, useView } from "../data/view.ts";
 import { useWorkspace } from "../data/workspace.ts";
 import { PairList } from "../forms/pairs-field.tsx";
+import { confinementFacts } from "../servers/details-tab.tsx";
 import { ArgumentsForm } from "../tools/arguments-form.tsx";
-import { parsed } from "../tools/parameters.ts";
 import { Button } from "../ui/button.tsx";
 import { Code } from "../ui/code.tsx";
 import { indented } from "../ui/format.ts";
@@ -18,7 +19,7 @@ import { Modal } from "../ui/modal.tsx";
 import { RemoveButton } from "../ui/removal.tsx";
 import { Empty } from "../ui/states.tsx";
 import { Tabs } from "../ui/tabs.tsx";
-import { categoryOf, categoryTitles, ProcessForm } from "./process-form.tsx";
+import { categoryTitle, ProcessForm } from "./process-form.tsx";
 
 const close = (): void => navigate({ open: undefined, tab: undefined, edit: undefined });
 
@@ -38,11 +39,10 @@ export function ProcessPanel({ found }: { found?: Process }): VNode {
       </Modal>
     );
   }
-  const category = categoryOf(process);
-  const isJob = category !== "mcp-server";
+  const isJob = categoryOf(process) !== "mcp-server";
   const tab = isJob && view.tab !== "details" ? "start" : "details";
   return (
-    <Modal shape="drawer" title={process.Name} aside={<Tag>{categoryTitles[category]}</Tag>} onClose={close}>
+    <Modal shape="drawer" title={process.Name} aside={<Tag>{categoryTitle(process)}</Tag>} onClose={close}>
       {isJob && <Tabs label="Parts of the process" tabs={tabs} current={tab} viewOf={(id) => ({ tab: id })} />}
       <div class="sheet-body">
         {process.Description && <p class="muted prose">{process.Description}</p>}
@@ -72,13 +72,13 @@ function Details({ process, isJob }: { process: Process; isJob: boolean }): VNod
   // The user role is shown no definition.
   const definition: Partial<Process["Definition"]> = process.Definition ?? {};
   const { command, arguments: args = [], environmentVariables: variables = {}, cwd, timeoutSeconds } = definition;
-  const { allowRead, allowWrite, noNetwork } = definition;
+
   const code = (text: string | undefined): ComponentChildren => text && <code>{text}</code>;
   const schema = (title: string, json: string | undefined): ComponentChildren =>
     json && (
       <details>
         <summary>{title}</summary>
-        <Code text={indented(parsed(json))} what="schema" />
+        <Code text={indented(exactJsonIn(json))} what="schema" />
       </details>
     );
   const facts = {
@@ -87,10 +87,7 @@ function Details({ process, isJob }: { process: Process; isJob: boolean }): VNod
     Arguments: code(joinArguments([args].flat())),
     Variables: Object.keys(variables).length > 0 && <PairList json={JSON.stringify(variables)} />,
     "Working directory": code(cwd),
-    Confined: process.Confined ? "Yes" : "No: it can read the hub's key and database",
-    "May read": code(allowRead?.join("\n")),
-    "May change": code(allowWrite?.join("\n")),
-    Network: noNetwork && "None",
+    ...confinementFacts(process.Confined, definition),
     Timeout: isJob && timeoutSeconds && `${timeoutSeconds.toLocaleString()} s`,
     Jobs: isJob && <a href={linkToPage("jobs", { process: process.Key })}>See this process's jobs</a>,
   };

@@ -6,12 +6,12 @@ import { useFolder, useWorkspace } from "../data/workspace.ts";
 import { Tag } from "../ui/labels.tsx";
 import { ListPage } from "../ui/list-page.tsx";
 import type { Column } from "../ui/table.tsx";
-import { categoryOf, categoryTitles, ProcessForm } from "./process-form.tsx";
+import { categoryTitle, ProcessForm } from "./process-form.tsx";
 import { ProcessPanel } from "./process-panel.tsx";
 
 const columns: Column<Process>[] = [
   { title: "Name", cell: ({ Name }) => Name },
-  { title: "Category", width: "12em", cell: (process) => <Tag>{categoryTitles[categoryOf(process)]}</Tag> },
+  { title: "Category", width: "12em", cell: (process) => <Tag>{categoryTitle(process)}</Tag> },
   {
     title: "Description",
     width: "50%",
@@ -37,7 +37,7 @@ export function ProcessesPage(): VNode {
       columns={columns}
       keyOf={({ Key }) => Key}
       linkOf={({ Key }) => linkTo({ open: Key })}
-      textOf={(process) => [process.Name, process.Description, categoryTitles[categoryOf(process)]]}
+      textOf={(process) => [process.Name, process.Description, categoryTitle(process)]}
       AddForm={me.isAdmin ? ProcessForm : undefined}
     >
       {open && processes.value && <ProcessPanel key={open} found={processes.value.find(({ Key }) => Key === open)} />}

@@ -5,11 +5,12 @@ import { parseExactly } from "../../formats/json.ts";
 import { send } from "../data/api.ts";
 import { Store, useStore } from "../data/store.ts";
 import { useLeaveGuard } from "../data/unsaved.ts";
-import { useLoad } from "../data/use-load.ts";
+import { useLive, useLoad } from "../data/use-load.ts";
 import { useWorkspace } from "../data/workspace.ts";
 import { mayDiscard } from "../forms/form-modal.tsx";
 import { Button } from "../ui/button.tsx";
 import { Code } from "../ui/code.tsx";
+import { indented, spellInvisibles } from "../ui/format.ts";
 import { Facts, Time, UserName } from "../ui/labels.tsx";
 import { ListPage } from "../ui/list-page.tsx";
 import { Modal } from "../ui/modal.tsx";
@@ -23,12 +24,7 @@ const waiting = new Store(0);
 
 /** For the sidebar. It asks every few seconds, since a held call waits for less than a minute. */
 export function ApprovalCount(): VNode | null {
-  const [tick, setTick] = useState(0);
-  useEffect(() => {
-    const timer = setInterval(() => document.hidden || setTick(Date.now()), pollMs);
-    return () => clearInterval(timer);
-  }, []);
-  const count = useLoad("approval count", () => send(approvalRoutes.count, {}), String(tick)).value?.count ?? 0;
+  const count = useLive("approval count", pollMs, () => send(approvalRoutes.count, {})).value?.count ?? 0;
   useEffect(() => waiting.set(count), [count]);
   return count > 0 ? <span class="count">{count}</span> : null;
 }
@@ -41,7 +37,7 @@ const columns: Column<Approval>[] = [
     title: "Arguments",
     width: "30%",
     kind: "minor",
-    cell: (call) => <code>{visible(call.arguments.slice(0, 200))}</code>,
+    cell: (call) => <code>{spellInvisibles(call.arguments.slice(0, 200))}</code>,
   },
   { title: "Asked", width: "10em", cell: ({ requestedAt }) => <Time at={requestedAt} /> },
 ];
@@ -84,7 +80,7 @@ function HeldCall({ row: call, onClose }: { row: Approval; onClose(): void }): V
     <Modal shape="drawer" title={tool} onClose={close}>
       <div class="sheet-body">
         <h3>Arguments</h3>
-        <Code text={visible(JSON.stringify(parseExactly(call.arguments), null, 2))} what="arguments" />
+        <Code text={spellInvisibles(indented(parseExactly(call.arguments)))} what="arguments" />
         <Facts facts={facts} />
         {canAnswer ? (
           <div class="field">
@@ -112,9 +108,4 @@ function HeldCall({ row: call, onClose }: { row: Approval; onClose(): void }): V
       )}
     </Modal>
   );
-}
-
-/** Spells out the characters that would hide or reorder what an editor reads. */
-function visible(json: string): string {
-  return json.replace(/\p{Cf}/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
 }

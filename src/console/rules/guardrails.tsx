@@ -9,11 +9,10 @@ import { useRoute } from "../data/use-load.ts";
 import { navigate, replaceView, useView } from "../data/view.ts";
 import { serverInput } from "../servers/actions.ts";
 import { Button } from "../ui/button.tsx";
-import { confirm } from "../ui/confirm.tsx";
 import { capitalized } from "../ui/format.ts";
+import { RemoveButton } from "../ui/removal.tsx";
 import { WhenLoaded } from "../ui/states.tsx";
 import { type Column, Table } from "../ui/table.tsx";
-import { toast } from "../ui/toasts.ts";
 import { GuardrailForm, hubValidators, wordsOf } from "./guardrail-form.tsx";
 
 type Row = Guardrail & { id: string };
@@ -56,7 +55,7 @@ export function Guardrails({ server }: { server: Server }): VNode {
   );
 }
 
-function columnsFor(server: Server): Column<Row>[] {
+function columnsFor({ folderKey, slug }: Server): Column<Row>[] {
   return [
     { title: "Guardrail", width: "10.5em", cell: titleOf },
     { title: "Action", width: "7em", kind: "titled", cell: ({ action }) => capitalized(action) },
@@ -77,7 +76,11 @@ function columnsFor(server: Server): Column<Row>[] {
             label={`Edit ${titleOf(row)}`}
             onClick={() => navigate({ guardrail: row.validator })}
           />
-          <Button kind="quiet" icon="remove" label={`Remove ${titleOf(row)}`} onClick={() => remove(server, row)} />
+          <RemoveButton
+            name={titleOf(row)}
+            consequence="What it finds will pass unchecked from now on."
+            remove={() => send(guardrailRoutes.delete, { folderKey, params: { slug, id: row.id } })}
+          />
         </>
       ),
     },
@@ -86,11 +89,4 @@ function columnsFor(server: Server): Column<Row>[] {
 
 function titleOf({ validator }: Row): string {
   return validators[validator].title;
-}
-
-async function remove({ folderKey, slug }: Server, row: Row): Promise<void> {
-  const consequence = "What it finds will pass unchecked from now on.";
-  if (!(await confirm({ title: `Remove ${titleOf(row)}?`, consequence, verb: "Remove" }))) return;
-  await send(guardrailRoutes.delete, { folderKey, params: { slug, id: row.id } });
-  toast(`Removed ${titleOf(row)}`);
 }

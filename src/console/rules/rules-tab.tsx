@@ -7,11 +7,10 @@ import { useRoute } from "../data/use-load.ts";
 import { navigate, replaceView, useView } from "../data/view.ts";
 import { serverInput } from "../servers/actions.ts";
 import { Button } from "../ui/button.tsx";
-import { confirm } from "../ui/confirm.tsx";
 import { capitalized } from "../ui/format.ts";
+import { RemoveButton } from "../ui/removal.tsx";
 import { Empty, WhenLoaded } from "../ui/states.tsx";
 import { type Column, Table } from "../ui/table.tsx";
-import { toast } from "../ui/toasts.ts";
 import { Guardrails } from "./guardrails.tsx";
 import { RuleForm } from "./rule-form.tsx";
 
@@ -43,7 +42,7 @@ export function RulesTab({ server }: { server: Server }): VNode {
   );
 }
 
-function columnsFor(server: Server): Column<Rule>[] {
+function columnsFor({ folderKey, slug }: Server): Column<Rule>[] {
   return [
     { title: "Tools", cell: ({ tool }) => <code>{tool}</code> },
     {
@@ -62,7 +61,11 @@ function columnsFor(server: Server): Column<Rule>[] {
       width: "4.5em",
       kind: "actions",
       cell: (rule) => (
-        <Button kind="quiet" icon="remove" label={`Remove ${rule.id}`} onClick={() => remove(server, rule)} />
+        <RemoveButton
+          name={rule.id}
+          consequence={`It stops covering ${rule.tool} for ${describeSubjects(rule)} at once.`}
+          remove={() => send(ruleRoutes.delete, { folderKey, params: { slug, id: rule.id } })}
+        />
       ),
     },
   ];
@@ -70,11 +73,4 @@ function columnsFor(server: Server): Column<Rule>[] {
 
 function effectOf({ action, rate }: Rule): string {
   return action === "limit" ? describeRate(rate) : action === "deny" ? "Denied" : "Needs approval";
-}
-
-async function remove({ folderKey, slug }: Server, rule: Rule): Promise<void> {
-  const consequence = `It stops covering ${rule.tool} for ${describeSubjects(rule)} at once.`;
-  if (!(await confirm({ title: `Remove ${rule.id}?`, consequence, verb: "Remove" }))) return;
-  await send(ruleRoutes.delete, { folderKey, params: { slug, id: rule.id } });
-  toast(`Removed ${rule.id}`);
 }

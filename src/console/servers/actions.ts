@@ -30,7 +30,7 @@ async function whileAsked<Result>({ id }: Server, work: Promise<Result>): Promis
   return work.finally(() => asked.set(asked.value.filter((other) => other !== id)));
 }
 
-/** A refresh accepts whatever has changed, so a pinned server's changes are shown instead. */
+/** For a pinned server with changes, opens the Changes tab instead: a refresh would accept them unseen. */
 export async function refreshOrReview(server: Server): Promise<void> {
   if (!server.pinTools) return refreshTools(server);
   const { differences, digest } = await whileAsked(server, send(gatewayRoutes.review, serverInput(server)));

@@ -1,4 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
+import type { ConfinementFields } from "../../api/confinement.ts";
 import { labelOf } from "../../api/package.ts";
 import type { Server } from "../../api/server.ts";
 import { typeOf } from "../../api/server-types/index.ts";
@@ -32,10 +33,7 @@ export function DetailsTab({ server }: { server: Server }): VNode {
     Arguments: code("arguments"),
     Variables: pairs("environmentVariables"),
     "Working directory": code("cwd"),
-    Confined: server.confined !== undefined && (server.confined ? "Yes" : "No: it can read the hub's key and database"),
-    "May read": code("allowRead"),
-    "May change": code("allowWrite"),
-    Network: server.noNetwork && "None",
+    ...confinementFacts(server.confined, server),
     Process: code("processKey"),
     Service: code("serviceName"),
     Isolation: server.isolation && isolationTitles[server.isolation],
@@ -49,4 +47,18 @@ export function DetailsTab({ server }: { server: Server }): VNode {
       <Facts facts={facts} />
     </div>
   );
+}
+
+/** For a server or a process. `isConfined` is undefined if it runs no program on the hub. */
+export function confinementFacts(
+  isConfined: boolean | undefined,
+  { allowRead = [], allowWrite = [], noNetwork }: ConfinementFields,
+): Record<string, ComponentChildren> {
+  const paths = (list: string[]): ComponentChildren => list.length > 0 && <code>{list.join("\n")}</code>;
+  return {
+    Confined: isConfined !== undefined && (isConfined ? "Yes" : "No: it can read the hub's key and database"),
+    "May read": paths(allowRead),
+    "May change": paths(allowWrite),
+    Network: noNetwork && "None",
+  };
 }

@@ -10,8 +10,8 @@ import { send } from "../data/api.ts";
 import { upload } from "../data/upload.ts";
 import type { Values } from "../forms/form.ts";
 
-/** What the form knows of its source so far. */
-export interface Found {
+/** The package that the hub now holds, and the `server.json` that was chosen, once there is one. */
+export interface FoundSource {
   held?: LeasedPackage;
   listing?: RegistryEntry;
 }
@@ -23,7 +23,7 @@ export interface Activity {
 }
 
 export interface PackageSource {
-  found: Found;
+  found: FoundSource;
   /** What the source asks for. */
   inputs: Input[];
   /** The programs to choose from, once an npm package has turned out to have several. */
@@ -31,14 +31,14 @@ export interface PackageSource {
   activity?: Activity;
   /** Forgets what was found, and stops what is under way. */
   reset(): void;
-  takeFile(file: File): Promise<Found>;
+  takeFile(file: File): Promise<FoundSource>;
   /** Has the hub fetch the npm package that the form or its `server.json` names, unless it has done so. */
-  complete(draft: Values, program?: string): Promise<Found>;
+  complete(draft: Values, program?: string): Promise<FoundSource>;
   during<Result>(text: string, work: (signal: AbortSignal) => Promise<Result>): Promise<Result>;
 }
 
 export function usePackageSource(): PackageSource {
-  const [found, setFound] = useState<Found>({});
+  const [found, setFound] = useState<FoundSource>({});
   const [programs, setPrograms] = useState<string[]>([]);
   const [activity, setActivity] = useState<Activity>();
   const lifetime = useRef(new AbortController());
@@ -48,7 +48,7 @@ export function usePackageSource(): PackageSource {
     setActivity({ text });
     return work(lifetime.current.signal).finally(() => setActivity(undefined));
   };
-  const keep = (next: Found): Found => {
+  const keep = (next: FoundSource): FoundSource => {
     const lease = next.held?.lease;
     // If this fails, the lease runs out.
     const release = (): unknown => lease && send(packageRoutes.release, { params: { id: lease } }).catch(() => {});
@@ -97,7 +97,7 @@ export function usePackageSource(): PackageSource {
   };
 }
 
-export function inputsOf({ listing, held }: Found): Input[] {
+export function inputsOf({ listing, held }: FoundSource): Input[] {
   return (listing ?? held)?.inputs ?? [];
 }
 

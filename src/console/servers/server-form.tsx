@@ -11,8 +11,9 @@ import { Advanced, SelectField, SwitchField, TextField } from "../forms/inputs.t
 import { IdentityFields } from "../forms/shared-fields.tsx";
 import { Code } from "../ui/code.tsx";
 import { Icon } from "../ui/icon.tsx";
+import { addPackage } from "./add-package.ts";
 import { isolationTitles, typeLabels, typeNameOf } from "./labels.tsx";
-import { addPackage, PackageFields } from "./package-fields.tsx";
+import { PackageFields } from "./package-fields.tsx";
 import { usePackageSource } from "./package-source.ts";
 import { blankDraft, createServer, serverDraft, updateServer } from "./save.ts";
 import { advancedFields, TypeFields, typeFields } from "./type-fields.tsx";

@@ -86,7 +86,7 @@ export function installCommand({ slug, folderKey, isFolder }: Served, client: st
 
 /** For a machine that has no login to this hub. A profile of its own leaves the default login as it is. */
 export function loginAndInstallCommands(server: Served, client: string): string {
-  // Less /<organization>/<tenant>/agenthub_/mcp/<folder>/<slug>.
+  // Strips /<organization>/<tenant>/agenthub_/mcp/<folder>/<slug>.
   const authority = server.mcpUrl
     .split("/")
     .slice(0, server.isFolder ? -5 : -6)

@@ -4,9 +4,8 @@ import type { Server } from "../../api/server.ts";
 import { decodeText } from "../../formats/text.ts";
 import { defaultLimits, documentTooLarge } from "../../openapi/limits.ts";
 import { asFailure } from "../data/http.ts";
-import { Field } from "../forms/field.tsx";
 import { useEnclosingForm } from "../forms/form.ts";
-import { LinesField } from "../forms/lines-field.tsx";
+import { FileField, LinesField } from "../forms/inputs.tsx";
 import { adviceFor } from "../ui/advice.ts";
 
 export function DocumentField({ server }: { server?: Server }): VNode {
@@ -35,17 +34,13 @@ export function DocumentField({ server }: { server?: Server }): VNode {
   const hint =
     server && !server.swaggerUrl ? "Choose none to keep the stored document." : "JSON or YAML, in place of a URL.";
   return (
-    <Field name="swaggerContent" label="Document file" hint={hint} problem={problem}>
-      {(control) => (
-        <input
-          {...control}
-          ref={input}
-          type="file"
-          accept=".json,.yaml,.yml"
-          onChange={({ currentTarget }) => take(currentTarget.files?.[0])}
-        />
-      )}
-    </Field>
+    <FileField
+      name="swaggerContent"
+      label="Document file"
+      accept=".json,.yaml,.yml"
+      {...{ hint, problem, input }}
+      onChoose={take}
+    />
   );
 }
 

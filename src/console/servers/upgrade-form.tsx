@@ -9,8 +9,9 @@ import { FormModal } from "../forms/form-modal.tsx";
 import { SwitchField } from "../forms/inputs.tsx";
 import { toast } from "../ui/toasts.ts";
 import { serverInput } from "./actions.ts";
-import { answersTo, InputField, Progress, SourceFields } from "./package-fields.tsx";
-import { type Found, inputsOf, usePackageSource } from "./package-source.ts";
+import { answersTo } from "./add-package.ts";
+import { InputField, Progress, SourceFields } from "./package-fields.tsx";
+import { type FoundSource, inputsOf, usePackageSource } from "./package-source.ts";
 
 interface UpgradeFormProps {
   server: Server;
@@ -21,12 +22,12 @@ interface UpgradeFormProps {
 export function UpgradeForm({ server, current, onClose }: UpgradeFormProps): VNode {
   const form = useForm<Values>({ spec: isFromNpm(current) ? `${current.name}@latest` : "", rollback: false });
   const source = usePackageSource();
-  const unanswered = (found: Found): Input[] => inputsOf(found).filter(({ key }) => !server.userConfig?.[key]);
+  const unanswered = (found: FoundSource): Input[] => inputsOf(found).filter(({ key }) => !server.userConfig?.[key]);
 
   const upgrade = async (draft: Values): Promise<void> => {
     if (source.activity) throw invalidField("file", "is still being sent.");
     if (source.found.listing) throw invalidField("file", "must be a bundle.");
-    const found: Found = draft.rollback ? {} : await source.complete(draft, server.command ?? undefined);
+    const found: FoundSource = draft.rollback ? {} : await source.complete(draft, server.command ?? undefined);
     const answers = answersTo(unanswered(found), draft);
     const body = {
       to: found.held?.package.integrity ?? "previous",

@@ -1,10 +1,13 @@
 import type { VNode } from "preact";
-import { useEffect } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { consentPage } from "../../api/routes/console.ts";
 import type { Failure } from "../../diagnostics/failure.ts";
+import { asFailure } from "../data/http.ts";
 import { signIn, wasEnded } from "../data/session.ts";
+import { ssoOffer, startSso } from "../data/sso.ts";
 import { useStore } from "../data/store.ts";
 import { leaveGuards } from "../data/unsaved.ts";
+import { useLoad } from "../data/use-load.ts";
 import { useView } from "../data/view.ts";
 import { useForm } from "../forms/form.ts";
 import { FormElement } from "../forms/form-element.tsx";
@@ -14,7 +17,6 @@ import { Code } from "../ui/code.tsx";
 import { Logo } from "../ui/labels.tsx";
 import { Modal } from "../ui/modal.tsx";
 import { FailureNotice, Notice } from "../ui/states.tsx";
-import { ProviderButton } from "./provider-button.tsx";
 
 export function SignInPage({ linkFailure }: { linkFailure?: Failure }): VNode {
   useEffect(() => {
@@ -63,6 +65,34 @@ function SignInWays({ linkFailure, keepsPage }: { linkFailure?: Failure; keepsPa
       <FormElement form={form} onSubmit={({ token }) => signIn(token)} buttons={button}>
         <TextField name="token" label="Token" kind="secret" placeholder="uip_…" isFirst />
       </FormElement>
+    </>
+  );
+}
+
+/** Shows nothing on a hub with no single sign-on. With `keepsPage`, the sign-in happens in another tab. */
+function ProviderButton({ keepsPage }: { keepsPage?: boolean }): VNode | null {
+  const { provider, consoleUrl = "" } = useLoad("sso", ssoOffer).value ?? {};
+  const [failure, setFailure] = useState<Failure>();
+  if (!provider) return null;
+  // The provider sends people back to the public URL, and another origin's storage would be out of reach there.
+  const isElsewhere = new URL(consoleUrl).origin !== location.origin;
+  return (
+    <>
+      {keepsPage || isElsewhere ? (
+        <a
+          class="button primary"
+          href={consoleUrl + (keepsPage ? "" : location.hash)}
+          target={keepsPage ? "_blank" : undefined}
+        >
+          {keepsPage ? `Sign in with ${provider} in a new tab` : `Go to ${new URL(consoleUrl).host} for single sign-on`}
+        </a>
+      ) : (
+        <Button kind="primary" onClick={() => startSso().catch((error) => setFailure(asFailure(error)))}>
+          Sign in with {provider}
+        </Button>
+      )}
+      {failure && <FailureNotice failure={failure} />}
+      <p class="divider">or</p>
     </>
   );
 }

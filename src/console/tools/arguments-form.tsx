@@ -1,14 +1,14 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { invalidField } from "../../diagnostics/failure.ts";
-import { isRecord } from "../../formats/json.ts";
+import { exactJsonIn, isRecord } from "../../formats/json.ts";
 import { useWorkspace } from "../data/workspace.ts";
 import { useForm } from "../forms/form.ts";
 import { FormElement } from "../forms/form-element.tsx";
 import { type Option, SelectField, TextField } from "../forms/inputs.tsx";
 import { Button } from "../ui/button.tsx";
 import { confirm } from "../ui/confirm.tsx";
-import { argumentsJson, fieldName, fieldsOf, type Parameter, parametersOf, parsed } from "./parameters.ts";
+import { argumentsJson, fieldName, fieldsOf, type Parameter, parametersOf } from "./parameters.ts";
 
 /** What has been typed into each form, so that it is still there after Escape or a look at another tab. */
 const drafts = new Map<string, Record<string, string>>();
@@ -35,7 +35,7 @@ export function ArgumentsForm({ id, inputSchema, verb, onRun, onStop }: Argument
 
   const run = async (typed: Record<string, string>): Promise<void> => {
     const json = isRaw ? typed.arguments?.trim() || "{}" : argumentsJson(parameters, typed);
-    if (!isRecord(parsed(json))) throw invalidField("arguments", "must be a JSON object.");
+    if (!isRecord(exactJsonIn(json))) throw invalidField("arguments", "must be a JSON object.");
     await onRun(json);
   };
   const showJson = async (typed: Record<string, string>): Promise<void> => {

@@ -3,12 +3,17 @@ import { fromProblem, isProblem } from "../../api/problem.ts";
 import { agentHub } from "../../api/route.ts";
 import type { Server } from "../../api/server.ts";
 import { Failure } from "../../diagnostics/failure.ts";
+import { parseExactly } from "../../formats/json.ts";
 import { requestTenant } from "../data/session.ts";
-import { keepDigits } from "./parameters.ts";
 
 export interface CallResult {
   result: { content?: unknown; structuredContent?: unknown; isError?: boolean };
   durationMs: number;
+}
+
+interface RpcReply {
+  result?: CallResult["result"];
+  error?: { message?: unknown; data?: { problem?: unknown } };
 }
 
 const protocolVersion = "2025-11-25";
@@ -49,7 +54,7 @@ export async function callTool(
 
 async function resultOf(response: Response): Promise<CallResult["result"]> {
   for await (const text of messagesIn(response)) {
-    const { result, error } = JSON.parse(text, keepDigits);
+    const { result, error } = parseExactly(text) as RpcReply;
     if (isProblem(error?.data?.problem)) throw fromProblem(error.data.problem);
     if (error) throw new Failure("upstream_failed", String(error.message));
     if (result) return result;

@@ -6,7 +6,7 @@ import { syncsToolsItself, typeOf } from "../../api/server-types/index.ts";
 import { useRoute } from "../data/use-load.ts";
 import { refreshTools, serverInput } from "../servers/actions.ts";
 import { Button } from "../ui/button.tsx";
-import { counted, indented } from "../ui/format.ts";
+import { counted, indented, spellInvisibles } from "../ui/format.ts";
 import { Status } from "../ui/labels.tsx";
 import { Empty, Notice, WhenLoaded } from "../ui/states.tsx";
 import { diffLines, folded } from "./line-diff.ts";
@@ -96,13 +96,7 @@ function Lines({ difference: { stored, live } }: { difference: ToolDifference })
   );
 }
 
-/** Characters that a model reads but a screen does not show are spelled out. */
 function linesOf(definition: object | undefined): string[] {
-  const spelled = (character: string): string => `\\u{${character.codePointAt(0)?.toString(16)}}`;
-  return definition
-    ? indented(definition)
-        .replace(/\p{Default_Ignorable_Code_Point}/gu, spelled)
-        .split("\n")
-        .flatMap((line) => line.match(linePiece) ?? [])
-    : [];
+  const text = definition ? spellInvisibles(indented(definition)) : "";
+  return text.split("\n").flatMap((line) => line.match(linePiece) ?? []);
 }

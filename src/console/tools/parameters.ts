@@ -1,5 +1,5 @@
 import { Failure } from "../../diagnostics/failure.ts";
-import { isRawNumber, isRecord, rawNumber } from "../../formats/json.ts";
+import { exactJsonIn, isRawNumber, isRecord } from "../../formats/json.ts";
 
 /** One argument of a tool, as far as a form needs to know it. */
 export interface Parameter {
@@ -68,7 +68,7 @@ export function argumentsJson(parameters: Parameter[], typed: Record<string, str
 
 /** The reverse of `argumentsJson`. `isWhole` is false if the JSON holds something that no field can. */
 export function fieldsOf(parameters: Parameter[], json: string): { typed: Record<string, string>; isWhole: boolean } {
-  const given = parsed(json.trim() || "{}");
+  const given = exactJsonIn(json.trim() || "{}");
   if (!isRecord(given)) return { typed: {}, isWhole: false };
   const texts = parameters.map((parameter) =>
     Object.hasOwn(given, parameter.name) ? textOf(parameter, given[parameter.name]) : "",
@@ -86,21 +86,8 @@ function textOf(parameter: Parameter, value: unknown): string {
 
 function problemWith({ kind, isRequired }: Parameter, json: string): string | undefined {
   if (!json) return isRequired ? "is required." : undefined;
-  const value = parsed(json);
+  const value = exactJsonIn(json);
   if (kind === "number" && typeof value !== "number" && !isRawNumber(value))
     return "must be a number, such as 3 or 2.5.";
   return value === undefined ? "must be JSON, with text in double quotes." : undefined;
-}
-
-export function parsed(json: string): unknown {
-  try {
-    return JSON.parse(json, keepDigits);
-  } catch {
-    return undefined;
-  }
-}
-
-/** A reviver that keeps a 64-bit id as it was written. */
-export function keepDigits(_key: string, value: unknown, context?: { source: string }): unknown {
-  return typeof value === "number" && context && context.source !== String(value) ? rawNumber(context.source) : value;
 }

@@ -13,7 +13,7 @@ export function withTicks(globs: Globs, server: string, tools: string[], ticked:
   const exact = new Set([server, whole, ...named(tools)].map((glob) => glob.toLowerCase()));
   const others = (list: string[]): string[] => list.filter((glob) => !exact.has(glob.toLowerCase()));
 
-  // All of a server is a glob, so that its later tools, its prompts and its resources come too.
+  // A whole server is written as `server/*`, so that its later tools, its prompts and its resources come too.
   const takesWhole = ticked.length === tools.length || (ticked.length > 0 && globs.include.includes(whole));
   const include = others(globs.include);
   const alreadyIn = chosenBy({ include, exclude: [] });

@@ -10,8 +10,7 @@ import { useFolder } from "../data/workspace.ts";
 import { mergeEdits } from "../forms/edits.ts";
 import { useForm } from "../forms/form.ts";
 import { FormModal } from "../forms/form-modal.tsx";
-import { Advanced, type Option, SelectField, TextField } from "../forms/inputs.tsx";
-import { LinesField } from "../forms/lines-field.tsx";
+import { Advanced, LinesField, type Option, SelectField, TextField } from "../forms/inputs.tsx";
 import { IdentityFields } from "../forms/shared-fields.tsx";
 import { WhenLoaded } from "../ui/states.tsx";
 import { toastResult } from "../ui/toasts.ts";
@@ -31,12 +30,15 @@ export function ToolsetForm({ toolset: latest, onClose }: { toolset?: Toolset; o
   const [toolset] = useState(latest);
   const form = useForm<Draft>(toolset ? draftOf(toolset) : { name: "", ...toolsetDefaults });
   const offered = useRoute(toolsetRoutes.tools, { folderKey });
-  // A tick rewrites the globs, so their fields start again.
+  // A tick rewrites the globs. Their fields have this count in their keys, so that they show the new ones.
   const [ticks, setTicks] = useState(0);
 
   const save = async (draft: Draft): Promise<void> => {
     if (draft.include.length === 0) throw invalidField("include", "choose at least one tool.");
-    if (toolset) return void ((await update(toolset, draft)) && onClose());
+    if (toolset) {
+      if (await update(toolset, draft)) onClose();
+      return;
+    }
     const { name, ...settings } = draft;
     const created = await send(toolsetRoutes.create, { folderKey, body: { slug: name, ...settings } });
     toastResult("Added", { ...created, name });
@@ -69,7 +71,7 @@ export function ToolsetForm({ toolset: latest, onClose }: { toolset?: Toolset; o
   );
 }
 
-/** A stored toolset with no `include` has every tool. The form says so with a glob, since there it would be none. */
+/** A stored toolset with no `include` has every tool. In the form that would mean no tool, so it becomes `*`. */
 function draftOf({ slug, description, include, exclude, mode }: Toolset): Draft {
   return { name: slug, description, include: include.length > 0 ? include : ["*"], exclude, mode };
 }
@@ -80,7 +82,7 @@ async function update(opened: Toolset, edited: Draft): Promise<boolean> {
   const stored = await send(toolsetRoutes.get, target);
   const draft = stored.etag === opened.etag ? edited : await mergeEdits(draftOf(opened), edited, draftOf(stored));
   if (!draft) return false;
-  const { name, ...body } = draft as Draft;
+  const { name, ...body } = draft;
   toastResult("Saved", { ...(await send(toolsetRoutes.update, { ...target, ifMatch: stored.etag, body })), name });
   return true;
 }

@@ -45,7 +45,10 @@ function inConsoleWords(sentence: string): string {
   return commandOrFlag.test(reworded) ? "" : reworded;
 }
 
-/** Names a page for a command and a field for a flag, or else leaves the sentence out. What only a terminal can do stays. */
+/**
+ * Rewords instructions for the console: a command becomes a page, and a flag a field. A sentence that cannot be
+ * reworded is dropped, unless it is about something that only a terminal can do.
+ */
 export function withoutCommands(text: string): string {
   const sentences = text.split(/(?<=\.) (?=[A-Z'-])/);
   return sentences.map(inConsoleWords).filter(Boolean).join(" ");
@@ -62,7 +65,7 @@ const fieldLabels: Record<string, string> = {
   swaggerUrl: "Document URL",
 };
 
-/** What to do about a failure, where that takes only words. `Remedy` adds the buttons and links. */
+/** What to do about a failure, as plain text. `Remedy` adds the buttons and links. */
 export function adviceFor({ details: { action, instructions = "" } }: Failure): string {
   if (action?.kind !== "fill-in") return withoutCommands(instructions);
   return `Fill in or correct ${action.fields.map((field) => fieldLabels[field] ?? field).join(" or ")}.`;

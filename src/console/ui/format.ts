@@ -19,6 +19,13 @@ export function indented(value: unknown): string {
   return JSON.stringify(value, null, 2);
 }
 
+const invisibles = /[\p{Cf}\p{Default_Ignorable_Code_Point}]/gu;
+
+/** For text that a person approves: these characters reach a model or a tool, but a screen does not show them. */
+export function spellInvisibles(text: string): string {
+  return text.replace(invisibles, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
+}
+
 const units = [
   ["day", 86_400],
   ["hour", 3600],

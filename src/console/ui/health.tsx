@@ -27,7 +27,7 @@ export function HealthStatus({ of: { health = "unchecked", healthCause } }: { of
   );
 }
 
-/** Says what is wrong, since when, and what mends it. It shows nothing if nothing is. */
+/** Says what is wrong, since when, and how to fix it. Renders nothing unless something is wrong. */
 export function HealthNotice({ of, stderr }: { of: Partial<Health>; stderr?: string }): VNode | null {
   const { health = "unchecked", healthCause = "", healthSince, healthAdvice, healthAction } = of;
   const { tone, title } = labels[health];

@@ -8,7 +8,7 @@ import { adviceFor } from "./advice.ts";
 import { Button } from "./button.tsx";
 import { capitalized } from "./format.ts";
 
-/** What mends a failure: a button or link for those who can do it, and else whom to ask. */
+/** How to fix a failure: a button or link for a user who can, and otherwise whom to ask. */
 export function Remedy({ failure }: { failure: Failure }): VNode | null {
   const { folders = [], folder: picked } = useContext(WorkspaceContext) ?? {};
   const folderOf = (key: string): typeof picked => folders.find(({ Key }) => Key === key);
