@@ -1,15 +1,20 @@
 import { run } from "./cli/run.ts";
 import tree from "./commands/index.ts";
 
-// What this file imports runs before every command. There, node:fs and node:util are loaded only on first use, with
-// `process.getBuiltinModule`: each takes over a millisecond.
+// What this file imports runs before every command. There, node:fs, node:os and node:util are loaded only on first use,
+// with `process.getBuiltinModule`: each takes about a millisecond.
 
-// A confined child starts as this program. It must come before anything that starts a thread.
-if (process.argv[2] === "__confine") (await import("./children/confinement/launcher.ts")).launch(process.argv.slice(3));
-if (process.argv[2] === "__package") await (await import("./packages/tasks.ts")).serveTask(process.argv.slice(3));
+async function main(argv: string[]): Promise<never> {
+  // A confined child starts as this program. It must come before anything that starts a thread.
+  if (argv[0] === "__confine") return (await import("./children/confinement/launcher.ts")).launch(argv.slice(1));
+  if (argv[0] === "__package") return (await import("./packages/tasks.ts")).serveTask(argv.slice(1));
 
-// The executable starts with its JIT compiler held back: see build.ts.
-setTimeout(() => Bun.unsafe.setJITPolicy(1), 50).unref();
+  // The executable starts with its JIT compiler held back: see build.ts.
+  setTimeout(() => Bun.unsafe.setJITPolicy(1), 50).unref();
 
-// Exit explicitly: an idle connection or a timer must not keep a finished command waiting.
-process.exit(await run(tree, process.argv.slice(2)));
+  // Exit explicitly: an idle connection or a timer must not keep a finished command waiting.
+  process.exit(await run(tree, argv));
+}
+
+// With a top-level await here, the bundler would leave this file's imports in a dozen chunks, which load more slowly.
+void main(process.argv.slice(2));
