@@ -56,6 +56,18 @@ export const hubApi = "/hub_/api";
 /** The namespace of Orchestrator's OData functions. */
 export const OData = "UiPath.Server.Configuration.OData";
 
+/** Where the hub receives the redirect that ends a sign-in, below its public URL. */
+export const signInRedirectPath = "/oauth/callback";
+
+/** Where the hub serves its client ID metadata document. That URL is its client id. */
+export const clientDocumentPath = "/client-metadata.json";
+
+/** Where replicas connect to one another. */
+export const replicaPath = "/.well-known/uip-replica";
+
+/** Answered with no token at the hub's origin, which is how a login tells a hub from a UiPath tenant. */
+export const hubDiscoveryPath = "/.well-known/uip-hub";
+
 export const folderKeyHeader = "x-uipath-folderkey";
 
 export function defineRoutes<const Table extends Record<string, Route>>(table: Table): Table {

@@ -1,4 +1,4 @@
-import { hubDiscoveryPath } from "../api/routes/hub.ts";
+import { hubDiscoveryPath } from "../api/route.ts";
 import { Failure } from "../diagnostics/failure.ts";
 import type { RemoteLogin } from "./logins.ts";
 import { isLoopback, networkFetch } from "./network.ts";

@@ -45,17 +45,11 @@ export function isServing(): Promise<boolean> {
 
 /** Runs the embedded hub in this process, or the one in a PostgreSQL database, whose key it then does not ask for. */
 export async function openInProcess(log: Log, databaseUrl?: string): Promise<EmbeddedHub> {
-  const [{ openHub }, { postgresDriver }, { handleLocal }] = await Promise.all([
-    import("./open.ts"),
-    import("./store/open.ts"),
-    import("./http/app.ts"),
-  ]);
-  const driver = await postgresDriver(databaseUrl, log);
-  const { hub, created } = await openHub({ log, driver, needsNoKey: driver !== undefined });
+  const { hub, created, answer } = await (await import("./open.ts")).openForCommand(log, databaseUrl);
   return {
     baseUrl,
     directory: hub.paths.directory,
-    fetch: (url, options) => handleLocal(hub, toRequest(url, options)),
+    fetch: (url, options) => answer(toRequest(url, options)),
     created,
     close: () => hub.close(),
   };

@@ -1,7 +1,12 @@
 import type { Log } from "../diagnostics/log.ts";
+import { handleLocal } from "./http/app.ts";
+import { serveRoute } from "./http/router.ts";
 import { Hub } from "./hub.ts";
-import { openStore, type StoreOptions } from "./store/open.ts";
+import { openStore, postgresDriver, type StoreOptions } from "./store/open.ts";
 import { hubPaths } from "./store/paths.ts";
+
+// Commands enter the hub through this file alone. That lets the bundler put all that it imports in one chunk, which
+// loads much faster than dozens.
 
 /** Opens a hub in this process. `created` says that its database was empty. */
 export async function openHub({
@@ -10,10 +15,20 @@ export async function openHub({
   ...options
 }: Partial<StoreOptions> & { log: Log }): Promise<{ hub: Hub; created: boolean }> {
   const { store, created } = await openStore({ paths, ...options });
-  const hub: Hub = new Hub(store, paths, log, async (request, caller) =>
-    (await import("./http/router.ts")).serveRoute(hub, request, new URL(request.url).pathname, caller),
+  const hub: Hub = new Hub(store, paths, log, (request, caller) =>
+    serveRoute(hub, request, new URL(request.url).pathname, caller),
   );
   return { hub, created };
+}
+
+/** Opens a hub for one command, which acts as its admin. */
+export async function openForCommand(
+  log: Log,
+  databaseUrl?: string,
+): Promise<{ hub: Hub; created: boolean; answer(request: Request): Promise<Response> }> {
+  const driver = await postgresDriver(databaseUrl, log);
+  const { hub, created } = await openHub({ log, driver, needsNoKey: driver !== undefined });
+  return { hub, created, answer: (request) => handleLocal(hub, request) };
 }
 
 /** Runs a pending job of the embedded hub, for the command that started it and has exited. */

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { hubDiscoveryPath } from "../../src/api/routes/hub.ts";
+import { hubDiscoveryPath } from "../../src/api/route.ts";
 import { handlePublic } from "../../src/hub/http/app.ts";
 import { choosePublicUrl } from "../../src/hub/http/public-url.ts";
 import { Site } from "../support/hubs.ts";

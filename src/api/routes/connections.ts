@@ -64,12 +64,6 @@ export interface UserConnection {
   status: "Active" | "RequiresAuth" | "Inactive" | "Unavailable";
 }
 
-/** Where the hub receives the redirect that ends a sign-in, below its public URL. */
-export const signInRedirectPath = "/oauth/callback";
-
-/** Where the hub serves its client ID metadata document. That URL is its client id. */
-export const clientDocumentPath = "/client-metadata.json";
-
 /** The settings that signing in again can change. */
 const signInFields = {
   clientId: v.optional(text(1, 2000)),

@@ -3,12 +3,6 @@ import { defineRoutes, hubApi, replyOf } from "../route.ts";
 import { fields, text } from "../schema.ts";
 import { type HubSettings, settingsChange } from "../settings.ts";
 
-/** Where replicas connect to one another. */
-export const replicaPath = "/.well-known/uip-replica";
-
-/** Answered with no token at the hub's origin, which is how a login tells a hub from a UiPath tenant. */
-export const hubDiscoveryPath = "/.well-known/uip-hub";
-
 export interface HubDiscovery {
   organization: string;
   tenant: string;

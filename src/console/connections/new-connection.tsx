@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { signInRedirectPath } from "../../api/route.ts";
 import {
   agentUserConnectionRoutes,
   type Connection,
@@ -7,7 +8,6 @@ import {
   connectorKeys,
   type SignIn,
   serverUserConnectionRoutes,
-  signInRedirectPath,
 } from "../../api/routes/connections.ts";
 import { invalidField } from "../../diagnostics/failure.ts";
 import { send } from "../data/api.ts";

@@ -1,4 +1,4 @@
-import { clientDocumentPath, signInRedirectPath } from "../../api/routes/connections.ts";
+import { clientDocumentPath, signInRedirectPath } from "../../api/route.ts";
 import { clientMetadata, type OAuthClient, registerClient } from "../../oauth/client.ts";
 import type { Hub } from "../hub.ts";
 import { fetchFor, isPublicAddress } from "../outbound/destination.ts";

@@ -1,4 +1,4 @@
-import { signInRedirectPath } from "../../api/routes/connections.ts";
+import { signInRedirectPath } from "../../api/route.ts";
 import { isGuid } from "../../api/schema.ts";
 import { Failure, invalidField } from "../../diagnostics/failure.ts";
 import { exchangeCode, requestMachineTokens, startAuthorization, type Tokens } from "../../oauth/client.ts";

@@ -1,7 +1,13 @@
 import { problemResponse } from "../../api/problem.ts";
-import { hubOrganization, hubTenant } from "../../api/route.ts";
-import { clientDocumentPath, signInRedirectPath } from "../../api/routes/connections.ts";
-import { type HubDiscovery, hubDiscoveryPath, replicaPath } from "../../api/routes/hub.ts";
+import {
+  clientDocumentPath,
+  hubDiscoveryPath,
+  hubOrganization,
+  hubTenant,
+  replicaPath,
+  signInRedirectPath,
+} from "../../api/route.ts";
+import type { HubDiscovery } from "../../api/routes/hub.ts";
 import { nextTurn } from "../../children/turns.ts";
 import { Failure, type FailureCode } from "../../diagnostics/failure.ts";
 import { version } from "../../self.ts";
@@ -17,6 +23,7 @@ import type { Listener } from "../tunnels/sockets.ts";
 import { authenticate, type Incoming } from "./authenticate.ts";
 import type { ConsoleFiles } from "./console.ts";
 import { guardHostAndOrigin } from "./guard.ts";
+import { serveRoute } from "./router.ts";
 
 type Serve = (incoming: Incoming, parts: RegExpExecArray) => Promise<Response>;
 
@@ -140,7 +147,7 @@ async function serveRest(incoming: Incoming, [path]: RegExpExecArray): Promise<R
   // One takes a millisecond or so, and hundreds may arrive together.
   if (incoming.hub.isServing) await nextTurn();
   const caller = await identifyAfresh(incoming);
-  return (await import("./router.ts")).serveRoute(incoming.hub, incoming.request, path, caller);
+  return serveRoute(incoming.hub, incoming.request, path, caller);
 }
 
 /** These endpoints use no cookie and tell no secret, so a client may call them from any web origin. */

@@ -12,11 +12,13 @@ import { foldersOf, type StoredFolder } from "../folders/folders.ts";
 import type { Hub } from "../hub.ts";
 import { settings } from "../store/settings.ts";
 import { folderConcerned, folderRequired } from "./folder-context.ts";
+import { folders } from "./routes/folders.ts";
 import type { RouteCall } from "./routes/handler.ts";
+import { servers } from "./routes/servers.ts";
 
-// Loaded on first use: a command that runs the hub in its own process needs one or two of them.
+// Most commands need folders or servers, and at most one of the others, so those are loaded on first use.
 const handlers: Record<Resource, () => Promise<object>> = {
-  servers: async () => (await import("./routes/servers.ts")).servers,
+  servers: async () => servers,
   serverCreation: async () => (await import("./routes/server-writes.ts")).serverCreation,
   serverUpdates: async () => (await import("./routes/server-writes.ts")).serverUpdates,
   packages: async () => (await import("./routes/packages.ts")).packages,
@@ -34,7 +36,7 @@ const handlers: Record<Resource, () => Promise<object>> = {
   serverUserConnections: async () => (await import("./routes/user-connections.ts")).serverUserConnections,
   agentUserConnections: async () => (await import("./routes/user-connections.ts")).agentUserConnections,
 
-  folders: async () => (await import("./routes/folders.ts")).folders,
+  folders: async () => folders,
   assets: async () => (await import("./routes/assets.ts")).assets,
 
   gateway: async () => (await import("./routes/gateway.ts")).gateway,

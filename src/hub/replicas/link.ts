@@ -1,5 +1,5 @@
 import WebSocket from "node-ws";
-import { replicaPath } from "../../api/routes/hub.ts";
+import { replicaPath } from "../../api/route.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { maxFrameBytes } from "../../net/tunnel/frames.ts";
 import { type StreamHandler, Tunnel } from "../../net/tunnel/tunnel.ts";

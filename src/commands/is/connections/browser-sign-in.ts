@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Flags, FlagValues } from "../../../api/flags.ts";
-import { type Connection, connectionRoutes, type SignIn, signInRedirectPath } from "../../../api/routes/connections.ts";
+import { signInRedirectPath } from "../../../api/route.ts";
+import { type Connection, connectionRoutes, type SignIn } from "../../../api/routes/connections.ts";
 import { hubRoutes } from "../../../api/routes/hub.ts";
 import { openBrowser } from "../../../children/browser.ts";
 import type { Invocation, Outcome } from "../../../cli/command.ts";
