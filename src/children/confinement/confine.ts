@@ -2,7 +2,8 @@ import { existsSync, lstatSync, mkdirSync, readlinkSync, realpathSync } from "no
 import { tmpdir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { type Confinement, childVariablePrefix, isWithin, type Method, type Plan, planVariable } from "./plan.ts";
-import { sandboxCommand, sandboxWorks } from "./sandbox-exec.ts";
+import { launcher, singleThreaded } from "./probe.ts";
+import { sandboxCommand } from "./sandbox-exec.ts";
 
 /** What `Bun.spawn` is given. */
 interface Start {
@@ -16,50 +17,6 @@ const system = {
   read: "/usr /bin /sbin /lib /lib32 /lib64 /etc /etc/resolv.conf /opt /nix/store /snap /proc /sys /System /Library",
   write: "/dev/null /dev/zero /dev/full /dev/random /dev/urandom",
 };
-
-/** `unshare` refuses a process that has threads, and these keep Bun from starting any. */
-const singleThreaded = {
-  MIMALLOC_SCAVENGER: "0",
-  BUN_JSC_numberOfGCMarkers: "1",
-  BUN_JSC_useConcurrentJIT: "0",
-  BUN_JSC_useConcurrentGC: "0",
-  BUN_JSC_useWarmUpMarkedBlocks: "0",
-  BUN_FEATURE_FLAG_DISABLE_ASYNC_TRANSPILER: "1",
-};
-
-/** Not `execPath`: after an upgrade, the file there is another version. */
-const launcher = Bun.isStandaloneExecutable
-  ? ["/proc/self/exe", "__confine"]
-  : [process.execPath, join(import.meta.dir, "../../main.ts"), "__confine"];
-
-let probed: Promise<Method | undefined> | undefined;
-
-/** How this system confines a child, if it can. It is tried once in a process. */
-export function confinementMethod(): Promise<Method | undefined> {
-  probed ??= probe().catch((error) => {
-    // A probe that could not run says nothing about the system, and must not leave children unconfined.
-    probed = undefined;
-    throw error;
-  });
-  return probed;
-}
-
-/** Starts no process where the kernel has Landlock. */
-export async function canConfine(): Promise<boolean> {
-  return (await hasLandlock()) || (await confinementMethod()) !== undefined;
-}
-
-/** Why this system cannot enforce a limit that was asked for. */
-export async function whyUnenforceable({
-  only,
-  network,
-}: Pick<Confinement, "only" | "network">): Promise<string | undefined> {
-  if ((network && !only) || (await confinementMethod()) === "sandbox-exec") return undefined;
-  if (only && !(await hasLandlock())) return "--allow-read and --allow-write need Landlock, which this system lacks";
-  if (!network && (await confinementMethod()) !== "namespaces")
-    return "--no-network needs namespaces, which this system refuses";
-  return undefined;
-}
 
 /** Whether a confined child would find this path closed. */
 export function isHidden(path: string, hidden: string[]): boolean {
@@ -79,21 +36,6 @@ export function confine(start: Start, confinement: Confinement & { method: Metho
     env: { ...singleThreaded, ...Object.fromEntries(marked), [planVariable]: JSON.stringify(plan) },
     cwd: "/",
   };
-}
-
-async function probe(): Promise<Method | undefined> {
-  if (process.platform === "darwin") return sandboxWorks() ? "sandbox-exec" : undefined;
-  if (process.platform !== "linux") return undefined;
-  const child = Bun.spawn(launcher, { env: singleThreaded, cwd: "/", stdio: ["ignore", "ignore", "ignore"] });
-  if ((await child.exited) === 0) return "namespaces";
-  // A seccomp filter may refuse with SIGSYS.
-  if (child.signalCode && child.signalCode !== "SIGSYS")
-    throw new Error(`The test of confinement was ended by ${child.signalCode}.`);
-  return (await hasLandlock()) ? "landlock" : undefined;
-}
-
-async function hasLandlock(): Promise<boolean> {
-  return process.platform === "linux" && (await import("./landlock.ts")).landlockVersion() > 0;
 }
 
 function planFor({ cmd, cwd }: Start, { hidden, own, only, ...rest }: Confinement & { method: Method }): Plan {

@@ -4,8 +4,9 @@ import type { ConfinementFields } from "../../api/confinement.ts";
 import type { Pairs } from "../../api/pairs.ts";
 import { valuesToScrub } from "../../api/secret-values.ts";
 import type { Isolation } from "../../api/server.ts";
-import { canConfine, confinementMethod, isHidden, whyUnenforceable } from "../../children/confinement/confine.ts";
+import { isHidden } from "../../children/confinement/confine.ts";
 import type { Confinement } from "../../children/confinement/plan.ts";
+import { confinementMethod, isConfined, whyUnenforceable } from "../../children/confinement/probe.ts";
 import { resolveExecutable } from "../../children/executable.ts";
 import type { Launch } from "../../children/program.ts";
 import { Failure, invalidField } from "../../diagnostics/failure.ts";
@@ -98,10 +99,6 @@ function withAbsolutePaths(paths: HubPaths, base: string | undefined, program: P
     allowRead: program.allowRead?.map((path) => absolute("allowRead", path)),
     allowWrite: program.allowWrite?.map((path) => absolute("allowWrite", path)),
   };
-}
-
-export async function isConfined({ unconfined }: ConfinementFields): Promise<boolean> {
-  return !unconfined && (await canConfine());
 }
 
 /** Whose working directory a server's child gets: see `workDirectory`. */

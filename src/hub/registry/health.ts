@@ -52,7 +52,7 @@ export async function settingsFingerprint(
   store: Store,
   { folderKey, connectionId, settings }: Monitored,
 ): Promise<string> {
-  const used = ("processKey" in settings && (await programByKey(store, String(settings.processKey)))) || settings;
+  const used = await settingsInUse(store, settings);
   const assets = await assetValues(store, folderKey, referencedAssets(used));
   const values = assets.map(({ name, value }) => `${name}=${value}`).sort();
   // An update may write the same settings in another order, or spell out an empty one.
@@ -62,10 +62,15 @@ export async function settingsFingerprint(
   return Bun.CryptoHasher.hash("sha256", JSON.stringify([fields, values, connectionId]), "base64");
 }
 
-async function programByKey(store: Store, key: string): Promise<Program | undefined> {
+/** The settings themselves or, for a coded server, the program of its process. */
+export async function settingsInUse<Settings extends object>(
+  store: Store,
+  settings: Settings,
+): Promise<Settings | Program> {
+  if (!("processKey" in settings)) return settings;
   const { processByKey, programOf } = await import("./processes.ts");
-  const process = await processByKey(store.db, key);
-  return process && programOf(store, process);
+  const process = await processByKey(store.db, String(settings.processKey));
+  return process ? programOf(store, process) : settings;
 }
 
 function isEmpty(value: unknown): boolean {

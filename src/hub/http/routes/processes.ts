@@ -1,7 +1,7 @@
 import { type Process, type processRoutes, processTypes } from "../../../api/routes/processes.ts";
 import { maskSecrets } from "../../../api/secrets.ts";
+import { isConfined } from "../../../children/confinement/probe.ts";
 import type { Caller } from "../../access/caller.ts";
-import { isConfined } from "../../folders/programs.ts";
 import { removeWorkDirectories } from "../../folders/work-directories.ts";
 import { deleteProcess, listProcesses, programOf, type StoredProcess, saveProcess } from "../../registry/processes.ts";
 import { applyQueryTo } from "../../store/odata.ts";

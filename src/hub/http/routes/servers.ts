@@ -2,9 +2,11 @@ import type { serverRoutes } from "../../../api/routes/servers.ts";
 import { maskSecrets } from "../../../api/secrets.ts";
 import type { Server } from "../../../api/server.ts";
 import { serverTypes } from "../../../api/server-types/index.ts";
+import { isConfined } from "../../../children/confinement/probe.ts";
 import type { Caller } from "../../access/caller.ts";
 import { type HealthReporter, healthReporter } from "../../gateway/health/report.ts";
 import type { Hub } from "../../hub.ts";
+import { settingsInUse } from "../../registry/health.ts";
 import { bySlugOrName } from "../../registry/registrations.ts";
 import {
   attachmentOf,
@@ -17,7 +19,6 @@ import {
   type StoredServer,
   serverBySlug,
 } from "../../registry/servers.ts";
-import { adapterFor } from "../../servers/types/index.ts";
 import { configuration } from "../../store/settings.ts";
 import type { Handlers } from "./handler.ts";
 
@@ -91,7 +92,7 @@ export async function toServer(
     readOnlyTools: server.readOnlyTools,
     ...(seesDetails && maskSecrets({ guardrails: server.guardrails?.map(({ settings }) => settings) })),
     isolation: server.isolation,
-    confined: type.runsProgram && (await (await adapterFor(server.type)).isConfined?.(store, server)),
+    confined: type.runsProgram && (await isConfined(await settingsInUse(store, server.settings))),
     createdAt: server.createdAt,
     createdBy: server.createdBy,
     updatedAt: server.updatedAt,

@@ -1,7 +1,7 @@
 import type { coded } from "../../../api/server-types/coded.ts";
 import type { FieldsOf } from "../../../api/server-types/server-type.ts";
 import { invalidField } from "../../../diagnostics/failure.ts";
-import { directoryOwnerOf, isConfined, launchOf } from "../../folders/programs.ts";
+import { directoryOwnerOf, launchOf } from "../../folders/programs.ts";
 import { findProcess, processByKey, programOf } from "../../registry/processes.ts";
 import type { ServerAdapter } from "./server-type.ts";
 
@@ -31,10 +31,5 @@ export default {
         { directoryOwnerId: directoryOwnerOf(server, caller) },
       ),
     };
-  },
-
-  async isConfined(store, server) {
-    const process = await processByKey(store.db, server.settings.processKey);
-    return isConfined(process ? await programOf(store, process) : {});
   },
 } satisfies ServerAdapter<FieldsOf<typeof coded>>;

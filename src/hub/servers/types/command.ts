@@ -3,7 +3,7 @@ import type { command } from "../../../api/server-types/command.ts";
 import type { FieldsOf } from "../../../api/server-types/server-type.ts";
 import { invalidField } from "../../../diagnostics/failure.ts";
 import { addInPlaceOf } from "../../../packages/npx.ts";
-import { directoryOwnerOf, isConfined, launchOf, type Program, resolveProgram } from "../../folders/programs.ts";
+import { directoryOwnerOf, launchOf, type Program, resolveProgram } from "../../folders/programs.ts";
 import type { PackagedProgram } from "../../packages/programs.ts";
 import type { ServerAdapter } from "./server-type.ts";
 
@@ -33,6 +33,4 @@ export default {
     const { launchOfPackage } = await import("../../packages/programs.ts");
     return { via: "child", launch: await launchOfPackage(hub, caller, { ...server, settings }) };
   },
-
-  isConfined: (_, server) => isConfined(server.settings),
 } satisfies ServerAdapter<FieldsOf<typeof command>, Program | PackagedProgram>;

@@ -8,15 +8,12 @@ import type { Caller } from "../../access/caller.ts";
 import type { Hub } from "../../hub.ts";
 import type { StoredServer } from "../../registry/servers.ts";
 import type { ToolDraft } from "../../registry/tools.ts";
-import type { Store } from "../../store/store.ts";
 
 /** The hub's side of a server type: what it stores, and how its tools are reached or produced. */
 export interface ServerAdapter<Fields = Payload, Settings = Fields> {
   /** Turns a payload's own fields into what is stored. It may use the network. By default the fields are stored as they are. */
   prepareSettings?(context: SaveContext<Fields, Settings>): Promise<Prepared<Settings>>;
   upstreamSpec(context: UseContext<Settings>): Promise<UpstreamSpec>;
-  /** For a type that runs a program. */
-  isConfined?(store: Store, server: StoredServer<Settings>): Promise<boolean>;
   /** Derives the tools again. By default they are what the server lists. */
   refresh?(context: UseContext<Settings>): Promise<Derived>;
 }
