@@ -1,4 +1,4 @@
-import { closeSync, openSync, renameSync, rmSync } from "node:fs";
+import { closeSync, existsSync, openSync, renameSync, rmSync } from "node:fs";
 import {
   type CompiledQuery,
   type Dialect,
@@ -120,6 +120,7 @@ const faults: [RegExp, string, string][] = [
 /** SQLite gives its journal files the database's own mode. */
 function createPrivately(path: string): void {
   // Closing any descriptor of a file drops this process's locks on it, so an existing one is never opened.
+  if (existsSync(path)) return;
   try {
     closeSync(openSync(path, "wx", 0o600));
   } catch (error) {
