@@ -1,12 +1,26 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { licensesName, licensesOf } from "./scripts/release/licenses.ts";
 
 /** The installers search a file for these words, to tell this program from another `uip` without running it. */
 const mark = "uip, the independent MCP hub";
 
 type Output = Pick<Bun.CompileBuildOptions, "outfile" | "target" | "executablePath">;
+
+/** Parts of Kysely that the hub never uses, but that its main class refers to. Loading them would take a millisecond. */
+const unusedInKysely = {
+  "schema/schema-module.js": "SchemaModule",
+  "plugin/with-schema/with-schema-plugin.js": "WithSchemaPlugin",
+  "query-builder/merge-query-builder.js": "MergeQueryBuilder",
+};
+
+const stubs = Object.fromEntries(
+  Object.entries(unusedInKysely).map(([file, name]) => [
+    join(dirname(Bun.resolveSync("kysely", import.meta.dir)), file),
+    `export class ${name} { constructor() { throw new Error("build.ts leaves out Kysely's ${name}."); } }`,
+  ]),
+);
 
 let profile: Promise<string> | undefined;
 
@@ -39,6 +53,7 @@ async function bundle(output: Output & { bytecodeOrder?: string }): Promise<stri
       "src/hub/gateway/guardrails/scan-thread.ts",
       "src/hub/servers/types/swagger/import-thread.ts",
     ],
+    files: stubs,
     // Side by side, so that a module finds its thread's script by the same relative URL as in the source.
     naming: { entry: "[name].[ext]" },
     // Without "esm", bytecode means CommonJS, where top-level await fails.
