@@ -22,7 +22,7 @@ const stubs = Object.fromEntries(
   ]),
 );
 
-let profile: Promise<string> | undefined;
+let profile: Promise<string[]> | undefined;
 
 /** Compiles the executable, by default for this machine. Returns the paths of the source files inside it. */
 export async function compile(output: Output): Promise<string[]> {
@@ -30,20 +30,41 @@ export async function compile(output: Output): Promise<string[]> {
   return bundle({ ...output, bytecodeOrder: await profile });
 }
 
-/** Notes which functions a usual command runs. With their bytecode side by side, it starts sooner. */
-async function recordProfile(): Promise<string> {
+/**
+ * Notes which functions a usual command runs, and then a serving hub. With their bytecode side by side, a command starts
+ * sooner and a hub maps less of the file.
+ */
+async function recordProfile(): Promise<string[]> {
   const directory = mkdtempSync(join(tmpdir(), "uip-profile-"));
   process.on("exit", () => rmSync(directory, { recursive: true, force: true }));
-  const [draft, order] = [join(directory, "uip"), join(directory, "order")];
+  const [draft, ofCommand, ofHub] = [join(directory, "uip"), join(directory, "command"), join(directory, "hub")];
   await bundle({ outfile: draft });
-  const env = { UIP_HOME: join(directory, "home"), UIPATH_FOLDER_PATH: "Shared", BUN_BYTECODE_ORDER_OUT: order };
-  for (const words of ["login --local", "agenthub mcp create uipath --name sample", "agenthub mcp list"]) {
-    await Bun.$`${draft} ${words.split(" ")}`.env(env).quiet();
+  const env = { UIP_HOME: join(directory, "home"), UIPATH_FOLDER_PATH: "Shared" };
+  const run = (line: string, order?: string): Promise<unknown> =>
+    Bun.$`${draft} ${line.split(" ")}`
+      .env({ ...env, BUN_BYTECODE_ORDER_OUT: order })
+      .cwd(directory)
+      .quiet();
+  await run("login --local");
+  await run("agenthub mcp create command --name sample --command ./uip --arg mcp --arg serve --unconfined");
+  await run("agenthub mcp list", ofCommand);
+
+  const hub = Bun.spawn([draft, "hub", "serve", "--port", "0"], {
+    env: { ...env, BUN_BYTECODE_ORDER_OUT: ofHub },
+    stderr: "ignore",
+  });
+  try {
+    // It prints its address once it listens.
+    await hub.stdout.getReader().read();
+    await run("agenthub mcp call sample run_command command=--version");
+  } finally {
+    hub.kill();
+    await hub.exited;
   }
-  return order;
+  return [ofCommand, ofHub];
 }
 
-async function bundle(output: Output & { bytecodeOrder?: string }): Promise<string[]> {
+async function bundle(output: Output & { bytecodeOrder?: string[] }): Promise<string[]> {
   const { metafile } = await Bun.build({
     entrypoints: [
       "src/main.ts",
