@@ -1,6 +1,6 @@
 const protocolVersion = "2025-11-25";
 
-export const greeting = { protocolVersion, capabilities: {}, clientInfo: { name: "bench", version: "1" } };
+export const handshake = { protocolVersion, capabilities: {}, clientInfo: { name: "bench", version: "1" } };
 
 interface Address {
   url: string;
@@ -26,9 +26,16 @@ export class Session {
 
   static async open(address: Address) {
     const session = new Session(address);
-    await session.#request("initialize", greeting);
+    await session.#request("initialize", handshake);
     session.#headers["mcp-protocol-version"] = protocolVersion;
     await session.#send("POST", { jsonrpc: "2.0", method: "notifications/initialized" });
+    return session;
+  }
+
+  /** The same session, at another replica's URL. */
+  through(url: string) {
+    const session = new Session({ url });
+    Object.assign(session.#headers, this.#headers);
     return session;
   }
 

@@ -19,9 +19,13 @@ const everything = [
 /** A machine whose hub has one `command` server, `everything`. */
 export async function machineWithServer() {
   const machine = await Machine.withHub();
-  const launch = everything.flatMap((word, index) => [index === 0 ? "--command" : "--arg", word]);
-  await machine.data(["agenthub", "mcp", "create", "command", "--name", "everything", ...launch]);
+  await createEverything(machine);
   return machine;
+}
+
+export function createEverything(machine: Machine) {
+  const launch = everything.flatMap((word, index) => [index === 0 ? "--command" : "--arg", word]);
+  return machine.data(["agenthub", "mcp", "create", "command", "--name", "everything", ...launch]);
 }
 
 /** The hub as users run it: every request is authenticated, and every call logged. */

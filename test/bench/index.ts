@@ -1,15 +1,19 @@
 // Prepares a scratch folder and a network namespace, runs the rows there, and ends whatever they leave behind.
-import { mkdtempSync, rmSync } from "node:fs";
+import { chmodSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { installPeers } from "./peers.ts";
 import { chosenRows } from "./rows/index.ts";
 
 const timeLimitMs = 20 * 60_000;
-const loopbackOnly = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"];
+// The user stays who they are, since PostgreSQL refuses to run as root.
+const asSameUser = process.getuid?.() === 0 ? [] : ["--map-current-user", "--keep-caps"];
+const loopbackOnly = ["unshare", ...asSameUser, "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"];
 
 const rows = chosenRows();
 const scratch = mkdtempSync(join(tmpdir(), "uip-bench-"));
+// Root runs PostgreSQL as another user, who must be able to pass through.
+chmodSync(scratch, 0o711);
 process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
 for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => process.exit(130));
 

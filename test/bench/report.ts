@@ -19,20 +19,21 @@ for (const row of chosenRows()) {
   findings.push(...(await row.measure()));
 }
 
-const table = [
-  ["Measure", "uip", "Compared with", "Ratio", "Target", "Verdict"],
-  ...findings.map(({ measure, ours, other, ratio, target, verdict }) => [measure, ours, other, ratio, target, verdict]),
-];
-const rule = table[0].map(() => "---");
-const lines = table.toSpliced(1, 0, rule).map((cells) => `| ${cells.join(" | ")} |`);
-const figures = `${setting}\n\n${lines.join("\n")}\n`;
+const figures = { measure: "Measure", ours: "uip", other: "Compared with", ratio: "Ratio" };
 
-console.log(figures);
+function report(headings: Partial<Record<keyof Finding, string>>) {
+  const columns = Object.keys(headings) as (keyof Finding)[];
+  const rows = findings.map((finding) => columns.map((column) => finding[column]));
+  const lines = [Object.values(headings), columns.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`);
+  return `${setting}\n\n${lines.join("\n")}\n`;
+}
+
+console.log(report({ ...figures, target: "Target", verdict: "Verdict" }));
 if (options.values.write) {
   const text = await Bun.file(page).text();
   await Bun.write(
     page,
-    text.replace(/(?<=<!-- figures -->\n).*(?=<!-- \/figures -->)/s, () => `\n${figures}\n`),
+    text.replace(/(?<=<!-- figures -->\n).*(?=<!-- \/figures -->)/s, () => `\n${report(figures)}\n`),
   );
 }
 process.exit(findings.some(({ verdict }) => verdict === "**missed**") ? 1 : 0);

@@ -3,15 +3,17 @@ import { openGateways } from "../gateways.ts";
 import { compare, elapsedMs, interleave, median, repeat } from "../measure.ts";
 import { labelOf } from "../peers.ts";
 
+type Sample = (session: Session) => Promise<number>;
+
 export const inFlight = 32;
 
 export async function throughput() {
   const rates = await acrossGateways(9, callsPerSecond);
-  const measure = `Tool calls, ${inFlight} in flight`;
+  const measure = "A `command` server";
   return [
-    compare(measure, "calls/s", rates.uip, [labelOf("supergateway"), rates.supergateway], { atLeast: 4 }),
-    compare("", "calls/s", rates.uip, [labelOf("mcp-proxy"), rates["mcp-proxy"]], { atLeast: 4 }),
-    compare("", "calls/s", rates.uip, ["bare relay", rates.relay], { atLeast: 0.6 }),
+    compare(measure, "calls/s", rates.uip, [labelOf("supergateway"), rates.supergateway], { atLeast: 5 }),
+    compare("", "calls/s", rates.uip, [labelOf("mcp-proxy"), rates["mcp-proxy"]], { atLeast: 5 }),
+    compare("", "calls/s", rates.uip, ["bare relay", rates.relay], { atLeast: 0.7 }),
   ];
 }
 
@@ -44,9 +46,14 @@ export async function callsPerSecond(session: Session) {
   return (calls * 1000) / (performance.now() - started);
 }
 
-async function acrossGateways(rounds: number, sample: (session: Session) => Promise<number>) {
+async function acrossGateways(rounds: number, sample: Sample) {
   await using stack = new AsyncDisposableStack();
-  const sessions = Object.entries(await openGateways(stack));
-  for (const [, session] of sessions) await warmUp(session);
-  return await interleave(rounds, Object.fromEntries(sessions.map(([name, session]) => [name, () => sample(session)])));
+  return await takeTurns(rounds, sample, await openGateways(stack));
+}
+
+/** Warms the sessions up, and gives each one's median. */
+export async function takeTurns(rounds: number, sample: Sample, sessions: Record<string, Session>) {
+  const named = Object.entries(sessions);
+  for (const [, session] of named) await warmUp(session);
+  return interleave(rounds, Object.fromEntries(named.map(([name, session]) => [name, () => sample(session)])));
 }

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { readLines } from "../../../src/mcp/lines.ts";
 import { executable, Machine } from "../../support/uip.ts";
-import { greeting } from "../client.ts";
+import { handshake } from "../client.ts";
 import { machineWithServer, serveHub } from "../gateways.ts";
 import { compare, elapsedMs, interleave, timeOf } from "../measure.ts";
 import { commandOf, labelOf, node, skip } from "../peers.ts";
@@ -44,7 +44,7 @@ export async function list() {
 export async function runCommand() {
   await using machine = await machineWithServer();
   const request = requester(machine.spawn("mcp serve"));
-  await request("initialize", greeting);
+  await request("initialize", handshake);
   const findings = [];
   for (const [command, expected] of [
     ["agenthub mcp template remote", "remote-mcp"],

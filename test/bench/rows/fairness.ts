@@ -102,6 +102,11 @@ const deeds: Record<string, (scene: Scene, token: string) => Promise<unknown>> =
     expectSome(await gather(10, 10, list), "[]");
   },
 
+  async "three summaries of them"({ api, admin }) {
+    const summarize = async () => (await request(api, admin, gatewayRoutes.callSummary, {})).text();
+    expectSome(await gather(3, 3, summarize), "meanMs");
+  },
+
   "a backup of that hub": ({ machine }) => machine.data("hub backup backup"),
 
   async "another process holds the write lock"({ machine }) {

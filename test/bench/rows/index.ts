@@ -5,11 +5,15 @@ import { fairness } from "./fairness.ts";
 import { memory } from "./memory.ts";
 import { oneUrl } from "./one-url.ts";
 import { packages } from "./packages.ts";
+import { remote } from "./remote.ts";
+import { replicas } from "./replicas.ts";
 import { rules } from "./rules.ts";
 import { scale } from "./scale.ts";
 
 const rows = [
   { name: "throughput", measure: throughput, hasPeers: true },
+  { name: "remote", measure: remote },
+  { name: "replicas", measure: replicas },
   { name: "latency", measure: latency, hasPeers: true },
   { name: "rules", measure: rules },
   { name: "memory", measure: memory },
