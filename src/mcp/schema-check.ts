@@ -24,75 +24,110 @@ const headings = new Set([
   ...["properties", "patternProperties", "additionalProperties", "unevaluatedProperties", "unevaluatedItems"],
 ]);
 
+/** Preparing a schema takes longer than most checks do. A thread gets the long ones, and keeps none. */
+const preparedOnLoop = new Map<string, PreparedSchema>();
+const maxPrepared = 100;
+
 /** The ways in which a value does not fit a schema. On the event loop, throws `NeedsThread` rather than take long. */
 export function problemsOf(check: Check, isOnLoop: boolean): string[] {
   if (isOnLoop && check.schema.length + check.value.length > onLoop.characters) throw new NeedsThread();
-  const schema: Schema = JSON.parse(check.schema);
-  const errors = errorsOf(schema, check, isOnLoop);
-  const known = Object.keys(schema.properties ?? {});
-  const specific = errors.filter(({ keyword }) => !headings.has(keyword));
-  const problems = new Set(specific.slice(0, maxProblems).map((error) => describe(error, known)));
+  const prepared = isOnLoop ? remembered(check) : new PreparedSchema(check, false);
+  const specific = prepared.errorsIn(check.value).filter(({ keyword }) => !headings.has(keyword));
+  const problems = new Set(specific.slice(0, maxProblems).map((error) => describe(error, prepared.propertyNames)));
   return specific.length > maxProblems ? [...problems, `…and ${specific.length - maxProblems} more.`] : [...problems];
 }
 
-function errorsOf(schema: Schema, { value: json, checksFormats }: Check, isOnLoop: boolean): OutputUnit[] {
-  let values = 0;
-  let longestList = 0;
-  const instance: unknown = JSON.parse(json, (_, value: unknown) => {
-    values++;
-    if (Array.isArray(value)) longestList = Math.max(longestList, value.length);
-    return value;
-  });
+function remembered(check: Check): PreparedSchema {
+  if (preparedOnLoop.size > maxPrepared) preparedOnLoop.clear();
+  const key = check.checksFormats ? `formats ${check.schema}` : check.schema;
+  return preparedOnLoop.getOrInsertComputed(key, () => new PreparedSchema(check, true));
+}
 
-  // References can make the steps exponential, and a pattern can make each one slow.
-  let steps = 100_000 + 50 * values;
-  const deadline = performance.now() + (isOnLoop ? onLoop.ms : 2000 + values / 100);
-  const step = (): void => {
-    if (steps-- >= 0 && performance.now() <= deadline) return;
-    throw isOnLoop ? new NeedsThread() : new Error("it takes too long.");
-  };
-  const timed = (pattern: string): Matcher => {
-    const matches = matcherFor(pattern, isOnLoop);
-    return (text) => {
-      if (performance.now() > deadline) step();
-      return matches(text);
-    };
-  };
-  const lookup = dereference(schema);
-  const matchers: Record<string, Matcher> = {};
-  const nameMatchers = new Map<string, Matcher>();
-  for (const part of new Set(Object.values(lookup))) {
-    if (typeof part === "boolean") continue;
+/** A schema, changed so that a check of it can be stopped: references can make the steps exponential. */
+class PreparedSchema {
+  readonly #schema: Schema;
+  readonly #lookup: Record<string, Schema | boolean>;
+  readonly #matchers: Record<string, Matcher> = {};
+  readonly #nameMatchers = new Map<string, Matcher>();
+  readonly #uniqueLists: Schema[] = [];
+  /** What is left to the check that is under way. */
+  #budget = { steps: 0, deadline: 0 };
+
+  constructor(
+    { schema, checksFormats = false }: Check,
+    private readonly isOnLoop: boolean,
+  ) {
+    this.#schema = JSON.parse(schema);
+    this.#lookup = dereference(this.#schema);
+    for (const part of new Set(Object.values(this.#lookup))) {
+      if (typeof part !== "boolean") this.#prepare(part, checksFormats);
+    }
+  }
+
+  get propertyNames(): string[] {
+    return Object.keys(this.#schema.properties ?? {});
+  }
+
+  errorsIn(json: string): OutputUnit[] {
+    let values = 0;
+    let longestList = 0;
+    const instance: unknown = JSON.parse(json, (_, value: unknown) => {
+      values++;
+      if (Array.isArray(value)) longestList = Math.max(longestList, value.length);
+      return value;
+    });
+    for (const list of this.#uniqueLists) {
+      if (this.isOnLoop && longestList > onLoop.uniqueItems) throw new NeedsThread();
+      if (longestList > maxUniqueItems) delete list.uniqueItems;
+    }
+    const ms = this.isOnLoop ? onLoop.ms : 2000 + values / 100;
+    this.#budget = { steps: 100_000 + 50 * values, deadline: performance.now() + ms };
+    Object.assign(format, this.#matchers);
+    try {
+      using _names = this.#nameMatchers.size > 0 ? replaceRegExp(this.#nameMatchers) : undefined;
+      return validate(instance, this.#schema, "2020-12", this.#lookup, false).errors;
+    } finally {
+      for (const name in this.#matchers) delete format[name];
+    }
+  }
+
+  #prepare(part: Schema, checksFormats: boolean): void {
     if (typeof part.format === "string") {
       // The validator's own patterns for formats backtrack.
-      if (checksFormats && isOnLoop) throw new NeedsThread();
+      if (checksFormats && this.isOnLoop) throw new NeedsThread();
       if (checksFormats && part.pattern) part.allOf = [...(part.allOf ?? []), { format: part.format }];
       if (!checksFormats) delete part.format;
     }
     if (typeof part.pattern === "string") {
       // A format is the validator's only way to let us do the matching.
       part.format = `pattern ${part.pattern}`;
-      matchers[part.format] = timed(part.pattern);
+      this.#matchers[part.format] = this.#timed(part.pattern);
       delete part.pattern;
     }
-    for (const pattern in part.patternProperties) nameMatchers.set(pattern, timed(pattern));
-    if (isOnLoop && longestList > onLoop.uniqueItems && part.uniqueItems === true) throw new NeedsThread();
-    if (longestList > maxUniqueItems && part.uniqueItems === true) delete part.uniqueItems;
+    for (const pattern in part.patternProperties) this.#nameMatchers.set(pattern, this.#timed(pattern));
+    if (part.uniqueItems === true) this.#uniqueLists.push(part);
     // The validator reads `type` once for each step, and has no other hook.
     const { type } = part;
     Object.defineProperty(part, "type", {
       get: () => {
-        step();
+        this.#step();
         return type;
       },
     });
   }
-  Object.assign(format, matchers);
-  try {
-    using _names = nameMatchers.size > 0 ? replaceRegExp(nameMatchers) : undefined;
-    return validate(instance, schema, "2020-12", lookup, false).errors;
-  } finally {
-    for (const name in matchers) delete format[name];
+
+  /** A pattern can make each step slow. */
+  #timed(pattern: string): Matcher {
+    const matches = matcherFor(pattern, this.isOnLoop);
+    return (text) => {
+      if (performance.now() > this.#budget.deadline) this.#step();
+      return matches(text);
+    };
+  }
+
+  #step(): void {
+    if (this.#budget.steps-- >= 0 && performance.now() <= this.#budget.deadline) return;
+    throw this.isOnLoop ? new NeedsThread() : new Error("it takes too long.");
   }
 }
 

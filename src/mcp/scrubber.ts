@@ -37,7 +37,7 @@ export class Scrubber {
   }
 
   get isEmpty(): boolean {
-    return this.#lists.every((list) => list.length === 0) || this.#patterns.length === 0;
+    return this.#patterns.length === 0;
   }
 
   json(json: Json): Json {
@@ -47,6 +47,7 @@ export class Scrubber {
 
   /** Like `json`, for a reply that may be long. See `longText`. */
   async longJson(json: Json, lane: string): Promise<Json> {
+    if (json.text.length <= shortLength) return this.json(json);
     const text = await this.longText(json.text, lane);
     if (text === json.text) return json;
     return text.length > shortLength ? parseLongJson(text, { nesting: Infinity, isRelayed: true }) : new Json(text);
@@ -68,7 +69,6 @@ export class Scrubber {
 
   /** Takes JSON, or a line of it or of an event stream. JSON stays valid, and only values that hold a secret change. */
   text(text: string): string {
-    if (this.isEmpty) return text;
     const found = this.#patterns.filter((pattern) => pattern.occursIn(text));
     if (found.length === 0) return text;
     const holdsOne = (part: string): boolean =>
@@ -104,9 +104,11 @@ export class Scrubber {
   }
 
   get #patterns(): SecretPattern[] {
-    const { secrets } = this;
     const known = this.#compiled.secrets;
-    if (secrets.length !== known.length || secrets.some((secret, index) => secret !== known[index])) {
+    let count = 0;
+    const isKnown = this.#lists.every((list) => list.every((secret) => secret === known[count++]));
+    if (!isKnown || count < known.length) {
+      const { secrets } = this;
       this.#compiled = { secrets, patterns: patternsOf(secrets, shortestSecret) };
     }
     return this.#compiled.patterns;

@@ -58,9 +58,11 @@ export class LocalUpstream implements Upstream {
 
   async #run(name: string, args: Json, { cancellation, trace }: Call): Promise<ToolResult> {
     const { silenceMs, nesting } = this.owner.limits;
-    const overdue = new AbortController();
-    const timer = setTimeout(() => overdue.abort(silent("tools/call", silenceMs)), silenceMs);
-    const signal = AbortSignal.any([cancellation.signal, overdue.signal]);
+    cancellation.throwIfCancelled();
+    const stop = new AbortController();
+    const { signal } = stop;
+    const timer = setTimeout(() => stop.abort(silent("tools/call", silenceMs)), silenceMs);
+    cancellation.onCancel = (reason) => stop.abort(reason);
     try {
       // These arguments are parsed whole, so the limits on what the hub reads apply to them too.
       if (args.text.length > shortLength) await parseLongJson(args.text, { nesting, isRelayed: false });
@@ -75,6 +77,7 @@ export class LocalUpstream implements Upstream {
       return { content: [{ type: "text", text }], isError: true };
     } finally {
       clearTimeout(timer);
+      cancellation.onCancel = undefined;
     }
   }
 }

@@ -2,8 +2,9 @@ import { Failure } from "../../../diagnostics/failure.ts";
 import { failureOfStatus } from "../../../mcp/failures.ts";
 import { Scrubber } from "../../../mcp/scrubber.ts";
 import type { ToolCall, ToolDefinition, ToolResult } from "../../../mcp/tools.ts";
+import type { Fetch } from "../../../net/fetch.ts";
 import { callTool, httpErrorIn } from "../../../openapi/call.ts";
-import type { Plan } from "../../../openapi/plan.ts";
+import type { ApiTool } from "../../../openapi/tools.ts";
 import { InFlight } from "../../access/in-flight.ts";
 import { credentialedFetch } from "../../connections/credentials.ts";
 import { attachmentOf } from "../../registry/servers.ts";
@@ -17,6 +18,16 @@ import {
   trustingOnlyDocumentHost,
 } from "./swagger/settings.ts";
 
+/** An API as one caller reaches it, with their credentials. */
+interface Api {
+  fetch: Fetch;
+  secrets: string[];
+  scrubber: Scrubber;
+}
+
+/** By base URL. They are kept as long as their spec, which is made anew whenever the configuration changes. */
+type Apis = Map<string, Api>;
+
 export default {
   prepareSettings: async (context) => (await import("./swagger/import.ts")).prepareSettings(context),
 
@@ -25,7 +36,8 @@ export default {
   async upstreamSpec(context) {
     const list = async (): Promise<ToolDefinition[]> =>
       (await storedTools(context.hub.store, context.server)).map(({ definition }) => definition);
-    return { via: "tools", tools: { list, call: (call) => callOperation(context, call) }, failureIn };
+    const apis: Apis = new Map();
+    return { via: "tools", tools: { list, call: (call) => callOperation(context, apis, call) }, failureIn };
   },
 } satisfies ServerAdapter<SwaggerFields, SwaggerSettings>;
 
@@ -34,30 +46,34 @@ function failureIn(result: ToolResult): Failure | undefined {
   return error && failureOfStatus("API", error.status, error.detail);
 }
 
-async function callOperation(context: UseContext<SwaggerSettings>, call: ToolCall): Promise<ToolResult> {
-  const { hub, server, caller } = context;
-  const [tools, plans] = await Promise.all([storedTools(hub.store, server), plansOf(context)]);
-  const definition = tools.find((tool) => tool.definition.name === call.name)?.definition;
-  const plan = plans.get(call.name);
-  if (!definition || !plan) throw new Failure("not_found", `The tool '${call.name}' has just been removed.`);
-
-  const { apiOrigins } = server.settings;
-  const destination = apiOrigins.includes(new URL(plan.baseUrl).origin)
-    ? server.settings
-    : trustingOnlyDocumentHost(server.settings);
-  const { fetch, secrets } = await credentialedFetch(hub, caller, server, destination, apiOrigins);
+async function callOperation(context: UseContext<SwaggerSettings>, apis: Apis, call: ToolCall): Promise<ToolResult> {
+  const { hub, caller } = context;
+  const tool = (await operationsOf(context)).get(call.name);
+  if (!tool) throw new Failure("not_found", `The tool '${call.name}' has just been removed.`);
+  const { baseUrl } = tool.plan;
+  const api = apis.get(baseUrl) ?? (await apiAt(context, baseUrl));
+  apis.set(baseUrl, api);
+  const { fetch, secrets, scrubber } = api;
   // Half a message leaves room for base64 and escapes.
   const maxReplyBytes = Math.floor((await settings(hub.store)).maxMessageBytes / 2);
   using hold = hub.service(InFlight).hold(caller);
-  const result = await callTool({ definition, plan }, call, {
+  const result = await callTool(tool, call, { fetch, secrets, maxReplyBytes, hold, userId: caller.userId });
+  if (scrubber.isEmpty) return result;
+  const text = JSON.stringify(result);
+  const scrubbed = await scrubber.longText(text, caller.userId);
+  return scrubbed === text ? result : JSON.parse(scrubbed);
+}
+
+async function apiAt({ hub, server, caller }: UseContext<SwaggerSettings>, baseUrl: string): Promise<Api> {
+  const { apiOrigins } = server.settings;
+  const isNamed = apiOrigins.includes(new URL(baseUrl).origin);
+  const destination = isNamed ? server.settings : trustingOnlyDocumentHost(server.settings);
+  const { fetch, secrets } = await credentialedFetch(hub, caller, server, destination, apiOrigins);
+  return {
     fetch: (url, options) => fetch(url, options).catch(asNetworkError),
     secrets,
-    maxReplyBytes,
-    hold,
-    userId: caller.userId,
-  });
-  const scrubber = new Scrubber(secrets);
-  return scrubber.isEmpty ? result : JSON.parse(await scrubber.longText(JSON.stringify(result), caller.userId));
+    scrubber: new Scrubber(secrets),
+  };
 }
 
 /**
@@ -69,9 +85,14 @@ function asNetworkError(error: unknown): never {
   throw new Failure("network_error", [error.message, error.details.instructions].filter(Boolean).join(" "));
 }
 
-function plansOf({ hub, server }: UseContext<SwaggerSettings>): Promise<Map<string, Plan>> {
-  return hub.store.cached(
-    `plans ${server.id}`,
-    async () => new Map((await attachmentOf<Attachment>(hub.store, server))?.plans),
-  );
+function operationsOf({ hub, server }: UseContext<SwaggerSettings>): Promise<Map<string, ApiTool>> {
+  return hub.store.cached(`operations ${server.id}`, async () => {
+    const plans = new Map((await attachmentOf<Attachment>(hub.store, server))?.plans);
+    const operations = new Map<string, ApiTool>();
+    for (const { definition } of await storedTools(hub.store, server)) {
+      const plan = plans.get(definition.name);
+      if (plan) operations.set(definition.name, { definition, plan });
+    }
+    return operations;
+  });
 }
