@@ -3,6 +3,7 @@ import { Failure } from "../../diagnostics/failure.ts";
 import { countCopy } from "../../mcp/long-text.ts";
 import { Hold, overhead, Shares } from "../../mcp/shares.ts";
 import { largerThan } from "../../net/capped.ts";
+import { ChurnMap } from "../../net/churn-map.ts";
 import { settings } from "../store/settings.ts";
 import type { Store } from "../store/store.ts";
 import type { CallerId } from "./caller.ts";
@@ -22,7 +23,6 @@ export const lateBody = "LateBody";
 /** A body that is still arriving. */
 interface Reading {
   sender?: CallerId;
-  ticks: number;
   fail(failure: unknown): void;
 }
 
@@ -53,14 +53,15 @@ export class InFlight {
     // One call of the largest size, with its reply.
     leastShare: () => 2 * (this.settings.maxMessageBytes + overhead.request),
   });
-  readonly #readings = new Set<Reading>();
+  /** With the ticks that each has lasted. */
+  readonly #readings = new ChurnMap<Reading, { ticks: number }>();
   readonly #arrived: (() => void)[] = [];
   /** One timer for all bodies costs less than one each. */
   readonly #timer = setInterval(() => this.#tick().catch(() => {}), tickMs).unref();
 
   constructor(private readonly hub: HubParts) {
     hub.service(AccessWatcher).watch({
-      list: () => this.#readings.values().filter((reading): reading is Required<Reading> => !!reading.sender),
+      list: () => this.#readings.keys().filter((reading): reading is Required<Reading> => !!reading.sender),
       holderOf: ({ sender }) => sender,
       isAllowed: () => true,
       end: ({ fail }) => fail(new Failure("unauthenticated", "Access ended while the request was arriving.")),
@@ -125,8 +126,8 @@ export class InFlight {
       this.#readings.delete(reading);
       reject(error instanceof Failure ? error : new Failure("invalid_argument", "The request's body broke off."));
     };
-    const reading: Reading = { sender, ticks: 0, fail };
-    this.#readings.add(reading);
+    const reading: Reading = { sender, fail };
+    this.#readings.set(reading, { ticks: 0 });
     body.then((whole) => {
       this.#readings.delete(reading);
       if (this.#arrived.push(() => resolve(whole)) === 1) setImmediate(this.#passOn);
@@ -142,9 +143,9 @@ export class InFlight {
   async #tick(): Promise<void> {
     if (this.#readings.size === 0) return;
     const { maxBodySeconds } = await settings(this.hub.store);
-    for (const reading of this.#readings) {
+    for (const [reading, age] of this.#readings) {
       const seconds = reading.sender ? maxBodySeconds : Math.min(maxBodySeconds, shortBodySeconds);
-      if (reading.ticks++ * tickMs < seconds * 1000) continue;
+      if (age.ticks++ * tickMs < seconds * 1000) continue;
       const limit = `${seconds} s${seconds === maxBodySeconds ? " (maxBodySeconds)" : ""}`;
       const message = `The request's body did not arrive within the limit of ${limit}.`;
       reading.fail(new Failure("invalid_argument", message, { reason: lateBody }));

@@ -1,4 +1,5 @@
 import { Failure, type FailureCode } from "../../diagnostics/failure.ts";
+import { ChurnMap } from "../../net/churn-map.ts";
 import { failureReply } from "../failures.ts";
 import type { Json } from "../json.ts";
 import {
@@ -26,7 +27,7 @@ const statuses: Partial<Record<FailureCode, number>> = { too_large: 413, rate_li
 export class Endpoint<Served extends ServerAccess> {
   readonly sessions: Sessions<Served>;
   readonly #modern: ModernHandler;
-  readonly #open = new Map<HttpChannel, Served>();
+  readonly #open = new ChurnMap<HttpChannel, Served>();
 
   constructor(private readonly rules: SessionRules) {
     this.sessions = new Sessions(rules);

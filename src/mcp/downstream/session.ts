@@ -1,4 +1,5 @@
 import type { Failure } from "../../diagnostics/failure.ts";
+import { ChurnMap } from "../../net/churn-map.ts";
 import { type Call, type Client, canAnswer, cannotAnswer, type InputRequest, ownCall } from "../call.ts";
 import { Cancellation } from "../cancellation.ts";
 import { detached, Json } from "../json.ts";
@@ -31,7 +32,7 @@ export class Session implements Subscriber {
   lastUsed = Date.now();
   // Thousands of sessions may lie idle, so the collections exist only while they are needed.
   /** Each running call, with the caller's request id. Not keyed by id, since a caller may use one twice. */
-  #calls?: Map<Cancellation, string>;
+  #calls?: ChurnMap<Cancellation, string>;
   #inputRequests?: Map<number, (reply: Reply) => void>;
   #uris?: Set<string>;
   #lastRequestId = 0;
@@ -81,7 +82,7 @@ export class Session implements Subscriber {
 
   async request(message: RequestMessage, access: ServerAccess, channel: ResponseChannel): Promise<void> {
     const cancellation = new Cancellation();
-    this.#calls = (this.#calls ?? new Map()).set(cancellation, message.id.text);
+    this.#calls = (this.#calls ?? new ChurnMap<Cancellation, string>()).set(cancellation, message.id.text);
     // In the legacy era, a broken connection does not cancel the call.
     channel.onInterrupt = (reason) => reason && cancellation.cancel(reason);
     const reply = await this.#answer(message, access, channel, cancellation).catch((error) => access.explain(error));

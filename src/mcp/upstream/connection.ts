@@ -1,4 +1,5 @@
 import { Failure } from "../../diagnostics/failure.ts";
+import { ChurnMap } from "../../net/churn-map.ts";
 import type { Call } from "../call.ts";
 import { silent, stopped, Undelivered, UpstreamFailure } from "../failures.ts";
 import type { Intake } from "../intake.ts";
@@ -34,7 +35,7 @@ export interface RequestOptions {
 
 /** JSON-RPC with one server, shared by any number of callers. It assigns request ids and routes what comes back. */
 export class Connection implements Receiver {
-  readonly #open = new Map<number, OpenRequest>();
+  readonly #open = new ChurnMap<number, OpenRequest>();
   readonly #inputRequests = new Map<string, AbortController>();
   readonly #attribution = new Attribution();
   readonly #onAbort = (): void => void this.close();

@@ -1,4 +1,5 @@
 import { messageOf } from "../../diagnostics/failure.ts";
+import { ChurnMap } from "../churn-map.ts";
 import { decodeFrame, encodeFrame, fromPayload, kinds, toPayload } from "./frames.ts";
 import { type Stream, TunnelStream } from "./stream.ts";
 
@@ -27,7 +28,7 @@ export class Tunnel {
   readonly #lost = Promise.withResolvers<string>();
   /** Resolves with the cause when the tunnel closes. */
   readonly lost = this.#lost.promise;
-  readonly #streams = new Map<number, TunnelStream>();
+  readonly #streams = new ChurnMap<number, TunnelStream>();
   readonly #heartbeatTimer: Timer;
   #lastId = 0;
   #missedHeartbeats = 0;
