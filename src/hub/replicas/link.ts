@@ -82,16 +82,61 @@ function linkOver(
 ): PeerLink {
   const outgoing = new FrameCipher(secret, own, other, accept ? "listener" : "dialler");
   const incoming = new FrameCipher(secret, other, own, accept ? "dialler" : "listener");
-  const terminate = (): void => wire.terminate();
-  const tunnel = new Tunnel({ send: (frame) => wire.send(outgoing.seal(frame)), terminate }, { accept, heartbeatMs });
+  const batch = new FrameBatch((message) => wire.send(outgoing.seal(message)));
+  const terminate = (): void => {
+    batch.flush();
+    wire.terminate();
+  };
+  const tunnel = new Tunnel({ send: (frame) => batch.add(frame), terminate }, { accept, heartbeatMs });
   const close = (): void => {
     tunnel.drop("the connection closed");
     terminate();
   };
-  const receive = (message: Buffer): void => {
-    const frame = incoming.open(message);
-    if (frame) tunnel.receive(frame);
-    else close();
+  const receive = (sealed: Buffer): void => {
+    const message = incoming.open(sealed);
+    if (!message) close();
+    else for (const frame of framesIn(message)) tunnel.receive(frame);
   };
   return { tunnel, receive, close };
+}
+
+const lengthBytes = 4;
+const maxBatchBytes = 64 * 1024;
+
+/**
+ * Sends the frames of one turn of the event loop as one message, each after its length. A call takes seven frames, and
+ * encrypting and writing each by itself would cost more than the call.
+ */
+class FrameBatch {
+  #frames: Uint8Array[] = [];
+  #bytes = 0;
+
+  constructor(private readonly send: (message: Buffer) => void) {}
+
+  add(frame: Uint8Array): void {
+    if (this.#bytes + frame.length > maxBatchBytes) this.flush();
+    if (this.#frames.push(frame) === 1) setImmediate(this.flush);
+    this.#bytes += lengthBytes + frame.length;
+  }
+
+  readonly flush = (): void => {
+    if (this.#bytes === 0) return;
+    const message = Buffer.allocUnsafe(this.#bytes);
+    let at = 0;
+    for (const frame of this.#frames.splice(0)) {
+      message.set(frame, message.writeUInt32BE(frame.length, at));
+      at += lengthBytes + frame.length;
+    }
+    this.#bytes = 0;
+    this.send(message);
+  };
+}
+
+function* framesIn(message: Buffer): Generator<Buffer> {
+  for (let at = 0; at < message.length; ) {
+    const start = at + lengthBytes;
+    at = start + message.readUInt32BE(at);
+    // A copy, since a frame that waits to be read would keep all of the message in memory.
+    yield Buffer.from(message.subarray(start, at));
+  }
 }
