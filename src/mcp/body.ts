@@ -1,3 +1,4 @@
+import { chunksOf } from "../net/capped.ts";
 import { Arrival, type Intake } from "./intake.ts";
 import { takeText } from "./long-text.ts";
 import { type Limits, tooLarge } from "./message.ts";
@@ -8,7 +9,7 @@ export async function readBody(source: Request | Response, limits: Limits, intak
   using arrival = new Arrival(intake);
   const chunks: Uint8Array[] = [];
   let length = 0;
-  for await (const chunk of source.body ?? []) {
+  for await (const chunk of chunksOf(source)) {
     length += chunk.length;
     if (length > limits.messageBytes) throw tooLarge(limits);
     chunks.push(chunk);

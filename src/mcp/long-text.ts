@@ -4,6 +4,8 @@ import { nextTurn } from "../children/turns.ts";
 
 export const longBytes = 2 ** 20;
 
+const decoder = new TextDecoder();
+
 /** Left to itself, the collector lets hundreds of megabytes of long messages pile up. */
 const collectEvery = 24 * 2 ** 20;
 let sinceCollection = 0;
@@ -24,5 +26,5 @@ export async function takeText(parts: Uint8Array[]): Promise<string> {
   if (isLong) await nextTurn();
   const whole = parts.length === 1 ? parts.pop() : Buffer.concat(parts.splice(0));
   if (isLong) await countCopy(length).then(nextTurn);
-  return new TextDecoder().decode(whole);
+  return decoder.decode(whole);
 }

@@ -1,12 +1,12 @@
 import { lookup } from "node:dns/promises";
-import { BlockList, isIP } from "node:net";
+import { BlockList, isIP, type LookupFunction } from "node:net";
 import { Failure } from "../diagnostics/failure.ts";
 
 /** `private` includes loopback. `forbidden` is link-local, cloud metadata, multicast and reserved addresses. */
 type AddressKind = "public" | "private" | "forbidden";
 
 export interface AddressRules {
-  /** Whether this host, a name or an address without brackets, may be at a private address. */
+  /** Whether this host, as `hostOf` gives it, may be at a private address. */
   allowPrivate(host: string): boolean;
   /** Throws to refuse a URL. It is called again for every redirect. */
   checkUrl?(url: URL): void;
@@ -40,8 +40,8 @@ export function isLoopback(host: string): boolean {
 }
 
 /** A URL's host as resolvers and sockets take it. */
-export function hostOf(url: URL): string {
-  return url.hostname.replace(/^\[|\]$/g, "");
+export function hostOf({ hostname }: URL): string {
+  return hostname.startsWith("[") ? hostname.slice(1, -1) : hostname;
 }
 
 export async function addressesOf(host: string, rules: AddressRules): Promise<string[]> {
@@ -65,6 +65,43 @@ export function enforceRules(host: string, addresses: string[], allowPrivate: bo
       instructions: "Ask an admin to save this address, or to allow the host with 'uip hub config set'.",
     });
   }
+}
+
+/**
+ * A socket's `lookup` that applies the rules to the very addresses that it will dial, which defeats DNS rebinding. A
+ * host that is an address is never looked up, so this throws at once if the rules refuse it.
+ */
+export function checkedLookup(host: string, rules: AddressRules): LookupFunction {
+  const allowPrivate = rules.allowPrivate(host);
+  if (isIP(host)) enforceRules(host, [host], allowPrivate);
+  const resolve = async (name: string): Promise<string[]> => {
+    const addresses = await addressesOf(name, rules);
+    // Any other name is the proxy's.
+    if (name === host) enforceRules(host, addresses, allowPrivate);
+    return addresses;
+  };
+  return (name, { all }, callback) => {
+    resolve(name).then(
+      (addresses) => {
+        const [first = ""] = addresses;
+        const entries = addresses.map((address) => ({ address, family: isIP(address) }));
+        callback(null, all ? entries : first, isIP(first));
+      },
+      (error) => callback(error, ""),
+    );
+  };
+}
+
+/** The environment's proxy for a URL, as an agent of `node:http` takes it. Loopback never has one. */
+export function proxyEnvFor(url: URL): NodeJS.ProcessEnv | undefined {
+  const { env } = process;
+  const [name, own] =
+    url.protocol === "https:"
+      ? ["https_proxy", env.https_proxy || env.HTTPS_PROXY]
+      : ["http_proxy", env.http_proxy || env.HTTP_PROXY];
+  const proxy = own || env.all_proxy || env.ALL_PROXY;
+  if (!proxy || isLoopback(hostOf(url))) return undefined;
+  return { [name]: proxy.includes("://") ? proxy : `http://${proxy}`, no_proxy: env.no_proxy || env.NO_PROXY };
 }
 
 /** The IPv4 address that an IPv6 one carries (mapped, compatible, translated, NAT64 or 6to4), else the address itself. */

@@ -9,3 +9,33 @@ export interface FetchOptions {
 
 /** Makes HTTP requests: directly, through a relay, or to a hub in this process. */
 export type Fetch = (url: string | URL, options?: FetchOptions) => Promise<Response>;
+
+/** Names are in lower case. Each layer of a request copies its headers, and a `Headers` is slow to copy. */
+export type HeaderRecord = Record<string, string>;
+
+/** A copy that may be changed. A record's names and values are checked only when it is sent. */
+export function headerRecord(init: HeadersInit = {}): HeaderRecord {
+  const record: HeaderRecord = {};
+  const entries = Symbol.iterator in init ? init : Object.entries(init);
+  for (const [name, value] of entries) record[name.toLowerCase()] = value.trim();
+  return record;
+}
+
+/** Parses a URL, unless it has been. */
+export function asUrl(url: string | URL): URL {
+  return typeof url === "string" ? new URL(url) : url;
+}
+
+/** A request as it goes out, to one URL. */
+export interface OutgoingRequest {
+  url: URL;
+  method: string;
+  headers: HeaderRecord;
+  body?: string | Uint8Array | ReadableStream<Uint8Array>;
+  signal?: AbortSignal | null;
+}
+
+export const connectTimeoutMs = 10_000;
+
+/** Shorter than the five seconds after which many servers drop a quiet connection, which could lose a request. */
+export const keepAliveMs = 4000;

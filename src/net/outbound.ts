@@ -1,10 +1,10 @@
 import { isIP } from "node:net";
 import { Failure } from "../diagnostics/failure.ts";
 import { version } from "../self.ts";
-import { type AddressRules, addressesOf, enforceRules, hostOf } from "./addresses.ts";
-import { markSent, networkFailure } from "./failures.ts";
-import type { Fetch, FetchOptions } from "./fetch.ts";
-import type { OutgoingRequest } from "./send-request.ts";
+import { type AddressRules, addressesOf, enforceRules, hostOf, proxyEnvFor } from "./addresses.ts";
+import { markSent } from "./failures.ts";
+import { type Fetch, type FetchOptions, type HeaderRecord, headerRecord, type OutgoingRequest } from "./fetch.ts";
+import type { OrdinaryRequest } from "./send-directly.ts";
 
 export type { AddressRules } from "./addresses.ts";
 export { readCapped } from "./capped.ts";
@@ -18,11 +18,16 @@ const crossOriginHeaders = ["accept", "accept-encoding", "content-type"];
 /** Hop-by-hop and framing headers, which callers may not set. */
 const connectionHeaders = ["connection", "content-length", "expect", "keep-alive", "transfer-encoding", "upgrade"];
 
-let transport: ReturnType<typeof loadTransport> | undefined;
+const headerName = /^[\w!#$%&'*+.^`|~-]+$/;
+const headerValue = /^[\t -~\x80-\xff]*$/;
+const userAgent = `uip/${version}`;
+
+/** Kept, since `import()` is too slow for every request. */
+let direct: typeof import("./send-directly.ts") | undefined;
 
 /** Makes every outgoing HTTP request. It rejects with a `Failure`, or with the reason of the signal that aborted it. */
 export function outboundFetch(rules: AddressRules): Fetch {
-  return fetchThrough((request) => sendDirectly(request, rules));
+  return fetchThrough((request) => send(request, rules));
 }
 
 /** Builds a `Fetch` on `send`. Each redirect goes through `send` again, so the same rules apply to it. */
@@ -30,9 +35,7 @@ export function fetchThrough(send: (request: OutgoingRequest) => Promise<Respons
   return async (target, options = {}) => {
     let request = await prepare(target, options);
     for (let redirects = 0; ; redirects++) {
-      const response = await send(request).catch((error) => {
-        throw redirects > 0 ? markSent(error, true) : error;
-      });
+      const response = await (redirects === 0 ? send(request) : send(request).catch(afterRedirect));
       const location = redirectStatuses.includes(response.status) ? response.headers.get("location") : null;
       if (location === null || options.redirect === "manual") {
         return Object.defineProperty(response, "url", { value: request.url.href });
@@ -44,6 +47,11 @@ export function fetchThrough(send: (request: OutgoingRequest) => Promise<Respons
   };
 }
 
+/** Whatever became of this request, the first one was sent. */
+function afterRedirect(error: unknown): never {
+  throw markSent(error, true);
+}
+
 /** Refuses a URL that the rules would refuse now. A name that does not resolve yet is checked when it is used. */
 export async function checkAddress(target: string | URL, rules: AddressRules): Promise<void> {
   const host = hostOf(httpUrl(target));
@@ -52,65 +60,76 @@ export async function checkAddress(target: string | URL, rules: AddressRules): P
   enforceRules(host, await addressesOf(host, rules).catch(() => []), allowPrivate);
 }
 
-/** Loaded on first use, because commands that only check an address should not pay for `node:http`. */
-async function loadTransport() {
-  const [{ socketOptionsFor }, { sendRequest }] = await Promise.all([
-    import("./socket-options.ts"),
-    import("./send-request.ts"),
-  ]);
-  return { socketOptionsFor, sendRequest };
-}
-
-async function sendDirectly(request: OutgoingRequest, rules: AddressRules): Promise<Response> {
-  transport ??= loadTransport();
-  const { socketOptionsFor, sendRequest } = await transport;
-  const socketOptions = await (async () => {
+/**
+ * Bun's `fetch` is of no use here: it allows a process only 256 requests at once, and cannot be told which address to
+ * dial. Both ways of sending are loaded on first use, so that a command that only checks an address pays for neither.
+ */
+function send(request: OutgoingRequest, rules: AddressRules): Promise<Response> {
+  try {
     rules.checkUrl?.(request.url);
-    return socketOptionsFor(request.url, rules);
-  })().catch((error) => {
-    throw networkFailure(request.url, error, false);
+  } catch (error) {
+    return Promise.reject(markSent(error, false));
+  }
+  if (!isOrdinary(request)) return import("./send-with-agent.ts").then((way) => way.sendWithAgent(request, rules));
+  if (direct) return direct.sendDirectly(request, rules);
+  return import("./send-directly.ts").then((way) => {
+    direct = way;
+    return way.sendDirectly(request, rules);
   });
-  return sendRequest(request, socketOptions);
 }
 
-async function prepare(target: string | URL, options: FetchOptions): Promise<OutgoingRequest> {
-  const url = httpUrl(target);
-  const headers = headersOf(options.headers);
-  for (const name of connectionHeaders) headers.delete(name);
-  const fill = (name: string, value: string | null): void => {
-    if (value && !headers.has(name)) headers.set(name, value);
-  };
-  fill("user-agent", `uip/${version}`);
-  fill("accept", "*/*");
-  fill("accept-encoding", "gzip, br");
+/** With a `Host` of its own, a request's certificate is checked against that name, which `node:http` sees to. */
+function isOrdinary(request: OutgoingRequest): request is OrdinaryRequest {
+  const { url, method, headers, body } = request;
+  return /^[A-Z]+$/.test(method) && !(body instanceof ReadableStream) && !headers.host && !proxyEnvFor(url);
+}
+
+function prepare(target: string | URL, options: FetchOptions): OutgoingRequest | Promise<OutgoingRequest> {
+  let url = httpUrl(target);
+  const headers = sendableHeaders(options.headers);
+  headers["user-agent"] ??= userAgent;
+  headers.accept ??= "*/*";
+  headers["accept-encoding"] ??= "gzip, br";
   if (url.username || url.password) {
-    const { unescape: decode } = await import("node:querystring");
-    fill("authorization", `Basic ${Buffer.from(decode(`${url.username}:${url.password}`)).toString("base64")}`);
-    url.username = url.password = "";
+    const pair = process.getBuiltinModule("node:querystring").unescape(`${url.username}:${url.password}`);
+    headers.authorization ??= `Basic ${Buffer.from(pair).toString("base64")}`;
+    url = Object.assign(new URL(url), { username: "", password: "" });
   }
 
-  const request = { url, method: options.method?.toUpperCase() ?? "GET", headers, signal: options.signal };
-  const { body } = options;
-  if (body === undefined || body === null) return request;
-  if (typeof body === "string" || body instanceof Uint8Array || body instanceof ReadableStream) {
-    return { ...request, body };
+  const { method = "GET", signal } = options;
+  const body = options.body ?? undefined;
+  if (body === undefined || typeof body === "string" || body instanceof Uint8Array || body instanceof ReadableStream) {
+    return { url, method: method.toUpperCase(), headers, body, signal };
   }
   const encoded = new Response(body);
-  fill("content-type", encoded.headers.get("content-type"));
-  return { ...request, body: await encoded.bytes() };
+  const type = encoded.headers.get("content-type");
+  if (type) headers["content-type"] ??= type;
+  return encoded.bytes().then((bytes) => prepare(url, { method, headers, body: bytes, signal }));
+}
+
+function sendableHeaders(init: HeadersInit | undefined): HeaderRecord {
+  const headers = headerRecord(init);
+  for (const name in headers) {
+    if (connectionHeaders.includes(name)) delete headers[name];
+    else if (!headerName.test(name) || !headerValue.test(headers[name] ?? "")) {
+      // Quoting the value could give a secret away.
+      const message = "A header's name or value holds a character that HTTP does not allow, such as a line break.";
+      throw markSent(new Failure("invalid_argument", message), false);
+    }
+  }
+  return headers;
 }
 
 function redirected(request: OutgoingRequest, status: number, location: string): OutgoingRequest {
   const url = URL.parse(location, request.url.href);
   if (!url || !isHttp(url)) throw badRedirect(request, "to something that is not an HTTP URL");
-  const headers =
-    url.origin === request.url.origin
-      ? new Headers(request.headers)
-      : new Headers([...request.headers].filter(([name]) => crossOriginHeaders.includes(name)));
-  if (!headers.has("user-agent")) headers.set("user-agent", `uip/${version}`);
+  const follows = ([name]: string[]): boolean =>
+    url.origin === request.url.origin || crossOriginHeaders.includes(name ?? "");
+  const headers = Object.fromEntries(Object.entries(request.headers).filter(follows));
+  headers["user-agent"] ??= userAgent;
 
   if (status === 303 ? request.method !== "HEAD" : status < 303 && request.method === "POST") {
-    headers.delete("content-type");
+    delete headers["content-type"];
     return { url, method: "GET", headers, signal: request.signal };
   }
   if (!isPlainRead(request) && !isSameServer(request.url, url)) {
@@ -140,21 +159,11 @@ function badRedirect({ url }: OutgoingRequest, how: string): Failure {
 }
 
 function httpUrl(target: string | URL): URL {
-  const url = URL.parse(String(target));
+  const url = typeof target === "string" ? URL.parse(target) : target;
   if (url && isHttp(url)) return url;
   throw markSent(new Failure("invalid_argument", "The URL must be valid and start with http:// or https://."), false);
 }
 
 function isHttp(url: URL): boolean {
   return url.protocol === "http:" || url.protocol === "https:";
-}
-
-function headersOf(init: HeadersInit | undefined): Headers {
-  try {
-    return new Headers(init);
-  } catch {
-    // The runtime's message would quote the value.
-    const message = "A header's name or value holds a character that HTTP does not allow, such as a line break.";
-    throw markSent(new Failure("invalid_argument", message), false);
-  }
 }

@@ -2,7 +2,7 @@ import { remedy } from "../../api/remedies.ts";
 import type { ConnectionTargetKind } from "../../api/routes/connections.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { scrub } from "../../diagnostics/scrub.ts";
-import type { Fetch, FetchOptions } from "../../net/fetch.ts";
+import { asUrl, type Fetch, type FetchOptions, headerRecord } from "../../net/fetch.ts";
 import type { Tokens } from "../../oauth/client.ts";
 import { challengeOf } from "../../oauth/scopes.ts";
 import type { Hub } from "../hub.ts";
@@ -41,9 +41,7 @@ export async function withBearer(hub: Hub, assignment: Assignment, plain: Creden
     // Keep scrubbing the previous token too: the reply to an earlier request may quote it.
     if (secrets.at(-1) !== access)
       secrets.splice(firstTokenIndex, Infinity, ...secrets.slice(firstTokenIndex).slice(-1), access);
-    const headers = new Headers(options.headers);
-    headers.set("authorization", `Bearer ${access}`);
-    return send(url, { ...options, headers });
+    return send(url, { ...options, headers: { ...headerRecord(options.headers), authorization: `Bearer ${access}` } });
   };
   /** Whether another token might do. Throws if only a sign-in with more scopes would. */
   const isRefused = async (response: Response, { connection }: CachedConnection): Promise<boolean> => {
@@ -57,7 +55,7 @@ export async function withBearer(hub: Hub, assignment: Assignment, plain: Creden
   };
 
   const fetch: Fetch = async (url, options = {}) => {
-    if (new URL(url).origin !== origin) return send(url, options);
+    if (asUrl(url).origin !== origin) return send(url, options);
     const cached = await cachedConnection(hub.store, assignment);
     const startedAt = Date.now();
     let tokens = await freshTokens(hub, cached);

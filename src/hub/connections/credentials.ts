@@ -3,7 +3,7 @@ import type { ConnectionTargetKind } from "../../api/routes/connections.ts";
 import { valuesToScrub } from "../../api/secret-values.ts";
 import type { SettingsWithSecrets } from "../../api/secrets.ts";
 import { Failure } from "../../diagnostics/failure.ts";
-import type { Fetch } from "../../net/fetch.ts";
+import { asUrl, type Fetch, headerRecord } from "../../net/fetch.ts";
 import type { Caller } from "../access/caller.ts";
 import { resolveAssets } from "../folders/assets.ts";
 import type { Hub } from "../hub.ts";
@@ -45,16 +45,16 @@ export async function credentialedFetch(
   const { resolved, secrets } = await resolveAssets(hub.store, caller, folderKey, { ...destination, headers: written });
   secrets.push(...valuesToScrub(resolved));
   const own = sendable(resolved.headers);
+  const ownHeaders = headerRecord(own);
   const origins = new Set(urls.map((url) => new URL(url).origin));
   const send = await fetchFor(hub, destination);
   const fetch: Fetch = (url, options = {}) => {
-    if (!origins.has(new URL(url).origin)) return send(url, options);
-    const headers = new Headers(options.headers);
-    const sessionCookies = headers.get("cookie");
-    for (const [name, value] of own) headers.set(name, value);
-    const ownCookies = headers.get("cookie");
-    if (sessionCookies && ownCookies && ownCookies !== sessionCookies) {
-      headers.set("cookie", joinCookies(ownCookies, sessionCookies));
+    if (!origins.has(asUrl(url).origin)) return send(url, options);
+    const headers = headerRecord(options.headers);
+    const sessionCookies = headers.cookie;
+    Object.assign(headers, ownHeaders);
+    if (sessionCookies && ownHeaders.cookie && ownHeaders.cookie !== sessionCookies) {
+      headers.cookie = joinCookies(ownHeaders.cookie, sessionCookies);
     }
     return send(url, { ...options, headers });
   };

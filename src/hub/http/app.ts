@@ -132,9 +132,12 @@ function dispatch(incoming: Incoming, path: string): Promise<Response> {
 /** Kept, since `import()` is too slow for the path that every call takes. */
 let mcp: typeof import("./mcp.ts") | undefined;
 
-async function serveMcp(incoming: Incoming, [, folderKey = "", slug]: string[]): Promise<Response> {
-  mcp ??= await import("./mcp.ts");
-  return mcp.serveMcp(incoming, { folderKey, slug });
+function serveMcp(incoming: Incoming, parts: RegExpExecArray): Promise<Response> {
+  if (mcp) return mcp.serveMcp(incoming, { folderKey: parts[1] ?? "", slug: parts[2] });
+  return import("./mcp.ts").then((loaded) => {
+    mcp = loaded;
+    return serveMcp(incoming, parts);
+  });
 }
 
 async function serveAgent(incoming: Incoming, { groups }: RegExpExecArray): Promise<Response> {

@@ -51,7 +51,7 @@ export function isPublicAddress(url: string): Promise<boolean> {
 async function rulesFor(store: Store, trustedHosts: string[]): Promise<{ allowPrivate(host: string): boolean }> {
   const bare = (host: string): string => host.replace(/^\[|\]$/g, "").toLowerCase();
   const allowed = new Set([...trustedHosts, ...(await settings(store)).editorHosts].map(bare));
-  return { allowPrivate: (host) => allowed.has(bare(host)) };
+  return { allowPrivate: (host) => allowed.has(host) };
 }
 
 // Agent cards and OAuth metadata name further hosts. Those may be private only if the document itself came from a

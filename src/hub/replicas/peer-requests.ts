@@ -1,6 +1,7 @@
 import { problemResponse } from "../../api/problem.ts";
 import type { TunnelStatus } from "../../api/routes/tunnels.ts";
-import { readBody } from "../../mcp/body.ts";
+import { takeText } from "../../mcp/long-text.ts";
+import type { FetchOptions } from "../../net/fetch.ts";
 import { serveRequest } from "../../net/tunnel/relay.ts";
 import type { Stream } from "../../net/tunnel/stream.ts";
 import { type CallerId, requireCaller } from "../access/caller.ts";
@@ -8,9 +9,7 @@ import type { McpAddress } from "../access/scope.ts";
 import { Children } from "../gateway/children/children.ts";
 import { Gateway } from "../gateway/gateway.ts";
 import type { GatewayStatus } from "../gateway/metrics.ts";
-import { limitsIn } from "../gateway/pool.ts";
 import type { Hub } from "../hub.ts";
-import { settings } from "../store/settings.ts";
 import { LocalTunnels } from "../tunnels/tunnels.ts";
 
 /** A request from one replica to another. The receiver never forwards it, so it cannot loop. */
@@ -30,9 +29,9 @@ export interface Report extends GatewayStatus {
 
 export async function answerPeer(hub: Hub, stream: Stream, asked: PeerRequest): Promise<void> {
   if (asked.kind === "mcp") {
-    const answer = (request: Request): Promise<Response> =>
-      serveMcp(hub, request, asked).catch((error) => problemResponse(hub.explain(error)));
-    return serveRequest(stream, asked.head, (url, options) => answer(new Request(url, options)));
+    return serveRequest(stream, asked.head, (url, options = {}) =>
+      serveMcp(hub, asked, url, options).catch((error) => problemResponse(hub.explain(error))),
+    );
   }
   if (asked.kind === "tunnel") {
     const far = await hub.service(LocalTunnels).open(asked.name, asked.request);
@@ -46,9 +45,16 @@ export async function reportOf(hub: Hub): Promise<Report> {
   return { ...hub.service(Gateway).status(), tunnels: [...(await hub.service(LocalTunnels).list())] };
 }
 
-async function serveMcp(hub: Hub, request: Request, { caller, server }: McpPeerRequest): Promise<Response> {
-  const body = await readBody(request, limitsIn(await settings(hub.store)));
-  return hub.service(Gateway).handle(request, body, await requireCaller(hub.store, caller), server);
+/** The replica that took the request has read its body, within the limit. */
+async function serveMcp(
+  hub: Hub,
+  { caller, server }: McpPeerRequest,
+  url: string | URL,
+  { method, headers, signal, body }: FetchOptions,
+): Promise<Response> {
+  const text = body instanceof Uint8Array ? await takeText([body]) : "";
+  const request = new Request(url, { method, headers, signal });
+  return await hub.service(Gateway).handle(request, text, await requireCaller(hub.store, caller), server);
 }
 
 /** Joins a stream from another replica to one on a tunnel that ends here. */

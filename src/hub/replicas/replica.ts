@@ -38,8 +38,8 @@ export class Replica implements Service {
   /** Kept, since the hub forgets its gateway before the last visitors have been turned away. */
   readonly #pool: Pool;
   readonly #accepted = new Set<PeerLink>();
-  /** The streams of forwarded calls, in either direction. */
-  readonly #calls = new Set<Stream>();
+  /** How many forwarded calls are under way, in either direction. */
+  #calls = 0;
   #url = "";
   #heartbeatTimer?: Timer;
   #heartbeat?: Promise<void>;
@@ -124,7 +124,7 @@ export class Replica implements Service {
     clearInterval(this.#heartbeatTimer);
     await this.#heartbeat;
     await unregisterReplica(this.hub.store, this.hub.replicaId).catch(() => undefined);
-    for (const deadline = Date.now() + drainMs; this.#calls.size > 0 && Date.now() < deadline; ) await Bun.sleep(20);
+    for (const deadline = Date.now() + drainMs; this.#calls > 0 && Date.now() < deadline; ) await Bun.sleep(20);
     for (const link of this.#accepted) link.close();
     await this.#peers.close();
   }
@@ -141,7 +141,7 @@ export class Replica implements Service {
       return await requestOver(open, {
         url: new URL(url),
         method,
-        headers,
+        headers: headers.toJSON() as Record<string, string>,
         body: method === "POST" ? body : undefined,
         signal,
       });
@@ -155,8 +155,8 @@ export class Replica implements Service {
   }
 
   #track(stream: Stream): void {
-    this.#calls.add(stream);
-    void stream.closed.then(() => this.#calls.delete(stream));
+    this.#calls++;
+    void stream.closed.then(() => this.#calls--);
   }
 }
 

@@ -1,5 +1,6 @@
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import { nextTurn, Pace } from "../../children/turns.ts";
+import { chunksOf } from "../../net/capped.ts";
 import { Arrival } from "../intake.ts";
 import { tooLarge } from "../message.ts";
 import type { Receiver } from "./transport.ts";
@@ -46,10 +47,11 @@ export async function readEvents(
     arrival.ended();
     if (pace.isSpent(since)) await nextTurn();
   };
-  for await (const chunk of response.body ?? []) {
+  for await (const chunk of chunksOf(response)) {
     for (let at = 0; at < chunk.length; at += pieceBytes) {
       const since = performance.now();
-      const text = decoder.decode(chunk.subarray(at, at + pieceBytes), { stream: true });
+      const piece = chunk.length > pieceBytes ? chunk.subarray(at, at + pieceBytes) : chunk;
+      const text = decoder.decode(piece, { stream: true });
       parser.feed(text);
       if (pace.isSpent(since)) await nextTurn();
       for (const event of events.splice(0)) await deliver(event);

@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure } from "../../diagnostics/failure.ts";
+import { WholeResponse } from "../../net/capped.ts";
+import { ChurnMap } from "../../net/churn-map.ts";
 import { readBody } from "../body.ts";
 import { SessionRefused, Undelivered, UpstreamFailure } from "../failures.ts";
 import { errorCodes, parseJson } from "../message.ts";
@@ -22,20 +24,27 @@ export class StreamableTransport implements Transport {
   readonly takesHeaders = true;
   /** The headers of a legacy session. */
   readonly #session: Record<string, string> = {};
-  readonly #requests = new Map<number, AbortController>();
+  readonly #url: URL;
+  readonly #requests = new ChurnMap<number, AbortController>();
   readonly #closed = new AbortController();
 
   constructor(
     private readonly remote: Remote,
     private readonly receiver: Receiver,
-  ) {}
+  ) {
+    this.#url = new URL(remote.url);
+  }
 
   request(id: number, text: string, headers?: Record<string, string>): void {
     const controller = new AbortController();
     this.#requests.set(id, controller);
-    this.#exchange(id, text, headers, controller.signal)
-      .catch((error) => this.receiver.fail(id, unreachable(this.remote, error)))
-      .finally(() => this.#requests.delete(id));
+    this.#exchange(id, text, headers, controller.signal).then(
+      () => this.#requests.delete(id),
+      (error) => {
+        this.#requests.delete(id);
+        this.receiver.fail(id, unreachable(this.remote, error));
+      },
+    );
   }
 
   async send(text: string): Promise<void> {
@@ -63,7 +72,7 @@ export class StreamableTransport implements Transport {
     for (const controller of this.#requests.values()) controller.abort();
     if (!this.#session["mcp-session-id"]) return;
     await this.remote
-      .fetch(this.remote.url, { method: "DELETE", headers: this.#session, signal: AbortSignal.timeout(closeTimeoutMs) })
+      .fetch(this.#url, { method: "DELETE", headers: this.#session, signal: AbortSignal.timeout(closeTimeoutMs) })
       .then((response) => response.body?.cancel())
       .catch(() => {});
   }
@@ -191,7 +200,8 @@ export class StreamableTransport implements Transport {
         // Some HTTP+SSE servers open their stream whatever the method.
         if (event.event === "endpoint") throw new Undelivered("The server speaks HTTP+SSE.");
         if (carriesMessage(event)) await this.receiver.receive(event.data, during);
-        if (during !== undefined && !this.receiver.isWaitingFor(during)) this.#release(during);
+        const isOpen = !(response instanceof WholeResponse);
+        if (isOpen && during !== undefined && !this.receiver.isWaitingFor(during)) this.#release(during);
       },
       position,
     );
@@ -204,7 +214,7 @@ export class StreamableTransport implements Transport {
 
   #post(body: string, headers: object | undefined, signal: AbortSignal): Promise<Response> {
     const accept = "application/json, text/event-stream";
-    return this.remote.fetch(this.remote.url, {
+    return this.remote.fetch(this.#url, {
       method: "POST",
       headers: { "content-type": "application/json", accept, ...this.#session, ...headers },
       body,
@@ -214,7 +224,7 @@ export class StreamableTransport implements Transport {
 
   #get({ lastEventId }: ResumePoint, signal: AbortSignal): Promise<Response> {
     const resume = lastEventId ? { "last-event-id": lastEventId } : undefined;
-    return this.remote.fetch(this.remote.url, {
+    return this.remote.fetch(this.#url, {
       headers: { accept: "text/event-stream", ...this.#session, ...resume },
       signal,
     });

@@ -1,11 +1,11 @@
 import * as v from "valibot";
 import { Failure, messageOf } from "../../diagnostics/failure.ts";
 import { isAllowed } from "../allowed-hosts.ts";
+import { WholeResponse } from "../capped.ts";
 import { markSent, wasNeverSent } from "../failures.ts";
-import type { Fetch } from "../fetch.ts";
+import type { Fetch, OutgoingRequest } from "../fetch.ts";
 import { outboundFetch } from "../outbound.ts";
-import type { OutgoingRequest } from "../send-request.ts";
-import { pipeToStream, readableOf, type Stream } from "./stream.ts";
+import { pipeToStream, readAll, readableOf, type Stream } from "./stream.ts";
 
 const headerList = v.array(v.tuple([v.string(), v.string()]));
 
@@ -45,8 +45,8 @@ export function relayFetch(allowed: string[]): Fetch {
 export async function serveRequest(stream: Stream, head: unknown, fetch: Fetch): Promise<void> {
   try {
     const { url, method, headers, body: framing } = v.parse(requestHead, head);
-    const upload = readableOf(stream, async () => new Error("the request broke off"));
-    const body = framing === "none" ? null : framing === "stream" ? upload : await new Response(upload).bytes();
+    const brokeOff = async (): Promise<Error> => new Error("the request broke off");
+    const body = framing === "none" ? null : framing === "whole" ? await readAll(stream) : readableOf(stream, brokeOff);
     const response = await fetch(url, { method, headers, body, redirect: "manual", signal: stream.signal });
     const { status, statusText } = response;
     stream.answer({ status, statusText, headers: [...response.headers], hasBody: response.body !== null });
@@ -71,11 +71,15 @@ export async function requestOver(
   const { url, method, headers, body, signal } = request;
   signal?.throwIfAborted();
   const framing = body === undefined ? "none" : body instanceof ReadableStream ? "stream" : "whole";
-  const stream = await open({ url: url.href, method, headers: [...headers], body: framing });
+  const stream = await open({ url: url.href, method, headers: Object.entries(headers), body: framing });
   const abort = (): void => stream.close();
   if (signal?.aborted) abort();
   signal?.addEventListener("abort", abort, { signal: stream.signal });
-  pipeToStream(new Response(body as BodyInit).body, stream).catch(abort);
+  if (body instanceof ReadableStream) pipeToStream(body, stream).catch(abort);
+  else {
+    if (body) void stream.write(typeof body === "string" ? Buffer.from(body) : body);
+    void stream.end();
+  }
 
   const failure = async (): Promise<unknown> => (signal?.aborted ? signal.reason : explain(await stream.closed, url));
   const answer = await stream.answered;
@@ -83,7 +87,9 @@ export async function requestOver(
     stream.close();
     throw await failure();
   }
-  return new Response(answer.hasBody ? readableOf(stream, failure) : null, answer);
+  if (!answer.hasBody) return new Response(null, answer);
+  if (stream.isComplete) return new WholeResponse(await readAll(stream), answer);
+  return new Response(readableOf(stream, failure), answer);
 }
 
 function explain(reason: unknown, url: URL): Failure {

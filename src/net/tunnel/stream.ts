@@ -29,6 +29,9 @@ export const windowBytes = 512 * 1024;
 /** Small, so that streams take turns. */
 const chunkBytes = 64 * 1024;
 
+/** Made once: with no reason given, each abort would record a stack trace. */
+const closedStream = new DOMException("The stream has closed.", "AbortError");
+
 export class TunnelStream implements Stream {
   isComplete = false;
   onNote?: (value: unknown) => void;
@@ -120,7 +123,7 @@ export class TunnelStream implements Stream {
   drop(reason?: unknown): void {
     this.#answered.resolve(undefined);
     this.#closed.resolve(reason);
-    this.#closing.abort();
+    this.#closing.abort(closedStream);
     this.#wakeReader?.();
     this.#wakeWriter?.();
   }
@@ -141,6 +144,14 @@ export async function pipeToStream(
     for (let read = await reader.read(); !read.done; read = await reader.read()) await stream.write(read.value);
   }
   await stream.end();
+}
+
+/** All of a stream's incoming data. Throws if it is cut off. */
+export async function readAll(stream: Stream): Promise<Buffer<ArrayBuffer>> {
+  const chunks: Uint8Array[] = [];
+  for (let chunk = await stream.read(); chunk; chunk = await stream.read()) chunks.push(chunk);
+  if (!stream.isComplete) throw new Error("the stream broke off");
+  return Buffer.concat(chunks);
 }
 
 /** A stream's incoming data. `onCutOff` gives the error if it is cut off; without it, the data just ends. */
