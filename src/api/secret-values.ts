@@ -1,6 +1,7 @@
+import { percentDecoded } from "../formats/text.ts";
 import { urlFields } from "./asset-references.ts";
 import { credentialsIn, holdsCredential } from "./credentials.ts";
-import { isSecretName, percentDecoded, type SettingsWithSecrets, secretsIn } from "./secrets.ts";
+import { isSecretName, type SettingsWithSecrets, secretsIn } from "./secrets.ts";
 
 /** The last word of a name that is about a secret without being one, as in `KEY_FILE` or `AUTH_URL`. */
 const describesSecret =

@@ -1,9 +1,8 @@
 import { invalidField } from "../diagnostics/failure.ts";
 import { mask } from "../diagnostics/scrub.ts";
+import { percentDecoded } from "../formats/text.ts";
 import { pairFields, referencedAsset, type SettingsWithAssets, urlFields } from "./asset-references.ts";
 import { holdsCredential, webhookSecretStart } from "./credentials.ts";
-
-export { mask };
 
 /** The settings of a server, process or agent that can hold secrets. */
 export interface SettingsWithSecrets extends SettingsWithAssets {
@@ -205,13 +204,6 @@ function looksSecret(partOfUrl: string): boolean {
 }
 
 /** Text that is not validly encoded stays as it is. */
-export function percentDecoded(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text;
-  }
-}
 
 /** Whether `after` points at a scheme, host or port that `before` did not. */
 export function movesOrigin(before: SettingsWithSecrets, after: SettingsWithSecrets): boolean {

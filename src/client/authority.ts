@@ -1,7 +1,7 @@
 import { hubDiscoveryPath } from "../api/route.ts";
 import { Failure } from "../diagnostics/failure.ts";
 import type { RemoteLogin } from "./logins.ts";
-import { isLoopback, networkFetch } from "./network.ts";
+import { isLoopbackUrl, networkFetch } from "./network.ts";
 import { failureOf } from "./replies.ts";
 import { type RequestContext, sendRequest } from "./request.ts";
 
@@ -26,7 +26,7 @@ export function parseAuthority(typed: string, source: string): ServerAddress {
   const text = typed.trim();
   const hasScheme = /^[a-z][a-z\d+.-]*:\/\//i.test(text);
   const plain = URL.parse(hasScheme ? text : `http://${text}`);
-  const url = hasScheme || (plain && isLoopback(plain)) ? plain : URL.parse(`https://${text}`);
+  const url = hasScheme || (plain && isLoopbackUrl(plain)) ? plain : URL.parse(`https://${text}`);
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
     throw new Failure("invalid_argument", `${source} must be an http or https URL, with no user name or password.`, {
       instructions: "Give the server's address, such as https://cloud.uipath.com or http://127.0.0.1:8700.",

@@ -3,7 +3,7 @@ import { codeOf, networkFailure } from "../net/failures.ts";
 import type { Fetch } from "../net/fetch.ts";
 import { version } from "../self.ts";
 
-export function isLoopback({ hostname }: URL): boolean {
+export function isLoopbackUrl({ hostname }: URL): boolean {
   return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
 }
 
@@ -17,7 +17,7 @@ export const networkFetch: Fetch = (url, options) => {
     redirect: "manual",
     timeout: false,
     // Bun would send even this machine's traffic, token and all, to HTTP_PROXY.
-    ...(isLoopback(new URL(url)) && { proxy: false }),
+    ...(isLoopbackUrl(new URL(url)) && { proxy: false }),
   });
 };
 
@@ -28,7 +28,7 @@ export function wasCutOff(error: unknown): boolean {
 export function connectionFailure(error: unknown, url: string): Failure {
   const failure = networkFailure(new URL(url), error, wasCutOff(error));
   const proxies = Object.keys(process.env).filter((name) => /^(https?|all)_proxy$/i.test(name) && process.env[name]);
-  if (proxies.length > 0 && !isLoopback(new URL(url))) {
+  if (proxies.length > 0 && !isLoopbackUrl(new URL(url))) {
     failure.details.instructions += ` Also check the proxy in ${proxies.join(" and ")}, and NO_PROXY.`;
   }
   return failure;

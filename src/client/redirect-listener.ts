@@ -1,6 +1,6 @@
 import { Failure } from "../diagnostics/failure.ts";
 import { noticePage } from "../net/notice-page.ts";
-import { isLoopback } from "./network.ts";
+import { isLoopbackUrl } from "./network.ts";
 
 export interface RedirectListener {
   /** As it was given, but with the real port in place of 0. */
@@ -15,7 +15,7 @@ const timeoutMs = 5 * 60_000;
 /** Listens on loopback for an OAuth redirect. */
 export function listenForRedirect(redirectUri: string): RedirectListener {
   const url = URL.parse(redirectUri);
-  if (url?.protocol !== "http:" || !isLoopback(url)) {
+  if (url?.protocol !== "http:" || !isLoopbackUrl(url)) {
     throw new Failure("invalid_argument", `uip cannot take a redirect to '${redirectUri}'.`, {
       instructions: "Use an http URL on this machine, such as http://localhost:8104/oidc/login.",
     });

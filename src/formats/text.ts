@@ -11,3 +11,12 @@ export function decodeText(bytes: Uint8Array, name: string): string {
     });
   }
 }
+
+/** Text that is not valid percent-encoding is returned as it is. */
+export function percentDecoded(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}

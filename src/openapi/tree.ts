@@ -1,4 +1,5 @@
 import { isRecord } from "../formats/json.ts";
+import { percentDecoded } from "../formats/text.ts";
 
 /** An object in an OpenAPI document. Real documents are often invalid, so every field's type is checked. */
 export type Node = Record<string, unknown>;
@@ -92,12 +93,4 @@ function stepsOf(fragment: string): string[] {
     .split("/")
     .slice(1)
     .map((step) => percentDecoded(step).replaceAll("~1", "/").replaceAll("~0", "~"));
-}
-
-function percentDecoded(step: string): string {
-  try {
-    return decodeURIComponent(step);
-  } catch {
-    return step;
-  }
 }

@@ -1,5 +1,6 @@
-import { mask, maskSecrets, secretsIn } from "../../api/secrets.ts";
+import { maskSecrets, secretsIn } from "../../api/secrets.ts";
 import type { Payload } from "../../api/server-types/server-type.ts";
+import { mask } from "../../diagnostics/scrub.ts";
 import { isRecord, parseExactly } from "../../formats/json.ts";
 import type { Change } from "../servers/checks.ts";
 import type { Settings } from "../servers/dialect.ts";

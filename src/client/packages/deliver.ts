@@ -18,7 +18,7 @@ import { parseNpmSpec } from "../../packages/names.ts";
 import { parsePlatform } from "../../packages/platform.ts";
 import type { Origin } from "../../packages/server-json.ts";
 import type { Client } from "../client.ts";
-import { connectionFailure, isLoopback } from "../network.ts";
+import { connectionFailure, isLoopbackUrl } from "../network.ts";
 import { readReply } from "../replies.ts";
 import { type RequestContext, sendRequest } from "../request.ts";
 
@@ -103,7 +103,7 @@ async function download(url: string, { signal, progress }: DeliveryContext): Pro
     throw new Failure("invalid_argument", "The bundle's address is not an http or https URL.");
   progress?.(`Downloading the bundle from ${parsed.host}`);
   try {
-    const response = await fetch(url, { signal, ...(isLoopback(parsed) && { proxy: false }) });
+    const response = await fetch(url, { signal, ...(isLoopbackUrl(parsed) && { proxy: false }) });
     if (response.ok) return await readCapped(response, bundleLimits.bytes, "The bundle");
     throw new Failure("upstream_failed", `${parsed.host} answered ${response.status} for the bundle.`);
   } catch (error) {

@@ -6,8 +6,9 @@ import {
 } from "../../api/asset-references.ts";
 import { type ConnectionTargetKind, connectionTargets } from "../../api/routes/connections.ts";
 import { platformRoutes } from "../../api/routes/platform.ts";
-import { droppedSecrets, mask, maskSecrets, restoreSecrets, secretsIn } from "../../api/secrets.ts";
+import { droppedSecrets, maskSecrets, restoreSecrets, secretsIn } from "../../api/secrets.ts";
 import { Failure, hasCode, invalidField } from "../../diagnostics/failure.ts";
+import { mask } from "../../diagnostics/scrub.ts";
 import { didYouMean } from "../../diagnostics/spelling.ts";
 import type { Client } from "../client.ts";
 import type { Settings } from "./dialect.ts";

@@ -13,7 +13,7 @@ import {
   usesEnvironment,
   waysToLogIn,
 } from "../../client/logins.ts";
-import { isLoopback } from "../../client/network.ts";
+import { isLoopbackUrl } from "../../client/network.ts";
 import { type Credentials, signIn } from "../../client/sign-in.ts";
 import { Failure } from "../../diagnostics/failure.ts";
 import { openLocalHub } from "../scope/connect.ts";
@@ -49,7 +49,7 @@ export async function logIn(invocation: Invocation<LoginArgs>): Promise<Outcome>
   );
   const credentials = await credentialsIn(invocation);
   const url = new URL(authority.origin);
-  if (url.protocol === "http:" && !isLoopback(url))
+  if (url.protocol === "http:" && !isLoopbackUrl(url))
     log.warn(`Credentials travel to ${url.host} unencrypted: prefer https.`);
   const server = await identifyServer(authority, args, invocation);
   if (credentials.method === "sso" && server.target !== "hub") throw noMethod(profile);

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { assetReference } from "../../api/asset-references.ts";
 import { type Asset, assetRoutes } from "../../api/routes/assets.ts";
 import { removalRoutes } from "../../api/routes/removals.ts";
-import { mask } from "../../api/secrets.ts";
+import { mask } from "../../diagnostics/scrub.ts";
 import { send } from "../data/api.ts";
 import { useRows } from "../data/use-load.ts";
 import { useFolder } from "../data/workspace.ts";

@@ -1,4 +1,4 @@
-import { mask } from "../../api/secrets.ts";
+import { mask } from "../../diagnostics/scrub.ts";
 import { useEnclosingForm } from "./form.ts";
 
 /** The `beforeinput` handler for a field that opened with a masked secret in it. */

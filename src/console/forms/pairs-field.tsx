@@ -4,7 +4,7 @@ import { assetReference, referencedAsset } from "../../api/asset-references.ts";
 import type { PairSyntax } from "../../api/pairs.ts";
 import { splitPair } from "../../api/pairs.ts";
 import { assetRoutes } from "../../api/routes/assets.ts";
-import { mask } from "../../api/secrets.ts";
+import { mask } from "../../diagnostics/scrub.ts";
 import { useRows } from "../data/use-load.ts";
 import { useFolder } from "../data/workspace.ts";
 import { Button } from "../ui/button.tsx";

@@ -2,9 +2,10 @@ import { referencedAssets, resolveReferences, type SettingsWithAssets } from "..
 import { remedy } from "../../api/remedies.ts";
 import type { Asset, AssetBody, AssetType } from "../../api/routes/assets.ts";
 import type { ODataList, ODataQuery } from "../../api/routes/odata.ts";
-import { mask, secretsIn } from "../../api/secrets.ts";
+import { secretsIn } from "../../api/secrets.ts";
 import { serverTypes } from "../../api/server-types/index.ts";
 import { Failure, invalidField } from "../../diagnostics/failure.ts";
+import { mask } from "../../diagnostics/scrub.ts";
 import type { Caller } from "../access/caller.ts";
 import { type AuditEvent, changedFields } from "../store/audit.ts";
 import { applyQueryTo } from "../store/odata.ts";

@@ -4,13 +4,13 @@ import { readCapped } from "../../net/capped.ts";
 import { hashToken, newSecret } from "../access/tokens.ts";
 import type { Hub } from "../hub.ts";
 import { fetchFor } from "../outbound/destination.ts";
-import { OAuthError } from "./errors.ts";
+import { OAuthRequestError } from "./errors.ts";
 import { isSafeRedirect } from "./redirects.ts";
 
 // The hub stores no clients. Anyone may register anything, so a row would prove nothing, and strangers could fill the
 // table. A registered client's id holds its metadata instead, and a code or grant is bound to that whole id.
 
-export interface OAuthClient {
+export interface ClientApplication {
   id: string;
   name: string;
   redirectUris: string[];
@@ -45,7 +45,7 @@ export function register(json: string): object {
   const packed = JSON.stringify({ client_name, redirect_uris, secret_hash: secret && hashToken(secret), nonce });
   const client_id = idPrefix + Buffer.from(packed).toString("base64url");
   if (client_id.length > maxIdLength)
-    throw new OAuthError("invalid_client_metadata", "The redirect_uris are too many or too long.");
+    throw new OAuthRequestError("invalid_client_metadata", "The redirect_uris are too many or too long.");
   return {
     client_id,
     client_id_issued_at: Math.floor(Date.now() / 1000),
@@ -59,26 +59,29 @@ export function register(json: string): object {
 }
 
 /** Undefined for a client whose id is the URL of its metadata document. Throws if it is neither kind. */
-export function registeredClient(id: string): OAuthClient | undefined {
+export function registeredClient(id: string): ClientApplication | undefined {
   if (id.length <= maxIdLength && id.startsWith(idPrefix)) return toClient(id, unpack(id));
   const url = URL.parse(id);
   const isPlain = url?.href === id && !url.username && !url.password && !id.includes("#");
   if (id.length <= maxIdLength && isPlain && url.protocol === "https:" && url.pathname !== "/") return undefined;
-  throw new OAuthError("invalid_client", "The client_id is neither from this hub nor a metadata document's https URL.");
+  throw new OAuthRequestError(
+    "invalid_client",
+    "The client_id is neither from this hub nor a metadata document's https URL.",
+  );
 }
 
 /** A client that was given a secret must show it. The others have PKCE alone. */
 export function requireSecret(id: string, secret: string | undefined): void {
   const hash = id.startsWith(idPrefix) ? unpack(id).secret_hash : undefined;
   if (hash !== undefined && hash !== hashToken(secret ?? ""))
-    throw new OAuthError("invalid_client", "The client_secret is missing or wrong.");
+    throw new OAuthRequestError("invalid_client", "The client_secret is missing or wrong.");
 }
 
 /** Reads a client ID metadata document, under the address rules that hold for an editor. */
-export async function fetchClient(hub: Hub, id: string): Promise<OAuthClient> {
+export async function fetchClient(hub: Hub, id: string): Promise<ClientApplication> {
   const described = parseMetadata(await download(hub, id));
   if (described.client_id !== id)
-    throw new OAuthError("invalid_client", "The client's metadata document is for another client_id.");
+    throw new OAuthRequestError("invalid_client", "The client's metadata document is for another client_id.");
   return { ...toClient(id, described), publisher: new URL(id).host };
 }
 
@@ -104,7 +107,7 @@ function unpack(id: string): Metadata {
   try {
     return parseMetadata(Buffer.from(id.slice(idPrefix.length), "base64url").toString());
   } catch {
-    throw new OAuthError("invalid_client", "The client_id is damaged.");
+    throw new OAuthRequestError("invalid_client", "The client_id is damaged.");
   }
 }
 
@@ -112,16 +115,19 @@ function parseMetadata(json: string): Metadata {
   try {
     return v.parse(metadata, JSON.parse(json));
   } catch {
-    throw new OAuthError("invalid_client_metadata", "A client's metadata must be JSON, with a list of redirect_uris.");
+    throw new OAuthRequestError(
+      "invalid_client_metadata",
+      "A client's metadata must be JSON, with a list of redirect_uris.",
+    );
   }
 }
 
 /** An unsafe redirect is left out, since the client may never use it. */
-function toClient(id: string, { client_name, redirect_uris }: Metadata): OAuthClient {
+function toClient(id: string, { client_name, redirect_uris }: Metadata): ClientApplication {
   const redirectUris = redirect_uris.filter(isSafeRedirect);
   if (redirectUris.length === 0) {
     const message = "A redirect URI must be https, http on loopback or an app's own scheme, with no fragment.";
-    throw new OAuthError("invalid_redirect_uri", message);
+    throw new OAuthRequestError("invalid_redirect_uri", message);
   }
   // The name is shown to people and becomes the grant's, so it keeps only what a token's name may hold.
   const words = client_name

@@ -5,8 +5,8 @@ import { addressInScope, type McpAddress } from "../access/scope.ts";
 import type { Hub } from "../hub.ts";
 import { configuration } from "../store/settings.ts";
 import type { Store } from "../store/store.ts";
-import { fetchClient, type OAuthClient, registeredClient } from "./clients.ts";
-import { OAuthError, OAuthParameters } from "./errors.ts";
+import { type ClientApplication, fetchClient, registeredClient } from "./clients.ts";
+import { OAuthParameters, OAuthRequestError } from "./errors.ts";
 import { grantTerms, issueCode } from "./grants.ts";
 import { RateLimits } from "./rate-limits.ts";
 import { isLocalRedirect, matchesRedirect } from "./redirects.ts";
@@ -18,7 +18,7 @@ import { addressOfResource, findResource, resourcesOf } from "./resources.ts";
 interface AuthorizationRequest {
   clientId: string;
   /** Absent until its metadata document has been fetched. */
-  client?: OAuthClient;
+  client?: ClientApplication;
   redirectUri?: string;
   codeChallenge: string;
   state?: string;
@@ -33,10 +33,10 @@ export async function parseAuthorization(store: Store, query: string): Promise<A
   const redirectUri = given.optional("redirect_uri");
   if (client) redirectOf(client, redirectUri);
   if (given.required("response_type") !== "code")
-    throw new OAuthError("unsupported_response_type", "The response_type must be code.");
+    throw new OAuthRequestError("unsupported_response_type", "The response_type must be code.");
   const codeChallenge = given.optional("code_challenge") ?? "";
   if (given.optional("code_challenge_method") !== "S256" || !/^[\w-]{43}$/.test(codeChallenge))
-    throw new OAuthError("invalid_request", "The client must use PKCE, with a code_challenge made by S256.");
+    throw new OAuthRequestError("invalid_request", "The client must use PKCE, with a code_challenge made by S256.");
   const [inScope] = (given.optional("scope") ?? "").split(" ").flatMap((scope) => addressInScope(scope) ?? []);
   const address = (await addressOfResource(store, given.optional("resource"))) ?? inScope;
   return { clientId, client, redirectUri, codeChallenge, state: given.optional("state"), address };
@@ -71,7 +71,10 @@ export async function answerConsent(hub: Hub, caller: Caller, query: string, sco
   return `${redirectUri}${redirectUri.includes("?") ? "&" : "?"}${reply}`;
 }
 
-type Resolved = AuthorizationRequest & { client: OAuthClient; redirectUri: string } & Pick<ConsentRequest, "choices">;
+type Resolved = AuthorizationRequest & { client: ClientApplication; redirectUri: string } & Pick<
+    ConsentRequest,
+    "choices"
+  >;
 
 async function resolve(hub: Hub, caller: Caller, query: string): Promise<Resolved> {
   const { store } = hub;
@@ -88,8 +91,8 @@ async function resolve(hub: Hub, caller: Caller, query: string): Promise<Resolve
 }
 
 /** A client with one redirect need not name it. */
-function redirectOf({ redirectUris }: OAuthClient, asked: string | undefined): string {
+function redirectOf({ redirectUris }: ClientApplication, asked: string | undefined): string {
   const uri = asked ?? (redirectUris.length === 1 ? redirectUris[0] : undefined);
   if (uri !== undefined && redirectUris.some((registered) => matchesRedirect(registered, uri))) return uri;
-  throw new OAuthError("invalid_request", "The redirect_uri is not one that the client has registered.");
+  throw new OAuthRequestError("invalid_request", "The redirect_uri is not one that the client has registered.");
 }

@@ -8,7 +8,7 @@ import type { Hub } from "../hub.ts";
 import { configuration } from "../store/settings.ts";
 import { register } from "./clients.ts";
 import { parseAuthorization } from "./consent.ts";
-import { OAuthError, OAuthParameters } from "./errors.ts";
+import { OAuthParameters, OAuthRequestError } from "./errors.ts";
 import { type ClientCredentials, redeemCode, refresh, revoke } from "./grants.ts";
 import { oauthPaths, resourceMetadata, serverMetadata } from "./metadata.ts";
 import { RateLimits, senderOf, windowSeconds } from "./rate-limits.ts";
@@ -49,7 +49,10 @@ const endpoints: Record<keyof typeof oauthPaths, Endpoint> = {
       const type = given.required("grant_type");
       if (type === "authorization_code") return json(await redeemCode(hub.store, client, given));
       if (type === "refresh_token") return json(await refresh(hub, client, given));
-      throw new OAuthError("unsupported_grant_type", "The grant_type must be authorization_code or refresh_token.");
+      throw new OAuthRequestError(
+        "unsupported_grant_type",
+        "The grant_type must be authorization_code or refresh_token.",
+      );
     },
   },
   revoke: {
@@ -76,7 +79,8 @@ async function authorize({ hub, request, peer }: OpenRequest): Promise<Response>
   try {
     hub.service(RateLimits).count("authorization requests", senderOf(request, peer));
     const query = new URL(request.url).search.slice(1);
-    if (query.length > requestLimits.queryLength) throw new OAuthError("invalid_request", "The request is too long.");
+    if (query.length > requestLimits.queryLength)
+      throw new OAuthRequestError("invalid_request", "The request is too long.");
     await parseAuthorization(hub.store, query);
     const { root } = await configuration(hub.store);
     return Response.redirect(`${root}${consolePath}#/${consentPage}?${new URLSearchParams({ request: query })}`);
@@ -93,7 +97,9 @@ export async function readBody({ body, headers }: Request): Promise<string> {
   try {
     return new TextDecoder().decode(await readCapped(timed, requestLimits.bytes, "The request"));
   } catch (error) {
-    throw error instanceof Failure ? error : new OAuthError("invalid_request", "The body was late, or broke off.");
+    throw error instanceof Failure
+      ? error
+      : new OAuthRequestError("invalid_request", "The body was late, or broke off.");
   }
 }
 
@@ -109,7 +115,7 @@ async function readForm(request: Request): Promise<{ client: ClientCredentials; 
 function refusal(failure: Failure, request: Request): Response {
   const { status } = toProblem(failure);
   const general = status >= 500 || status === 429 ? "temporarily_unavailable" : "invalid_request";
-  const error = failure instanceof OAuthError ? failure.error : general;
+  const error = failure instanceof OAuthRequestError ? failure.error : general;
   const isChallenged = error === "invalid_client" && request.headers.has("authorization");
   // The connection is closed, since the rest of a refused body may still be on its way.
   return json({ error, error_description: failure.message }, isChallenged ? 401 : status, {

@@ -11,7 +11,7 @@ type OAuthErrorCode =
   | "unsupported_response_type";
 
 /** A refusal, with the code by which OAuth knows it. */
-export class OAuthError extends Failure {
+export class OAuthRequestError extends Failure {
   constructor(
     readonly error: OAuthErrorCode,
     message: string,
@@ -26,14 +26,15 @@ export class OAuthParameters {
 
   optional(name: string): string | undefined {
     const [value, other] = new Set(this.given.getAll(name));
-    if (other !== undefined) throw new OAuthError("invalid_request", `The request has more than one ${name}.`);
-    if (value && /\p{Cc}/u.test(value)) throw new OAuthError("invalid_request", `${name} has a control character.`);
+    if (other !== undefined) throw new OAuthRequestError("invalid_request", `The request has more than one ${name}.`);
+    if (value && /\p{Cc}/u.test(value))
+      throw new OAuthRequestError("invalid_request", `${name} has a control character.`);
     return value || undefined;
   }
 
   required(name: string): string {
     const value = this.optional(name);
-    if (value === undefined) throw new OAuthError("invalid_request", `The request has no ${name}.`);
+    if (value === undefined) throw new OAuthRequestError("invalid_request", `The request has no ${name}.`);
     return value;
   }
 }

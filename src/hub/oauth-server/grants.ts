@@ -7,8 +7,8 @@ import type { Hub } from "../hub.ts";
 import type { AuditEvent } from "../store/audit.ts";
 import { type Db, type Store, system } from "../store/store.ts";
 import { now, type Tables } from "../store/tables.ts";
-import { type OAuthClient, requireSecret } from "./clients.ts";
-import { OAuthError, type OAuthParameters } from "./errors.ts";
+import { type ClientApplication, requireSecret } from "./clients.ts";
+import { type OAuthParameters, OAuthRequestError } from "./errors.ts";
 import { RateLimits } from "./rate-limits.ts";
 import { isLocalRedirect } from "./redirects.ts";
 import { addressOfResource } from "./resources.ts";
@@ -38,7 +38,7 @@ export interface ClientCredentials {
 
 /** What a user has allowed a client. */
 interface Consent {
-  client: OAuthClient;
+  client: ClientApplication;
   redirectUri: string;
   codeChallenge: string;
   scope: string;
@@ -303,10 +303,10 @@ function auditDetails(scope: string, redirectUri: string): Pick<AuditEvent, "fol
   return { folderKey, detail: `for ${slug}, at ${redirectUri.replace(/\?.*/, "")}` };
 }
 
-function staleRefreshToken(): OAuthError {
+function staleRefreshToken(): OAuthRequestError {
   return invalidGrant("The refresh token is unknown, replaced, expired or revoked.");
 }
 
-function invalidGrant(message: string): OAuthError {
-  return new OAuthError("invalid_grant", message);
+function invalidGrant(message: string): OAuthRequestError {
+  return new OAuthRequestError("invalid_grant", message);
 }

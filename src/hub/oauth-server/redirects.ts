@@ -1,13 +1,14 @@
 /** Schemes that a browser handles itself. Any other belongs to an app, as `cursor:` does. */
 const browserSchemes = /^(?:https?|wss?|ftp|javascript|vbscript|data|blob|file|filesystem|about|view-source):$/;
 
-export function isLoopback({ hostname }: URL): boolean {
+/** Only these three names, which stand for one another in a redirect URI or a resource. */
+export function isLocalhost({ hostname }: URL): boolean {
   return hostname === "localhost" || hostname === "127.0.0.1" || hostname === "[::1]";
 }
 
 /** Whether it leads to a program on the browser's own computer. */
 export function isLocalRedirect(url: URL): boolean {
-  return /^https?:$/.test(url.protocol) ? isLoopback(url) : !browserSchemes.test(url.protocol);
+  return /^https?:$/.test(url.protocol) ? isLocalhost(url) : !browserSchemes.test(url.protocol);
 }
 
 /** A code may travel over TLS, or stay on the browser's computer. */
@@ -23,7 +24,7 @@ export function matchesRedirect(registered: string, asked: string): boolean {
   if (!isSafeRedirect(asked)) return false;
   const [a, b] = [new URL(registered), new URL(asked)];
   return (
-    [a, b].every((url) => url.protocol === "http:" && isLoopback(url)) &&
+    [a, b].every((url) => url.protocol === "http:" && isLocalhost(url)) &&
     a.pathname === b.pathname &&
     a.search === b.search
   );

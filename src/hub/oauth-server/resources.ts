@@ -6,8 +6,8 @@ import { findServer, mcpUrlOf } from "../registry/servers.ts";
 import { toolsetBySlug } from "../registry/toolsets.ts";
 import { belowTenant, configuration } from "../store/settings.ts";
 import type { Store } from "../store/store.ts";
-import { OAuthError } from "./errors.ts";
-import { isLoopback } from "./redirects.ts";
+import { OAuthRequestError } from "./errors.ts";
+import { isLocalhost } from "./redirects.ts";
 
 // OAuth's resources, which are the hub's MCP URLs.
 
@@ -31,12 +31,12 @@ export async function addressOfResource(store: Store, resource: string | undefin
     const address = url.pathname.startsWith(prefix) && addressAt(store, url.pathname.slice(prefix.length));
     if (address) return address;
   }
-  throw new OAuthError("invalid_target", `The resource is not an MCP URL of this hub, which is at ${root}.`);
+  throw new OAuthRequestError("invalid_target", `The resource is not an MCP URL of this hub, which is at ${root}.`);
 }
 
 /** A hub on loopback is the same hub under each of loopback's names. */
 export function isOwnOrigin(url: URL, publicUrl: URL): boolean {
-  const isSameHost = url.hostname === publicUrl.hostname || (isLoopback(url) && isLoopback(publicUrl));
+  const isSameHost = url.hostname === publicUrl.hostname || (isLocalhost(url) && isLocalhost(publicUrl));
   return isSameHost && url.protocol === publicUrl.protocol && url.port === publicUrl.port;
 }
 

@@ -1,13 +1,7 @@
 import { referencedAssets, refuseEmbeddedReferences } from "../../api/asset-references.ts";
-import {
-  mask,
-  maskSecrets,
-  movesOrigin,
-  restoreSecrets,
-  type SettingsWithSecrets,
-  secretsIn,
-} from "../../api/secrets.ts";
+import { maskSecrets, movesOrigin, restoreSecrets, type SettingsWithSecrets, secretsIn } from "../../api/secrets.ts";
 import { Failure, invalidField } from "../../diagnostics/failure.ts";
+import { mask } from "../../diagnostics/scrub.ts";
 import type { Db, Store } from "../store/store.ts";
 import { foldName, now, type Registration } from "../store/tables.ts";
 

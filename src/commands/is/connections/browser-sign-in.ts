@@ -8,7 +8,7 @@ import type { Invocation, Outcome } from "../../../cli/command.ts";
 import { conflictingInput } from "../../../cli/input.ts";
 import { secretValue } from "../../../cli/secret-value.ts";
 import type { Client } from "../../../client/client.ts";
-import { isLoopback } from "../../../client/network.ts";
+import { isLoopbackUrl } from "../../../client/network.ts";
 import { listenForRedirect, type RedirectListener } from "../../../client/redirect-listener.ts";
 import { Failure } from "../../../diagnostics/failure.ts";
 
@@ -89,7 +89,7 @@ function signedIn({ id, name, state }: Connection): Outcome {
 
 /** A client that the user registered has a fixed redirect URI, so use the one that a serving hub would. */
 function loopbackUri(publicUrl: string, isFixed: boolean): string {
-  const isHere = publicUrl.startsWith("http:") && isLoopback(new URL(publicUrl));
+  const isHere = publicUrl.startsWith("http:") && isLoopbackUrl(new URL(publicUrl));
   return (isFixed && isHere ? publicUrl : "http://127.0.0.1:0") + signInRedirectPath;
 }
 

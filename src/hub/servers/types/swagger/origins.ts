@@ -1,6 +1,7 @@
 import { referencedAssets } from "../../../../api/asset-references.ts";
-import { mask, secretsIn } from "../../../../api/secrets.ts";
+import { secretsIn } from "../../../../api/secrets.ts";
 import { Failure } from "../../../../diagnostics/failure.ts";
+import { mask } from "../../../../diagnostics/scrub.ts";
 import { approveUrls, isPublicAddress } from "../../../outbound/destination.ts";
 import { type Destination, movedWith } from "../../../registry/registrations.ts";
 import type { StoredServer } from "../../../registry/servers.ts";
