@@ -131,7 +131,7 @@ export function launchEntry(app: App, { words, profile, env }: Launched, path: s
 
 function urlEntry({ title, remoteEntry }: App, url: string): Entry {
   if (remoteEntry)
-    return { entry: remoteEntry(url), notes: ["It signs in through the browser, while the hub serves."] };
+    return { entry: remoteEntry(url), notes: ["It signs in through the browser, and needs the hub to be running."] };
   throw new Failure("not_supported", `${title}'s config file cannot hold a URL.`, {
     instructions: `Leave --url out or, if the hub is on the internet, add ${url} as a custom connector in its settings.`,
   });

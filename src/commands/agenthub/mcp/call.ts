@@ -112,7 +112,7 @@ function notReadOnly(slug: string, name: string, listing: string): Failure {
 async function newChildNote(client: Client, server: Server): Promise<string | undefined> {
   const hasChild = [serverTypes.command, serverTypes.coded].some(({ wireValue }) => wireValue === server.type);
   if (!hasChild || !client.embedded || (await (await import("../../../hub/embedded.ts")).isServing())) return undefined;
-  return "No hub is serving, so each call starts a new child, which remembers nothing of the last. To keep it running: uip hub service install";
+  return "The hub is not running, so each call starts the server afresh. To keep its state between calls, run 'uip hub serve' or 'uip hub service install'.";
 }
 
 function noSuchTool(name: string, known: string[]): Failure {

@@ -123,12 +123,12 @@ function nextSteps(items: Imported[], client: ConfigEntry["client"], wereStarted
   }
   if (imported.some(({ type }) => type === "command")) {
     steps.push(
-      "A command gets neither the client's roots nor this shell's other variables: 'uip agenthub mcp update' sets arguments and variables.",
+      "Stdio servers do not get the client's roots or this shell's other variables. If one needs them, pass them with 'uip agenthub mcp update --arg' or '--env'.",
     );
   }
   if (imported.length > 0 && [undefined, "claude-desktop", "cursor", "vscode"].includes(client)) {
     steps.push(
-      "What you turned off in the client's own window may not be in its config: repeat that with 'uip agenthub mcp-tools disable'.",
+      "Servers and tools that you switched off in the client's settings may be on again. Switch them off with 'uip agenthub mcp-tools disable'.",
     );
   }
   return steps.join("\n") || undefined;

@@ -54,8 +54,8 @@ export async function replaceMoved(
   const disabledBy = (await readEntries(path, client)).find((one) => one.name === name)?.limits.disabledBy;
   const steps = [
     `Restart ${app.title}: '${name}' now serves all of the folder's tools, each named <slug>_<tool>.`,
-    "What the client asked or allowed by a tool's old name must be set again.",
-    `${copy} is the config as it was, with its secrets: delete it once all works.`,
+    "The tools' names have changed, so set the client's approvals for them again.",
+    `${copy} is a copy of the old config, with its secrets. Delete it once everything works.`,
     failing.length > 0 && `Moved, but they did not start, and list no tools until they do: ${failing.join(", ")}.`,
     disabledBy && `'${name}' is disabled by ${disabledBy}: allow it there.`,
     ...notes,
