@@ -7,7 +7,11 @@ test("the README leads to a working tool in a client, with the hub serving as np
   expect(await reader.follow(...examplesIn(await page("README.md")))).toContain("Echo: hello");
   await using cursor = await reader.openClient(".cursor/mcp.json", "hub");
   expect(await cursor.call("everything_echo", { message: "hi" })).toMatchObject([{ text: "Echo: hi" }]);
-}, 60_000);
+
+  const addLater = "uip agenthub mcp add https://docs.example.com/mcp --name docs --header X-Api-Key=$DOCS_KEY";
+  await reader.follow({ script: addLater, shown: [] });
+  expect(await cursor.toolNames()).toContain("docs_whoami");
+});
 
 test("the example of every server type works", async () => {
   await using reader = new Reader();
@@ -20,4 +24,4 @@ test("the example of every server type works", async () => {
   expect(printed.match(/Echo: hello/g)).toHaveLength(3);
   expect(printed.match(/"TEXT": "HELLO"/g)).toHaveLength(2);
   expect(printed).toContain('{\\"pet\\":\\"7\\"}');
-}, 60_000);
+});

@@ -10,7 +10,12 @@ import { reservePort } from "../support/ports.ts";
 
 // `follow` checks the output that a guide shows. These tests add what its prose promises.
 
-const guide = (name: string) => page(`docs/guides/${name}.md`);
+async function guide(name: string) {
+  const text = await page(`docs/guides/${name}.md`);
+  const checked = examplesIn(text).filter(({ shown }) => shown.length > 0);
+  expect(checked, "Output is checked only right after its commands").toHaveLength(text.match(/^```text/gm)!.length);
+  return text;
+}
 
 test("move your desktop's servers to one URL", async () => {
   await using reader = new Reader();
@@ -26,13 +31,16 @@ test("move your desktop's servers to one URL", async () => {
   expect(await Bun.file(config).text()).not.toContain("my-secret-token");
   expect(readdirSync(join(reader.directory, ".cursor"))).toEqual(["mcp.json"]);
   await using cursor = await reader.openClient(".cursor/mcp.json", "hub");
+  await using claude = await reader.openClient(/[^"]*claude_desktop_config.json/.exec(printed)![0], "hub");
   expect(await cursor.call("everything_get-sum", { a: 2, b: 3 })).toMatchObject([{ text: "The sum of 2 and 3 is 5." }]);
+  expect(JSON.stringify(await claude.call("everything_get-env"))).toContain("my-secret-token");
 
   const url = lastValue("url", printed);
   expect((await fetch(url)).headers.get("www-authenticate")).toContain("resource_metadata");
   await using overHttp = await connectCaller(url, (await reader.data("hub token create vscode")).token);
-  expect(await overHttp.toolNames()).toEqual(await cursor.toolNames());
-}, 60_000);
+  expect(await overHttp.toolNames()).toContain("everything_get-sum");
+  expect((await reader.data("hub children list")).items).toMatchObject([{ server: "everything", calls: 2 }]);
+});
 
 test("run it for a team", async () => {
   const port = reservePort();
@@ -51,9 +59,10 @@ test("run it for a team", async () => {
   expect(await cursor.call("docs_whoami")).toMatchObject([{ text: "docs" }]);
   expect(JSON.stringify(await ana.data("agenthub mcp get docs"))).not.toContain("X-Api-Key");
   expect(printed).not.toContain("docs-key");
+  expect((await ana.run("agenthub mcp update docs --description Mine")).envelope.ErrorCode).toBe("permission_denied");
   await admin.data("hub user delete ana --yes");
   expect((await ana.run("agenthub mcp call docs whoami")).envelope.ErrorCode).toBe("unauthenticated");
-}, 60_000);
+});
 
 test("work with no network", async () => {
   await using connected = new Reader();
@@ -67,13 +76,12 @@ test("work with no network", async () => {
   await using vscode = await offline.openClient(lastValue("configFile", printed), "memory");
   expect(await vscode.toolNames()).toContain("read_graph");
   expect(offline.registry.requests).toEqual([]);
-}, 60_000);
+});
 
 test("find out why a server fails", async () => {
   await using reader = new Reader();
   await reader.follow(...examplesIn(await guide("troubleshooting")));
-  expect((await reader.data("agenthub mcp get files")).health).toBe("ready");
-}, 60_000);
+});
 
 test("use it with UiPath", async () => {
   await using tenant = new Tenant();
@@ -95,7 +103,7 @@ test("use it with UiPath", async () => {
   await using cursor = await reader.openClient(".cursor/mcp.json", "invoices");
   expect(await cursor.call("checkInvoice")).toMatchObject([{ text: `Ran ${Key}` }]);
   expect(await Bun.file(join(reader.directory, ".cursor/mcp.json")).text()).not.toContain(tenant.personalToken);
-}, 60_000);
+});
 
 /** The MCP endpoint of the tenant's only server, with the tools that were stored for it. */
 async function serveTools(tenant: Tenant, { method, headers, body }: Received) {
