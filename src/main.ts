@@ -12,9 +12,15 @@ async function main(argv: string[]): Promise<never> {
   // The executable starts with its JIT compiler held back: see build.ts.
   setTimeout(() => Bun.unsafe.setJITPolicy(1), 50).unref();
 
-  // Exit explicitly: an idle connection or a timer must not keep a finished command waiting.
+  // The process ends when the command does. Without this timer, it would exit with 0 in the middle of a command that
+  // waits on an unref'd one; without `exit`, an idle connection would keep a finished command waiting.
+  setInterval(() => {}, 3_600_000);
   process.exit(await run(tree, argv));
 }
 
 // With a top-level await here, the bundler would leave this file's imports in a dozen chunks, which load more slowly.
-void main(process.argv.slice(2));
+main(process.argv.slice(2)).catch((error) => {
+  // Left unhandled, it would go to the handler that a command installs, and be lost.
+  console.error(error);
+  process.exit(1);
+});
