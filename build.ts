@@ -8,7 +8,10 @@ const mark = "uip, the independent MCP hub";
 
 type Output = Pick<Bun.CompileBuildOptions, "outfile" | "target" | "executablePath">;
 
-/** Parts of Kysely that the hub never uses, but that its main class refers to. Loading them would take a millisecond. */
+/**
+ * Parts of Kysely that its main class imports and the hub never uses. Loading them would take a millisecond. They are
+ * behind `db.schema`, `withSchema` and `mergeInto`: migrations are plain SQL, and SQLite has no schemas and no MERGE.
+ */
 const unusedInKysely = {
   "schema/schema-module.js": "SchemaModule",
   "plugin/with-schema/with-schema-plugin.js": "WithSchemaPlugin",
@@ -21,6 +24,9 @@ const stubs = Object.fromEntries(
     `export class ${name} { constructor() { throw new Error("build.ts leaves out Kysely's ${name}."); } }`,
   ]),
 );
+
+/** A draft that hangs is killed, which fails the build. */
+const deadline = { timeout: 120_000, killSignal: "SIGKILL" } as const;
 
 let profile: Promise<string[]> | undefined;
 
@@ -39,22 +45,26 @@ async function recordProfile(): Promise<string[]> {
   process.on("exit", () => rmSync(directory, { recursive: true, force: true }));
   const [draft, ofCommand, ofHub] = [join(directory, "uip"), join(directory, "command"), join(directory, "hub")];
   await bundle({ outfile: draft });
-  const env = { UIP_HOME: join(directory, "home"), UIPATH_FOLDER_PATH: "Shared" };
-  const run = (line: string, order?: string): Promise<unknown> =>
-    Bun.$`${draft} ${line.split(" ")}`
-      .env({ ...env, BUN_BYTECODE_ORDER_OUT: order })
-      .cwd(directory)
-      .quiet();
+  const start = (line: string, order?: string): Bun.Subprocess<"ignore", "pipe", "pipe"> =>
+    Bun.spawn([draft, ...line.split(" ")], {
+      ...deadline,
+      cwd: directory,
+      // Nothing is inherited, so the builder's own login, proxy and settings play no part.
+      env: { HOME: directory, UIPATH_FOLDER_PATH: "Shared", BUN_BYTECODE_ORDER_OUT: order },
+      stderr: "pipe",
+    });
+  const run = async (line: string, order?: string): Promise<void> => {
+    const { exited, stdout, stderr } = start(line, order);
+    const [code, ...printed] = await Promise.all([exited, new Response(stdout).text(), new Response(stderr).text()]);
+    if (code !== 0) throw new Error(`The draft's 'uip ${line}' exited with ${code}.\n${printed.join("")}`);
+  };
   await run("login --local");
   await run("agenthub mcp create command --name sample --command ./uip --arg mcp --arg serve --unconfined");
   await run("agenthub mcp list", ofCommand);
 
-  const hub = Bun.spawn([draft, "hub", "serve", "--port", "0"], {
-    env: { ...env, BUN_BYTECODE_ORDER_OUT: ofHub },
-    stderr: "ignore",
-  });
+  const hub = start("hub serve --port 0", ofHub);
   try {
-    // It prints its address once it listens.
+    // It prints once: its address when it listens, or why it cannot. In that case the call runs without it.
     await hub.stdout.getReader().read();
     await run("agenthub mcp call sample run_command command=--version");
   } finally {
@@ -94,7 +104,10 @@ async function bundle(output: Output & { bytecodeOrder?: string[] }): Promise<st
       jitPolicy: 30,
     },
   });
-  return Object.values(metafile?.outputs ?? {}).flatMap(({ inputs }) => Object.keys(inputs));
+  const sources = Object.values(metafile?.outputs ?? {}).flatMap(({ inputs }) => Object.keys(inputs));
+  const moved = Object.keys(unusedInKysely).find((file) => !sources.some((source) => source.endsWith(`/${file}`)));
+  if (moved) throw new Error(`Kysely no longer imports ${moved}. Update unusedInKysely in build.ts.`);
+  return sources;
 }
 
 if (import.meta.main) {
