@@ -269,6 +269,8 @@ test("the manual's commands work, what needs a model is refused, and guardrails 
   ];
   expect(manifest.servers[0].guardrails).toEqual(guardrails);
   await machine.write("sales.json", JSON.stringify(manifest));
+  const unconfirmed = await machine.run("agenthub mcp-guardrails delete --mcp crm --validator secrets --dry-run");
+  expect(unconfirmed.envelope.ErrorCode).toBe("confirmation_required");
   await data("mcp-guardrails delete --mcp crm --validator secrets --yes");
   expect(JSON.stringify(await data("apply --file sales.json"))).toContain('"status":"updated"');
   expect(JSON.stringify(await data("apply --file sales.json"))).toContain('"status":"unchanged"');

@@ -215,6 +215,7 @@ test("a toolset's token reaches only what it chose, and nothing that is disabled
   expect((await call(client, "search_tools", { query: "echo" })).result.structuredContent.tools).toEqual([]);
   expect((await call(client, "rough_echo")).result.isError).toBe(true);
   await machine.data("agenthub mcp-tools enable --mcp rough --name echo");
+  expect((await machine.run("agenthub toolset delete few --dry-run")).envelope.ErrorCode).toBe("confirmation_required");
   await machine.data("agenthub toolset delete few --yes");
   await ended;
 });

@@ -14,7 +14,7 @@ export default defineCommand({
   async run(invocation) {
     const { args } = invocation;
     const { mcp: slug, validator } = args;
-    if (!args["dry-run"]) requireYes(args, `deletes the ${validator} guardrail of '${slug}'`);
+    requireYes(args, `deletes the ${validator} guardrail of '${slug}'`);
     const server = { ...(await connectToFolder(invocation)), slug };
     const { current, older } = await findGuardrail(server, validator);
     const all = [...older, current];

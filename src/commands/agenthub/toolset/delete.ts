@@ -18,10 +18,8 @@ export default defineCommand({
     const { args } = invocation;
     const { client, folderKey } = await connectToFolder(invocation);
     const { slug } = await client.send(toolsetRoutes.get, { folderKey, params: { slug: args.slug } });
-    if (!args["dry-run"]) {
-      const sideEffects = await sideEffectsOf(client, removalRoutes.toolset, { folderKey, params: { slug } });
-      confirmRemoval(invocation, `deletes the toolset '${slug}', whose URL then stops working`, sideEffects);
-    }
+    const sideEffects = await sideEffectsOf(client, removalRoutes.toolset, { folderKey, params: { slug } });
+    confirmRemoval(invocation, `deletes the toolset '${slug}', whose URL then stops working`, sideEffects);
     const write = prepareWrite(client, toolsetRoutes.delete, { folderKey, params: { slug } }, { slug });
     return sendOrPreview(
       invocation,
