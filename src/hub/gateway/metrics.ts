@@ -30,7 +30,10 @@ interface Tally {
   seconds: number;
 }
 
-/** This process's counts since it started, in Prometheus's text format. */
+/**
+ * This process's counts since it started, in Prometheus's text format. A deleted server's are kept: dropping them would
+ * lose its calls since the last scrape, and make sums of counters fall.
+ */
 export class Metrics {
   readonly #byServer = new Map<string, ServerSeries>();
   /** By their labels. */

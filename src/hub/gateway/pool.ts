@@ -91,8 +91,8 @@ export class Pool implements PoolResources {
     return call.finally(() => this.visitingCalls--);
   }
 
-  intakeOf(holder: string): Intake {
-    return this.#intakes.getOrInsertComputed(holder, () => new Intake());
+  intakeOf(userOrServerId: string): Intake {
+    return this.#intakes.getOrInsertComputed(userOrServerId, () => new Intake());
   }
 
   /** Past the holder's share, the longest idle children are ended to make room. */
@@ -162,6 +162,7 @@ export class Pool implements PoolResources {
     for (const pooled of [...this.#servers.values(), ...this.#closing.keys()]) {
       pooled.followForcedRestarts(await currentServer(this.#store, pooled.serverId));
     }
+    this.#forgetUnusedIntakes();
   }
 
   /** Turns away every later call. */
@@ -174,6 +175,11 @@ export class Pool implements PoolResources {
     await this.health.storeObservations();
     for (const key of this.#servers.keys()) this.#drop(key);
     await Promise.all(this.#closing.values());
+  }
+
+  #forgetUnusedIntakes(): void {
+    const used = new Set([...this.#servers.values(), ...this.#closing.keys()].map(({ intake }) => intake));
+    for (const [id, intake] of this.#intakes) if (!used.has(intake)) this.#intakes.delete(id);
   }
 
   #makeRoom(holder: string): Promise<void>[] {

@@ -31,7 +31,8 @@ export interface PoolResources {
   readonly limits: Limits;
   readonly health: HealthMonitor;
   readonly programs: Children;
-  intakeOf(holder: string): Intake;
+  /** One for each user's own servers, and one for each shared server. */
+  intakeOf(userOrServerId: string): Intake;
   /** Counts a child from now until it is `unwanted`. Throws a Failure if there is no room for it. */
   reserveChild(holder: string, unwanted: AbortSignal): Promise<void>;
 }
@@ -57,6 +58,7 @@ export class PooledServer implements Backend {
   readonly scrubber = new Scrubber();
   /** Whose share it counts against. Shared servers have one of their own, since they are no one user's. */
   readonly holder: string;
+  readonly intake: Intake;
   /** The latest binding of each token that has used it. It lasts as long as any of them is allowed. */
   readonly bindings = new Map<string, Binding>();
   /** The pins by which its tools were last listed, if they were pinned. */
@@ -80,12 +82,13 @@ export class PooledServer implements Backend {
   ) {
     const { log } = pool;
     this.holder = spansUsers ? "shared" : binding.caller.userId;
+    this.intake = pool.intakeOf(spansUsers ? binding.server.id : this.holder);
     this.#offer = new SharedOffer(spansUsers);
     this.supervisor = new Supervisor({
       open: (owner) => this.#open(owner),
       limits: () => pool.limits,
       log: { ...log, debug: (text) => log.debug(`${this.binding.server.slug}: ${scrub(text, this.scrubber.secrets)}`) },
-      intake: pool.intakeOf(spansUsers ? binding.server.id : this.holder),
+      intake: this.intake,
       spansUsers,
       opened: () => this.#toolWatch.opened(),
       broke: (error) => this.#recordFailure(this.binding, error),

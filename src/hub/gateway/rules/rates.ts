@@ -4,6 +4,8 @@ import type { Hub, Service } from "../../hub.ts";
 import type { Db } from "../../store/store.ts";
 import { now } from "../../store/tables.ts";
 
+const forgetEveryMs = 60_000;
+
 interface Parties {
   server: { id: string };
   caller: { userId: string };
@@ -24,6 +26,7 @@ export type Count = { undo(): unknown; waitMs?: undefined } | { waitMs: number }
  */
 export class Rates implements Service {
   readonly #windows = new Map<string, Window>();
+  readonly #timer = setInterval(() => this.#forgetEnded(), forgetEveryMs).unref();
 
   constructor(private readonly hub: Hub) {}
 
@@ -48,7 +51,14 @@ export class Rates implements Service {
     return parseRate(rule.rate).calls - (window && window.endsAt > Date.now() ? window.calls : 0);
   }
 
-  async close(): Promise<void> {}
+  async close(): Promise<void> {
+    clearInterval(this.#timer);
+  }
+
+  #forgetEnded(): void {
+    const time = Date.now();
+    for (const [key, { endsAt }] of this.#windows) if (endsAt <= time) this.#windows.delete(key);
+  }
 
   get #isAlone(): boolean {
     return this.hub.isServing && !this.hub.isReplica;
