@@ -7,7 +7,7 @@ const setQuotaAndTerminate = 0x0101;
 let kernel: ReturnType<typeof openKernel> | undefined;
 
 /** Puts a process, and whatever it starts, in a job object. Windows ends them all when our handle to it closes. */
-export function watchJob(pid: number): ProcessTree {
+export function watchJobObject(pid: number): ProcessTree {
   kernel ??= openKernel();
   const { CreateJobObjectW, SetInformationJobObject, OpenProcess, AssignProcessToJobObject } = kernel;
   const { TerminateJobObject, CloseHandle } = kernel;

@@ -6,7 +6,7 @@ import { selfCommand } from "../self.ts";
 import { confine } from "./confinement/confine.ts";
 import { baseEnvironment, selfEnvironment } from "./environment.ts";
 import { commandLineFor, resolveExecutable } from "./executable.ts";
-import { watchJob } from "./job-object.ts";
+import { watchJobObject } from "./job-object.ts";
 import { StderrTail, StdinWriter } from "./pipes.ts";
 import { type ProcessTree, watchGroup } from "./process-group.ts";
 import type { Launch, ProgramExit, RunningProgram } from "./program.ts";
@@ -116,7 +116,7 @@ function whyNotFound(command: string, path: string, cwd: string): string {
 }
 
 function supervise(child: Piped, secrets: string[], onStderr?: (text: string) => void): Child {
-  const endTree = endOnce(onWindows ? watchJob(child.pid) : watchGroup(child.pid));
+  const endTree = endOnce(onWindows ? watchJobObject(child.pid) : watchGroup(child.pid));
   const input = new StdinWriter(child.stdin);
   const tail = new StderrTail(child.stderr, secrets, onStderr);
   let killReason: string | undefined;

@@ -25,7 +25,7 @@ function variable(name: string): string | undefined {
   return process.env[`OTEL_${name}`]?.trim() || undefined;
 }
 
-/** Whether a list holds a value that is also its default. */
+/** Whether a comma-separated variable lists `value`. Unset, it does. */
 function lists(name: string, value: string): boolean {
   return (variable(name) ?? value).split(",").some((item) => item.trim().toLowerCase() === value);
 }

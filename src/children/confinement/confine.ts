@@ -23,7 +23,7 @@ export function isHidden(path: string, hidden: string[]): boolean {
   return real([path]).some((resolved) => real(hidden).some((directory) => isWithin(resolved, directory)));
 }
 
-/** Turns the start of a program into the start of that program, confined. */
+/** Wraps a program's command and environment so that it starts confined. */
 export function confine(start: Start, confinement: Confinement & { method: Method }): Start {
   const hidden = [...confinement.hidden, ...(confinement.alsoHidden?.() ?? [])];
   const plan = planFor(start, { ...confinement, hidden });

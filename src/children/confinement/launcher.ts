@@ -50,7 +50,7 @@ function isRoot(): boolean {
   return process.geteuid?.() === 0;
 }
 
-/** With the others, a child could unmount the cover or open a file by its handle. */
+/** With any but `keptCapabilities`, a child might unmount the cover or open a file by its handle. */
 function dropCapabilities(): void {
   const header = Uint32Array.of(0x20080522, 0);
   const sets = new Uint32Array(6);

@@ -2,9 +2,9 @@
 export interface Confinement {
   /** Directories that it can neither read nor change. */
   hidden: string[];
-  /** More of those. It is asked at each start, so that a change among them replaces no running child. */
+  /** More hidden directories. They are read at each start, so that a change among them restarts no running child. */
   alsoHidden?(): string[];
-  /** Directories inside those that it may use all the same. */
+  /** Directories inside hidden ones that it may use all the same. */
   own: { write: string[]; read: string[] };
   /** If given, it may use only these, its own directories and the system's programs. */
   only?: { write: string[]; read: string[] };

@@ -1,4 +1,4 @@
-// What this system can confine. Listing servers asks, so nothing here loads what starting a child needs.
+// Finds out how this system can confine a child. Listing servers needs that, so this file imports as little as it can.
 
 import { join } from "node:path";
 import type { Confinement, Method } from "./plan.ts";

@@ -9,7 +9,7 @@ import { now, type Tables } from "../store/tables.ts";
 import { type Reason, storeReasons } from "./call-reasons.ts";
 import { type CallTarget, Metrics } from "./metrics.ts";
 
-export const keptMs = 30 * 86_400_000;
+export const callsKeptMs = 30 * 86_400_000;
 const flushEveryMs = 500;
 const pruneEveryMs = 3_600_000;
 /** How many calls are buffered while the database is unreachable. */
@@ -17,7 +17,7 @@ const maxWaiting = 100_000;
 const maxToolName = 256;
 const maxClientName = 100;
 const batchSize = 50;
-/** How many old calls a flush deletes, and up to five times that if it adds many. A backlog goes in many short steps. */
+/** A flush deletes this many old calls more than it adds, and at most five times this many, so that each is short. */
 const pruneStep = 1000;
 
 /** A call that has ended. It is turned into a row later, off the caller's path. */
@@ -126,7 +126,7 @@ async function prune(db: Db, count: number): Promise<boolean> {
   const limit = Math.min(count, 5 * pruneStep);
   let mayBeMore = false;
   for (const table of ["calls", "reasons"] as const) {
-    const oldest = db.selectFrom(table).select("at").where("at", "<", now(-keptMs)).orderBy("at").limit(limit);
+    const oldest = db.selectFrom(table).select("at").where("at", "<", now(-callsKeptMs)).orderBy("at").limit(limit);
     const { numDeletedRows } = await db.deleteFrom(table).where("at", "in", oldest).executeTakeFirstOrThrow();
     mayBeMore ||= numDeletedRows >= limit;
   }

@@ -5,7 +5,7 @@ import { invalidField } from "../../diagnostics/failure.ts";
 import type { Caller } from "../access/caller.ts";
 import type { Store } from "../store/store.ts";
 import type { Tables } from "../store/tables.ts";
-import { keptMs } from "./call-log.ts";
+import { callsKeptMs } from "./call-log.ts";
 import { readReasons, reasonFor } from "./call-reasons.ts";
 
 interface CallFilter {
@@ -137,7 +137,7 @@ function visibleCalls(store: Store, caller: Caller, filter: CallFilter, { from, 
   if (Number.isFinite(to)) query = query.where("at", "<", new Date(to).toISOString());
   const [usable, supervised] = [caller.foldersWith("use"), caller.foldersWith("supervise")];
   if (usable && supervised?.length === 0) {
-    // As an expression, the folder cannot draw SQLite to its index, where it would pass everyone else's calls.
+    // `|| ''` stops SQLite from choosing the folder's index, which would scan everyone else's calls too.
     query = query.where("user_id", "=", caller.userId).where(sql`folder_key || ''`, "in", usable);
   } else if (usable && supervised) {
     query = query
@@ -170,7 +170,7 @@ function visibleCalls(store: Store, caller: Caller, filter: CallFilter, { from, 
  */
 function periodOf({ since, until }: CallFilter): Period {
   return {
-    from: Math.max(Date.now() - keptMs, since ? timeOf("since", since) : 0),
+    from: Math.max(Date.now() - callsKeptMs, since ? timeOf("since", since) : 0),
     to: until ? timeOf("until", until) : Number.POSITIVE_INFINITY,
   };
 }

@@ -12,7 +12,7 @@ export interface Reason {
   text: string;
   /** What an editor is told instead: it may name an address or a command, or quote stderr. */
   detail?: string;
-  /** They are the server's own words. */
+  /** Whether `text` quotes the server. */
   isQuoted?: boolean;
   /** The caller used their own connection, so editors may not read what the server said, which `detail` may quote. */
   isPrivate?: boolean;
@@ -20,7 +20,7 @@ export interface Reason {
 
 const maxLength = 300;
 
-/** For a server's own words. Replies keep its short secrets, which a log must not. */
+/** A reason that quotes the server. It is scrubbed again, since replies are scrubbed only of long secrets. */
 export function reasonSaying(text: string, secrets: string[], isPrivate: boolean): Reason {
   return { text: clip(scrub(text.slice(0, 16_384), secrets)), isQuoted: true, isPrivate };
 }

@@ -105,7 +105,7 @@ export class Gateway implements Service {
   }
 
   status(): GatewayStatus {
-    return { sessions: this.#endpoint.sessions.size, children: this.#pool.children, callsInFlight: this.#pool.calls };
+    return { sessions: this.#endpoint.sessions.size, children: this.#pool.childCount, callsInFlight: this.#pool.calls };
   }
 
   /** Lets calls finish, and ends children. */

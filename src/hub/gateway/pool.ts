@@ -20,12 +20,16 @@ import { announcePins } from "./steps/pin.ts";
 export class Pool implements PoolResources {
   readonly log: Log;
   readonly health: HealthMonitor;
-  readonly programs: Children;
+  readonly children: Children;
   readonly #store: Store;
   readonly #servers = new Map<string, PooledServer>();
   /** Those that were dropped, until their calls have finished. */
   readonly #closing = new Map<PooledServer, Promise<void>>();
-  readonly #children = new Shares({ setting: "maxChildren", unit: "children", size: () => this.settings.maxChildren });
+  readonly #childShares = new Shares({
+    setting: "maxChildren",
+    unit: "children",
+    size: () => this.settings.maxChildren,
+  });
   readonly #intakes = new Map<string, Intake>();
   #refusal?: Failure;
   settings: HubSettings = defaultSettings;
@@ -38,15 +42,15 @@ export class Pool implements PoolResources {
     this.log = hub.log;
     this.#store = hub.store;
     this.health = hub.service(HealthMonitor);
-    this.programs = hub.service(Children);
+    this.children = hub.service(Children);
   }
 
   get limits(): Limits {
     return limitsIn(this.settings);
   }
 
-  get children(): number {
-    return this.#children.total;
+  get childCount(): number {
+    return this.#childShares.total;
   }
 
   get calls(): number {
@@ -86,6 +90,7 @@ export class Pool implements PoolResources {
     return pooled;
   }
 
+  /** Counts a call among `visitingCalls` until it ends. */
   hosting(call: Promise<void>): Promise<void> {
     this.visitingCalls++;
     return call.finally(() => this.visitingCalls--);
@@ -98,9 +103,9 @@ export class Pool implements PoolResources {
   /** Past the holder's share, the longest idle children are ended to make room. */
   async reserveChild(holder: string, unwanted: AbortSignal): Promise<void> {
     unwanted.throwIfAborted();
-    const stopping = this.#children.fits(holder) ? [] : this.#makeRoom(holder);
-    this.#children.add(holder);
-    unwanted.addEventListener("abort", () => this.#children.add(holder, -1));
+    const stopping = this.#childShares.fits(holder) ? [] : this.#makeRoom(holder);
+    this.#childShares.add(holder);
+    unwanted.addEventListener("abort", () => this.#childShares.add(holder, -1));
     await Promise.all(stopping);
     // Starting a program takes milliseconds, and hundreds may be asked for at once.
     await nextTurn();
@@ -132,7 +137,7 @@ export class Pool implements PoolResources {
       const hasLostHome = pooled.home?.isAway && supervisor.running === 0 && subscribers.isListening;
       if (subscribers.awaitsUpdates || hasLostHome) {
         // Start one only if there is room: two that evicted each other would do so for ever.
-        const hasRoom = !holdsChild(pooled) || this.#children.fits(pooled.holder);
+        const hasRoom = !holdsChild(pooled) || this.#childShares.fits(pooled.holder);
         const mayStart = supervisor.backoff.isOver && !this.#refusal && hasRoom;
         if (supervisor.running === 0 && mayStart) pooled.describe().catch(() => {});
       } else if (supervisor.lastUsed < cutoff && !supervisor.isBusy) {
@@ -188,10 +193,10 @@ export class Pool implements PoolResources {
       .sort((a, b) => a.supervisor.lastUsed - b.supervisor.lastUsed);
     const stopping: Promise<void>[] = [];
     for (const pooled of longestIdle) {
-      if (this.#children.mayDisplace(holder, pooled.holder)) stopping.push(pooled.supervisor.retire());
-      if (this.#children.fits(holder)) return stopping;
+      if (this.#childShares.mayDisplace(holder, pooled.holder)) stopping.push(pooled.supervisor.retire());
+      if (this.#childShares.fits(holder)) return stopping;
     }
-    throw this.#children.refusal(holder);
+    throw this.#childShares.refusal(holder);
   }
 
   #drop(key: string, { callsMayFinish = false } = {}): void {

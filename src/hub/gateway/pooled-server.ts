@@ -30,7 +30,7 @@ export interface PoolResources {
   readonly log: Log;
   readonly limits: Limits;
   readonly health: HealthMonitor;
-  readonly programs: Children;
+  readonly children: Children;
   /** One for each user's own servers, and one for each shared server. */
   intakeOf(userOrServerId: string): Intake;
   /** Counts a child from now until it is `unwanted`. Throws a Failure if there is no room for it. */
@@ -43,7 +43,7 @@ export interface Home {
   readonly id: string;
   /** Whether it was another replica when an upstream was last opened. */
   readonly isAway: boolean;
-  /** Has the next request start the server there, however often it has just failed. */
+  /** Makes the next request start the server there, even if it is backing off after failures. */
   skipsBackoff?: boolean;
   /** The server as another replica runs it, or undefined if it is to run here. */
   open(owner: UpstreamOwner): Promise<Upstream | undefined>;
@@ -109,7 +109,7 @@ export class PooledServer implements Backend {
     return this.supervisor.subscribers;
   }
 
-  /** Here, or at the far end of a tunnel. */
+  /** Whether it is a program, on this machine or at the far end of a tunnel. */
   get isChild(): boolean {
     return this.spec.via === "child" || this.spec.via === "duplex";
   }
@@ -144,7 +144,10 @@ export class PooledServer implements Backend {
     this.supervisor.stopRetired();
   }
 
-  /** Has a legacy server told of a client's own extensions: now if nothing would be lost, else when it next starts. */
+  /**
+   * Adds a client's extensions to those offered to the server. A legacy server hears them only in its handshake, so it
+   * is restarted now if it is still unused.
+   */
   expect(client: ClientInfo): void {
     if (this.session || this.binding.server.pinTools || !this.#offer.widen(client)) return;
     if (this.#isLegacy && this.supervisor.isUnused) void this.supervisor.retire();
@@ -254,8 +257,8 @@ export class PooledServer implements Backend {
     this.#tally = tally;
     const user = this.spansUsers ? undefined : caller.userName;
     const owner = { server, user, activity: () => ({ ...tally, ...this.supervisor.activityOf(upstreamOwner) }) };
-    const { programs } = this.pool;
-    return spec.via === "child" ? programs.spawn(spec.launch, owner) : programs.hosted(await spec.open(), owner);
+    const { children } = this.pool;
+    return spec.via === "child" ? children.spawn(spec.launch, owner) : children.hosted(await spec.open(), owner);
   }
 
   /** Local tools can always be listed, so only a call shows whether the API behind them is up. */

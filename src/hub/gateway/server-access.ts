@@ -18,7 +18,7 @@ export interface UrlAccess extends ServerAccess {
   readonly caller: Caller;
   /** Whether calls and streams may go on. `holder` is the caller, with their current roles. */
   isAllowed(holder: Caller): Promise<boolean>;
-  /** Whether their sessions may. */
+  /** Whether the caller's sessions may go on. */
   keepsSessions(holder: Caller): Promise<boolean>;
 }
 

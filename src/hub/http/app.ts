@@ -27,9 +27,9 @@ import { serveRoute } from "./router.ts";
 
 type Serve = (incoming: Incoming, parts: RegExpExecArray) => Promise<Response>;
 
-const ssoPaths = /^\/sso(?:\/(?:start|callback|finish))?$/;
-const consolePaths = /^\/(?:$|console(?:$|\/))/;
-const oauthServerPaths = /^\/(?:\.well-known\/oauth-|oauth\/(?:register|authorize|token|revoke)$)/;
+const ssoPattern = /^\/sso(?:\/(?:start|callback|finish))?$/;
+const consolePattern = /^\/(?:$|console(?:$|\/))/;
+const oauthServerPattern = /^\/(?:\.well-known\/oauth-|oauth\/(?:register|authorize|token|revoke)$)/;
 
 /** Less than a request's headers may take, so it may be read from a caller who is not known yet. */
 const shortBodyBytes = 8 * 1024;
@@ -70,8 +70,8 @@ export async function handlePublic(
     // Load balancers and replicas may use any host name, so these two paths skip the `Host` and `Origin` checks.
     if (path === "/healthz") return await health(hub.store);
     if (path === replicaPath && hub.isReplica) return (await replicaOf(hub)).acceptPeer(request);
-    if (oauthServerPaths.test(path)) return await serveOAuth(hub, request, path, listener);
-    if (ssoPaths.test(path)) {
+    if (oauthServerPattern.test(path)) return await serveOAuth(hub, request, path, listener);
+    if (ssoPattern.test(path)) {
       const { serveSso } = await import("./sso.ts");
       const peer = listener?.requestIP(request)?.address;
       return await guardHostAndOrigin(hub.store, request, () => serveSso(hub, request, path, peer));
@@ -79,7 +79,7 @@ export async function handlePublic(
     // Access is checked once a body is in. Reading a short one first saves checking it twice.
     const shortBody = isShortMcpMessage(request, path) ? await hub.service(InFlight).readShort(request) : undefined;
     return await guardHostAndOrigin(hub.store, request, () =>
-      consoleFiles && consolePaths.test(path)
+      consoleFiles && consolePattern.test(path)
         ? import("./console.ts").then(({ serveConsole }) => serveConsole(hub.store, request, path, consoleFiles))
         : answer({ hub, request, shortBody, identify: (audience) => authenticate(hub.store, request, audience) }, path),
     );
@@ -156,9 +156,9 @@ async function serveRest(incoming: Incoming, [path]: RegExpExecArray): Promise<R
 /** These endpoints use no cookie and tell no secret, so a client may call them from any web origin. */
 async function serveOAuth(hub: Hub, request: Request, path: string, listener?: Listener): Promise<Response> {
   const endpoints = await import("../oauth-server/endpoints.ts");
-  const answer = (): Promise<Response> =>
+  const serve = (): Promise<Response> =>
     endpoints.serveOAuth({ hub, request, path, peer: listener?.requestIP(request)?.address });
-  return guardHostAndOrigin(hub.store, request, answer, "any");
+  return guardHostAndOrigin(hub.store, request, serve, "any");
 }
 
 async function serveNothing(): Promise<Response> {

@@ -6,7 +6,7 @@ import { didYouMean } from "../../diagnostics/spelling.ts";
 import { type Condition, type Filter, parseFilter, parseOrder } from "../store/odata.ts";
 import type { Store } from "../store/store.ts";
 import { now } from "../store/tables.ts";
-import { type JobRow, keptMs, tidyJobs } from "./records.ts";
+import { type JobRow, jobsKeptMs, tidyJobs } from "./records.ts";
 
 // Every call of a process is a job, so a month of them can be millions: the database filters, sorts and pages.
 
@@ -68,7 +68,7 @@ export async function listJobs(
     .selectFrom("jobs")
     .where("folder_key", "in", folderKeys)
     // Old jobs are deleted a few at a time.
-    .where(sql<SqlBool>`coalesce(ended_at >= ${now(-keptMs)}, true)`)
+    .where(sql<SqlBool>`coalesce(ended_at >= ${now(-jobsKeptMs)}, true)`)
     .where((where) => where.and(parseFilter(query.$filter).map(toSql)));
   await tidyJobs(store);
   const total = matches.select(sql<number>`count(*)`.as("count"));

@@ -31,7 +31,7 @@ export type JobEnd = JobData & { state: "Successful" | "Faulted" | "Stopped" };
 export const stoppedOnRequest: JobEnd = { state: "Stopped", info: "It was stopped." };
 
 export const leaseMs = 10_000;
-export const keptMs = 30 * 24 * 3_600_000;
+export const jobsKeptMs = 30 * 24 * 3_600_000;
 
 export async function recordJob(
   store: Store,
@@ -71,7 +71,7 @@ export async function readJob(store: Store, id: string): Promise<JobRow> {
   const row = (await store.db.selectFrom("jobs").selectAll().where("id", "=", id.toLowerCase()).executeTakeFirst()) as
     | JobRow
     | undefined;
-  if (!row || (row.ended_at !== null && row.ended_at < now(-keptMs)))
+  if (!row || (row.ended_at !== null && row.ended_at < now(-jobsKeptMs)))
     throw new Failure("not_found", `There is no job ${id}.`, {
       instructions: "See 'uip or jobs list'. A job is kept for 30 days.",
     });
@@ -82,7 +82,7 @@ export async function readJob(store: Store, id: string): Promise<JobRow> {
 
 /** Forgets old jobs, and faults those whose lease ran out: a runner that dies cannot say so itself. */
 export async function tidyJobs(store: Store): Promise<void> {
-  const old = store.db.selectFrom("jobs").select("id").where("ended_at", "<", now(-keptMs)).limit(1);
+  const old = store.db.selectFrom("jobs").select("id").where("ended_at", "<", now(-jobsKeptMs)).limit(1);
   if (await old.executeTakeFirst()) await store.write(system, ({ db }) => forgetOldJobs(db));
   const abandoned = await store.db
     .selectFrom("jobs")
@@ -96,7 +96,7 @@ export async function tidyJobs(store: Store): Promise<void> {
 
 /** A few at a time, since there may be a month of them. */
 async function forgetOldJobs(db: Db): Promise<void> {
-  const old = db.selectFrom("jobs").select("id").where("ended_at", "<", now(-keptMs)).limit(100);
+  const old = db.selectFrom("jobs").select("id").where("ended_at", "<", now(-jobsKeptMs)).limit(100);
   await db.deleteFrom("jobs").where("id", "in", old).execute();
 }
 

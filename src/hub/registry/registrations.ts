@@ -3,7 +3,7 @@ import { maskSecrets, movesOrigin, restoreSecrets, type SettingsWithSecrets, sec
 import { Failure, invalidField } from "../../diagnostics/failure.ts";
 import { mask } from "../../diagnostics/scrub.ts";
 import type { Db, Store } from "../store/store.ts";
-import { foldName, now, type Registration } from "../store/tables.ts";
+import { foldName, now, type RegistrationRow } from "../store/tables.ts";
 
 // What servers and A2A agents share. Toolsets use the parts about slugs and etags.
 
@@ -102,7 +102,7 @@ export interface StoredRegistration<Settings> {
 export async function openRegistration<Settings>(
   store: Store,
   table: "servers" | "agents",
-  row: Registration,
+  row: RegistrationRow,
 ): Promise<StoredRegistration<Settings>> {
   return {
     id: row.id,

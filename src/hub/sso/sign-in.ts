@@ -9,7 +9,7 @@ import { issueSession } from "../access/console-sessions.ts";
 import { issueLoginToken } from "../access/tokens.ts";
 import type { Hub } from "../hub.ts";
 import type { AuditEvent } from "../store/audit.ts";
-import { type Db, type Store, system } from "../store/store.ts";
+import { currentKeyId, type Db, type Store, system } from "../store/store.ts";
 import { addPerson, confirmPerson, domainProblem, type KnownUser, saveRefreshToken, userKnownAs } from "./people.ts";
 import { contextOf, type Provider, readProvider, redirectUriOf } from "./provider.ts";
 
@@ -44,8 +44,8 @@ export async function startSso(hub: Hub, { terminal }: Start): Promise<StartedSs
   const request = { redirectUri: await redirectUriOf(store), scope, statePrefix: terminal ? `${terminal.port}.` : "" };
   const { url, ...secrets } = await startAuthentication(await contextOf(hub, provider), request);
   const ticket: Ticket = { ...secrets, terminal, issuer, expiresAt: Date.now() + validMs };
-  const { current_key_id } = await store.db.selectFrom("hub").select("current_key_id").executeTakeFirstOrThrow();
-  return { url: url.href, state: ticket.state, ticket: await store.keyring.seal(current_key_id, ticketPlace, ticket) };
+  const keyId = await currentKeyId(store.db);
+  return { url: url.href, state: ticket.state, ticket: await store.keyring.seal(keyId, ticketPlace, ticket) };
 }
 
 /** The port of the terminal that waits for the answer with this state. Undefined for the console. */

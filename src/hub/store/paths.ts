@@ -7,7 +7,7 @@ import { writeAtomically } from "../../files/write.ts";
 export const databaseFile = "hub.db";
 export const keyFile = "hub.key";
 
-/** Each costs every child a mount, and room in a variable of limited size. */
+/** Hiding a backup costs every child a mount, and room in an environment variable of limited size. */
 const maxHiddenBackups = 100;
 
 export interface HubPaths {

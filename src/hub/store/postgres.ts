@@ -112,7 +112,7 @@ export function parseDatabaseUrl(typed: string): DatabaseAddress {
   const rootCertificate = url.searchParams.get("sslrootcert") || process.env.PGSSLROOTCERT;
   url.searchParams.delete("sslrootcert");
   const ca = rootCertificate && rootCertificate !== "system" ? readCertificates(rootCertificate) : undefined;
-  // As in psql, TLS is tried by default, and `require` checks a CA that is named. Unlike there, so does the default.
+  // As in psql, TLS is tried by default, and `require` checks a named CA. Unlike psql, the default mode checks it too.
   const mode = url.searchParams.get("sslmode") || process.env.PGSSLMODE || (rootCertificate ? "verify-full" : "prefer");
   url.searchParams.set("sslmode", rootCertificate && mode === "require" ? "verify-ca" : mode);
   return {

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Rotation } from "../../api/routes/hub.ts";
 import { Failure } from "../../diagnostics/failure.ts";
-import { type Actor, type Db, type Store, system } from "./store.ts";
+import { type Actor, currentKeyId, type Db, type Store, system } from "./store.ts";
 import { now, placeOf, type SealedTable, sealedTables } from "./tables.ts";
 
 /**
@@ -12,7 +12,7 @@ import { now, placeOf, type SealedTable, sealedTables } from "./tables.ts";
 export async function rotateKey(store: Store, actor: Actor): Promise<Rotation> {
   const { keyring } = store;
   const rotation = await store.change(actor, { action: "hub.rotate-key", target: "hub" }, async ({ db }) => {
-    const { current_key_id: oldKeyId } = await db.selectFrom("hub").select("current_key_id").executeTakeFirstOrThrow();
+    const oldKeyId = await currentKeyId(db);
     const keyId = keyring.isInFile ? keyring.add(oldKeyId) : keyring.newest;
     if (keyId === undefined || keyId === oldKeyId) {
       throw new Failure("configuration_error", "The hub's key comes from UIP_HUB_KEY, which holds no new one.", {
@@ -38,7 +38,7 @@ export async function rotateKey(store: Store, actor: Actor): Promise<Rotation> {
   if (keyring.isInFile) {
     // Under the lock again, and for whichever key is current by now: another rotation may have come between.
     await store.write(system, async ({ db }) => {
-      keyring.keepOnly((await db.selectFrom("hub").select("current_key_id").executeTakeFirstOrThrow()).current_key_id);
+      keyring.keepOnly(await currentKeyId(db));
     });
   }
   // Whoever has the old key must find nothing that it opens.
@@ -49,7 +49,7 @@ export async function rotateKey(store: Store, actor: Actor): Promise<Rotation> {
 /** Writes the key file again if it was deleted, since this process may hold the last copy. True if it did. */
 export async function restoreKeyFile({ db, driver, keyring }: Store): Promise<boolean> {
   if (!keyring.isInFile || !existsSync(driver.location) || keyring.ids.length > 0) return false;
-  keyring.keepOnly((await db.selectFrom("hub").select("current_key_id").executeTakeFirstOrThrow()).current_key_id);
+  keyring.keepOnly(await currentKeyId(db));
   return true;
 }
 

@@ -6,7 +6,7 @@ import { placeOf, type SealedTable, type Tables } from "./tables.ts";
 
 export type Db = Kysely<Tables>;
 
-/** Inside a transaction, use only its own `db`: on SQLite, `store.db` would deadlock. */
+/** Inside a transaction, use only its own `db`: on SQLite, a write through `store.db` would deadlock. */
 export interface Transaction {
   db: Db;
   /** Encrypts a value for the `sealed` column of one row. */
@@ -118,17 +118,17 @@ export class Store {
     return this.keyring.unseal(placeOf(table, row.id), row.sealed);
   }
 
-  async #transact<Result>(actor: Actor, step: number, work: Work<Result>): Promise<Result> {
+  async #transact<Result>(actor: Actor, revisionIncrement: number, work: Work<Result>): Promise<Result> {
     using _turn = await this.driver.turnToWrite?.();
     const { result, revision } = await this.db.transaction().execute(async (db) => {
       // This row's lock serializes all writers, so what one checks still holds when it writes, the key included.
       const { revision, current_key_id } = await db
         .updateTable("hub")
-        .set((column) => ({ revision: column("revision", "+", step) }))
+        .set((column) => ({ revision: column("revision", "+", revisionIncrement) }))
         .returning(["revision", "current_key_id"])
         .executeTakeFirstOrThrow();
       await actor.confirm(db);
-      if (step > 0) await this.driver.announce?.(db, revision);
+      if (revisionIncrement > 0) await this.driver.announce?.(db, revision);
       const seal: Transaction["seal"] = (table, rowId, value) =>
         this.keyring.seal(current_key_id, placeOf(table, rowId), value);
       const author = actor.userName === undefined ? undefined : { user: actor.userName, token: actor.tokenName };
@@ -138,6 +138,11 @@ export class Store {
     this.driver.committed(revision);
     return result;
   }
+}
+
+/** The id of the key that everything is encrypted with. */
+export async function currentKeyId(db: Db): Promise<string> {
+  return (await db.selectFrom("hub").select("current_key_id").executeTakeFirstOrThrow()).current_key_id;
 }
 
 /** Splits rows so that no statement has more parameters than a database allows. */

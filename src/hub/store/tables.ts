@@ -101,7 +101,7 @@ export interface Tables {
     description: string;
   };
   assets: InFolder & { number: string; name: string; name_key: string; type: string; description: string };
-  servers: Registration & {
+  servers: RegistrationRow & {
     type: string;
     version: string;
     pin_tools: number;
@@ -159,7 +159,7 @@ export interface Tables {
     created_at: string;
     updated_at: string;
   };
-  agents: Registration & { updated_by: string };
+  agents: RegistrationRow & { updated_by: string };
   processes: InFolder & {
     number: string;
     name: string;
@@ -249,7 +249,7 @@ interface InFolder {
   sealed: string;
 }
 
-export interface Registration extends InFolder {
+export interface RegistrationRow extends InFolder {
   slug: string;
   slug_key: string;
   name: string;

@@ -9,7 +9,7 @@ import { now } from "../../store/tables.ts";
 import { ServerLogs } from "./logs.ts";
 
 /** What the pool knows of a child. */
-export interface ChildOwner {
+interface ChildOwner {
   server: StoredServer;
   /** Missing if users share it. */
   user?: string;

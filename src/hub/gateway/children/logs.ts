@@ -6,7 +6,7 @@ import { mapPaced, type Store, system, type Transaction } from "../../store/stor
 import { now } from "../../store/tables.ts";
 
 const flushEveryMs = 500;
-/** How much of a server's log is kept. Each line and each row counts for some more than its text. */
+/** How much of a server's log is kept. Each line and each row counts with an overhead. */
 const keptBytes = 512 * 1024;
 const lineOverhead = 100;
 const rowOverhead = 400;
