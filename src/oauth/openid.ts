@@ -28,11 +28,13 @@ export interface Person {
   email?: string;
   isEmailVerified: boolean;
   groups: string[];
-  /** Entra leaves the groups out when there are more than 200. */
-  hasTooManyGroups: boolean;
+  /** Whether the provider kept their groups back. Entra does when there are more than 200. */
+  hasUnknownGroups: boolean;
 }
 
-type Claims = Record<string, unknown>;
+const userInfoRefused = Symbol();
+
+type Claims = Record<string, unknown> & { [userInfoRefused]?: true };
 
 const metadataPath = "/.well-known/openid-configuration";
 const clockToleranceSeconds = 120;
@@ -138,7 +140,7 @@ async function withUserInfo(context: OpenIdContext, claims: Claims, accessToken:
   });
   // An outage must not be taken to mean that someone is in no group.
   if (status >= 500 || status === 429) throw unavailable("user info", status);
-  if (!ok || !body) return claims;
+  if (!ok || !body) return { ...claims, [userInfoRefused]: true };
   if (body.sub !== (claims.sub ?? body.sub)) throw unacceptable("the user info is for someone else");
   // An address and whether it is verified must come from the same place.
   const source =
@@ -155,14 +157,17 @@ function personIn({ authority: { issuer }, groupsClaim }: OpenIdContext, claims:
   const subject = subjectOf(issuer, claims);
   if (!subject || subject.length > 255 || /\p{Cc}/u.test(subject)) throw unacceptable("it names no subject");
   const email = textIn(claims.email);
+  const groups = claimAt(claims, groupsClaim);
+  const areElsewhere = isRecord(claims._claim_names) && groupsClaim in claims._claim_names;
   return {
     subject,
     name: textIn(claims.preferred_username) ?? textIn(claims.name),
     email,
     isEmailVerified: email !== undefined && hasVerifiedEmail(issuer, claims),
     // Someone in one group may get a string in place of a list.
-    groups: textsIn([claimAt(claims, groupsClaim)].flat()) ?? [],
-    hasTooManyGroups: isRecord(claims._claim_names) && groupsClaim in claims._claim_names,
+    groups: textsIn([groups].flat()) ?? [],
+    // A claim that is merely missing means no groups: most providers leave out an empty list.
+    hasUnknownGroups: areElsewhere || (groups === undefined && userInfoRefused in claims),
   };
 }
 

@@ -97,6 +97,35 @@ onEachDatabase((newSite) => {
     expect((await caller(made)).userName).toBe("ada@example.com");
   });
 
+  test("a group's rule covers someone whose groups the provider keeps back, who gets none of its roles", async () => {
+    await using world = await setUp(await newSite());
+    const { provider, send, folderKey } = world;
+    const { userName: user } = await world.caller(await world.signIn());
+    await send(routes.users.grant, { folderKey, params: { name: user, role: "user" } });
+    await send(routes.groups.create, { body: { name: "interns" } });
+    await send(routes.groups.grant, { folderKey, params: { name: "interns", role: "editor" } });
+    await send(routes.serverCreation.selfhosted, { folderKey, body: { name: "crm" } });
+    const params = { slug: "crm" };
+    await send(routes.rules.create, { folderKey, params, body: { tool: "erase", action: "deny", group: "interns" } });
+    const checkWith = async (groups?: string[], faults = {}) => {
+      provider.accounts.ada = { ...provider.accounts.ada, groups };
+      Object.assign(provider.faults, { idToken: undefined, refused: undefined }, faults);
+      await world.makeDue();
+      await world.recheck();
+      return send(routes.rules.check, { folderKey, params, query: { tool: "erase", user } });
+    };
+
+    expect((await checkWith(["interns"])).outcome).toBe("denied");
+    const overage = await checkWith(undefined, { idToken: { _claim_names: { groups: "src1" } } });
+    expect([overage.outcome, overage.reasons[1]]).toEqual(["denied", expect.stringContaining("did not list")]);
+    expect((await world.caller(await world.signIn())).roleIn(folderKey)).toBe("user");
+    expect((await checkWith(undefined)).outcome).toBe("allowed");
+    expect((await checkWith(["interns"], { refused: /^\/me/ })).outcome).toBe("denied");
+    const many = Array.from({ length: 1000 }, (_, index) => `team-${index}`);
+    expect((await checkWith(many)).outcome).toBe("allowed");
+    expect((await checkWith([...many, "interns"])).outcome).toBe("denied");
+  });
+
   test("clearing lists and ends what came by the provider, and the same people come back with it", async () => {
     await using world = await setUp(await newSite());
     const { send, caller, folderKey } = world;

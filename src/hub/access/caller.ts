@@ -67,6 +67,10 @@ export class Caller implements CallerId, Actor {
     return this.#account.groups;
   }
 
+  get hasUnknownGroups(): boolean {
+    return this.#account.hasUnknownGroups;
+  }
+
   /** A copy for one request or job, which has relied on nothing yet. */
   forWork(shell = this.shell): Caller {
     return new Caller(this.#account, shell);

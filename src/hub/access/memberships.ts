@@ -19,6 +19,8 @@ export interface Rights {
   /** The highest in each folder, by its key. */
   roles: ReadonlyMap<string, Role>;
   groups: readonly { id: string; name: string }[];
+  /** Whether the sign-in provider may have them in more groups than those. */
+  hasUnknownGroups: boolean;
   /** For someone who came by single sign-on: when their access ends unless the provider confirms them again. */
   confirmedUntil?: number;
 }
@@ -52,6 +54,7 @@ export async function readRights(db: Db, user: Tables["users"]): Promise<Rights>
     isAdmin,
     roles,
     groups: [...names].map(([id, name]) => ({ id, name })),
+    hasUnknownGroups: user.has_unknown_groups === 1,
     confirmedUntil: user.confirmed_until === null ? undefined : Date.parse(user.confirmed_until),
   };
 }

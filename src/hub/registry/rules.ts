@@ -26,9 +26,10 @@ export function rulesFor({ server, caller }: Parties, action: RuleAction, tool: 
   );
 }
 
-function coversCaller({ user, group, except }: Rule, { userName, groups }: Caller): boolean {
+/** A rule only ever restricts, so one for a group also covers someone who may be in it. */
+function coversCaller({ user, group, except }: Rule, { userName, groups, hasUnknownGroups }: Caller): boolean {
   if (user !== undefined && user !== userName) return false;
-  if (group !== undefined && !groups.some(({ name }) => name === group)) return false;
+  if (group !== undefined && !hasUnknownGroups && !groups.some(({ name }) => name === group)) return false;
   return !except?.includes(`user:${userName}`) && !groups.some(({ name }) => except?.includes(`group:${name}`));
 }
 

@@ -84,7 +84,8 @@ export async function confirmPerson(
 ): Promise<void> {
   const { db } = transaction;
   const confirmed_until = new Date(askedAt + confirmationMs).toISOString();
-  await db.updateTable("users").set({ confirmed_until }).where("id", "=", user.id).execute();
+  const has_unknown_groups = Number(person.hasUnknownGroups || person.groups.length > maxGroups);
+  await db.updateTable("users").set({ confirmed_until, has_unknown_groups }).where("id", "=", user.id).execute();
   const email = (person.isEmailVerified && isStorable(person.email ?? "") && person.email) || null;
   await db.updateTable("identities").set({ email }).where("id", "=", user.id).execute();
   await replaceGroups(transaction, user, claimsOf(person));

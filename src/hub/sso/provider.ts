@@ -89,7 +89,7 @@ export function clearProvider(store: Store, admin: Actor): Promise<void> {
     await db.deleteFrom("tokens").where("user_id", "in", people).execute();
     await db.deleteFrom("oauth_codes").where("user_id", "in", people).execute();
     for (const { id } of await people.execute()) await saveRefreshToken(change, id, undefined);
-    await db.updateTable("users").set({ confirmed_until: null }).execute();
+    await db.updateTable("users").set({ confirmed_until: null, has_unknown_groups: null }).execute();
     await db.deleteFrom("claimed_groups").execute();
     await db.deleteFrom("sso").execute();
   });

@@ -136,10 +136,10 @@ async function refuseTooOften(db: Db, { name }: KnownUser): Promise<void> {
 }
 
 /** What an admin needs to know when someone has less access than they should. */
-function remarksOn({ hasTooManyGroups }: Person, refreshToken: string | undefined): string {
+function remarksOn({ hasUnknownGroups }: Person, refreshToken: string | undefined): string {
   const remarks = [
     !refreshToken && "no refresh token came",
-    hasTooManyGroups && "too many groups for the provider to list",
+    hasUnknownGroups && "the provider did not list their groups",
   ];
   return ["single sign-on", ...remarks].filter(Boolean).join("; ");
 }

@@ -30,6 +30,8 @@ export interface Tables {
     created_at: string;
     /** For someone who came by single sign-on: when their access ends unless the provider confirms them again. */
     confirmed_until: string | null;
+    /** 1 if the provider may have them in groups that `claimed_groups` lacks. */
+    has_unknown_groups: number | null;
   };
   /** Who a user is at a sign-in provider. Its id is the user's, and `sealed` holds their refresh token. */
   identities: {

@@ -34,6 +34,12 @@ export async function checkCall(hub: Hub, caller: Caller, server: StoredServer, 
   }
   for (const rule of rulesFor(parties, "approve", tool))
     findings.push(["held", `The rule ${rule.id} holds '${rule.tool}' until an editor approves.`]);
+  const covering = ruleActions.flatMap((action) => rulesFor(parties, action, tool));
+  if (caller.hasUnknownGroups && covering.some(({ group }) => group))
+    findings.push([
+      "allowed",
+      `The sign-in provider did not list ${user}'s groups, so every group's rules cover them.`,
+    ]);
   if (findings.length === 0) findings.push(["allowed", "No rule covers this call."]);
   if (!definition) {
     const names = definitions.map(({ name }) => name);
@@ -45,6 +51,6 @@ export async function checkCall(hub: Hub, caller: Caller, server: StoredServer, 
     tool,
     outcome: findings.find(([outcome]) => outcome !== "allowed")?.[0] ?? "allowed",
     reasons: findings.map(([, reason]) => reason),
-    rules: ruleActions.flatMap((action) => rulesFor(parties, action, tool).map(({ id }) => id)),
+    rules: covering.map(({ id }) => id),
   };
 }

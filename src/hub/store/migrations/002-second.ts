@@ -57,6 +57,7 @@ export const second = [
   `create table identities (id text primary key references users (id) on delete cascade, issuer text not null,
     subject text not null, email text, check_at text, sealed text not null, unique (issuer, subject))`,
   "alter table users add column confirmed_until text",
+  "alter table users add column has_unknown_groups integer",
   "create table homes (id text primary key, replica_id text not null)",
   "alter table servers add column rules text",
   "alter table servers add column read_only_marks text",
