@@ -115,7 +115,7 @@ export class PeerUpstream implements Upstream {
       callers,
       era,
       skipsBackoff: home?.skipsBackoff,
-      revision: this.hub.store.revision(),
+      revision: this.hub.store.driver.sharedRevision?.() ?? 0,
     } satisfies Visit);
     if (home) home.skipsBackoff = false;
     this.#streams.add(stream);

@@ -26,7 +26,7 @@ export interface Visit {
   /** The era that the visitor takes the server to be of. */
   era?: Era;
   skipsBackoff?: boolean;
-  /** The revision of the configuration that the visitor has seen. */
+  /** The visitor's `sharedRevision`. */
   revision: number;
 }
 
@@ -87,7 +87,8 @@ export async function serveWatch(hub: Hub, pool: Pool, stream: Stream, visit: Vi
 }
 
 async function pooledFor(hub: Hub, pool: Pool, visit: Visit, client?: Client): Promise<PooledServer> {
-  if (hub.store.revision() < visit.revision) await hub.store.driver.catchUp?.();
+  const { driver } = hub.store;
+  if ((driver.sharedRevision?.() ?? 0) < visit.revision) await driver.catchUp?.();
   let pooled: PooledServer | undefined;
   let failure: unknown = accessEnded();
   for (const caller of visit.callers) {

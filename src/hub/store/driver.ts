@@ -16,6 +16,8 @@ export interface Driver {
   revision(): number;
   /** Where `revision` may lag by a moment, makes it count all that has been committed by now. */
   catchUp?(): Promise<void>;
+  /** The database's own number, as last seen. Unlike `revision`, it can be compared between processes. */
+  sharedRevision?(): number;
   /** Notifies other processes of a revision when its transaction commits. */
   announce?(transaction: Kysely<Tables>, revision: number): Promise<void>;
   /** Called with each revision that this process has committed. */

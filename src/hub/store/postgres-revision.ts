@@ -37,6 +37,10 @@ export class RevisionWatch {
     });
   }
 
+  get seen(): number {
+    return this.#seen ?? 0;
+  }
+
   get hasAnswered(): boolean {
     return this.#seen !== undefined;
   }
@@ -47,7 +51,7 @@ export class RevisionWatch {
   }
 
   async poll(): Promise<void> {
-    const askedAt = Date.now();
+    const [askedAt, seenBefore] = [Date.now(), this.#seen];
     const row = await this.#db
       .selectFrom("hub")
       .select("revision")
@@ -64,7 +68,8 @@ export class RevisionWatch {
       this.#isLost = false;
     }
     this.#confirmedAt = Math.max(this.#confirmedAt, askedAt);
-    this.saw(row.revision);
+    // A slow answer must not take back a revision that was seen while it was on its way.
+    if (this.#seen === seenBefore || row.revision > this.seen) this.saw(row.revision);
   }
 
   close(): Promise<void> {
@@ -83,7 +88,9 @@ export class RevisionWatch {
       await this.poll();
       // Once subscribed, Bun subscribes again by itself after a lost connection.
       if (!subscription && this.hasAnswered && !this.#isLost) {
-        subscription = await client.listen(revisionChannel, (text) => this.saw(Number(text))).catch(() => undefined);
+        // A notification may come after a later commit. Only a poll can tell that the number has really gone back.
+        const hear = (text: string): void => this.saw(Math.max(this.seen, Number(text)));
+        subscription = await client.listen(revisionChannel, hear).catch(() => undefined);
       }
       await new Promise((resolve) => setTimeout(resolve, pollEveryMs).unref());
     }

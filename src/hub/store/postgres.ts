@@ -37,6 +37,10 @@ export class PostgresDriver implements Driver {
     return this.#watch.poll();
   }
 
+  sharedRevision(): number {
+    return this.#watch.seen;
+  }
+
   async announce(transaction: Kysely<Tables>, revision: number): Promise<void> {
     await sql`select pg_notify(${revisionChannel}, ${String(revision)})`.execute(transaction);
   }

@@ -104,9 +104,10 @@ withPostgres("PostgreSQL", (postgres) => {
   test("a replica sends one write at a time, so if it hangs the others wait out only that one", async () => {
     await using site = await newSite();
     const { store } = (await site.open()).hub;
-    const hang = Promise.withResolvers<void>();
+    const [begun, hang] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
     const writes = [1, 2, 3, 4].map(() =>
       store.change(system, anyChange, async ({ db }) => {
+        begun.resolve();
         await hang.promise;
         return (await sql`select current_setting('idle_in_transaction_session_timeout') as limit`.execute(db)).rows;
       }),
@@ -116,7 +117,7 @@ withPostgres("PostgreSQL", (postgres) => {
         site.databaseUrl ?? "",
         `select state from pg_stat_activity where datname = current_database() and pid <> pg_backend_pid() and (state like 'idle in%' or wait_event_type = 'Lock')`,
       );
-    await until(async () => (await open()).length > 0);
+    await begun.promise;
     await Bun.sleep(200);
     expect(await open()).toEqual([{ state: "idle in transaction" }]);
     hang.resolve();
@@ -199,6 +200,16 @@ withPostgres("PostgreSQL", (postgres) => {
     await until(() => store.revision() > before);
   });
 
+  test("replicas that have seen different numbers of changes agree on the revision", async () => {
+    await using site = await newSite();
+    const { store: early } = (await site.open()).hub;
+    for (const _ of [1, 2, 3]) await early.change(system, anyChange, async () => {});
+    const { store: late } = (await site.open()).hub;
+    await late.change(system, anyChange, async () => {});
+    await early.driver.catchUp?.();
+    expect([early, late].map(({ driver }) => driver.sharedRevision?.())).toEqual([4, 4]);
+  });
+
   test("replicas keep a public URL that one of them was given", async () => {
     await using site = await newSite();
     const { hub } = await site.open();
@@ -234,6 +245,8 @@ withPostgres("PostgreSQL", (postgres) => {
 
   test("a hub that has lost the database for long honours no token, ends its streams, and resumes when it is back", async () => {
     await using site = await newSite();
+    // Migrating may take longer than the second hub trusts what it has read.
+    await site.open();
     const { hub, send, as, shared } = await site.open(hubKey, site.driver(2000));
     const { token } = await send(tokenRoutes.create, { body: { name: "laptop" } });
     const me = () => as(token)(hubRoutes.me, {});
