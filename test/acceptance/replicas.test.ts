@@ -176,7 +176,8 @@ withPostgres("whichever of three replicas answers", (postgres) => {
       expect((await callAt(index, first.data.mcpUrl, "echo", { text: "hi" })).structuredContent.text).toBe("hi");
 
     await second.stop();
-    await expect(callAt(0, first.data.mcpUrl, "echo")).rejects.toThrow("No host of 'notes' is connected.");
+    const refusal = () => callAt(0, first.data.mcpUrl, "echo").then(() => "", String);
+    await until(async () => (await refusal()).includes("No host of 'notes' is connected."));
   });
 
   test("a relay that dialled one serves all", async () => {
@@ -198,6 +199,8 @@ withPostgres("whichever of three replicas answers", (postgres) => {
   });
 
   test("a replica that is told to stop first finishes the calls that pass through it", async () => {
+    // The first replica that is asked becomes a server's home, and a home stays listed until its calls have ended.
+    const mcpUrl = await cluster.registerEcho("", "passing");
     const asked = Promise.withResolvers<void>();
     const mayAnswer = Promise.withResolvers<void>();
     const client = new Client(clientInfo, { capabilities: { elicitation: {} } });

@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "bun:test";
 import { startAgent } from "../fixtures/a2a-agent.ts";
 import { fixture, RawClient, said } from "../support/gateway.ts";
+import { reservePort } from "../support/ports.ts";
 import { teamAt } from "../support/team.ts";
 import { Machine } from "../support/uip.ts";
 import { until } from "../support/until.ts";
@@ -207,10 +208,8 @@ test("a stop sends what is waiting, as protobuf, and does not wait for a collect
 });
 
 test("a collector that is down is logged once", async () => {
-  const gone = startReceiver();
-  gone[Symbol.dispose]();
   const env = {
-    OTEL_EXPORTER_OTLP_ENDPOINT: gone.url,
+    OTEL_EXPORTER_OTLP_ENDPOINT: `http://127.0.0.1:${reservePort()}`,
     OTEL_EXPORTER_OTLP_TIMEOUT: "100",
     OTEL_BSP_SCHEDULE_DELAY: "1",
   };

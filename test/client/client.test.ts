@@ -160,6 +160,8 @@ test("a read whose body breaks off is sent again, four times at most, and its er
 test("the deadline covers a body that stalls, and can be lifted", async () => {
   answerWith(new Response(new ReadableStream({ start: (stream) => stream.enqueue("[") })));
   expect((await failureOf(client.send(read, input, { timeoutMs: 50 }))).code).toBe("timeout");
+  // On a busy machine, the deadline can pass before the request has taken its reply.
+  answerWith();
   expect(await client.send(read, input, { timeoutMs: Infinity })).toEqual([]);
 });
 

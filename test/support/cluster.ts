@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { hubRoutes } from "../../src/api/routes/hub.ts";
 import { hubKey } from "./hubs.ts";
 import { restClient } from "./rest.ts";
 import { Machine } from "./uip.ts";
@@ -30,6 +31,8 @@ export async function startCluster(databaseUrl: string, size: number) {
     admin,
     token: token as string,
     rest: restClient(url, token),
+    /** An MCP request may reach a replica before the news of a change does. A REST request makes it catch up. */
+    catchUp: () => Promise.all(replicas.map((one) => restClient(one.url, token).data(hubRoutes.me))),
     /** Another machine, logged in to the balancer or to one replica. */
     async laptop(authority = url) {
       const machine = started.use(new Machine());
@@ -37,10 +40,10 @@ export async function startCluster(databaseUrl: string, size: number) {
       machine.env.UIPATH_FOLDER_PATH = "Shared";
       return machine;
     },
-    async registerEcho(flags = ""): Promise<string> {
+    async registerEcho(flags = "", name = "echo"): Promise<string> {
       const [command, script] = echoServer;
       return (
-        await admin.data(`agenthub mcp create command --name echo --command '${command}' --arg '${script}' ${flags}`)
+        await admin.data(`agenthub mcp create command --name ${name} --command '${command}' --arg '${script}' ${flags}`)
       ).mcpUrl;
     },
     [Symbol.asyncDispose]: () => started.disposeAsync(),

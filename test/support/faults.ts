@@ -15,6 +15,7 @@ export interface Deployment {
   /** An admin's, named `tests`. */
   token: string;
   callAt(mcpUrl: string): string;
+  catchUp?(): Promise<unknown>;
 }
 
 export function onOneHubAndOnReplicas(
@@ -38,8 +39,9 @@ export function onOneHubAndOnReplicas(
     }));
   withPostgres(`${title}, on replicas`, (postgres) =>
     within(true, async (resources) => {
-      const { admin, token, url, replica } = resources.use(await startCluster(await postgres().createDatabase(), 2));
-      return { admin, token, callAt: (mcpUrl) => mcpUrl.replace(url, replica(1).url) };
+      const cluster = resources.use(await startCluster(await postgres().createDatabase(), 2));
+      const { admin, token, url, replica, catchUp } = cluster;
+      return { admin, token, catchUp, callAt: (mcpUrl) => mcpUrl.replace(url, replica(1).url) };
     }),
   );
 }
@@ -53,7 +55,7 @@ export async function addMoody(admin: Machine, slug: string, flags = "") {
 }
 
 /** Six servers that can each be broken in its own way, and mended. Use it with `await using`. */
-export async function startFaults({ admin, token, callAt }: Deployment) {
+export async function startFaults({ admin, token, callAt, catchUp }: Deployment) {
   await using resources = new AsyncDisposableStack();
   const keyed = resources.use(startKeyedServer({ "right-key": "ada" }));
   const guarded = resources.use(await startGuardedServer());
@@ -159,8 +161,10 @@ export async function startFaults({ admin, token, callAt }: Deployment) {
       await until(async () => !(await call(faults[2])));
       const worked = await Promise.all(others.map(call));
       await admin.data("hub config set silentCallSeconds 1");
+      await catchUp?.();
       worked.push(await call(hanging));
       await admin.data("hub config set silentCallSeconds 600");
+      await catchUp?.();
       return worked;
     },
     async mendAll() {

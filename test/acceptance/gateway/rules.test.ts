@@ -328,14 +328,15 @@ describe("a job", () => {
 describe("a limit", () => {
   test("is each user's own, begins again, and is not used up by calls that another limit refuses", async () => {
     const server = await team.server();
-    await server.rule({ tool: "*", action: "limit", rate: "3/h" });
-    await server.rule({ tool: "write", action: "limit", rate: "1/s" });
+    await server.rule({ tool: "*", action: "limit", rate: "4/h" });
+    await server.rule({ tool: "write", action: "limit", rate: "1/h" });
+    await server.rule({ tool: "delete_file", action: "limit", rate: "1/s" });
     const fates = await Promise.all([1, 2, 3, 4].map(() => attempt(server.as(ana), "write")));
     expect(fates.sort()).toEqual(["limited", "limited", "limited", "ran"]);
-    await until(async () => (await attempt(server.as(ana), "write")) === "ran");
+    for (const _ of [1, 2]) await until(async () => (await attempt(server.as(ana), "delete_file")) === "ran");
     expect(await attempt(server.as(ana), "read")).toBe("ran");
     expect((await resultOf(server.as(ana), "read")).content[0].text).toMatch(
-      /3 calls an hour.*Try again in 60 minutes/,
+      /4 calls an hour.*Try again in 60 minutes/,
     );
     expect(await attempt(server.as(ben), "write")).toBe("ran");
   });

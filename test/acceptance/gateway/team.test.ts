@@ -31,6 +31,7 @@ withPostgres("a team on two replicas", (postgres) => {
       );
     }
 
+    await cluster.catchUp();
     expect(await listedBy(rita)).toEqual(["read", "customer"]);
     expect([await attempt(rita, "read"), await attempt(rita, "write")]).toEqual(["ran", "denied"]);
 

@@ -35,6 +35,7 @@ withPostgres("Toolsets on replicas", (postgres) => {
     await until(() =>
       streams.every(({ heard }) => heard.some(({ method }) => method === "notifications/prompts/list_changed")),
     );
+    await cluster.catchUp();
     for (const _ of [1, 2]) expect((await modern.request("prompts/list")).result.prompts[0].name).toStartWith("later_");
   });
 });
