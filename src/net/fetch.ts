@@ -7,7 +7,7 @@ export interface FetchOptions {
   redirect?: RequestRedirect;
 }
 
-/** Makes HTTP requests: directly, through a relay, or to a hub in this process. */
+/** Makes HTTP requests: directly, through a relay, or to a hub in this process. A `URL` is not copied: leave it as is. */
 export type Fetch = (url: string | URL, options?: FetchOptions) => Promise<Response>;
 
 /** Names are in lower case. Each layer of a request copies its headers, and a `Headers` is slow to copy. */
@@ -21,7 +21,6 @@ export function headerRecord(init: HeadersInit = {}): HeaderRecord {
   return record;
 }
 
-/** Parses a URL, unless it has been. */
 export function asUrl(url: string | URL): URL {
   return typeof url === "string" ? new URL(url) : url;
 }

@@ -1,5 +1,7 @@
 /** llhttp, the parser under `node:http`. Only what reading a response takes is declared. */
 declare module "node:_http_common" {
+  type ParseError = Error & { reason: string };
+
   export class HTTPParser {
     static readonly RESPONSE: number;
     static readonly kOnMessageBegin: 0;
@@ -25,8 +27,8 @@ declare module "node:_http_common" {
     3: (chunk: Buffer) => void;
     4: () => void;
     initialize(kind: number, resource: object): void;
-    execute(bytes: Buffer): number | Error;
+    execute(bytes: Buffer): number | ParseError;
     /** Says that the stream has ended, which completes a body of no stated length. */
-    finish(): Error | undefined;
+    finish(): ParseError | undefined;
   }
 }

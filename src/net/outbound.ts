@@ -47,7 +47,7 @@ export function fetchThrough(send: (request: OutgoingRequest) => Promise<Respons
   };
 }
 
-/** Whatever became of this request, the first one was sent. */
+/** A failure after a redirect is not safe to retry, since the first request was sent. */
 function afterRedirect(error: unknown): never {
   throw markSent(error, true);
 }
@@ -78,10 +78,10 @@ function send(request: OutgoingRequest, rules: AddressRules): Promise<Response> 
   });
 }
 
-/** With a `Host` of its own, a request's certificate is checked against that name, which `node:http` sees to. */
+/** A request with a `Host` header is left to `node:http`, which checks the certificate against that name. */
 function isOrdinary(request: OutgoingRequest): request is OrdinaryRequest {
   const { url, method, headers, body } = request;
-  return /^[A-Z]+$/.test(method) && !(body instanceof ReadableStream) && !headers.host && !proxyEnvFor(url);
+  return /^[A-Z]+$/.test(method) && !(body instanceof ReadableStream) && !("host" in headers) && !proxyEnvFor(url);
 }
 
 function prepare(target: string | URL, options: FetchOptions): OutgoingRequest | Promise<OutgoingRequest> {

@@ -1,5 +1,5 @@
-// Most requests go straight to their server with a body that is at hand. `node:http` would spend more time on each than
-// all the rest of a tool call takes, so they go on sockets of our own, and only its parser reads the replies.
+// A small HTTP/1.1 client for requests that need no proxy and whose body is in memory. `node:http` takes longer for one
+// request than all the rest of a tool call does, so only its parser is used here.
 
 import { HTTPParser } from "node:_http_common";
 import net from "node:net";
@@ -16,6 +16,8 @@ export interface OrdinaryRequest extends OutgoingRequest {
 /** A longer body is not worth copying to send it in one write with the head. */
 const shortBodyLength = 16 * 1024;
 const sweepMs = 1000;
+/** How long a request may go on being sent after its reply. A socket's own timeout never fires while it has data. */
+const lateUploadMs = 60_000;
 
 /** By origin and trust, so that a request that may not reach private addresses never gets a socket that does. */
 const idle = new Map<string, Connection[]>();
@@ -76,13 +78,13 @@ function dial({ url, signal }: OutgoingRequest, rules: AddressRules): Promise<ne
   });
 }
 
-/** A request that has been sent, and as much of its reply as has come. */
+/** A request that has been sent, and its reply so far. */
 interface Exchange {
   request: OrdinaryRequest;
   response: PromiseWithResolvers<Response>;
   rawHeaders: string[];
   head?: ReplyHead;
-  /** What the last read brought of the body. */
+  /** The parts of the body in the latest read. */
   chunks: Buffer<ArrayBuffer>[];
   /** Made only if the body does not arrive with the head. */
   body?: Readable;
@@ -93,7 +95,7 @@ interface Exchange {
 class Connection {
   readonly #parser = new HTTPParser();
   #exchange?: Exchange;
-  /** How long it may lie idle after this exchange. */
+  /** How long it may stay idle after this exchange. At 0, it is not used again. */
   #keepMs = 0;
   #idleSince = 0;
 
@@ -104,7 +106,7 @@ class Connection {
     const parser = this.#parser;
     parser.initialize(HTTPParser.RESPONSE, {});
     parser[HTTPParser.kOnMessageBegin] = () => {
-      // A reply to no request must not be taken for the reply to the next.
+      // `#takeHead` sets it again, but only for the reply that is due. So an extra reply ends the connection.
       this.#keepMs = 0;
     };
     parser[HTTPParser.kOnHeaders] = (rawHeaders) => {
@@ -148,8 +150,8 @@ class Connection {
       const outcome = exchange && (bytes ? this.#parser.execute(bytes) : this.#parser.finish());
       if (!exchange || !bytes || outcome instanceof Error) this.#keepMs = 0;
       if (exchange?.head) this.#passOn(exchange, exchange.head);
-      if (exchange?.isComplete) this.#release();
-      else if (bytes && outcome instanceof Error) this.#fail(outcome);
+      if (exchange?.isComplete) this.#release(exchange);
+      else if (bytes && outcome instanceof Error) this.#fail(new Error(`${outcome.message}: ${outcome.reason}`));
       else if (!exchange || !bytes) this.close();
     } catch (error) {
       this.#fail(error);
@@ -166,6 +168,7 @@ class Connection {
     exchange.head = { status, statusText, headers };
     const statedSeconds = /timeout=(\d+)/.exec(headers.get("keep-alive") ?? "")?.[1] ?? Infinity;
     this.#keepMs = keepsAlive ? Math.min(keepAliveMs, (Number(statedSeconds) - 1) * 1000) : 0;
+    // 1 tells the parser that no body follows.
     return exchange.request.method === "HEAD" ? 1 : 0;
   }
 
@@ -181,7 +184,7 @@ class Connection {
     if (isComplete) exchange.body?.push(null);
   }
 
-  /** The last of a body may be read after the socket has gone to another exchange. */
+  /** The socket may be serving another exchange by the time that the body's last chunks are read. */
   #bodyOf(exchange: Exchange): Readable {
     return new Readable({
       read: () => void (this.#exchange === exchange && this.socket.resume()),
@@ -192,12 +195,17 @@ class Connection {
     }).on("error", () => {});
   }
 
-  #release(): void {
+  #release({ head }: Exchange): void {
     this.#endExchange();
     this.#idleSince = performance.now();
-    // A server may answer before it has read the whole request.
-    if (this.socket.unref().writableLength > 0 || !this.isUsable) this.close();
-    else idle.getOrInsert(this.pool, []).push(this);
+    if (this.socket.writableLength === 0 && this.isUsable) {
+      this.socket.unref();
+      idle.getOrInsert(this.pool, []).push(this);
+    } else if (this.socket.writableLength > 0 && head && head.status < 300) {
+      // The server accepted the request before reading all of it, so it still gets the rest.
+      this.socket.destroySoon();
+      setTimeout(() => this.close(), lateUploadMs).unref();
+    } else this.close();
   }
 
   #fail(error: unknown): void {
@@ -221,14 +229,14 @@ function explain({ url, signal }: OutgoingRequest, error: unknown): unknown {
   return signal?.aborted ? signal.reason : networkFailure(url, error, true);
 }
 
-/** `outbound.ts` has kept line breaks out of all that goes into the head. */
+/** Nothing is escaped here: `outbound.ts` has checked the method and the headers. */
 function encode({ url, method, headers, body }: OrdinaryRequest): (string | Uint8Array)[] {
   let head = `${method} ${url.pathname}${url.search} HTTP/1.1\r\nHost: ${url.host}\r\nConnection: keep-alive\r\n`;
   for (const name in headers) head += `${name}: ${headers[name]}\r\n`;
   const content = body ?? "";
   const hasLength = body !== undefined || /^(?:POST|PUT|PATCH)$/.test(method);
   head += hasLength ? `content-length: ${Buffer.byteLength(content)}\r\n\r\n` : "\r\n";
-  // Text is written as UTF-8, but a header's characters are its bytes.
+  // A string is written as UTF-8, but the head must be Latin-1. The two agree only on ASCII.
   const isOneText = typeof content === "string" && content.length < shortBodyLength && !/[\x80-\xff]/.test(head);
   return isOneText ? [head + content] : [Buffer.from(head, "latin1"), content];
 }

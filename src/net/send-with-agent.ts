@@ -29,10 +29,13 @@ export async function sendWithAgent(
     });
 
     let sent = false;
+    let reply: http.IncomingMessage | undefined;
     const explain = (error: unknown): unknown => (signal?.aborted ? signal.reason : networkFailure(url, error, sent));
     const fail = (error: unknown): void => {
       clearTimeout(connecting);
       reject(explain(error));
+      // Otherwise a body of no stated length would seem to end here.
+      if (reply && !reply.complete) reply.destroy(error as Error);
       request.destroy();
     };
     const connecting = setTimeout(() => fail(new Error("the connection timed out")), connectTimeoutMs);
@@ -40,7 +43,7 @@ export async function sendWithAgent(
       sent = true;
       clearTimeout(connecting);
     };
-    const abort = (): void => fail(signal?.reason);
+    const abort = (): void => fail(new Error("it was aborted"));
     signal?.addEventListener("abort", abort);
 
     request.on("socket", (socket: Socket) => {
@@ -53,7 +56,8 @@ export async function sendWithAgent(
       fail(new Error("it switched to another protocol"));
     });
     request.on("close", () => signal?.removeEventListener("abort", abort));
-    request.on("response", (reply) => {
+    request.on("response", (incoming) => {
+      reply = incoming.on("error", () => {});
       const { statusCode: status = 0, statusMessage: statusText, rawHeaders } = reply;
       try {
         resolve(toResponse(method, { status, statusText, headers: headersFrom(rawHeaders) }, reply, explain));

@@ -105,6 +105,34 @@ describe.each([
     }
   });
 
+  test("says what is wrong with a reply that is not HTTP", async () => {
+    using server = await serve((socket) => socket.write("SSH-2.0-OpenSSH\r\n"));
+    await expect(send(server.url)).rejects.toThrow("Parse Error: Expected HTTP/");
+  });
+
+  test.each([
+    ["a reset", (socket: Socket) => socket.resetAndDestroy(), "the connection was closed"],
+    ["an abort", (_: Socket, controller: AbortController) => controller.abort(new Error("enough")), "enough"],
+  ])("does not take %s for the end of a body of no stated length", async (_, cutOff, message) => {
+    using server = await serve((socket) => socket.write("HTTP/1.1 200 OK\r\n\r\nbo"));
+    const controller = new AbortController();
+    const response = await send(server.url, { signal: controller.signal });
+    cutOff(server.sockets[0]!, controller);
+    await expect(response.text()).rejects.toThrow(message);
+  });
+
+  test("sends all of a request that the server accepts before it has read it", async () => {
+    using server = await serve((socket) => socket.pause().write(ok("")));
+    await next(server.url);
+    await Bun.sleep(0);
+    const body = new Uint8Array(32 * 2 ** 20);
+    expect((await send(server.url, { method: "POST", body })).status).toBe(200);
+    expect(await next(server.url)).toBe("connection 2");
+    const socket = server.sockets[0]!.resume();
+    await until(() => socket.bytesRead > body.length || socket.destroyed);
+    expect(socket.bytesRead).toBeGreaterThan(body.length);
+  });
+
   test("states the length of an empty POST, and sends a header's bytes as they are", async () => {
     using server = await serve((socket, request) => socket.write(ok(request), "latin1"));
     const response = await open(server.url, { method: "POST", headers: { ...headers, name: "Zoë" } });
@@ -136,4 +164,10 @@ test("a connection is not used again if the reply came before the whole request 
   using server = await serve((socket) => socket.pause().write("HTTP/1.1 413 Too Large\r\ncontent-length: 0\r\n\r\n"));
   expect((await open(server.url, { method: "POST", body: new Uint8Array(64 * 2 ** 20) })).status).toBe(413);
   expect(await (await open(`${server.url}next`)).text()).toBe("connection 2");
+});
+
+test("an empty Host header gives way to the URL's", async () => {
+  using server = await serve((socket, request) => socket.write(ok(request)));
+  const request = await (await open(server.url, { headers: { host: "" } })).text();
+  expect(request.match(/(?<=^host: ).*/gim)).toEqual([new URL(server.url).host]);
 });
