@@ -4,10 +4,15 @@ import { FrameCipher } from "../../../src/hub/replicas/cipher.ts";
 import { acceptLink, dialPeer } from "../../../src/hub/replicas/link.ts";
 import { withWebSockets } from "../../../src/hub/tunnels/sockets.ts";
 import type { Stream } from "../../../src/net/tunnel/stream.ts";
+import { until } from "../../support/until.ts";
 
 /** A replica that answers each stream with what it was asked, and the bytes that crossed the network to and from it. */
 async function listen(secret: string) {
-  const accept = async (stream: Stream, request: unknown) => stream.answer(request);
+  const asked: unknown[] = [];
+  const accept = async (stream: Stream, request: unknown) => {
+    asked.push(request);
+    stream.answer(request);
+  };
   const server = Bun.serve({
     hostname: "127.0.0.1",
     port: 0,
@@ -26,6 +31,7 @@ async function listen(secret: string) {
   await new Promise<void>((listening) => tap.listen(0, "127.0.0.1", listening));
   return {
     url: `http://127.0.0.1:${(tap.address() as { port: number }).port}`,
+    asked,
     crossed,
     [Symbol.dispose]() {
       tap.close();
@@ -43,6 +49,17 @@ test("only a replica that knows the secret gets a link, and the network sees nei
   const seen = Buffer.concat(replica.crossed).toString("latin1");
   expect(seen).toContain("101 Switching Protocols");
   expect(seen).not.toMatch(/sesame|hunter2/);
+});
+
+test("a turn's frames arrive in order, however many there are, also if the link closes in that turn", async () => {
+  using replica = await listen("secret");
+  const link = await dialPeer({ url: replica.url, secret: "secret" });
+  const requests = Array.from({ length: 60 }, (_, index) => String(index).repeat(index * 400));
+  expect(await Promise.all(requests.map((request) => link.tunnel.open(request).answered))).toEqual(requests);
+  link.tunnel.open("last");
+  link.close();
+  await until(() => replica.asked.length > requests.length);
+  expect(replica.asked).toEqual([...requests, "last"]);
 });
 
 test("a frame opens once, in its turn, unchanged, and only on its own connection and in its own direction", () => {
