@@ -38,7 +38,7 @@ test("an MCP client calls an API through a serving hub", async () => {
   using api = petShop();
   await using machine = await Machine.withHub();
   await machine.serve();
-  await machine.data("or assets create PetKey hunter2");
+  const asset = await machine.data("or assets create PetKey hunter2");
   const server = await machine.data(
     `agenthub mcp create swagger --name pets --spec-url ${api.url}/openapi.yaml --header X-Api-Key=%ASSETS/PetKey%`,
   );
@@ -61,10 +61,12 @@ test("an MCP client calls an API through a serving hub", async () => {
     content: [{ text: 'HTTP 404 Not Found\n{"error":"no such pet"}' }],
   });
   expect((await call("getPet", { id: "../admin" })).isError).toBe(true);
+  await machine.data(`or assets update ${asset.Key} hunter3`);
+  await call("getPhoto");
   await client.close();
 
   // The document and its reference got no key, the refused call was never sent, and the hub's token stayed home.
-  expect(keysSentTo(api)).toEqual([null, null, "hunter2", "hunter2", "hunter2"]);
+  expect(keysSentTo(api)).toEqual([null, null, "hunter2", "hunter2", "hunter2", "hunter3"]);
   expect(api.requests.some(({ headers }) => headers.has("authorization"))).toBe(false);
 
   await machine.data("agenthub mcp call pets getPet id=9007199254740993");
