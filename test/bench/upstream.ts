@@ -19,8 +19,20 @@ function answer(method: string, params: any) {
   return { result: { protocolVersion: params.protocolVersion, capabilities: { tools: {} }, serverInfo } };
 }
 
-/** Servers answer with plain JSON or, as the SDKs do by default, with an event stream. */
-function mcp(contentType: string, frame: (reply: string) => string) {
+/** As the SDKs answer by default: the head first, with no length, and the event once the tool has run. */
+function eventStream(reply: string) {
+  return new ReadableStream({
+    async start(controller) {
+      // Bun holds the head back until there is something to send with it.
+      controller.enqueue(":\n\n");
+      await new Promise(setImmediate);
+      controller.enqueue(`event: message\ndata: ${reply}\n\n`);
+      controller.close();
+    },
+  });
+}
+
+function mcp(contentType: string, frame: (reply: string) => BodyInit) {
   const headers = { "content-type": contentType, "mcp-session-id": "only" };
   return keyed(async (request) => {
     const { id, method, params } = await request.json();
@@ -42,7 +54,7 @@ Bun.serve({
   development: false,
   routes: {
     "/json": mcp("application/json", (reply) => reply),
-    "/events": mcp("text/event-stream", (reply) => `event: message\ndata: ${reply}\n\n`),
+    "/events": mcp("text/event-stream", eventStream),
     "/echo": keyed(async (request) => new Response(`Echo: ${(await request.json()).message}`)),
     "/openapi.json": Response.json(document),
   },

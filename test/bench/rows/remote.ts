@@ -18,8 +18,11 @@ export async function remote() {
     return `http://127.0.0.1:${port}`;
   };
   const upstream = start("upstream.ts", key);
-  const url = start("proxy.ts", `${upstream}/json`, key);
-  const proxy = await until(() => Session.open({ url }));
+  const proxyTo = (path: string) => {
+    const url = start("proxy.ts", upstream + path, key);
+    return until(() => Session.open({ url }));
+  };
+  const proxies = { jsonProxy: await proxyTo("/json"), eventsProxy: await proxyTo("/events") };
 
   stack.defer((await machine.serve()).stop);
   const { token } = await machine.data("hub token create bench");
@@ -28,15 +31,15 @@ export async function remote() {
     return Session.open({ url: mcpUrl, token });
   };
   const rates = await takeTurns(9, callsPerSecond, {
-    proxy,
+    ...proxies,
     json: await open(`remote --name json --uri ${upstream}/json`),
     events: await open(`remote --name events --uri ${upstream}/events`),
     swagger: await open(`swagger --name swagger --spec-url ${upstream}/openapi.json`),
   });
-  const other: [string, number] = ["bare `fetch` proxy", rates.proxy];
+  const label = "bare `fetch` proxy";
   return [
-    compare("A `remote` server that answers with JSON", "calls/s", rates.json, other, { atLeast: 0.5 }),
-    compare("One that answers with an event stream", "calls/s", rates.events, other, { atLeast: 0.5 }),
-    compare("A `swagger` server", "calls/s", rates.swagger, other, { atLeast: 0.4 }),
+    compare("A `remote` server that answers with JSON", "calls/s", rates.json, [label, rates.jsonProxy], { atLeast: 0.5 }),
+    compare("One that answers with an event stream", "calls/s", rates.events, [label, rates.eventsProxy], { atLeast: 0.5 }),
+    compare("A `swagger` server", "calls/s", rates.swagger, [label, rates.jsonProxy], { atLeast: 0.4 }),
   ];
 }

@@ -6,7 +6,10 @@ import { compare } from "../measure.ts";
 import { callsPerSecond, takeTurns } from "./calls.ts";
 
 export async function replicas() {
-  if (!hasPostgres) return [];
+  if (!hasPostgres) {
+    console.error("Skipping replicas: PostgreSQL is not installed.");
+    return [];
+  }
   await using postgres = await Postgres.start();
   await using cluster = await startCluster(await postgres.createDatabase(), 2);
   const { pathname } = new URL((await createEverything(cluster.admin)).mcpUrl);
