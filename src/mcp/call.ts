@@ -33,7 +33,7 @@ export interface Call {
   cancellation: Cancellation;
   /** The trace context in its `_meta`, if the hub put it there. */
   trace?: TraceContext;
-  /** It came in the arguments of another tool's call, so no HTTP header repeats its own. */
+  /** Set if it came in the arguments of another tool's call. No HTTP header then mirrors its arguments. */
   isNested?: boolean;
   /** Relays progress, logs and the server's other notifications about this call. */
   notify(method: string, params: Json): void;

@@ -11,7 +11,7 @@ interface Circumstances {
   answer?: Json;
   /** The HTTP status that the server gave. */
   status?: number;
-  /** Another replica met the failure, and paces the next attempts. */
+  /** The failure happened on another replica, which applies the restart backoff. */
   isRelayed?: boolean;
   code?: FailureCode;
   reason?: string;
@@ -40,7 +40,7 @@ export class UpstreamFailure extends Failure {
 /** The request did not run and this connection is unusable, so it may be retried on a new one. */
 export class Undelivered extends UpstreamFailure {}
 
-/** The server refuses whatever names this session. If a new session fares no better, `refusal` is the real cause. */
+/** The server refuses every request in this session. If a new session is refused too, `refusal` is the real cause. */
 export class SessionRefused extends Undelivered {
   constructor(readonly refusal: Failure) {
     super("The server no longer knows the session.");

@@ -20,9 +20,9 @@ const scalar = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null/y;
 /** The gateway reads the names of these objects' members, and no further. */
 const readToOneLevel = new Set<string | undefined>(["arguments", "inputSchema", "outputSchema"]);
 
-export interface LongJsonRules {
+interface LongJsonRules {
   nesting: number;
-  /** Whether it is a message in passing, whose arguments and structured results are not read, and so not limited. */
+  /** Whether it is a relayed message. Its arguments and structured results are not read, so they have no limits. */
   isRelayed: boolean;
 }
 

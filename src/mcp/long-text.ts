@@ -10,7 +10,7 @@ const decoder = new TextDecoder();
 const collectEvery = 24 * 2 ** 20;
 let sinceCollection = 0;
 
-/** Counts a copy of a message, and collects garbage when such copies come to much. */
+/** Counts a copy of a message, and collects garbage after every `collectEvery` bytes. */
 export async function countCopy(bytes: number): Promise<void> {
   sinceCollection += bytes;
   if (sinceCollection < collectEvery) return;

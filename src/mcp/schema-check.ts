@@ -24,7 +24,7 @@ const headings = new Set([
   ...["properties", "patternProperties", "additionalProperties", "unevaluatedProperties", "unevaluatedItems"],
 ]);
 
-/** Preparing a schema takes longer than most checks do. A thread gets the long ones, and keeps none. */
+/** Preparing a schema takes longer than most checks do. Threads prepare it anew, since their checks may change it. */
 const preparedOnLoop = new Map<string, PreparedSchema>();
 const maxPrepared = 100;
 
@@ -50,7 +50,7 @@ class PreparedSchema {
   readonly #matchers: Record<string, Matcher> = {};
   readonly #nameMatchers = new Map<string, Matcher>();
   readonly #uniqueLists: Schema[] = [];
-  /** What is left to the check that is under way. */
+  /** The steps and time that the current check has left. */
   #budget = { steps: 0, deadline: 0 };
 
   constructor(
@@ -116,7 +116,7 @@ class PreparedSchema {
     });
   }
 
-  /** A pattern can make each step slow. */
+  /** A matcher that checks the deadline, since one step may try many slow patterns. */
   #timed(pattern: string): Matcher {
     const matches = matcherFor(pattern, this.isOnLoop);
     return (text) => {

@@ -15,7 +15,7 @@ const threads = new Threads<LongText, string | undefined>(new URL("./scrubber-th
 /** A shorter secret may be an ordinary word, and masking it would garble results. */
 const shortestSecret = 16;
 
-/** A server that has been replaced may still be finishing its calls. */
+/** Earlier lists are kept, since a server that has been replaced may still be finishing its calls. */
 const maxLists = 4;
 
 /** Masks the secrets that a server, agent or job was given, in what it sends back. */

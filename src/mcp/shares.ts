@@ -1,7 +1,7 @@
 import { Failure } from "../diagnostics/failure.ts";
 
 /** A limit that users divide among themselves. */
-export interface SharedLimit {
+interface SharedLimit {
   /** The hub setting that holds it. */
   setting: string;
   /** What it counts, in the plural. */

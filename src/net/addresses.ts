@@ -76,7 +76,7 @@ export function checkedLookup(host: string, rules: AddressRules): LookupFunction
   if (isIP(host)) enforceRules(host, [host], allowPrivate);
   const resolve = async (name: string): Promise<string[]> => {
     const addresses = await addressesOf(name, rules);
-    // Any other name is the proxy's.
+    // With a proxy, the socket looks up the proxy's name, to which the rules do not apply.
     if (name === host) enforceRules(host, addresses, allowPrivate);
     return addresses;
   };

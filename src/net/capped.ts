@@ -1,6 +1,6 @@
 import { Failure } from "../diagnostics/failure.ts";
 
-/** A response whose body arrived with its head. */
+/** A response whose whole body arrived with its head, so that `chunksOf` needs no stream. */
 export class WholeResponse extends Response {
   constructor(
     readonly arrived: Uint8Array<ArrayBuffer>,

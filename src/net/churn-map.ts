@@ -1,7 +1,7 @@
 const renewEvery = 128;
 
 /**
- * A map for what comes and goes with each request.
+ * A long-lived map whose entries each last for one request.
  *
  * As entries come and go, a `Map` moves to new tables, and each table that it leaves points to the next. So once one of
  * them has survived a garbage collection, all later ones do too, with every request that they held, until the next full
@@ -26,7 +26,7 @@ export class ChurnMap<Key, Value> {
   }
 
   set(key: Key, value: Value): this {
-    // The more it holds, the rarer the copy.
+    // A larger map is copied less often, so the cost of each addition stays constant.
     if (++this.#additions > renewEvery + this.size) {
       this.#entries = new Map(this.#entries);
       this.#additions = 0;

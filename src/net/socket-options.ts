@@ -13,7 +13,7 @@ import {
 import { keepAliveMs } from "./fetch.ts";
 
 /** The `node:http` options that decide where a request's socket connects. */
-export interface SocketOptions {
+interface SocketOptions {
   agent: http.Agent;
   lookup: LookupFunction;
 }

@@ -126,14 +126,14 @@ export class Exchange {
   }
 }
 
-/** This replica is stopping, or is not what the other takes it for. */
+/** This replica is stopping, is no longer the server's home, or finds the server to be of another era. */
 export class NotHome extends Undelivered {
   constructor() {
     super("The replica that ran the server has stopped doing so.", { isRelayed: true });
   }
 }
 
-export function endingFor(failure: Failure): Ending {
+function endingFor(failure: Failure): Ending {
   if (failure instanceof NotHome) return { kind: "undelivered" };
   if (failure instanceof UpstreamFailure) {
     const circumstances = { ...failure.circumstances, answer: undefined, isRelayed: true };

@@ -45,7 +45,7 @@ export async function reportOf(hub: Hub): Promise<Report> {
   return { ...hub.service(Gateway).status(), tunnels: [...(await hub.service(LocalTunnels).list())] };
 }
 
-/** The replica that took the request has read its body, within the limit. */
+/** The body's size is not checked here, since the replica that forwarded it has done that. */
 async function serveMcp(
   hub: Hub,
   { caller, server }: McpPeerRequest,

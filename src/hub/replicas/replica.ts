@@ -35,7 +35,7 @@ export class Replica implements Service {
   readonly closesLast = true;
   readonly #secret = randomText();
   readonly #peers: Peers;
-  /** Kept, since the hub forgets its gateway before the last visitors have been turned away. */
+  /** Kept here, since the hub drops its gateway at shutdown while other replicas may still send calls. */
   readonly #pool: Pool;
   readonly #accepted = new Set<PeerLink>();
   /** How many forwarded calls are under way, in either direction. */

@@ -23,10 +23,10 @@ export interface Visit {
   homeId?: string;
   /** The tokens that use the server through that replica. It runs for as long as any token that used it is allowed. */
   callers: CallerId[];
-  /** The era that the visitor takes the server to be of. */
+  /** The server's era, as the sending replica knows it. */
   era?: Era;
   skipsBackoff?: boolean;
-  /** The visitor's `sharedRevision`. */
+  /** The sending replica's `sharedRevision`. */
   revision: number;
 }
 
@@ -106,9 +106,9 @@ async function pooledFor(hub: Hub, pool: Pool, visit: Visit, client?: Client): P
   if (pool.isStopping) throw new NotHome();
   if (!pooled) throw failure;
   if (visit.skipsBackoff) pooled.supervisor.backoff.reset();
-  // The visitor may have read a newer record than this replica has.
+  // The sending replica may have read a newer record than this replica has.
   if (pooled.home?.isAway) await pooled.home.confirm({ now: true });
-  // Passed on, a call could go round in a circle. The visitor reads the record again.
+  // Forwarding the call again could loop, so the sending replica is made to look up the home again.
   if (pooled.home?.isAway && pooled.supervisor.upstream) throw new NotHome();
   return pooled;
 }

@@ -36,7 +36,7 @@ export class WorkSweeper implements Service {
     }
     this.#seen = { revision, ids };
     if (!before) return removeStrayCopies(this.hub);
-    // Only what was seen to go: a server on trial has directories too, and is not stored.
+    // Remove only those of ids that have disappeared: a server in its trial run has directories but no row yet.
     for (const id of before.ids.difference(ids)) await removeWorkDirectories(this.hub, id);
   }
 }

@@ -77,7 +77,7 @@ export class Unsent {
       this.#controller?.enqueue(Buffer.from(piece));
     }
     if (this.#text) return;
-    // Not before now, since a slice keeps the whole of its string in memory.
+    // Released only now, since a slice keeps the whole of its string in memory.
     this.hold.release();
     if (this.#state === "ending") this.close();
   };

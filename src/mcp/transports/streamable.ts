@@ -16,7 +16,7 @@ const closeTimeoutMs = 2000;
 const pingTimeoutMs = 5000;
 const pingText = '{"jsonrpc":"2.0","id":"session-check","method":"ping"}';
 
-/** These ask for patience, and say nothing of the session. */
+/** These statuses mean "try later", and do not show whether the session still exists. */
 const busyStatuses = new Set([408, 429, 502, 503, 504]);
 
 /** Streamable HTTP, of either era: each message is a POST, and a request's reply comes on its own response. */

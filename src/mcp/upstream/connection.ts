@@ -171,7 +171,7 @@ export class Connection implements Receiver {
   }
 
   #onReply(id: Json, reply: Reply, during?: number): void {
-    // A server that cannot parse a request cannot give its id. During the handshake, it means the oldest.
+    // A server that cannot parse a request replies with a null id. During the handshake, assume the oldest request.
     const meant = during ?? (this.events ? undefined : this.#open.keys().next().value);
     const request = id.text === "null" ? this.#open.get(meant ?? 0) : this.#find(id);
     if (!request) return;

@@ -26,7 +26,7 @@ export async function initialize(connection: Connection, client: ClientInfo): Pr
 /** A server that cannot parse the params answers with a JSON-RPC error, or its web framework with one of these. */
 function mayAcceptLess(error: unknown): boolean {
   const { answer, status = 0 } = error instanceof UpstreamFailure ? error.circumstances : {};
-  // A hub's own failure is about the server behind it, which each further offer would start again.
+  // Do not retry after a hub's own failure: each attempt would start the server behind it again.
   if (answer?.get("data")?.get("problem")) return false;
   return answer !== undefined || [400, 422, 500].includes(status);
 }

@@ -26,7 +26,7 @@ export class SharedOffer {
     this.capabilities = spansUsers ? withoutTasks(relayable) : relayable;
   }
 
-  /** Adds the client's extensions that are new, and says if there were any. One user never speaks for another. */
+  /** Adds the client's new extensions, unless users share the session, and says if there were any. */
   widen({ capabilities: own }: ClientInfo): boolean {
     if (this.spansUsers || own.text === this.#lastSeen || own.text.length > maxOfferLength) return false;
     this.#lastSeen = detached(own.text);

@@ -100,7 +100,7 @@ export class Supervisor {
       if (error instanceof UpstreamFailure && error.code === "timeout") void this.#checkLiveness(run, error);
       if (!(error instanceof Undelivered && run.upstream)) throw error;
       if (this.#current === run) this.#current = undefined;
-      // A sign-in that has run out also has the pool close this, and the caller must hear the cause.
+      // When a sign-in expires, the pool also closes this supervisor. Report the refusal, not that it stopped.
       if (error instanceof SessionRefused && (!mayRetry || this.#isClosed)) throw error.refusal;
       if (!mayRetry) throw error;
     } finally {

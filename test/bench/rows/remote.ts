@@ -38,8 +38,12 @@ export async function remote() {
   });
   const label = "bare `fetch` proxy";
   return [
-    compare("A `remote` server that answers with JSON", "calls/s", rates.json, [label, rates.jsonProxy], { atLeast: 0.5 }),
-    compare("One that answers with an event stream", "calls/s", rates.events, [label, rates.eventsProxy], { atLeast: 0.5 }),
+    compare("A `remote` server that answers with JSON", "calls/s", rates.json, [label, rates.jsonProxy], {
+      atLeast: 0.5,
+    }),
+    compare("One that answers with an event stream", "calls/s", rates.events, [label, rates.eventsProxy], {
+      atLeast: 0.5,
+    }),
     compare("A `swagger` server", "calls/s", rates.swagger, [label, rates.jsonProxy], { atLeast: 0.4 }),
   ];
 }

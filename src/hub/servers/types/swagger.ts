@@ -25,7 +25,7 @@ interface Api {
   scrubber: Scrubber;
 }
 
-/** By base URL. They are kept as long as their spec, which is made anew whenever the configuration changes. */
+/** By base URL. Each belongs to one `UpstreamSpec`, which is replaced whenever the configuration changes. */
 type Apis = Map<string, Api>;
 
 export default {
