@@ -16,8 +16,8 @@ export type HeaderRecord = Record<string, string>;
 /** A copy that may be changed. A record's names and values are checked only when it is sent. */
 export function headerRecord(init: HeadersInit = {}): HeaderRecord {
   const record: HeaderRecord = {};
-  const entries = Symbol.iterator in init ? init : Object.entries(init);
-  for (const [name, value] of entries) record[name.toLowerCase()] = value.trim();
+  if (Symbol.iterator in init) for (const [name, value] of init) record[name.toLowerCase()] = value.trim();
+  else for (const name in init) record[name.toLowerCase()] = init[name]?.trim() ?? "";
   return record;
 }
 
