@@ -45,9 +45,10 @@ export class RevisionWatch {
     return this.#seen !== undefined;
   }
 
-  saw(revision: number): void {
+  /** News of a commit may come after that of a later one. Only a poll can tell that the number has really gone back. */
+  heard(revision: number): void {
     if (revision !== this.#seen) this.#changes++;
-    this.#seen = revision;
+    this.#seen = Math.max(this.seen, revision);
   }
 
   async poll(): Promise<void> {
@@ -69,7 +70,9 @@ export class RevisionWatch {
     }
     this.#confirmedAt = Math.max(this.#confirmedAt, askedAt);
     // A slow answer must not take back a revision that was seen while it was on its way.
-    if (this.#seen === seenBefore || row.revision > this.seen) this.saw(row.revision);
+    if (this.#seen !== seenBefore && row.revision <= this.seen) return;
+    this.heard(row.revision);
+    this.#seen = row.revision;
   }
 
   close(): Promise<void> {
@@ -88,9 +91,7 @@ export class RevisionWatch {
       await this.poll();
       // Once subscribed, Bun subscribes again by itself after a lost connection.
       if (!subscription && this.hasAnswered && !this.#isLost) {
-        // A notification may come after a later commit. Only a poll can tell that the number has really gone back.
-        const hear = (text: string): void => this.saw(Math.max(this.seen, Number(text)));
-        subscription = await client.listen(revisionChannel, hear).catch(() => undefined);
+        subscription = await client.listen(revisionChannel, (text) => this.heard(Number(text))).catch(() => undefined);
       }
       await new Promise((resolve) => setTimeout(resolve, pollEveryMs).unref());
     }

@@ -46,7 +46,7 @@ export class PostgresDriver implements Driver {
   }
 
   committed(revision: number): void {
-    this.#watch.saw(revision);
+    this.#watch.heard(revision);
   }
 
   async scan<Row>(userId: string, query: CompiledQuery<Row>): Promise<Row[]> {

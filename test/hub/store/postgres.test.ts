@@ -208,6 +208,11 @@ withPostgres("PostgreSQL", (postgres) => {
     await late.change(system, anyChange, async () => {});
     await early.driver.catchUp?.();
     expect([early, late].map(({ driver }) => driver.sharedRevision?.())).toEqual([4, 4]);
+
+    // Late news of a commit empties the cache, in case the database has gone back, but is not passed on.
+    const before = early.revision();
+    early.driver.committed(3);
+    expect([early.revision() > before, early.driver.sharedRevision?.()]).toEqual([true, 4]);
   });
 
   test("replicas keep a public URL that one of them was given", async () => {
