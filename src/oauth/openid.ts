@@ -32,9 +32,10 @@ export interface Person {
   hasUnknownGroups: boolean;
 }
 
-const userInfoRefused = Symbol();
+/** Marks claims that lack the ID token or the user info, either of which may be where the groups are. */
+const isPartial = Symbol();
 
-type Claims = Record<string, unknown> & { [userInfoRefused]?: true };
+type Claims = Record<string, unknown> & { [isPartial]?: true };
 
 const metadataPath = "/.well-known/openid-configuration";
 const clockToleranceSeconds = 120;
@@ -104,7 +105,8 @@ export async function personRefreshed(
   { tokens, idToken }: Issued,
   subject: string,
 ): Promise<Person> {
-  const claims = await withUserInfo(context, idToken ? await verify(context, idToken) : {}, tokens.access);
+  const known: Claims = idToken ? await verify(context, idToken) : { [isPartial]: true };
+  const claims = await withUserInfo(context, known, tokens.access);
   const person = personIn(context, { sub: subject, ...claims });
   if (person.subject !== subject) throw unacceptable("it is for someone else");
   return person;
@@ -140,7 +142,7 @@ async function withUserInfo(context: OpenIdContext, claims: Claims, accessToken:
   });
   // An outage must not be taken to mean that someone is in no group.
   if (status >= 500 || status === 429) throw unavailable("user info", status);
-  if (!ok || !body) return { ...claims, [userInfoRefused]: true };
+  if (!ok || !body) return { ...claims, [isPartial]: true };
   if (body.sub !== (claims.sub ?? body.sub)) throw unacceptable("the user info is for someone else");
   // An address and whether it is verified must come from the same place.
   const source =
@@ -167,7 +169,7 @@ function personIn({ authority: { issuer }, groupsClaim }: OpenIdContext, claims:
     // Someone in one group may get a string in place of a list.
     groups: textsIn([groups].flat()) ?? [],
     // A claim that is merely missing means no groups: most providers leave out an empty list.
-    hasUnknownGroups: areElsewhere || (groups === undefined && userInfoRefused in claims),
+    hasUnknownGroups: areElsewhere || (groups === undefined && isPartial in claims),
   };
 }
 

@@ -121,6 +121,8 @@ onEachDatabase((newSite) => {
     expect((await world.caller(await world.signIn())).roleIn(folderKey)).toBe("user");
     expect((await checkWith(undefined)).outcome).toBe("allowed");
     expect((await checkWith(["interns"], { refused: /^\/me/ })).outcome).toBe("denied");
+    expect((await checkWith(undefined, { idToken: null })).outcome).toBe("denied");
+    expect((await checkWith(["staff"], { idToken: null })).outcome).toBe("allowed");
     const many = Array.from({ length: 1000 }, (_, index) => `team-${index}`);
     expect((await checkWith(many)).outcome).toBe("allowed");
     expect((await checkWith([...many, "interns"])).outcome).toBe("denied");
